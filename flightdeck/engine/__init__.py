@@ -1,0 +1,1 @@
+"""The headless engine. It prints nothing and reports through `events`."""

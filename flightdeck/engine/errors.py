@@ -1,0 +1,66 @@
+"""What can go wrong: bad input before a flight, and the causes that end one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from enum import StrEnum
+
+
+class FlightdeckError(Exception):
+    """A problem to show the user as it is: where, what, and the remedy."""
+
+    exit_code = 4
+
+    def __init__(self, problem: str, remedy: str = "", where: object = "") -> None:
+        super().__init__(problem, remedy, str(where))
+        self.problem, self.remedy, self.where = problem, remedy, str(where)
+
+    def __str__(self) -> str:
+        head = f"{self.where}: {self.problem}" if self.where else self.problem
+        return f"{head}\n  {self.remedy}" if self.remedy else head
+
+
+class InputError(FlightdeckError):
+    """Bad usage or a bad file. Nothing flew."""
+
+    exit_code = 2
+
+
+class Cause(StrEnum):
+    """Why a flight ended before its last step."""
+
+    UNMET = "unmet"
+    SETUP = "setup"
+    NOT_READY = "not_ready"
+    CRASH = "crash"
+    BROKEN = "broken"
+    STEP = "step"
+
+
+class Stop(Exception):  # noqa: N818 - an outcome of a flight rather than an error in it
+    """Ends a flight. The runner records it and the judge turns it into a verdict."""
+
+    def __init__(self, cause: Cause, code: str, reason: str) -> None:
+        super().__init__(reason)
+        self.cause, self.code, self.reason = cause, code, reason
+
+
+class Refused(Stop):
+    """The autopilot said no; `reason` carries its own words."""
+
+    def __init__(self, reason: str, cause: Cause = Cause.STEP, code: str = "step_refused") -> None:
+        super().__init__(cause, code, reason)
+
+
+def nearest(word: str, choices: Iterable[str]) -> str:
+    """A remedy that names the valid word closest to `word`."""
+    import difflib
+
+    by_folded = {choice.casefold(): choice for choice in choices}
+    close = difflib.get_close_matches(word.casefold(), by_folded, n=1, cutoff=0.5)
+    if close:
+        return f"Did you mean '{by_folded[close[0]]}'?"
+    names = sorted(by_folded.values())
+    if not names:
+        return "Remove it."
+    return f"Use one of: {', '.join(names[:24])}{', ...' if len(names) > 24 else ''}."

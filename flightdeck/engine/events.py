@@ -1,0 +1,114 @@
+"""What the engine tells its callers while a flight is under way. `at` is the vehicle's clock."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from attrs import frozen
+
+
+@frozen
+class Event:
+    at: float
+
+    def describe(self) -> str:
+        raise NotImplementedError
+
+
+@frozen
+class Launched(Event):
+    run: str
+    command: str
+
+    def describe(self) -> str:
+        return f"$ {self.command}"
+
+
+@frozen
+class StageReached(Event):
+    stage: str
+
+    def describe(self) -> str:
+        return f"stage {self.stage}"
+
+
+@frozen
+class Identified(Event):
+    autopilot: str
+    vehicle: str
+    version: str
+    capabilities: tuple[str, ...]
+    modes: tuple[str, ...]
+
+    def describe(self) -> str:
+        return f"{self.autopilot} {self.version}, a {self.vehicle}"
+
+
+@frozen
+class StepStarted(Event):
+    id: str
+    summary: str
+
+    def describe(self) -> str:
+        return f"{self.id}: {self.summary}"
+
+
+@frozen
+class StepEnded(Event):
+    id: str
+    status: str
+    detail: str
+
+    def describe(self) -> str:
+        return f"{self.id} {self.status}" + (f": {self.detail}" if self.detail else "")
+
+
+@frozen
+class ModeChanged(Event):
+    mode: str
+
+    def describe(self) -> str:
+        return f"mode {self.mode}"
+
+
+@frozen
+class ArmingChanged(Event):
+    armed: bool
+
+    def describe(self) -> str:
+        return "armed" if self.armed else "disarmed"
+
+
+@frozen
+class Acknowledged(Event):
+    command: str
+    result: str
+
+    def describe(self) -> str:
+        return f"ACK {self.command}: {self.result}"
+
+
+@frozen
+class AutopilotSaid(Event):
+    severity: int
+    text: str
+
+    def describe(self) -> str:
+        return self.text
+
+
+@frozen
+class Notice(Event):
+    """Something flightdeck did or found that the user should know of."""
+
+    text: str
+
+    def describe(self) -> str:
+        return self.text
+
+
+Listener = Callable[[Event], None]
+
+
+def ignore(event: Event) -> None:
+    """The listener of callers who want only the result."""

@@ -1,0 +1,72 @@
+"""Reading users' text files, writing ours atomically, and finding the bundled ones."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from flightdeck.engine.errors import InputError
+
+MAX_INPUT_BYTES = 8 * 1024 * 1024
+
+
+def read_input(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_INPUT_BYTES + 1)
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}", "Check the path.", path) from None
+    if len(data) > MAX_INPUT_BYTES:
+        raise InputError("is larger than 8 MiB", "Check that this is the file you meant.", path)
+    return data
+
+
+def to_text(data: bytes) -> str:
+    """Text as editors save it: UTF-8 or UTF-16, with or without a mark, or Windows' default."""
+    try:
+        text = data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError:
+        text = data.decode("cp1252", errors="replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ").rstrip("\x1a")
+
+
+def write_atomically(path: Path, text: str) -> None:
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        draft.write_text(text, encoding="utf-8", errors="backslashreplace")
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_json(path: Path, document: object) -> None:
+    write_atomically(path, json.dumps(document, indent=2, allow_nan=False) + "\n")
+
+
+def read_json(path: Path, schema: int) -> dict[str, Any]:
+    """A document of ours, in format `schema` or an older one."""
+    try:
+        document = json.loads(path.read_bytes())
+        found = int(document["schema"])
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}", "Check the path.", path) from None
+    except (ValueError, KeyError, TypeError, RecursionError):
+        raise InputError("is damaged", "Restore it from a copy, or remove it.", path) from None
+    if found > schema:
+        raise InputError(f"has schema {found}, newer than {schema}", "Upgrade flightdeck.", path)
+    return dict(document)
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def bundled(name: str) -> Path:
+    """A data folder: inside the package in a wheel, beside it in a checkout."""
+    package = Path(__file__).resolve().parent.parent
+    installed = package / "bundled" / name
+    return installed if installed.exists() else package.parent / name

@@ -1,0 +1,158 @@
+"""Settings, resolved as flag, environment variable, project file, user file, default."""
+
+from __future__ import annotations
+
+import math
+import os
+import re
+import tomllib
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+from attrs import field, fields, frozen
+
+from flightdeck.engine.errors import InputError, nearest
+from flightdeck.engine.files import read_input, to_text
+
+FILE_NAME = "flightdeck.toml"
+SCHEMA = 1
+
+
+def config_dir() -> Path:
+    return platformdirs.user_config_path("flightdeck")
+
+
+def data_dir() -> Path:
+    return platformdirs.user_data_path("flightdeck")
+
+
+def _positive(value: object) -> float:
+    number = float(str(value))
+    if not 0 < number < math.inf:
+        raise ValueError
+    return number
+
+
+def _speed(value: object) -> float:
+    return math.inf if value in ("max", math.inf) else _positive(str(value).removesuffix("x"))
+
+
+def _count(value: object) -> int:
+    if (count := int(str(value))) < 0:
+        raise ValueError
+    return count
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str | Path):
+        raise ValueError  # noqa: TRY004 - every reader reports a bad value the same way
+    return str(value)
+
+
+def _path(value: object) -> Path:
+    return Path(os.path.expanduser(_text(value)))  # noqa: PTH111 - leaves an unknown ~user as it is
+
+
+def _link(value: object) -> str:
+    if value not in ("auto", "tcp"):
+        raise ValueError
+    return str(value)
+
+
+def _setting(default: object, read: Callable[[object], object], wants: str, doc: str) -> Any:
+    return field(default=default, metadata={"read": read, "wants": wants, "doc": doc})
+
+
+@frozen
+class Settings:
+    firmware: str = _setting(
+        "", _text, "a name or a path", "Firmware to fly. Empty picks a registered one that fits."
+    )
+    model: str = _setting("", _text, "a name", "Model to fly. Empty picks one that fits.")
+    runs_dir: Path = _setting(Path("runs"), _path, "a folder", "Where runs are kept.")
+    procedures_dir: Path | None = _setting(
+        None, _path, "a folder", "Your own procedures, which outrank the bundled ones."
+    )
+    speed: float = _setting(
+        math.inf, _speed, "a number above 0, or max", "Simulated seconds per wall second."
+    )
+    jobs: int = _setting(0, _count, "a whole number", "Flights at once. 0 fills the machine.")
+    link: str = _setting(
+        "auto", _link, "auto or tcp", "ArduPilot's link: `auto` is lockstep wherever that works."
+    )
+    watchdog: float = _setting(
+        20.0, _positive, "seconds", "Wall seconds of silence after which a simulator is frozen."
+    )
+    firmware_manifest: str = _setting(
+        "https://firmware.ardupilot.org/manifest.json.gz",
+        _text,
+        "a URL",
+        "The list of official builds that `firmware get` reads.",
+    )
+    sources: Mapping[str, str] = field(factory=dict, eq=False)
+
+
+SETTINGS = {each.name: each for each in fields(Settings) if each.metadata}
+
+
+def settings_files() -> list[Path]:
+    """The files that exist, weakest first."""
+    here = Path.cwd()
+    project = [path for folder in (here, *here.parents) if (path := folder / FILE_NAME).is_file()]
+    user = config_dir() / FILE_NAME
+    return [user, *project[:1]] if user.is_file() else project[:1]
+
+
+def load_settings(**flags: object) -> Settings:
+    values: dict[str, Any] = {}
+    sources: dict[str, str] = {}
+    for name, raw, source, base in _candidates(flags):
+        about = SETTINGS[name].metadata
+        try:
+            value = about["read"](raw)
+        except ValueError:
+            raise InputError(f"{name} cannot be {raw!r}", f"Give {about['wants']}.", source) from None
+        if base and isinstance(value, Path):
+            value = base / value
+        elif base and name == "firmware" and os.sep in value:
+            value = str(base / _path(value))
+        values[name], sources[name] = value, source
+    return Settings(**values, sources=sources)
+
+
+def _candidates(flags: Mapping[str, object]) -> Iterator[tuple[str, object, str, Path | None]]:
+    for path in settings_files():
+        for name, value, where in read_toml(path):
+            if name not in SETTINGS:
+                raise InputError(f"unknown setting '{name}'", nearest(name, SETTINGS), where)
+            yield name, value, where, path.parent
+    for name in SETTINGS:
+        variable = f"FLIGHTDECK_{name.upper()}"
+        if os.environ.get(variable):
+            yield name, os.environ[variable], variable, None
+    for name, value in flags.items():
+        if value is not None:
+            yield name, value, f"--{name.replace('_', '-')}", None
+
+
+def read_toml(path: Path) -> Iterator[tuple[str, Any, str]]:
+    """Each top-level key of a user's file but `schema`, with its value and `file:line`."""
+    text = to_text(read_input(path))
+    try:
+        document = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        line = re.search(r"at line (\d+)", str(error))
+        raise InputError(
+            f"is not valid TOML: {error}",
+            "Write name = value, with text and paths in single quotes.",
+            f"{path}:{line[1] if line else text.count(chr(10)) + 1}",
+        ) from None
+    for name, value in document.items():
+        found = re.search(rf"^[ \t\[\"']*{re.escape(name)}(?![\w-])", text, re.MULTILINE)
+        where = f"{path}:{text.count(chr(10), 0, found.start() if found else 0) + 1}"
+        if name != "schema":
+            yield name, value, where
+        elif value != SCHEMA:
+            raise InputError(f"has schema {value}", f"This flightdeck reads schema {SCHEMA}.", where)

@@ -1,0 +1,195 @@
+"""The catalogue of signals: one definition serves live flight, recordings, validation and docs.
+
+Conversions use numpy functions, so each takes one message's values or whole columns alike.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, Literal
+
+import numpy as np
+from attrs import frozen
+
+from flightdeck.engine.geo import METRES_PER_DEGREE, Home
+
+STALE_AFTER = 2.5
+"""Seconds for which a sample stands. After that the signal is unknown."""
+
+PREARM_BIT = 0x1000_0000
+
+Convert = Callable[..., Any]
+Kind = Literal["number", "flag", "mode"]
+
+
+@frozen
+class Source:
+    """Fields of one message, and how they become a signal's value."""
+
+    message: str
+    fields: tuple[str, ...]
+    convert: Convert
+
+
+@frozen
+class Signal:
+    """Read from the first of `sources` that exists, or derived from home and other signals."""
+
+    name: str
+    unit: str
+    doc: str
+    sources: tuple[Source, ...] = ()
+    inputs: tuple[str, ...] = ()
+    derive: Convert | None = None
+    kind: Kind = "number"
+
+
+def source(fields: str, convert: Convert | float = 1.0) -> Source:
+    """`source("ATTITUDE roll", np.degrees)`. A number as `convert` is a scale."""
+    message, *names = fields.split()
+    scale = convert
+    return Source(message, tuple(names), scale if callable(scale) else lambda raw: raw * scale)
+
+
+def unless(missing: float, scale: float = 1.0) -> Convert:
+    """For a field that says "no value" with a special number."""
+    return lambda raw: np.where(raw == missing, np.nan, raw * scale)
+
+
+def bit(mask: int) -> Convert:
+    return lambda raw: raw // mask % 2
+
+
+def magnitude(*parts: Any) -> Any:
+    return np.sqrt(sum(part * part for part in parts))
+
+
+def rate_of(*radians_per_second: Any) -> Any:
+    return np.degrees(magnitude(*radians_per_second))
+
+
+def heading_of(radians: Any) -> Any:
+    return np.degrees(radians) % 360
+
+
+def roll_of(w: Any, x: Any, y: Any, z: Any) -> Any:
+    return np.degrees(np.arctan2(2 * (w * x + y * z), 1 - 2 * (x * x + y * y)))
+
+
+def pitch_of(w: Any, x: Any, y: Any, z: Any) -> Any:
+    return np.degrees(np.arcsin(np.clip(2 * (w * y - z * x), -1, 1)))
+
+
+def yaw_of(w: Any, x: Any, y: Any, z: Any) -> Any:
+    return heading_of(np.arctan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z)))
+
+
+def _tilt(home: Home, roll: Any, pitch: Any) -> Any:
+    return np.degrees(np.arccos(np.cos(np.radians(roll)) * np.cos(np.radians(pitch))))
+
+
+def _length(home: Home, *parts: Any) -> Any:
+    return magnitude(*parts)
+
+
+def _read(name: str, unit: str, doc: str, *sources: Source, kind: Kind = "number") -> Signal:
+    return Signal(name, unit, doc, sources, kind=kind)
+
+
+def _motion(prefix: str) -> list[Signal]:
+    """What follows from position, velocity and attitude, for the estimate and for the truth."""
+
+    def derived(name: str, unit: str, doc: str, inputs: str, derive: Convert) -> Signal:
+        names = tuple(prefix + each for each in inputs.split())
+        return Signal(prefix + name, unit, doc, inputs=names, derive=derive)
+
+    return [
+        derived(
+            "north", "m", "North of home", "lat",
+            lambda home, lat: (lat - home.lat) * METRES_PER_DEGREE,
+        ),
+        derived(
+            "east", "m", "East of home", "lon",
+            lambda home, lon: (lon - home.lon) * home.metres_per_degree_east,
+        ),
+        derived("home_distance", "m", "Horizontal distance from home", "north east", _length),
+        derived("groundspeed", "m/s", "Speed over the ground", "north_speed east_speed", _length),
+        derived("tilt", "deg", "Angle from level", "roll pitch", _tilt),
+    ]  # fmt: skip
+
+
+_POSITION = "GLOBAL_POSITION_INT"
+_SIM = "SIM_STATE"
+_SIH = "HIL_STATE_QUATERNION"
+_SIH_ATTITUDE = f"{_SIH} " + " ".join(f"attitude_quaternion[{i}]" for i in range(4))
+_DEGREES_E7 = unless(0, 1e-7)
+
+# fmt: off
+_CATALOGUE = [
+    _read("alt", "m", "Height above home", source(f"{_POSITION} relative_alt", 0.001)),
+    _read("amsl", "m", "Height above mean sea level", source(f"{_POSITION} alt", 0.001)),
+    _read("lat", "deg", "Latitude", source(f"{_POSITION} lat", _DEGREES_E7)),
+    _read("lon", "deg", "Longitude", source(f"{_POSITION} lon", _DEGREES_E7)),
+    _read("climb", "m/s", "Vertical speed, up positive", source(f"{_POSITION} vz", -0.01)),
+    _read("north_speed", "m/s", "Speed to the north", source(f"{_POSITION} vx", 0.01)),
+    _read("east_speed", "m/s", "Speed to the east", source(f"{_POSITION} vy", 0.01)),
+    _read("roll", "deg", "Roll, right positive", source("ATTITUDE roll", np.degrees)),
+    _read("pitch", "deg", "Pitch, nose up positive", source("ATTITUDE pitch", np.degrees)),
+    _read("yaw", "deg", "Heading, 0 to 360", source("ATTITUDE yaw", heading_of)),
+    _read("rate", "deg/s", "Rotation rate about all axes together",
+          source("ATTITUDE rollspeed pitchspeed yawspeed", rate_of)),
+    *_motion(""),
+    _read("airspeed", "m/s", "Airspeed", source("VFR_HUD airspeed")),
+    _read("throttle", "%", "Throttle output", source("VFR_HUD throttle")),
+    _read("mode", "", "Flight mode", source("HEARTBEAT custom_mode"), kind="mode"),
+    _read("armed", "", "The motors are armed",
+          source("HEARTBEAT base_mode", bit(0x80)), kind="flag"),
+    _read("airborne", "", "The autopilot holds itself to be flying",
+          source("EXTENDED_SYS_STATE landed_state",
+                 lambda state: np.where(state == 0, np.nan, state != 1)), kind="flag"),
+    _read("ready", "", "The pre-arm checks pass",
+          source("SYS_STATUS onboard_control_sensors_health", bit(PREARM_BIT)), kind="flag"),
+    _read("gps_fix", "", "GPS fix type; 3 and above is a 3D fix", source("GPS_RAW_INT fix_type")),
+    _read("satellites", "", "Satellites in use",
+          source("GPS_RAW_INT satellites_visible", unless(255))),
+    _read("battery_voltage", "V", "Battery voltage",
+          source("SYS_STATUS voltage_battery", unless(65535, 0.001))),
+    _read("battery_remaining", "%", "Battery charge left",
+          source("SYS_STATUS battery_remaining", unless(-1))),
+    _read("waypoint", "", "The mission item being flown", source("MISSION_CURRENT seq")),
+    _read("true.lat", "deg", "Latitude",
+          source(f"{_SIM} lat_int", _DEGREES_E7), source(f"{_SIH} lat", _DEGREES_E7)),
+    _read("true.lon", "deg", "Longitude",
+          source(f"{_SIM} lon_int", _DEGREES_E7), source(f"{_SIH} lon", _DEGREES_E7)),
+    _read("true.amsl", "m", "Height above mean sea level",
+          source(f"{_SIM} alt"), source(f"{_SIH} alt", 0.001)),
+    Signal("true.alt", "m", "Height above home", inputs=("true.amsl",),
+           derive=lambda home, amsl: amsl - home.alt),
+    _read("true.climb", "m/s", "Vertical speed, up positive",
+          source(f"{_SIM} vd", -1.0), source(f"{_SIH} vz", -0.01)),
+    _read("true.north_speed", "m/s", "Speed to the north",
+          source(f"{_SIM} vn"), source(f"{_SIH} vx", 0.01)),
+    _read("true.east_speed", "m/s", "Speed to the east",
+          source(f"{_SIM} ve"), source(f"{_SIH} vy", 0.01)),
+    _read("true.roll", "deg", "Roll, right positive",
+          source(f"{_SIM} roll", np.degrees), source(_SIH_ATTITUDE, roll_of)),
+    _read("true.pitch", "deg", "Pitch, nose up positive",
+          source(f"{_SIM} pitch", np.degrees), source(_SIH_ATTITUDE, pitch_of)),
+    _read("true.yaw", "deg", "Heading, 0 to 360",
+          source(f"{_SIM} yaw", heading_of), source(_SIH_ATTITUDE, yaw_of)),
+    _read("true.rate", "deg/s", "Rotation rate about all axes together",
+          source(f"{_SIM} xgyro ygyro zgyro", rate_of),
+          source(f"{_SIH} rollspeed pitchspeed yawspeed", rate_of)),
+    *_motion("true."),
+]
+# fmt: on
+
+SIGNALS = {signal.name: signal for signal in _CATALOGUE}
+
+
+def signal_named(name: str) -> Signal:
+    """A catalogued signal, or the raw field that `MESSAGE.field` names."""
+    if name in SIGNALS:
+        return SIGNALS[name]
+    message, _, field = name.partition(".")
+    return Signal(name, "", "", (source(f"{message} {field}"),))

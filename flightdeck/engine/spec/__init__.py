@@ -1,0 +1,1 @@
+"""Users' files as frozen values. The vocabulary to validate against is handed in."""

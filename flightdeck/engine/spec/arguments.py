@@ -1,0 +1,105 @@
+"""Reads the value of one argument, by its declared type."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+
+from attrs import evolve
+
+from flightdeck.engine.errors import nearest
+from flightdeck.engine.spec.expression import (
+    PARAMETER_NAME,
+    Expression,
+    Names,
+    constant,
+    parse_expression,
+)
+from flightdeck.engine.spec.nodes import Node, parse_number
+from flightdeck.engine.spec.vocabulary import Argument
+
+UNITS = {
+    "s": {"s": 1.0, "ms": 0.001, "min": 60.0},
+    "m": {"m": 1.0, "km": 1000.0},
+    "deg": {"deg": 1.0, "°": 1.0},
+}
+SECONDS = Argument("duration", "number", "", unit="s", low=0)
+_QUANTITY = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)) ?([a-zA-Z°%][a-zA-Z/]*)")
+
+
+def read_argument(node: Node, argument: Argument, names: Names) -> object:
+    match argument.type:
+        case "number":
+            return read_number(node, names, argument)
+        case "numbers":
+            if len(node.items()) > (argument.high or 0):
+                raise node.error(f"{argument.name} is too long", f"Give at most {argument.high:g}.")
+            return tuple(
+                "nan" if each.value in (None, "nan", ".nan") else read_number(each, names)
+                for each in node.items()
+            )
+        case "condition":
+            return read_condition(node, names)
+        case "flag":
+            return node.flag()
+        case "choice":
+            return node.choice(argument.name, argument.choices)
+        case "mode":
+            given = names.inputs.get(word := node.text("the name of a mode"))
+            (evolve(node, value=given) if isinstance(given, str) else node).choice("mode", names.modes)
+            return word
+        case "command":
+            return _read_command(node, names.vocabulary.commands)
+        case "parameter":
+            return parameter_name(node.text("a parameter's name"), node)
+        case "parameters":
+            return {
+                parameter_name(name, each): read_number(each, names)
+                for name, each in node.mapping().items()
+            }
+        case "procedure":
+            return node.text("the name of a procedure")
+        case "inputs":
+            return {name: _read_input(each, names) for name, each in node.mapping().items()}
+
+
+def read_number(node: Node, names: Names, argument: Argument | None = None) -> Expression:
+    """A number, a number with a unit, or an expression."""
+    argument = argument or Argument("value", "number", "")
+    text = node.text("a number")
+    value = parse_number(text)
+    if value is None and (quantity := _QUANTITY.fullmatch(text)):
+        units = UNITS.get(argument.unit) or ({argument.unit: 1.0} if argument.unit else {})
+        if quantity[2] not in units:
+            raise node.error(f"unknown unit '{quantity[2]}' in '{text}'", nearest(quantity[2], units))
+        value = float(quantity[1]) * units[quantity[2]]
+    if value is None:
+        return parse_expression(text, "number", names, node.where)
+    if not argument.fits(value):
+        raise node.error(f"{argument.name} cannot be {text}", f"It must be {argument.range}.")
+    return constant(value)
+
+
+def read_condition(node: Node, names: Names) -> Expression:
+    return parse_expression(node.text("a condition"), "condition", names, node.where)
+
+
+def parameter_name(name: str, node: Node) -> str:
+    if not PARAMETER_NAME.fullmatch(name):
+        fits = PARAMETER_NAME.fullmatch(name.upper())
+        remedy = f"Did you mean '{name.upper()}'?" if fits else "Use up to 16 of A-Z, 0-9 and _."
+        raise node.key_error(f"'{name}' is not a parameter's name", remedy)
+    return name
+
+
+def _read_command(node: Node, commands: Mapping[str, int]) -> str:
+    word = node.text("a command").removeprefix("MAV_CMD_")
+    if re.fullmatch(r"[0-9]{1,5}", word) and int(word) < 2**16:
+        return word
+    return evolve(node, value=word).choice("command", commands)
+
+
+def _read_input(node: Node, names: Names) -> Expression | str:
+    word = node.text("a number or a mode")
+    is_text = word in names.modes or isinstance(names.inputs.get(word), str)
+    return word if is_text else read_number(node, names)

@@ -1,0 +1,163 @@
+"""YAML as a tree that remembers its lines.
+
+Scalars stay text until a reader says what it expects, so `no` is never a boolean by accident
+and `1e3` is a number where a number is wanted.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+import yaml
+from attrs import frozen
+
+from flightdeck.engine.errors import InputError, nearest
+from flightdeck.engine.files import to_text
+
+MAX_DEPTH = 32
+MAX_NODES = 200_000
+FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+@frozen
+class Node:
+    value: str | list[Node] | dict[str, Node] | None
+    where: str
+    key_where: str = ""
+    size: int = 1
+
+    def error(self, problem: str, remedy: str = "") -> InputError:
+        return InputError(problem, remedy, self.where)
+
+    def key_error(self, problem: str, remedy: str = "") -> InputError:
+        return InputError(problem, remedy, self.key_where or self.where)
+
+    def text(self, what: str = "text") -> str:
+        if not isinstance(self.value, str):
+            raise self._mismatch(what)
+        return self.value.strip()
+
+    def flag(self) -> bool:
+        if (word := self.text("true or false").lower()) not in FLAGS:
+            raise self._mismatch("true or false")
+        return FLAGS[word]
+
+    def number(self) -> float:
+        number = parse_number(self.text("a number"))
+        if number is None:
+            raise self._mismatch("a number")
+        return number
+
+    def choice(self, what: str, choices: Collection[str]) -> str:
+        word = self.text(f"the name of a {what}")
+        if word not in choices:
+            raise self.error(f"unknown {what} '{word}'", nearest(word, choices))
+        return word
+
+    def items(self) -> list[Node]:
+        """A list. One value stands for a list of one, and nothing for an empty list."""
+        if self.value is None:
+            return []
+        return self.value if isinstance(self.value, list) else [self]
+
+    def mapping(self, keys: Collection[str] | None = None, what: str = "key") -> dict[str, Node]:
+        if self.value is None:
+            return {}
+        if not isinstance(self.value, dict):
+            raise self._mismatch("a mapping (name: value)")
+        for key, node in self.value.items():
+            if keys is not None and key not in keys:
+                raise node.key_error(f"unknown {what} '{key}'", nearest(key, keys))
+        return dict(self.value)
+
+    def _mismatch(self, what: str) -> InputError:
+        shapes = {list: "a list", dict: "a mapping", type(None): "nothing"}
+        found = shapes.get(type(self.value)) or repr(str(self.value)[:60])
+        return self.error(f"expected {what}, found {found}", f"Write {what} here.")
+
+
+def parse_number(text: str) -> float | None:
+    """A finite decimal or hexadecimal number, or None."""
+    try:
+        number = float(int(text, 16)) if text.lower().startswith("0x") else float(text)
+    except (ValueError, OverflowError):
+        return None
+    return number if math.isfinite(number) else None
+
+
+def parse_yaml(data: bytes, path: Path) -> Node:
+    text = to_text(data)
+    try:
+        events = yaml.parse(text, Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+        return _Composer(events, path).document()
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line if error.problem_mark else 0
+        lines = text.split("\n")
+        remedy = (
+            "Indent with spaces, not tabs."
+            if "\t" in lines[min(line, len(lines) - 1)]
+            else "Check the indentation and brackets, and quote text that holds ': ' or ','."
+        )
+        raise InputError(f"not valid YAML: {error.problem}", remedy, f"{path}:{line + 1}") from None
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, error.position) + 1
+        raise InputError(
+            "holds characters that are not text", "Save it as UTF-8 text.", f"{path}:{line}"
+        ) from None
+
+
+class _Composer:
+    def __init__(self, events: Iterator[yaml.Event], path: Path) -> None:
+        self.events, self.path = events, path
+        self.anchors: dict[str | None, Node] = {}
+
+    def document(self) -> Node:
+        nodes = [self.node(each, 0) for each in self.events if isinstance(each, yaml.NodeEvent)]
+        nodes = [node for node in nodes if node.value is not None]
+        if len(nodes) > 1:
+            raise nodes[1].error("a second YAML document starts here", "Keep one to a file.")
+        return nodes[0] if nodes else Node(None, f"{self.path}:1")
+
+    def node(self, event: yaml.Event, depth: int) -> Node:
+        where = f"{self.path}:{event.start_mark.line + 1 if event.start_mark else 1}"
+        if depth > MAX_DEPTH:
+            raise InputError(f"nested more than {MAX_DEPTH} deep", "Flatten it.", where)
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self.anchors:
+                raise InputError(f"unknown alias *{event.anchor}", "Define it above.", where)
+            return self.anchors[event.anchor]
+        if isinstance(event, yaml.ScalarEvent):
+            empty = not event.style and event.value in ("", "~", "null")
+            node = Node(None if empty else event.value, where)
+        else:
+            children = list(self.children(depth + 1))
+            size = 1 + sum(child.size for child in children)
+            if size > MAX_NODES:
+                raise InputError(f"holds more than {MAX_NODES} values", "Use fewer aliases.", where)
+            is_list = isinstance(event, yaml.SequenceStartEvent)
+            node = Node(children if is_list else _pairs(children), where, size=size)
+        self.anchors[getattr(event, "anchor", None)] = node
+        return node
+
+    def children(self, depth: int) -> Iterator[Node]:
+        while not isinstance(event := next(self.events), yaml.CollectionEndEvent):
+            yield self.node(event, depth)
+
+
+def _pairs(children: list[Node]) -> dict[str, Node]:
+    own: dict[str, Node] = {}
+    merged: dict[str, Node] = {}
+    for key, node in zip(children[::2], children[1::2], strict=True):
+        name = key.text("a name")
+        if name == "<<":
+            for other in node.items():
+                merged = other.mapping() | merged
+        elif name in own:
+            first = own[name].key_where.rpartition(":")[2]
+            raise key.error(f"duplicate key '{name}'", f"It is also on line {first}. Keep one.")
+        else:
+            where = key.where if node.value is None else node.where
+            own[name] = Node(node.value, where, key.where, node.size)
+    return merged | own

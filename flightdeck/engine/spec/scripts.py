@@ -1,0 +1,166 @@
+"""Reads scenario and procedure files."""
+
+from __future__ import annotations
+
+import keyword
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from attrs import evolve
+
+from flightdeck.engine.errors import InputError, nearest
+from flightdeck.engine.files import read_input
+from flightdeck.engine.geo import Home
+from flightdeck.engine.signals import SIGNALS
+from flightdeck.engine.spec.arguments import parameter_name, read_number
+from flightdeck.engine.spec.expression import CONSTANTS, Input, Names
+from flightdeck.engine.spec.model import SCHEMA, Override, Procedure, Requires, Scenario
+from flightdeck.engine.spec.nodes import FLAGS, Node, parse_number, parse_yaml
+from flightdeck.engine.spec.steps import read_criteria, read_steps, refuse_duplicates
+from flightdeck.engine.spec.vocabulary import Vocabulary
+
+_SHARED_KEYS = ("schema", "intent", "requires", "inputs", "params", "steps", "expect")
+SCENARIO_KEYS = (*_SHARED_KEYS, "preconditions", "record", "model", "home")
+PROCEDURE_KEYS = (*_SHARED_KEYS, "role")
+
+
+def read_scenario(path: Path, vocabulary: Vocabulary) -> Scenario:
+    keys, shared = _read_script(path, vocabulary, SCENARIO_KEYS)
+    absent = Node(None, str(path))
+    waivers = keys.get("preconditions", absent).mapping(vocabulary.preconditions, "precondition")
+    messages = keys.get("record", absent).items()
+    return Scenario(
+        **shared,
+        preconditions={name: node.flag() for name, node in waivers.items()},
+        record=tuple(sorted({node.choice("message", vocabulary.messages) for node in messages})),
+        model=keys["model"].text() if "model" in keys else "",
+        home=_read_home(keys["home"]) if "home" in keys else None,
+    )
+
+
+def read_procedure(path: Path, vocabulary: Vocabulary) -> Procedure:
+    keys, shared = _read_script(path, vocabulary, PROCEDURE_KEYS)
+    return Procedure(**shared, role=keys["role"].text() if "role" in keys else "")
+
+
+def _read_script(
+    path: Path, vocabulary: Vocabulary, allowed: tuple[str, ...]
+) -> tuple[dict[str, Node], dict[str, Any]]:
+    source = read_input(path)
+    root = parse_yaml(source, path)
+    if isinstance(root.value, dict) and "schema" in root.value:
+        _check_schema(root.value["schema"])
+    keys = root.mapping(allowed)
+    absent = Node(None, root.where)
+    if not keys.get("steps", absent).items():
+        raise keys.get("steps", root).error("there are no steps", "Add a list under `steps:`.")
+    requires = _read_requires(keys.get("requires", absent), vocabulary)
+    inputs = _read_inputs(keys.get("inputs", absent), vocabulary)
+    modes = {
+        mode
+        for (autopilot, vehicle), table in vocabulary.modes.items()
+        if not requires.unmet(autopilot, [vehicle])
+        for mode in table
+    }
+    steps, names = read_steps(keys["steps"].items(), Names(vocabulary, inputs, modes))
+    expect = read_criteria(keys.get("expect"), names)
+    criteria = [*(each for step in steps for each in step.criteria), *expect]
+    refuse_duplicates("criterion", ((each.id, each.where) for each in criteria))
+    return keys, {
+        "id": path.stem,
+        "path": path,
+        "source": source,
+        "intent": keys["intent"].text() if keys.get("intent", absent).value else "",
+        "requires": requires,
+        "inputs": inputs,
+        "params": _read_params(keys.get("params", absent), evolve(names, signals=False)),
+        "steps": steps,
+        "expect": expect,
+    }
+
+
+def _check_schema(node: Node) -> None:
+    if node.number() != SCHEMA:
+        raise node.error(
+            f"schema {node.text()} is unknown",
+            f"This flightdeck reads schema {SCHEMA}. Correct the number, or upgrade.",
+        )
+
+
+def _read_requires(node: Node, vocabulary: Vocabulary) -> Requires:
+    choices = {
+        "autopilot": vocabulary.autopilots,
+        "vehicle": vocabulary.vehicles,
+        "capabilities": vocabulary.capabilities,
+    }
+    return Requires(
+        **{
+            key: tuple(sorted(each.choice(key.replace("ies", "y"), choices[key]) for each in given.items()))
+            for key, given in node.mapping(choices).items()
+        }
+    )
+
+
+def _read_inputs(node: Node, vocabulary: Vocabulary) -> dict[str, Input]:
+    inputs: dict[str, Input] = {}
+    for name, each in node.mapping().items():
+        if not (name.isidentifier() and name.isascii()) or keyword.iskeyword(name):
+            raise each.key_error(f"'{name}' cannot name an input", "Use letters, digits and _.")
+        if name in SIGNALS or name in vocabulary.metrics or name in CONSTANTS:
+            raise each.key_error(f"the input '{name}' hides a signal", f"Call it 'target_{name}'.")
+        inputs[name] = _input_value(each.text("a number, true, false or a mode"))
+        if isinstance(inputs[name], str) and each.text()[:1] in "-+.0123456789":
+            raise each.error(
+                f"'{each.text()}' is not a number",
+                "Write it with a decimal point and no unit, in metres, seconds or degrees.",
+            )
+    return inputs
+
+
+def _input_value(text: str) -> Input:
+    number = parse_number(text)
+    return FLAGS.get(text.lower(), text) if number is None else number
+
+
+def with_inputs(scenario: Scenario, given: Mapping[str, Input]) -> Scenario:
+    """The scenario with some of its inputs replaced, as by `--set`."""
+    inputs = dict(scenario.inputs)
+    for name, raw in given.items():
+        if name not in inputs:
+            raise InputError(f"has no input '{name}'", nearest(name, inputs), scenario.path)
+        value = _input_value(str(raw))
+        if type(value) is not type(inputs[name]):
+            remedy = f"Give a value like its default, {inputs[name]}."
+            raise InputError(f"the input {name} cannot be '{raw}'", remedy, scenario.path)
+        inputs[name] = value
+    return evolve(scenario, inputs=inputs)
+
+
+def _read_params(node: Node, names: Names) -> tuple[Override, ...]:
+    overrides = []
+    for key, each in node.mapping().items():
+        if key in names.vocabulary.autopilots:
+            overrides += [_override(*pair, key, names) for pair in each.mapping().items()]
+        elif isinstance(each.value, dict) and key.islower() and "value" not in each.value:
+            remedy = nearest(key, names.vocabulary.autopilots)
+            raise each.key_error(f"unknown autopilot '{key}'", remedy)
+        else:
+            overrides.append(_override(key, each, "", names))
+    return tuple(sorted(overrides, key=lambda each: (each.autopilot, each.name)))
+
+
+def _override(name: str, node: Node, autopilot: str, names: Names) -> Override:
+    keys = node.mapping(["value", "why"]) if isinstance(node.value, dict) else {"value": node}
+    if "value" not in keys:
+        raise node.error(f"{name} has no value", "Add `value:`.")
+    why = keys["why"].text() if "why" in keys else ""
+    value = read_number(keys["value"], names)
+    return Override(parameter_name(name, node), value, autopilot, why, node.key_where)
+
+
+def _read_home(node: Node) -> Home:
+    given = {key: each.number() for key, each in node.mapping(["lat", "lon", "alt", "heading"]).items()}
+    if not (abs(given.get("lat", 999)) < 90 and abs(given.get("lon", 999)) <= 180):
+        raise node.error("home is not on the map", "Give lat and lon in degrees.")
+    return Home(**{"alt": 0.0} | given)

@@ -1,0 +1,82 @@
+"""The words that a scenario may use. Higher layers define them and hand them to the reader."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Mapping
+from typing import Literal
+
+from attrs import field, frozen
+
+ArgumentType = Literal[
+    "number",
+    "numbers",
+    "condition",
+    "flag",
+    "choice",
+    "mode",
+    "command",
+    "parameter",
+    "parameters",
+    "procedure",
+    "inputs",
+]
+
+
+@frozen
+class Argument:
+    name: str
+    type: ArgumentType
+    doc: str
+    unit: str = ""
+    default: float | bool | str | None = None
+    required: bool = False
+    low: float | None = None
+    high: float | None = None
+    choices: tuple[str, ...] = ()
+
+    def fits(self, value: float) -> bool:
+        return (self.low is None or value >= self.low) and (self.high is None or value <= self.high)
+
+    @property
+    def range(self) -> str:
+        if self.high is None:
+            return f"at least {self.low:g}" if self.low is not None else "a number"
+        return f"between {self.low:g} and {self.high:g}"
+
+
+@frozen
+class StepKind:
+    """The first argument is the main one: `hold: 10s` is short for `hold: {for: 10s}`."""
+
+    name: str
+    doc: str
+    arguments: tuple[Argument, ...]
+    timeout: float
+    """Seconds allowed on top of the step's own `for`."""
+    role: str = ""
+    """Set if the step flies whichever procedure fills this role."""
+    needs_one_of: tuple[str, ...] = ()
+
+
+@frozen
+class Vocabulary:
+    steps: Mapping[str, StepKind]
+    metrics: Collection[str]
+    step_metrics: Mapping[str, Collection[str]]
+    """Metric names by kind of step."""
+    modes: Mapping[tuple[str, str], Collection[str]]
+    """Mode names by autopilot and vehicle class."""
+    capabilities: Collection[str]
+    preconditions: Collection[str]
+    commands: Mapping[str, int]
+    messages: Collection[str]
+    fields_of: Callable[[str], Collection[str]]
+    streamed: Collection[str] = field(factory=frozenset)
+
+    @property
+    def autopilots(self) -> list[str]:
+        return sorted({autopilot for autopilot, _ in self.modes})
+
+    @property
+    def vehicles(self) -> list[str]:
+        return sorted({vehicle for _, vehicle in self.modes})
