@@ -84,6 +84,11 @@ def yaw_of(w: Any, x: Any, y: Any, z: Any) -> Any:
     return heading_of(np.arctan2(2 * (w * z + x * y), 1 - 2 * (y * y + z * z)))
 
 
+def _located(flags: Any) -> Any:
+    absolute_position, constant_position = 16, 128
+    return bit(absolute_position)(flags) * (1 - bit(constant_position)(flags))
+
+
 def _tilt(home: Home, roll: Any, pitch: Any) -> Any:
     return np.degrees(np.arccos(np.cos(np.radians(roll)) * np.cos(np.radians(pitch))))
 
@@ -149,6 +154,13 @@ _CATALOGUE = [
                  lambda state: np.where(state == 0, np.nan, state != 1)), kind="flag"),
     _read("ready", "", "The pre-arm checks pass",
           source("SYS_STATUS onboard_control_sensors_health", bit(PREARM_BIT)), kind="flag"),
+    _read("located", "", "The estimator has an absolute position",
+          source("EKF_STATUS_REPORT flags", _located), source("ESTIMATOR_STATUS flags", _located),
+          kind="flag"),
+    _read("hovering", "", "A VTOL is in hover flight",
+          source("EXTENDED_SYS_STATE vtol_state", lambda state: state == 3), kind="flag"),
+    _read("cruising", "", "A VTOL flies on its wing alone",
+          source("EXTENDED_SYS_STATE vtol_state", lambda state: state == 4), kind="flag"),
     _read("gps_fix", "", "GPS fix type; 3 and above is a 3D fix", source("GPS_RAW_INT fix_type")),
     _read("satellites", "", "Satellites in use",
           source("GPS_RAW_INT satellites_visible", unless(255))),

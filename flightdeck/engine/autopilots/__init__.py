@@ -1,0 +1,1 @@
+"""What differs between autopilots: modes, streams, capabilities, commands, fault mechanisms."""

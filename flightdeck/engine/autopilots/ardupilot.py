@@ -1,0 +1,139 @@
+"""ArduCopter and ArduPlane."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from flightdeck.engine.autopilots.vehicle import AXES, COMMON_STREAMS, Vehicle
+from flightdeck.engine.events import Notice
+from flightdeck.engine.link.commands import (
+    answer_to,
+    long_command,
+    positioned_command,
+    request,
+    require,
+    set_rates,
+)
+from flightdeck.engine.link.dialect import mav
+from flightdeck.engine.link.link import Task
+
+TELEMETRY_FROM = 12.0
+"""Seconds after boot. A fixed moment, so that a commit which adds a parameter, and so lengthens
+the download, still gives the same digest."""
+HELICOPTERS = (6, 11, 13)
+MANY_MOTORS = (2, 3, 4, 5, 12, 14)
+SIMPLE_ACCELEROMETER_CALIBRATION = 4
+
+
+class ArduPilot(Vehicle):
+    autopilot = "ardupilot"
+    streams = (*COMMON_STREAMS, "SIM_STATE", "EKF_STATUS_REPORT")
+    bytewise = False
+    input_interval = 1.0
+    transients = (
+        "initialis", "not ready", "not started", "waiting for", "still initial", "need position",
+        "need alt estimate", "gps and ahrs differ", "inconsistent", "not using configured ahrs",
+        "ekf attitude is bad", "still configuring", "leaning", "home not set", "need 3d fix",
+        "bad fix", "not healthy", "requires position",
+    )  # fmt: skip
+
+    _has_sticks = False
+
+    def settle(self, wanted: Mapping[str, float]) -> Task[None]:
+        link = self.link
+        while link.latest["HEARTBEAT"]["system_status"] < mav.MAV_STATE_STANDBY:
+            yield
+        link.send(mav.MAVLink_request_data_stream_message(*link.address, 0, 0, 0))
+        yield from self.params.download()
+        yield from link.sleep(TELEMETRY_FROM - link.now)
+        set_rates(link, dict.fromkeys(self.streams, 1.0))
+        yield from self.params.verify(wanted)
+
+    def probe(self) -> None:
+        def on(*names: str) -> bool:
+            return any(self.param(name, 0) > 0 for name in names)
+
+        plane = self.kind != "copter"
+        if plane:
+            tailsitter = on("Q_TAILSIT_ENABLE") or self.param("Q_FRAME_CLASS") == 10
+            self.kind = "plane" if not on("Q_ENABLE") else "tailsitter" if tailsitter else "quadplane"
+        found = {
+            "gps": on("GPS1_TYPE", "GPS_TYPE"),
+            "airspeed": on("ARSPD_TYPE") and on("ARSPD_USE"),
+            "rangefinder": on("RNGFND1_TYPE"),
+            "optical_flow": on("FLOW_TYPE"),
+            "battery": on("BATT_MONITOR"),
+            "helicopter": self.param("FRAME_CLASS") in HELICOPTERS,
+            "redundant_motors": self.param("FRAME_CLASS") in MANY_MOTORS,
+            "hand_launch": on("TKOFF_THR_MINACC"),
+            "takeoff_mode": plane and "TKOFF_ALT" in self.params.values,
+            "vtol": on("Q_ENABLE"),
+            "scripting": on("SCR_ENABLE"),
+        }
+        self.capabilities = frozenset(name for name, present in found.items() if present)
+
+    def mode_params(self, number: int) -> tuple[float, ...]:
+        return mav.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED, number
+
+    def _channels(self) -> dict[int, int]:
+        channels = dict(self.switches)
+        for usual, axis in enumerate(AXES, 1):
+            channel = int(self.param(f"RCMAP_{axis.upper()}", usual))
+            low, high = self.param(f"RC{channel}_MIN", 1000), self.param(f"RC{channel}_MAX", 2000)
+            middle = (low + high) / 2 if axis == "throttle" else self.param(f"RC{channel}_TRIM", 1500)
+            stick = self.stick(axis) * (-1 if self.param(f"RC{channel}_REVERSED") == 1 else 1)
+            channels[channel] = round(middle + stick * (high - middle if stick > 0 else middle - low))
+        return channels
+
+    def sticks_message(self) -> Any:
+        # SITL's own receiver holds the throttle at zero, which in the air would mean "descend".
+        self._has_sticks = self._has_sticks or self.armed or bool(self.sticks or self.switches)
+        if not self._has_sticks:
+            return None
+        channels = self._channels()
+        values = [channels.get(number, 0) for number in range(1, 17)]
+        return mav.MAVLink_rc_channels_override_message(*self.link.address, *values)
+
+    def sticks_arrived(self) -> Task[bool]:
+        yield
+        seen = yield from request(self.link, "RC_CHANNELS")
+        wanted = self._channels().items()
+        return seen is not None and all(seen[f"chan{n}_raw"] == pwm for n, pwm in wanted)
+
+    def go_to(self, north: float, east: float, alt: float, speed: float) -> Task[None]:
+        params = (speed, mav.MAV_DO_REPOSITION_FLAGS_CHANGE_MODE, 0.0, math.nan)
+        place = (*self.home.coordinates(north, east), alt)
+        frame = mav.MAV_FRAME_GLOBAL_RELATIVE_ALT
+        yield from require(self.link, positioned_command(self.link, "DO_REPOSITION", frame, params, place))
+        if speed > 0:
+            kind = 1 if self.kind == "copter" else 0
+            yield from require(self.link, long_command(self.link, "DO_CHANGE_SPEED", kind, speed, -1))
+
+    def turn_to(self, heading: float) -> Task[None]:
+        if self.kind != "copter":
+            raise self.unsupported("turn on the spot")
+        yield from self.fly_at(0, 0, 0)
+        yield
+        self.setpoint = None
+        yield from require(self.link, long_command(self.link, "CONDITION_YAW", heading % 360))
+
+    def recover(self, refusals: Collection[str]) -> Task[bool]:
+        link, words = self.link, " ".join(refusals).lower()
+        mended = False
+        if "not neutral" in words and not self._has_sticks:
+            link.emit(Notice(link.now, "a stick is off its trim: holding the sticks at their trims"))
+            self._has_sticks = mended = True
+        if "accel calibration needed" in words:
+            link.emit(Notice(link.now, "the accelerometers are not calibrated: calibrating level"))
+            params = (0, 0, 0, 0, SIMPLE_ACCELEROMETER_CALIBRATION)
+            result = yield from answer_to(link, long_command(link, "PREFLIGHT_CALIBRATION", *params))
+            mended = mended or result == mav.MAV_RESULT_ACCEPTED
+        return mended
+
+    @property
+    def arrival_radius(self) -> float:
+        if self.kind == "copter":
+            return super().arrival_radius
+        return abs(self.param("WP_LOITER_RAD", 60)) * 1.5

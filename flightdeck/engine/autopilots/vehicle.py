@@ -1,0 +1,187 @@
+"""A live vehicle: its measured state, and the commands whose form differs by autopilot."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping
+from typing import Any, ClassVar
+
+from flightdeck.engine.autopilots.modes import MODES, Modes
+from flightdeck.engine.errors import Cause, Refused, Stop
+from flightdeck.engine.events import ArmingChanged, ModeChanged
+from flightdeck.engine.geo import Home
+from flightdeck.engine.link.commands import long_command, require
+from flightdeck.engine.link.dialect import mav
+from flightdeck.engine.link.link import Link, Task
+from flightdeck.engine.link.parameters import Parameters
+from flightdeck.engine.signals import STALE_AFTER, signal_named
+
+RATE = 10.0
+"""Every stream comes at this rate, because each further rate is a further stop of the clock."""
+AXES = ("roll", "pitch", "throttle", "yaw")
+COMMON_STREAMS = (
+    "HEARTBEAT",
+    "ATTITUDE",
+    "GLOBAL_POSITION_INT",
+    "SYS_STATUS",
+    "GPS_RAW_INT",
+    "VFR_HUD",
+    "MISSION_CURRENT",
+    "EXTENDED_SYS_STATE",
+)
+CAPABILITIES = {
+    "gps": "A GPS is configured.",
+    "airspeed": "An airspeed sensor is in use.",
+    "rangefinder": "A rangefinder is configured.",
+    "optical_flow": "An optical flow sensor is configured.",
+    "battery": "A battery monitor is configured.",
+    "helicopter": "A traditional helicopter, whose rotor must be run up.",
+    "redundant_motors": "A multicopter of six or more motors.",
+    "hand_launch": "A plane that waits for a throw (TKOFF_THR_MINACC).",
+    "takeoff_mode": "A plane whose firmware has the TAKEOFF mode.",
+    "vtol": "A plane that can hover.",
+    "scripting": "Lua scripts are enabled.",
+}
+
+
+class Vehicle(ABC):
+    autopilot: ClassVar[str]
+    streams: ClassVar[tuple[str, ...]]
+    bytewise: ClassVar[bool]
+    input_interval: ClassVar[float]
+    """Seconds between repeats of sticks and setpoints that have not changed."""
+    transients: ClassVar[tuple[str, ...]]
+    """Refusals to arm that pass by themselves after start-up, in lower case."""
+
+    def __init__(self, link: Link, home: Home, kind: str) -> None:
+        self.link, self.home = link, home
+        self.kind = kind
+        """The vehicle's class: as the firmware suggests at first, then as probed."""
+        self.capabilities: frozenset[str] = frozenset()
+        self.params = Parameters(link, self.bytewise)
+        self.sticks: dict[str, float] = {}
+        self.switches: dict[int, int] = {}
+        self.setpoint: Any = None
+        self.transmitting = True
+        """False while the pilot's transmitter is off, or someone else has the sticks."""
+        self.mode = ""
+        self.armed = False
+        self._beat_at = -math.inf
+        self._sent: dict[str, Any] = {}
+
+    @property
+    def modes(self) -> Modes:
+        return MODES[self.autopilot, self.kind]
+
+    @property
+    def hovers(self) -> bool:
+        return self.kind == "copter" or self.value("hovering") == 1
+
+    def value(self, name: str) -> float:
+        signal = signal_named(name)
+        if signal.derive:
+            return float(signal.derive(self.home, *map(self.value, signal.inputs)))
+        for source in signal.sources:
+            message = self.link.latest.get(source.message)
+            if message and self.link.now - message.at <= STALE_AFTER:
+                return float(source.convert(*(message[each] for each in source.fields)))
+        return math.nan
+
+    def param(self, name: str, default: float = math.nan) -> float:
+        return self.params.values.get(name, default)
+
+    def listen(self) -> None:
+        """Before each tick's decisions."""
+        link = self.link
+        self.params.listen()
+        for beat in link.arrived("HEARTBEAT"):
+            mode = self.modes.name_of(beat["custom_mode"])
+            armed = bool(beat["base_mode"] & mav.MAV_MODE_FLAG_SAFETY_ARMED)
+            if mode != self.mode:
+                if self.mode == self.modes.guided:
+                    self.setpoint = None
+                link.emit(ModeChanged(link.now, mode))
+            if armed != self.armed:
+                link.emit(ArmingChanged(link.now, armed))
+            self.mode, self.armed = mode, armed
+
+    def speak(self) -> None:
+        """After them: the heartbeat, the sticks and the setpoint."""
+        link = self.link
+        beat = link.now - self._beat_at > 0.95
+        if beat:
+            self._beat_at = link.now
+            gcs = (mav.MAV_TYPE_GCS, mav.MAV_AUTOPILOT_INVALID, 0, 0, mav.MAV_STATE_ACTIVE, 3)
+            link.send(mav.MAVLink_heartbeat_message(*gcs))
+        sticks = self.sticks_message() if self.transmitting else None
+        for channel, wanted in (("sticks", sticks), ("setpoint", self.setpoint)):
+            if wanted is not None:
+                repeat = beat or self.input_interval < 1
+                if repeat or self._sent.get(channel) != wanted.to_dict():
+                    link.send(wanted)
+            self._sent[channel] = wanted and wanted.to_dict()
+
+    def stick(self, axis: str) -> float:
+        """Where a stick stands. At rest the throttle is centred in the air, and low on the ground."""
+        low = axis == "throttle" and not (self.armed and self.value("airborne") == 1)
+        return self.sticks.get(axis, -1.0 if low else 0.0)
+
+    def set_mode(self, name: str) -> Task[None]:
+        if not (numbers := self.modes.matching(name)):
+            raise Refused(f"a {self.kind} on {self.autopilot} has no mode {name}")
+        wanted, link = self.modes.name_of(numbers[0]), self.link
+        since = link.now
+        # Plane overwrites a mode that was set just after its RC input became valid.
+        for _ in range(3):
+            yield from require(link, long_command(link, "DO_SET_MODE", *self.mode_params(numbers[0])))
+            if (yield from link.until(lambda: self.mode == wanted, 2.0)):
+                return
+        words = "; ".join(link.said_since(since))
+        raise Refused(f"the mode is {self.mode}, not {wanted}" + (f": {words}" if words else ""))
+
+    def fly_at(self, north: float, east: float, up: float) -> Task[None]:
+        only_velocity = 0x0DC7
+        self.setpoint = mav.MAVLink_set_position_target_local_ned_message(
+            0, *self.link.address, mav.MAV_FRAME_LOCAL_NED, only_velocity,
+            0, 0, 0, north, east, -up, 0, 0, 0, 0, 0,
+        )  # fmt: skip
+        if self.mode != self.modes.guided:
+            yield from self.link.sleep(0.5)  # PX4 wants the input before the switch
+            yield from self.set_mode(self.modes.guided)
+            self._sent.clear()
+
+    def unsupported(self, what: str) -> Stop:
+        return Stop(Cause.UNMET, "unsupported", f"a {self.kind} on {self.autopilot} cannot {what}")
+
+    @abstractmethod
+    def settle(self, wanted: Mapping[str, float]) -> Task[None]:
+        """From the first heartbeat until the parameters are known and telemetry flows."""
+
+    @abstractmethod
+    def probe(self) -> None:
+        """Set `kind` and `capabilities` from the parameters."""
+
+    @abstractmethod
+    def mode_params(self, number: int) -> tuple[float, ...]: ...
+
+    @abstractmethod
+    def sticks_message(self) -> Any: ...
+
+    @abstractmethod
+    def sticks_arrived(self) -> Task[bool]:
+        """Whether the autopilot reports the sticks where we hold them."""
+
+    @abstractmethod
+    def go_to(self, north: float, east: float, alt: float, speed: float) -> Task[None]: ...
+
+    @abstractmethod
+    def turn_to(self, heading: float) -> Task[None]: ...
+
+    @abstractmethod
+    def recover(self, refusals: Collection[str]) -> Task[bool]:
+        """Mend a refusal to arm that a pilot would mend. True if anything was done."""
+
+    @property
+    def arrival_radius(self) -> float:
+        return 0.5

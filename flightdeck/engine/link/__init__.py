@@ -1,0 +1,1 @@
+"""MAVLink: framing, the receive loop's state, commands, parameters, missions and forwarding."""

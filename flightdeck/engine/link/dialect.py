@@ -1,0 +1,72 @@
+"""pymavlink's dialect, with each message's wire layout in a form that decodes lazily."""
+
+from __future__ import annotations
+
+import re
+import struct
+from functools import cache
+from typing import Any
+
+from attrs import frozen
+from pymavlink.dialects.v20 import ardupilotmega
+
+mav: Any = ardupilotmega
+
+MESSAGE_IDS: dict[str, int] = {kind.msgname: id_ for id_, kind in mav.mavlink_map.items()}
+COMMANDS: dict[str, int] = {
+    entry.name.removeprefix("MAV_CMD_"): number
+    for number, entry in mav.enums["MAV_CMD"].items()
+    if not entry.name.endswith("ENUM_END")
+}
+COMMAND_NAMES = {number: name for name, number in COMMANDS.items()}
+
+
+@frozen
+class Layout:
+    """Arrays of numbers are flattened to `name[0]`, `name[1]` and so on."""
+
+    name: str
+    crc_extra: bytes
+    wire: struct.Struct
+    fields: tuple[str, ...]
+    codes: tuple[str, ...]
+    """The `struct` code of each field."""
+
+
+@cache
+def layout_of(message_id: int) -> Layout | None:
+    kind = mav.mavlink_map.get(message_id)
+    if kind is None:
+        return None
+    codes: dict[str, str] = {}
+    parts = re.findall(r"(\d*)([a-zA-Z])", kind.unpacker.format)
+    for name, (count, code) in zip(kind.ordered_fieldnames, parts, strict=True):
+        if code in "sc":
+            codes[name] = f"{count or 1}s"
+        elif count:
+            codes |= {f"{name}[{index}]": code for index in range(int(count))}
+        else:
+            codes[name] = code
+    extra = bytes([kind.crc_extra])
+    return Layout(kind.msgname, extra, kind.unpacker, tuple(codes), tuple(codes.values()))
+
+
+def number_fields(message: str) -> list[str]:
+    layout = layout_of(MESSAGE_IDS[message])
+    assert layout
+    pairs = zip(layout.fields, layout.codes, strict=True)
+    return [name for name, code in pairs if not code.endswith("s")]
+
+
+def command_name(number: int) -> str:
+    return COMMAND_NAMES.get(number, f"command {number}")
+
+
+def enum_name(enum: str, number: int, prefix: str = "") -> str:
+    """`enum_name("MAV_RESULT", 4)` is `FAILED`."""
+    entry = mav.enums[enum].get(number)
+    return str(entry.name).removeprefix(prefix or f"{enum}_") if entry else str(number)
+
+
+def text_of(raw: bytes) -> str:
+    return raw.partition(b"\0")[0].decode(errors="replace")

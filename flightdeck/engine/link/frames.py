@@ -1,0 +1,94 @@
+"""Cuts a byte stream into checked MAVLink frames.
+
+pymavlink's own parser decodes every field of every message, which at a hundred times real time
+costs more than the simulator does. Here a message is decoded when a field is first read.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from fastcrc.crc16 import mcrf4xx
+
+from flightdeck.engine.link.dialect import Layout, layout_of, text_of
+
+V1, V2 = 0xFE, 0xFD
+MAGIC = re.compile(b"[\xfd\xfe]")
+SIGNATURE_BYTES = 13
+
+
+class Message:
+    __slots__ = ("_fields", "at", "frame", "layout", "name", "sender")
+
+    def __init__(self, frame: bytes, layout: Layout) -> None:
+        self.frame, self.layout, self.name = frame, layout, layout.name
+        self.sender = (frame[5], frame[6]) if frame[0] == V2 else (frame[3], frame[4])
+        self.at = 0.0
+        self._fields: dict[str, Any] | None = None
+
+    @property
+    def payload(self) -> bytes:
+        """With the trailing zeros that MAVLink 2 leaves out."""
+        start, size = 10 if self.frame[0] == V2 else 6, self.layout.wire.size
+        return self.frame[start : start + min(self.frame[1], size)].ljust(size, b"\0")
+
+    def __getitem__(self, field: str) -> Any:
+        if self._fields is None:
+            values = self.layout.wire.unpack(self.payload)
+            self._fields = dict(zip(self.layout.fields, values, strict=True))
+        return self._fields[field]
+
+    def text(self, field: str) -> str:
+        return text_of(self[field])
+
+
+def frame_at(data: bytes, start: int) -> tuple[int, Layout | None]:
+    """Where the frame that starts here ends, and its layout if it is whole, known and intact."""
+    if start + 8 > len(data):
+        return start + 8, None
+    if data[start] == V2:
+        body = start + 10 + data[start + 1]
+        end = body + 2 + (SIGNATURE_BYTES if data[start + 2] & 1 else 0)
+        layout = layout_of(int.from_bytes(data[start + 7 : start + 10], "little"))
+    else:
+        body = start + 6 + data[start + 1]
+        end, layout = body + 2, layout_of(data[start + 5])
+    if layout is None or end > len(data):
+        return end, None
+    intact = mcrf4xx(data[start + 1 : body] + layout.crc_extra) == data[body] | data[body + 1] << 8
+    return end, layout if intact else None
+
+
+class Splitter:
+    """Bytes between frames go to `noise`: a simulator prints its console text there."""
+
+    def __init__(self, noise: Callable[[bytes], object] = len) -> None:
+        self.pending = b""
+        self.noise = noise
+
+    def feed(self, chunk: bytes) -> list[Message]:
+        data, position = self.pending + chunk, 0
+        messages = []
+        while position < len(data):
+            if data[position] not in (V1, V2):
+                found = MAGIC.search(data, position)
+                resume = found.start() if found else len(data)
+                self.noise(data[position:resume])
+                position = resume
+                continue
+            end, layout = frame_at(data, position)
+            if end > len(data):
+                break
+            if layout:
+                messages.append(Message(data[position:end], layout))
+            # A frame that our dialect lacks is followed by another one; a stray byte is not.
+            whole = layout or end == len(data) or data[end] in (V1, V2)
+            position = end if whole else position + 1
+        self.pending = data[position:]
+        return messages
+
+    def completed_by(self, chunk: bytes) -> bool:
+        """Whether `chunk` is the rest of a frame that has begun."""
+        return bool(self.pending) and frame_at(self.pending + chunk, 0)[1] is not None

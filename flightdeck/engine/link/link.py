@@ -1,0 +1,149 @@
+"""One MAVLink connection, as a state that advances in ticks of the vehicle's clock.
+
+Flight logic is written as generators (`Task`) that are advanced once a tick. A tick ends at a
+message, never at a read, so how the bytes were chunked on the way cannot change a decision.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from typing import Any, Protocol, TypeVar
+
+from flightdeck.engine.events import Acknowledged, AutopilotSaid, Listener
+from flightdeck.engine.link.dialect import command_name, enum_name, mav
+from flightdeck.engine.link.frames import Message
+
+T = TypeVar("T")
+Task = Generator[None, None, T]
+
+OURSELVES = (255, 190)
+SENTINEL = "EXTENDED_SYS_STATE"
+"""The last message of each round of telemetry."""
+CLOCKS = frozenset({"ATTITUDE", "GLOBAL_POSITION_INT"})
+PATIENCE = 30
+"""Heartbeats without a sentinel, after which heartbeats end ticks."""
+
+
+class Uplink(Protocol):
+    """A fault on the way to the vehicle."""
+
+    def carry(self, name: str, frame: bytes, now: float) -> None: ...
+
+    def due(self, now: float) -> list[bytes]: ...
+
+
+class Link:
+    def __init__(self, record: Callable[[float, bytes], None], emit: Listener) -> None:
+        self.record, self.emit = record, emit
+        self.now = 0.0
+        self.target: tuple[int, int] | None = None
+        self.latest: dict[str, Message] = {}
+        self.fresh: list[Message] = []
+        self.said: deque[AutopilotSaid] = deque(maxlen=200)
+        self.uplink: Uplink | None = None
+        self._round: list[Message] = []
+        self._beats = PATIENCE
+        self._outbox: list[bytes] = []
+        self._encoder = mav.MAVLink(None, *OURSELVES)
+        self._text_so_far = ""
+
+    def feed(self, messages: Iterable[Message]) -> Iterator[None]:
+        """Take messages in, pausing after each tick that they complete."""
+        for message in messages:
+            if self.target is None and _is_autopilot(message):
+                self.target = message.sender
+            self._round.append(message)
+            if message.sender != self.target:
+                continue
+            if message.name == SENTINEL:
+                self._beats = 0
+            elif message.name == "HEARTBEAT" and self._beats < PATIENCE:
+                self._beats += 1
+                continue
+            elif message.name != "HEARTBEAT":
+                continue
+            self.close_round()
+            yield
+
+    def close_round(self) -> None:
+        heard, self._round = self._round, []
+        self.fresh = [message for message in heard if message.sender == self.target]
+        clocks = [each["time_boot_ms"] / 1000 for each in self.fresh if each.name in CLOCKS]
+        if clocks:
+            self.now = max(self.now, *clocks)
+        elif self._beats == PATIENCE and not self.latest.keys() & CLOCKS:
+            self.now += 1.0  # until telemetry flows, heartbeats are the vehicle's only clock
+        for message in heard:
+            self.record(self.now, message.frame)
+        for message in self.fresh:
+            message.at = self.now
+            self.latest[message.name] = message
+            if message.name == "STATUSTEXT":
+                self._hear_text(message)
+            elif message.name == "COMMAND_ACK" and message["command"] not in _ROUTINE:
+                result = enum_name("MAV_RESULT", message["result"])
+                self.emit(Acknowledged(self.now, command_name(message["command"]), result))
+
+    def _hear_text(self, message: Message) -> None:
+        chunk = message.text("text")
+        text = (self._text_so_far if message["chunk_seq"] else "") + chunk
+        if message["id"] and len(chunk) == len(message["text"]):
+            self._text_so_far = text
+            return
+        said = AutopilotSaid(self.now, message["severity"], text.strip())
+        self.said.append(said)
+        self.emit(said)
+
+    def arrived(self, name: str) -> list[Message]:
+        return [message for message in self.fresh if message.name == name]
+
+    def said_since(self, moment: float, severity: int = mav.MAV_SEVERITY_WARNING) -> list[str]:
+        texts = (each.text for each in self.said if each.at > moment and each.severity <= severity)
+        return list(dict.fromkeys(texts))
+
+    @property
+    def address(self) -> tuple[int, int]:
+        return self.target or (1, 1)
+
+    def send(self, message: Any, *, harness: bool = False) -> None:
+        """Queue a message. One of the `harness` steers the simulator, so link faults spare it."""
+        frame = bytes(message.pack(self._encoder))
+        self._encoder.seq = (self._encoder.seq + 1) % 256
+        if self.uplink and not harness:
+            self.uplink.carry(message.msgname, frame, self.now)
+        else:
+            self.send_frame(frame)
+
+    def send_frame(self, frame: bytes) -> None:
+        self._outbox.append(frame)
+        self.record(self.now, frame)
+
+    def take_outbox(self) -> bytes:
+        for frame in self.uplink.due(self.now) if self.uplink else ():
+            self.send_frame(frame)
+        data, self._outbox = b"".join(self._outbox), []
+        return data
+
+    def sleep(self, seconds: float) -> Task[None]:
+        until = self.now + seconds - 0.005  # the vehicle stamps its rounds a millisecond either way
+        while self.now < until:
+            yield
+
+    def until(self, found: Callable[[], T], seconds: float) -> Task[T]:
+        """The first true value of `found`, or its last false one when the time is up."""
+        deadline = self.now + seconds
+        while not (value := found()) and self.now < deadline:
+            yield
+        return value
+
+
+_ROUTINE = (
+    mav.MAV_CMD_SET_MESSAGE_INTERVAL,
+    mav.MAV_CMD_REQUEST_MESSAGE,
+    mav.MAV_CMD_RUN_PREARM_CHECKS,
+)
+
+
+def _is_autopilot(message: Message) -> bool:
+    return message.name == "HEARTBEAT" and message["autopilot"] != mav.MAV_AUTOPILOT_INVALID

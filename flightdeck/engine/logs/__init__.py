@@ -1,0 +1,1 @@
+"""Dataflash, ULog and tlog files, each read into a Recording."""

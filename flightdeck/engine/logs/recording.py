@@ -1,0 +1,178 @@
+"""A flight as series of samples, whichever file they came from."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from attrs import frozen
+from numpy.typing import NDArray
+
+from flightdeck.engine.autopilots.modes import Modes
+from flightdeck.engine.geo import Home
+from flightdeck.engine.signals import SIGNALS, Source, signal_named
+
+Array = NDArray[np.float64]
+
+
+@frozen(eq=False)
+class Series:
+    """Times in seconds of the vehicle's clock, never falling."""
+
+    t: Array
+    v: Array
+    source: str = ""
+
+    def __len__(self) -> int:
+        return len(self.t)
+
+    def between(self, start: float, end: float) -> Series:
+        first, last = np.searchsorted(self.t, [start - 1e-6, end + 1e-6])
+        return Series(self.t[first:last], self.v[first:last], self.source)
+
+    def known(self) -> Series:
+        keep = np.isfinite(self.v)
+        return Series(self.t[keep], self.v[keep], self.source)
+
+    def at(self, times: Any, stands: float = np.inf) -> Any:
+        """The latest sample at each time; NaN if there is none within `stands` seconds."""
+        if not len(self):
+            return np.full(np.shape(times), np.nan)
+        index = np.searchsorted(self.t, np.add(times, 1e-6)) - 1
+        return np.where((index >= 0) & (times - self.t[index] <= stands), self.v[index], np.nan)
+
+    def changes(self) -> Iterator[tuple[float, float]]:
+        """The first sample, and each that differs from the one before."""
+        known = self.known()
+        for index in np.flatnonzero(np.diff(known.v, prepend=np.nan) != 0):
+            yield float(known.t[index]), float(known.v[index])
+
+
+EMPTY = Series(np.empty(0), np.empty(0))
+
+
+class Table(NamedTuple):
+    """The records of one message. A column is decoded when it is asked for."""
+
+    t: Array
+    fields: Collection[str]
+    column: Callable[[str], NDArray[Any]]
+
+
+class Said(NamedTuple):
+    at: float
+    text: str
+
+
+class Span(NamedTuple):
+    start: float
+    end: float
+
+
+class Recording(ABC):
+    format: ClassVar[str]
+    sources: ClassVar[Mapping[str, Sequence[Source]]]
+    """Where each signal is found in this format, newest firmware first."""
+
+    def __init__(self, home: Home | None = None) -> None:
+        self._home = home
+        self._series: dict[str, Series] = {}
+        self.notes: list[str] = []
+        """What a reader should know about the file: damage, reboots, other senders."""
+        self.lost_bytes = 0
+
+    @abstractmethod
+    def table(self, name: str) -> Table | None: ...
+
+    @property
+    @abstractmethod
+    def span(self) -> Span: ...
+
+    @property
+    @abstractmethod
+    def identity(self) -> tuple[str, str, str]:
+        """Autopilot, vehicle class and firmware version, each empty if the log does not say."""
+
+    @property
+    @abstractmethod
+    def mode_table(self) -> Modes: ...
+
+    @property
+    @abstractmethod
+    def said(self) -> list[Said]: ...
+
+    @property
+    @abstractmethod
+    def param_changes(self) -> list[tuple[float, str, float]]: ...
+
+    @property
+    def defaults(self) -> dict[str, float]:
+        """The parameters' defaults, where the firmware logged them."""
+        return {}
+
+    @property
+    def dropouts(self) -> int | None:
+        """How often the autopilot's logger could not keep up, where it says."""
+        return None
+
+    @cached_property
+    def params(self) -> dict[str, float]:
+        """The first value of each parameter."""
+        return {name: value for _, name, value in reversed(self.param_changes)}
+
+    def param(self, name: str) -> Series:
+        pairs = np.array([(at, v) for at, each, v in self.param_changes if each == name])
+        return Series(pairs[:, 0], pairs[:, 1]) if len(pairs) else EMPTY
+
+    @cached_property
+    def home(self) -> Home:
+        """The simulator's launch point, or where the aircraft stood when it first armed."""
+        if self._home:
+            return self._home
+        lat, lon, amsl = (self.series(name).known() for name in ("lat", "lon", "amsl"))
+        if not (len(lat) and len(lon)):
+            return Home(np.nan, np.nan, np.nan)
+        armed = self.spans_of("armed")
+        moment = max(lat.t[0], lon.t[0], armed[0].start if armed else 0)
+        return Home(float(lat.at(moment)), float(lon.at(moment)), float(amsl.at(moment)))
+
+    def series(self, name: str) -> Series:
+        """A signal. Empty if the log does not hold it."""
+        if name not in self._series:
+            with np.errstate(all="ignore"):
+                self._series[name] = self.read_series(name)
+        return self._series[name]
+
+    def read_series(self, name: str) -> Series:
+        raw = signal_named(name).sources if name not in SIGNALS and "." in name else ()
+        for source in self.sources.get(name, raw):
+            table = self.table(source.message)
+            if table and len(table.t) and all(each in table.fields for each in source.fields):
+                values = source.convert(*(table.column(f).astype(float) for f in source.fields))
+                return Series(table.t, np.asarray(values, float), source.message)
+        signal = SIGNALS.get(name)
+        if signal and signal.derive:
+            first, *others = (self.series(each) for each in signal.inputs)
+            parts = [first.v, *(each.at(first.t) for each in others)]
+            return Series(first.t, signal.derive(self.home, *parts), first.source)
+        return EMPTY
+
+    def spans_of(self, flag: str) -> list[Span]:
+        changes = [*self.series(flag).changes(), (self.span.end, 0.0)]
+        return [Span(at, changes[i + 1][0]) for i, (at, on) in enumerate(changes[:-1]) if on]
+
+    @cached_property
+    def modes(self) -> list[tuple[float, str]]:
+        changes = self.series("mode").changes()
+        return [(at, self.mode_table.name_of(number)) for at, number in changes]
+
+
+def gather(data: bytes, offsets: NDArray[np.int64], size: int) -> NDArray[np.uint8]:
+    """A copy of the `size` bytes at each offset, one row each."""
+    if not len(offsets):
+        return np.empty((0, size), np.uint8)
+    windows = np.lib.stride_tricks.sliding_window_view(np.frombuffer(data, np.uint8), size)
+    return windows[offsets]
