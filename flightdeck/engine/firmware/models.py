@@ -1,0 +1,92 @@
+"""Models: the frames that a firmware can fly, each with its physics and default parameters."""
+
+from __future__ import annotations
+
+import ast
+import json
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from attrs import field, frozen
+
+from flightdeck.engine.files import bundled, read_input
+from flightdeck.engine.firmware.builds import Firmware
+from flightdeck.engine.spec.nodes import parse_yaml
+from flightdeck.engine.spec.paramfile import read_params
+
+AUTOTEST = "Tools/autotest"
+SECTIONS = {"copter": "ArduCopter", "heli": "Helicopter", "plane": "ArduPlane"}
+
+
+@frozen
+class Model:
+    name: str
+    vehicle: str
+    """The class that it is expected to be. The vehicle is probed once it has booted."""
+    physics: str
+    params: Mapping[str, float] = field(factory=dict)
+    files: tuple[Path, ...] = ()
+    doc: str = ""
+
+    def defaults(self) -> dict[str, float]:
+        from_files = (each for path in self.files for each in read_params(path).items())
+        return dict(from_files) | dict(self.params)
+
+
+def models_of(firmware: Firmware) -> dict[str, Model]:
+    """The usual model of each vehicle class comes before the others of that class."""
+    own = _bundled_models().get(firmware.family, {})
+    if not firmware.checkout or firmware.family not in SECTIONS:
+        return own
+    return own | _checkout_models(firmware.checkout, firmware.family)
+
+
+@cache
+def _bundled_models() -> dict[str, dict[str, Model]]:
+    path = bundled("scenarios") / "models" / "frames.yaml"
+    families: dict[str, dict[str, Model]] = {}
+    for name, node in parse_yaml(read_input(path), path).mapping()["models"].mapping().items():
+        keys = node.mapping()
+        params = {key: each.number() for key, each in keys["params"].mapping().items()}
+        model = Model(name, keys["vehicle"].text(), keys["physics"].text(), params, (), keys["doc"].text())
+        families.setdefault(keys["firmware"].text(), {})[name] = model
+    return families
+
+
+@cache
+def _checkout_models(checkout: Path, family: str) -> dict[str, Model]:
+    models = {}
+    frames = _vehicle_info(checkout).get(SECTIONS[family], {}).get("frames", {})
+    for name, frame in frames.items():
+        listed = frame.get("default_params_filename", [])
+        files = tuple(checkout / AUTOTEST / each for each in ([listed] if isinstance(listed, str) else listed))
+        elsewhere = frame.get("external") or name.startswith(("gazebo", "airsim", "scrimmage", "jsbsim"))
+        other_binary = family == "copter" and "heli" in frame.get("waf_target", "")
+        if not (elsewhere or other_binary) and all(each.is_file() for each in files):
+            vehicle = _class_of(name, family)
+            models[name] = Model(name, vehicle, frame.get("model", name), {}, files, "From the checkout.")
+    return models
+
+
+def _class_of(name: str, family: str) -> str:
+    if family != "plane":
+        return "copter"
+    if "tailsitter" in name:
+        return "tailsitter"
+    return "quadplane" if name.startswith(("quadplane", "firefly")) else "plane"
+
+
+def _vehicle_info(checkout: Path) -> dict[str, Any]:
+    """The checkout's list of frames. Its Python is read as data, never run."""
+    path = checkout / AUTOTEST / "pysim" / "vehicleinfo.json"
+    try:
+        if path.is_file():
+            return dict(json.loads(path.read_bytes()))
+        for node in ast.walk(ast.parse(path.with_suffix(".py").read_bytes())):
+            if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == "self.options":
+                return dict(ast.literal_eval(node.value))
+    except (OSError, ValueError, SyntaxError):
+        pass  # the bundled frames remain
+    return {}

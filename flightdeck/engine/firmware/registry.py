@@ -1,0 +1,97 @@
+"""The names that the user has given to firmware."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from flightdeck.engine.errors import InputError, nearest
+from flightdeck.engine.files import read_json, write_json
+from flightdeck.engine.firmware.builds import TRAINER, Builds, builds_at
+from flightdeck.engine.settings import data_dir
+
+SCHEMA = 1
+GET_FIRMWARE = "Run `flightdeck firmware get copter`, or `flightdeck firmware add NAME PATH`."
+
+
+def registry_path() -> Path:
+    return data_dir() / "firmware.json"
+
+
+def registered() -> dict[str, Path]:
+    path = registry_path()
+    if not path.exists():
+        return {}
+    try:
+        return {name: Path(each["path"]) for name, each in read_json(path, SCHEMA)["firmware"].items()}
+    except (KeyError, TypeError, AttributeError):
+        raise InputError("is damaged", "Remove it, and add your firmware again.", path) from None
+
+
+@contextmanager
+def _editing() -> Iterator[dict[str, Path]]:
+    from filelock import FileLock
+
+    data_dir().mkdir(parents=True, exist_ok=True)
+    with FileLock(registry_path().with_suffix(".lock")):
+        entries = registered()
+        yield entries
+        listed = {name: {"path": str(path)} for name, path in sorted(entries.items())}
+        write_json(registry_path(), {"schema": SCHEMA, "firmware": listed})
+
+
+def check_name(name: str) -> None:
+    if name == TRAINER.name or not re.fullmatch(r"\w[\w.+-]*", name):
+        remedy = "Use letters, digits, '.', '-' and '_', and not the word trainer."
+        raise InputError(f"'{name}' cannot name firmware", remedy)
+
+
+def add(path: Path, name: str = "") -> Builds:
+    """Register a binary or a built checkout. The default name is its kind, such as `copter`."""
+    name = name or next(iter(builds_at(path, "")))
+    check_name(name)
+    builds = builds_at(path, name)
+    with _editing() as entries:
+        entries[name] = Path(os.path.normpath(path.absolute()))
+    return builds
+
+
+def remove(name: str) -> Path:
+    """Forget a name. The files stay."""
+    with _editing() as entries:
+        if name not in entries:
+            raise InputError(f"no firmware is registered as '{name}'", _hint(name, entries))
+        return entries.pop(name)
+
+
+def resolve(wanted: str) -> Builds:
+    """A registered name, a path, or `trainer`. What is not found is an error, never the trainer."""
+    if wanted == TRAINER.name:
+        return {TRAINER.family: TRAINER}
+    entries = registered()
+    if wanted in entries:
+        if not entries[wanted].exists():
+            remedy = f"Build it again, or run `flightdeck firmware remove {wanted}`."
+            raise InputError(f"the firmware '{wanted}' is gone from {entries[wanted]}", remedy)
+        return builds_at(entries[wanted], wanted)
+    path = Path(os.path.expanduser(wanted))  # noqa: PTH111 - leaves an unknown ~user as it is
+    if os.sep in wanted or path.exists():
+        return builds_at(path, str(path.absolute()))
+    raise InputError(f"no firmware is registered as '{wanted}'", _hint(wanted, entries))
+
+
+def default_choices() -> list[Builds]:
+    """Everything registered that still exists; the trainer only if nothing is registered."""
+    entries = registered()
+    if not entries:
+        return [resolve(TRAINER.name)]
+    usual = ["copter", "plane", "px4"]
+    names = sorted(entries, key=lambda name: [*usual, name].index(name))
+    return [resolve(name) for name in [each for each in names if entries[each].exists()] or names]
+
+
+def _hint(name: str, entries: dict[str, Path]) -> str:
+    return nearest(name, [*entries, TRAINER.name]) if entries else GET_FIRMWARE

@@ -1,0 +1,206 @@
+"""ArduPilot's own log, in its binary form and as the text that Mission Planner makes of it."""
+
+from __future__ import annotations
+
+import re
+from abc import abstractmethod
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from flightdeck.engine.autopilots import modes
+from flightdeck.engine.files import to_text
+from flightdeck.engine.geo import Home
+from flightdeck.engine.link.dialect import text_of
+from flightdeck.engine.logs.dataflash_index import SCALES, TYPES, find_records, read_formats
+from flightdeck.engine.logs.dataflash_sources import SOURCES
+from flightdeck.engine.logs.recording import Array, Recording, Said, Series, Span, Table
+
+INSTANCE_FIELDS = ("I", "C", "IMU", "Inst", "Instance")
+STRAY_SECONDS = 600.0
+"""A record this far from its neighbours in time is damaged."""
+BANNER = re.compile(r"(?:Ardu|APM:)(Copter|Plane|Rover|Sub)\b.*")
+
+
+class Records(NamedTuple):
+    """Every record of one kind. `places` are their positions in the file."""
+
+    places: NDArray[np.int64]
+    fields: Collection[str]
+    column: Callable[[str], NDArray[Any]]
+
+
+class Dataflash(Recording):
+    format = "dataflash"
+    sources = SOURCES
+
+    def __init__(self, home: Home | None) -> None:
+        super().__init__(home)
+        self.counts: dict[str, int] = {}
+        self.banner = ""
+        self._tables: dict[str, Table | None] = {}
+
+    @abstractmethod
+    def records(self, name: str) -> Records: ...
+
+    def _own_times(self, name: str) -> Array | None:
+        records = self.records(name)
+        if "TimeUS" in records.fields:
+            return records.column("TimeUS") / 1e6
+        # In old logs a GPS record's TimeMS is the time of the week.
+        field = "T" if name.startswith("GPS") else "TimeMS"
+        return records.column(field) / 1e3 if field in records.fields else None
+
+    @cached_property
+    def _clock(self) -> Series:
+        """Time by position in the file, from the most frequent record that has one."""
+        for name in sorted(self.counts, key=self.counts.__getitem__, reverse=True):
+            if (times := self._own_times(name)) is not None and times.any():
+                keep = _plausible(times)
+                return Series(self.records(name).places[keep].astype(float), times[keep])
+        return Series(np.zeros(1), np.zeros(1))
+
+    def table(self, name: str) -> Table | None:
+        if name not in self._tables:
+            self._tables[name] = self._read_table(name) if self.counts.get(name) else None
+        return self._tables[name]
+
+    def _read_table(self, name: str) -> Table:
+        records, clock = self.records(name), self._clock
+        nearby = np.interp(records.places, clock.t, clock.v)
+        own = self._own_times(name)
+        times = nearby if own is None else own
+        keep = np.abs(times - nearby) < STRAY_SECONDS
+        instance = list(records.fields)[1:2]
+        if instance and instance[0] in INSTANCE_FIELDS:
+            numbers = records.column(instance[0])
+            keep &= numbers == numbers.min()
+        rising = np.maximum.accumulate(times[keep])
+        return Table(rising, records.fields, lambda field: records.column(field)[keep])
+
+    @cached_property
+    def span(self) -> Span:
+        tables = filter(None, map(self.table, ("MSG", "MODE", "EV", "ATT", "GPS")))
+        ends = [at for each in (self._clock.v, *(t.t for t in tables)) for at in (*each[:1], *each[-1:])]
+        return Span(float(min(ends)), float(max(ends)))
+
+    def _texts(self, name: str, field: str) -> list[tuple[float, str]]:
+        table = self.table(name)
+        if not table or field not in table.fields or table.column(field).dtype.kind != "S":
+            return []
+        return list(zip(table.t.tolist(), map(text_of, table.column(field)), strict=True))
+
+    @cached_property
+    def said(self) -> list[Said]:
+        return [Said(*each) for each in self._texts("MSG", "Message")]
+
+    @cached_property
+    def identity(self) -> tuple[str, str, str]:
+        texts = (self.banner, *(text for _, text in self.said))
+        banner = next(filter(None, map(BANNER.match, texts)), None)
+        by_params = "copter" if self.params.keys() & {"FRAME", "FRAME_CLASS"} else "plane"
+        vehicle = banner[1].lower() if banner else by_params
+        if vehicle == "plane" and self.params.get("Q_ENABLE"):
+            vehicle = "tailsitter" if self.params.get("Q_TAILSIT_ENABLE") else "quadplane"
+        return "ardupilot", vehicle, banner[0] if banner else ""
+
+    @property
+    def mode_table(self) -> modes.Modes:
+        return modes.MODES.get(self.identity[:2], modes.ROVER)
+
+    def _param_column(self, field: str) -> list[tuple[float, str, float]]:
+        names, table = self._texts("PARM", "Name"), self.table("PARM")
+        if not (names and table and field in table.fields):
+            return []
+        values = (float(str(value)) for value in table.column(field))  # 0.1, not 0.10000000149
+        return [(at, name, value) for (at, name), value in zip(names, values, strict=True)]
+
+    @cached_property
+    def param_changes(self) -> list[tuple[float, str, float]]:
+        return self._param_column("Value")
+
+    @cached_property
+    def defaults(self) -> dict[str, float]:
+        logged = reversed(self._param_column("Default"))
+        return {name: value for _, name, value in logged if not np.isnan(value)}
+
+    @property
+    def dropouts(self) -> int | None:
+        for name in ("DSF.Dp", "PM.LogDrop"):
+            if len(series := self.series(name).known()):
+                return int(series.v.max())
+        return None
+
+
+def _plausible(times: Array) -> NDArray[np.bool_]:
+    padded = np.pad(times, 2, mode="reflect" if len(times) > 2 else "edge")
+    around = np.abs(np.stack([padded[:-4], padded[1:-3], padded[3:-1], padded[4:]]) - times)
+    return np.asarray((around < STRAY_SECONDS).sum(axis=0) >= 2)
+
+
+class BinaryDataflash(Dataflash):
+    def __init__(self, data: bytes, home: Home | None = None) -> None:
+        super().__init__(home)
+        self.data = data
+        formats = read_formats(data)
+        self._starts, self.lost_bytes = find_records(data, formats)
+        self._kinds = np.frombuffer(data, np.uint8)[self._starts + 2]
+        totals = np.bincount(self._kinds, minlength=256)
+        self._formats = {each.name: (kind, each) for kind, each in formats.items() if totals[kind]}
+        self.counts = {name: int(totals[kind]) for name, (kind, _) in self._formats.items()}
+
+    def records(self, name: str) -> Records:
+        kind, format_ = self._formats[name]
+        places = self._starts[self._kinds == kind]
+
+        def column(field: str) -> NDArray[Any]:
+            code, offset = format_.columns[field]
+            dtype = np.dtype(TYPES[code])
+            every_byte: Any = np.ndarray(len(self.data) - dtype.itemsize + 1, dtype, self.data, 0, (1,))
+            values: NDArray[Any] = every_byte[places + offset]
+            return values * SCALES[code] if code in SCALES else values
+
+        return Records(places, format_.columns, column)
+
+
+class TextDataflash(Dataflash):
+    def __init__(self, data: bytes, home: Home | None = None) -> None:
+        super().__init__(home)
+        self._codes: dict[str, dict[str, str]] = {}
+        self._lines: dict[str, list[tuple[int, str]]] = defaultdict(list)
+        for number, line in enumerate(to_text(data).split("\n")):
+            name, comma, rest = (part.strip() for part in line.partition(","))
+            if name == "FMT" and len(parts := [each.strip() for each in rest.split(",")]) > 4:
+                self._codes[parts[2]] = dict(zip(parts[4:], parts[3], strict=False))
+            elif name in self._codes and rest.count(",") >= len(self._codes[name]) - 1:
+                self._lines[name].append((number, rest))
+            elif BANNER.match(line):
+                self.banner = line.strip()
+            elif comma or self._lines:
+                self.lost_bytes += len(line)
+        self.counts = {name: len(lines) for name, lines in self._lines.items()}
+
+    def records(self, name: str) -> Records:
+        lines, codes = self._lines[name], self._codes[name]
+
+        def column(field: str) -> NDArray[Any]:
+            index = list(codes).index(field)
+            cells = [line.split(",", len(codes) - 1)[index].strip() for _, line in lines]
+            if codes[field] in "nNZ":
+                return np.array([cell.encode() for cell in cells])
+            return np.array([self._number(cell, codes[field]) for cell in cells])
+
+        return Records(np.array([number for number, _ in lines]), codes, column)
+
+    def _number(self, cell: str, code: str) -> float:
+        try:
+            return float(cell)
+        except ValueError:
+            if code != "M":
+                return np.nan
+            numbers = {name.replace("_", ""): n for name, n in self.mode_table.numbers.items()}
+            return numbers.get(re.sub(r"[\W_]", "", cell.upper()), np.nan)

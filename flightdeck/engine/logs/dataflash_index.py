@@ -1,0 +1,79 @@
+"""Finds the records of a binary dataflash log, around any damage.
+
+pymavlink's compiled indexer gives up at the first unknown record and writes to stderr, so the
+search is done here, in numpy: a record is a header with a known type that ends at another header.
+"""
+
+from __future__ import annotations
+
+import re
+import struct
+
+import numpy as np
+from attrs import frozen
+from numpy.typing import NDArray
+
+from flightdeck.engine.link.dialect import text_of
+
+HEADER = b"\xa3\x95"
+FMT_TYPE, FMT_LENGTH = 128, 89
+CHUNK = 1 << 20
+TYPES = {
+    "a": "(32,)<i2", "b": "i1", "B": "u1", "g": "<f2", "h": "<i2", "H": "<u2", "i": "<i4",
+    "I": "<u4", "f": "<f4", "d": "<f8", "n": "S4", "N": "S16", "Z": "S64", "c": "<i2", "C": "<u2",
+    "e": "<i4", "E": "<u4", "L": "<i4", "M": "u1", "q": "<i8", "Q": "<u8",
+}  # fmt: skip
+SCALES = {"c": 0.01, "C": 0.01, "e": 0.01, "E": 0.01, "L": 1e-7}
+
+
+@frozen
+class Format:
+    name: str
+    length: int
+    columns: dict[str, tuple[str, int]]
+    """Each field's type code and its offset in the record."""
+
+
+def read_formats(data: bytes) -> dict[int, Format]:
+    formats: dict[int, Format] = {}
+    for found in re.finditer(HEADER + bytes([FMT_TYPE]), data):
+        if found.start() + FMT_LENGTH > len(data):
+            break
+        kind, length, name, codes, labels = struct.unpack_from("BB4s16s64s", data, found.end())
+        letters = text_of(codes)
+        if not (letters and set(letters) <= TYPES.keys() and text_of(name).isascii()):
+            continue
+        *offsets, size = np.cumsum([3, *(np.dtype(TYPES[c]).itemsize for c in letters)]).tolist()
+        if size == length:
+            places = zip(letters, offsets, strict=True)
+            columns = dict(zip(text_of(labels).split(","), places, strict=False))
+            formats.setdefault(kind, Format(text_of(name), length, columns))
+    return formats
+
+
+def find_records(data: bytes, formats: dict[int, Format]) -> tuple[NDArray[np.int64], int]:
+    """Where each record starts, and how many bytes belong to none."""
+    raw = np.frombuffer(data, np.uint8)
+    lengths = np.zeros(256, np.int64)
+    lengths[FMT_TYPE] = FMT_LENGTH
+    for kind, each in formats.items():
+        lengths[kind] = each.length
+    # Flash chips pad a log's last page.
+    tail = data[-4096:]
+    content = len(data) - len(tail) + len(tail.rstrip(b"\xff\0"))
+    parts = [np.empty(0, np.int64)]
+    for base in range(0, len(raw) - 2, CHUNK):
+        starts = np.flatnonzero(raw[base : min(base + CHUNK, len(raw) - 2)] == HEADER[0]) + base
+        starts = starts[raw[starts + 1] == HEADER[1]]
+        ends = starts + lengths[raw[starts + 2]]
+        followed = (raw.take(ends, mode="clip") == HEADER[0]) & (
+            raw.take(ends + 1, mode="clip") == HEADER[1]
+        )
+        parts.append(starts[(ends > starts) & (ends <= len(raw)) & (followed | (ends >= content - 1))])
+    starts = np.concatenate(parts)
+    ends = starts + lengths[raw[starts + 2]]
+    keep = np.ones(len(starts), bool)
+    for index in np.flatnonzero(starts[1:] < ends[:-1]):
+        if keep[index]:  # a header's two bytes may also occur inside a record
+            keep[index + 1 : np.searchsorted(starts, ends[index])] = False
+    return starts[keep], max(0, content - int((ends - starts)[keep].sum()))

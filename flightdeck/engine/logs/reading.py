@@ -1,0 +1,42 @@
+"""Opens a log of any format, told by its content."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from flightdeck.engine.errors import InputError
+from flightdeck.engine.files import to_text
+from flightdeck.engine.geo import Home
+from flightdeck.engine.logs.dataflash import BinaryDataflash, TextDataflash
+from flightdeck.engine.logs.recording import Recording
+from flightdeck.engine.logs.tlog import Tlog
+
+SNIFF = 1 << 16
+WANTED = "Give a dataflash log (.bin or .log), a ULog (.ulg) or a telemetry log (.tlog)."
+
+
+def read_log(path: Path, home: Home | None = None) -> Recording:
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot be read: {error.strerror}", WANTED, path) from None
+    if not data.strip():
+        raise InputError("is empty", WANTED, path)
+    if data.startswith(b"version https://git-lfs"):
+        raise InputError("is a Git LFS pointer, not the log itself", "Run `git lfs pull`.", path)
+    if data.startswith(b"ULog"):
+        from flightdeck.engine.logs.ulog import read_ulog
+
+        return read_ulog(data, path, home)
+    head = data[:SNIFF]
+    # A tlog can carry a dataflash log inside, but it starts with a time and a frame.
+    is_tlog = head[:1] == b"\0" and head[8:9] in (b"\xfd", b"\xfe")
+    if not is_tlog and head.count(b"\xa3\x95\x80") and (binary := BinaryDataflash(data, home)).counts:
+        return binary
+    has_formats = not is_tlog and re.search(r"^FMT *,", to_text(head), re.MULTILINE)
+    if has_formats and (text := TextDataflash(data, home)).counts:
+        return text
+    if len(Tlog(head)) >= (1 if is_tlog else 20) and len(tlog := Tlog(data)):
+        return tlog
+    raise InputError("is not a flight log, or holds no readable record", WANTED, path)

@@ -1,0 +1,147 @@
+"""ArduPilot SITL: in lockstep where the gate works, else on TCP at a moderate speed."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import socket
+import statistics
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from flightdeck.engine.link.frames import Message
+from flightdeck.engine.logs.tlog import EPOCH
+from flightdeck.engine.simulators.base import POLL_SECONDS, Launch, Simulator
+from flightdeck.engine.simulators.gate import Gate, why_no_gate
+from flightdeck.engine.simulators.network import Network
+from flightdeck.engine.simulators.process import claim
+from flightdeck.engine.spec.paramfile import params_text
+
+TCP_SPEED = 10
+TOP_SPEED = 1000
+STANDING_PARAMS = {
+    # Otherwise arming waits for the logger's thread, which takes wall time.
+    "LOG_DISARMED": 1,
+    # At full speed the logger's thread cannot keep up with 400 Hz records, and drops others too.
+    "LOG_FILE_BUFSIZE": 16000,
+    "LOG_FILE_RATEMAX": 50,
+    "LOG_DARM_RATEMAX": 2,
+}
+_TEXT = re.compile(rb"[\t\n\r\x1b -~]+")
+_LOGGED_TIME = re.compile(rb"\xa3\x95.(.{5})\0\0\0", re.DOTALL)
+
+
+class Sitl(Simulator):
+    def __init__(self, launch: Launch, waiting: Callable[[], None]) -> None:
+        """`waiting` is called whenever the simulator keeps us waiting, and may raise."""
+        super().__init__(launch)
+        self._waiting = waiting
+        self._gate: Gate | None = None
+        self._gate_proven = False
+        self._listener: socket.socket | None = None
+        self._tcp: socket.socket | None = None
+
+    def start(self) -> None:
+        self._start(why_no_gate() if self.launch.lockstep else "the TCP link was asked for")
+
+    def _start(self, why_tcp: str) -> None:
+        launch = self.launch
+        (launch.folder / "defaults.parm").write_text(params_text(launch.params))
+        network = Network(socket.SOCK_STREAM)
+        self.cleanup.callback(network.close)
+        self.unrepeatable, self.held = why_tcp, not why_tcp
+        self.transport = "tcp" if why_tcp else "lockstep"
+        streams: dict[str, Any] = {}
+        if why_tcp:
+            self._listener = network.socket
+            self._listener.listen()
+            self._listener.settimeout(POLL_SECONDS)
+            link = ["--serial0", f"tcpclient:127.0.0.1:{network.socket.getsockname()[1]}"]
+        else:
+            self._gate = Gate(POLL_SECONDS, self._waiting)
+            self.cleanup.callback(self._gate.close)
+            link, streams = ["--console"], dict.fromkeys(("stdin", "stdout"), self._gate.theirs)
+        home = launch.home
+        command = [
+            str(launch.firmware.binary), *link, "--wipe", "--model", launch.physics,
+            "--speedup", str(TCP_SPEED if why_tcp else TOP_SPEED),
+            "--home", f"{home.lat},{home.lon},{home.alt},{home.heading:.2f}",
+            "--start-time", str(EPOCH), "--defaults", "defaults.parm", "--rc-in-port", "0",
+            *(word for port in (1, 2, 5, 6, 7, 8) for word in (f"--serial{port}", "none")),
+        ]  # fmt: skip
+        environment = {"SITL_PANIC_EXIT": "1"}
+        if launch.firmware.checkout:
+            environment["AP_SCRIPTS_DIR_PATH"] = str(launch.firmware.checkout / "Tools/scripts")
+        self.run(command, environment, network.enter, **streams)
+        if self._gate and self.process:
+            self._gate.pid = self.process.pid
+            self._share_a_core(self.process.pid)
+
+    def _share_a_core(self, pid: int) -> None:
+        """On one core we run at the simulator's write, and answer before its 1 ms sleep begins."""
+        allowed = os.sched_getaffinity(0)
+        if claimed := claim("cpu", sorted(allowed, reverse=True)):
+            self.cleanup.enter_context(claimed[1])
+            with suppress(OSError):
+                for each in (pid, 0):
+                    os.sched_setaffinity(each, {claimed[0]})
+                self.cleanup.callback(os.sched_setaffinity, 0, allowed)
+
+    def read(self) -> list[Message] | None:
+        return self._read_gate(self._gate) if self._gate else self._read_tcp()
+
+    def _read_gate(self, gate: Gate) -> list[Message] | None:
+        if not (records := gate.receive()):
+            return None
+        messages = []
+        for record in records:
+            if _TEXT.fullmatch(record) and not self.splitter.completed_by(record):
+                self.launch.console.write(record)
+            else:
+                messages += self.splitter.feed(record)
+        if messages and not self._gate_proven:
+            self._gate_proven = True
+            if not gate.holds():
+                self.stop()
+                self._gate, self.splitter.pending = None, b""
+                shutil.rmtree(self.launch.folder / "logs", ignore_errors=True)
+                self._start("this firmware does not stop its clock for an unread serial port")
+                return []
+        return messages
+
+    def _read_tcp(self) -> list[Message] | None:
+        assert self._listener
+        try:
+            if self._tcp is None:
+                self._tcp = self.cleanup.enter_context(self._listener.accept()[0])
+                self._tcp.settimeout(POLL_SECONDS)
+                self._tcp.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            data = self._tcp.recv(1 << 16)
+        except (TimeoutError, ConnectionError):
+            return None
+        return self.splitter.feed(data) if data else None
+
+    def send(self, data: bytes) -> None:
+        if self._gate:
+            self._gate.send(data)
+        elif self._tcp:
+            with suppress(TimeoutError, ConnectionError):  # the next read finds out why
+                self._tcp.sendall(data)
+
+    def release(self) -> None:
+        if self._gate:
+            self._gate.release()
+
+    def own_log(self) -> Path | None:
+        return max(self.launch.folder.glob("logs/*.BIN"), default=None)
+
+    def log_reaches(self, moment: float) -> bool:
+        if not (path := self.own_log()):
+            return True
+        with path.open("rb") as file:
+            file.seek(max(0, path.stat().st_size - 2048))
+            stamps = [int.from_bytes(each, "little") for each in _LOGGED_TIME.findall(file.read())]
+        return bool(stamps) and statistics.median(stamps) / 1e6 >= moment

@@ -1,0 +1,63 @@
+# Frames for a binary that comes without its checkout. A checkout's own frames outrank these.
+schema: 1
+models:
+  quad:
+    doc: A 3 kg quadcopter in plus layout.
+    firmware: copter
+    vehicle: copter
+    physics: "+"
+    params: &copter
+      <<: &bench
+        # Offsets and scales other than 0 and 1 are how ArduPilot knows a calibrated sensor.
+        {INS_ACCOFFS_X: 0.001, INS_ACCOFFS_Y: 0.001, INS_ACCOFFS_Z: 0.001,
+         INS_ACCSCAL_X: 1.001, INS_ACCSCAL_Y: 1.001, INS_ACCSCAL_Z: 1.001,
+         INS_ACC2OFFS_X: 0.001, INS_ACC2OFFS_Y: 0.001, INS_ACC2OFFS_Z: 0.001,
+         INS_ACC2SCAL_X: 1.001, INS_ACC2SCAL_Y: 1.001, INS_ACC2SCAL_Z: 1.001,
+         COMPASS_OFS_X: 5, COMPASS_OFS_Y: 13, COMPASS_OFS_Z: -18,
+         COMPASS_OFS2_X: 5, COMPASS_OFS2_Y: 13, COMPASS_OFS2_Z: -18,
+         COMPASS_OFS3_X: 5, COMPASS_OFS3_Y: 13, COMPASS_OFS3_Z: -18,
+         RC1_MIN: 1000, RC1_MAX: 2000, RC2_MIN: 1000, RC2_MAX: 2000,
+         RC3_MIN: 1000, RC3_MAX: 2000, RC4_MIN: 1000, RC4_MAX: 2000,
+         BATT_MONITOR: 4}
+      FRAME_CLASS: 1
+      FRAME_TYPE: 0
+      MOT_THST_HOVER: 0.39
+      MOT_BAT_VOLT_MIN: 9.6
+      MOT_BAT_VOLT_MAX: 12.8
+      ATC_RAT_YAW_P: 0.3
+  hexa:
+    doc: A hexacopter, which can lose a motor.
+    firmware: copter
+    vehicle: copter
+    physics: hexa
+    params: {<<: *copter, FRAME_CLASS: 2}
+  octa:
+    doc: An octocopter.
+    firmware: copter
+    vehicle: copter
+    physics: octa
+    params: {<<: *copter, FRAME_CLASS: 3}
+  plane:
+    doc: A 2 kg aeroplane that takes off from a runway.
+    firmware: plane
+    vehicle: plane
+    physics: plane
+    params: {<<: *bench, ARSPD_TYPE: 2, ARSPD_USE: 1, AIRSPEED_CRUISE: 22, AIRSPEED_MIN: 10, AIRSPEED_MAX: 30}
+  quadplane:
+    doc: An aeroplane with four lifting motors.
+    firmware: plane
+    vehicle: quadplane
+    physics: quadplane
+    params: {<<: *bench, Q_ENABLE: 1, ARSPD_TYPE: 2, ARSPD_USE: 1, AIRSPEED_CRUISE: 25, AIRSPEED_MIN: 13, AIRSPEED_MAX: 35}
+  quadx:
+    doc: PX4's simulated quadcopter (SIH).
+    firmware: px4
+    vehicle: copter
+    physics: "10040:sihsim_quadx"
+    params: {}
+  trainer:
+    doc: The built-in practice copter. It proves nothing about firmware.
+    firmware: trainer
+    vehicle: copter
+    physics: trainer
+    params: {}
