@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from typing import Any
 
 from attrs import evolve
 
-from flightdeck.engine.errors import nearest
+from flightdeck.engine.errors import InputError, nearest
 from flightdeck.engine.spec.expression import (
     PARAMETER_NAME,
     Expression,
@@ -15,8 +16,10 @@ from flightdeck.engine.spec.expression import (
     constant,
     parse_expression,
 )
+from flightdeck.engine.spec.missionfile import parse_mission
+from flightdeck.engine.spec.missions import LEGS, Leg, Mission
 from flightdeck.engine.spec.nodes import Node, parse_number
-from flightdeck.engine.spec.vocabulary import Argument
+from flightdeck.engine.spec.vocabulary import Argument, StepKind
 
 UNITS = {
     "s": {"s": 1.0, "ms": 0.001, "min": 60.0},
@@ -61,6 +64,56 @@ def read_argument(node: Node, argument: Argument, names: Names) -> object:
             return node.text("the name of a procedure")
         case "inputs":
             return {name: _read_input(each, names) for name, each in node.mapping().items()}
+        case "mission":
+            return _read_mission(node, names)
+
+
+def argument_nodes(kind: StepKind, node: Node) -> dict[str, Node]:
+    """What follows a step's name: its arguments, or only the value of the main one."""
+    if node.value is None:
+        return {}
+    if not kind.arguments:
+        return node.mapping()
+    main = kind.arguments[0]
+    if isinstance(node.value, dict):
+        is_main = main.type == "parameters" and not any(each.name in node.value for each in kind.arguments)
+        if not is_main:
+            return node.mapping()
+    return {main.name: node}
+
+
+def read_arguments(
+    kind: StepKind, given: dict[str, Node], node: Node, names: Names, others: Collection[str] = ()
+) -> dict[str, Any]:
+    declared = {argument.name: argument for argument in kind.arguments}
+    Node(given, node.where).mapping([*declared, *others], f"{kind.name} key")
+    for argument in declared.values():
+        if argument.required and argument.name not in given:
+            raise node.error(f"{kind.name} needs '{argument.name}'", f"Add it: {argument.doc}")
+    if kind.needs_one_of and not given.keys() & set(kind.needs_one_of):
+        raise node.error(f"{kind.name} has nothing to do", f"Add {' or '.join(kind.needs_one_of)}.")
+    return {name: read_argument(given[name], each, names) for name, each in declared.items() if name in given}
+
+
+def _read_mission(node: Node, names: Names) -> Mission:
+    if isinstance(node.value, str):
+        path, data = names.attachments.read(node)
+        return parse_mission(data, path, set(names.vocabulary.commands.values()))
+    legs = tuple(_read_leg(each, evolve(names, signals=False)) for each in node.items())
+    if not legs:
+        raise node.error("the mission is empty", "Give a list of items, or a file's name.")
+    for leg in legs:
+        if leg.kind == "jump" and (parse_number(str(leg.arguments["to"])) or 0) not in range(1, len(legs) + 1):
+            raise InputError(f"there is no item {leg.arguments['to']}", f"Give 1 to {len(legs)}.", leg.where)
+    return Mission(legs)
+
+
+def _read_leg(node: Node, names: Names) -> Leg:
+    keys = {node.text(): Node(None, node.where)} if isinstance(node.value, str) else node.mapping()
+    word = next((key for key in keys if key in LEGS), next(iter(keys), ""))
+    kind = LEGS[evolve(node, value=word).choice("mission item", LEGS)]
+    given = argument_nodes(kind, keys.pop(word)) | keys
+    return Leg(word, read_arguments(kind, given, node, names), node.where)
 
 
 def read_number(node: Node, names: Names, argument: Argument | None = None) -> Expression:

@@ -7,12 +7,14 @@ import math
 import re
 import warnings
 from collections.abc import Collection, Mapping
+from pathlib import Path
 from typing import Literal
 
 from attrs import field, frozen
 
 from flightdeck.engine.errors import InputError, nearest
 from flightdeck.engine.signals import SIGNALS
+from flightdeck.engine.spec.attachments import Attachments
 from flightdeck.engine.spec.vocabulary import Vocabulary
 
 Input = float | bool | str
@@ -53,6 +55,7 @@ class Names:
     signals: bool = True
     metrics: Collection[str] = ()
     step_metrics: Mapping[str, Collection[str]] = field(factory=dict)
+    attachments: Attachments = field(factory=lambda: Attachments(Path()))
 
 
 def constant(value: float) -> Expression:

@@ -10,11 +10,13 @@ from typing import Any
 
 from attrs import field, fields, frozen, has
 
-from flightdeck.engine.geo import Home
+from flightdeck.engine.geo import DEFAULT_HOME, Home
 from flightdeck.engine.spec.expression import Expression, Input
+from flightdeck.engine.spec.missions import Leg, Mission
 
 SCHEMA = 1
 SHAPES = ("eventually", "always", "never", "metric")
+_UNNAMED = ("name", "until", "set", "items", "file")
 
 
 @frozen
@@ -42,16 +44,17 @@ class Step:
     when: Expression | None = None
     refused: str | None = None
     expect: tuple[Criterion, ...] = ()
+    recovery: tuple[Criterion, ...] = ()
     where: str = field(default="", eq=False)
 
     @property
     def criteria(self) -> tuple[Criterion, ...]:
-        return self.expect
+        return self.expect + self.recovery
 
     @property
     def summary(self) -> str:
         given = [
-            f"{_shown(value)}" if name in ("name", "until", "set") else f"{name} {_shown(value)}"
+            f"{_shown(value)}" if name in _UNNAMED else f"{name} {_shown(value)}"
             for name, value in self.arguments.items()
         ]
         return f"{self.kind} {', '.join(given)}".strip()
@@ -72,6 +75,8 @@ def _shown(value: object) -> str:
 def _expressions(value: object) -> Iterator[Expression]:
     if isinstance(value, Expression):
         yield value
+    elif isinstance(value, Mission):
+        yield from _expressions([each.arguments for each in value.items if isinstance(each, Leg)])
     elif isinstance(value, Mapping | list | tuple):
         for each in value.values() if isinstance(value, Mapping) else value:
             yield from _expressions(each)
@@ -114,6 +119,7 @@ class Script:
     id: str = field(eq=False)
     path: Path = field(eq=False)
     source: bytes = field(default=b"", eq=False, repr=False)
+    files: Mapping[str, bytes] = field(factory=dict, eq=False, repr=False)
     intent: str = field(default="", eq=False)
     requires: Requires = Requires()
     inputs: Mapping[str, Input] = field(factory=dict)
@@ -139,6 +145,12 @@ class Scenario(Script):
     record: tuple[str, ...] = ()
     model: str = ""
     home: Home | None = None
+
+    @property
+    def launch_point(self) -> Home:
+        """Its own `home`, or that of the first mission file that has one."""
+        missions = [v for step in self.steps for v in step.arguments.values() if isinstance(v, Mission)]
+        return self.home or next((each.home for each in missions if each.home), DEFAULT_HOME)
 
 
 @frozen(kw_only=True)

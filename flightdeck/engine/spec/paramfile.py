@@ -15,13 +15,15 @@ MAX_INCLUDES = 8
 _HEADINGS = ("name", "param", "parameter", "sep")
 
 
-def read_params(path: Path, depth: int = 0) -> dict[str, float]:
+def read_params(path: Path, includes: int = MAX_INCLUDES) -> dict[str, float]:
     """A later line overrides an earlier one, as it does for the firmware."""
     values: dict[str, float] = {}
     for number, raw in enumerate(to_text(read_input(path)).split("\n"), 1):
         line, where = raw.partition("#")[0].strip(), f"{path}:{number}"
-        if line.startswith("@include") and depth < MAX_INCLUDES:
-            values |= read_params(path.parent / line.split(None, 1)[-1], depth + 1)
+        if line.startswith("@include"):
+            if not includes:
+                raise InputError("@include cannot be followed here", "List that file beside this one.", where)
+            values |= read_params(path.parent / line.split(None, 1)[-1], includes - 1)
             continue
         if ";" in line:  # a spreadsheet that separates with semicolons writes decimal commas
             line = line.replace(",", ".")

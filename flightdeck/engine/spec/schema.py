@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from flightdeck.engine.spec.missions import LEGS
 from flightdeck.engine.spec.model import SCHEMA
 from flightdeck.engine.spec.steps import CRITERION_KEYS
 from flightdeck.engine.spec.vocabulary import Argument, StepKind, Vocabulary
@@ -53,6 +54,7 @@ def json_schema(vocabulary: Vocabulary) -> Json:
             "additionalProperties": {"type": ["number", "boolean", "string"]},
         },
         "params": overrides | {"properties": dict.fromkeys(vocabulary.autopilots, overrides)},
+        "param_files": _one_or_many(_TEXT),
         "preconditions": _object(dict.fromkeys(vocabulary.preconditions, _FLAG)),
         "record": _one_or_many({"enum": sorted(vocabulary.messages)}),
         "steps": {"type": "array", "minItems": 1, "items": {"anyOf": steps}},
@@ -68,6 +70,10 @@ def json_schema(vocabulary: Vocabulary) -> Json:
 
 def _step(kind: StepKind, vocabulary: Vocabulary) -> Json:
     arguments = {each.name: _argument(each, vocabulary) for each in kind.arguments}
+    if kind.name == "fault":
+        own = [each for added in vocabulary.faults.values() for each in added]
+        arguments |= {each.name: _argument(each, vocabulary) for each in own}
+        arguments |= {"mechanism": _TEXT, "recovery": _CRITERIA}
     forms = [{"type": "null"}, _object(arguments | _COMMON), *list(arguments.values())[:1]]
     own = {kind.name: {"description": kind.doc, "anyOf": forms}}
     return _object(arguments | _COMMON | own, [kind.name])
@@ -75,7 +81,10 @@ def _step(kind: StepKind, vocabulary: Vocabulary) -> Json:
 
 def _argument(argument: Argument, vocabulary: Vocabulary) -> Json:
     modes = sorted({mode for table in vocabulary.modes.values() for mode in table})
-    mapping = {"type": "object", "additionalProperties": _NUMBER}
+    mapping = {"type": "object", "additionalProperties": {"type": ["number", "string", "boolean"]}}
+    if argument.type == "mission":
+        legs = [{"enum": list(LEGS)}, *(_step(each, vocabulary) for each in LEGS.values())]
+        return {"anyOf": [_TEXT, {"type": "array", "items": {"anyOf": legs}}], "description": argument.doc}
     by_type: dict[str, Json] = {
         "number": _NUMBER,
         "numbers": {"type": "array", "items": {"type": ["number", "string", "null"]}},

@@ -14,13 +14,15 @@ from flightdeck.engine.files import read_input
 from flightdeck.engine.geo import Home
 from flightdeck.engine.signals import SIGNALS
 from flightdeck.engine.spec.arguments import parameter_name, read_number
-from flightdeck.engine.spec.expression import CONSTANTS, Input, Names
+from flightdeck.engine.spec.expression import CONSTANTS, Input, Names, constant
+from flightdeck.engine.spec.attachments import Attachments
+from flightdeck.engine.spec.paramfile import read_params
 from flightdeck.engine.spec.model import SCHEMA, Override, Procedure, Requires, Scenario
 from flightdeck.engine.spec.nodes import FLAGS, Node, parse_number, parse_yaml
 from flightdeck.engine.spec.steps import read_criteria, read_steps, refuse_duplicates
 from flightdeck.engine.spec.vocabulary import Vocabulary
 
-_SHARED_KEYS = ("schema", "intent", "requires", "inputs", "params", "steps", "expect")
+_SHARED_KEYS = ("schema", "intent", "requires", "inputs", "params", "param_files", "steps", "expect")
 SCENARIO_KEYS = (*_SHARED_KEYS, "preconditions", "record", "model", "home")
 PROCEDURE_KEYS = (*_SHARED_KEYS, "role")
 
@@ -63,7 +65,10 @@ def _read_script(
         if not requires.unmet(autopilot, [vehicle])
         for mode in table
     }
-    steps, names = read_steps(keys["steps"].items(), Names(vocabulary, inputs, modes))
+    attachments = Attachments(path.parent)
+    names = Names(vocabulary, inputs, modes, attachments=attachments)
+    steps, names = read_steps(keys["steps"].items(), names)
+    params = _read_params(keys.get("params", absent), keys.get("param_files", absent), evolve(names, signals=False))
     expect = read_criteria(keys.get("expect"), names)
     criteria = [*(each for step in steps for each in step.criteria), *expect]
     refuse_duplicates("criterion", ((each.id, each.where) for each in criteria))
@@ -74,7 +79,8 @@ def _read_script(
         "intent": keys["intent"].text() if keys.get("intent", absent).value else "",
         "requires": requires,
         "inputs": inputs,
-        "params": _read_params(keys.get("params", absent), evolve(names, signals=False)),
+        "params": params,
+        "files": attachments.files,
         "steps": steps,
         "expect": expect,
     }
@@ -137,8 +143,12 @@ def with_inputs(scenario: Scenario, given: Mapping[str, Input]) -> Scenario:
     return evolve(scenario, inputs=inputs)
 
 
-def _read_params(node: Node, names: Names) -> tuple[Override, ...]:
+def _read_params(node: Node, files: Node, names: Names) -> tuple[Override, ...]:
     overrides = []
+    for each in files.items():
+        path, _ = names.attachments.read(each)
+        values = read_params(path, includes=0).items()
+        overrides += [Override(name, constant(value), "", f"from {path.name}", each.where) for name, value in values]
     for key, each in node.mapping().items():
         if key in names.vocabulary.autopilots:
             overrides += [_override(*pair, key, names) for pair in each.mapping().items()]
@@ -147,7 +157,8 @@ def _read_params(node: Node, names: Names) -> tuple[Override, ...]:
             raise each.key_error(f"unknown autopilot '{key}'", remedy)
         else:
             overrides.append(_override(key, each, "", names))
-    return tuple(sorted(overrides, key=lambda each: (each.autopilot, each.name)))
+    last = {(each.autopilot, each.name): each for each in overrides}
+    return tuple(last[key] for key in sorted(last))
 
 
 def _override(name: str, node: Node, autopilot: str, names: Names) -> Override:

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable
 from attrs import evolve
 
 from flightdeck.engine.errors import InputError, nearest
-from flightdeck.engine.spec.arguments import SECONDS, read_argument, read_condition, read_number
+from flightdeck.engine.spec.arguments import SECONDS, argument_nodes, read_arguments, read_condition, read_number
 from flightdeck.engine.spec.expression import Expression, Names
 from flightdeck.engine.spec.model import SHAPES, Criterion, Step
 from flightdeck.engine.spec.nodes import Node
@@ -67,23 +67,19 @@ def _takes(kind: StepKind, key: str) -> bool:
 
 
 def _read_step(id_: str, kind: StepKind, keys: dict[str, Node], node: Node, names: Names) -> Step:
-    given = _argument_nodes(kind, keys.pop(kind.name))
+    given = argument_nodes(kind, keys.pop(kind.name))
     for key, each in keys.items():
         if key in given:
             raise each.key_error(f"duplicate key '{key}'", "Keep one.")
     given |= keys
-    declared = {argument.name: argument for argument in kind.arguments}
-    Node(given, node.where).mapping([*declared, *COMMON_KEYS[1:]], f"{kind.name} key")
-    for argument in declared.values():
-        if argument.required and argument.name not in given:
-            raise node.error(f"{kind.name} needs '{argument.name}'", f"Add it: {argument.doc}")
-    if kind.needs_one_of and not given.keys() & set(kind.needs_one_of):
-        raise node.error(f"{kind.name} has nothing to do", f"Add {' or '.join(kind.needs_one_of)}.")
-    arguments = {
-        name: read_argument(given[name], argument, names)
-        for name, argument in declared.items()
-        if name in given
-    }
+    others = COMMON_KEYS[1:]
+    if kind.name == "fault" and "name" in given:
+        faults = names.vocabulary.faults
+        kind = evolve(kind, arguments=kind.arguments + faults[given["name"].choice("fault", faults)])
+        others = (*others, "recovery")
+        if "recovery" in given and "for" not in given:
+            raise given["recovery"].key_error("a fault without `for` never clears", "Add `for:`.")
+    arguments = read_arguments(kind, given, node, names, others)
     own_metrics = names.step_metrics[id_]
     return Step(
         id_,
@@ -93,21 +89,9 @@ def _read_step(id_: str, kind: StepKind, keys: dict[str, Node], node: Node, name
         when=read_condition(given["when"], names) if "when" in given else None,
         refused=given["refused"].text("the refusal's text") if "refused" in given else None,
         expect=read_criteria(given.get("expect"), names, f"{id_}.", own_metrics),
+        recovery=read_criteria(given.get("recovery"), names, f"{id_}.recovery-", own_metrics),
         where=node.where,
     )
-
-
-def _argument_nodes(kind: StepKind, node: Node) -> dict[str, Node]:
-    if node.value is None:
-        return {}
-    if not kind.arguments:
-        return node.mapping()
-    main = kind.arguments[0]
-    if isinstance(node.value, dict):
-        is_main = main.type == "parameters" and not any(_takes(kind, key) for key in node.value)
-        if not is_main:
-            return node.mapping()
-    return {main.name: node}
 
 
 def read_criteria(

@@ -19,6 +19,7 @@ ArgumentType = Literal[
     "parameters",
     "procedure",
     "inputs",
+    "mission",
 ]
 
 
@@ -71,6 +72,8 @@ class Vocabulary:
     commands: Mapping[str, int]
     messages: Collection[str]
     fields_of: Callable[[str], Collection[str]]
+    faults: Mapping[str, tuple[Argument, ...]] = field(factory=dict)
+    """The arguments that each fault adds to the `fault` step."""
     streamed: Collection[str] = field(factory=frozenset)
 
     @property

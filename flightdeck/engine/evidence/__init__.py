@@ -1,0 +1,1 @@
+"""A run's directory: its result, manifest, fingerprint and trace links."""

@@ -1,0 +1,113 @@
+"""`manifest.json`: every artefact that a run should have, and the check that it still does."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from attrs import asdict, evolve, frozen
+
+from flightdeck.engine.errors import InputError
+from flightdeck.engine.evidence.result import read_record
+from flightdeck.engine.files import sha256_of, write_atomically
+
+SCHEMA = 1
+FILE_NAME = "manifest.json"
+
+
+@frozen
+class Artefact:
+    path: str
+    producer: str
+    schema: str
+    required: bool = True
+    sha256: str | None = None
+    size: int | None = None
+    problem: str | None = None
+    """Why it is absent, or how it is truncated."""
+
+
+@frozen
+class Manifest:
+    schema: int
+    artefacts: list[Artefact]
+    sha256: str = ""
+    """Of this file as it reads with this field empty."""
+
+    def text(self) -> str:
+        return json.dumps(asdict(self), indent=2) + "\n"
+
+    def sealed(self) -> Manifest:
+        return evolve(self, sha256=hashlib.sha256(evolve(self, sha256="").text().encode()).hexdigest())
+
+
+def expected(folder: Path, log_name: str) -> list[Artefact]:
+    """What a flight leaves before it is judged."""
+    inputs = sorted(each for each in (folder / "inputs").rglob("*") if each.is_file())
+    return [
+        *(Artefact(each.relative_to(folder).as_posix(), "the user, or the planner", "input 1") for each in inputs),
+        Artefact("telemetry.tlog", "the link", "MAVLink tlog"),
+        Artefact("events.jsonl", "the runner", "events 1"),
+        Artefact("flight.json", "the runner", "flight 1"),
+        Artefact("console.log", "the simulator", "text"),
+        Artefact(log_name, "the autopilot", "ULog" if log_name.endswith("ulg") else "dataflash"),
+        Artefact("params.parm", "the autopilot", "parameters"),
+        Artefact("params_changed.parm", "the autopilot's log", "parameters", required=False),
+        Artefact("fingerprint.json", "the runner", "fingerprint 1"),
+    ]
+
+
+REPORTS = [
+    Artefact("report.md", "the reporter", "Markdown", required=False),
+    Artefact("report.html", "the reporter", "HTML", required=False),
+]
+
+
+def surveyed(folder: Path, artefacts: list[Artefact], problems: Mapping[str, str]) -> list[Artefact]:
+    """With hashes. `problems` says what is known to be wrong with any of them."""
+    found = []
+    for each in artefacts:
+        path, problem = folder / each.path, problems.get(each.path)
+        if path.is_file():
+            found.append(evolve(each, sha256=sha256_of(path), size=path.stat().st_size, problem=problem))
+        else:
+            found.append(evolve(each, problem=problem or "is missing"))
+    return found
+
+
+def lacking(artefacts: list[Artefact]) -> list[str]:
+    return [f"{each.path} {each.problem}" for each in artefacts if each.required and each.problem]
+
+
+def write_manifest(folder: Path, artefacts: list[Artefact], result_text: str) -> None:
+    """The result is written after the manifest, so it is hashed before it is a file."""
+    data = result_text.encode()
+    result = Artefact("result.json", "the judge", "result 1", True, hashlib.sha256(data).hexdigest(), len(data))
+    write_atomically(folder / FILE_NAME, Manifest(SCHEMA, [*artefacts, result]).sealed().text())
+
+
+def read_manifest(folder: Path) -> Manifest:
+    return read_record(folder / FILE_NAME, Manifest, SCHEMA)
+
+
+def changes(folder: Path) -> Iterator[tuple[Artefact, str]]:
+    """Each artefact that is not as the manifest says, and how."""
+    own = Artefact(FILE_NAME, "the runner", "manifest 1")
+    try:
+        manifest = read_manifest(folder)
+    except InputError as error:
+        yield own, error.problem if (folder / FILE_NAME).exists() else "is missing"
+        return
+    if manifest.sealed().text().encode() != (folder / FILE_NAME).read_bytes():
+        yield own, "was changed"
+    for each in manifest.artefacts:
+        path = folder / each.path
+        if each.required and each.problem:
+            yield each, each.problem
+        elif each.sha256 and not path.is_file():
+            yield each, "is missing"
+        elif each.sha256 and sha256_of(path) != each.sha256:
+            size = path.stat().st_size
+            yield each, f"is truncated: {size} of {each.size} bytes" if size < (each.size or 0) else "was changed"

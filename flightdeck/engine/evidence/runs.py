@@ -1,0 +1,61 @@
+"""The folder of runs: making a run's directory, and finding one again."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+from pathlib import Path
+
+from flightdeck.engine.errors import FlightdeckError, InputError, nearest
+
+RUN_NAME = re.compile(r"\d{8}T\d{6}Z_.+_[0-9a-f]{6}")
+
+
+def new_run_dir(runs_dir: Path, scenario: str) -> Path:
+    """The suffix is the fraction of the second, so that names sort by time."""
+    name = re.sub(r"[^\w.-]", "-", scenario, flags=re.ASCII)[:80] or "scenario"
+    try:
+        runs_dir.mkdir(parents=True, exist_ok=True)
+        while True:
+            now = time.time()
+            stamp = time.strftime("%Y%m%dT%H%M%SZ", time.gmtime(now))
+            folder = runs_dir.absolute() / f"{stamp}_{name}_{int(now % 1 * 0xFFFFFF):06x}"
+            try:
+                folder.mkdir()
+            except FileExistsError:
+                continue
+            return folder
+    except OSError as error:
+        remedy = "Free some space, or choose another folder with --runs-dir."
+        raise FlightdeckError(f"cannot hold a run: {error.strerror}", remedy, runs_dir) from None
+
+
+def run_dirs(runs_dir: Path) -> list[Path]:
+    """Newest first, interrupted runs included."""
+    try:
+        names = [each.name for each in os.scandir(runs_dir) if RUN_NAME.fullmatch(each.name) and each.is_dir()]
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    return [runs_dir / name for name in sorted(names, key=lambda n: (n[:16], n[-6:]), reverse=True)]
+
+
+def is_run(path: Path) -> bool:
+    return (path / "result.json").is_file() or (path / "inputs" / "launch.json").is_file()
+
+
+def find_run(wanted: str | Path, runs_dir: Path) -> Path:
+    """A run's folder, its id or a unique part of that, a scenario's name, or `latest`."""
+    path, word = Path(wanted), str(wanted)
+    for folder in (path, path.parent if path.name == "result.json" else runs_dir / path):
+        if is_run(folder):
+            return folder
+    runs = run_dirs(runs_dir)
+    newest = [each for each in runs if word in ("latest", "last", each.name[17:-7])]
+    matching = newest[:1] or [each for each in runs if word and word in each.name]
+    if len(matching) > 1:
+        raise InputError(f"'{word}' matches {len(matching)} runs", "Give more of the id; `flightdeck runs` lists them.")
+    if not matching:
+        remedy = nearest(word, [each.name for each in runs[:50]]) if runs else "Check --runs-dir, or fly one."
+        raise InputError(f"there is no run '{word}' in {runs_dir}", remedy)
+    return matching[0]

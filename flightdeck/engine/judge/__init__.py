@@ -1,0 +1,1 @@
+"""Criteria, metrics, advisories and the verdict: pure functions of a scenario and a recording."""

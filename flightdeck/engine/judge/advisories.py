@@ -1,0 +1,66 @@
+"""Advisories: signs of trouble that a reviewer should see. They never change a verdict."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from attrs import frozen
+
+from flightdeck.engine.judge.metric import Unmeasurable, View, peak
+from flightdeck.engine.judge.metrics.flight import attitude_error
+from flightdeck.engine.logs.recording import Recording, Span
+
+ATTITUDE_ERROR = 30.0
+
+
+@frozen
+class Advisory:
+    id: str
+    text: str
+    threshold: str
+    origin: str
+    """Where the threshold comes from."""
+    at: float | None = None
+
+
+def advise(log: Recording) -> Iterator[Advisory]:
+    armed = log.spans_of("armed")
+    span = Span(armed[0].start, armed[-1].end) if armed else log.span
+    px4 = log.identity[0] == "px4"
+    if len(vibration := log.series("vibration").between(*span).known()):
+        limit, origin = (
+            (9.81, "flightdeck's own choice: one g of change between accelerometer samples")
+            if px4
+            else (30.0, "ArduPilot's manual, Measuring Vibration")
+        )
+        if (worst := peak(vibration))[0] > limit:
+            yield Advisory("vibration", f"Vibration reached {worst[0]:.1f} m/s².", f"{limit:g} m/s²", origin, worst[1])
+    if len(clips := log.series("clipping").between(*span).known()) and clips.v.max() > clips.v[0]:
+        text = f"The accelerometer clipped {clips.v.max() - clips.v[0]:.0f} times."
+        origin = "a clipped sample is beyond the sensor's range, so it is wrong"
+        yield Advisory("clipping", text, "any", origin, float(clips.t[clips.v > clips.v[0]][0]))
+    if len(ratios := log.series("innovation").between(*span).known()) and (worst := peak(ratios))[0] > 1:
+        text = f"An estimator innovation reached {worst[0]:.2f} times its gate."
+        yield Advisory("innovations", text, "a test ratio of 1", "above 1 the estimator rejects the measurement", worst[1])
+    yield from _tracking(log, span)
+    if log.dropouts:
+        text = f"The autopilot's logger reports {log.dropouts} dropout(s), so its log has gaps."
+        yield Advisory("log_dropouts", text, "any", "the logger's own count")
+
+
+def _tracking(log: Recording, span: Span) -> Iterator[Advisory]:
+    try:
+        error = attitude_error(View(log, log, None, span))
+    except Unmeasurable:
+        return
+    # A plane's demand is not shaped, so a step in it is an error for a moment. One that lasts is not.
+    lasting = (error.v > ATTITUDE_ERROR) & (error.at(error.t - 0.5) > ATTITUDE_ERROR) & (error.at(error.t - 1) > ATTITUDE_ERROR)
+    if lasting.any():
+        worst, at = peak(error, error.v * lasting)
+        yield Advisory(
+            "attitude_tracking",
+            f"The attitude was {worst:.0f}° from the demand.",
+            f"{ATTITUDE_ERROR:g}° for 1 s",
+            "the angle of ArduCopter's crash check, for half its time",
+            at,
+        )

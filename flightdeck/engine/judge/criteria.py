@@ -1,0 +1,186 @@
+"""Judges one criterion over one window."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+from attrs import evolve, frozen
+
+from flightdeck.engine.judge.metric import Measurement
+from flightdeck.engine.logs.recording import Array, Recording
+from flightdeck.engine.signals import STALE_AFTER, signal_named
+from flightdeck.engine.spec.evaluate import Scope, Truth, number, truth
+from flightdeck.engine.spec.expression import Expression, Input
+from flightdeck.engine.spec.model import Criterion
+
+PASSED, FAILED, NOT_JUDGED = "passed", "failed", "not_judged"
+SLACK = 0.02
+"""Seconds by which the vehicle's stamps may miss a round number."""
+
+
+@frozen
+class Finding:
+    """The outcome of a criterion. The margin is positive on the good side of the limit."""
+
+    id: str
+    text: str
+    outcome: str = NOT_JUDGED
+    margin: float | None = None
+    unit: str = ""
+    at: float | None = None
+    detail: str = ""
+    step: str = ""
+    start: float | None = None
+    end: float | None = None
+    signals: tuple[str, ...] = ()
+    metrics: tuple[str, ...] = ()
+    applies: bool = True
+    """False under a step that its `when` skipped."""
+
+    def describe(self) -> str:
+        when = "" if self.at is None else f" at {self.at:.1f} s"
+        if self.outcome == NOT_JUDGED:
+            return f"not judged: {self.detail}"
+        amount = "" if self.margin is None else f"{abs(self.margin):.3g} {self.unit}".strip()
+        if self.outcome == PASSED:
+            return f"passed with {amount} to spare{when}" if self.margin else f"passed{when}"
+        return (f"failed by {amount}" if amount else "failed") + when + (f" ({self.detail})" if self.detail else "")
+
+
+class Window(NamedTuple):
+    start: float
+    end: float
+    closed: bool
+    """False if the flight stopped before the window's proper end."""
+
+
+class Columns(Scope):
+    """Signals as arrays, at the given times."""
+
+    def __init__(self, inputs: Mapping[str, Input], recording: Recording, times: Any) -> None:
+        super().__init__(inputs)
+        self.recording, self.times = recording, times
+
+    def value(self, name: str) -> Any:
+        return self.recording.series(name).at(self.times, STALE_AFTER)
+
+    def param(self, name: str) -> Any:
+        return self.recording.param(name).at(self.times)
+
+    def mode_numbers(self, name: str) -> Collection[int]:
+        return self.recording.mode_table.matching(name)
+
+
+class _Metrics(Columns):
+    measured: Mapping[str, Measurement]
+
+    def value(self, name: str) -> Any:
+        found = self.measured.get(name)
+        return math.nan if found is None or found.value is None else found.value
+
+
+def sample_times(condition: Expression, recording: Recording, window: Window) -> Array:
+    """Every sample in the window, and each moment at which a signal goes stale."""
+    parts = [np.array([window.start])]
+    for name in condition.signals:
+        times = recording.series(name).t
+        parts += [times, times[np.diff(times, append=math.inf) > STALE_AFTER] + STALE_AFTER + 0.01]
+    parts += [recording.param(name).t for name in condition.params]
+    everything = np.sort(np.concatenate(parts))
+    inside = everything[(everything >= window.start) & (everything <= window.end + SLACK)]
+    return inside[np.diff(inside, prepend=-math.inf) > 0]
+
+
+def judge_temporal(
+    blank: Finding, criterion: Criterion, inputs: Mapping[str, Input], recording: Recording, window: Window
+) -> Finding:
+    condition = criterion.condition
+    times = sample_times(condition, recording, window)
+    scope = Columns(inputs, recording, times)
+    found = truth(condition, scope)
+    found = Truth(*(np.broadcast_to(part, times.shape) for part in found))
+    if criterion.shape == "eventually":
+        outcome, decider, best = _eventually(found, window.closed)
+    else:
+        tolerate = number(criterion.tolerate, Scope(inputs)) if criterion.tolerate else 0.0
+        wanted = found.negated() if criterion.shape == "never" else found
+        outcome, decider, best = _always(wanted, np.diff(times, append=times[-1] + 0.1), tolerate, window.closed)
+    units = {signal_named(name).unit for name in condition.signals} - {""}
+    blank = evolve(blank, start=window.start, end=window.end, unit=units.pop() if len(units) == 1 else "")
+    moment = Columns(inputs, recording, times[decider])
+    if outcome == NOT_JUDGED:
+        lacking = [name for name in sorted(condition.signals) if np.isnan(moment.value(name))]
+        if not np.isnan(found.holds[decider]):
+            return evolve(blank, detail="the flight ended before its window did", margin=_finite(best))
+        return evolve(blank, detail=f"no data for {', '.join(lacking) or condition} at {times[decider]:.1f} s")
+    seen = ", ".join(f"{name} {_shown(name, moment)}" for name in sorted(condition.signals))
+    return evolve(blank, outcome=outcome, margin=_finite(best), at=float(times[decider]), detail=seen)
+
+
+def _eventually(found: Truth, closed: bool) -> tuple[str, int, float]:
+    """The outcome, the sample that decided it, and the margin."""
+    last = len(found.holds) - 1
+    if (true := found.holds == 1).any():
+        return PASSED, int(true.argmax()), float(found.margin[true].max())
+    if np.isnan(found.holds[last]):
+        return NOT_JUDGED, last, math.nan
+    best = float(np.nanmax(found.margin))
+    closest = int(np.nanargmax(found.margin)) if math.isfinite(best) else last
+    return FAILED if closed else NOT_JUDGED, closest, best
+
+
+def _always(wanted: Truth, lasting: Array, tolerate: float, closed: bool) -> tuple[str, int, float]:
+    unknown = np.isnan(wanted.holds)
+    if unknown.all():
+        return NOT_JUDGED, 0, math.nan
+    known = np.flatnonzero(~unknown)
+    worst_first = known[np.lexsort((wanted.margin[known], wanted.holds[known]))]
+    forgiven = np.searchsorted(np.cumsum(lasting[worst_first]), tolerate + SLACK) if tolerate > 0 else 0
+    worst = int(worst_first[min(int(forgiven), len(known) - 1)])
+    margin = float(wanted.margin[worst])
+    if wanted.holds[worst] == 0:
+        return FAILED if closed or forgiven < len(known) else NOT_JUDGED, worst, margin
+    if unknown.any():
+        return NOT_JUDGED, int(unknown.argmax()), math.nan
+    return PASSED if closed else NOT_JUDGED, worst, margin
+
+
+def judge_metric(
+    blank: Finding,
+    criterion: Criterion,
+    inputs: Mapping[str, Input],
+    recording: Recording,
+    measured: Mapping[str, Measurement],
+) -> Finding:
+    """`measured` holds each metric under the name by which the criterion calls it."""
+    scope = _Metrics(inputs, recording, recording.span.end)
+    scope.measured = measured
+    found = truth(criterion.condition, scope)
+    if np.isnan(found.holds):
+        why = [f"{name}: {each.reason}" for name, each in measured.items() if each.value is None]
+        return evolve(blank, detail="; ".join(why) or f"no data for {criterion.condition}")
+    units = {each.unit for each in measured.values()}
+    return evolve(
+        blank,
+        outcome=PASSED if found.holds == 1 else FAILED,
+        margin=_finite(found.margin),
+        unit=units.pop() if len(units) == 1 else "",
+        at=next((each.at for each in measured.values() if each.at is not None), None),
+        detail=", ".join(f"{name} {each}" for name, each in measured.items()),
+    )
+
+
+def _finite(value: Any) -> float | None:
+    return float(value) + 0.0 if math.isfinite(value) else None
+
+
+def _shown(name: str, moment: Columns) -> str:
+    value, signal = float(moment.value(name)), signal_named(name)
+    if math.isnan(value):
+        return "unknown"
+    if signal.kind == "mode":
+        return moment.recording.mode_table.name_of(value)
+    return str(bool(value)).lower() if signal.kind == "flag" else f"{value:.4g} {signal.unit}".strip()

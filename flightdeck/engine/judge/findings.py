@@ -1,0 +1,118 @@
+"""Finds the window of every criterion of a flight, and judges each."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+from attrs import evolve, frozen
+
+from flightdeck.engine.judge.criteria import SLACK, Finding, Window, judge_metric, judge_temporal
+from flightdeck.engine.judge.metric import Measurement
+from flightdeck.engine.judge.record import FlightRecord, StepRecord
+from flightdeck.engine.logs.recording import Recording
+from flightdeck.engine.spec.evaluate import Scope, number
+from flightdeck.engine.spec.expression import Input
+from flightdeck.engine.spec.model import Criterion, Procedure, Scenario, Script, Step
+
+
+@frozen
+class Placed:
+    """A criterion, and where it sits in one flight."""
+
+    criterion: Criterion
+    inputs: Mapping[str, Input]
+    prefix: str
+    step: str
+    start: float | None = None
+    natural_end: float | None = None
+    """The end of what it stands under. None while that is open, or if it was cut short."""
+    why_not: str = ""
+    applies: bool = True
+
+    @property
+    def own_end(self) -> float | None:
+        window = self.criterion.window
+        return None if window is None or self.start is None else self.start + number(window, Scope(self.inputs))
+
+
+def place_criteria(
+    scenario: Scenario, procedures: Mapping[str, Procedure], record: FlightRecord, armed_at: float | None
+) -> list[Placed]:
+    starts = [each.start for each in record.steps if each.start is not None]
+    start = min(starts, default=None) if armed_at is None or not starts else armed_at
+    placed = list(_under_steps(scenario, scenario.inputs, "", record))
+    for call in record.calls:
+        procedure, prefix, step = procedures[call.procedure], f"{call.step}/", record.step(call.step)
+        assert step
+        placed += _under_steps(procedure, call.inputs, prefix, record)
+        end = step.end if step.status == "done" else None
+        placed += [Placed(each, call.inputs, prefix, step.id, step.start, end) for each in procedure.expect]
+    order = {each.id: index for index, each in enumerate(record.steps)}
+    placed.sort(key=lambda each: order.get(each.step, len(order)))
+    end = record.end if record.finished else None
+    why_not = "no step began" if start is None else ""
+    return placed + [Placed(each, scenario.inputs, "", "", start, end, why_not) for each in scenario.expect]
+
+
+def _under_steps(script: Script, inputs: Mapping[str, Input], prefix: str, record: FlightRecord) -> Iterator[Placed]:
+    for step in script.steps:
+        flown = record.step(prefix + step.id) or StepRecord(prefix + step.id, step.kind, "")
+        for criterion in step.criteria:
+            blank = Placed(criterion, inputs, prefix, flown.id)
+            if flown.status == "skipped":
+                yield evolve(blank, why_not="its step was skipped", applies=False)
+            elif flown.start is None:
+                yield evolve(blank, why_not="its step was not reached")
+            elif step.kind == "fault":
+                yield _under_fault(blank, step, record)
+            else:
+                ended = flown.status in ("done", "failed")
+                yield evolve(blank, start=flown.start, natural_end=flown.end if ended else None)
+
+
+def _under_fault(blank: Placed, step: Step, record: FlightRecord) -> Placed:
+    fault = record.fault(blank.step)
+    flight_end = record.end if record.finished else None
+    if not (fault and fault.activated):
+        return evolve(blank, why_not="its fault was not proven")
+    if not any(blank.criterion is each for each in step.recovery):
+        end = fault.removed_at if fault.cleared else flight_end
+        return evolve(blank, start=fault.activated_at, natural_end=end)
+    if not fault.cleared:
+        return evolve(blank, why_not="its fault was not proven to clear")
+    return evolve(blank, start=fault.cleared_at, natural_end=flight_end)
+
+
+def judge_placed(
+    placed: Placed, record: FlightRecord, telemetry: Recording, metrics: Mapping[str, Measurement]
+) -> Finding:
+    criterion, condition = placed.criterion, placed.criterion.condition
+    keys = {name: _metric_key(name, placed, metrics) for name in sorted(condition.metrics)}
+    blank = Finding(
+        placed.prefix + criterion.id,
+        str(criterion),
+        step=placed.step,
+        signals=tuple(sorted(condition.signals)),
+        metrics=tuple(key for key in keys.values() if key in metrics),
+        applies=placed.applies,
+    )
+    if placed.start is None:
+        return evolve(blank, detail=placed.why_not)
+    if criterion.shape != "metric":
+        end = placed.own_end if criterion.window else placed.natural_end
+        closed = end is not None and end <= record.end + SLACK
+        window = Window(placed.start, min(end, record.end) if end is not None else record.end, closed)
+        return judge_temporal(blank, criterion, placed.inputs, telemetry, window)
+    if not record.finished and not all("." in key and key in metrics for key in keys.values()):
+        return evolve(blank, detail="the flight did not finish")
+    absent = Measurement(None, "", "", reason=f"this step or a {record.vehicle} does not have it")
+    measured = {name: metrics.get(key, absent) for name, key in keys.items()}
+    return judge_metric(blank, criterion, placed.inputs, telemetry, measured)
+
+
+def _metric_key(name: str, placed: Placed, metrics: Mapping[str, Measurement]) -> str:
+    """Under a step, a bare name means that step's metric if it has one."""
+    if "." in name:
+        return placed.prefix + name
+    own = f"{placed.step}.{name}"
+    return own if own in metrics else name

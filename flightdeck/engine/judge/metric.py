@@ -1,0 +1,155 @@
+"""What a metric is, and what it gets to look at."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Collection
+
+import numpy as np
+from attrs import frozen
+
+from flightdeck.engine.judge.record import FlightRecord, StepRecord
+from flightdeck.engine.logs.recording import Array, Recording, Series, Span
+from flightdeck.engine.signals import STALE_AFTER
+
+FLIGHT = "flight"
+"""In `Metric.over`: from the first arming to the end."""
+
+
+class Unmeasurable(Exception):  # noqa: N818 - a reason, which ends up in the result
+    pass
+
+
+@frozen
+class Measurement:
+    value: float | None
+    unit: str
+    source: str
+    at: float | None = None
+    reason: str | None = None
+
+    def __str__(self) -> str:
+        return f"not measured: {self.reason}" if self.value is None else f"{self.value:.4g} {self.unit}".strip()
+
+
+class View:
+    """A stretch of a flight. It notes which messages a metric reads.
+
+    Without a `record` this is someone's log, which then stands in for every source.
+    """
+
+    def __init__(
+        self,
+        telemetry: Recording,
+        log: Recording | None,
+        record: FlightRecord | None,
+        span: Span,
+        step: StepRecord | None = None,
+    ) -> None:
+        self.telemetry, self.log, self.record, self.span = telemetry, log, record, span
+        self._step = step
+        self.sources: dict[str, None] = {}
+
+    @property
+    def step(self) -> StepRecord:
+        assert self._step
+        return self._step
+
+    def signal(self, name: str, span: Span | None = None) -> Series:
+        return self._read(self.telemetry, name, span)
+
+    def truth(self, name: str, span: Span | None = None) -> Series:
+        """The simulator's ground truth; of a real aircraft, the estimate."""
+        return self.signal(f"true.{name}" if self.record else name, span)
+
+    def logged(self, name: str, span: Span | None = None) -> Series:
+        if self.log is None:
+            raise Unmeasurable("the autopilot's own log is missing")
+        return self._read(self.log, name, span)
+
+    def _read(self, recording: Recording, name: str, span: Span | None) -> Series:
+        everything = recording.series(name)
+        series = everything.between(*(span or self.span))
+        if len(everything):
+            self.sources[f"{recording.format} {everything.source}"] = None
+        known = series.known()
+        if not len(known):
+            raise Unmeasurable(f"the {recording.format} has no {name} in this stretch")
+        if self.record and len(known) < len(series):
+            raise Unmeasurable(f"{name} is unknown for part of this stretch")
+        return known
+
+    def track(self, prefix: str = "", span: Span | None = None) -> tuple[Array, Array]:
+        """Times, and north and east in two columns. With the prefix `speed`, the velocity."""
+        suffix = f"_{prefix}" if prefix else ""
+        north, east = (self.truth(name + suffix, span) for name in ("north", "east"))
+        return north.t, np.column_stack([north.v, east.at(north.t, STALE_AFTER)])
+
+    def param(self, *names: str) -> float:
+        """The first of these that the firmware has. `NAME/100` scales an old one in centi-units."""
+        for each in names:
+            name, _, divisor = each.partition("/")
+            if len(series := self.telemetry.param(name)):
+                return float(series.at(max(self.span.start, series.t[0]))) / float(divisor or 1)
+        raise Unmeasurable(f"the parameter {names[0].partition('/')[0]} was not recorded")
+
+
+Reading = float | tuple[float, float]
+"""A value, or a value and the moment that it belongs to."""
+
+
+@frozen
+class Metric:
+    name: str
+    unit: str
+    doc: str
+    over: Collection[str]
+    """FLIGHT, and the kinds of step that have this metric."""
+    vehicles: Collection[str]
+    compute: Callable[[View], Reading]
+    better: str = "lower"
+
+    def measure(self, view: View) -> Measurement:
+        view.sources = {}
+        try:
+            with np.errstate(all="ignore"):
+                reading = self.compute(view)
+        except Unmeasurable as why:
+            return self.unmeasured(str(why), ", ".join(view.sources))
+        value, at = reading if isinstance(reading, tuple) else (reading, None)
+        if not math.isfinite(value):
+            return self.unmeasured("its samples are not finite numbers", ", ".join(view.sources))
+        source = ", ".join(view.sources) or "the vehicle's clock"
+        return Measurement(round(float(value), 6), self.unit, source, None if at is None else float(at))
+
+    def unmeasured(self, reason: str, source: str = "") -> Measurement:
+        return Measurement(None, self.unit, source, reason=reason)
+
+
+METRICS: dict[str, Metric] = {}
+Compute = Callable[[View], Reading]
+
+
+def metric(unit: str, over: str = FLIGHT, vehicles: str = "", better: str = "lower") -> Callable[[Compute], Compute]:
+    """Define a metric. Its name and its documentation are the function's."""
+
+    def define(compute: Compute) -> Compute:
+        name, doc = compute.__name__, " ".join((compute.__doc__ or "").split())
+        METRICS[name] = Metric(name, unit, doc, over.split(), vehicles.split(), compute, better)
+        return compute
+
+    return define
+
+
+def peak(series: Series, values: Array | None = None) -> tuple[float, float]:
+    values = series.v if values is None else values
+    index = int(np.argmax(values))
+    return float(values[index]), float(series.t[index])
+
+
+def seconds_where(times: Array, condition: Array) -> float:
+    return float(np.diff(times)[np.asarray(condition[:-1], bool)].sum())
+
+
+def rms(values: Array) -> float:
+    return float(np.sqrt(np.mean(np.square(values))))

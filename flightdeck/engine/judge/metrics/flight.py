@@ -1,0 +1,134 @@
+"""Metrics of a whole flight."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from flightdeck.engine.judge.metric import Reading, Unmeasurable, View, metric, peak, rms, seconds_where
+from flightdeck.engine.logs.recording import Series, Span
+
+
+def _spans(view: View, flag: str, otherwise: str) -> list[Span]:
+    view.signal(flag, view.telemetry.span)
+    if not (spans := view.telemetry.spans_of(flag)):
+        raise Unmeasurable(otherwise)
+    return spans
+
+
+def _armed(view: View) -> list[Span]:
+    return _spans(view, "armed", "the aircraft never armed")
+
+
+def _touchdown(view: View) -> tuple[float, float]:
+    """When the aircraft last met the ground, and when it lay there."""
+    armed = _armed(view)
+    flights = [span for span in armed if np.ptp(view.truth("alt", span).v) > 1]
+    if not flights:
+        raise Unmeasurable("the aircraft never climbed 1 m")
+    alt = view.truth("alt", flights[-1])
+    rest = alt.v[-1]
+    disarmed = flights[-1].end < view.telemetry.span.end or view.telemetry.series("armed").v[-1] == 0
+    down = disarmed or view.telemetry.series("airborne").at(alt.t[-1]) == 0
+    if view.record:  # the truth tells a landing from motors that were cut in the air
+        alt = view.truth("alt", Span(flights[-1].start, view.span.end))
+        rest = alt.v[-1]
+        down = abs(rest - alt.v[0]) < 0.3 or (down and abs(view.truth("climb").v[-1]) < 0.05)
+    if not down or not (above := np.flatnonzero(alt.v > rest + 0.9)).size:
+        raise Unmeasurable("the aircraft did not land")
+    contact = above[-1] + np.argmax(alt.v[above[-1] :] <= rest + (0.05 if view.record else 0.5))
+    return float(alt.t[contact]), float(alt.t[-1])
+
+
+@metric("s")
+def time_to_altitude(view: View) -> Reading:
+    """From arming until the height is first within 5% of what the takeoff asked for."""
+    start = _armed(view)[0].start
+    steps = view.record.steps if view.record else ()
+    target = next((each.values["takeoff_height"] for each in steps if "takeoff_height" in each.values), None)
+    if target is None:
+        raise Unmeasurable("no takeoff step named a height")
+    alt = view.signal("alt")
+    if not (reached := alt.t[alt.v >= 0.95 * target]).size:
+        raise Unmeasurable(f"the aircraft never reached {target:g} m")
+    return reached[0] - start, reached[0]
+
+
+@metric("m", better="")
+def max_altitude(view: View) -> Reading:
+    """The greatest height above home."""
+    return peak(view.signal("alt"))
+
+
+@metric("s", better="")
+def flight_time(view: View) -> Reading:
+    """The time spent airborne."""
+    view.signal("airborne", view.telemetry.span)
+    return sum(end - start for start, end in view.telemetry.spans_of("airborne"))
+
+
+@metric("deg/s")
+def peak_rate(view: View) -> Reading:
+    """The fastest rotation that the gyros logged, about all axes together."""
+    return peak(view.logged("rate"))
+
+
+@metric("m/s")
+def touchdown_speed(view: View) -> Reading:
+    """The fastest logged sink rate within 0.3 s of the last contact with the ground."""
+    contact, _ = _touchdown(view)
+    climb = view.logged("true.climb" if view.record else "climb", Span(contact - 0.3, contact + 0.3))
+    return peak(climb, -climb.v)
+
+
+@metric("m")
+def landing_offset(view: View) -> Reading:
+    """The distance from home at which the aircraft came to rest."""
+    contact, rest = _touchdown(view)
+    return view.truth("home_distance", Span(contact, rest)).v[-1], rest
+
+
+@metric("s")
+def disarm_delay(view: View) -> Reading:
+    """From the last contact with the ground until disarming."""
+    contact, _ = _touchdown(view)
+    armed = view.signal("armed", Span(contact, view.span.end))
+    if not (after := armed.t[armed.v == 0]).size:
+        raise Unmeasurable("the aircraft did not disarm")
+    return after[0] - contact, after[0]
+
+
+def attitude_error(view: View) -> Series:
+    """The distance between demanded and achieved roll and pitch, while airborne."""
+    flying = _spans(view, "airborne", "the aircraft never flew")
+    roll, pitch = view.logged("roll"), view.logged("pitch")
+    errors = [
+        (view.logged(f"{name}_demand").at(roll.t, 0.5) - achieved.at(roll.t) + 180) % 360 - 180
+        for name, achieved in (("roll", roll), ("pitch", pitch))
+    ]
+    inside = np.any([(roll.t >= start) & (roll.t <= end) for start, end in flying], axis=0)
+    if not len(error := Series(roll.t[inside], np.hypot(*errors)[inside]).known()):
+        raise Unmeasurable("no demanded attitude was logged in flight")
+    return error
+
+
+@metric("deg")
+def attitude_error_rms(view: View) -> Reading:
+    """The RMS distance between demanded and achieved roll and pitch, while airborne."""
+    return rms(attitude_error(view).v)
+
+
+@metric("deg")
+def attitude_error_peak(view: View) -> Reading:
+    """The greatest distance between demanded and achieved roll and pitch, while airborne."""
+    return peak(attitude_error(view))
+
+
+@metric("s")
+def time_outside_envelope(view: View) -> Reading:
+    """The time spent over 2 degrees past the firmware's own limit: of tilt, or a plane's bank."""
+    _armed(view)
+    if view.telemetry.identity[1] == "copter":
+        angle, limit = view.logged("tilt"), view.param("ANGLE_MAX/100", "ATC_ANGLE_MAX", "MPC_TILTMAX_AIR")
+    else:
+        angle, limit = view.logged("roll"), view.param("ROLL_LIMIT_DEG", "LIM_ROLL_CD/100")
+    return seconds_where(angle.t, np.abs(angle.v) > limit + 2)

@@ -1,0 +1,78 @@
+"""Metrics of aircraft with wings."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from flightdeck.engine.judge.metric import FLIGHT, Reading, Unmeasurable, View, metric, peak, seconds_where
+from flightdeck.engine.logs.recording import Series
+
+WINGED = "plane quadplane tailsitter"
+VTOLS = "quadplane tailsitter"
+CLEAR_OF_GROUND = 15.0
+"""Metres. Below it a plane is taking off or landing, and is slow on purpose."""
+
+
+def _airspeed_on_the_wing(view: View) -> Series:
+    airspeed = view.signal("airspeed")
+    on_wing = view.signal("alt").at(airspeed.t) > CLEAR_OF_GROUND
+    if view.telemetry.identity[1] != "plane":
+        on_wing &= view.signal("cruising").at(airspeed.t) == 1
+    if not on_wing.any():
+        raise Unmeasurable(f"the aircraft did not fly on its wing above {CLEAR_OF_GROUND:g} m")
+    return Series(airspeed.t[on_wing], airspeed.v[on_wing])
+
+
+@metric("m/s", f"{FLIGHT} hold mission", WINGED, better="")
+def mean_airspeed(view: View) -> Reading:
+    """The mean airspeed on the wing, above 15 m."""
+    return float(_airspeed_on_the_wing(view).v.mean())
+
+
+@metric("m/s", vehicles=WINGED, better="higher")
+def stall_margin(view: View) -> Reading:
+    """The lowest airspeed on the wing above 15 m, less AIRSPEED_MIN."""
+    airspeed = _airspeed_on_the_wing(view)
+    lowest, at = peak(airspeed, -airspeed.v)
+    return -lowest - view.param("AIRSPEED_MIN", "ARSPD_FBW_MIN", "FW_AIRSPD_MIN"), at
+
+
+@metric("m/s", vehicles=WINGED, better="higher")
+def overspeed_margin(view: View) -> Reading:
+    """AIRSPEED_MAX, less the highest airspeed on the wing above 15 m."""
+    highest, at = peak(_airspeed_on_the_wing(view))
+    return view.param("AIRSPEED_MAX", "ARSPD_FBW_MAX", "FW_AIRSPD_MAX") - highest, at
+
+
+@metric("m", "hold", WINGED, better="")
+def loiter_radius(view: View) -> Reading:
+    """The radius of the circle that best fits the track."""
+    _, speeds = view.track("speed")
+    course = np.unwrap(np.arctan2(speeds[:, 1], speeds[:, 0]))
+    if abs(course[-1] - course[0]) < np.pi or np.hypot(*speeds.T).min() < 3:
+        raise Unmeasurable("the aircraft did not fly half a circle")
+    _, places = view.track()
+    terms = np.column_stack([2 * places, np.ones(len(places))])
+    north, east, rest = np.linalg.lstsq(terms, np.square(places).sum(axis=1), rcond=None)[0]
+    return float(np.sqrt(rest + north**2 + east**2))
+
+
+@metric("s", "transition", VTOLS)
+def transition_time(view: View) -> Reading:
+    """From the command until the aircraft flies the other way."""
+    return view.span.end - view.span.start
+
+
+@metric("m", "transition", VTOLS)
+def transition_height_loss(view: View) -> Reading:
+    """The furthest that the aircraft sank below the height at which the transition began."""
+    alt = view.truth("alt")
+    return peak(alt, alt.v[0] - alt.v)
+
+
+@metric("s", vehicles="quadplane")
+def assist_time(view: View) -> Reading:
+    """The time for which the lifting motors helped the wing, transitions included."""
+    assist = view.logged("assist")
+    logged_on = np.diff(assist.t, append=assist.t[-1]) < 1  # the record pauses in pure wing flight
+    return seconds_where(assist.t, (assist.v == 1) & logged_on)

@@ -1,0 +1,98 @@
+"""What the runner did and when. With the logs, this is all that the judge sees."""
+
+from __future__ import annotations
+
+from attrs import Factory, define, frozen
+
+from flightdeck.engine.errors import Cause
+from flightdeck.engine.geo import DEFAULT_HOME, Home
+
+SCHEMA = 1
+
+
+@define
+class StepRecord:
+    id: str
+    """A step inside a procedure is `takeoff-1/arm-1`."""
+    kind: str
+    summary: str
+    start: float | None = None
+    end: float | None = None
+    status: str = "not_reached"
+    """`done`, `failed`, `skipped`, `interrupted`, `running` or `not_reached`."""
+    detail: str = ""
+    values: dict[str, float] = Factory(dict)
+    """Its arguments as they were evaluated."""
+    route: list[tuple[int, float, float]] = Factory(list)
+    """A mission's waypoints: sequence number, north, east."""
+
+
+@define
+class Call:
+    """A procedure that a step flew."""
+
+    step: str
+    procedure: str
+    inputs: dict[str, float | bool | str]
+
+
+@define
+class FaultRecord:
+    step: str
+    kind: str
+    mechanism: str
+    how: str = ""
+    must_clear: bool = False
+    injected_at: float | None = None
+    activated: bool = False
+    activated_at: float | None = None
+    activation_evidence: str = "it was never injected"
+    response: list[str] = Factory(list)
+    removed_at: float | None = None
+    cleared: bool = False
+    cleared_at: float | None = None
+    clearing_evidence: str = ""
+    concluded: bool = False
+    """Whether its proofs had all the time that they are given."""
+
+
+@frozen
+class Precondition:
+    name: str
+    held: bool | None
+    """None if the scenario waived it."""
+    at: float
+    evidence: str
+
+
+@frozen
+class Ending:
+    cause: Cause
+    code: str
+    reason: str
+
+
+@define
+class FlightRecord:
+    schema: int = SCHEMA
+    autopilot: str = ""
+    vehicle: str = ""
+    version: str = ""
+    capabilities: list[str] = Factory(list)
+    home: Home = DEFAULT_HOME
+    stages: dict[str, float] = Factory(dict)
+    preconditions: list[Precondition] = Factory(list)
+    steps: list[StepRecord] = Factory(list)
+    calls: list[Call] = Factory(list)
+    faults: list[FaultRecord] = Factory(list)
+    ending: Ending | None = None
+    """Why it stopped early, if it did."""
+    end: float = 0.0
+    finished: bool = False
+    """Whether every step ran and every criterion's window closed."""
+
+    def step(self, id_: str) -> StepRecord | None:
+        return next((each for each in self.steps if each.id == id_), None)
+
+    def fault(self, step: str) -> FaultRecord | None:
+        return next((each for each in self.faults if each.step == step), None)

@@ -1,0 +1,92 @@
+"""Missions as values, and the inline form that a scenario writes in metres from home."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from attrs import field, frozen
+
+from flightdeck.engine.geo import Home
+from flightdeck.engine.spec.expression import Expression
+from flightdeck.engine.spec.vocabulary import Argument, StepKind
+
+DO_JUMP = 177
+
+
+@frozen
+class Item:
+    """One item of a mission file. A jump's first parameter counts from 0 and leaves out home."""
+
+    command: int
+    frame: int
+    params: tuple[float, float, float, float]
+    lat: float
+    lon: float
+    alt: float
+    where: str = field(default="", eq=False)
+
+
+@frozen
+class Leg:
+    """One inline item, which gets its command and coordinates once vehicle and home are known."""
+
+    kind: str
+    arguments: Mapping[str, Expression | str]
+    where: str = field(default="", eq=False)
+
+
+@frozen
+class Mission:
+    items: tuple[Item | Leg, ...] = ()
+    fence: tuple[Item, ...] = ()
+    rally: tuple[Item, ...] = ()
+    home: Home | None = None
+    name: str = field(default="", eq=False)
+
+    def __str__(self) -> str:
+        counts = {"items": self.items, "fence items": self.fence, "rally points": self.rally}
+        held = ", ".join(f"{len(each)} {what}" for what, each in counts.items() if each)
+        return f"{self.name} ({held})" if self.name else f"of {held}"
+
+
+_NORTH = Argument("north", "number", "North of home. Default: as the item before.", "m")
+_EAST = Argument("east", "number", "East of home. Default: as the item before.", "m")
+_ALT = Argument("alt", "number", "Height above home. Default: as the item before.", "m")
+_STAY = Argument("for", "number", "How long to stay.", "s", low=0)
+
+
+def _leg(name: str, doc: str, *arguments: Argument) -> StepKind:
+    return StepKind(name, doc, arguments, 0)
+
+
+def _needed(name: str, doc: str, unit: str = "", low: float | None = None) -> Argument:
+    return Argument(name, "number", doc, unit, required=True, low=low)
+
+
+LEGS = {
+    each.name: each
+    for each in (
+        _leg("takeoff", "Take off; a VTOL does so vertically.", _needed("alt", "The height.", "m", 0)),
+        _leg("waypoint", "Fly straight to a point.", _NORTH, _EAST, _ALT, _STAY),
+        _leg("spline", "Fly a curve through a point (ArduCopter).", _NORTH, _EAST, _ALT, _STAY),
+        _leg(
+            "loiter", "Stay at a point, or circle it.", _STAY, _NORTH, _EAST, _ALT,
+            Argument("turns", "number", "Circles to fly, in place of a time.", low=0),
+            Argument("radius", "number", "The circle's radius.", "m"),
+        ),
+        _leg("delay", "Wait before the next item.", _needed("for", "How long.", "s", 0)),
+        _leg("speed", "Change speed.", _needed("to", "Ground speed; airspeed on a plane.", "m/s", 0)),
+        _leg("yaw", "Turn to a heading.", _needed("to", "The heading.", "deg")),
+        _leg(
+            "jump", "Go back or on to another item.",
+            _needed("to", "The item's number, counting from 1.", low=1),
+            Argument("repeat", "number", "How many times. Default: once.", low=-1),
+        ),
+        _leg(
+            "transition", "Change a VTOL's way of flying.",
+            Argument("to", "choice", "The new one.", required=True, choices=("plane", "hover")),
+        ),
+        _leg("land", "Land; a VTOL does so vertically.", _NORTH, _EAST),
+        _leg("return", "Return to home."),
+    )
+}  # fmt: skip
