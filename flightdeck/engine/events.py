@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import ClassVar
 
 from attrs import frozen
 
@@ -10,6 +11,8 @@ from attrs import frozen
 @frozen
 class Event:
     at: float
+    recorded: ClassVar[bool] = True
+    """Whether it goes into `events.jsonl`."""
 
     def describe(self) -> str:
         raise NotImplementedError
@@ -39,9 +42,10 @@ class Identified(Event):
     version: str
     capabilities: tuple[str, ...]
     modes: tuple[str, ...]
+    faults: tuple[str, ...]
 
     def describe(self) -> str:
-        return f"{self.autopilot} {self.version}, a {self.vehicle}"
+        return f"{self.version or self.autopilot}, a {self.vehicle}"
 
 
 @frozen
@@ -95,6 +99,26 @@ class AutopilotSaid(Event):
 
     def describe(self) -> str:
         return self.text
+
+
+@frozen
+class TargetSet(Event):
+    points: tuple[tuple[float, float], ...]
+    """North and east of home."""
+
+    def describe(self) -> str:
+        return "target " + " > ".join(f"{north:.0f} N {east:.0f} E" for north, east in self.points[:6])
+
+
+@frozen
+class FaultChanged(Event):
+    step: str
+    kind: str
+    state: str
+    evidence: str
+
+    def describe(self) -> str:
+        return f"{self.kind} {self.state}: {self.evidence}"
 
 
 @frozen

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
@@ -32,6 +33,7 @@ class ArduPilot(Vehicle):
     streams = (*COMMON_STREAMS, "SIM_STATE", "EKF_STATUS_REPORT")
     bytewise = False
     input_interval = 1.0
+    first_item = 1
     transients = (
         "initialis", "not ready", "not started", "waiting for", "still initial", "need position",
         "need alt estimate", "gps and ahrs differ", "inconsistent", "not using configured ahrs",
@@ -73,6 +75,15 @@ class ArduPilot(Vehicle):
             "scripting": on("SCR_ENABLE"),
         }
         self.capabilities = frozenset(name for name, present in found.items() if present)
+
+    def version(self) -> Task[str]:
+        yield from ()  # it came with the parameters
+        banners = (each.text for each in self.link.said if re.match(r"Ardu\w+ V|flightdeck", each.text))
+        return next(banners, "")
+
+    def start_mission(self) -> Task[None]:
+        yield from require(self.link, long_command(self.link, "MISSION_START"))
+        yield from self.set_mode("mission")
 
     def mode_params(self, number: int) -> tuple[float, ...]:
         return mav.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED, number

@@ -51,6 +51,8 @@ class Vehicle(ABC):
     bytewise: ClassVar[bool]
     input_interval: ClassVar[float]
     """Seconds between repeats of sticks and setpoints that have not changed."""
+    first_item: ClassVar[int]
+    """The sequence number of a mission's first item. ArduPilot keeps home in row 0."""
     transients: ClassVar[tuple[str, ...]]
     """Refusals to arm that pass by themselves after start-up, in lower case."""
 
@@ -67,6 +69,8 @@ class Vehicle(ABC):
         """False while the pilot's transmitter is off, or someone else has the sticks."""
         self.mode = ""
         self.armed = False
+        self.armed_at: float | None = None
+        """When it first armed."""
         self._beat_at = -math.inf
         self._sent: dict[str, Any] = {}
 
@@ -104,6 +108,8 @@ class Vehicle(ABC):
                 link.emit(ModeChanged(link.now, mode))
             if armed != self.armed:
                 link.emit(ArmingChanged(link.now, armed))
+            if armed and self.armed_at is None:
+                self.armed_at = link.now
             self.mode, self.armed = mode, armed
 
     def speak(self) -> None:
@@ -161,6 +167,13 @@ class Vehicle(ABC):
     @abstractmethod
     def probe(self) -> None:
         """Set `kind` and `capabilities` from the parameters."""
+
+    @abstractmethod
+    def version(self) -> Task[str]:
+        """The firmware's name and version, with its commit in brackets."""
+
+    @abstractmethod
+    def start_mission(self) -> Task[None]: ...
 
     @abstractmethod
     def mode_params(self, number: int) -> tuple[float, ...]: ...

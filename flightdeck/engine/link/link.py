@@ -8,11 +8,12 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 from flightdeck.engine.events import Acknowledged, AutopilotSaid, Listener
 from flightdeck.engine.link.dialect import command_name, enum_name, mav
 from flightdeck.engine.link.frames import Message
+from flightdeck.engine.link.uplink import Uplink
 
 T = TypeVar("T")
 Task = Generator[None, None, T]
@@ -25,14 +26,6 @@ PATIENCE = 30
 """Heartbeats without a sentinel, after which heartbeats end ticks."""
 
 
-class Uplink(Protocol):
-    """A fault on the way to the vehicle."""
-
-    def carry(self, name: str, frame: bytes, now: float) -> None: ...
-
-    def due(self, now: float) -> list[bytes]: ...
-
-
 class Link:
     def __init__(self, record: Callable[[float, bytes], None], emit: Listener) -> None:
         self.record, self.emit = record, emit
@@ -41,7 +34,7 @@ class Link:
         self.latest: dict[str, Message] = {}
         self.fresh: list[Message] = []
         self.said: deque[AutopilotSaid] = deque(maxlen=200)
-        self.uplink: Uplink | None = None
+        self.uplink = Uplink()
         self._round: list[Message] = []
         self._beats = PATIENCE
         self._outbox: list[bytes] = []
@@ -110,9 +103,7 @@ class Link:
         """Queue a message. One of the `harness` steers the simulator, so link faults spare it."""
         frame = bytes(message.pack(self._encoder))
         self._encoder.seq = (self._encoder.seq + 1) % 256
-        if self.uplink and not harness:
-            self.uplink.carry(message.msgname, frame, self.now)
-        else:
+        if harness or self.uplink.passes(message.msgname, frame, self.now):
             self.send_frame(frame)
 
     def send_frame(self, frame: bytes) -> None:
@@ -120,7 +111,7 @@ class Link:
         self.record(self.now, frame)
 
     def take_outbox(self) -> bytes:
-        for frame in self.uplink.due(self.now) if self.uplink else ():
+        for frame in self.uplink.due(self.now):
             self.send_frame(frame)
         data, self._outbox = b"".join(self._outbox), []
         return data

@@ -32,6 +32,7 @@ class Parameters:
     def __init__(self, link: Link, bytewise: bool) -> None:
         self.link, self.bytewise = link, bytewise
         self.values: dict[str, float] = {}
+        self.at_boot: dict[str, float] = {}
         self._kinds: dict[str, int] = {}
         self._heard: dict[str, float] = {}
         self._indexes: set[int] = set()
@@ -43,6 +44,7 @@ class Parameters:
             if not name.startswith("_"):
                 self.values[name] = decoded(message.payload, kind, self.bytewise)
                 self._kinds[name], self._heard[name] = kind, self.link.now
+                self.at_boot.setdefault(name, self.values[name])
                 self._count = message["param_count"]
                 self._indexes.add(message["param_index"])
 

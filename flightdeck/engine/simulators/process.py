@@ -47,7 +47,7 @@ def spawn(
             **streams,
         )
     except (OSError, subprocess.SubprocessError) as error:
-        reason = f"stage process: {command[0]} did not start: {error}"
+        reason = f"{command[0]} did not start: {error}"
         raise Stop(Cause.SETUP, "process_failed", reason) from None
 
 

@@ -36,7 +36,6 @@ _LOGGED_TIME = re.compile(rb"\xa3\x95.(.{5})\0\0\0", re.DOTALL)
 
 class Sitl(Simulator):
     def __init__(self, launch: Launch, waiting: Callable[[], None]) -> None:
-        """`waiting` is called whenever the simulator keeps us waiting, and may raise."""
         super().__init__(launch)
         self._waiting = waiting
         self._gate: Gate | None = None
@@ -49,7 +48,7 @@ class Sitl(Simulator):
 
     def _start(self, why_tcp: str) -> None:
         launch = self.launch
-        (launch.folder / "defaults.parm").write_text(params_text(launch.params))
+        (launch.folder / "defaults.parm").write_text(params_text({**STANDING_PARAMS, **launch.params}))
         network = Network(socket.SOCK_STREAM)
         self.cleanup.callback(network.close)
         self.unrepeatable, self.held = why_tcp, not why_tcp

@@ -1,0 +1,48 @@
+"""What a caller can do to a flight under way, from any thread: cancel it, pause it, pace it."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable
+
+from flightdeck.engine.errors import Cause, Stop
+from flightdeck.engine.judge.verdict import CANCELLED
+
+NAP = 0.05
+MAX_DEBT = 0.25
+"""Wall seconds of lateness that are caught up. Any more would be a lurch."""
+
+
+class Controls:
+    def __init__(self, speed: float = math.inf) -> None:
+        self.speed = speed
+        self.paused = False
+        self.cancelled = ""
+        """By whom or what, once it is."""
+        self._clock = 0.0
+        self._wall = time.monotonic()
+
+    def cancel(self, how: str = "the user") -> None:
+        self.cancelled = self.cancelled or how
+
+    def check(self) -> None:
+        if self.cancelled:
+            raise Stop(Cause.BROKEN, CANCELLED, f"cancelled by {self.cancelled}")
+
+    def pace(self, now: float, idle: Callable[[float], None]) -> None:
+        """Wait until the wall clock has caught up with the vehicle's."""
+        owed, self._clock = now - self._clock, now
+        while self.paused or owed > 0:
+            self.check()
+            speed, wall = self.speed, time.monotonic()
+            self._wall = max(self._wall, wall - MAX_DEBT)
+            ahead = self._wall + owed / speed - wall
+            if not self.paused and ahead < 0.002:
+                self._wall += owed / speed
+                return
+            idle(NAP if self.paused else min(ahead, NAP))
+            if self.paused:
+                self._wall = time.monotonic()
+            elif ahead > MAX_DEBT:
+                self._wall, owed = self._wall + NAP, owed - NAP * speed

@@ -1,0 +1,129 @@
+"""Turns what a flight left into a finished run directory. `result.json` comes last."""
+
+from __future__ import annotations
+
+import json
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from attrs import asdict, evolve, frozen
+
+from flightdeck.engine.errors import Cause
+from flightdeck.engine.evidence import fingerprint, manifest
+from flightdeck.engine.evidence.result import FILE_NAME, TRAINER_NOTE, Result
+from flightdeck.engine.files import write_atomically, write_json
+from flightdeck.engine.flight.judging import judge_flight
+from flightdeck.engine.flight.plan import Plan
+from flightdeck.engine.flight.stored import reproduce_command
+from flightdeck.engine.judge.advisories import advise
+from flightdeck.engine.judge.record import Ending, FlightRecord
+from flightdeck.engine.judge.verdict import decide
+from flightdeck.engine.logs.parameters import changed_params
+from flightdeck.engine.logs.run import RunLogs, read_run_logs
+from flightdeck.engine.spec.paramfile import params_text
+
+LOG_SLACK = 2.0
+"""Seconds. A disarmed vehicle logs slowly, so its last record may be this old."""
+
+
+@frozen
+class Flown:
+    started: float
+    began: float
+    """On the monotonic clock."""
+    link: str
+    unrepeatable: str
+    log_name: str
+    firmware: Mapping[str, fingerprint.Fact]
+
+
+def finish(plan: Plan, folder: Path, record: FlightRecord, params: Mapping[str, float], flown: Flown) -> Result:
+    logs = read_run_logs(folder, record.home, record.vehicle)
+    problems = _problems(record, logs, flown.log_name)
+    inputs = manifest.surveyed(folder, manifest.expected(folder, flown.log_name), {})
+    hashes = {each.path: each.sha256 for each in inputs if each.path.startswith("inputs/")}
+    prints = fingerprint.fingerprint(plan.firmware, flown.firmware, record.version, plan.model.physics, hashes)
+    try:
+        write_json(folder / "flight.json", asdict(record))
+        write_json(folder / fingerprint.FILE_NAME, prints)
+        problems |= _write_params(folder, params, logs)
+    except OSError as error:
+        record.ending = Ending(Cause.BROKEN, "disk_full", f"the run cannot be written: {error.strerror}")
+    artefacts = manifest.surveyed(folder, manifest.expected(folder, flown.log_name), problems)
+    if "process" not in record.stages:
+        artefacts = [
+            each if each.sha256 else evolve(each, required=False, problem="is absent, as nothing flew")
+            for each in artefacts
+        ]
+    judgement = judge_flight(plan.scenario, plan.library.procedures, record, logs)
+    digest = logs.telemetry.digest()
+    result = Result(
+        run_id=folder.name,
+        path=str(folder),
+        scenario=plan.scenario.id,
+        scenario_hash=plan.scenario.hash,
+        intent=plan.scenario.intent,
+        firmware=plan.firmware.name,
+        firmware_version=record.version,
+        autopilot=record.autopilot,
+        vehicle=record.vehicle,
+        model=plan.model.name,
+        tier=plan.firmware.tier,
+        seed=plan.seed,
+        **decide(record, judgement.criteria, manifest.lacking(artefacts))._asdict(),
+        digest=digest,
+        deterministic=bool(digest) and not flown.unrepeatable,
+        nondeterministic_reason=flown.unrepeatable or (None if digest else "nothing flew"),
+        link=flown.link,
+        note=TRAINER_NOTE if plan.firmware.tier == "trainer" else None,
+        started=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(flown.started)),
+        sim_seconds=record.end,
+        wall_seconds=round(time.monotonic() - flown.began, 3),
+        preconditions=record.preconditions,
+        steps=record.steps,
+        criteria=judgement.criteria,
+        faults=record.faults,
+        metrics=judgement.metrics,
+        advisories=[*(advise(logs.own) if logs.own else ()), *fingerprint.mismatches(prints)],
+        reproduce=reproduce_command(plan, folder),
+    )
+    return _seal(folder, result, artefacts)
+
+
+def _problems(record: FlightRecord, logs: RunLogs, log_name: str) -> dict[str, str]:
+    problems = {}
+    if logs.telemetry.lost_bytes or logs.telemetry.span.end < record.end - 0.01:
+        problems["telemetry.tlog"] = f"is truncated at {logs.telemetry.span.end:.1f} s of {record.end:.1f} s"
+    began = min((each.start for each in record.steps if each.start is not None), default=record.end)
+    if logs.own is None:
+        problems[log_name] = "is missing or unreadable"
+    elif logs.own.span.end < record.end - LOG_SLACK or logs.own.span.start > began + LOG_SLACK:
+        start, end = logs.own.span
+        problems[log_name] = f"is truncated: it covers {start:.1f} to {end:.1f} s of {record.end:.1f} s"
+    return problems
+
+
+def _write_params(folder: Path, params: Mapping[str, float], logs: RunLogs) -> dict[str, str]:
+    if params:
+        write_atomically(folder / "params.parm", params_text(dict(sorted(params.items()))))
+    if not (logs.own and logs.own.defaults):
+        return {"params_changed.parm": "is absent, as the firmware logged no defaults"}
+    changed = changed_params(logs.own)
+    notes = {name: f"default {default:.9g}" for name, (_, default) in changed.items()}
+    write_atomically(folder / "params_changed.parm", params_text({n: v for n, (v, _) in changed.items()}, notes))
+    return {}
+
+
+def _seal(folder: Path, result: Result, artefacts: list[manifest.Artefact]) -> Result:
+    try:
+        text = json.dumps(asdict(result), indent=2, allow_nan=False) + "\n"
+        manifest.write_manifest(folder, artefacts, text)
+        write_atomically(folder / FILE_NAME, text)
+    except OSError as error:
+        reason = f"the run cannot be written: {error.strerror}. Free some space, or use --runs-dir"
+        result = evolve(result, verdict="error", category="infrastructure", code="disk_full", reason=reason)
+        with suppress(OSError):
+            write_json(folder / FILE_NAME, asdict(evolve(result, steps=[], criteria=[], metrics={})))
+    return result

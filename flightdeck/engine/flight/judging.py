@@ -1,0 +1,92 @@
+"""Judges a run directory from its files, just after the flight or at any time later."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from attrs import evolve, frozen
+
+from flightdeck.engine.errors import InputError
+from flightdeck.engine.evidence import manifest
+from flightdeck.engine.evidence.result import Result, read_record, read_result
+from flightdeck.engine.flight.stored import read_stored
+from flightdeck.engine.flight.vocabulary import VOCABULARY
+from flightdeck.engine.judge import record as records
+from flightdeck.engine.judge.criteria import Finding
+from flightdeck.engine.judge.findings import judge_placed, place_criteria
+from flightdeck.engine.judge.metric import Measurement
+from flightdeck.engine.judge.metrics import measure
+from flightdeck.engine.judge.record import FlightRecord
+from flightdeck.engine.judge.verdict import decide
+from flightdeck.engine.logs.run import RunLogs, read_run_logs
+from flightdeck.engine.spec.model import Procedure, Scenario, Step, hash_of
+from flightdeck.engine.spec.scripts import read_scenario, with_inputs
+
+
+@frozen
+class Judgement:
+    criteria: list[Finding]
+    metrics: dict[str, Measurement]
+
+
+def judge_flight(scenario: Scenario, procedures: Mapping[str, Procedure], record: FlightRecord, logs: RunLogs) -> Judgement:
+    armed = logs.telemetry.spans_of("armed")
+    metrics = measure(logs.telemetry, logs.own, record)
+    placed = place_criteria(scenario, procedures, record, armed[0].start if armed else None)
+    return Judgement([judge_placed(each, record, logs.telemetry, metrics) for each in placed], metrics)
+
+
+def judge_again(folder: Path, scenario_path: Path | None = None) -> Result:
+    """The run's result under its own scenario, or under one with other criteria. Writes nothing."""
+    result = read_result(folder)
+    stored, scenario, library = read_stored(folder)
+    record = read_record(folder / "flight.json", FlightRecord, records.SCHEMA)
+    if scenario_path:
+        other = read_scenario(scenario_path, VOCABULARY)
+        other = with_inputs(other, {name: v for name, v in stored.inputs.items() if name in other.inputs})
+        _require_same_flight(scenario, other)
+        _rename_steps(record, {a.id: b.id for a, b in zip(scenario.steps, other.steps, strict=True)})
+        scenario = other
+    logs = read_run_logs(folder, record.home, record.vehicle)
+    judgement = judge_flight(scenario, library.procedures, record, logs)
+    lacking = [f"{each.path} {how}" for each, how in manifest.changes(folder) if each.required]
+    return evolve(
+        result,
+        **decide(record, judgement.criteria, lacking)._asdict(),
+        scenario=scenario.id,
+        scenario_hash=scenario.hash,
+        intent=scenario.intent,
+        steps=record.steps,
+        faults=record.faults,
+        criteria=judgement.criteria,
+        metrics=judgement.metrics,
+    )
+
+
+def _require_same_flight(flown: Scenario, other: Scenario) -> None:
+    def flying(scenario: Scenario, step: Step) -> str:
+        inputs = {name: scenario.inputs[name] for each in step.expressions() for name in each.inputs}
+        return hash_of([evolve(step, id="", expect=(), recovery=(), timeout=None), inputs])
+
+    remedy = "Only criteria can change without flying again. Use `flightdeck run` for this file."
+    for was, step in zip(flown.steps, other.steps, strict=False):
+        if flying(flown, was) != flying(other, step):
+            raise InputError(f"the run flew '{was.summary}' here, with the inputs {dict(flown.inputs)}", remedy, step.where)
+    if len(flown.steps) != len(other.steps):
+        raise InputError(f"has {len(other.steps)} steps, and the run flew {len(flown.steps)}", remedy, other.path)
+    if hash_of(flown.params) != hash_of(other.params):
+        raise InputError("sets other parameters than the run had", remedy, other.path)
+
+
+def _rename_steps(record: FlightRecord, names: Mapping[str, str]) -> None:
+    def renamed(id_: str) -> str:
+        head, slash, rest = id_.partition("/")
+        return names.get(head, head) + slash + rest
+
+    for step in record.steps:
+        step.id = renamed(step.id)
+    for call in record.calls:
+        call.step = renamed(call.step)
+    for fault in record.faults:
+        fault.step = renamed(fault.step)

@@ -1,0 +1,224 @@
+"""Flies scripts: runs their steps in order, with timeouts, and notes what happened when."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from attrs import frozen
+
+from flightdeck.engine.autopilots.vehicle import Vehicle
+from flightdeck.engine.errors import Cause, Refused, Stop
+from flightdeck.engine.events import Notice, StepEnded, StepStarted
+from flightdeck.engine.judge.record import Call, FlightRecord, StepRecord
+from flightdeck.engine.link.link import Task
+from flightdeck.engine.spec.evaluate import Scope, holds, number, truth
+from flightdeck.engine.spec.expression import Expression, Input
+from flightdeck.engine.spec.library import Library
+from flightdeck.engine.spec.model import Procedure, Script, Step
+from flightdeck.engine.spec.vocabulary import StepKind
+
+
+class Live(Scope):
+    def __init__(self, inputs: Mapping[str, Input], vehicle: Vehicle) -> None:
+        super().__init__(inputs)
+        self.vehicle = vehicle
+
+    def value(self, name: str) -> float:
+        return self.vehicle.value(name)
+
+    def param(self, name: str) -> float:
+        return self.vehicle.param(name)
+
+    def mode_numbers(self, name: str) -> Collection[int]:
+        return self.vehicle.modes.matching(name)
+
+
+class Context:
+    """One step being flown."""
+
+    def __init__(self, pilot: Pilot, step: Step, scope: Live, record: StepRecord) -> None:
+        self.pilot, self.step, self.scope, self.record = pilot, step, scope, record
+        self.vehicle, self.link = pilot.vehicle, pilot.vehicle.link
+        self.declared = {each.name: each for each in pilot.actions[step.kind].kind.arguments}
+
+    def has(self, name: str) -> bool:
+        return name in self.step.arguments
+
+    def get(self, name: str) -> Any:
+        return self.step.arguments.get(name, self.declared[name].default)
+
+    def number(self, name: str, otherwise: float = math.nan) -> float:
+        given, declared = self.get(name), self.declared[name]
+        value = self.evaluate(given) if isinstance(given, Expression) else float(otherwise if given is None else given)
+        if given is not None and not declared.fits(value):
+            raise Stop(Cause.STEP, "bad_argument", f"{name} is {value:g}, and must be {declared.range}")
+        if math.isfinite(value):
+            self.record.values[name] = value
+        return value
+
+    def evaluate(self, expression: Expression) -> float:
+        if not abs(value := number(expression, self.scope)) < 2e9:
+            raise Stop(Cause.STEP, "bad_argument", f"'{expression}' is {'unknown' if math.isnan(value) else 'too large'}")
+        return value
+
+    def word(self, given: str) -> str:
+        """A mode's name, or the text input that holds one."""
+        return str(self.scope.inputs.get(given, given))
+
+    def until(self, condition: Callable[[], bool]) -> Task[None]:
+        while not condition():
+            yield
+
+
+@frozen
+class Action:
+    kind: StepKind
+    fly: Callable[[Context], Task[None]]
+
+
+class Pilot:
+    def __init__(self, vehicle: Vehicle, library: Library, record: FlightRecord, actions: Mapping[str, Action]) -> None:
+        self.vehicle, self.link = vehicle, vehicle.link
+        self.library, self.record, self.actions = library, record, actions
+        self.patient = True
+        """False while a refusal is expected, so that the first answer stands."""
+        self.background: list[Task[None]] = []
+        self.closing = False
+        """Tells background tasks that the steps are over."""
+        self.aborting = False
+        self._deadlines: list[tuple[float, Callable[[], Stop]]] = []
+        self._flying: list[Context] = []
+
+    def advance(self, main: Task[None], interruption: Stop | None = None) -> None:
+        """One tick. Raises StopIteration when `main` is over."""
+        for task in list(self.background):
+            try:
+                next(task)
+            except StopIteration:
+                self.background.remove(task)
+            except Stop as stop:
+                self.background.remove(task)
+                interruption = interruption or stop
+        overdue = next((each for each in self._deadlines if self.link.now > each[0]), None)
+        if stop := interruption or (overdue and overdue[1]()):
+            self._deadlines.clear()  # so that tidying up on the way out is not cut short
+            main.throw(stop)
+        else:
+            next(main)
+
+    @contextmanager
+    def deadline(self, seconds: float, stop: Callable[[], Stop]) -> Iterator[None]:
+        entry = (self.link.now + seconds, stop)
+        self._deadlines.append(entry)
+        try:
+            yield
+        finally:
+            if entry in self._deadlines:
+                self._deadlines.remove(entry)
+
+    def procedure(self, name: str) -> Procedure:
+        vehicle = self.vehicle
+        if found := self.library.pick(name, vehicle.autopilot, vehicle.kind, vehicle.capabilities):
+            return found
+        raise Stop(Cause.UNMET, "no_procedure", f"no procedure for '{name}' fits a {vehicle.kind} on {vehicle.autopilot}")
+
+    def fly_script(self, script: Script, inputs: Mapping[str, Input], prefix: str = "") -> Task[None]:
+        scope = Live(inputs, self.vehicle)
+        for step in script.steps:
+            yield from self.fly_step(step, scope, prefix)
+
+    def fly_procedure(self, procedure: Procedure, given: Mapping[str, Input], step_id: str) -> Task[None]:
+        inputs = {name: given.get(name, default) for name, default in procedure.inputs.items()}
+        self.record.calls.append(Call(step_id, procedure.id, inputs))
+        params, overrides = self.vehicle.params, procedure.params_for(self.vehicle.autopilot)
+        wanted = {each.name: number(each.value, Scope(inputs)) for each in overrides}
+        before = {}
+        for name in wanted:
+            before[name] = params.values[name] if name in params.values else (yield from params.read(name))
+        try:
+            yield from params.write(wanted)
+            yield from self.fly_script(procedure, inputs, f"{step_id}/")
+        except Stop:
+            yield from self._restore(before)
+            raise
+        yield from self._restore(before)
+
+    def _restore(self, values: Mapping[str, float]) -> Task[None]:
+        yield from self.vehicle.params.write(values)
+        if values:
+            self.link.emit(Notice(self.link.now, "restored " + ", ".join(f"{n}={v:g}" for n, v in values.items())))
+
+    def fly_step(self, step: Step, scope: Live, prefix: str = "") -> Task[None]:
+        link = self.link
+        record = self._record_of(prefix + step.id, step)
+        context = Context(self, step, scope, record)
+        if step.when and not holds(step.when, scope):
+            if math.isnan(truth(step.when, scope).holds):
+                raise Stop(Cause.STEP, "bad_argument", f"{record.id}: its `when` ({step.when}) is unknown")
+            record.status, record.detail = "skipped", f"{step.when} is false"
+            link.emit(StepEnded(link.now, record.id, record.status, record.detail))
+            return
+        record.start, record.status = link.now, "running"
+        link.emit(StepStarted(link.now, record.id, record.summary))
+        self._flying.append(context)
+        try:
+            action = self.actions[step.kind]
+            own_time = context.number("for", 0) if "for" in context.declared else 0
+            seconds = context.evaluate(step.timeout) if step.timeout else action.kind.timeout + own_time
+            with self.deadline(seconds, lambda: self._timed_out(record, seconds)):
+                yield from action.fly(context) if step.refused is None else self._denied(action, context)
+        except Stop as stop:
+            record.status, record.detail = "failed", stop.reason
+            if not stop.reason.startswith(record.id.partition("/")[0]):
+                stop.reason = f"{record.id}: {stop.reason}"
+            raise
+        else:
+            record.status = "done"
+        finally:
+            self._flying.remove(context)
+            record.end, record.status = link.now, record.status.replace("running", "interrupted")
+            link.emit(StepEnded(link.now, record.id, record.status, record.detail))
+
+    def _record_of(self, id_: str, step: Step) -> StepRecord:
+        steps = self.record.steps
+        if not (record := self.record.step(id_)):
+            record = StepRecord(id_, step.kind, step.summary)
+            begun = [index for index, each in enumerate(steps, 1) if each.status != "not_reached"]
+            steps.insert(max(begun, default=0), record)
+        return record
+
+    def _timed_out(self, record: StepRecord, seconds: float) -> Stop:
+        inner, vehicle = self._flying[-1], self.vehicle
+        named = {name for each in inner.step.expressions() for name in each.signals} - {"mode", "armed"}
+        state = [vehicle.mode, "armed" if vehicle.armed else "disarmed"]
+        state += [f"{name} {vehicle.value(name):.4g}" for name in sorted({"alt", *named})]
+        doing = "" if inner.record is record else f" in {inner.record.id}"
+        reason = f"{record.id} timed out after {seconds:g} s{doing} ({inner.record.summary}): {', '.join(state)}"
+        return Stop(Cause.STEP, "step_timeout", reason)
+
+    def _denied(self, action: Action, context: Context) -> Task[None]:
+        vehicle, wanted = self.vehicle, str(context.step.refused)
+        was_patient, self.patient = self.patient, False
+        before = (vehicle.mode, vehicle.armed)
+        try:
+            yield from action.fly(context)
+        except Refused as refusal:
+            if wanted.casefold() not in refusal.reason.casefold():
+                raise Stop(Cause.STEP, "wrong_refusal", f"expected '{wanted}', but {refusal.reason}") from None
+            context.record.detail = refusal.reason
+            for inner in self.record.steps:
+                if inner.id.startswith(f"{context.record.id}/") and inner.status == "failed":
+                    inner.status = "refused"
+        else:
+            raise Stop(Cause.STEP, "not_refused", f"it was accepted, but should be refused with '{wanted}'")
+        finally:
+            self.patient = was_patient
+        yield from self.link.sleep(1.0)
+        # A procedure may change mode on its way to the refusal.
+        is_procedure = bool(action.kind.role) or action.kind.name == "do"
+        if vehicle.armed != before[1] or (vehicle.mode != before[0] and not is_procedure):
+            now = f"{'armed' if vehicle.armed else 'disarmed'} in {vehicle.mode}"
+            raise Stop(Cause.STEP, "state_changed", f"it was refused, yet the vehicle is now {now}")

@@ -1,0 +1,101 @@
+"""A plan: everything that decides a flight. Making one checks all that can be checked unflown."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping
+
+from attrs import field, frozen
+
+from flightdeck.engine.errors import InputError, nearest
+from flightdeck.engine.files import bundled
+from flightdeck.engine.firmware import registry
+from flightdeck.engine.firmware.builds import Builds, Firmware
+from flightdeck.engine.firmware.models import Model, models_of
+from flightdeck.engine.flight.vocabulary import VOCABULARY
+from flightdeck.engine.settings import Settings
+from flightdeck.engine.spec.evaluate import Scope, number
+from flightdeck.engine.spec.expression import PARAMETER_NAME, Input
+from flightdeck.engine.spec.library import Library, read_library
+from flightdeck.engine.spec.model import Scenario
+from flightdeck.engine.spec.scripts import with_inputs
+
+MAX_SEED = 2**31
+
+
+@frozen
+class Plan:
+    scenario: Scenario
+    library: Library
+    firmware: Firmware
+    model: Model
+    """With its default parameters read."""
+    settings: Settings
+    seed: int = 0
+    inputs: Mapping[str, Input] = field(factory=dict)
+    """Those that were given, and that `scenario` now has."""
+    params: Mapping[str, float] = field(factory=dict)
+
+    @property
+    def overrides(self) -> dict[str, float]:
+        """The parameters that must take."""
+        scope, declared = Scope(self.scenario.inputs), self.scenario.params_for(self.firmware.autopilot)
+        return {each.name: number(each.value, scope) for each in declared} | dict(self.params)
+
+    @property
+    def unmet(self) -> str | None:
+        return self.scenario.requires.unmet(self.firmware.autopilot, [self.model.vehicle])
+
+
+def load_library(settings: Settings) -> Library:
+    own = settings.procedures_dir
+    if own and not own.is_dir():
+        raise InputError(f"procedures_dir {own} is not a folder", "Create it, or correct the setting.", settings.sources.get("procedures_dir", ""))
+    return read_library([*([own] if own else []), bundled("procedures")], VOCABULARY)
+
+
+def make_plan(
+    scenario: Scenario,
+    settings: Settings,
+    library: Library | None = None,
+    seed: int = 0,
+    inputs: Mapping[str, Input] | None = None,
+    params: Mapping[str, float] | None = None,
+) -> Plan:
+    library = library or load_library(settings)
+    library.reachable(scenario, VOCABULARY)
+    if not 0 <= seed < MAX_SEED:
+        raise InputError(f"the seed cannot be {seed}", f"Give a whole number from 0 to {MAX_SEED - 1}.")
+    choices = [registry.resolve(settings.firmware)] if settings.firmware else registry.default_choices()
+    firmware, model = _choose(scenario, choices, settings.model)
+    read = Model(model.name, model.vehicle, model.physics, model.defaults())
+    plan = Plan(with_inputs(scenario, inputs or {}), library, firmware, read, settings, seed, inputs or {}, params or {})
+    for name, value in plan.overrides.items():
+        if not (PARAMETER_NAME.fullmatch(name) and math.isfinite(value)):
+            raise InputError(f"{name} cannot be set to {value}", "Give a parameter's name in capitals, and a number.")
+    return plan
+
+
+def offered(choices: Iterable[Builds]) -> list[tuple[Firmware, Model]]:
+    return [(each, model) for builds in choices for each in builds.values() for model in models_of(each).values()]
+
+
+def _choose(scenario: Scenario, choices: list[Builds], asked: str) -> tuple[Firmware, Model]:
+    """The first that fits. If none does, the first, whose run is then skipped with the reason."""
+    everything = offered(choices)
+    named = [pair for pair in everything if pair[1].name == (asked or scenario.model)]
+    if asked and not named:
+        raise InputError(f"this firmware has no model '{asked}'", nearest(asked, {model.name for _, model in everything}))
+    pairs = named or everything
+    fitting = [(f, model) for f, model in pairs if not scenario.requires.unmet(f.autopilot, [model.vehicle])]
+    return (fitting or pairs)[0]
+
+
+def why_skipped(plan: Plan) -> str | None:
+    scenario = plan.scenario
+    if plan.unmet:
+        return f"the scenario {plan.unmet}"
+    if scenario.model not in ("", plan.model.name) and not plan.settings.model:
+        return f"the scenario needs the model {scenario.model}, which this firmware does not offer"
+    return None
+

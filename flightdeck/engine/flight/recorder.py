@@ -1,0 +1,52 @@
+"""The files that grow while a flight is under way."""
+
+from __future__ import annotations
+
+import json
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from attrs import asdict
+
+from flightdeck.engine.events import Event
+from flightdeck.engine.logs.tlog import stamped
+
+SCHEMA = 1
+RESERVE = 512 * 1024
+"""Bytes held back, so that a run can still write its result once the disk is full."""
+
+
+class Recorder:
+    def __init__(self, folder: Path) -> None:
+        self._reserve = folder / ".reserve"
+        self.console = (folder / "console.log").open("ab", buffering=0)
+        self._tlog = (folder / "telemetry.tlog").open("wb")
+        self._events = (folder / "events.jsonl").open("w", encoding="utf-8", buffering=1)
+        self.open = True
+
+    def begin(self) -> None:
+        self._reserve.write_bytes(bytes(RESERVE))
+        self._events.write(json.dumps({"at": 0.0, "event": "format", "schema": SCHEMA}) + "\n")
+
+    def frame(self, at: float, frame: bytes) -> None:
+        if self.open:
+            self._tlog.write(stamped(at, frame))
+
+    def event(self, event: Event) -> None:
+        if self.open and event.recorded:
+            name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", type(event).__name__).lower()
+            self._events.write(json.dumps({"event": name, **asdict(event), "text": event.describe()}) + "\n")
+
+    def flush(self) -> None:
+        self._tlog.flush()
+
+    def free_reserve(self) -> None:
+        self._reserve.unlink(missing_ok=True)
+
+    def close(self) -> None:
+        self.open = False
+        self.free_reserve()
+        for file in (self._tlog, self._events, self.console):
+            with suppress(OSError):  # the judge finds the file truncated
+                file.close()

@@ -1,0 +1,153 @@
+"""From the first heartbeat to a vehicle whose preconditions are proven."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+
+from flightdeck.engine.autopilots.ardupilot import ArduPilot
+from flightdeck.engine.autopilots.arming import become_ready
+from flightdeck.engine.autopilots.faults import FAULTS
+from flightdeck.engine.autopilots.px4 import Px4
+from flightdeck.engine.autopilots.vehicle import RATE, Vehicle
+from flightdeck.engine.errors import Cause, Stop
+from flightdeck.engine.events import Identified, StageReached
+from flightdeck.engine.flight.pilot import Pilot
+from flightdeck.engine.judge.record import Precondition
+from flightdeck.engine.link.commands import request, set_rates
+from flightdeck.engine.link.dialect import mav
+from flightdeck.engine.link.link import Task
+from flightdeck.engine.spec.model import Scenario, Script
+
+VEHICLES: Mapping[str, type[Vehicle]] = {"ardupilot": ArduPilot, "px4": Px4}
+STAGES = ("process", "link", "position", "pre-arm")
+LINK_SECONDS = 90.0
+POSITION_SECONDS = 120.0
+SEED_TICKS = 256
+PRECONDITIONS = {
+    "position": "The estimator has an absolute position. Waiving it waives `home` and `prearm` too.",
+    "home": "The autopilot has set its home.",
+    "prearm": "The pre-arm checks pass.",
+    "sensors": "The gyro and accelerometer are healthy, and so are the compass and barometer if enabled.",
+    "disarmed": "The motors are disarmed.",
+    "on_ground": "The autopilot holds itself to be on the ground.",
+}
+_SENSORS = ("3D_GYRO", "3D_ACCEL", "3D_MAG", "ABSOLUTE_PRESSURE")
+
+Check = Callable[[], tuple[bool, str]]
+
+
+class Startup:
+    def __init__(self, pilot: Pilot, scenario: Scenario) -> None:
+        self.pilot, self.scenario = pilot, scenario
+        self.vehicle, self.link, self.record = pilot.vehicle, pilot.link, pilot.record
+        self.wanted = dict.fromkeys(PRECONDITIONS, True)
+        if not scenario.preconditions.get("position", True):
+            self.wanted |= {"home": False, "prearm": False}
+        self.wanted |= scenario.preconditions
+
+    def reach(self, stage: str) -> None:
+        self.record.stages[stage] = self.link.now
+        self.link.emit(StageReached(self.link.now, stage))
+
+    def run(self, params: Mapping[str, float], seed: int, booted: Callable[[], bool]) -> Task[None]:
+        vehicle, link = self.vehicle, self.link
+        with self.pilot.deadline(LINK_SECONDS, self._no_link):
+            while not booted():
+                yield
+            yield from vehicle.settle(params)
+            yield from self._identify()
+        self.reach("link")
+        yield from self._check_script()
+        yield from self._prove("position", self._position, POSITION_SECONDS)
+        self.reach("position")
+        set_rates(link, dict.fromkeys((*vehicle.streams, *self.scenario.record), RATE))
+        yield from link.sleep(1.0)
+        if self.wanted["prearm"]:
+            yield from become_ready(vehicle)
+        yield from self._prove("prearm", lambda: (True, "the pre-arm health bit is set"))
+        if self.wanted["home"]:
+            yield from request(link, "HOME_POSITION", attempts=20)
+        yield from self._prove("home", self._home)
+        yield from self._prove("sensors", self._sensors, 30)
+        yield from self._prove("disarmed", lambda: self._is("armed", 0))
+        yield from self._prove("on_ground", lambda: self._is("airborne", 0), 10)
+        self.reach("pre-arm")
+        for _ in range(seed % SEED_TICKS):  # a later start meets other noise
+            yield
+
+    def _no_link(self) -> Stop:
+        words = "; ".join(self.link.said_since(-1)[-3:])
+        return Stop(Cause.SETUP, "link_failed", f"the autopilot did not finish booting. {words}".strip())
+
+    def _identify(self) -> Task[None]:
+        vehicle, record = self.vehicle, self.record
+        vehicle.probe()
+        record.autopilot, record.vehicle = vehicle.autopilot, vehicle.kind
+        record.capabilities = sorted(vehicle.capabilities)
+        record.version = yield from vehicle.version()
+        faults = tuple(name for name, fault in FAULTS.items() if fault.available(vehicle))
+        facts = (tuple(record.capabilities), tuple(vehicle.modes.numbers), faults)
+        self.link.emit(Identified(self.link.now, vehicle.autopilot, vehicle.kind, record.version, *facts))
+
+    def _check_script(self) -> Task[None]:
+        """Whatever would stop the flight later for want of something stops it now."""
+        vehicle = self.vehicle
+        if why := self.scenario.requires.unmet(vehicle.autopilot, [vehicle.kind], vehicle.capabilities):
+            raise Stop(Cause.UNMET, "requirements_unmet", f"the scenario {why}")
+        for name in sorted(set(self._parameters_of(self.scenario)) - vehicle.params.values.keys()):
+            yield from vehicle.params.read(name)
+
+    def _parameters_of(self, script: Script) -> Iterator[str]:
+        vehicle = self.vehicle
+        yield from (each.name for each in script.params_for(vehicle.autopilot))
+        yield from (name for each in script.expect for name in each.condition.params)
+        for step in script.steps:
+            if step.when:
+                yield from step.when.params
+                continue
+            used = [*step.expressions(), *(each.condition for each in step.criteria)]
+            yield from (name for each in used for name in each.params)
+            name = step.arguments.get("name", "")
+            if step.kind == "set_param":
+                yield from step.arguments["set"]
+            elif step.kind == "get_param":
+                yield name
+            elif step.kind == "fault":
+                FAULTS[name].mechanism(vehicle, step.arguments.get("mechanism"))
+            elif step.kind == "mode" and not vehicle.modes.matching(mode := str(script.inputs.get(name, name))):
+                raise Stop(Cause.UNMET, "no_mode", f"a {vehicle.kind} on {vehicle.autopilot} has no mode {mode}")
+            elif called := (name if step.kind == "do" else self.pilot.actions[step.kind].kind.role):
+                yield from self._parameters_of(self.pilot.procedure(called))
+
+    def _prove(self, name: str, check: Check, seconds: float = 0.0) -> Task[None]:
+        link = self.link
+        if not self.wanted[name]:
+            self.record.preconditions.append(Precondition(name, None, link.now, "waived by the scenario"))
+            return
+        since = link.now
+        yield from link.until(lambda: check()[0], seconds)
+        held, evidence = check()
+        self.record.preconditions.append(Precondition(name, held, link.now, evidence))
+        if not held:
+            words = "".join(f"; {each}" for each in link.said_since(since)[-3:])
+            raise Stop(Cause.NOT_READY, f"{name}_unproven", f"the precondition {name} never held: {evidence}{words}")
+
+    def _is(self, name: str, wanted: float) -> tuple[bool, str]:
+        value = self.vehicle.value(name)
+        return value == wanted, f"{name} is {({0: 'false', 1: 'true'}).get(value, 'unknown')}"  # type: ignore[call-overload]
+
+    def _position(self) -> tuple[bool, str]:
+        located, text = self._is("located", 1)
+        return located, f"{text}, with GPS fix type {self.vehicle.value('gps_fix'):g}"
+
+    def _home(self) -> tuple[bool, str]:
+        if not (home := self.link.latest.get("HOME_POSITION")):
+            return False, "the autopilot sends no HOME_POSITION"
+        return True, f"home is {home['latitude'] / 1e7:.7f}, {home['longitude'] / 1e7:.7f}"
+
+    def _sensors(self) -> tuple[bool, str]:
+        if not (status := self.link.latest.get("SYS_STATUS")):
+            return False, "the autopilot sends no SYS_STATUS"
+        sick = status["onboard_control_sensors_enabled"] & ~status["onboard_control_sensors_health"]
+        names = [name for name in _SENSORS if sick & getattr(mav, f"MAV_SYS_STATUS_SENSOR_{name}")]
+        return not names, f"unhealthy: {', '.join(names)}" if names else "SYS_STATUS shows them healthy"

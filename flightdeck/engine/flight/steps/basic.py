@@ -1,0 +1,123 @@
+"""Steps that arm, change mode, wait, call procedures, and handle parameters and commands."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+
+from flightdeck.engine.autopilots import arming
+from flightdeck.engine.flight.pilot import Context
+from flightdeck.engine.flight.steps.define import lasting, step
+from flightdeck.engine.link.commands import long_command, require
+from flightdeck.engine.link.link import Task
+from flightdeck.engine.spec.evaluate import holds
+from flightdeck.engine.spec.expression import Input
+from flightdeck.engine.spec.vocabulary import Argument
+
+FORCE = Argument("force", "flag", "Do it whatever the autopilot's checks say.", default=False)
+
+
+def _call(context: Context, name: str, inputs: Mapping[str, Input]) -> Task[None]:
+    procedure = context.pilot.procedure(name)
+    context.record.detail = f"by {procedure.id}"
+    return context.pilot.fly_procedure(procedure, inputs, context.record.id)
+
+
+@step(Argument("alt", "number", "The height above home. Default: the procedure's.", "m", low=0), timeout=300, role=True)
+def takeoff(context: Context) -> Task[None]:
+    """Arm and climb, by the takeoff procedure that fits the vehicle."""
+    default = context.pilot.procedure("takeoff").inputs.get("height", math.nan)
+    height = context.number("alt", float(default))
+    if math.isfinite(height):
+        context.record.values["takeoff_height"] = height
+    return _call(context, "takeoff", {"height": height})
+
+
+@step(timeout=600, role=True)
+def land(context: Context) -> Task[None]:
+    """Land and disarm, by the landing procedure that fits the vehicle."""
+    return _call(context, "land", {})
+
+
+@step(timeout=900, role=True)
+def return_(context: Context) -> Task[None]:
+    """Return to home, by the procedure that fits. A plane ends circling it; the others land."""
+    return _call(context, "return", {})
+
+
+@step(Argument("to", "choice", "The way to fly.", required=True, choices=("plane", "hover")), timeout=120, role=True)
+def transition(context: Context) -> Task[None]:
+    """Change a VTOL between hovering and flying on its wing."""
+    return _call(context, "transition", {"to_plane": context.get("to") == "plane"})
+
+
+@step(
+    Argument("name", "procedure", "A procedure's name, or a role.", required=True),
+    Argument("with", "inputs", "Values for its inputs."),
+    timeout=900,
+)
+def do(context: Context) -> Task[None]:
+    """Fly a procedure."""
+    given = (context.get("with") or {}).items()
+    inputs = {name: context.word(v) if isinstance(v, str) else context.evaluate(v) for name, v in given}
+    return _call(context, context.get("name"), inputs)
+
+
+@step(FORCE, timeout=90)
+def arm(context: Context) -> Task[None]:
+    """Wait for the pre-arm checks to pass, and arm."""
+    return arming.arm(context.vehicle, force=context.get("force"), patient=context.pilot.patient)
+
+
+@step(FORCE)
+def disarm(context: Context) -> Task[None]:
+    """Disarm. With `force`, also in the air."""
+    return arming.disarm(context.vehicle, force=context.get("force"))
+
+
+@step(Argument("name", "mode", "The firmware's own name, or a portable one.", required=True))
+def mode(context: Context) -> Task[None]:
+    """Change the flight mode, and wait until the vehicle reports it."""
+    name = context.word(context.get("name"))
+    for number in context.vehicle.modes.matching(name)[:1]:
+        context.record.values["mode"] = number
+    return context.vehicle.set_mode(name)
+
+
+@step(Argument("until", "condition", "What to wait for.", required=True), timeout=120)
+def wait(context: Context) -> Task[None]:
+    """Wait until a condition is true."""
+    return context.until(lambda: holds(context.get("until"), context.scope))
+
+
+@step(lasting("How long.", required=True), timeout=5)
+def hold(context: Context) -> Task[None]:
+    """Let time pass, changing nothing."""
+    return context.link.sleep(context.number("for"))
+
+
+@step(Argument("set", "parameters", "Names and values.", required=True))
+def set_param(context: Context) -> Task[None]:
+    """Set parameters for the rest of the flight, and read them back."""
+    wanted = {name: context.evaluate(value) for name, value in context.get("set").items()}
+    return context.vehicle.params.write(wanted)
+
+
+@step(Argument("name", "parameter", "Its name.", required=True))
+def get_param(context: Context) -> Task[None]:
+    """Read a parameter afresh, and record its value."""
+    name = context.get("name")
+    context.record.values[name] = value = yield from context.vehicle.params.read(name)
+    context.record.detail = f"{name} is {value:.9g}"
+
+
+@step(
+    Argument("name", "command", "A MAV_CMD, by name or number.", required=True),
+    Argument("params", "numbers", "Up to seven parameters; `nan` leaves one unset.", high=7),
+)
+def command(context: Context) -> Task[None]:
+    """Send a MAVLink command, which must be accepted. Follow it with a `wait` for its effect."""
+    name = context.get("name")
+    params = [math.nan if each == "nan" else context.evaluate(each) for each in context.get("params") or ()]
+    context.vehicle.setpoint = None
+    return require(context.link, long_command(context.link, int(name) if name.isdecimal() else name, *params))

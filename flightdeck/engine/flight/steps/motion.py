@@ -1,0 +1,121 @@
+"""Steps that move the aircraft: targets, velocities, headings and sticks."""
+
+from __future__ import annotations
+
+import math
+
+from flightdeck.engine.autopilots.vehicle import AXES
+from flightdeck.engine.errors import Cause, Stop
+from flightdeck.engine.events import TargetSet
+from flightdeck.engine.flight.pilot import Context
+from flightdeck.engine.flight.steps.define import lasting, step
+from flightdeck.engine.geo import turn
+from flightdeck.engine.link.link import Task
+from flightdeck.engine.spec.vocabulary import Argument
+
+SETTLED_SPEED = 0.3
+HEADING_TOLERANCE = 3.0
+
+
+@step(
+    Argument("north", "number", "North of home. Default: where it is.", "m", low=-1e5, high=1e5),
+    Argument("east", "number", "East of home. Default: where it is.", "m", low=-1e5, high=1e5),
+    Argument("alt", "number", "Height above home. Default: where it is.", "m"),
+    Argument("speed", "number", "Speed on the way. Default: the autopilot's.", "m/s", low=0),
+    Argument("radius", "number", "How near is there. Default: 0.5 m; on the wing 1.5 loiter radii.", "m", low=0),
+    timeout=240,
+    one_of="north east alt",
+)
+def goto(context: Context) -> Task[None]:
+    """Fly to a point. A hovering aircraft has arrived when it has also stopped."""
+    vehicle, value = context.vehicle, context.vehicle.value
+    north, east, alt = (context.number(name, value(name)) for name in ("north", "east", "alt"))
+    if math.isnan(north + east + alt):
+        raise Stop(Cause.STEP, "bad_argument", "the aircraft does not know where it is")
+    vehicle.setpoint = None
+    context.link.emit(TargetSet(context.link.now, ((north, east),)))
+    yield from vehicle.go_to(north, east, alt, context.number("speed", -1))
+    radius, hovering = context.number("radius", vehicle.arrival_radius), vehicle.kind == "copter"
+
+    def arrived() -> bool:
+        near = math.hypot(value("north") - north, value("east") - east) <= radius
+        level = abs(value("alt") - alt) <= (max(radius, 0.3) if hovering else 5)
+        stopped = math.hypot(value("groundspeed"), value("climb")) < max(SETTLED_SPEED, radius / 2)
+        return near and level and (stopped or not hovering)
+
+    yield from context.until(arrived)
+
+
+@step(
+    Argument("north", "number", "Speed to the north.", "m/s", 0),
+    Argument("east", "number", "Speed to the east.", "m/s", 0),
+    Argument("up", "number", "Speed upwards.", "m/s", 0),
+    lasting("How long, after which it is told to stop. Default: until another step steers."),
+)
+def velocity(context: Context) -> Task[None]:
+    """Fly at a velocity, in GUIDED or OFFBOARD. It must be reached within 10%, or 0.3 m/s."""
+    vehicle, link = context.vehicle, context.link
+    wanted = [context.number(name) for name in ("north", "east", "up")]
+    yield from vehicle.fly_at(*wanted)
+    end = link.now + context.number("for", 0)
+    tolerance = max(SETTLED_SPEED, math.hypot(*wanted) / 10)
+    measured = ("north_speed", "east_speed", "climb")
+    yield from context.until(lambda: math.dist(wanted, [*map(vehicle.value, measured)]) < tolerance)
+    yield from link.sleep(end - link.now)
+    if context.has("for") and vehicle.mode == vehicle.modes.guided:
+        yield from vehicle.fly_at(0, 0, 0)
+
+
+@step(Argument("to", "number", "The heading.", "deg", required=True), timeout=60)
+def yaw(context: Context) -> Task[None]:
+    """Turn on the spot."""
+    heading, value = context.number("to"), context.vehicle.value
+    yield from context.vehicle.turn_to(heading)
+    yield from context.until(lambda: abs(turn(value("yaw") - heading)) < HEADING_TOLERANCE and value("rate") < 5)
+
+
+def _hold_sticks(context: Context) -> Task[None]:
+    link = context.link
+    end = link.now + (context.number("for", 0) if "for" in context.declared else 0)
+    # Under a fault of the link, sticks that do not arrive are the point of the test.
+    while not link.uplink.impairments and not (yield from context.vehicle.sticks_arrived()):
+        if link.now > (context.record.start or 0) + 3:
+            raise Stop(Cause.STEP, "sticks_ignored", "the autopilot does not report the sticks where they are held")
+    yield from link.sleep(end - link.now)
+
+
+@step(
+    Argument("roll", "number", "Right is positive.", low=-1, high=1),
+    Argument("pitch", "number", "Forward is negative.", low=-1, high=1),
+    Argument("throttle", "number", "0 is the centre, where it rests in the air.", low=-1, high=1),
+    Argument("yaw", "number", "Right is positive.", low=-1, high=1),
+    lasting("How long. Default: until the next `sticks` or `release`."),
+    one_of=" ".join(AXES),
+)
+def sticks(context: Context) -> Task[None]:
+    """Hold the sticks. Those not named are at rest."""
+    context.vehicle.sticks = {axis: context.number(axis) for axis in AXES if context.has(axis)}
+    try:
+        yield from _hold_sticks(context)
+    finally:
+        if context.has("for"):
+            context.vehicle.sticks = {}
+
+
+@step(lasting("How long to watch the aircraft stop."))
+def release(context: Context) -> Task[None]:
+    """Centre the sticks, and keep sending them."""
+    context.vehicle.sticks = {}
+    return _hold_sticks(context)
+
+
+@step(
+    Argument("channel", "number", "The RC channel.", required=True, low=5, high=16),
+    Argument("pwm", "number", "Its pulse width.", "µs", required=True, low=800, high=2200),
+)
+def switch(context: Context) -> Task[None]:
+    """Move a switch on the transmitter, such as a helicopter's motor interlock (ArduPilot)."""
+    if context.vehicle.autopilot != "ardupilot":
+        raise context.vehicle.unsupported("take RC switches over MAVLink")
+    context.vehicle.switches[round(context.number("channel"))] = round(context.number("pwm"))
+    return _hold_sticks(context)

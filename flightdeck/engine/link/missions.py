@@ -1,0 +1,101 @@
+"""The mission protocol, for missions, fences and rally points."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from flightdeck.engine.errors import Cause, Refused, Stop
+from flightdeck.engine.link.dialect import command_name, enum_name, mav
+from flightdeck.engine.link.frames import Message
+from flightdeck.engine.link.link import Link, Task
+
+KINDS = {"mission": 0, "fence": 1, "rally": 2}
+ATTEMPTS = 5
+ANSWER_SECONDS = 2.0
+
+
+class Row(NamedTuple):
+    """An item as it travels: `x` and `y` are degrees times 1e7."""
+
+    frame: int
+    command: int
+    params: tuple[float, ...]
+    x: int
+    y: int
+    z: float
+    where: str = ""
+
+    def __str__(self) -> str:
+        return command_name(self.command) + (f" at {self.where}" if self.where else "")
+
+
+def _exchange(link: Link, message: Any, kind: str, *answers: str, seq: int | None = None) -> Task[Message]:
+    def answer() -> list[Message]:
+        fresh = (each for each in link.fresh if each.name in answers)
+        return [m for m in fresh if m["mission_type"] == KINDS[kind] and (seq is None or m["seq"] == seq)]
+
+    for _ in range(ATTEMPTS):
+        link.send(message)
+        yield
+        if found := (yield from link.until(answer, ANSWER_SECONDS)):
+            return found[-1]
+    raise Stop(Cause.STEP, "no_ack", f"the {kind} transfer got no answer in {ATTEMPTS} attempts")
+
+
+def upload(link: Link, kind: str, rows: Sequence[Row]) -> Task[None]:
+    since, last = link.now, None
+    message = mav.MAVLink_mission_count_message(*link.address, len(rows), KINDS[kind])
+    answers = ("MISSION_REQUEST", "MISSION_REQUEST_INT", "MISSION_ACK")
+    while True:
+        answer = yield from _exchange(link, message, kind, *answers)
+        if answer.name != "MISSION_ACK" and answer["seq"] < len(rows):
+            last = rows[answer["seq"]]
+            message = mav.MAVLink_mission_item_int_message(
+                *link.address, answer["seq"], last.frame, last.command, answer["seq"] == 0, 1,
+                *last.params, last.x, last.y, last.z, KINDS[kind],
+            )  # fmt: skip
+        elif answer.name == "MISSION_ACK" and answer["type"] != mav.MAV_MISSION_INVALID_SEQUENCE:
+            break
+    if answer["type"] != mav.MAV_MISSION_ACCEPTED:
+        yield from link.sleep(0.5)
+        result = enum_name("MAV_MISSION_RESULT", answer["type"], "MAV_MISSION_")
+        words = "".join(f"; {each}" for each in link.said_since(since))
+        raise Refused(f"{last or f'the {kind}'} was refused ({result}){words}", code="mission_refused")
+
+
+def download(link: Link, kind: str) -> Task[list[Row]]:
+    asking = mav.MAVLink_mission_request_list_message(*link.address, KINDS[kind])
+    count = yield from _exchange(link, asking, kind, "MISSION_COUNT")
+    rows = []
+    for seq in range(count["count"]):
+        asking = mav.MAVLink_mission_request_int_message(*link.address, seq, KINDS[kind])
+        item = yield from _exchange(link, asking, kind, "MISSION_ITEM_INT", seq=seq)
+        params = tuple(item[f"param{n}"] for n in (1, 2, 3, 4))
+        rows.append(Row(item["frame"], item["command"], params, item["x"], item["y"], item["z"]))
+    link.send(mav.MAVLink_mission_ack_message(*link.address, mav.MAV_MISSION_ACCEPTED, KINDS[kind]))
+    return rows
+
+
+_SAME_FRAME = {5: 0, 6: 3, 11: 10}
+_EXACT_PARAMS = {"DO_JUMP": 2, "DO_CHANGE_SPEED": 2, "DO_VTOL_TRANSITION": 1, "CONDITION_YAW": 1, "NAV_LOITER_TIME": 1}
+
+
+def difference(sent: Row, held: Row) -> str:
+    """How the vehicle's copy differs in meaning. Autopilots normalise parameters they do not use."""
+    name = command_name(sent.command)
+    if held.command != sent.command:
+        return f"became {command_name(held.command)}"
+    for index in range(_EXACT_PARAMS.get(name, int("FENCE" in name and "RETURN" not in name))):
+        if abs(sent.params[index] - held.params[index]) >= 1:
+            return f"has param{index + 1} {held.params[index]:g}, not {sent.params[index]:g}"
+    if not name.startswith("NAV_") or name in ("NAV_RETURN_TO_LAUNCH", "NAV_DELAY") or sent.frame == 2:
+        return ""
+    if abs(sent.x - held.x) > 1 or abs(sent.y - held.y) > 1:
+        return f"is at {held.x / 1e7}, {held.y / 1e7}, not {sent.x / 1e7}, {sent.y / 1e7}"
+    same_frame = _SAME_FRAME.get(sent.frame, sent.frame) == _SAME_FRAME.get(held.frame, held.frame)
+    tolerance = 1.0 if name == "NAV_RALLY_POINT" else 0.02
+    if "FENCE" not in name and not math.isnan(sent.z) and not (same_frame and abs(sent.z - held.z) < tolerance):
+        return f"has height {held.z:g} in frame {held.frame}, not {sent.z:g} in frame {sent.frame}"
+    return ""

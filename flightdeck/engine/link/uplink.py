@@ -1,0 +1,51 @@
+"""The way to the vehicle, on which faults can withhold or delay packets."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Collection
+
+from attrs import Factory, define
+
+RECENT = 1.1
+"""Seconds. A little over the interval of our heartbeat, so that it always holds a packet."""
+
+
+@define(eq=False)
+class Impairment:
+    """Losses are evenly spread for each kind of message, so they are the same in every flight."""
+
+    loss: float = 1.0
+    delay: float = 0.0
+    only: Collection[str] = ()
+    _owed: dict[str, float] = Factory(dict)
+
+    def drops(self, name: str) -> bool:
+        owed = self._owed.get(name, 1 - 1e-9) + self.loss
+        self._owed[name] = owed % 1
+        return owed >= 1
+
+
+class Uplink:
+    def __init__(self) -> None:
+        self.impairments: list[Impairment] = []
+        self._queue: list[tuple[float, bytes]] = []
+        self._affected: deque[tuple[float, str]] = deque(maxlen=500)
+
+    def passes(self, name: str, frame: bytes, now: float) -> bool:
+        """False if the packet is withheld, for good or until it is `due`."""
+        active = [each for each in self.impairments if not each.only or name in each.only]
+        dropped, delay = any(each.drops(name) for each in active), sum(each.delay for each in active)
+        if delay and not dropped:
+            self._queue.append((now + delay, frame))
+        if dropped or delay:
+            self._affected.append((now, name))
+        return not (dropped or delay)
+
+    def due(self, now: float) -> list[bytes]:
+        ready = [frame for at, frame in self._queue if at <= now]
+        self._queue = [each for each in self._queue if each[0] > now]
+        return ready
+
+    def withheld(self, now: float, name: str) -> int:
+        return sum(now - at < RECENT and each == name for at, each in self._affected)
