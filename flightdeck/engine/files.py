@@ -5,12 +5,15 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import re
 from pathlib import Path
 from typing import Any
 
 from flightdeck.engine.errors import InputError
 
 MAX_INPUT_BYTES = 8 * 1024 * 1024
+_COLOUR = re.compile("\x1b\\[[0-9;]*[mK]")
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\ud800-\udfff\ufffe\uffff]")
 
 
 def read_input(path: Path) -> bytes:
@@ -31,6 +34,11 @@ def to_text(data: bytes) -> str:
     except UnicodeDecodeError:
         text = data.decode("cp1252", errors="replace")
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ").rstrip("\x1a")
+
+
+def printable(text: str) -> str:
+    """One line with no control character, so that users' text cannot steer a terminal."""
+    return _CONTROL.sub(lambda found: " " if found[0].isspace() else "\ufffd", _COLOUR.sub("", text))
 
 
 def write_atomically(path: Path, text: str) -> None:

@@ -32,7 +32,7 @@ class Controls:
 
     def pace(self, now: float, idle: Callable[[float], None]) -> None:
         """Wait until the wall clock has caught up with the vehicle's."""
-        owed, self._clock = now - self._clock, now
+        owed, self._clock = now - self._clock, now  # negative as the next flight begins
         while self.paused or owed > 0:
             self.check()
             speed, wall = self.speed, time.monotonic()

@@ -66,14 +66,17 @@ def make_plan(
     library.reachable(scenario, VOCABULARY)
     if not 0 <= seed < MAX_SEED:
         raise InputError(f"the seed cannot be {seed}", f"Give a whole number from 0 to {MAX_SEED - 1}.")
-    choices = [registry.resolve(settings.firmware)] if settings.firmware else registry.default_choices()
-    firmware, model = _choose(scenario, choices, settings.model)
+    firmware, model = _choose(scenario, firmware_choices(settings), settings.model)
     read = Model(model.name, model.vehicle, model.physics, model.defaults())
     plan = Plan(with_inputs(scenario, inputs or {}), library, firmware, read, settings, seed, inputs or {}, params or {})
     for name, value in plan.overrides.items():
         if not (PARAMETER_NAME.fullmatch(name) and math.isfinite(value)):
             raise InputError(f"{name} cannot be set to {value}", "Give a parameter's name in capitals, and a number.")
     return plan
+
+
+def firmware_choices(settings: Settings) -> list[Builds]:
+    return [registry.resolve(settings.firmware)] if settings.firmware else registry.default_choices()
 
 
 def offered(choices: Iterable[Builds]) -> list[tuple[Firmware, Model]]:

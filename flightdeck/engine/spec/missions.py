@@ -43,10 +43,13 @@ class Mission:
     home: Home | None = None
     name: str = field(default="", eq=False)
 
-    def __str__(self) -> str:
+    @property
+    def contents(self) -> str:
         counts = {"items": self.items, "fence items": self.fence, "rally points": self.rally}
-        held = ", ".join(f"{len(each)} {what}" for what, each in counts.items() if each)
-        return f"{self.name} ({held})" if self.name else f"of {held}"
+        return ", ".join(f"{len(each)} {what}" for what, each in counts.items() if each)
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.contents})" if self.name else f"of {self.contents}"
 
 
 _NORTH = Argument("north", "number", "North of home. Default: as the item before.", "m")

@@ -1,0 +1,22 @@
+"""flightdeck's Python API. Every other module is internal."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False  # importing `typing` would slow `flightdeck --help`
+if TYPE_CHECKING:
+    from flightdeck.api import FlightdeckError, InputError, Replay, Result, check, judge, load_run, replay, run, run_suite
+
+__version__ = "0.1.0"
+__all__ = ["FlightdeckError", "InputError", "Replay", "Result", "check", "judge", "load_run", "replay", "run", "run_suite"]
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module 'flightdeck' has no attribute '{name}'")
+    from flightdeck import api
+
+    return getattr(api, name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,86 @@
+"""The functions behind `import flightdeck`. An argument left at None takes its setting's value."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from flightdeck.engine.errors import FlightdeckError, InputError
+from flightdeck.engine.evidence.result import Result, read_result
+from flightdeck.engine.evidence.runs import find_run
+from flightdeck.engine.flight.judging import judge_again
+from flightdeck.engine.settings import load_settings
+from flightdeck.engine.studies import replay as replays
+from flightdeck.engine.studies.checking import check_file
+from flightdeck.engine.studies.executor import fly_all
+from flightdeck.engine.studies.planning import plan_suite
+from flightdeck.engine.studies.replay import Replay
+from flightdeck.engine.studies.suite import find_scenarios
+
+__all__ = ["FlightdeckError", "InputError", "Replay", "Result", "check", "judge", "load_run", "replay", "run", "run_suite"]
+
+
+def run(
+    scenario: str | Path = "hover",
+    *,
+    firmware: str | Path | None = None,
+    model: str | None = None,
+    seed: int = 0,
+    inputs: Mapping[str, float | bool | str] | None = None,
+    params: Mapping[str, float] | None = None,
+    speed: float | str | None = None,
+    runs_dir: str | Path | None = None,
+) -> Result:
+    """Fly one scenario. Bad input raises InputError; whatever happens in flight is a Result."""
+    settings = load_settings(firmware=firmware, model=model, speed=speed, runs_dir=runs_dir)
+    return fly_all(plan_suite([_only(scenario)], settings, seed, inputs, params))[0]
+
+
+def run_suite(
+    scenarios: Iterable[str | Path],
+    *,
+    firmware: str | Path | None = None,
+    model: str | None = None,
+    seed: int = 0,
+    inputs: Mapping[str, float | bool | str] | None = None,
+    params: Mapping[str, float] | None = None,
+    speed: float | str | None = None,
+    runs_dir: str | Path | None = None,
+    jobs: int | None = None,
+) -> list[Result]:
+    """Fly names, files, folders and globs, several at a time."""
+    settings = load_settings(firmware=firmware, model=model, speed=speed, runs_dir=runs_dir, jobs=jobs)
+    words = [scenarios] if isinstance(scenarios, str | Path) else scenarios
+    return fly_all(plan_suite(words, settings, seed, inputs, params), settings.jobs)
+
+
+def check(file: str | Path) -> str:
+    """Validate a scenario, procedure, mission or parameter file, and return the hash of its meaning."""
+    return check_file(_only(file), load_settings()).hash
+
+
+def load_run(run: Result | str | Path = "latest", *, runs_dir: str | Path | None = None) -> Result:
+    """The stored result of a run, named by its folder, its id or `latest`."""
+    return read_result(_folder(run, runs_dir))
+
+
+def judge(run: Result | str | Path, scenario: str | Path | None = None, *, runs_dir: str | Path | None = None) -> Result:
+    """Judge a run again without flying, by its own scenario or by one with other criteria."""
+    return judge_again(_folder(run, runs_dir), _only(scenario) if scenario else None)
+
+
+def replay(run: Result | str | Path, *, firmware: str | Path | None = None, runs_dir: str | Path | None = None) -> Replay:
+    """Fly a run's stored inputs again, and compare the digests. The new run goes beside the old."""
+    folder = _folder(run, runs_dir)
+    return replays.replay(folder, load_settings(runs_dir=runs_dir or folder.parent), str(firmware) if firmware else None)
+
+
+def _only(word: str | Path) -> Path:
+    first, *others = find_scenarios([word])
+    if others:
+        raise InputError(f"'{word}' names {len(others) + 1} files", "Name one, or use run_suite.")
+    return first
+
+
+def _folder(run: Result | str | Path, runs_dir: str | Path | None) -> Path:
+    return find_run(run.path if isinstance(run, Result) else run, load_settings(runs_dir=runs_dir).runs_dir)

@@ -1,0 +1,72 @@
+"""The command line. Only the module of the command that was named is imported."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import os
+import sys
+
+from flightdeck import __version__
+
+COMMANDS = {
+    "run": "fly scenarios, and judge them",
+    "check": "validate and hash files, without flying",
+    "runs": "list the stored runs, or prune them",
+    "show": "show one run",
+    "replay": "fly a run's stored inputs again, and compare digests",
+    "judge": "judge a run again, without flying",
+    "firmware": "add, list, remove or download firmware",
+    "models": "list the models that the firmware offers",
+    "doctor": "check this machine",
+    "config": "show the settings, and where each comes from",
+    "schema": "print the JSON Schema of scenario files",
+}
+
+
+def _overview() -> argparse.ArgumentParser:
+    listing = "".join(f"  {name:10}  {summary}\n" for name, summary in COMMANDS.items())
+    parser = argparse.ArgumentParser(
+        prog="flightdeck",
+        usage="flightdeck [COMMAND] ...",
+        description="Fly, record and judge ArduPilot and PX4 in simulation.\nWith no command, the cockpit opens.",
+        epilog=f"commands:\n{listing}\n`flightdeck COMMAND --help` describes each.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("--version", action="version", version=f"flightdeck {__version__}")
+    parser.add_argument("--headless", action="store_true", help="the same as `run`; with no scenario, `hover`")
+    parser.add_argument("--firmware", metavar="NAME|PATH", help="the firmware that the cockpit offers first")
+    parser.add_argument("--model", metavar="NAME", help="the model that the cockpit offers first")
+    parser.add_argument("--runs-dir", metavar="DIR", help="where runs are kept")
+    return parser
+
+
+def main(argv: list[str] | None = None) -> int:
+    words = sys.argv[1:] if argv is None else argv
+    # numpy's threads would only be in the way of a fork, and of the simulator.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if "--headless" in words:
+        words = ["run", *(word for word in words if word != "--headless")]
+        words[1:2] = [word for word in words[1:2] if word != "run"]
+    if not words or words[0].startswith("-"):
+        name, arguments = "cockpit", _overview().parse_args(words)
+    else:
+        name, arguments = words[0], None
+    from flightdeck.cli.output import guarded
+
+    return guarded(lambda: _dispatch(name, arguments, words[1:]))
+
+
+def _dispatch(name: str, arguments: argparse.Namespace | None, words: list[str]) -> int:
+    from flightdeck.engine.errors import InputError, nearest
+
+    if arguments is None and name not in COMMANDS:
+        is_file = os.path.isfile(name)  # noqa: PTH113 - pathlib would slow `--help`
+        raise InputError(f"unknown command '{name}'", f"To fly it: flightdeck run {name}" if is_file else nearest(name, COMMANDS))
+    command = importlib.import_module(f"{__name__}.{name}")
+    if arguments is None:
+        parser = argparse.ArgumentParser(prog=f"flightdeck {name}", description=command.__doc__)
+        command.add_arguments(parser)
+        nested = getattr(command, "HAS_SUBCOMMANDS", False)
+        arguments = parser.parse_args(words) if nested else parser.parse_intermixed_args(words)
+    return int(command.run(arguments))

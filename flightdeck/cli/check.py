@@ -1,0 +1,37 @@
+"""Validate scenario, procedure, mission and parameter files, and print the hash of each one's meaning."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+
+from attrs import asdict
+
+from flightdeck.cli.options import add_json, settings_of
+from flightdeck.cli.output import complain, note, say, say_json
+from flightdeck.engine.errors import InputError
+from flightdeck.engine.studies.checking import check_file
+from flightdeck.engine.studies.suite import find_scenarios
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("files", nargs="+", metavar="FILE", help="A file, a folder, a glob or a bundled name.")
+    add_json(parser)
+
+
+def run(arguments: Namespace) -> int:
+    settings, reports = settings_of(arguments), []
+    for path in find_scenarios(arguments.files):
+        try:
+            checked = check_file(path, settings)
+        except InputError as error:
+            complain(error)
+            reports.append({"path": str(path), "valid": False, "where": error.where, "problem": error.problem, "remedy": error.remedy})
+            continue
+        reports.append({"valid": True, **asdict(checked)})
+        for warning in checked.warnings:
+            note(f"warning: {warning}")
+        if not arguments.json:
+            say(f"ok {checked.hash[:16]}  {path}: {checked.kind}, {checked.summary}")
+    if arguments.json:
+        say_json(reports)
+    return 0 if all(each["valid"] for each in reports) else InputError.exit_code

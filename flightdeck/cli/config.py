@@ -1,0 +1,28 @@
+"""Show every setting, its value, and where that comes from."""
+
+from __future__ import annotations
+
+import math
+from argparse import ArgumentParser, Namespace
+
+from flightdeck.cli.options import add_json, add_settings, settings_of
+from flightdeck.cli.output import say, say_json, table
+from flightdeck.engine.settings import FILE_NAME, SETTINGS, config_dir, data_dir
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_settings(parser, "firmware", "model", "speed", "jobs", "runs_dir", "link")
+    add_json(parser)
+
+
+def run(arguments: Namespace) -> int:
+    settings = settings_of(arguments)
+    values = {name: "max" if (value := getattr(settings, name)) == math.inf else value for name in SETTINGS}
+    sources = {name: settings.sources.get(name, "default") for name in SETTINGS}
+    if arguments.json:
+        say_json({name: {"value": values[name], "source": sources[name]} for name in SETTINGS})
+    else:
+        table((name, "" if values[name] is None else values[name], sources[name]) for name in SETTINGS)
+        say(f"\nYour own settings: {config_dir() / FILE_NAME}")
+        say(f"Firmware names and downloads: {data_dir()}")
+    return 0

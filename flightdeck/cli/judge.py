@@ -1,0 +1,30 @@
+"""Judge a stored run again, without flying and without changing it. The exit code is the verdict's."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+
+from flightdeck.cli import results as show
+from flightdeck.cli.options import add_run, settings_of
+from flightdeck.cli.output import say, say_json
+from flightdeck.engine.evidence.runs import find_run
+from flightdeck.engine.flight.judging import judge_again
+from flightdeck.engine.studies.suite import find_scenarios
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_run(parser)
+    parser.add_argument("--scenario", metavar="FILE", help="The same steps with other criteria. Default: the run's own.")
+
+
+def run(arguments: Namespace) -> int:
+    folder = find_run(arguments.run, settings_of(arguments).runs_dir)
+    result = judge_again(folder, find_scenarios([arguments.scenario])[0] if arguments.scenario else None)
+    if arguments.json:
+        say_json(result.to_dict())
+    else:
+        show.headline(result)
+        show.criteria(result)
+        if result.note:
+            say(result.note)
+    return result.exit_code

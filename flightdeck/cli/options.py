@@ -1,0 +1,33 @@
+"""Options that several commands share."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+
+from flightdeck.engine.settings import SETTINGS, Settings, load_settings
+
+_METAVARS = {"firmware": "NAME|PATH", "model": "NAME", "speed": "X|max", "jobs": "N", "runs_dir": "DIR", "link": "auto|tcp"}
+
+
+def add_settings(parser: ArgumentParser, *names: str) -> None:
+    for name in names:
+        doc = SETTINGS[name].metadata["doc"]
+        parser.add_argument(f"--{name.replace('_', '-')}", metavar=_METAVARS[name], help=doc)
+
+
+def add_json(parser: ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="Print JSON.")
+
+
+def add_run(parser: ArgumentParser) -> None:
+    parser.add_argument("run", nargs="?", default="latest", metavar="RUN", help="A run's folder, its id or part of that, or `latest`.")
+    add_settings(parser, "runs_dir")
+    add_json(parser)
+
+
+def flags_of(arguments: Namespace) -> dict[str, object]:
+    return {name: value for name, value in vars(arguments).items() if name in SETTINGS}
+
+
+def settings_of(arguments: Namespace) -> Settings:
+    return load_settings(**flags_of(arguments))

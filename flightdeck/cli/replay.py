@@ -1,0 +1,41 @@
+"""Fly a run's stored inputs again. Exit: 0 the digests are equal, 1 they differ, 3 it cannot repeat."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+
+from attrs import evolve
+
+from flightdeck.cli import results as show
+from flightdeck.cli.options import add_run, add_settings, settings_of
+from flightdeck.cli.output import say, say_json
+from flightdeck.cli.progress import progress
+from flightdeck.engine.evidence.runs import find_run
+from flightdeck.engine.flight.controls import Controls
+from flightdeck.engine.studies.executor import cancelling_on_signals
+from flightdeck.engine.studies.replay import replay
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_run(parser)
+    parser.add_argument("--firmware", metavar="NAME|PATH", help="Default: the one that the run names.")
+    add_settings(parser, "speed")
+
+
+def run(arguments: Namespace) -> int:
+    settings = settings_of(arguments)
+    folder = find_run(arguments.run, settings.runs_dir)
+    if "runs_dir" not in settings.sources:
+        settings = evolve(settings, runs_dir=folder.absolute().parent)
+    controls = Controls(settings.speed)
+    with cancelling_on_signals(controls), progress(["replay"]) as watcher:
+        replayed = replay(folder, settings, arguments.firmware, watcher, controls)
+    if arguments.json:
+        say_json(replayed.to_dict())
+    else:
+        show.headline(replayed.again)
+        show.footer(replayed.again)
+        say(f"{replayed.outcome.upper()} {replayed.detail}")
+        if replayed.again.note:
+            say(replayed.again.note)
+    return replayed.exit_code

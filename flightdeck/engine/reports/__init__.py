@@ -1,0 +1,1 @@
+"""Markdown, HTML and JUnit: the shared parts, and a run's report."""

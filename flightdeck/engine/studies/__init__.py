@@ -1,0 +1,1 @@
+"""Many flights: suites, the executor, replays."""

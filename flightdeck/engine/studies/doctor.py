@@ -1,0 +1,118 @@
+"""Checks the machine, and changes nothing on it."""
+
+from __future__ import annotations
+
+import importlib.metadata
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from attrs import frozen
+
+from flightdeck.engine.errors import FlightdeckError
+from flightdeck.engine.firmware import registry
+from flightdeck.engine.firmware.builds import Firmware
+from flightdeck.engine.settings import Settings, data_dir, load_settings
+from flightdeck.engine.simulators.gate import why_no_gate
+
+OK, WARNING, PROBLEM = "ok", "warning", "problem"
+ENOUGH_BYTES = 500e6
+MAVPROXY_FIX = "pipx install MAVProxy"
+
+
+@frozen
+class Check:
+    name: str
+    status: str
+    detail: str
+    fix: str = ""
+    """A command that works when pasted."""
+
+
+def examine(**flags: object) -> list[Check]:
+    try:
+        settings, checks = load_settings(**flags), []
+    except FlightdeckError as error:
+        settings, checks = Settings(), [Check("settings", PROBLEM, str(error))]
+    why = why_no_gate()
+    return [
+        Check("python", OK, f"{sys.version.split()[0]} at {sys.executable}"),
+        *_packages(),
+        *checks,
+        _folder("runs folder", settings.runs_dir, 'export FLIGHTDECK_RUNS_DIR="$HOME/flightdeck-runs"'),
+        _folder("data folder", data_dir(), 'export XDG_DATA_HOME="$HOME/flightdeck-data"'),
+        Check("lockstep gate", WARNING, f"{why}; ArduPilot flies on TCP, and does not repeat")
+        if why
+        else Check("lockstep gate", OK, "this kernel holds SITL's clock for an unread record"),
+        *_firmware(settings),
+        Check("mavproxy", OK, found)
+        if (found := shutil.which("mavproxy.py"))
+        else Check("mavproxy", WARNING, "not on PATH; only the cockpit's MAVProxy pane needs it", MAVPROXY_FIX),
+    ]
+
+
+def _packages() -> Iterator[Check]:
+    try:
+        wanted = [each for each in importlib.metadata.requires("flightdeck") or () if "extra ==" not in each]
+    except importlib.metadata.PackageNotFoundError:
+        yield Check("packages", WARNING, "flightdeck runs from a folder, so its requirements are unknown")
+        return
+    found = []
+    for requirement in wanted:
+        name = re.split(r"[^\w.-]", requirement)[0]
+        try:
+            found.append(f"{name} {importlib.metadata.version(name)}")
+        except importlib.metadata.PackageNotFoundError:
+            yield Check(f"package {name}", PROBLEM, "not installed", shlex.join([sys.executable, "-m", "pip", "install", requirement]))
+    yield Check("packages", OK, ", ".join(found))
+
+
+def _folder(name: str, path: Path, fix: str) -> Check:
+    existing = next(each for each in (path.absolute(), *path.absolute().parents) if each.exists())
+    if not (existing.is_dir() and os.access(existing, os.W_OK | os.X_OK)):
+        return Check(name, PROBLEM, f"{existing} is not a folder that can be written", fix)
+    free = shutil.disk_usage(existing).free
+    if free < ENOUGH_BYTES:
+        return Check(name, WARNING, f"{path} has only {free / 1e6:.0f} MB free", fix)
+    return Check(name, OK, f"{path}, {free / 1e9:.1f} GB free")
+
+
+def _firmware(settings: Settings) -> Iterator[Check]:
+    try:
+        known = registry.registered()
+    except FlightdeckError as error:
+        path = str(registry.registry_path())
+        yield Check("firmware", PROBLEM, str(error), shlex.join(["mv", path, f"{path}.damaged"]))
+        return
+    if not known and not settings.firmware:
+        yield Check("firmware", WARNING, "none is registered, so only the trainer flies", "flightdeck firmware get copter")
+    for name in dict.fromkeys([*known, *filter(None, [settings.firmware])]):
+        remove = shlex.join(["flightdeck", "firmware", "remove", name]) if name in known else ""
+        try:
+            yield from (_runs(each, remove) for each in registry.resolve(name).values() if each.binary)
+        except FlightdeckError as error:
+            path = known.get(name, Path(name))
+            fix = shlex.join(["chmod", "+x", str(path)]) if error.problem == "is not executable" else remove
+            yield Check(f"firmware {name}", PROBLEM, str(error).split("\n")[0], fix)
+
+
+def _runs(firmware: Firmware, fix: str) -> Check:
+    name, flag = f"firmware {firmware.name}", "-h" if firmware.family == "px4" else "--help"
+    with tempfile.TemporaryDirectory() as scratch:
+        try:
+            done = subprocess.run(
+                [str(firmware.binary), flag], cwd=scratch, stdin=subprocess.DEVNULL, capture_output=True, timeout=10, check=False
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            return Check(name, PROBLEM, f"{firmware.binary} does not run: {error}", fix)
+    said = (done.stdout + done.stderr).decode(errors="replace")
+    if not re.search("--speedup|-i <instance>", said):
+        last = said.strip().rpartition("\n")[2] or f"exit status {done.returncode}"
+        return Check(name, PROBLEM, f"{firmware.binary} does not answer like SITL: {last}", fix)
+    return Check(name, OK, f"{firmware.family} runs: {firmware.binary}")

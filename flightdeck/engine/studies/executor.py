@@ -1,0 +1,155 @@
+"""Flies many plans at once, each in a process of its own."""
+
+from __future__ import annotations
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
+from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
+from typing import Any
+
+from attrs import frozen
+
+from flightdeck.engine.errors import FlightdeckError
+from flightdeck.engine.events import Event, Launched
+from flightdeck.engine.evidence.result import Result
+from flightdeck.engine.flight.controls import Controls
+from flightdeck.engine.flight.plan import Plan
+from flightdeck.engine.flight.runner import fly
+from flightdeck.engine.simulators.process import die_with_parent
+
+ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+class Watcher:
+    """Hears of each flight by its place among the plans."""
+
+    def event(self, index: int, event: Event) -> None: ...
+
+    def finished(self, index: int, result: Result) -> None: ...
+
+
+@contextmanager
+def cancelling_on_signals(controls: Controls) -> Iterator[None]:
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    wanted = [each for each in ENDING_SIGNALS if each != signal.SIGHUP or signal.getsignal(each) != signal.SIG_IGN]
+    before = {each: signal.signal(each, lambda number, _: controls.cancel(signal.Signals(number).name)) for each in wanted}
+    try:
+        yield
+    finally:
+        for each, handler in before.items():
+            signal.signal(each, handler)
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def default_jobs(plans: Sequence[Plan]) -> int:
+    """PX4 keeps two cores busy, and does not wait for a flightdeck that is kept waiting."""
+    return max(1, cores() // 2) if any(each.firmware.family == "px4" for each in plans) else cores()
+
+
+def fly_all(plans: Sequence[Plan], jobs: int = 0, watcher: Watcher | None = None, controls: Controls | None = None) -> list[Result]:
+    """The results in the order of the plans. After a cancellation, only of those that began."""
+    watcher, results = watcher or Watcher(), {}
+    controls = controls or Controls(plans[0].settings.speed if plans else 1)
+    jobs = min(jobs or default_jobs(plans), len(plans))
+    for index, result in _in_parallel(plans, jobs, watcher, controls) if jobs > 1 else _in_turn(plans, watcher, controls):
+        results[index] = result
+        watcher.finished(index, result)
+    return [results[index] for index in sorted(results)]
+
+
+def _in_turn(plans: Sequence[Plan], watcher: Watcher, controls: Controls) -> Iterator[tuple[int, Result]]:
+    for index, plan in enumerate(plans):
+        if index and controls.cancelled:
+            return
+        yield index, fly(plan, partial(watcher.event, index), controls)
+
+
+@frozen
+class _Worker:
+    index: int
+    process: BaseProcess
+    folders: list[str]
+
+
+def _in_parallel(plans: Sequence[Plan], jobs: int, watcher: Watcher, controls: Controls) -> Iterator[tuple[int, Result]]:
+    # A fork has our imports already, but would inherit the locks of any other thread.
+    alone = sys.platform == "linux" and threading.active_count() == 1
+    context: Any = multiprocessing.get_context("fork" if alone else "spawn")
+    waiting, flying = deque(enumerate(plans)), dict[Any, _Worker]()
+    try:
+        while waiting or flying:
+            if controls.cancelled:
+                waiting.clear()
+                for worker in flying.values():
+                    worker.process.terminate()
+            while waiting and len(flying) < jobs:
+                index, plan = waiting.popleft()
+                ours, theirs = context.Pipe(duplex=False)
+                flying[ours] = _Worker(index, context.Process(target=_work, args=(plan, theirs, ours)), [])
+                flying[ours].process.start()
+                theirs.close()
+            for pipe in wait(list(flying), 0.1):
+                if result := _hear(pipe, flying[pipe], plans, watcher.event):
+                    worker = flying.pop(pipe)
+                    worker.process.join()
+                    yield worker.index, result
+    finally:
+        for pipe, worker in flying.items():
+            pipe.close()
+            worker.process.terminate()
+            worker.process.join()
+
+
+def _hear(pipe: Any, worker: _Worker, plans: Sequence[Plan], tell: Callable[[int, Event], None]) -> Result | None:
+    try:
+        news = pipe.recv()
+    except (EOFError, OSError):
+        worker.process.join()
+        news = _lost(plans[worker.index], "".join(worker.folders[-1:]), worker.process.exitcode)
+    if isinstance(news, FlightdeckError):
+        raise news
+    if isinstance(news, Result):
+        pipe.close()
+        return news
+    if isinstance(news, Launched):
+        worker.folders.append(news.run)
+    tell(worker.index, news)
+    return None
+
+
+def _lost(plan: Plan, folder: str, status: int | None) -> Result:
+    return Result(
+        run_id=folder.rpartition("/")[2], path=folder, scenario=plan.scenario.id, firmware=plan.firmware.name,
+        model=plan.model.name, tier=plan.firmware.tier, seed=plan.seed, verdict="error", category="infrastructure",
+        code="worker_lost", reason=f"the process that flew it ended with status {status}",
+    )  # fmt: skip
+
+
+def _work(plan: Plan, pipe: Connection, other_end: Connection) -> None:
+    def tell(news: object) -> None:
+        with suppress(OSError):  # the parent has gone, and the run is still worth finishing
+            pipe.send(news)
+
+    other_end.close()
+    controls = Controls(plan.settings.speed)
+    for each in ENDING_SIGNALS:
+        if each != signal.SIGHUP or signal.getsignal(each) != signal.SIG_IGN:
+            signal.signal(each, lambda number, _: controls.cancel(signal.Signals(number).name))
+    die_with_parent(signal.SIGTERM)
+    try:
+        tell(fly(plan, tell, controls))
+    except FlightdeckError as error:
+        tell(error)

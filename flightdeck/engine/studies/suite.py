@@ -1,0 +1,69 @@
+"""Finds the scenarios that a user names."""
+
+from __future__ import annotations
+
+import fnmatch
+import glob
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from flightdeck.engine.errors import InputError, nearest
+from flightdeck.engine.evidence.runs import is_run
+from flightdeck.engine.files import bundled
+from flightdeck.engine.flight.vocabulary import VOCABULARY
+from flightdeck.engine.spec.library import yaml_files
+from flightdeck.engine.spec.model import Scenario
+from flightdeck.engine.spec.scripts import read_scenario
+
+NOT_SCENARIOS = ("models", "experiments", "procedures", "baselines")
+KNOWN_FAILURES = "known_failures"
+"""A folder that is flown only when it, or a scenario in it, is named."""
+
+
+def scenarios_in(folder: Path, leave_out: Iterable[str] = (KNOWN_FAILURES,)) -> list[Path]:
+    skipped = {*NOT_SCENARIOS, *leave_out}
+
+    def belongs(path: Path) -> bool:
+        between = path.relative_to(folder).parents[:-1]
+        return not any(each.name in skipped or each.name.startswith(".") or is_run(folder / each) for each in between)
+
+    return list(filter(belongs, yaml_files(folder)))
+
+
+def bundled_scenarios() -> dict[str, Path]:
+    return {path.stem: path for path in scenarios_in(bundled("scenarios"), ())}
+
+
+def find_scenarios(words: Iterable[str | Path]) -> list[Path]:
+    """Each word is a file, a folder, a bundled name or folder, `all`, or a glob over files or names."""
+    return [path for word in words for path in _find(str(word))]
+
+
+def _find(word: str) -> Iterator[Path]:
+    path, known, root = Path(word), bundled_scenarios(), bundled("scenarios")
+    usual = {each.stem: each for each in scenarios_in(root)}
+    if path.is_file():
+        found = [path]
+    elif word in known:
+        found = [known[word]]
+    elif word and path.is_dir() and (word not in ("all", *(p.parent.name for p in known.values())) or scenarios_in(path)):
+        found = scenarios_in(path)
+        if not found:
+            raise InputError("holds no scenario", "Scenario files end in .yaml or .yml.", path)
+    elif word == "all":
+        found = list(usual.values())
+    else:
+        matches = [Path(each) for each in sorted(glob.glob(word, recursive=True))]  # noqa: PTH207 - takes absolute patterns
+        found = [file for each in matches for file in (scenarios_in(each) if each.is_dir() else [each])]
+        found = found or [each for each in known.values() if each.parent.name == word]
+        found = found or [usual[name] for name in fnmatch.filter(usual, word)]
+    if not found:
+        beside = [str(each) for each in path.parent.glob("*.y*ml")]
+        raise InputError(f"there is no scenario '{word}'", nearest(word, [*known, *beside]))
+    yield from found
+
+
+def load_scenarios(words: Iterable[str | Path]) -> list[Scenario]:
+    paths = find_scenarios(words)
+    read = {path: read_scenario(path, VOCABULARY) for path in dict.fromkeys(paths)}
+    return [read[path] for path in paths]
