@@ -147,7 +147,7 @@ class BinaryDataflash(Dataflash):
         super().__init__(home)
         self.data = data
         formats = read_formats(data)
-        self._starts, self.lost_bytes = find_records(data, formats)
+        self._starts, self._lost_bytes = find_records(data, formats)
         self._kinds = np.frombuffer(data, np.uint8)[self._starts + 2]
         totals = np.bincount(self._kinds, minlength=256)
         self._formats = {each.name: (kind, each) for kind, each in formats.items() if totals[kind]}
@@ -181,7 +181,7 @@ class TextDataflash(Dataflash):
             elif BANNER.match(line):
                 self.banner = line.strip()
             elif comma or self._lines:
-                self.lost_bytes += len(line)
+                self._lost_bytes += len(line)
         self.counts = {name: len(lines) for name, lines in self._lines.items()}
 
     def records(self, name: str) -> Records:

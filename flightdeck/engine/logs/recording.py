@@ -82,7 +82,12 @@ class Recording(ABC):
         self._series: dict[str, Series] = {}
         self.notes: list[str] = []
         """What a reader should know about the file: damage, reboots, other senders."""
-        self.lost_bytes = 0
+        self._lost_bytes = 0
+
+    @property
+    def lost_bytes(self) -> int:
+        """How much of the file belongs to no whole record."""
+        return self._lost_bytes
 
     @abstractmethod
     def table(self, name: str) -> Table | None: ...

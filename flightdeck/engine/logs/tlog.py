@@ -78,7 +78,7 @@ class Tlog(Recording):
                 continue
             used += end + 8 - position
             position = end + 8
-        self.lost_bytes = max(0, size - used)
+        self._lost_bytes = max(0, size - used)
 
     def _find_autopilot(self) -> bytes:
         traffic: Counter[bytes] = Counter()

@@ -134,6 +134,11 @@ class Sitl(Simulator):
         if self._gate:
             self._gate.release()
 
+    def stop(self) -> None:
+        if self._gate:
+            self._gate.close()  # while its clock is held, SITL does not act on SIGTERM
+        super().stop()
+
     def own_log(self) -> Path | None:
         return max(self.launch.folder.glob("logs/*.BIN"), default=None)
 

@@ -1,0 +1,197 @@
+"""PX4's own log, through pyulog. Only the topics that signals come from are decoded."""
+
+from __future__ import annotations
+
+import io
+import struct
+from collections.abc import Sequence
+from contextlib import redirect_stdout
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pyulog import ULog
+
+from flightdeck.engine.autopilots import modes
+from flightdeck.engine.errors import InputError
+from flightdeck.engine.files import printable
+from flightdeck.engine.geo import Home
+from flightdeck.engine.logs.recording import Recording, Said, Series, Span, Table
+from flightdeck.engine.signals import Source, pitch_of, rate_of, roll_of, source, unless, yaw_of
+
+NAV_STATES = {
+    0: "MANUAL", 1: "ALTCTL", 2: "POSCTL", 3: "MISSION", 4: "LOITER", 5: "RTL", 10: "ACRO", 12: "LAND",
+    13: "TERMINATION", 14: "OFFBOARD", 15: "STABILIZED", 17: "TAKEOFF", 18: "LAND", 19: "FOLLOWME",
+    20: "PRECLAND", 21: "ORBIT", 22: "TAKEOFF",
+}  # fmt: skip
+VTOL_TYPES = range(19, 26)
+SLACK = 5.0
+"""Seconds. A topic's first sample may be older than the log; one much older is stale."""
+
+
+def _mode(states: Any) -> Any:
+    return np.array([modes.PX4.numbers.get(NAV_STATES.get(each, ""), each) for each in states])
+
+
+def _quaternion(topic: str, name: str, convert: Any) -> Source:
+    return source(f"{topic} " + " ".join(f"{name}[{index}]" for index in range(4)), convert)
+
+
+def _motion(prefix: str, suffix: str) -> dict[str, Sequence[Source]]:
+    local, world, attitude = (f"vehicle_{each}{suffix}" for each in ("local_position", "global_position", "attitude"))
+    return {
+        f"{prefix}lat": [source(f"{world} lat", unless(0))],
+        f"{prefix}lon": [source(f"{world} lon", unless(0))],
+        f"{prefix}amsl": [source(f"{world} alt")],
+        f"{prefix}climb": [source(f"{local} vz", -1.0)],
+        f"{prefix}north_speed": [source(f"{local} vx")],
+        f"{prefix}east_speed": [source(f"{local} vy")],
+        f"{prefix}roll": [_quaternion(attitude, "q", roll_of)],
+        f"{prefix}pitch": [_quaternion(attitude, "q", pitch_of)],
+        f"{prefix}yaw": [_quaternion(attitude, "q", yaw_of)],
+    }
+
+
+def _largest(*columns: Any) -> Any:
+    return np.fmax.reduce(columns)
+
+
+_GPS = ("vehicle_gps_position", "sensor_gps")
+SOURCES: dict[str, Sequence[Source]] = {
+    **_motion("", ""),
+    **_motion("true.", "_groundtruth"),
+    "alt": [source("vehicle_local_position z", -1.0)],
+    "local_north": [source("vehicle_local_position x xy_valid", lambda x, valid: np.where(valid, x, np.nan))],
+    "local_east": [source("vehicle_local_position y xy_valid", lambda y, valid: np.where(valid, y, np.nan))],
+    "roll_demand": [_quaternion("vehicle_attitude_setpoint", "q_d", roll_of)],
+    "pitch_demand": [_quaternion("vehicle_attitude_setpoint", "q_d", pitch_of)],
+    "rate": [
+        source("vehicle_angular_velocity xyz[0] xyz[1] xyz[2]", rate_of),
+        source("vehicle_attitude rollspeed pitchspeed yawspeed", rate_of),
+    ],
+    "airspeed": [source("airspeed indicated_airspeed_m_s")],
+    "mode": [source("vehicle_status nav_state", _mode)],
+    "armed": [source("actuator_armed armed"), source("vehicle_status arming_state", lambda state: state == 2)],
+    "airborne": [source("vehicle_land_detected landed", lambda landed: 1 - landed)],
+    "cruising": [source("vehicle_status vehicle_type", lambda kind: kind == 2)],
+    "gps_fix": [source(f"{topic} fix_type") for topic in _GPS],
+    "satellites": [source(f"{topic} satellites_used") for topic in _GPS],
+    "battery_voltage": [source("battery_status voltage_v")],
+    "vibration": [source("vehicle_imu_status accel_vibration_metric")],
+    "clipping": [source("vehicle_imu_status accel_clipping[0] accel_clipping[1] accel_clipping[2]", lambda *each: sum(each))],
+    "innovation": [
+        source(f"estimator_status vel_test_ratio pos_test_ratio hgt_test_ratio {heading}_test_ratio", _largest)
+        for heading in ("hdg", "mag")
+    ],
+}
+TOPICS = sorted({each.message for listed in SOURCES.values() for each in listed} | {"sensor_combined"})
+
+
+class Ulog(Recording):
+    format = "ulog"
+    sources = SOURCES
+
+    def __init__(self, log: Any, data: bytes, home: Home | None) -> None:
+        super().__init__(home)
+        self._log, self._data = log, data
+        self._topics = {each.name: each.data for each in sorted(log.data_list, key=lambda each: -each.multi_id)}
+        dense = max((each["timestamp"] for each in self._topics.values()), key=len, default=np.zeros(1)) / 1e6
+        middle = np.median(dense)
+        dense = dense[np.abs(dense - middle) < 20 * max(np.ptp(np.percentile(dense, [5, 95])), SLACK)]
+        # SITL may stamp in Unix time. Our own flights keep it, as their telemetry does the same.
+        self._zero = float(dense[0]) if middle > 1e9 and home is None else 0.0
+        self._dense = Span(dense.min() - self._zero, dense.max() - self._zero)
+
+    def _seconds(self, microseconds: Any) -> Any:
+        return microseconds / 1e6 - self._zero
+
+    def table(self, name: str) -> Table | None:
+        if (data := self._topics.get(name)) is None:
+            return None
+        times, (start, end) = self._seconds(data["timestamp"]), self._dense
+        # A state that was last published long before the log began still holds when it begins.
+        keep = (times <= end + SLACK) & ((times >= start - SLACK) | (np.arange(len(times)) == 0))
+        times = np.where(times < start - SLACK, start, times)[keep]
+        return Table(np.maximum.accumulate(times), data.keys(), lambda field: data[field][keep])
+
+    def read_series(self, name: str) -> Series:
+        series = super().read_series(name)
+        if name in ("north", "east") and not len(series.known()):
+            return self.series(f"local_{name}")
+        if name == "alt" and len(known := series.known()):
+            armed = self.spans_of("armed")
+            ground = known.at(max(armed[0].start, known.t[0])) if armed else known.v[0]
+            return Series(series.t, series.v - ground, series.source)
+        return series
+
+    @cached_property
+    def span(self) -> Span:
+        tables = [each.t for each in map(self.table, self._topics) if each and len(each.t)]
+        return Span(float(self._dense.start), float(max([self._dense.end, *(each[-1] for each in tables)])))
+
+    @cached_property
+    def identity(self) -> tuple[str, str, str]:
+        kind = self.params.get("MAV_TYPE", 2)
+        vehicle = "quadplane" if kind in VTOL_TYPES else {1: "plane", 10: "rover"}.get(int(kind), "copter")
+        release, commit = self._log.get_version_info(), str(self._log.msg_info_dict.get("ver_sw", ""))[:10]
+        words = ["PX4", release and "v{}.{}.{}".format(*release), commit and f"({commit})"]
+        return "px4", vehicle, " ".join(filter(None, words))
+
+    @property
+    def mode_table(self) -> modes.Modes:
+        return modes.PX4
+
+    @cached_property
+    def said(self) -> list[Said]:
+        messages = self._log.logged_messages
+        return [Said(self._seconds(each.timestamp), printable(each.message).strip()) for each in messages]
+
+    @cached_property
+    def param_changes(self) -> list[tuple[float, str, float]]:
+        first = [(self._dense.start, name, _short(value)) for name, value in self._log.initial_parameters.items()]
+        return first + [(self._seconds(at), name, _short(v)) for at, name, v in self._log.changed_parameters]
+
+    @cached_property
+    def defaults(self) -> dict[str, float]:
+        """PX4 logs a default only where the value differs from it."""
+        if not self._log.has_default_parameters:
+            return {}
+        return self.params | {name: _short(value) for name, value in self._log.get_default_parameters(1).items()}
+
+    @property
+    def lost_bytes(self) -> int:
+        # Data that was appended after a crash starts wherever the log broke off.
+        return _lost_bytes(self._data, min([len(self._data), *self._log._appended_offsets]))
+
+    @property
+    def dropouts(self) -> int:
+        return len(self._log.dropouts)
+
+
+def _short(value: float) -> float:
+    return float(value) if isinstance(value, int) else float(str(np.float32(value)))
+
+
+def read_ulog(data: bytes, path: Path, home: Home | None = None) -> Ulog:
+    try:
+        with redirect_stdout(io.StringIO()):  # pyulog prints its warnings
+            log = ULog(io.BytesIO(data), TOPICS)
+    except (TypeError, ValueError, KeyError, IndexError, NotImplementedError, RecursionError, struct.error) as error:
+        raise InputError(f"is a ULog that cannot be read ({error})", "Copy it from the aircraft again.", path) from None
+    if not (log.data_list or log.initial_parameters):
+        raise InputError("is a ULog with no readable record", "Copy it from the aircraft again.", path)
+    return Ulog(log, data, home)
+
+
+def _lost_bytes(data: bytes, end: int) -> int:
+    """pyulog skips damage without saying how much, so the chain of messages is walked once more."""
+    position, lost = 16, 0
+    while position < end:
+        following = position + 3 + int.from_bytes(data[position : position + 2], "little")
+        kinds = data[position + 2 : position + 3] + data[following + 2 : following + 3]
+        if position + 3 < following <= end and (following == end or all(each in b"BFIMPQARDLCSO" for each in kinds)):
+            position = following
+        else:
+            position, lost = position + 1, lost + 1
+    return lost

@@ -1,0 +1,150 @@
+"""PX4 with its own physics, SIH. It runs freely, so its flights do not repeat."""
+
+from __future__ import annotations
+
+import fcntl
+import os
+import shlex
+import socket
+import tempfile
+import termios
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from flightdeck.engine.errors import Cause, Stop
+from flightdeck.engine.link.dialect import mav
+from flightdeck.engine.link.frames import Message
+from flightdeck.engine.link.link import OURSELVES
+from flightdeck.engine.simulators.base import POLL_SECONDS, Simulator
+from flightdeck.engine.simulators.network import Network
+from flightdeck.engine.simulators.process import claim
+
+TOP_SPEED = 8
+BASE_PORT = 18570
+INSTANCES = range(64)
+BOOTED = b"Startup script returned successfully"
+STANDING_PARAMS = {
+    # The start-up script multiplies these by the speed. We keep to the vehicle's clock, so they
+    # go back, with some room for the jitter of a link that is not in lockstep.
+    "COM_DL_LOSS_T": 10,
+    "COM_RC_LOSS_T": 2,
+    "COM_OF_LOSS_T": 2,
+    "COM_OBC_LOSS_T": 5,
+    # Log from boot to shutdown, without the topics that only an estimator replay needs.
+    "SDLOG_MODE": 2,
+    "SDLOG_PROFILE": 1,
+}
+LOG_LAG = 2.5
+"""Seconds of flight after which the logger has written a moment out."""
+
+
+class Sih(Simulator):
+    log_name = "flight.ulg"
+
+    _socket: socket.socket
+    _heard = False
+    _booted = False
+    _clock = 0.0
+
+    def start(self) -> None:
+        launch, home = self.launch, self.launch.home
+        assert launch.firmware.binary
+        instance = self._claim_instance()
+        network = Network(socket.SOCK_DGRAM)
+        self.cleanup.callback(network.close)
+        self._socket, self._address = network.socket, ("127.0.0.1", BASE_PORT + instance)
+        self._socket.settimeout(POLL_SECONDS)
+        self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 22)
+        self.transport, self.held = "udp", False
+        self.unrepeatable = "PX4's modules run on threads of their own"
+        # Its scripts do not quote paths, so it gets a plain one to work in.
+        plain = Path(self.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="flightdeck-")))
+        (plain / "work").symlink_to(launch.folder)
+        (plain / "build").symlink_to(launch.firmware.binary.resolve().parents[1])
+        self._write_hooks(instance)
+        autostart, _, model = launch.physics.partition(":")
+        environment = {
+            "PX4_SYS_AUTOSTART": autostart, "PX4_SIMULATOR": "sihsim", "PX4_SIM_MODEL": model,
+            "PX4_SIM_SPEED_FACTOR": str(TOP_SPEED), "PX4_HOME_LAT": str(home.lat),
+            "PX4_HOME_LON": str(home.lon), "PX4_HOME_ALT": str(home.alt),
+        }  # fmt: skip
+        command = [
+            str(launch.firmware.binary), *(["-d"] if launch.terminal is None else []), "-i", str(instance),
+            "-w", str(plain / "work"), "-s", "start.sh", str(plain / "build/etc"),
+        ]  # fmt: skip
+
+        def prepare() -> None:
+            network.enter()
+            if launch.terminal is not None:
+                fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+
+        streams: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), launch.terminal)
+        self.run(command, environment, prepare, **({} if launch.terminal is None else streams))
+
+    def _claim_instance(self) -> int:
+        """PX4 names its ports, its lock and its shell's socket by this number."""
+        for number in INSTANCES:
+            if not _held_by_another_px4(number) and (claimed := claim("px4", [number])):
+                self.cleanup.enter_context(claimed[1])
+                return number
+        raise Stop(Cause.SETUP, "no_instance", f"all {len(INSTANCES)} PX4 instances are in use")
+
+    def _write_hooks(self, instance: int) -> None:
+        """The start-up script finds these two by PATH, which is how PX4 means them to be replaced."""
+        folder = self.launch.folder
+        params = {**STANDING_PARAMS, **self.launch.params}
+        files = {
+            "start.sh": ['PATH="$PWD:$PATH"', ". etc/init.d-posix/rcS", f"echo {shlex.quote(BOOTED.decode())} > booted"],
+            "px4-rc.params": [f"param set {name} {value:.10g}" for name, value in params.items()],
+            "px4-rc.mavlink": [f"mavlink start -x -u {BASE_PORT + instance} -o {self._socket.getsockname()[1]} -r 4000000 -m custom"],
+        }
+        for name, lines in files.items():
+            (folder / name).write_text("\n".join(lines) + "\n")
+
+    @property
+    def booted(self) -> bool:
+        """At speed it can arm before its logger has started, so we wait for the script's end."""
+        self._booted = self._booted or (self.launch.folder / "booted").exists()
+        return self._booted
+
+    def read(self) -> list[Message] | None:
+        if not self._heard:
+            beat = mav.MAVLink_heartbeat_message(mav.MAV_TYPE_GCS, mav.MAV_AUTOPILOT_INVALID, 0, 0, 0, 3)
+            self.send(bytes(beat.pack(mav.MAVLink(None, *OURSELVES))))
+        try:
+            messages = self.splitter.feed(self._socket.recv(1 << 16))
+        except (TimeoutError, ConnectionError):
+            return None
+        self._heard = True
+        for message in messages:
+            if message.name == "ATTITUDE":
+                self._clock = message["time_boot_ms"] / 1000
+        return messages
+
+    def send(self, data: bytes) -> None:
+        with suppress(ConnectionError):
+            self._socket.sendto(data, self._address)
+
+    def own_log(self) -> Path | None:
+        return max(self.launch.folder.glob("log/*/*.ulg"), default=None)
+
+    def log_reaches(self, moment: float) -> bool:
+        return not self._clock or self._clock > moment + LOG_LAG
+
+
+def _held_by_another_px4(instance: int) -> bool:
+    try:
+        descriptor = os.open(f"/tmp/px4_lock-{instance}", os.O_RDWR)
+    except FileNotFoundError:
+        return False
+    except OSError:
+        return True
+    try:
+        fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError:
+        return True
+    finally:
+        os.close(descriptor)
+    return False
