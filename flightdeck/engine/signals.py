@@ -155,7 +155,7 @@ _CATALOGUE = [
     _read("ready", "", "The pre-arm checks pass",
           source("SYS_STATUS onboard_control_sensors_health", bit(PREARM_BIT)), kind="flag"),
     _read("located", "", "The estimator has an absolute position",
-          source("EKF_STATUS_REPORT flags", _located), source("ESTIMATOR_STATUS flags", _located),
+          source("EKF_STATUS_REPORT flags", _located), source("ESTIMATOR_STATUS flags", bit(16)),
           kind="flag"),
     _read("hovering", "", "A VTOL is in hover flight",
           source("EXTENDED_SYS_STATE vtol_state", lambda state: state == 3), kind="flag"),

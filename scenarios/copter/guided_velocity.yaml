@@ -1,6 +1,6 @@
 schema: 1
 intent: A copter follows velocity setpoints, and stands still when they are zero.
-requires: {vehicle: copter}
+requires: {autopilot: ardupilot, vehicle: copter}
 inputs: {height: 10, speed: 4}
 steps:
   - takeoff: {alt: height}

@@ -1,6 +1,6 @@
 schema: 1
 intent: In its position mode a copter follows the sticks, and stops when they are released.
-requires: {vehicle: copter}
+requires: {autopilot: ardupilot, vehicle: copter}
 inputs: {height: 10}
 steps:
   - takeoff: {alt: height}

@@ -42,13 +42,27 @@ models:
     firmware: plane
     vehicle: plane
     physics: plane
-    params: {<<: *bench, ARSPD_TYPE: 2, ARSPD_USE: 1, AIRSPEED_CRUISE: 22, AIRSPEED_MIN: 10, AIRSPEED_MAX: 30}
+    params: &plane
+      {<<: *bench, ARSPD_TYPE: 2, ARSPD_USE: 1, AIRSPEED_CRUISE: 22, AIRSPEED_MIN: 10,
+       AIRSPEED_MAX: 30, WP_LOITER_RAD: 80, WP_RADIUS: 50, NAVL1_PERIOD: 15,
+       RLL_RATE_P: 0.3, RLL_RATE_I: 0.25, RLL_RATE_FF: 0.24,
+       PTCH_RATE_P: 0.15, PTCH_RATE_I: 0.11, PTCH_RATE_FF: 0.6}
+  plane-throw:
+    doc: The same aeroplane, thrown by hand when servo 7 goes high.
+    firmware: plane
+    vehicle: plane
+    physics: plane-throw
+    params: {<<: *plane, TKOFF_THR_MINACC: 10, TKOFF_THR_DELAY: 1}
   quadplane:
     doc: An aeroplane with four lifting motors.
     firmware: plane
     vehicle: quadplane
     physics: quadplane
-    params: {<<: *bench, Q_ENABLE: 1, ARSPD_TYPE: 2, ARSPD_USE: 1, AIRSPEED_CRUISE: 25, AIRSPEED_MIN: 13, AIRSPEED_MAX: 35}
+    params:
+      {<<: *bench, Q_ENABLE: 1, ARSPD_TYPE: 2, ARSPD_USE: 1, AIRSPEED_CRUISE: 25, AIRSPEED_MIN: 13,
+       AIRSPEED_MAX: 35, Q_ASSIST_SPEED: 18, RLL_RATE_FF: 0.55, PTCH_RATE_FF: 1.4,
+       Q_A_RAT_RLL_P: 0.11, Q_A_RAT_RLL_I: 0.11, Q_A_RAT_RLL_D: 0.001,
+       Q_A_RAT_PIT_P: 0.1, Q_A_RAT_PIT_I: 0.1, Q_A_RAT_PIT_D: 0.001}
   quadx:
     doc: PX4's simulated quadcopter (SIH).
     firmware: px4

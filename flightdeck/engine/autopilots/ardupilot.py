@@ -26,6 +26,7 @@ the download, still gives the same digest."""
 HELICOPTERS = (6, 11, 13)
 MANY_MOTORS = (2, 3, 4, 5, 12, 14)
 SIMPLE_ACCELEROMETER_CALIBRATION = 4
+MOTOR_INTERLOCK = 32
 
 
 class ArduPilot(Vehicle):
@@ -75,6 +76,8 @@ class ArduPilot(Vehicle):
             "scripting": on("SCR_ENABLE"),
         }
         self.capabilities = frozenset(name for name, present in found.items() if present)
+        # SITL's own receiver has this switch up. A pilot starts with the rotor off.
+        self.switches = {n: 1000 for n in range(5, 17) if self.param(f"RC{n}_OPTION") == MOTOR_INTERLOCK}
 
     def version(self) -> Task[str]:
         yield from ()  # it came with the parameters

@@ -22,6 +22,7 @@ from flightdeck.engine.spec.paramfile import params_text
 
 TCP_SPEED = 10
 TOP_SPEED = 1000
+BOOT_SENDS = 8
 STANDING_PARAMS = {
     # Otherwise arming waits for the logger's thread, which takes wall time.
     "LOG_DISARMED": 1,
@@ -39,7 +40,8 @@ class Sitl(Simulator):
         super().__init__(launch)
         self._waiting = waiting
         self._gate: Gate | None = None
-        self._gate_proven = False
+        self._gate_proven = self._placed = False
+        self._sends = 0
         self._listener: socket.socket | None = None
         self._tcp: socket.socket | None = None
 
@@ -77,10 +79,13 @@ class Sitl(Simulator):
         self.run(command, environment, network.enter, **streams)
         if self._gate and self.process:
             self._gate.pid = self.process.pid
-            self._share_a_core(self.process.pid)
 
     def _share_a_core(self, pid: int) -> None:
-        """On one core we run at the simulator's write, and answer before its 1 ms sleep begins."""
+        """On one core we run at the simulator's write, and answer before its 1 ms sleep begins.
+
+        Done once it has booted, so that the threads it has started by then stay free to move.
+        """
+        self._placed = True
         allowed = os.sched_getaffinity(0)
         if claimed := claim("cpu", sorted(allowed, reverse=True)):
             self.cleanup.enter_context(claimed[1])
@@ -125,6 +130,9 @@ class Sitl(Simulator):
 
     def send(self, data: bytes) -> None:
         if self._gate:
+            if not self._placed and self._sends > BOOT_SENDS:
+                self._share_a_core(self._gate.pid)
+            self._sends += 1
             self._gate.send(data)
         elif self._tcp:
             with suppress(TimeoutError, ConnectionError):  # the next read finds out why

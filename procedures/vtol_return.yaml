@@ -1,0 +1,8 @@
+schema: 1
+role: return
+intent: Fly home, and land there vertically.
+requires: {autopilot: ardupilot, vehicle: [quadplane, tailsitter]}
+steps:
+  - mode: QRTL
+  - wait: not armed
+    timeout: 180 + 2 * max(alt, 0) + home_distance / 3
