@@ -11,6 +11,7 @@ from attrs import Factory, asdict, evolve, frozen
 
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.files import read_json
+from flightdeck.engine.judge import record
 from flightdeck.engine.judge.advisories import Advisory
 from flightdeck.engine.judge.criteria import Finding
 from flightdeck.engine.judge.metric import Measurement
@@ -82,6 +83,10 @@ def read_result(folder: Path) -> Result:
     if result.verdict not in EXIT_CODES:
         raise InputError(f"has the unknown verdict '{result.verdict}'", "Restore it from a copy.", path)
     return evolve(result, path=str(folder.absolute()))
+
+
+def read_flight(folder: Path) -> record.FlightRecord:
+    return read_record(folder / "flight.json", record.FlightRecord, record.SCHEMA)
 
 
 def read_record(path: Path, kind: type[T], schema: int) -> T:

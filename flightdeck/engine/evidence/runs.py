@@ -41,7 +41,7 @@ def run_dirs(runs_dir: Path) -> list[Path]:
 
 
 def is_run(path: Path) -> bool:
-    return (path / "result.json").is_file() or (path / "inputs" / "launch.json").is_file()
+    return any((path / name).is_file() for name in ("result.json", "inputs/launch.json", "events.jsonl"))
 
 
 def find_run(wanted: str | Path, runs_dir: Path) -> Path:

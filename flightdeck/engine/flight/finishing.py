@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -22,6 +22,8 @@ from flightdeck.engine.judge.record import Ending, FlightRecord
 from flightdeck.engine.judge.verdict import decide
 from flightdeck.engine.logs.parameters import changed_params
 from flightdeck.engine.logs.run import RunLogs, read_run_logs
+from flightdeck.engine.reports.document import Document, html, markdown
+from flightdeck.engine.reports.run_report import run_report
 from flightdeck.engine.spec.paramfile import params_text
 
 LOG_SLACK = 2.0
@@ -89,7 +91,18 @@ def finish(plan: Plan, folder: Path, record: FlightRecord, params: Mapping[str, 
         advisories=[*(advise(logs.own) if logs.own else ()), *fingerprint.mismatches(prints)],
         reproduce=reproduce_command(plan, folder),
     )
-    return _seal(folder, result, artefacts)
+    problems = _write_reports(folder, lambda: run_report(result, logs, artefacts, prints))
+    return _seal(folder, result, artefacts + manifest.surveyed(folder, manifest.REPORTS, problems))
+
+
+def _write_reports(folder: Path, report: Callable[[], Document]) -> dict[str, str]:
+    try:
+        document = report()
+        write_atomically(folder / "report.md", markdown(document))
+        write_atomically(folder / "report.html", html(document))
+    except Exception as error:  # noqa: BLE001 - a report is not worth the run's result
+        return {each.path: f"could not be written: {error!r}" for each in manifest.REPORTS if not (folder / each.path).exists()}
+    return {}
 
 
 def _problems(record: FlightRecord, logs: RunLogs, log_name: str) -> dict[str, str]:

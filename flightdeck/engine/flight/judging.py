@@ -9,10 +9,10 @@ from attrs import evolve, frozen
 
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence import manifest
-from flightdeck.engine.evidence.result import Result, read_record, read_result
+from flightdeck.engine.evidence.result import Result, read_flight, read_result
+from flightdeck.engine.evidence.trace import Trace, trace_run
 from flightdeck.engine.flight.stored import read_stored
 from flightdeck.engine.flight.vocabulary import VOCABULARY
-from flightdeck.engine.judge import record as records
 from flightdeck.engine.judge.criteria import Finding
 from flightdeck.engine.judge.findings import judge_placed, place_criteria
 from flightdeck.engine.judge.metric import Measurement
@@ -41,7 +41,7 @@ def judge_again(folder: Path, scenario_path: Path | None = None) -> Result:
     """The run's result under its own scenario, or under one with other criteria. Writes nothing."""
     result = read_result(folder)
     stored, scenario, library = read_stored(folder)
-    record = read_record(folder / "flight.json", FlightRecord, records.SCHEMA)
+    record = read_flight(folder)
     if scenario_path:
         other = read_scenario(scenario_path, VOCABULARY)
         other = with_inputs(other, {name: v for name, v in stored.inputs.items() if name in other.inputs})
@@ -62,6 +62,14 @@ def judge_again(folder: Path, scenario_path: Path | None = None) -> Result:
         criteria=judgement.criteria,
         metrics=judgement.metrics,
     )
+
+
+def trace_of(folder: Path) -> Trace:
+    try:
+        declared = [each.id for each in read_stored(folder)[1].criteria]
+    except InputError:
+        declared = []  # the trace names the input that is missing
+    return trace_run(folder, declared)
 
 
 def _require_same_flight(flown: Scenario, other: Scenario) -> None:

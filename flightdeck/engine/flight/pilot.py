@@ -155,6 +155,10 @@ class Pilot:
         link = self.link
         record = self._record_of(prefix + step.id, step)
         context = Context(self, step, scope, record)
+        if step.at:
+            if self.vehicle.armed_at is None:
+                raise Stop(Cause.STEP, "bad_argument", f"{record.id}: `at` counts from arming, and the vehicle has not armed")
+            yield from link.sleep(self.vehicle.armed_at + context.evaluate(step.at) - link.now)
         if step.when and not holds(step.when, scope):
             if math.isnan(truth(step.when, scope).holds):
                 raise Stop(Cause.STEP, "bad_argument", f"{record.id}: its `when` ({step.when}) is unknown")

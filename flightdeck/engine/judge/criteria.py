@@ -37,6 +37,8 @@ class Finding:
     end: float | None = None
     signals: tuple[str, ...] = ()
     metrics: tuple[str, ...] = ()
+    limits: tuple[float, ...] = ()
+    """Of a condition on one signal: the values at which it turns."""
     applies: bool = True
     """False under a step that its `when` skipped."""
 
@@ -82,6 +84,22 @@ class _Metrics(Columns):
         return math.nan if found is None or found.value is None else found.value
 
 
+class _Sweep(Columns):
+    VALUES = np.arange(-2000, 2000, 0.25) + 0.001
+
+    def value(self, name: str) -> Any:
+        return self.VALUES
+
+
+def _limits(condition: Expression, sweep: _Sweep) -> tuple[float, ...]:
+    if [signal_named(name).kind for name in condition.signals] != ["number"]:
+        return ()
+    margin = truth(condition, sweep).margin
+    turns = np.flatnonzero(np.isfinite(margin[1:]) & (np.sign(margin[1:]) * np.sign(margin[:-1]) < 0))
+    exact = sweep.VALUES[turns] + 0.25 * margin[turns] / (margin[turns] - margin[turns + 1])
+    return tuple(round(each, 3) for each in exact.tolist()) if len(turns) <= 4 else ()
+
+
 def sample_times(condition: Expression, recording: Recording, window: Window) -> Array:
     """Every sample in the window, and each moment at which a signal goes stale."""
     parts = [np.array([window.start])]
@@ -110,6 +128,7 @@ def judge_temporal(
         outcome, decider, best = _always(wanted, np.diff(times, append=times[-1] + 0.1), tolerate, window.closed)
     units = {signal_named(name).unit for name in condition.signals} - {""}
     blank = evolve(blank, start=window.start, end=window.end, unit=units.pop() if len(units) == 1 else "")
+    blank = evolve(blank, limits=_limits(condition, _Sweep(inputs, recording, window.start)))
     moment = Columns(inputs, recording, times[decider])
     if outcome == NOT_JUDGED:
         lacking = [name for name in sorted(condition.signals) if np.isnan(moment.value(name))]

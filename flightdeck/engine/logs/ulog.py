@@ -57,6 +57,7 @@ def _largest(*columns: Any) -> Any:
     return np.fmax.reduce(columns)
 
 
+_STICKS = "manual_control_setpoint"
 _GPS = ("vehicle_gps_position", "sensor_gps")
 SOURCES: dict[str, Sequence[Source]] = {
     **_motion("", ""),
@@ -78,6 +79,10 @@ SOURCES: dict[str, Sequence[Source]] = {
     "gps_fix": [source(f"{topic} fix_type") for topic in _GPS],
     "satellites": [source(f"{topic} satellites_used") for topic in _GPS],
     "battery_voltage": [source("battery_status voltage_v")],
+    "stick_roll": [source(f"{_STICKS} roll"), source(f"{_STICKS} y")],
+    "stick_pitch": [source(f"{_STICKS} pitch", -1.0), source(f"{_STICKS} x", -1.0)],
+    "stick_throttle": [source(f"{_STICKS} throttle"), source(f"{_STICKS} z", lambda z: 2 * z - 1)],
+    "stick_yaw": [source(f"{_STICKS} yaw"), source(f"{_STICKS} r")],
     "vibration": [source("vehicle_imu_status accel_vibration_metric")],
     "clipping": [source("vehicle_imu_status accel_clipping[0] accel_clipping[1] accel_clipping[2]", lambda *each: sum(each))],
     "innovation": [

@@ -42,6 +42,7 @@ class Step:
     arguments: Mapping[str, Any]
     timeout: Expression | None = None
     when: Expression | None = None
+    at: Expression | None = None
     refused: str | None = None
     expect: tuple[Criterion, ...] = ()
     recovery: tuple[Criterion, ...] = ()
@@ -61,7 +62,7 @@ class Step:
 
     def expressions(self) -> Iterator[Expression]:
         """Those that steer the flight, which leaves out the criteria."""
-        yield from _expressions([self.when, self.timeout, self.arguments])
+        yield from _expressions([self.when, self.at, self.timeout, self.arguments])
 
 
 def _shown(value: object) -> str:

@@ -19,6 +19,7 @@ _COMMON: Json = {
     "id": _TEXT,
     "timeout": _NUMBER,
     "when": {"type": ["string", "boolean"]},
+    "at": _NUMBER,
     "refused": _TEXT,
     "expect": _CRITERIA,
 }

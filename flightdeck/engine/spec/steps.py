@@ -15,7 +15,7 @@ from flightdeck.engine.spec.model import SHAPES, Criterion, Step
 from flightdeck.engine.spec.nodes import Node
 from flightdeck.engine.spec.vocabulary import StepKind
 
-COMMON_KEYS = ("id", "timeout", "when", "refused", "expect")
+COMMON_KEYS = ("id", "timeout", "when", "at", "refused", "expect")
 CRITERION_KEYS = {
     "eventually": ("within",),
     "always": ("for", "tolerate"),
@@ -87,6 +87,7 @@ def _read_step(id_: str, kind: StepKind, keys: dict[str, Node], node: Node, name
         arguments,
         timeout=read_number(given["timeout"], names, SECONDS) if "timeout" in given else None,
         when=read_condition(given["when"], names) if "when" in given else None,
+        at=_seconds(given.get("at"), names),
         refused=given["refused"].text("the refusal's text") if "refused" in given else None,
         expect=read_criteria(given.get("expect"), names, f"{id_}.", own_metrics),
         recovery=read_criteria(given.get("recovery"), names, f"{id_}.recovery-", own_metrics),

@@ -1,0 +1,81 @@
+"""Turn a logged flight into a scenario: its modes, sticks, mission, and the parameters that shape how it flies."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from attrs import asdict
+
+from flightdeck.cli import results as show
+from flightdeck.cli.options import add_json, add_settings, settings_of
+from flightdeck.cli.output import say, say_json
+from flightdeck.cli.progress import progress
+from flightdeck.engine.errors import InputError
+from flightdeck.engine.evidence.result import Result
+from flightdeck.engine.files import write_atomically
+from flightdeck.engine.flight.controls import Controls
+from flightdeck.engine.settings import Settings
+from flightdeck.engine.spec.paramfile import read_params
+from flightdeck.engine.studies.executor import cancelling_on_signals, fly_all
+from flightdeck.engine.studies.fromlog import Recovery, distance_between
+from flightdeck.engine.studies.planning import plan_suite
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("log", type=Path, metavar="LOG")
+    parser.add_argument("--out", type=Path, metavar="FILE", help="Default: the log's name with .yaml, in this folder.")
+    parser.add_argument("--force", action="store_true", help="Replace the file if it exists.")
+    parser.add_argument("--check", action="store_true", help="Fly it, and report the distance between the two tracks.")
+    add_settings(parser, "firmware", "model", "runs_dir")
+    add_json(parser)
+
+
+def run(arguments: Namespace) -> int:
+    out, settings = arguments.out or Path(f"{arguments.log.stem}.yaml"), settings_of(arguments)
+    mission = out.with_suffix(".waypoints")
+    recovery = Recovery(arguments.log, mission.name)
+    for path, text in ((out, recovery.text), (mission, recovery.mission_text)):
+        if text and path.exists() and path.read_bytes() != text.encode() and not arguments.force:
+            raise InputError("exists already", "Choose another with --out, or replace it with --force.", path)
+    _write(recovery, out, mission)
+    result = _fly(out, settings) if arguments.check else None
+    if result and result.code == "param_missing" and (known := Path(result.path) / "params.parm").exists():
+        recovery = Recovery(arguments.log, mission.name, recovery.log.params.keys() - read_params(known).keys())
+        _write(recovery, out, mission)
+        result = _fly(out, settings)
+    distance = distance_between(recovery, result) if result else None
+    if arguments.json:
+        say_json(
+            {
+                "scenario": str(out),
+                "unrecovered": recovery.unrecovered,
+                "distance": distance and asdict(distance),
+                "result": result and result.to_dict(),
+            }
+        )
+    else:
+        say(f"Wrote {out}" + (f" and {mission}" if recovery.mission_text else "") + ". Not recovered:")
+        for line in recovery.unrecovered:
+            say(f"  {line}")
+        if result:
+            show.headline(result)
+            show.footer(result)
+            apart = distance and f"{distance.mean:.2f} m apart on average and {distance.largest:.2f} m at most, over {distance.seconds:.0f} s"
+            say(f"The tracks are {apart}." if apart else "There are no two tracks to compare.")
+            if result.note:
+                say(result.note)
+    return 0 if not result else result.exit_code or (0 if distance else 3)
+
+
+def _write(recovery: Recovery, out: Path, mission: Path) -> None:
+    out.parent.mkdir(parents=True, exist_ok=True)
+    if recovery.mission_text:
+        write_atomically(mission, recovery.mission_text)
+    write_atomically(out, recovery.text)
+
+
+def _fly(path: Path, settings: Settings) -> Result:
+    controls = Controls(settings.speed)
+    with cancelling_on_signals(controls), progress([path.stem]) as watcher:
+        return fly_all(plan_suite([path], settings), 1, watcher, controls)[0]

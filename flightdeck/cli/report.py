@@ -1,0 +1,56 @@
+"""Print the report of a run, or of any dataflash, ULog or telemetry log, as Markdown."""
+
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from flightdeck.cli.options import add_json, add_settings, settings_of
+from flightdeck.cli.output import note, say_json
+from flightdeck.engine.errors import InputError
+from flightdeck.engine.evidence.result import read_flight, read_result
+from flightdeck.engine.evidence.runs import find_run
+from flightdeck.engine.files import write_atomically
+from flightdeck.engine.logs.run import read_telemetry
+from flightdeck.engine.reports.document import Document, html, markdown
+from flightdeck.engine.reports.log_report import LogReport, mode_spans
+from flightdeck.engine.reports.run_report import stored_report
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("source", nargs="?", default="latest", metavar="RUN|LOG")
+    parser.add_argument("--out", type=Path, metavar="PATH", help="Write to a .html or .md file, or both into a folder.")
+    add_settings(parser, "runs_dir")
+    add_json(parser)
+
+
+def run(arguments: Namespace) -> int:
+    path = Path(arguments.source)
+    if path.name != "result.json" and (path.is_file() or (path.suffix.lower() in (".bin", ".log", ".ulg", ".tlog") and not path.is_dir())):
+        report = LogReport(path)
+        document, facts = report.document(), report.to_dict()
+        for line in report.notes:
+            note(f"{path}: {line}")
+    else:
+        folder = find_run(path, settings_of(arguments).runs_dir)
+        document, record = stored_report(folder), read_flight(folder)
+        modes = mode_spans(read_telemetry(folder, record.home, record.vehicle))
+        facts = read_result(folder).to_dict() | {"answer": document.answer, "format": "run", "duration": record.end, "modes": modes}
+    if arguments.out:
+        _write(document, arguments.out, path)
+    if arguments.json:
+        say_json(facts)
+    elif not arguments.out:
+        sys.stdout.write(markdown(document))
+    return 0
+
+
+def _write(document: Document, out: Path, source: Path) -> None:
+    renderers = {".html": html, ".htm": html, ".md": markdown}
+    if out.is_file() and (out.suffix.lower() not in renderers or (source.is_file() and out.samefile(source))):
+        raise InputError("would be overwritten, and is not a report", "Name a .html or .md file, or a folder.", out)
+    for target in [out] if out.suffix.lower() in renderers else [out / "report.md", out / "report.html"]:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(target, renderers[target.suffix.lower()](document))
+        note(f"Wrote {target}")

@@ -1,0 +1,41 @@
+"""Print the links from a run's intent to its verdict. Exit 1 on a dangling or duplicate id."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+
+from attrs import asdict
+
+from flightdeck.cli.options import add_run, settings_of
+from flightdeck.cli.output import say, say_json
+from flightdeck.engine.evidence.runs import find_run
+from flightdeck.engine.evidence.trace import Trace
+from flightdeck.engine.flight.judging import trace_of
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_run(parser)
+
+
+def run(arguments: Namespace) -> int:
+    trace = trace_of(find_run(arguments.run, settings_of(arguments).runs_dir))
+    problems = list(trace.problems())
+    if arguments.json:
+        say_json({"ok": not problems, "problems": problems, **asdict(trace)})
+    else:
+        _walk(trace, trace.nodes[0].id, "", 0, set())
+        for each in problems:
+            say(f"problem {each}")
+        if not problems:
+            say(f"ok {len(trace.links)} links between {len(trace.nodes)} ids")
+    return 1 if problems else 0
+
+
+def _walk(trace: Trace, id_: str, relation: str, depth: int, seen: set[str]) -> None:
+    label = next((each.label for each in trace.nodes if each.id == id_), "?")
+    say(f"{'  ' * depth}{relation}{id_}" + ("" if id_ in seen else f"  {label}"))
+    if id_ not in seen:
+        seen.add(id_)
+        onward = [each for each in trace.links if each.source == id_]
+        for link in sorted(onward, key=lambda each: each.target.startswith(("run:", "verdict:"))):
+            _walk(trace, link.target, f"{link.relation} ", depth + 1, seen)

@@ -1,0 +1,27 @@
+"""Check every file of a run against its manifest. Exit 1 names those that are changed or missing."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+
+from flightdeck.cli.options import add_run, settings_of
+from flightdeck.cli.output import say, say_json
+from flightdeck.engine.evidence.manifest import changes
+from flightdeck.engine.evidence.runs import find_run
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_run(parser)
+
+
+def run(arguments: Namespace) -> int:
+    folder = find_run(arguments.run, settings_of(arguments).runs_dir)
+    problems = [{"path": each.path, "problem": how} for each, how in changes(folder)]
+    if arguments.json:
+        say_json({"run": str(folder), "ok": not problems, "problems": problems})
+    else:
+        for each in problems:
+            say(f"problem {each['path']} {each['problem']}")
+        if not problems:
+            say(f"ok every file of {folder.name} is as its manifest says")
+    return 1 if problems else 0

@@ -1,0 +1,109 @@
+"""The links from a scenario's intent to its verdict, computed from a run's record."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+from attrs import Factory, define, frozen
+
+from flightdeck.engine.evidence.manifest import read_manifest
+from flightdeck.engine.evidence.result import Result, read_flight, read_result
+
+
+@frozen
+class Node:
+    id: str
+    """`kind:name`."""
+    label: str
+    at: float | None = None
+
+    @property
+    def kind(self) -> str:
+        return self.id.partition(":")[0]
+
+
+@frozen
+class Link:
+    id: str
+    source: str
+    relation: str
+    target: str
+
+
+@define
+class Trace:
+    nodes: list[Node] = Factory(list)
+    links: list[Link] = Factory(list)
+
+    def add(self, id_: str, label: str, at: float | None = None) -> str:
+        self.nodes.append(Node(id_, label, at))
+        return id_
+
+    def link(self, source: str, relation: str, target: str) -> None:
+        self.links.append(Link(f"{source}>{target}", source, relation, target))
+
+    def problems(self) -> Iterator[str]:
+        counts = Counter(each.id for each in self.nodes)
+        yield from (f"duplicate id: {id_} occurs {count} times" for id_, count in counts.items() if count > 1)
+        for link in self.links:
+            for end in {link.source, link.target} - counts.keys():
+                yield f"dangling id: {end}, in the link {link.id}"
+
+
+def trace_run(folder: Path, declared: Collection[str] = ()) -> Trace:
+    """`declared` are the ids of the criteria that the stored scenario has."""
+    result, trace = read_result(folder), Trace()
+    intent = trace.add(f"intent:{result.scenario}", result.intent or "The scenario states no intent.")
+    scenario = trace.add(f"scenario:{result.scenario}", result.scenario_hash[:16])
+    run = trace.add(f"run:{result.run_id}", f"{result.firmware} ({result.model}), seed {result.seed}")
+    verdict = trace.add(f"verdict:{result.verdict}", result.reason)
+    trace.link(intent, "is tested by", scenario)
+    trace.link(scenario, "was flown as", run)
+    trace.link(run, "ended in", verdict)
+    files = {}
+    for artefact in read_manifest(folder).artefacts:
+        if artefact.sha256 and (folder / artefact.path).is_file():
+            trace.add(f"artefact:{artefact.path}", artefact.sha256[:16])
+        if artefact.sha256 or artefact.required:
+            trace.link(run, "left", f"artefact:{artefact.path}")
+            files[Path(artefact.path).with_suffix("").as_posix()] = artefact.path
+    calls = {each.step: each.procedure for each in read_flight(folder).calls}
+    for name in dict.fromkeys(calls.values()):
+        stem = f"inputs/procedures/{name}"
+        trace.link(trace.add(f"procedure:{name}", "a stored procedure"), "is stored as", f"artefact:{files.get(stem, stem)}")
+    for step in result.steps:
+        caller = step.id.rpartition("/")[0]
+        id_ = trace.add(f"step:{step.id}", f"{step.summary}: {step.status}", step.start)
+        trace.link(f"procedure:{calls.get(caller, caller)}" if caller else scenario, "has", id_)
+    for caller, name in calls.items():
+        trace.link(f"step:{caller}", "flies", f"procedure:{name}")
+    _judged(trace, result, scenario, verdict)
+    for name in set(declared) - {each.id for each in result.criteria}:
+        trace.link(scenario, "requires", f"criterion:{name}")
+    return trace
+
+
+def _judged(trace: Trace, result: Result, scenario: str, verdict: str) -> None:
+    telemetry = "artefact:telemetry.tlog"
+    for fault in result.faults:
+        id_ = trace.add(f"fault:{fault.step}", f"{fault.kind}: {fault.activation_evidence}", fault.activated_at)
+        trace.link(f"step:{fault.step}", "injects", id_)
+        trace.link(id_, "is proven from", telemetry)
+    for each in result.criteria:
+        id_ = trace.add(f"criterion:{each.id}", f"{each.text}: {each.describe()}", each.at)
+        trace.link(f"step:{each.step}" if each.step else scenario, "requires", id_)
+        trace.link(id_, each.outcome, verdict)
+        if each.signals and each.start is not None:
+            trace.link(id_, "is judged from", telemetry)
+        for name in each.metrics:
+            trace.link(id_, "reads", f"metric:{name}")
+    files = {"tlog": telemetry, "dataflash": "artefact:flight.bin", "ulog": "artefact:flight.ulg"}
+    for name, metric in result.metrics.items():
+        id_ = trace.add(f"metric:{name}", str(metric), metric.at)
+        if "." in name:
+            trace.link(f"step:{name.rpartition('.')[0]}", "has", id_)
+        for source in dict.fromkeys(each.partition(" ")[0] for each in metric.source.split(", ")):
+            if metric.value is not None:
+                trace.link(id_, "is measured from", files.get(source, "artefact:flight.json"))

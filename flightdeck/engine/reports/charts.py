@@ -1,0 +1,135 @@
+"""Plots as inline SVG. They take their colours from the page's style."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from html import escape
+
+import numpy as np
+from attrs import frozen
+
+from flightdeck.engine.files import printable
+from flightdeck.engine.logs.recording import Array, Series, Span
+from flightdeck.engine.scales import limits, thinned, ticks
+
+WIDTH, LEFT, RIGHT, TOP, BOTTOM = 900, 52, 12, 34, 24
+STYLES = ("one", "two")
+LETTER = 6.8
+"""The width of a capital, for deciding whether a label fits."""
+
+
+@frozen
+class Limit:
+    name: str
+    span: Span
+    value: float
+
+
+@frozen
+class Marks:
+    modes: Sequence[tuple[float, str]] = ()
+    faults: Sequence[tuple[Span, str]] = ()
+
+
+class _Canvas:
+    def __init__(self, height: int, across: tuple[float, float], up: tuple[float, float]) -> None:
+        self.height, self.across, self.up = height, across, up
+        self.parts: list[str] = []
+        for value in ticks(*up, height // 45):
+            self.line("grid", [across[0], across[1]], [value, value])
+            self.label(LEFT - 5, self.y(value) + 4, f"{value:g}", "end")
+        for value in ticks(*across, 14):
+            self.line("grid", [value, value], [up[0], up[1]])
+            self.label(self.x(value), height - 8, f"{value:g}", "middle")
+
+    def x(self, value: float | Array) -> Array:
+        return np.asarray(np.interp(value, self.across, (LEFT, WIDTH - RIGHT)))
+
+    def y(self, value: float | Array) -> Array:
+        return np.asarray(np.interp(value, self.up, (self.height - BOTTOM, TOP)))
+
+    def line(self, style: str, xs: Sequence[float] | Array, ys: Sequence[float] | Array) -> None:
+        points = zip(self.x(np.asarray(xs)).tolist(), self.y(np.asarray(ys)).tolist(), strict=True)
+        if path := " ".join(f"{x:.1f},{y:.1f}" for x, y in points):
+            self.parts.append(f'<path class="{style}" d="M{path}"/>')
+
+    def label(self, x: float | Array, y: float | Array, text: str, anchor: str = "start", style: str = "") -> None:
+        words = escape(printable(text))
+        self.parts.append(f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}" class="{style}">{words}</text>')
+
+    def dot(self, x: float, y: float, text: str) -> None:
+        self.parts.append(f'<circle class="mark" cx="{self.x(x):.1f}" cy="{self.y(y):.1f}" r="4"/>')
+        self.label(self.x(x) + 7, self.y(y) - 6, text)
+
+    def legend(self, title: str, names: Sequence[str]) -> None:
+        self.label(LEFT, 11, title)
+        x = LEFT + len(title) * LETTER + 20
+        for style, name in zip(STYLES, names, strict=False):
+            self.parts.append(f'<path class="{style}" d="M{x:.0f},7h22"/>')
+            self.label(x + 27, 11, name)
+            x += 45 + len(name) * LETTER
+
+    def svg(self) -> str:
+        return f'<svg viewBox="0 0 {WIDTH} {self.height}" role="img">{"".join(self.parts)}</svg>'
+
+
+def _roomy(low: float, high: float) -> tuple[float, float]:
+    return low - (high - low) * 0.08, high + (high - low) * 0.08
+
+
+def time_chart(
+    title: str,
+    lines: Mapping[str, Series],
+    span: Span,
+    marks: Marks,
+    bounds: Sequence[Limit] = (),
+    moment: float | None = None,
+) -> str:
+    inside = [each.between(*span) for each in lines.values()]
+    drawn = [thinned(each.t, each.v, 350) for each in inside]
+    values = np.concatenate([*(v for _, v in drawn), [each.value for each in bounds]])
+    canvas = _Canvas(210, limits(np.array(span)), _roomy(*limits(values, 2)))
+    canvas.legend(title, list(lines))
+    for during, name in marks.faults:
+        left, right = canvas.x(during.start), canvas.x(during.end)
+        canvas.parts.append(f'<rect class="fault" x="{left:.0f}" y="{TOP}" width="{right - left:.0f}" height="{210 - TOP - BOTTOM}"/>')
+        canvas.label(left + 3, 210 - BOTTOM - 4, name, style="alarm")
+    ends = [*(at for at, _ in marks.modes[1:]), span.end]
+    for (at, name), end in list(zip(marks.modes, ends, strict=False))[:300]:
+        if end > span.start and at <= span.end:
+            canvas.line("mode", [at, at], canvas.up)
+            canvas.label(canvas.x(at) + 2, TOP - 5, name[: int((canvas.x(end) - canvas.x(at)) / LETTER)])
+    for each in bounds:
+        canvas.line("limit", list(each.span), [each.value, each.value])
+        canvas.label(canvas.x(each.span.end) - 2, canvas.y(each.value) - 3, each.name, "end", "alarm")
+    for style, (t, v) in zip(STYLES, drawn, strict=False):
+        canvas.line(style, t, v)
+    if moment is not None and np.isfinite(value := float(next(iter(lines.values())).at(moment))):
+        canvas.dot(moment, value, f"{moment:.1f} s")
+    return canvas.svg()
+
+
+def track_chart(tracks: Mapping[str, tuple[Series, Series]], points: Sequence[tuple[float, float, str]], marks: Marks) -> str:
+    """North is up, and a metre is as long on both axes."""
+    height, drawn = 420, []
+    for north, east in tracks.values():
+        sampled = north.known().t[:: len(north) // 1200 + 1]
+        pairs = np.column_stack([east.at(sampled), north.at(sampled)])
+        drawn.append(pairs[np.isfinite(pairs).all(axis=1)])
+    everything = np.concatenate([*drawn, [[east, north] for north, east, _ in points]])
+    ranges = [_roomy(*limits(everything[:, axis], 4)) for axis in (0, 1)]
+    sizes = (WIDTH - LEFT - RIGHT, height - TOP - BOTTOM)
+    scale = max((high - low) / size for (low, high), size in zip(ranges, sizes, strict=True))
+    across, up = ((sum(r) / 2 - scale * size / 2, sum(r) / 2 + scale * size / 2) for r, size in zip(ranges, sizes, strict=True))
+    canvas = _Canvas(height, across, up)
+    canvas.legend("Track (m north against m east)", list(tracks))
+    for style, pairs in zip(STYLES, drawn, strict=False):
+        canvas.line(style, pairs[:, 0], pairs[:, 1])
+    north, east = next(iter(tracks.values()))
+    faults = [(float(north.at(span.start)), float(east.at(span.start)), name) for span, name in marks.faults]
+    labelled: list[tuple[float, float]] = []
+    for y, x, name in (*points, *faults):
+        if np.isfinite(x + y) and not any(abs(x - a) < 30 * scale and abs(y - b) < 10 * scale for a, b in labelled):
+            labelled.append((x, y))
+            canvas.dot(x, y, name)
+    return canvas.svg()

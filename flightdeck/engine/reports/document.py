@@ -1,0 +1,110 @@
+"""A report as plain values, and its two renderings. All text in it is text, never markup."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from attrs import frozen
+
+from flightdeck.engine.files import printable
+
+if TYPE_CHECKING:
+    from jinja2 import Template
+
+
+@frozen
+class Text:
+    text: str
+
+
+@frozen
+class Heading:
+    text: str
+
+
+@frozen
+class Bullets:
+    items: Sequence[str]
+
+
+@frozen
+class Command:
+    text: str
+
+
+@frozen
+class Table:
+    """Without `columns` it is a list of names and values. With a `folded` title it starts closed."""
+
+    rows: Sequence[Sequence[object]]
+    columns: Sequence[str] = ()
+    folded: str = ""
+
+
+@frozen
+class Figure:
+    caption: str
+    svg: str
+    """Made by `charts`, which escapes what it is given."""
+
+
+Block = Text | Heading | Bullets | Command | Table | Figure
+
+
+@frozen
+class Document:
+    title: str
+    verdict: str
+    answer: str
+    sections: Sequence[tuple[str, Sequence[Block]]]
+
+
+def _escaped(text: object) -> str:
+    plain = printable(str(text)).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    # An underscore inside a word is no emphasis, and parameter names read better without a slash.
+    return re.sub(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[#+-](?!\d)|:(?=//)", r"\\\g<0>", plain)
+
+
+def _markdown_of(block: Block) -> Iterator[str]:
+    match block:
+        case Text(text):
+            yield _escaped(text)
+        case Heading(text):
+            yield f"### {_escaped(text)}"
+        case Bullets(items):
+            yield from (f"- {_escaped(each)}" for each in items)
+        case Command(text):
+            fence = "`" * (3 + text.count("`"))
+            yield from (fence, printable(text), fence)
+        case Figure(caption):
+            yield f"Plot, in the HTML report: {_escaped(caption)}"
+        case Table(rows, columns, folded) if rows:
+            if folded:
+                yield from (f"### {_escaped(folded)}", "")
+            head = columns or [""] * len(rows[0])
+            lines = ["| " + " | ".join(map(_escaped, row)) + " |" for row in (head, *rows)]
+            yield from (lines[0], "|---" * len(head) + "|", *lines[1:])
+
+
+def markdown(document: Document) -> str:
+    parts = [f"# {_escaped(document.title)}", f"**{_escaped(document.answer)}**"]
+    for number, (title, blocks) in enumerate(document.sections, 1):
+        parts += [f"## {number}. {title}", *("\n".join(_markdown_of(each)) for each in blocks)]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def html(document: Document) -> str:
+    return _template().render(document=document, kind=lambda block: type(block).__name__)
+
+
+@cache
+def _template() -> Template:
+    from jinja2 import Environment
+
+    environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    environment.filters["text"] = lambda value: printable(str(value))
+    return environment.from_string(Path(__file__).with_name("page.html").read_text("utf-8"))

@@ -1,0 +1,120 @@
+"""The report of any log. Nothing was required of it, so it has findings and no verdict."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from attrs import asdict
+
+from flightdeck import __version__
+from flightdeck.engine.files import sha256_of
+from flightdeck.engine.judge.advisories import advise
+from flightdeck.engine.judge.metrics import measure
+from flightdeck.engine.logs.parameters import changed_params
+from flightdeck.engine.logs.reading import read_log
+from flightdeck.engine.logs.recording import Recording
+from flightdeck.engine.reports import parts
+from flightdeck.engine.reports.charts import Marks
+from flightdeck.engine.reports.document import Block, Bullets, Document, Table, Text
+
+SCHEMA = 1
+
+
+class LogReport:
+    def __init__(self, path: Path) -> None:
+        self.path, self.log = path, read_log(path)
+        log = self.log
+        self.size, self.sha256, self.lost = path.stat().st_size, sha256_of(path), log.lost_bytes
+        self.duration = log.span.end - log.span.start
+        self.metrics, self.advisories = measure(log, log, None), list(advise(log))
+        self.notes = list(log.notes)
+        if self.lost:
+            self.notes.append(f"{self.lost} of its {self.size} bytes ({self.lost / self.size:.2%}) are damaged or cut off. The rest was read.")
+
+    @property
+    def answer(self) -> str:
+        _, vehicle, version = self.log.identity
+        armed = self.log.spans_of("armed")
+        state = f"armed for {sum(end - start for start, end in armed):.1f} s" if armed else "with no arming recorded"
+        count = len(self.advisories)
+        raised = {0: "no advisory", 1: "1 advisory"}.get(count, f"{count} advisories")
+        damage = f"; {self.lost} bytes could not be read" if self.lost else ""
+        whose = f"a {vehicle or 'vehicle'}" + (f" on {version}" if version else "")
+        return f"{self.path.name} holds {self.duration:.1f} s of {whose}, {state}, and raises {raised}{damage}."
+
+    def to_dict(self) -> dict[str, Any]:
+        log = self.log
+        autopilot, vehicle, version = log.identity
+        return {
+            "schema": SCHEMA,
+            "path": str(self.path),
+            "answer": self.answer,
+            "format": log.format,
+            "autopilot": autopilot or None,
+            "vehicle": vehicle or None,
+            "firmware_version": version or None,
+            "start": log.span.start,
+            "duration": self.duration,
+            "modes": mode_spans(log),
+            "armed": [each._asdict() for each in log.spans_of("armed")],
+            "metrics": {name: asdict(each) for name, each in self.metrics.items()},
+            "advisories": [asdict(each) for each in self.advisories],
+            "params": _finite(log.params),
+            "params_changed": _finite({n: v for n, (v, _) in changed_params(log).items()}) if log.defaults else None,
+            "messages": [each._asdict() for each in log.said],
+            "size": self.size,
+            "sha256": self.sha256,
+            "lost_bytes": self.lost,
+            "notes": self.notes,
+        }
+
+    def document(self) -> Document:
+        log, seconds = self.log, parts.seconds
+        autopilot, vehicle, version = (each or "unknown: the log does not say" for each in log.identity)
+        params = [(name, f"{value:.9g}") for name, value in sorted(log.params.items())]
+        modes = [(each["mode"], seconds(each["start"]), seconds(each["end"])) for each in mode_spans(log)]
+        armed = [(seconds(start), seconds(end)) for start, end in log.spans_of("armed")]
+        contents: list[list[Block]] = [
+            [
+                Table([("Log", self.path.name), ("Format", log.format), ("Duration", f"{self.duration:.1f} s, from {log.span.start:.1f} s")]),
+                *map(Text, self.notes),
+            ],
+            [
+                Table([("Autopilot", autopilot), ("Vehicle", vehicle), ("Firmware", version)]),
+                *parts.parameter_tables(log),
+                Table(params, ("Parameter", "Value"), f"All parameters ({len(params)})"),
+            ],
+            [
+                Text("The log does not say what was planned. This is what it recorded."),
+                Table(modes, ("Mode", "From", "To")),
+                Table(armed, ("Armed from", "To")),
+                parts.messages_table(log),
+            ],
+            [Text("There is no verdict: a log has no criteria."), *parts.advisories_table(self.advisories)],
+            [Text("There are no criteria to fail.")],
+            [*parts.flight_plots(log, log, log.span, Marks(log.modes)), *parts.metrics_table(self.metrics)],
+            [Table([(self.path.name, self.size, self.lost, self.sha256)], ("File", "Bytes", "Unreadable", "SHA-256"))],
+            [Table([("Firmware", version), ("Checkout and binary", "unknown: a log does not identify them"), ("Read by", f"flightdeck {__version__}")])],
+            [Text("This log was not compared with another.")],
+            [
+                Bullets(
+                    [
+                        "Nothing was judged. No advisory does not mean that the aircraft is healthy or safe to fly.",
+                        "Every value is the autopilot's own estimate or reading, at the rate at which it was logged.",
+                        "An advisory needs its records. What the aircraft did not log could not raise one.",
+                        *self.notes,
+                    ]
+                )
+            ],
+        ]
+        return Document(self.path.name, "", self.answer, list(zip(parts.SECTIONS, contents, strict=True)))
+
+
+def mode_spans(log: Recording) -> list[dict[str, Any]]:
+    ends = [*(at for at, _ in log.modes[1:]), log.span.end]
+    return [{"mode": name, "start": at, "end": max(at, end)} for (at, name), end in zip(log.modes, ends, strict=False)]
+
+
+def _finite(values: dict[str, float]) -> dict[str, float | None]:
+    return {name: value if abs(value) < float("inf") else None for name, value in sorted(values.items())}
