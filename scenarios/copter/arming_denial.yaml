@@ -7,6 +7,6 @@ params:
 steps:
   - hold: 30s              # past the start-up refusals, which would hide this one
   - mode: LOITER
-  - {arm: {}, refused: Need Position}
+  - {arm: {}, refused: Bad fix}
 expect:
   - {id: never-arms, never: armed}

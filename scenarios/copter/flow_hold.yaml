@@ -14,6 +14,7 @@ params:
   EK3_SRC1_VELXY: {value: 5, why: velocity from optical flow}
   EK3_SRC1_VELZ: 0
 steps:
+  - set_origin
   - mode: LOITER
   - arm
   - sticks: {throttle: 0.5}

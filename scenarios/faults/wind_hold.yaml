@@ -4,8 +4,11 @@ requires: {autopilot: ardupilot, vehicle: copter}
 inputs: {wind: 8, gusts: 1}
 steps:
   - takeoff: 15
-  - {fault: wind, speed: wind, from: 270, turbulence: gusts, background: true}
-  - hold: 30s
+  - fault: wind
+    speed: wind
+    from: 270
+    turbulence: gusts
+    for: 30s
     expect:
       - {id: holds-place, always: true.home_distance < 2}
       - {id: holds-height, always: abs(true.alt - 15) < 2}

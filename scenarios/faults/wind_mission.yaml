@@ -3,7 +3,7 @@ intent: A copter keeps to its track with a wind across it.
 requires: {autopilot: ardupilot, vehicle: copter}
 inputs: {wind: 7}
 steps:
-  - {fault: wind, speed: wind, from: 270, background: true}
+  - {fault: wind, speed: wind, from: 270, start: alt > 15, for: 70s, background: true}
   - mission:
       - takeoff: 20
       - speed: 5

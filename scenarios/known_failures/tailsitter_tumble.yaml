@@ -1,3 +1,5 @@
+# Fails on ArduPlane 4.7-dev. This frame's default tuning does not stabilise it in a hover: it
+# reaches its height while spinning at over 2,000 deg/s.
 schema: 1
 intent: SITL's plane-tailsitter frame climbs and hovers without tumbling.
 requires: {vehicle: tailsitter}

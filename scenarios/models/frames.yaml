@@ -43,7 +43,8 @@ models:
     vehicle: plane
     physics: plane
     params: &plane
-      {<<: *bench, ARSPD_TYPE: 2, ARSPD_USE: 1, AIRSPEED_CRUISE: 22, AIRSPEED_MIN: 10,
+      {<<: *bench, SERVO3_MIN: 1000, SERVO3_MAX: 2000,
+       ARSPD_TYPE: 2, ARSPD_USE: 1, AIRSPEED_CRUISE: 22, AIRSPEED_MIN: 10,
        AIRSPEED_MAX: 30, WP_LOITER_RAD: 80, WP_RADIUS: 50, NAVL1_PERIOD: 15,
        RLL_RATE_P: 0.3, RLL_RATE_I: 0.25, RLL_RATE_FF: 0.24,
        PTCH_RATE_P: 0.15, PTCH_RATE_I: 0.11, PTCH_RATE_FF: 0.6}
@@ -58,11 +59,21 @@ models:
     firmware: plane
     vehicle: quadplane
     physics: quadplane
-    params:
-      {<<: *bench, Q_ENABLE: 1, ARSPD_TYPE: 2, ARSPD_USE: 1, AIRSPEED_CRUISE: 25, AIRSPEED_MIN: 13,
+    params: &quadplane
+      {<<: *bench, SERVO3_MIN: 1000, SERVO3_MAX: 2000,
+       Q_ENABLE: 1, ARSPD_TYPE: 2, ARSPD_USE: 1, AIRSPEED_CRUISE: 25, AIRSPEED_MIN: 13,
        AIRSPEED_MAX: 35, Q_ASSIST_SPEED: 18, RLL_RATE_FF: 0.55, PTCH_RATE_FF: 1.4,
        Q_A_RAT_RLL_P: 0.11, Q_A_RAT_RLL_I: 0.11, Q_A_RAT_RLL_D: 0.001,
        Q_A_RAT_PIT_P: 0.1, Q_A_RAT_PIT_I: 0.1, Q_A_RAT_PIT_D: 0.001}
+  tailsitter:
+    doc: An aeroplane that stands on its tail, with four motors in its nose.
+    firmware: plane
+    vehicle: tailsitter
+    physics: quadplane-copter_tailsitter
+    params:
+      {<<: *quadplane, Q_TAILSIT_ENABLE: 1, Q_FRAME_CLASS: 1, Q_FRAME_TYPE: 0, Q_TAILSIT_MOTMX: 3,
+       Q_ASSIST_SPEED: -1, Q_TRANS_DECEL: 8, Q_M_THST_HOVER: 0.5,
+       Q_A_RAT_RLL_P: 0.25, Q_A_RAT_RLL_I: 0.25, Q_A_RAT_PIT_P: 0.25, Q_A_RAT_PIT_I: 0.25}
   quadx:
     doc: PX4's simulated quadcopter (SIH).
     firmware: px4

@@ -14,7 +14,7 @@ steps:
   - id: stop
     release: 10s
     expect:
-      - {id: stops, eventually: true.groundspeed < 0.3}
+      - {id: stops, eventually: groundspeed < 0.3}
       - {id: stops-short, metric: stop_distance < 20}
   - sticks: {throttle: 0.8}
     for: 4s

@@ -1,7 +1,6 @@
 schema: 1
 intent: A tailsitter climbs, hovers and lands without tumbling.
 requires: {vehicle: tailsitter}
-model: quadplane-copter_tailsitter
 steps:
   - takeoff: 15
   - hold: 10s

@@ -1,7 +1,6 @@
 schema: 1
 intent: A tailsitter tips onto its wing and back without tumbling.
 requires: {vehicle: tailsitter}
-model: quadplane-copter_tailsitter
 steps:
   - takeoff: 50
   - transition: plane

@@ -153,9 +153,11 @@ _CATALOGUE = [
     ), (_number("loss", "The share that is lost.", "", 0.5, 0, 1), _number("delay", "The delay of the rest.", "s", 0.3, 0))),
     Fault("rc_loss", "The pilot's transmitter is lost.", (
         Mechanism("low_throttle", _AP, "The receiver falls back to 950 µs of throttle.", proofs.LOW_THROTTLE_PULSE,
-                  "SIM_RC_FAIL", _setting({"SIM_RC_FAIL": 2}), impair=_no_sticks),
+                  "SIM_RC_FAIL", _setting({"SIM_RC_FAIL": 2, "RC_OVERRIDE_TIME": 0}),
+                  # SITL centres the mode switch as well, which would pass for a failsafe.
+                  {"FLTMODE_CH": 0}, _no_sticks),
         Mechanism("no_pulses", _AP, "The receiver falls silent. Its health shows that only if the RC failsafe is on.",
-                  proofs.RECEIVER_UNHEALTHY, "SIM_RC_FAIL", _setting({"SIM_RC_FAIL": 1}), impair=_no_sticks),
+                  proofs.RECEIVER_UNHEALTHY, "SIM_RC_FAIL", _setting({"SIM_RC_FAIL": 1, "RC_OVERRIDE_TIME": 0}), impair=_no_sticks),
         Mechanism("withhold", "px4", "The stick packets are withheld.", proofs.STICKS_WITHHELD, impair=_no_sticks),
     )),
     Fault("battery_drain", "The battery runs low.", (

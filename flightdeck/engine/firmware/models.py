@@ -66,7 +66,9 @@ def _checkout_models(checkout: Path, family: str) -> dict[str, Model]:
         other_binary = family == "copter" and "heli" in frame.get("waf_target", "")
         if not (elsewhere or other_binary) and all(each.is_file() for each in files):
             vehicle = _class_of(name, family)
-            models[name] = Model(name, vehicle, frame.get("model", name), {}, files, "From the checkout.")
+            # Left to itself the firmware sets this at first boot, and needs a reboot to act on it.
+            params = {"Q_TAILSIT_ENABLE": 1.0} if vehicle == "tailsitter" else {}
+            models[name] = Model(name, vehicle, frame.get("model", name), params, files, "From the checkout.")
     return models
 
 

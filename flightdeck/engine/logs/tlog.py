@@ -25,6 +25,7 @@ MAX_GAP = 3600.0
 """A longer jump of the time stamps is a clock being set, not time passing."""
 COPTER_TYPES = (2, 3, 4, 13, 14, 15, 29, 35, 43)
 ROVER_TYPES = (10, 11)
+VTOL_TYPES = range(19, 26)
 
 
 def stamped(at: float, frame: bytes) -> bytes:
@@ -136,11 +137,17 @@ class Tlog(Recording):
             return "", "", ""
         kind = int(beats.column("type")[-1])
         vehicle = "copter" if kind in COPTER_TYPES else "rover" if kind in ROVER_TYPES else "plane"
-        is_px4 = beats.column("autopilot")[-1] == mav.MAV_AUTOPILOT_PX4
         banner = next((text for _, text in self.said if text.startswith(("Ardu", "APM:"))), "")
         if "Copter" in banner:
             vehicle = "copter"
-        return "px4" if is_px4 else "ardupilot", self._vehicle or vehicle, banner
+        elif vehicle == "plane" and (kind in VTOL_TYPES or self.params.get("Q_ENABLE")):
+            vehicle = "quadplane"
+        return "px4" if self._is_px4 else "ardupilot", self._vehicle or vehicle, banner
+
+    @property
+    def _is_px4(self) -> bool:
+        beats = self.table("HEARTBEAT")
+        return bool(beats and beats.column("autopilot")[-1] == mav.MAV_AUTOPILOT_PX4)
 
     @property
     def mode_table(self) -> modes.Modes:
@@ -157,7 +164,7 @@ class Tlog(Recording):
     def param_changes(self) -> list[tuple[float, str, float]]:
         if not (table := self.table("PARAM_VALUE")):
             return []
-        bytewise = self.identity[0] == "px4"
+        bytewise = self._is_px4
         raw = table.column("param_value").view("<u4").tolist()
         rows = zip(table.t.tolist(), table.column("param_id"), raw, table.column("param_type"), strict=True)
         return [

@@ -18,6 +18,7 @@ from flightdeck.engine.errors import InputError
 from flightdeck.engine.files import printable
 from flightdeck.engine.geo import Home
 from flightdeck.engine.logs.recording import Recording, Said, Series, Span, Table
+from flightdeck.engine.logs.tlog import VTOL_TYPES
 from flightdeck.engine.signals import Source, pitch_of, rate_of, roll_of, source, unless, yaw_of
 
 NAV_STATES = {
@@ -25,7 +26,6 @@ NAV_STATES = {
     13: "TERMINATION", 14: "OFFBOARD", 15: "STABILIZED", 17: "TAKEOFF", 18: "LAND", 19: "FOLLOWME",
     20: "PRECLAND", 21: "ORBIT", 22: "TAKEOFF",
 }  # fmt: skip
-VTOL_TYPES = range(19, 26)
 SLACK = 5.0
 """Seconds. A topic's first sample may be older than the log; one much older is stale."""
 

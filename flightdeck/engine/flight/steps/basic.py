@@ -8,7 +8,8 @@ from collections.abc import Mapping
 from flightdeck.engine.autopilots import arming
 from flightdeck.engine.flight.pilot import Context
 from flightdeck.engine.flight.steps.define import lasting, step
-from flightdeck.engine.link.commands import long_command, require
+from flightdeck.engine.link.commands import long_command, request, require
+from flightdeck.engine.link.dialect import mav
 from flightdeck.engine.link.link import Task
 from flightdeck.engine.spec.evaluate import holds
 from flightdeck.engine.spec.expression import Input
@@ -109,6 +110,17 @@ def get_param(context: Context) -> Task[None]:
     name = context.get("name")
     context.record.values[name] = value = yield from context.vehicle.params.read(name)
     context.record.detail = f"{name} is {value:.9g}"
+
+
+@step()
+def set_origin(context: Context) -> Task[None]:
+    """Tell an estimator that has no GPS where the aircraft stands."""
+    link, home = context.link, context.vehicle.home
+    place = (round(home.lat * 1e7), round(home.lon * 1e7), round(home.alt * 1000))
+    while True:
+        link.send(mav.MAVLink_set_gps_global_origin_message(link.address[0], *place))
+        if (yield from request(link, "GPS_GLOBAL_ORIGIN", attempts=1)):
+            return
 
 
 @step(

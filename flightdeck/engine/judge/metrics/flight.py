@@ -22,7 +22,8 @@ def _armed(view: View) -> list[Span]:
 def _touchdown(view: View) -> tuple[float, float]:
     """When the aircraft last met the ground, and when it lay there."""
     armed = _armed(view)
-    flights = [span for span in armed if np.ptp(view.truth("alt", span).v) > 1]
+    heights = {span: view.truth("alt", span).v for span in armed}
+    flights = [span for span, alt in heights.items() if alt.max() - alt[0] > 1]
     if not flights:
         raise Unmeasurable("the aircraft never climbed 1 m")
     alt = view.truth("alt", flights[-1])

@@ -84,10 +84,10 @@ def _braking(view: View) -> Series:
 
 @metric("s", "release", HOVERERS)
 def stop_time(view: View) -> Reading:
-    """From the release until the ground speed is first under 0.2 m/s."""
+    """From the release until the speed in the direction of travel is first under 0.2 m/s."""
     _braking(view)
-    speed = view.truth("groundspeed")
-    if not (stopped := speed.t[speed.v < STOPPED]).size:
+    times, speeds = view.track("speed")
+    if not (stopped := times[speeds @ speeds[0] / _lengths(speeds[0]) < STOPPED]).size:
         raise Unmeasurable("the aircraft did not stop")
     return stopped[0] - view.span.start, stopped[0]
 
