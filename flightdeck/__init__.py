@@ -4,10 +4,32 @@ from __future__ import annotations
 
 TYPE_CHECKING = False  # importing `typing` would slow `flightdeck --help`
 if TYPE_CHECKING:
-    from flightdeck.api import FlightdeckError, InputError, Replay, Result, check, judge, load_run, replay, run, run_suite
+    from flightdeck.api import (
+        FlightdeckError,
+        InputError,
+        Replay,
+        Result,
+        check,
+        judge,
+        load_run,
+        replay,
+        run,
+        run_suite,
+    )
 
 __version__ = "0.1.0"
-__all__ = ["FlightdeckError", "InputError", "Replay", "Result", "check", "judge", "load_run", "replay", "run", "run_suite"]
+__all__ = [
+    "FlightdeckError",
+    "InputError",
+    "Replay",
+    "Result",
+    "check",
+    "judge",
+    "load_run",
+    "replay",
+    "run",
+    "run_suite",
+]
 
 
 def __getattr__(name: str) -> object:

@@ -17,7 +17,18 @@ from flightdeck.engine.studies.planning import plan_suite
 from flightdeck.engine.studies.replay import Replay
 from flightdeck.engine.studies.suite import find_scenarios
 
-__all__ = ["FlightdeckError", "InputError", "Replay", "Result", "check", "judge", "load_run", "replay", "run", "run_suite"]
+__all__ = [
+    "FlightdeckError",
+    "InputError",
+    "Replay",
+    "Result",
+    "check",
+    "judge",
+    "load_run",
+    "replay",
+    "run",
+    "run_suite",
+]
 
 
 def run(
@@ -49,7 +60,9 @@ def run_suite(
     jobs: int | None = None,
 ) -> list[Result]:
     """Fly names, files, folders and globs, several at a time."""
-    settings = load_settings(firmware=firmware, model=model, speed=speed, runs_dir=runs_dir, jobs=jobs)
+    settings = load_settings(
+        firmware=firmware, model=model, speed=speed, runs_dir=runs_dir, jobs=jobs
+    )
     words = [scenarios] if isinstance(scenarios, str | Path) else scenarios
     return fly_all(plan_suite(words, settings, seed, inputs, params), settings.jobs)
 
@@ -64,15 +77,29 @@ def load_run(run: Result | str | Path = "latest", *, runs_dir: str | Path | None
     return read_result(_folder(run, runs_dir))
 
 
-def judge(run: Result | str | Path, scenario: str | Path | None = None, *, runs_dir: str | Path | None = None) -> Result:
+def judge(
+    run: Result | str | Path,
+    scenario: str | Path | None = None,
+    *,
+    runs_dir: str | Path | None = None,
+) -> Result:
     """Judge a run again without flying, by its own scenario or by one with other criteria."""
     return judge_again(_folder(run, runs_dir), _only(scenario) if scenario else None)
 
 
-def replay(run: Result | str | Path, *, firmware: str | Path | None = None, runs_dir: str | Path | None = None) -> Replay:
+def replay(
+    run: Result | str | Path,
+    *,
+    firmware: str | Path | None = None,
+    runs_dir: str | Path | None = None,
+) -> Replay:
     """Fly a run's stored inputs again, and compare the digests. The new run goes beside the old."""
     folder = _folder(run, runs_dir)
-    return replays.replay(folder, load_settings(runs_dir=runs_dir or folder.parent), str(firmware) if firmware else None)
+    return replays.replay(
+        folder,
+        load_settings(runs_dir=runs_dir or folder.parent),
+        str(firmware) if firmware else None,
+    )
 
 
 def _only(word: str | Path) -> Path:
@@ -83,4 +110,6 @@ def _only(word: str | Path) -> Path:
 
 
 def _folder(run: Result | str | Path, runs_dir: str | Path | None) -> Path:
-    return find_run(run.path if isinstance(run, Result) else run, load_settings(runs_dir=runs_dir).runs_dir)
+    return find_run(
+        run.path if isinstance(run, Result) else run, load_settings(runs_dir=runs_dir).runs_dir
+    )

@@ -38,8 +38,12 @@ def _overview() -> argparse.ArgumentParser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"flightdeck {__version__}")
-    parser.add_argument("--headless", action="store_true", help="the same as `run`; with no scenario, `hover`")
-    parser.add_argument("--firmware", metavar="NAME|PATH", help="the firmware that the cockpit offers first")
+    parser.add_argument(
+        "--headless", action="store_true", help="the same as `run`; with no scenario, `hover`"
+    )
+    parser.add_argument(
+        "--firmware", metavar="NAME|PATH", help="the firmware that the cockpit offers first"
+    )
     parser.add_argument("--model", metavar="NAME", help="the model that the cockpit offers first")
     parser.add_argument("--runs-dir", metavar="DIR", help="where runs are kept")
     return parser
@@ -66,7 +70,10 @@ def _dispatch(name: str, arguments: argparse.Namespace | None, words: list[str])
 
     if arguments is None and name not in COMMANDS:
         is_file = os.path.isfile(name)  # noqa: PTH113 - pathlib would slow `--help`
-        raise InputError(f"unknown command '{name}'", f"To fly it: flightdeck run {name}" if is_file else nearest(name, COMMANDS))
+        raise InputError(
+            f"unknown command '{name}'",
+            f"To fly it: flightdeck run {name}" if is_file else nearest(name, COMMANDS),
+        )
     command = importlib.import_module(f"{__name__}.{name}")
     if arguments is None:
         parser = argparse.ArgumentParser(prog=f"flightdeck {name}", description=command.__doc__)

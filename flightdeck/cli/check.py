@@ -14,7 +14,9 @@ from flightdeck.engine.studies.suite import find_scenarios
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("files", nargs="+", metavar="FILE", help="A file, a folder, a glob or a bundled name.")
+    parser.add_argument(
+        "files", nargs="+", metavar="FILE", help="A file, a folder, a glob or a bundled name."
+    )
     add_json(parser)
 
 
@@ -25,7 +27,15 @@ def run(arguments: Namespace) -> int:
             checked = check_file(path, settings)
         except InputError as error:
             complain(error)
-            reports.append({"path": str(path), "valid": False, "where": error.where, "problem": error.problem, "remedy": error.remedy})
+            reports.append(
+                {
+                    "path": str(path),
+                    "valid": False,
+                    "where": error.where,
+                    "problem": error.problem,
+                    "remedy": error.remedy,
+                }
+            )
             continue
         reports.append({"valid": True, **asdict(checked)})
         for warning in checked.warnings:

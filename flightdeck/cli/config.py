@@ -17,12 +17,17 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     settings = settings_of(arguments)
-    values = {name: "max" if (value := getattr(settings, name)) == math.inf else value for name in SETTINGS}
+    values = {
+        name: "max" if (value := getattr(settings, name)) == math.inf else value
+        for name in SETTINGS
+    }
     sources = {name: settings.sources.get(name, "default") for name in SETTINGS}
     if arguments.json:
         say_json({name: {"value": values[name], "source": sources[name]} for name in SETTINGS})
     else:
-        table((name, "" if values[name] is None else values[name], sources[name]) for name in SETTINGS)
+        table(
+            (name, "" if values[name] is None else values[name], sources[name]) for name in SETTINGS
+        )
         say(f"\nYour own settings: {config_dir() / FILE_NAME}")
         say(f"Firmware names and downloads: {data_dir()}")
     return 0

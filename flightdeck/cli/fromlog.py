@@ -24,9 +24,18 @@ from flightdeck.engine.studies.planning import plan_suite
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("log", type=Path, metavar="LOG")
-    parser.add_argument("--out", type=Path, metavar="FILE", help="Default: the log's name with .yaml, in this folder.")
+    parser.add_argument(
+        "--out",
+        type=Path,
+        metavar="FILE",
+        help="Default: the log's name with .yaml, in this folder.",
+    )
     parser.add_argument("--force", action="store_true", help="Replace the file if it exists.")
-    parser.add_argument("--check", action="store_true", help="Fly it, and report the distance between the two tracks.")
+    parser.add_argument(
+        "--check",
+        action="store_true",
+        help="Fly it, and report the distance between the two tracks.",
+    )
     add_settings(parser, "firmware", "model", "runs_dir")
     add_json(parser)
 
@@ -37,11 +46,19 @@ def run(arguments: Namespace) -> int:
     recovery = Recovery(arguments.log, mission.name)
     for path, text in ((out, recovery.text), (mission, recovery.mission_text)):
         if text and path.exists() and path.read_bytes() != text.encode() and not arguments.force:
-            raise InputError("exists already", "Choose another with --out, or replace it with --force.", path)
+            raise InputError(
+                "exists already", "Choose another with --out, or replace it with --force.", path
+            )
     _write(recovery, out, mission)
     result = _fly(out, settings) if arguments.check else None
-    if result and result.code == "param_missing" and (known := Path(result.path) / "params.parm").exists():
-        recovery = Recovery(arguments.log, mission.name, recovery.log.params.keys() - read_params(known).keys())
+    if (
+        result
+        and result.code == "param_missing"
+        and (known := Path(result.path) / "params.parm").exists()
+    ):
+        recovery = Recovery(
+            arguments.log, mission.name, recovery.log.params.keys() - read_params(known).keys()
+        )
         _write(recovery, out, mission)
         result = _fly(out, settings)
     distance = distance_between(recovery, result) if result else None
@@ -55,13 +72,20 @@ def run(arguments: Namespace) -> int:
             }
         )
     else:
-        say(f"Wrote {out}" + (f" and {mission}" if recovery.mission_text else "") + ". Not recovered:")
+        say(
+            f"Wrote {out}"
+            + (f" and {mission}" if recovery.mission_text else "")
+            + ". Not recovered:"
+        )
         for line in recovery.unrecovered:
             say(f"  {line}")
         if result:
             show.headline(result)
             show.footer(result)
-            apart = distance and f"{distance.mean:.2f} m apart on average and {distance.largest:.2f} m at most, over {distance.seconds:.0f} s"
+            apart = (
+                distance
+                and f"{distance.mean:.2f} m apart on average and {distance.largest:.2f} m at most, over {distance.seconds:.0f} s"
+            )
             say(f"The tracks are {apart}." if apart else "There are no two tracks to compare.")
             if result.note:
                 say(result.note)

@@ -14,12 +14,18 @@ from flightdeck.engine.studies.suite import find_scenarios
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_run(parser)
-    parser.add_argument("--scenario", metavar="FILE", help="The same steps with other criteria. Default: the run's own.")
+    parser.add_argument(
+        "--scenario",
+        metavar="FILE",
+        help="The same steps with other criteria. Default: the run's own.",
+    )
 
 
 def run(arguments: Namespace) -> int:
     folder = find_run(arguments.run, settings_of(arguments).runs_dir)
-    result = judge_again(folder, find_scenarios([arguments.scenario])[0] if arguments.scenario else None)
+    result = judge_again(
+        folder, find_scenarios([arguments.scenario])[0] if arguments.scenario else None
+    )
     if arguments.json:
         say_json(result.to_dict())
     else:

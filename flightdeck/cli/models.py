@@ -16,7 +16,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     listed = [
-        {"name": model.name, "vehicle": model.vehicle, "firmware": firmware.name, "tier": firmware.tier, "about": model.doc}
+        {
+            "name": model.name,
+            "vehicle": model.vehicle,
+            "firmware": firmware.name,
+            "tier": firmware.tier,
+            "about": model.doc,
+        }
         for firmware, model in offered(firmware_choices(settings_of(arguments)))
     ]
     if arguments.json:

@@ -6,7 +6,14 @@ from argparse import ArgumentParser, Namespace
 
 from flightdeck.engine.settings import SETTINGS, Settings, load_settings
 
-_METAVARS = {"firmware": "NAME|PATH", "model": "NAME", "speed": "X|max", "jobs": "N", "runs_dir": "DIR", "link": "auto|tcp"}
+_METAVARS = {
+    "firmware": "NAME|PATH",
+    "model": "NAME",
+    "speed": "X|max",
+    "jobs": "N",
+    "runs_dir": "DIR",
+    "link": "auto|tcp",
+}
 
 
 def add_settings(parser: ArgumentParser, *names: str) -> None:
@@ -20,7 +27,13 @@ def add_json(parser: ArgumentParser) -> None:
 
 
 def add_run(parser: ArgumentParser) -> None:
-    parser.add_argument("run", nargs="?", default="latest", metavar="RUN", help="A run's folder, its id or part of that, or `latest`.")
+    parser.add_argument(
+        "run",
+        nargs="?",
+        default="latest",
+        metavar="RUN",
+        help="A run's folder, its id or part of that, or `latest`.",
+    )
     add_settings(parser, "runs_dir")
     add_json(parser)
 

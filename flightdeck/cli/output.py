@@ -36,7 +36,13 @@ def guarded(command: Callable[[], int]) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except OSError as error:
-        complain(FlightdeckError(error.strerror or str(error), "Check the path, its permissions and the free space.", error.filename or ""))
+        complain(
+            FlightdeckError(
+                error.strerror or str(error),
+                "Check the path, its permissions and the free space.",
+                error.filename or "",
+            )
+        )
         return FlightdeckError.exit_code
     return code
 
@@ -55,7 +61,11 @@ def say(line: str = "") -> None:
     """One line. A verdict or status that starts it is coloured on a terminal."""
     line = printable(line)
     word = line.lstrip().partition(" ")[0]
-    if (colour := _COLOURS.get(word.lower())) and sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
+    if (
+        (colour := _COLOURS.get(word.lower()))
+        and sys.stdout.isatty()
+        and not os.environ.get("NO_COLOR")
+    ):
         line = line.replace(word, f"\x1b[1;{colour}m{word}\x1b[0m", 1)
     print(line)
 
@@ -68,4 +78,7 @@ def table(rows: Iterable[Sequence[object]], indent: str = "") -> None:
     cells = [[printable(str(cell)) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
-        say(indent + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+        say(
+            indent
+            + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+        )

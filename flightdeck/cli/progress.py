@@ -40,7 +40,13 @@ class Display(Lines):
         self.flying: dict[int, str] = {}
         self.verdicts: list[str] = []
         # No refresh thread: flights are forked, and a fork inherits no thread's lock safely.
-        self.live = Live(console=Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False, redirect_stderr=False)
+        self.live = Live(
+            console=Console(stderr=True),
+            transient=True,
+            auto_refresh=False,
+            redirect_stdout=False,
+            redirect_stderr=False,
+        )
 
     def show(self, index: int, line: str) -> None:
         self.flying[index] = line
@@ -55,7 +61,9 @@ class Display(Lines):
         from rich.text import Text
 
         done, total = len(self.verdicts), len(self.names)
-        tally = ", ".join(f"{self.verdicts.count(each)} {each}" for each in dict.fromkeys(self.verdicts))
+        tally = ", ".join(
+            f"{self.verdicts.count(each)} {each}" for each in dict.fromkeys(self.verdicts)
+        )
         bar = f"{'━' * (24 * done // total):─<24} {done}/{total}  {tally}"
         lines = [*map(printable, self.flying.values()), *([bar] if total > 1 else [])]
         self.live.update(Text("\n".join(lines), no_wrap=True, overflow="ellipsis"), refresh=True)

@@ -18,7 +18,9 @@ from flightdeck.engine.studies.replay import replay
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_run(parser)
-    parser.add_argument("--firmware", metavar="NAME|PATH", help="Default: the one that the run names.")
+    parser.add_argument(
+        "--firmware", metavar="NAME|PATH", help="Default: the one that the run names."
+    )
     add_settings(parser, "speed")
 
 

@@ -20,14 +20,22 @@ from flightdeck.engine.reports.run_report import stored_report
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("source", nargs="?", default="latest", metavar="RUN|LOG")
-    parser.add_argument("--out", type=Path, metavar="PATH", help="Write to a .html or .md file, or both into a folder.")
+    parser.add_argument(
+        "--out",
+        type=Path,
+        metavar="PATH",
+        help="Write to a .html or .md file, or both into a folder.",
+    )
     add_settings(parser, "runs_dir")
     add_json(parser)
 
 
 def run(arguments: Namespace) -> int:
     path = Path(arguments.source)
-    if path.name != "result.json" and (path.is_file() or (path.suffix.lower() in (".bin", ".log", ".ulg", ".tlog") and not path.is_dir())):
+    if path.name != "result.json" and (
+        path.is_file()
+        or (path.suffix.lower() in (".bin", ".log", ".ulg", ".tlog") and not path.is_dir())
+    ):
         report = LogReport(path)
         document, facts = report.document(), report.to_dict()
         for line in report.notes:
@@ -36,7 +44,12 @@ def run(arguments: Namespace) -> int:
         folder = find_run(path, settings_of(arguments).runs_dir)
         document, record = stored_report(folder), read_flight(folder)
         modes = mode_spans(read_telemetry(folder, record.home, record.vehicle))
-        facts = read_result(folder).to_dict() | {"answer": document.answer, "format": "run", "duration": record.end, "modes": modes}
+        facts = read_result(folder).to_dict() | {
+            "answer": document.answer,
+            "format": "run",
+            "duration": record.end,
+            "modes": modes,
+        }
     if arguments.out:
         _write(document, arguments.out, path)
     if arguments.json:
@@ -48,9 +61,17 @@ def run(arguments: Namespace) -> int:
 
 def _write(document: Document, out: Path, source: Path) -> None:
     renderers = {".html": html, ".htm": html, ".md": markdown}
-    if out.is_file() and (out.suffix.lower() not in renderers or (source.is_file() and out.samefile(source))):
-        raise InputError("would be overwritten, and is not a report", "Name a .html or .md file, or a folder.", out)
-    for target in [out] if out.suffix.lower() in renderers else [out / "report.md", out / "report.html"]:
+    if out.is_file() and (
+        out.suffix.lower() not in renderers or (source.is_file() and out.samefile(source))
+    ):
+        raise InputError(
+            "would be overwritten, and is not a report",
+            "Name a .html or .md file, or a folder.",
+            out,
+        )
+    for target in (
+        [out] if out.suffix.lower() in renderers else [out / "report.md", out / "report.html"]
+    ):
         target.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(target, renderers[target.suffix.lower()](document))
         note(f"Wrote {target}")

@@ -7,22 +7,35 @@ from flightdeck.engine.evidence.result import Result
 
 
 def headline(result: Result) -> None:
-    speed = f" at {result.sim_seconds / result.wall_seconds:.0f}x" if result.sim_seconds and result.wall_seconds else ""
+    speed = (
+        f" at {result.sim_seconds / result.wall_seconds:.0f}x"
+        if result.sim_seconds and result.wall_seconds
+        else ""
+    )
     where = f"{result.firmware} ({result.model}), seed {result.seed}"
-    say(f"{result.verdict.upper():7} {result.scenario} on {where}: {result.sim_seconds:.1f} s{speed}")
+    say(
+        f"{result.verdict.upper():7} {result.scenario} on {where}: {result.sim_seconds:.1f} s{speed}"
+    )
     if not result.passed:
         say(f"  {result.category}/{result.code}: {result.reason}")
 
 
 def footer(result: Result) -> None:
     if result.digest:
-        repeats = "repeatable" if result.deterministic else f"not repeatable: {result.nondeterministic_reason}"
+        repeats = (
+            "repeatable"
+            if result.deterministic
+            else f"not repeatable: {result.nondeterministic_reason}"
+        )
         say(f"  digest {result.digest[:16]} ({repeats})")
     say(f"  {result.path}")
 
 
 def criteria(result: Result) -> None:
-    rows = ((each.outcome, each.id, each.text, each.describe().removeprefix("not judged: ")) for each in result.criteria)
+    rows = (
+        (each.outcome, each.id, each.text, each.describe().removeprefix("not judged: "))
+        for each in result.criteria
+    )
     if result.verdict != "skipped":
         table(rows, "  ")
 
@@ -34,7 +47,13 @@ def details(result: Result) -> None:
     say("\nSteps")
     table(
         (
-            (each.status, "" if each.start is None else f"{each.start:6.1f} s", each.id, each.summary, each.detail)
+            (
+                each.status,
+                "" if each.start is None else f"{each.start:6.1f} s",
+                each.id,
+                each.summary,
+                each.detail,
+            )
             for each in result.steps
         ),
         "  ",
@@ -51,7 +70,14 @@ def details(result: Result) -> None:
             say(f"  {'cleared' if fault.cleared else 'not cleared'}: {fault.clearing_evidence}")
     say("\nMetrics")
     shown = {name: each for name, each in result.metrics.items() if "/" not in name}
-    table(((name, each, each.source if each.value is not None else "") for name, each in shown.items() if each.value is not None), "  ")
+    table(
+        (
+            (name, each, each.source if each.value is not None else "")
+            for name, each in shown.items()
+            if each.value is not None
+        ),
+        "  ",
+    )
     table(((name, each) for name, each in shown.items() if each.value is None), "  ")
     for advisory in result.advisories:
         say(f"\nAdvisory: {advisory.text} Threshold: {advisory.threshold} ({advisory.origin}).")

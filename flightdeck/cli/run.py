@@ -24,17 +24,47 @@ from flightdeck.engine.studies.planning import plan_suite, warnings_of
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("scenarios", nargs="*", metavar="SCENARIO", help="A bundled name, a file, a folder, a glob or `all`. Default: hover.")
+    parser.add_argument(
+        "scenarios",
+        nargs="*",
+        metavar="SCENARIO",
+        help="A bundled name, a file, a folder, a glob or `all`. Default: hover.",
+    )
     add_flight_options(parser)
     parser.add_argument("--junit", type=Path, metavar="FILE", help="Write JUnit XML.")
 
 
 def add_flight_options(parser: ArgumentParser) -> None:
     add_settings(parser, "firmware", "model", "speed", "jobs", "runs_dir", "link")
-    parser.add_argument("--seed", type=int, default=0, metavar="N", help="Which of the flight's noises to meet. Default: 0.")
-    parser.add_argument("--set", action="append", default=[], metavar="INPUT=VALUE", help="Give a scenario's input a value.")
-    parser.add_argument("--param", action="append", default=[], metavar="NAME=VALUE", help="Set a parameter at boot.")
-    parser.add_argument("--param-file", action="append", default=[], type=Path, metavar="FILE", help="Set a file's parameters at boot.")
+    parser.add_argument(
+        "--seed",
+        type=int,
+        default=0,
+        metavar="N",
+        help="Which of the flight's noises to meet. Default: 0.",
+    )
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="INPUT=VALUE",
+        help="Give a scenario's input a value.",
+    )
+    parser.add_argument(
+        "--param",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="Set a parameter at boot.",
+    )
+    parser.add_argument(
+        "--param-file",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="FILE",
+        help="Set a file's parameters at boot.",
+    )
     add_json(parser)
 
 
@@ -42,11 +72,15 @@ def pairs(words: Sequence[str], flag: str) -> dict[str, str]:
     for word in words:
         if "=" not in word:
             raise InputError(f"'{word}' has no value", "Write NAME=VALUE.", flag)
-    return {name.strip(): value.strip() for name, _, value in (word.partition("=") for word in words)}
+    return {
+        name.strip(): value.strip() for name, _, value in (word.partition("=") for word in words)
+    }
 
 
 def params_of(arguments: Namespace) -> dict[str, float]:
-    values = {name: value for path in arguments.param_file for name, value in read_params(path).items()}
+    values = {
+        name: value for path in arguments.param_file for name, value in read_params(path).items()
+    }
     for name, text in pairs(arguments.param, "--param").items():
         if (number := parse_number(text)) is None:
             raise InputError(f"{name} cannot be '{text}'", "Give a number.", "--param")
@@ -56,7 +90,13 @@ def params_of(arguments: Namespace) -> dict[str, float]:
 
 def run(arguments: Namespace) -> int:
     settings = settings_of(arguments)
-    plans = plan_suite(arguments.scenarios or ["hover"], settings, arguments.seed, pairs(arguments.set, "--set"), params_of(arguments))
+    plans = plan_suite(
+        arguments.scenarios or ["hover"],
+        settings,
+        arguments.seed,
+        pairs(arguments.set, "--set"),
+        params_of(arguments),
+    )
     if junit := arguments.junit:
         _prepare(junit)
     for warning in dict.fromkeys(each for plan in plans for each in warnings_of(plan.scenario)):
@@ -73,7 +113,9 @@ def run(arguments: Namespace) -> int:
     else:
         _summarise(results, len(plans))
     if any(each.note for each in results):
-        (note if arguments.json else say)(TRAINER_NOTE + ("" if settings.firmware else f" {GET_FIRMWARE}"))
+        (note if arguments.json else say)(
+            TRAINER_NOTE + ("" if settings.firmware else f" {GET_FIRMWARE}")
+        )
     return 130 if controls.cancelled else EXIT_CODES[overall([each.verdict for each in results])]
 
 
@@ -84,7 +126,9 @@ def _prepare(path: Path) -> None:
         path.write_bytes(b"")
         path.unlink()
     except OSError as error:
-        raise InputError(f"cannot be written: {error.strerror}", "Choose another path for --junit.", path) from None
+        raise InputError(
+            f"cannot be written: {error.strerror}", "Choose another path for --junit.", path
+        ) from None
 
 
 def _summarise(results: Sequence[Result], planned: int) -> None:
@@ -95,5 +139,10 @@ def _summarise(results: Sequence[Result], planned: int) -> None:
         if result.verdict != "skipped":
             show.footer(result)
     if planned > 1:
-        counts = Counter(each.verdict for each in results) + Counter({"not started": planned - len(results)})
-        say(f"{planned} runs: " + ", ".join(f"{count} {verdict}" for verdict, count in counts.items()))
+        counts = Counter(each.verdict for each in results) + Counter(
+            {"not started": planned - len(results)}
+        )
+        say(
+            f"{planned} runs: "
+            + ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
+        )

@@ -52,6 +52,14 @@ class Refused(Stop):
         super().__init__(cause, code, reason)
 
 
+class Abandon(Stop):
+    """Ends a step that has not finished, and lets the flight go on with the next."""
+
+    def __init__(self, step: str, reason: str) -> None:
+        super().__init__(Cause.STEP, "abandoned", reason)
+        self.step = step
+
+
 def nearest(word: str, choices: Iterable[str]) -> str:
     """A remedy that names the valid word closest to `word`."""
     import difflib

@@ -107,7 +107,9 @@ class TargetSet(Event):
     """North and east of home."""
 
     def describe(self) -> str:
-        return "target " + " > ".join(f"{north:.0f} N {east:.0f} E" for north, east in self.points[:6])
+        return "target " + " > ".join(
+            f"{north:.0f} N {east:.0f} E" for north, east in self.points[:6]
+        )
 
 
 @frozen

@@ -38,7 +38,9 @@ def to_text(data: bytes) -> str:
 
 def printable(text: str) -> str:
     """One line with no control character, so that users' text cannot steer a terminal."""
-    return _CONTROL.sub(lambda found: " " if found[0].isspace() else "\ufffd", _COLOUR.sub("", text))
+    return _CONTROL.sub(
+        lambda found: " " if found[0].isspace() else "\ufffd", _COLOUR.sub("", text)
+    )
 
 
 def write_atomically(path: Path, text: str) -> None:

@@ -23,7 +23,10 @@ def ticks(low: float, high: float, most: int) -> list[float]:
     rough = (high - low) / max(most, 1)
     power = 10 ** math.floor(math.log10(rough))
     step = next(each * power for each in (1, 2, 5, 10) if each * power >= rough)
-    return [each * step for each in range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)]
+    return [
+        each * step
+        for each in range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)
+    ]
 
 
 def thinned(t: Array, v: Array, buckets: int) -> tuple[Array, Array]:
@@ -34,6 +37,9 @@ def thinned(t: Array, v: Array, buckets: int) -> tuple[Array, Array]:
         return t, v
     size = -(-len(v) // buckets)
     rows = np.pad(v, (0, -len(v) % size), mode="edge").reshape(-1, size)
-    extremes = np.sort(np.column_stack([rows.argmin(1), rows.argmax(1)])) + np.arange(len(rows))[:, None] * size
+    extremes = (
+        np.sort(np.column_stack([rows.argmin(1), rows.argmax(1)]))
+        + np.arange(len(rows))[:, None] * size
+    )
     keep = np.minimum([0, *extremes.ravel(), len(v) - 1], len(v) - 1)
     return t[keep], v[keep]

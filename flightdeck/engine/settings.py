@@ -47,12 +47,18 @@ def _count(value: object) -> int:
 
 def _text(value: object) -> str:
     if not isinstance(value, str | Path):
-        raise ValueError  # noqa: TRY004 - every reader reports a bad value the same way
+        raise ValueError
     return str(value)
 
 
 def _path(value: object) -> Path:
     return Path(os.path.expanduser(_text(value)))  # noqa: PTH111 - leaves an unknown ~user as it is
+
+
+def _port(value: object) -> int:
+    if (port := _count(value)) > 65535:
+        raise ValueError
+    return port
 
 
 def _link(value: object) -> str:
@@ -91,6 +97,23 @@ class Settings:
         "a URL",
         "The list of official builds that `firmware get` reads.",
     )
+    scripts_dir: Path | None = _setting(
+        None,
+        _path,
+        "a folder",
+        "Scripts for the cockpit's picker. Default: `scripts` in your config folder.",
+    )
+    theme: str = _setting("dark", _text, "a name", "The cockpit's theme.")
+    gcs_port: int = _setting(
+        14550, _port, "a port", "Telemetry goes to a ground station here. 0 is off."
+    )
+    script_port: int = _setting(
+        14551, _port, "a port", "Scripts reach the vehicle here. 0 picks a free one."
+    )
+    mavproxy_port: int = _setting(
+        14552, _port, "a port", "MAVProxy reaches it here. 0 picks a free one."
+    )
+    plot_port: int = _setting(9870, _port, "a port", "JSON goes to PlotJuggler here. 0 is off.")
     sources: Mapping[str, str] = field(factory=dict, eq=False)
 
 
@@ -113,7 +136,9 @@ def load_settings(**flags: object) -> Settings:
         try:
             value = about["read"](raw)
         except ValueError:
-            raise InputError(f"{name} cannot be {raw!r}", f"Give {about['wants']}.", source) from None
+            raise InputError(
+                f"{name} cannot be {raw!r}", f"Give {about['wants']}.", source
+            ) from None
         if base and isinstance(value, Path):
             value = base / value
         elif base and name == "firmware" and os.sep in value:
@@ -155,4 +180,6 @@ def read_toml(path: Path) -> Iterator[tuple[str, Any, str]]:
         if name != "schema":
             yield name, value, where
         elif value != SCHEMA:
-            raise InputError(f"has schema {value}", f"This flightdeck reads schema {SCHEMA}.", where)
+            raise InputError(
+                f"has schema {value}", f"This flightdeck reads schema {SCHEMA}.", where
+            )

@@ -144,6 +144,7 @@ _CATALOGUE = [
     _read("rate", "deg/s", "Rotation rate about all axes together",
           source("ATTITUDE rollspeed pitchspeed yawspeed", rate_of)),
     *_motion(""),
+    _read("clock", "s", "The vehicle's clock, since boot", source("ATTITUDE time_boot_ms", 0.001)),
     _read("airspeed", "m/s", "Airspeed", source("VFR_HUD airspeed")),
     _read("throttle", "%", "Throttle output", source("VFR_HUD throttle")),
     _read("mode", "", "Flight mode", source("HEARTBEAT custom_mode"), kind="mode"),

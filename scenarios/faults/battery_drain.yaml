@@ -1,14 +1,9 @@
 schema: 1
 intent: A copter whose battery runs low flies home and lands.
-requires: {vehicle: copter, capabilities: battery}
+requires: {autopilot: ardupilot, vehicle: copter, capabilities: battery}
 params:
-  ardupilot:
-    BATT_LOW_VOLT: 10.5
-    BATT_FS_LOW_ACT: {value: 2, why: return on a low battery}
-  px4:
-    CBRK_SUPPLY_CHK: {value: 0, why: the simulator's default turns every battery check off}
-    BAT_CRIT_THR: {value: 0.12, why: critical above the 10% that the fault leaves}
-    COM_LOW_BAT_ACT: {value: 3, why: return on a critical battery}
+  BATT_LOW_VOLT: 10.5
+  BATT_FS_LOW_ACT: {value: 2, why: return on a low battery}
 steps:
   - takeoff: 15
   - goto: {north: 40}

@@ -61,7 +61,9 @@ class ArduPilot(Vehicle):
         plane = self.kind != "copter"
         if plane:
             tailsitter = on("Q_TAILSIT_ENABLE") or self.param("Q_FRAME_CLASS") == 10
-            self.kind = "plane" if not on("Q_ENABLE") else "tailsitter" if tailsitter else "quadplane"
+            self.kind = (
+                "plane" if not on("Q_ENABLE") else "tailsitter" if tailsitter else "quadplane"
+            )
         found = {
             "gps": on("GPS1_TYPE", "GPS_TYPE"),
             "airspeed": on("ARSPD_TYPE") and on("ARSPD_USE"),
@@ -77,11 +79,15 @@ class ArduPilot(Vehicle):
         }
         self.capabilities = frozenset(name for name, present in found.items() if present)
         # SITL's own receiver has this switch up. A pilot starts with the rotor off.
-        self.switches = {n: 1000 for n in range(5, 17) if self.param(f"RC{n}_OPTION") == MOTOR_INTERLOCK}
+        self.switches = {
+            n: 1000 for n in range(5, 17) if self.param(f"RC{n}_OPTION") == MOTOR_INTERLOCK
+        }
 
     def version(self) -> Task[str]:
         yield from ()  # it came with the parameters
-        banners = (each.text for each in self.link.said if re.match(r"Ardu\w+ V|flightdeck", each.text))
+        banners = (
+            each.text for each in self.link.said if re.match(r"Ardu\w+ V|flightdeck", each.text)
+        )
         return next(banners, "")
 
     def start_mission(self) -> Task[None]:
@@ -96,9 +102,13 @@ class ArduPilot(Vehicle):
         for usual, axis in enumerate(AXES, 1):
             channel = int(self.param(f"RCMAP_{axis.upper()}", usual))
             low, high = self.param(f"RC{channel}_MIN", 1000), self.param(f"RC{channel}_MAX", 2000)
-            middle = (low + high) / 2 if axis == "throttle" else self.param(f"RC{channel}_TRIM", 1500)
+            middle = (
+                (low + high) / 2 if axis == "throttle" else self.param(f"RC{channel}_TRIM", 1500)
+            )
             stick = self.stick(axis) * (-1 if self.param(f"RC{channel}_REVERSED") == 1 else 1)
-            channels[channel] = round(middle + stick * (high - middle if stick > 0 else middle - low))
+            channels[channel] = round(
+                middle + stick * (high - middle if stick > 0 else middle - low)
+            )
         return channels
 
     def sticks_message(self) -> Any:
@@ -120,10 +130,14 @@ class ArduPilot(Vehicle):
         params = (speed, mav.MAV_DO_REPOSITION_FLAGS_CHANGE_MODE, 0.0, math.nan)
         place = (*self.home.coordinates(north, east), alt)
         frame = mav.MAV_FRAME_GLOBAL_RELATIVE_ALT
-        yield from require(self.link, positioned_command(self.link, "DO_REPOSITION", frame, params, place))
+        yield from require(
+            self.link, positioned_command(self.link, "DO_REPOSITION", frame, params, place)
+        )
         if speed > 0:
             kind = 1 if self.kind == "copter" else 0
-            yield from require(self.link, long_command(self.link, "DO_CHANGE_SPEED", kind, speed, -1))
+            yield from require(
+                self.link, long_command(self.link, "DO_CHANGE_SPEED", kind, speed, -1)
+            )
 
     def turn_to(self, heading: float) -> Task[None]:
         if self.kind != "copter":
@@ -137,12 +151,16 @@ class ArduPilot(Vehicle):
         link, words = self.link, " ".join(refusals).lower()
         mended = False
         if "not neutral" in words and not self._has_sticks:
-            link.emit(Notice(link.now, "a stick is off its trim: holding the sticks at their trims"))
+            link.emit(
+                Notice(link.now, "a stick is off its trim: holding the sticks at their trims")
+            )
             self._has_sticks = mended = True
         if "accel calibration needed" in words:
             link.emit(Notice(link.now, "the accelerometers are not calibrated: calibrating level"))
             params = (0, 0, 0, 0, SIMPLE_ACCELEROMETER_CALIBRATION)
-            result = yield from answer_to(link, long_command(link, "PREFLIGHT_CALIBRATION", *params))
+            result = yield from answer_to(
+                link, long_command(link, "PREFLIGHT_CALIBRATION", *params)
+            )
             mended = mended or result == mav.MAV_RESULT_ACCEPTED
         return mended
 

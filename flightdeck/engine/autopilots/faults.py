@@ -47,7 +47,10 @@ class Fault:
     @property
     def arguments(self) -> tuple[Argument, ...]:
         names = tuple(dict.fromkeys([*(each.name for each in self.mechanisms), CONTROL]))
-        return (*self.own_arguments, Argument("mechanism", "choice", "How to inject it.", choices=names))
+        return (
+            *self.own_arguments,
+            Argument("mechanism", "choice", "How to inject it.", choices=names),
+        )
 
     def available(self, vehicle: Vehicle) -> list[Mechanism]:
         return [
@@ -61,7 +64,9 @@ class Fault:
     def mechanism(self, vehicle: Vehicle, name: str | None) -> Mechanism:
         for each in self.available(vehicle):
             if name == CONTROL:
-                return Mechanism(CONTROL, "", "Nothing is injected.", each.proof, prepare=each.prepare)
+                return Mechanism(
+                    CONTROL, "", "Nothing is injected.", each.proof, prepare=each.prepare
+                )
             if name in (None, each.name):
                 return each
         how = f" by the mechanism {name}" if name else ""
@@ -69,7 +74,14 @@ class Fault:
         raise Stop(Cause.UNMET, "no_mechanism", reason)
 
 
-def _number(name: str, doc: str, unit: str, default: float, low: float | None = None, high: float | None = None) -> Argument:
+def _number(
+    name: str,
+    doc: str,
+    unit: str,
+    default: float,
+    low: float | None = None,
+    high: float | None = None,
+) -> Argument:
     return Argument(name, "number", doc, unit, default, low=low, high=high)
 
 
@@ -80,7 +92,9 @@ def _setting(values: Values) -> Callable[[Vehicle, Values], Values]:
 def _both_gps(values: Values) -> Values:
     """SIM_GPS_x became SIM_GPS1_x, and GLITCH lost a letter on the way."""
     old = {f"SIM_GPS_{name}": value for name, value in values.items()}
-    return old | {f"SIM_GPS1_{name.replace('GLITCH', 'GLTCH')}": value for name, value in values.items()}
+    return old | {
+        f"SIM_GPS1_{name.replace('GLITCH', 'GLTCH')}": value for name, value in values.items()
+    }
 
 
 def _glitch(vehicle: Vehicle, given: Values) -> Values:
@@ -90,7 +104,11 @@ def _glitch(vehicle: Vehicle, given: Values) -> Values:
 
 def _drained(vehicle: Vehicle, given: Values) -> Values:
     empty, full = 3.3, 4.2
-    return {"SIM_BATT_VOLTAGE": vehicle.param("SIM_BATT_VOLTAGE") * (empty + (full - empty) * given["to"] / 100) / full}
+    return {
+        "SIM_BATT_VOLTAGE": vehicle.param("SIM_BATT_VOLTAGE")
+        * (empty + (full - empty) * given["to"] / 100)
+        / full
+    }
 
 
 def _wind(vehicle: Vehicle, given: Values) -> Values:
@@ -117,7 +135,15 @@ def _no_sticks(given: Values) -> Impairment:
 def _px4_command(unit: str, proof: Proof) -> Mechanism:
     doc = "MAV_CMD_INJECT_FAILURE, which SIH may ignore."
     number = getattr(mav, f"FAILURE_UNIT_SENSOR_{unit}")
-    return Mechanism("failure_command", "px4", doc, proof, "SYS_FAILURE_EN", prepare={"SYS_FAILURE_EN": 1}, failure_unit=number)
+    return Mechanism(
+        "failure_command",
+        "px4",
+        doc,
+        proof,
+        "SYS_FAILURE_EN",
+        prepare={"SYS_FAILURE_EN": 1},
+        failure_unit=number,
+    )
 
 
 _AP = "ardupilot"

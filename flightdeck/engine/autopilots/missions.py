@@ -21,10 +21,19 @@ def rows_of(mission: Mission, vehicle: Vehicle, scope: Scope) -> dict[str, list[
     rows = {
         "fence": [_row(each, vehicle) for each in mission.fence],
         "rally": [_row(each, vehicle) for each in mission.rally],
-        "mission": [_row(each, vehicle, vehicle.first_item) for each in _items(mission, vehicle, scope)],
+        "mission": [
+            _row(each, vehicle, vehicle.first_item) for each in _items(mission, vehicle, scope)
+        ],
     }
     if rows["mission"] and vehicle.first_item:
-        home = Item(COMMANDS["NAV_WAYPOINT"], 0, (0, 0, 0, 0), vehicle.home.lat, vehicle.home.lon, vehicle.home.alt)
+        home = Item(
+            COMMANDS["NAV_WAYPOINT"],
+            0,
+            (0, 0, 0, 0),
+            vehicle.home.lat,
+            vehicle.home.lon,
+            vehicle.home.alt,
+        )
         rows["mission"].insert(0, _row(home, vehicle))
     return {kind: each for kind, each in rows.items() if each}
 
@@ -35,7 +44,10 @@ def _row(item: Item, vehicle: Vehicle, first: int = 0) -> Row:
     x, y = (UNSET if math.isnan(each) else round(each * scale) for each in (item.lat, item.lon))
     z = item.alt
     if vehicle.autopilot == "ardupilot":  # it refuses NaN, and says "here" with 0
-        params, z = [0.0 if math.isnan(each) else each for each in params], 0.0 if math.isnan(z) else z
+        params, z = (
+            [0.0 if math.isnan(each) else each for each in params],
+            0.0 if math.isnan(z) else z,
+        )
         x, y = (0 if each == UNSET else each for each in (x, y))
     return Row(item.frame, item.command, tuple(params), x, y, z, item.where)
 
@@ -46,7 +58,9 @@ def _items(mission: Mission, vehicle: Vehicle, scope: Scope) -> Iterator[Item]:
         if isinstance(each, Item):
             yield each
             continue
-        values = {name: number(v, scope) for name, v in each.arguments.items() if not isinstance(v, str)}
+        values = {
+            name: number(v, scope) for name, v in each.arguments.items() if not isinstance(v, str)
+        }
         place |= {name: values[name] for name in place if name in values}
         name, params = _command(each, values, vehicle)
         lat, lon = vehicle.home.coordinates(place["north"], place["east"])
@@ -58,7 +72,9 @@ def _items(mission: Mission, vehicle: Vehicle, scope: Scope) -> Iterator[Item]:
             yield Item(COMMANDS[name], RELATIVE, padded, lat, lon, alt, each.where)
 
 
-def _command(leg: Leg, values: Mapping[str, float], vehicle: Vehicle) -> tuple[str, tuple[float, ...]]:
+def _command(
+    leg: Leg, values: Mapping[str, float], vehicle: Vehicle
+) -> tuple[str, tuple[float, ...]]:
     vertical = "VTOL_" if "vtol" in vehicle.capabilities else ""
     stay, radius = values.get("for", 0.0), values.get("radius", 0.0)
     match leg.kind:
@@ -90,4 +106,9 @@ def _command(leg: Leg, values: Mapping[str, float], vehicle: Vehicle) -> tuple[s
 
 def is_waypoint(row: Row) -> bool:
     name = command_name(row.command)
-    return name.startswith("NAV_") and row.frame != NO_PLACE and row.x not in (0, UNSET) and "TAKEOFF" not in name
+    return (
+        name.startswith("NAV_")
+        and row.frame != NO_PLACE
+        and row.x not in (0, UNSET)
+        and "TAKEOFF" not in name
+    )

@@ -53,7 +53,9 @@ def _healthy(sensor: str, what: str) -> Proof:
     return Proof(
         f"the health of the {what}",
         "",
-        lambda vehicle, given: vehicle.value("SYS_STATUS.onboard_control_sensors_health") // mask % 2,
+        lambda vehicle, given: (
+            vehicle.value("SYS_STATUS.onboard_control_sensors_health") // mask % 2
+        ),
         lambda before, now, given: before == 1 and now == 0,
     )
 

@@ -7,7 +7,13 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from flightdeck.engine.autopilots.vehicle import COMMON_STREAMS, RATE, Vehicle
-from flightdeck.engine.link.commands import long_command, positioned_command, request, require, set_rates
+from flightdeck.engine.link.commands import (
+    long_command,
+    positioned_command,
+    request,
+    require,
+    set_rates,
+)
 from flightdeck.engine.link.dialect import mav
 from flightdeck.engine.link.link import Task
 
@@ -18,7 +24,13 @@ class Px4(Vehicle):
     bytewise = True
     input_interval = 0.1
     first_item = 0
-    transients = ("ekf2 missing data", "not stable", "initializing", "resolve system health", "temporarily")
+    transients = (
+        "ekf2 missing data",
+        "not stable",
+        "initializing",
+        "resolve system health",
+        "temporarily",
+    )
 
     def settle(self, wanted: Mapping[str, float]) -> Task[None]:
         set_rates(self.link, dict.fromkeys(self.streams, RATE))
@@ -44,7 +56,12 @@ class Px4(Vehicle):
         return mav.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED, number >> 16 & 0xFF, number >> 24
 
     def _axes(self) -> dict[str, int]:
-        sticks = (-self.stick("pitch"), self.stick("roll"), (self.stick("throttle") + 1) / 2, self.stick("yaw"))
+        sticks = (
+            -self.stick("pitch"),
+            self.stick("roll"),
+            (self.stick("throttle") + 1) / 2,
+            self.stick("yaw"),
+        )
         return {axis: round(stick * 1000) for axis, stick in zip("xyzr", sticks, strict=True)}
 
     def stick(self, axis: str) -> float:
@@ -59,16 +76,23 @@ class Px4(Vehicle):
         seen = yield from request(self.link, "MANUAL_CONTROL")
         return seen is not None and all(abs(seen[axis] - self._axes()[axis]) < 3 for axis in "xyr")
 
-    def _reposition(self, north: float, east: float, alt: float, speed: float, heading: float) -> Task[None]:
+    def _reposition(
+        self, north: float, east: float, alt: float, speed: float, heading: float
+    ) -> Task[None]:
         params = (speed, mav.MAV_DO_REPOSITION_FLAGS_CHANGE_MODE, 0.0, math.radians(heading))
         place = (*self.home.coordinates(north, east), alt + self.value("amsl") - self.value("alt"))
-        return require(self.link, positioned_command(self.link, "DO_REPOSITION", mav.MAV_FRAME_GLOBAL, params, place))
+        return require(
+            self.link,
+            positioned_command(self.link, "DO_REPOSITION", mav.MAV_FRAME_GLOBAL, params, place),
+        )
 
     def go_to(self, north: float, east: float, alt: float, speed: float) -> Task[None]:
         return self._reposition(north, east, alt, speed, math.nan)
 
     def turn_to(self, heading: float) -> Task[None]:
-        return self._reposition(self.value("north"), self.value("east"), self.value("alt"), -1, heading)
+        return self._reposition(
+            self.value("north"), self.value("east"), self.value("alt"), -1, heading
+        )
 
     def start_mission(self) -> Task[None]:
         yield from require(self.link, long_command(self.link, "MISSION_START"))

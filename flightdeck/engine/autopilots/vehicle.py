@@ -67,7 +67,7 @@ class Vehicle(ABC):
         self.setpoint: Any = None
         self.transmitting = True
         """False while the pilot's transmitter is off, or someone else has the sticks."""
-        self.mode = ""
+        self.mode = self.asked_mode = ""
         self.armed = False
         self.armed_at: float | None = None
         """When it first armed."""
@@ -137,10 +137,12 @@ class Vehicle(ABC):
         if not (numbers := self.modes.matching(name)):
             raise Refused(f"a {self.kind} on {self.autopilot} has no mode {name}")
         wanted, link = self.modes.name_of(numbers[0]), self.link
-        since = link.now
+        since, self.asked_mode = link.now, wanted
         # Plane overwrites a mode that was set just after its RC input became valid.
         for _ in range(3):
-            yield from require(link, long_command(link, "DO_SET_MODE", *self.mode_params(numbers[0])))
+            yield from require(
+                link, long_command(link, "DO_SET_MODE", *self.mode_params(numbers[0]))
+            )
             if (yield from link.until(lambda: self.mode == wanted, 2.0)):
                 return
         words = "; ".join(link.said_since(since))

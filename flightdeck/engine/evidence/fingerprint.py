@@ -28,12 +28,16 @@ def fact(value: object, otherwise: str) -> Fact:
 
 def identify(firmware: Firmware) -> dict[str, Fact]:
     """The binary and its checkout. This is the slow part, so it runs beside the flight."""
-    why = "the trainer is part of flightdeck" if not firmware.binary else "the binary has no checkout"
+    why = (
+        "the trainer is part of flightdeck" if not firmware.binary else "the binary has no checkout"
+    )
     commit = changes = None
     if firmware.checkout:
         why = "git cannot read the checkout"
         commit = _git(firmware.checkout, "rev-parse", "HEAD")
-        changes = _git(firmware.checkout, "status", "--porcelain", "-uno", "--ignore-submodules=dirty")
+        changes = _git(
+            firmware.checkout, "status", "--porcelain", "-uno", "--ignore-submodules=dirty"
+        )
     try:
         binary = fact(firmware.binary and sha256_of(firmware.binary), why)
     except OSError as error:
@@ -48,7 +52,10 @@ def identify(firmware: Firmware) -> dict[str, Fact]:
 def _git(checkout: Path, *words: str) -> str | None:
     if not (checkout / ".git").exists():
         return None
-    environment = {**os.environ, "GIT_OPTIONAL_LOCKS": "0"}  # or `status` would write to their index
+    environment = {
+        **os.environ,
+        "GIT_OPTIONAL_LOCKS": "0",
+    }  # or `status` would write to their index
     try:
         done = subprocess.run(
             ["git", "-C", str(checkout), *words],
@@ -60,10 +67,16 @@ def _git(checkout: Path, *words: str) -> str | None:
 
 
 def fingerprint(
-    firmware: Firmware, identified: Mapping[str, Fact], version: str, physics: str, inputs: Mapping[str, str | None]
+    firmware: Firmware,
+    identified: Mapping[str, Fact],
+    version: str,
+    physics: str,
+    inputs: Mapping[str, str | None],
 ) -> dict[str, Any]:
     commit = re.search(r"\(([0-9a-f]{7,40})\)", version)
-    engine = {"trainer": f"flightdeck trainer {__version__}", "px4": "PX4 SIH"}.get(firmware.family, "ArduPilot SITL")
+    engine = {"trainer": f"flightdeck trainer {__version__}", "px4": "PX4 SIH"}.get(
+        firmware.family, "ArduPilot SITL"
+    )
     return {
         "schema": SCHEMA,
         "flightdeck": fact(__version__, ""),
@@ -73,13 +86,19 @@ def fingerprint(
         "firmware_commit": fact(commit and commit[1], "the firmware did not report its commit"),
         **identified,
         "simulator": fact(f"{engine}, model {physics}", ""),
-        "simulator_version": fact(version, "the simulator is part of the firmware, which did not report a version"),
+        "simulator_version": fact(
+            version, "the simulator is part of the firmware, which did not report a version"
+        ),
         "inputs": dict(inputs),
     }
 
 
 def mismatches(prints: Mapping[str, Any]) -> Iterator[Advisory]:
-    built, checked_out = (prints.get(key, {}).get("value") for key in ("firmware_commit", "checkout_commit"))
+    built, checked_out = (
+        prints.get(key, {}).get("value") for key in ("firmware_commit", "checkout_commit")
+    )
     if built and checked_out and not checked_out.startswith(built):
         text = f"The firmware was built from {built}, but its checkout is at {checked_out[:10]}."
-        yield Advisory("firmware_mismatch", text, "any difference", "the commit that the firmware reports")
+        yield Advisory(
+            "firmware_mismatch", text, "any difference", "the commit that the firmware reports"
+        )

@@ -40,14 +40,19 @@ class Manifest:
         return json.dumps(asdict(self), indent=2) + "\n"
 
     def sealed(self) -> Manifest:
-        return evolve(self, sha256=hashlib.sha256(evolve(self, sha256="").text().encode()).hexdigest())
+        return evolve(
+            self, sha256=hashlib.sha256(evolve(self, sha256="").text().encode()).hexdigest()
+        )
 
 
 def expected(folder: Path, log_name: str) -> list[Artefact]:
     """What a flight leaves before it is judged."""
     inputs = sorted(each for each in (folder / "inputs").rglob("*") if each.is_file())
     return [
-        *(Artefact(each.relative_to(folder).as_posix(), "the user, or the planner", "input 1") for each in inputs),
+        *(
+            Artefact(each.relative_to(folder).as_posix(), "the user, or the planner", "input 1")
+            for each in inputs
+        ),
         Artefact("telemetry.tlog", "the link", "MAVLink tlog"),
         Artefact("events.jsonl", "the runner", "events 1"),
         Artefact("flight.json", "the runner", "flight 1"),
@@ -65,13 +70,17 @@ REPORTS = [
 ]
 
 
-def surveyed(folder: Path, artefacts: list[Artefact], problems: Mapping[str, str]) -> list[Artefact]:
+def surveyed(
+    folder: Path, artefacts: list[Artefact], problems: Mapping[str, str]
+) -> list[Artefact]:
     """With hashes. `problems` says what is known to be wrong with any of them."""
     found = []
     for each in artefacts:
         path, problem = folder / each.path, problems.get(each.path)
         if path.is_file():
-            found.append(evolve(each, sha256=sha256_of(path), size=path.stat().st_size, problem=problem))
+            found.append(
+                evolve(each, sha256=sha256_of(path), size=path.stat().st_size, problem=problem)
+            )
         else:
             found.append(evolve(each, problem=problem or "is missing"))
     return found
@@ -84,7 +93,9 @@ def lacking(artefacts: list[Artefact]) -> list[str]:
 def write_manifest(folder: Path, artefacts: list[Artefact], result_text: str) -> None:
     """The result is written after the manifest, so it is hashed before it is a file."""
     data = result_text.encode()
-    result = Artefact("result.json", "the judge", "result 1", True, hashlib.sha256(data).hexdigest(), len(data))
+    result = Artefact(
+        "result.json", "the judge", "result 1", True, hashlib.sha256(data).hexdigest(), len(data)
+    )
     write_atomically(folder / FILE_NAME, Manifest(SCHEMA, [*artefacts, result]).sealed().text())
 
 
@@ -110,4 +121,9 @@ def changes(folder: Path) -> Iterator[tuple[Artefact, str]]:
             yield each, "is missing"
         elif each.sha256 and sha256_of(path) != each.sha256:
             size = path.stat().st_size
-            yield each, f"is truncated: {size} of {each.size} bytes" if size < (each.size or 0) else "was changed"
+            yield (
+                each,
+                f"is truncated: {size} of {each.size} bytes"
+                if size < (each.size or 0)
+                else "was changed",
+            )

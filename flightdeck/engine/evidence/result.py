@@ -78,10 +78,14 @@ def read_result(folder: Path) -> Result:
     """The result, with `path` set to where the run is now."""
     path = folder / FILE_NAME
     if folder.is_dir() and not path.exists():
-        raise InputError("is an interrupted run: it has no result.json", "Fly it again, or remove it.", folder)
+        raise InputError(
+            "is an interrupted run: it has no result.json", "Fly it again, or remove it.", folder
+        )
     result = read_record(path, Result, SCHEMA)
     if result.verdict not in EXIT_CODES:
-        raise InputError(f"has the unknown verdict '{result.verdict}'", "Restore it from a copy.", path)
+        raise InputError(
+            f"has the unknown verdict '{result.verdict}'", "Restore it from a copy.", path
+        )
     return evolve(result, path=str(folder.absolute()))
 
 

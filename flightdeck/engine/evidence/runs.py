@@ -34,14 +34,20 @@ def new_run_dir(runs_dir: Path, scenario: str) -> Path:
 def run_dirs(runs_dir: Path) -> list[Path]:
     """Newest first, interrupted runs included."""
     try:
-        names = [each.name for each in os.scandir(runs_dir) if RUN_NAME.fullmatch(each.name) and each.is_dir()]
+        names = [
+            each.name
+            for each in os.scandir(runs_dir)
+            if RUN_NAME.fullmatch(each.name) and each.is_dir()
+        ]
     except (FileNotFoundError, NotADirectoryError):
         return []
     return [runs_dir / name for name in sorted(names, key=lambda n: (n[:16], n[-6:]), reverse=True)]
 
 
 def is_run(path: Path) -> bool:
-    return any((path / name).is_file() for name in ("result.json", "inputs/launch.json", "events.jsonl"))
+    return any(
+        (path / name).is_file() for name in ("result.json", "inputs/launch.json", "events.jsonl")
+    )
 
 
 def find_run(wanted: str | Path, runs_dir: Path) -> Path:
@@ -54,8 +60,15 @@ def find_run(wanted: str | Path, runs_dir: Path) -> Path:
     newest = [each for each in runs if word in ("latest", "last", each.name[17:-7])]
     matching = newest[:1] or [each for each in runs if word and word in each.name]
     if len(matching) > 1:
-        raise InputError(f"'{word}' matches {len(matching)} runs", "Give more of the id; `flightdeck runs` lists them.")
+        raise InputError(
+            f"'{word}' matches {len(matching)} runs",
+            "Give more of the id; `flightdeck runs` lists them.",
+        )
     if not matching:
-        remedy = nearest(word, [each.name for each in runs[:50]]) if runs else "Check --runs-dir, or fly one."
+        remedy = (
+            nearest(word, [each.name for each in runs[:50]])
+            if runs
+            else "Check --runs-dir, or fly one."
+        )
         raise InputError(f"there is no run '{word}' in {runs_dir}", remedy)
     return matching[0]

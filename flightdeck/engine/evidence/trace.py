@@ -46,7 +46,11 @@ class Trace:
 
     def problems(self) -> Iterator[str]:
         counts = Counter(each.id for each in self.nodes)
-        yield from (f"duplicate id: {id_} occurs {count} times" for id_, count in counts.items() if count > 1)
+        yield from (
+            f"duplicate id: {id_} occurs {count} times"
+            for id_, count in counts.items()
+            if count > 1
+        )
         for link in self.links:
             for end in {link.source, link.target} - counts.keys():
                 yield f"dangling id: {end}, in the link {link.id}"
@@ -55,9 +59,13 @@ class Trace:
 def trace_run(folder: Path, declared: Collection[str] = ()) -> Trace:
     """`declared` are the ids of the criteria that the stored scenario has."""
     result, trace = read_result(folder), Trace()
-    intent = trace.add(f"intent:{result.scenario}", result.intent or "The scenario states no intent.")
+    intent = trace.add(
+        f"intent:{result.scenario}", result.intent or "The scenario states no intent."
+    )
     scenario = trace.add(f"scenario:{result.scenario}", result.scenario_hash[:16])
-    run = trace.add(f"run:{result.run_id}", f"{result.firmware} ({result.model}), seed {result.seed}")
+    run = trace.add(
+        f"run:{result.run_id}", f"{result.firmware} ({result.model}), seed {result.seed}"
+    )
     verdict = trace.add(f"verdict:{result.verdict}", result.reason)
     trace.link(intent, "is tested by", scenario)
     trace.link(scenario, "was flown as", run)
@@ -72,7 +80,11 @@ def trace_run(folder: Path, declared: Collection[str] = ()) -> Trace:
     calls = {each.step: each.procedure for each in read_flight(folder).calls}
     for name in dict.fromkeys(calls.values()):
         stem = f"inputs/procedures/{name}"
-        trace.link(trace.add(f"procedure:{name}", "a stored procedure"), "is stored as", f"artefact:{files.get(stem, stem)}")
+        trace.link(
+            trace.add(f"procedure:{name}", "a stored procedure"),
+            "is stored as",
+            f"artefact:{files.get(stem, stem)}",
+        )
     for step in result.steps:
         caller = step.id.rpartition("/")[0]
         id_ = trace.add(f"step:{step.id}", f"{step.summary}: {step.status}", step.start)
@@ -88,7 +100,9 @@ def trace_run(folder: Path, declared: Collection[str] = ()) -> Trace:
 def _judged(trace: Trace, result: Result, scenario: str, verdict: str) -> None:
     telemetry = "artefact:telemetry.tlog"
     for fault in result.faults:
-        id_ = trace.add(f"fault:{fault.step}", f"{fault.kind}: {fault.activation_evidence}", fault.activated_at)
+        id_ = trace.add(
+            f"fault:{fault.step}", f"{fault.kind}: {fault.activation_evidence}", fault.activated_at
+        )
         trace.link(f"step:{fault.step}", "injects", id_)
         trace.link(id_, "is proven from", telemetry)
     for each in result.criteria:

@@ -16,7 +16,9 @@ BINARIES = {
     "plane": "build/sitl/bin/arduplane",
     "px4": "build/px4_sitl_default/bin/px4",
 }
-BUILD_IT = "Build it first: `./waf configure --board sitl && ./waf copter`, or `make px4_sitl_default`."
+BUILD_IT = (
+    "Build it first: `./waf configure --board sitl && ./waf copter`, or `make px4_sitl_default`."
+)
 
 
 @frozen

@@ -27,7 +27,9 @@ RETRY = "Check the connection and try again. Nothing was changed."
 Progress = Callable[[int, int | None], None]
 
 
-def get(vehicle: str, version: str, manifest_url: str, progress: Progress, name: str = "") -> Builds:
+def get(
+    vehicle: str, version: str, manifest_url: str, progress: Progress, name: str = ""
+) -> Builds:
     """Download one build, and register it once it is whole."""
     if vehicle not in VEHICLES:
         raise InputError(f"there is no official build of '{vehicle}'", nearest(vehicle, VEHICLES))
@@ -82,8 +84,14 @@ def _choose(entries: list[dict[str, Any]], vehicle: str, version: str) -> dict[s
     offered: dict[str, dict[str, Any]] = {}
     for entry in entries:
         is_heli = entry.get("mav-type") == "HELICOPTER" or entry["url"].endswith("-heli")
-        is_program = entry["url"].rpartition("/")[2].startswith("ardu") and "." not in entry["url"][-5:]
-        if entry.get("vehicletype") == VEHICLES[vehicle] and is_program and is_heli == (vehicle == "heli"):
+        is_program = (
+            entry["url"].rpartition("/")[2].startswith("ardu") and "." not in entry["url"][-5:]
+        )
+        if (
+            entry.get("vehicletype") == VEHICLES[vehicle]
+            and is_program
+            and is_heli == (vehicle == "heli")
+        ):
             kind = str(entry.get("mav-firmware-version-type"))
             offered |= {channel: entry for channel, each in CHANNELS.items() if each == kind}
             if kind.startswith(("STABLE", "OFFICIAL")):

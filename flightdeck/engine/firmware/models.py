@@ -50,7 +50,9 @@ def _bundled_models() -> dict[str, dict[str, Model]]:
     for name, node in parse_yaml(read_input(path), path).mapping()["models"].mapping().items():
         keys = node.mapping()
         params = {key: each.number() for key, each in keys["params"].mapping().items()}
-        model = Model(name, keys["vehicle"].text(), keys["physics"].text(), params, (), keys["doc"].text())
+        model = Model(
+            name, keys["vehicle"].text(), keys["physics"].text(), params, (), keys["doc"].text()
+        )
         families.setdefault(keys["firmware"].text(), {})[name] = model
     return families
 
@@ -61,14 +63,20 @@ def _checkout_models(checkout: Path, family: str) -> dict[str, Model]:
     frames = _vehicle_info(checkout).get(SECTIONS[family], {}).get("frames", {})
     for name, frame in frames.items():
         listed = frame.get("default_params_filename", [])
-        files = tuple(checkout / AUTOTEST / each for each in ([listed] if isinstance(listed, str) else listed))
-        elsewhere = frame.get("external") or name.startswith(("gazebo", "airsim", "scrimmage", "jsbsim"))
+        files = tuple(
+            checkout / AUTOTEST / each for each in ([listed] if isinstance(listed, str) else listed)
+        )
+        elsewhere = frame.get("external") or name.startswith(
+            ("gazebo", "airsim", "scrimmage", "jsbsim")
+        )
         other_binary = family == "copter" and "heli" in frame.get("waf_target", "")
         if not (elsewhere or other_binary) and all(each.is_file() for each in files):
             vehicle = _class_of(name, family)
             # Left to itself the firmware sets this at first boot, and needs a reboot to act on it.
             params = {"Q_TAILSIT_ENABLE": 1.0} if vehicle == "tailsitter" else {}
-            models[name] = Model(name, vehicle, frame.get("model", name), params, files, "From the checkout.")
+            models[name] = Model(
+                name, vehicle, frame.get("model", name), params, files, "From the checkout."
+            )
     return models
 
 

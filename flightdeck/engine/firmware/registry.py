@@ -26,7 +26,9 @@ def registered() -> dict[str, Path]:
     if not path.exists():
         return {}
     try:
-        return {name: Path(each["path"]) for name, each in read_json(path, SCHEMA)["firmware"].items()}
+        return {
+            name: Path(each["path"]) for name, each in read_json(path, SCHEMA)["firmware"].items()
+        }
     except (KeyError, TypeError, AttributeError):
         raise InputError("is damaged", "Remove it, and add your firmware again.", path) from None
 

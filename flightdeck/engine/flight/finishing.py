@@ -41,22 +41,30 @@ class Flown:
     firmware: Mapping[str, fingerprint.Fact]
 
 
-def finish(plan: Plan, folder: Path, record: FlightRecord, params: Mapping[str, float], flown: Flown) -> Result:
+def finish(
+    plan: Plan, folder: Path, record: FlightRecord, params: Mapping[str, float], flown: Flown
+) -> Result:
     logs = read_run_logs(folder, record.home, record.vehicle)
     problems = _problems(record, logs, flown.log_name)
     inputs = manifest.surveyed(folder, manifest.expected(folder, flown.log_name), {})
     hashes = {each.path: each.sha256 for each in inputs if each.path.startswith("inputs/")}
-    prints = fingerprint.fingerprint(plan.firmware, flown.firmware, record.version, plan.model.physics, hashes)
+    prints = fingerprint.fingerprint(
+        plan.firmware, flown.firmware, record.version, plan.model.physics, hashes
+    )
     try:
         write_json(folder / "flight.json", asdict(record))
         write_json(folder / fingerprint.FILE_NAME, prints)
         problems |= _write_params(folder, params, logs)
     except OSError as error:
-        record.ending = Ending(Cause.BROKEN, "disk_full", f"the run cannot be written: {error.strerror}")
+        record.ending = Ending(
+            Cause.BROKEN, "disk_full", f"the run cannot be written: {error.strerror}"
+        )
     artefacts = manifest.surveyed(folder, manifest.expected(folder, flown.log_name), problems)
     if "process" not in record.stages:
         artefacts = [
-            each if each.sha256 else evolve(each, required=False, problem="is absent, as nothing flew")
+            each
+            if each.sha256
+            else evolve(each, required=False, problem="is absent, as nothing flew")
             for each in artefacts
         ]
     judgement = judge_flight(plan.scenario, plan.library.procedures, record, logs)
@@ -101,20 +109,28 @@ def _write_reports(folder: Path, report: Callable[[], Document]) -> dict[str, st
         write_atomically(folder / "report.md", markdown(document))
         write_atomically(folder / "report.html", html(document))
     except Exception as error:  # noqa: BLE001 - a report is not worth the run's result
-        return {each.path: f"could not be written: {error!r}" for each in manifest.REPORTS if not (folder / each.path).exists()}
+        return {
+            each.path: f"could not be written: {error!r}"
+            for each in manifest.REPORTS
+            if not (folder / each.path).exists()
+        }
     return {}
 
 
 def _problems(record: FlightRecord, logs: RunLogs, log_name: str) -> dict[str, str]:
     problems = {}
     if logs.telemetry.lost_bytes or logs.telemetry.span.end < record.end - 0.01:
-        problems["telemetry.tlog"] = f"is truncated at {logs.telemetry.span.end:.1f} s of {record.end:.1f} s"
+        problems["telemetry.tlog"] = (
+            f"is truncated at {logs.telemetry.span.end:.1f} s of {record.end:.1f} s"
+        )
     began = min((each.start for each in record.steps if each.start is not None), default=record.end)
     if logs.own is None:
         problems[log_name] = "is missing or unreadable"
     elif logs.own.span.end < record.end - LOG_SLACK or logs.own.span.start > began + LOG_SLACK:
         start, end = logs.own.span
-        problems[log_name] = f"is truncated: it covers {start:.1f} to {end:.1f} s of {record.end:.1f} s"
+        problems[log_name] = (
+            f"is truncated: it covers {start:.1f} to {end:.1f} s of {record.end:.1f} s"
+        )
     return problems
 
 
@@ -125,7 +141,9 @@ def _write_params(folder: Path, params: Mapping[str, float], logs: RunLogs) -> d
         return {"params_changed.parm": "is absent, as the firmware logged no defaults"}
     changed = changed_params(logs.own)
     notes = {name: f"default {default:.9g}" for name, (_, default) in changed.items()}
-    write_atomically(folder / "params_changed.parm", params_text({n: v for n, (v, _) in changed.items()}, notes))
+    write_atomically(
+        folder / "params_changed.parm", params_text({n: v for n, (v, _) in changed.items()}, notes)
+    )
     return {}
 
 
@@ -136,7 +154,11 @@ def _seal(folder: Path, result: Result, artefacts: list[manifest.Artefact]) -> R
         write_atomically(folder / FILE_NAME, text)
     except OSError as error:
         reason = f"the run cannot be written: {error.strerror}. Free some space, or use --runs-dir"
-        result = evolve(result, verdict="error", category="infrastructure", code="disk_full", reason=reason)
+        result = evolve(
+            result, verdict="error", category="infrastructure", code="disk_full", reason=reason
+        )
         with suppress(OSError):
-            write_json(folder / FILE_NAME, asdict(evolve(result, steps=[], criteria=[], metrics={})))
+            write_json(
+                folder / FILE_NAME, asdict(evolve(result, steps=[], criteria=[], metrics={}))
+            )
     return result

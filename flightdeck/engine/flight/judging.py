@@ -30,11 +30,15 @@ class Judgement:
     metrics: dict[str, Measurement]
 
 
-def judge_flight(scenario: Scenario, procedures: Mapping[str, Procedure], record: FlightRecord, logs: RunLogs) -> Judgement:
+def judge_flight(
+    scenario: Scenario, procedures: Mapping[str, Procedure], record: FlightRecord, logs: RunLogs
+) -> Judgement:
     armed = logs.telemetry.spans_of("armed")
     metrics = measure(logs.telemetry, logs.own, record)
     placed = place_criteria(scenario, procedures, record, armed[0].start if armed else None)
-    return Judgement([judge_placed(each, record, logs.telemetry, metrics) for each in placed], metrics)
+    return Judgement(
+        [judge_placed(each, record, logs.telemetry, metrics) for each in placed], metrics
+    )
 
 
 def judge_again(folder: Path, scenario_path: Path | None = None) -> Result:
@@ -44,9 +48,13 @@ def judge_again(folder: Path, scenario_path: Path | None = None) -> Result:
     record = read_flight(folder)
     if scenario_path:
         other = read_scenario(scenario_path, VOCABULARY)
-        other = with_inputs(other, {name: v for name, v in stored.inputs.items() if name in other.inputs})
+        other = with_inputs(
+            other, {name: v for name, v in stored.inputs.items() if name in other.inputs}
+        )
         _require_same_flight(scenario, other)
-        _rename_steps(record, {a.id: b.id for a, b in zip(scenario.steps, other.steps, strict=True)})
+        _rename_steps(
+            record, {a.id: b.id for a, b in zip(scenario.steps, other.steps, strict=True)}
+        )
         scenario = other
     logs = read_run_logs(folder, record.home, record.vehicle)
     judgement = judge_flight(scenario, library.procedures, record, logs)
@@ -74,15 +82,23 @@ def trace_of(folder: Path) -> Trace:
 
 def _require_same_flight(flown: Scenario, other: Scenario) -> None:
     def flying(scenario: Scenario, step: Step) -> str:
-        inputs = {name: scenario.inputs[name] for each in step.expressions() for name in each.inputs}
+        inputs = {
+            name: scenario.inputs[name] for each in step.expressions() for name in each.inputs
+        }
         return hash_of([evolve(step, id="", expect=(), recovery=(), timeout=None), inputs])
 
     remedy = "Only criteria can change without flying again. Use `flightdeck run` for this file."
     for was, step in zip(flown.steps, other.steps, strict=False):
         if flying(flown, was) != flying(other, step):
-            raise InputError(f"the run flew '{was.summary}' here, with the inputs {dict(flown.inputs)}", remedy, step.where)
+            raise InputError(
+                f"the run flew '{was.summary}' here, with the inputs {dict(flown.inputs)}",
+                remedy,
+                step.where,
+            )
     if len(flown.steps) != len(other.steps):
-        raise InputError(f"has {len(other.steps)} steps, and the run flew {len(flown.steps)}", remedy, other.path)
+        raise InputError(
+            f"has {len(other.steps)} steps, and the run flew {len(flown.steps)}", remedy, other.path
+        )
     if hash_of(flown.params) != hash_of(other.params):
         raise InputError("sets other parameters than the run had", remedy, other.path)
 

@@ -10,7 +10,7 @@ from typing import Any
 from attrs import frozen
 
 from flightdeck.engine.autopilots.vehicle import Vehicle
-from flightdeck.engine.errors import Cause, Refused, Stop
+from flightdeck.engine.errors import Abandon, Cause, Refused, Stop
 from flightdeck.engine.events import Notice, StepEnded, StepStarted
 from flightdeck.engine.judge.record import Call, FlightRecord, StepRecord
 from flightdeck.engine.link.link import Task
@@ -52,16 +52,26 @@ class Context:
 
     def number(self, name: str, otherwise: float = math.nan) -> float:
         given, declared = self.get(name), self.declared[name]
-        value = self.evaluate(given) if isinstance(given, Expression) else float(otherwise if given is None else given)
+        value = (
+            self.evaluate(given)
+            if isinstance(given, Expression)
+            else float(otherwise if given is None else given)
+        )
         if given is not None and not declared.fits(value):
-            raise Stop(Cause.STEP, "bad_argument", f"{name} is {value:g}, and must be {declared.range}")
+            raise Stop(
+                Cause.STEP, "bad_argument", f"{name} is {value:g}, and must be {declared.range}"
+            )
         if math.isfinite(value):
             self.record.values[name] = value
         return value
 
     def evaluate(self, expression: Expression) -> float:
         if not abs(value := number(expression, self.scope)) < 2e9:
-            raise Stop(Cause.STEP, "bad_argument", f"'{expression}' is {'unknown' if math.isnan(value) else 'too large'}")
+            raise Stop(
+                Cause.STEP,
+                "bad_argument",
+                f"'{expression}' is {'unknown' if math.isnan(value) else 'too large'}",
+            )
         return value
 
     def word(self, given: str) -> str:
@@ -80,7 +90,13 @@ class Action:
 
 
 class Pilot:
-    def __init__(self, vehicle: Vehicle, library: Library, record: FlightRecord, actions: Mapping[str, Action]) -> None:
+    def __init__(
+        self,
+        vehicle: Vehicle,
+        library: Library,
+        record: FlightRecord,
+        actions: Mapping[str, Action],
+    ) -> None:
         self.vehicle, self.link = vehicle, vehicle.link
         self.library, self.record, self.actions = library, record, actions
         self.patient = True
@@ -104,7 +120,8 @@ class Pilot:
                 interruption = interruption or stop
         overdue = next((each for each in self._deadlines if self.link.now > each[0]), None)
         if stop := interruption or (overdue and overdue[1]()):
-            self._deadlines.clear()  # so that tidying up on the way out is not cut short
+            # So that tidying up on the way out is not cut short by the same deadline.
+            self._deadlines[:] = [each for each in self._deadlines if self.link.now <= each[0]]
             main.throw(stop)
         else:
             next(main)
@@ -123,21 +140,31 @@ class Pilot:
         vehicle = self.vehicle
         if found := self.library.pick(name, vehicle.autopilot, vehicle.kind, vehicle.capabilities):
             return found
-        raise Stop(Cause.UNMET, "no_procedure", f"no procedure for '{name}' fits a {vehicle.kind} on {vehicle.autopilot}")
+        raise Stop(
+            Cause.UNMET,
+            "no_procedure",
+            f"no procedure for '{name}' fits a {vehicle.kind} on {vehicle.autopilot}",
+        )
 
-    def fly_script(self, script: Script, inputs: Mapping[str, Input], prefix: str = "") -> Task[None]:
+    def fly_script(
+        self, script: Script, inputs: Mapping[str, Input], prefix: str = ""
+    ) -> Task[None]:
         scope = Live(inputs, self.vehicle)
         for step in script.steps:
             yield from self.fly_step(step, scope, prefix)
 
-    def fly_procedure(self, procedure: Procedure, given: Mapping[str, Input], step_id: str) -> Task[None]:
+    def fly_procedure(
+        self, procedure: Procedure, given: Mapping[str, Input], step_id: str
+    ) -> Task[None]:
         inputs = {name: given.get(name, default) for name, default in procedure.inputs.items()}
         self.record.calls.append(Call(step_id, procedure.id, inputs))
         params, overrides = self.vehicle.params, procedure.params_for(self.vehicle.autopilot)
         wanted = {each.name: number(each.value, Scope(inputs)) for each in overrides}
         before = {}
         for name in wanted:
-            before[name] = params.values[name] if name in params.values else (yield from params.read(name))
+            before[name] = (
+                params.values[name] if name in params.values else (yield from params.read(name))
+            )
         try:
             yield from params.write(wanted)
             yield from self.fly_script(procedure, inputs, f"{step_id}/")
@@ -149,7 +176,11 @@ class Pilot:
     def _restore(self, values: Mapping[str, float]) -> Task[None]:
         yield from self.vehicle.params.write(values)
         if values:
-            self.link.emit(Notice(self.link.now, "restored " + ", ".join(f"{n}={v:g}" for n, v in values.items())))
+            self.link.emit(
+                Notice(
+                    self.link.now, "restored " + ", ".join(f"{n}={v:g}" for n, v in values.items())
+                )
+            )
 
     def fly_step(self, step: Step, scope: Live, prefix: str = "") -> Task[None]:
         link = self.link
@@ -157,11 +188,17 @@ class Pilot:
         context = Context(self, step, scope, record)
         if step.at:
             if self.vehicle.armed_at is None:
-                raise Stop(Cause.STEP, "bad_argument", f"{record.id}: `at` counts from arming, and the vehicle has not armed")
+                raise Stop(
+                    Cause.STEP,
+                    "bad_argument",
+                    f"{record.id}: `at` counts from arming, and the vehicle has not armed",
+                )
             yield from link.sleep(self.vehicle.armed_at + context.evaluate(step.at) - link.now)
         if step.when and not holds(step.when, scope):
             if math.isnan(truth(step.when, scope).holds):
-                raise Stop(Cause.STEP, "bad_argument", f"{record.id}: its `when` ({step.when}) is unknown")
+                raise Stop(
+                    Cause.STEP, "bad_argument", f"{record.id}: its `when` ({step.when}) is unknown"
+                )
             record.status, record.detail = "skipped", f"{step.when} is false"
             link.emit(StepEnded(link.now, record.id, record.status, record.detail))
             return
@@ -171,11 +208,26 @@ class Pilot:
         try:
             action = self.actions[step.kind]
             own_time = context.number("for", 0) if "for" in context.declared else 0
-            seconds = context.evaluate(step.timeout) if step.timeout else action.kind.timeout + own_time
-            with self.deadline(seconds, lambda: self._timed_out(record, seconds)):
-                yield from action.fly(context) if step.refused is None else self._denied(action, context)
+            seconds = (
+                context.evaluate(step.timeout) if step.timeout else action.kind.timeout + own_time
+            )
+            patience = context.evaluate(step.abandon_after) if step.abandon_after else math.inf
+            with (
+                self.deadline(seconds, lambda: self._timed_out(record, seconds)),
+                self.deadline(patience, lambda: Abandon(record.id, f"after {patience:g} s")),
+            ):
+                yield from (
+                    action.fly(context) if step.refused is None else self._denied(action, context)
+                )
+        except Abandon as abandon:
+            record.status, record.detail = "abandoned", abandon.reason
+            if abandon.step != record.id:
+                raise
         except Stop as stop:
-            record.status, record.detail = "failed", stop.reason
+            record.status, record.detail = (
+                "refused" if isinstance(stop, Refused) else "failed",
+                stop.reason,
+            )
             if not stop.reason.startswith(record.id.partition("/")[0]):
                 stop.reason = f"{record.id}: {stop.reason}"
             raise
@@ -196,7 +248,10 @@ class Pilot:
 
     def _timed_out(self, record: StepRecord, seconds: float) -> Stop:
         inner, vehicle = self._flying[-1], self.vehicle
-        named = {name for each in inner.step.expressions() for name in each.signals} - {"mode", "armed"}
+        named = {name for each in inner.step.expressions() for name in each.signals} - {
+            "mode",
+            "armed",
+        }
         state = [vehicle.mode, "armed" if vehicle.armed else "disarmed"]
         state += [f"{name} {vehicle.value(name):.4g}" for name in sorted({"alt", *named})]
         doing = "" if inner.record is record else f" in {inner.record.id}"
@@ -211,13 +266,14 @@ class Pilot:
             yield from action.fly(context)
         except Refused as refusal:
             if wanted.casefold() not in refusal.reason.casefold():
-                raise Stop(Cause.STEP, "wrong_refusal", f"expected '{wanted}', but {refusal.reason}") from None
+                raise Stop(
+                    Cause.STEP, "wrong_refusal", f"expected '{wanted}', but {refusal.reason}"
+                ) from None
             context.record.detail = refusal.reason
-            for inner in self.record.steps:
-                if inner.id.startswith(f"{context.record.id}/") and inner.status == "failed":
-                    inner.status = "refused"
         else:
-            raise Stop(Cause.STEP, "not_refused", f"it was accepted, but should be refused with '{wanted}'")
+            raise Stop(
+                Cause.STEP, "not_refused", f"it was accepted, but should be refused with '{wanted}'"
+            )
         finally:
             self.patient = was_patient
         yield from self.link.sleep(1.0)

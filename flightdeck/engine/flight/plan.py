@@ -39,7 +39,10 @@ class Plan:
     @property
     def overrides(self) -> dict[str, float]:
         """The parameters that must take."""
-        scope, declared = Scope(self.scenario.inputs), self.scenario.params_for(self.firmware.autopilot)
+        scope, declared = (
+            Scope(self.scenario.inputs),
+            self.scenario.params_for(self.firmware.autopilot),
+        )
         return {each.name: number(each.value, scope) for each in declared} | dict(self.params)
 
     @property
@@ -50,7 +53,11 @@ class Plan:
 def load_library(settings: Settings) -> Library:
     own = settings.procedures_dir
     if own and not own.is_dir():
-        raise InputError(f"procedures_dir {own} is not a folder", "Create it, or correct the setting.", settings.sources.get("procedures_dir", ""))
+        raise InputError(
+            f"procedures_dir {own} is not a folder",
+            "Create it, or correct the setting.",
+            settings.sources.get("procedures_dir", ""),
+        )
     return read_library([*([own] if own else []), bundled("procedures")], VOCABULARY)
 
 
@@ -65,22 +72,43 @@ def make_plan(
     library = library or load_library(settings)
     library.reachable(scenario, VOCABULARY)
     if not 0 <= seed < MAX_SEED:
-        raise InputError(f"the seed cannot be {seed}", f"Give a whole number from 0 to {MAX_SEED - 1}.")
+        raise InputError(
+            f"the seed cannot be {seed}", f"Give a whole number from 0 to {MAX_SEED - 1}."
+        )
     firmware, model = _choose(scenario, firmware_choices(settings), settings.model)
     read = Model(model.name, model.vehicle, model.physics, model.defaults())
-    plan = Plan(with_inputs(scenario, inputs or {}), library, firmware, read, settings, seed, inputs or {}, params or {})
+    plan = Plan(
+        with_inputs(scenario, inputs or {}),
+        library,
+        firmware,
+        read,
+        settings,
+        seed,
+        inputs or {},
+        params or {},
+    )
     for name, value in plan.overrides.items():
         if not (PARAMETER_NAME.fullmatch(name) and math.isfinite(value)):
-            raise InputError(f"{name} cannot be set to {value}", "Give a parameter's name in capitals, and a number.")
+            raise InputError(
+                f"{name} cannot be set to {value}",
+                "Give a parameter's name in capitals, and a number.",
+            )
     return plan
 
 
 def firmware_choices(settings: Settings) -> list[Builds]:
-    return [registry.resolve(settings.firmware)] if settings.firmware else registry.default_choices()
+    return (
+        [registry.resolve(settings.firmware)] if settings.firmware else registry.default_choices()
+    )
 
 
 def offered(choices: Iterable[Builds]) -> list[tuple[Firmware, Model]]:
-    return [(each, model) for builds in choices for each in builds.values() for model in models_of(each).values()]
+    return [
+        (each, model)
+        for builds in choices
+        for each in builds.values()
+        for model in models_of(each).values()
+    ]
 
 
 def _choose(scenario: Scenario, choices: list[Builds], asked: str) -> tuple[Firmware, Model]:
@@ -88,9 +116,16 @@ def _choose(scenario: Scenario, choices: list[Builds], asked: str) -> tuple[Firm
     everything = offered(choices)
     named = [pair for pair in everything if pair[1].name == (asked or scenario.model)]
     if asked and not named:
-        raise InputError(f"this firmware has no model '{asked}'", nearest(asked, {model.name for _, model in everything}))
+        raise InputError(
+            f"this firmware has no model '{asked}'",
+            nearest(asked, {model.name for _, model in everything}),
+        )
     pairs = named or everything
-    fitting = [(f, model) for f, model in pairs if not scenario.requires.unmet(f.autopilot, [model.vehicle])]
+    fitting = [
+        (f, model)
+        for f, model in pairs
+        if not scenario.requires.unmet(f.autopilot, [model.vehicle])
+    ]
     return (fitting or pairs)[0]
 
 
@@ -101,4 +136,3 @@ def why_skipped(plan: Plan) -> str | None:
     if scenario.model not in ("", plan.model.name) and not plan.settings.model:
         return f"the scenario needs the model {scenario.model}, which this firmware does not offer"
     return None
-

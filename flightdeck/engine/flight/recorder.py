@@ -36,7 +36,9 @@ class Recorder:
     def event(self, event: Event) -> None:
         if self.open and event.recorded:
             name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", type(event).__name__).lower()
-            self._events.write(json.dumps({"event": name, **asdict(event), "text": event.describe()}) + "\n")
+            self._events.write(
+                json.dumps({"event": name, **asdict(event), "text": event.describe()}) + "\n"
+            )
 
     def flush(self) -> None:
         self._tlog.flush()

@@ -65,7 +65,9 @@ class Flight:
         home = plan.scenario.launch_point
         home = evolve(home, heading=(home.heading + plan.seed // SEED_TICKS * 0.01) % 360)
         steps = [StepRecord(each.id, each.kind, each.summary) for each in plan.scenario.steps]
-        self.record = FlightRecord(autopilot=plan.firmware.autopilot, vehicle=plan.model.vehicle, home=home, steps=steps)
+        self.record = FlightRecord(
+            autopilot=plan.firmware.autopilot, vehicle=plan.model.vehicle, home=home, steps=steps
+        )
         self.link = Link(self.recorder.frame, self._emit)
         self.vehicle = VEHICLES[plan.firmware.autopilot](self.link, home, plan.model.vehicle)
         self.pilot = Pilot(self.vehicle, plan.library, self.record, ACTIONS)
@@ -75,6 +77,8 @@ class Flight:
         )  # fmt: skip
         self.simulator: Simulator = simulator_for(launch, self._keep_waiting)
         self.unrepeatable = ""
+        self.outsiders: list[Message] = []
+        """What other programs sent to the vehicle since the last tick."""
         self.interruption: Stop | None = None
         """Thrown into the step under way at the next tick."""
         self._silence, self._looked = 0.0, time.monotonic()
@@ -88,13 +92,25 @@ class Flight:
             finally:
                 self.record.end = self.link.now
                 self._shut_down()
+        self.conclude()
         simulator = self.simulator
         unrepeatable = simulator.unrepeatable or self.unrepeatable or self._threads_of_its_own()
-        flown = Flown(started, began, simulator.transport, unrepeatable, simulator.log_name, identified.result())
+        flown = Flown(
+            started,
+            began,
+            simulator.transport,
+            unrepeatable,
+            simulator.log_name,
+            identified.result(),
+        )
         return finish(self.plan, self.folder, self.record, self.vehicle.params.at_boot, flown)
 
     def _threads_of_its_own(self) -> str:
-        threaded = {"SCR_ENABLE": "Lua scripting", "FFT_ENABLE": "the gyro FFT", "OA_TYPE": "object avoidance"}
+        threaded = {
+            "SCR_ENABLE": "Lua scripting",
+            "FFT_ENABLE": "the gyro FFT",
+            "OA_TYPE": "object avoidance",
+        }
         on = [what for name, what in threaded.items() if self.vehicle.param(name, 0) > 0]
         return f"{on[0]} runs on a thread outside the lockstep" if on else ""
 
@@ -123,16 +139,26 @@ class Flight:
     def _broken(self, error: Exception) -> Stop:
         self.recorder.free_reserve()
         if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            reason = f"the run cannot be written: {error.strerror}. Free some space, or use --runs-dir"
+            reason = (
+                f"the run cannot be written: {error.strerror}. Free some space, or use --runs-dir"
+            )
             return Stop(Cause.BROKEN, "disk_full", reason)
         with suppress(OSError):
             self.recorder.console.write(traceback.format_exc().encode())
-        return Stop(Cause.BROKEN, "internal_error", f"flightdeck broke: {error!r}; console.log has the trace")
+        return Stop(
+            Cause.BROKEN,
+            "internal_error",
+            f"flightdeck broke: {error!r}; console.log has the trace",
+        )
 
     def _end(self, stop: Stop) -> None:
         cause, code, reason = stop.cause, stop.code, stop.reason
         stage = next((each for each in STAGES if each not in self.record.stages), None)
-        if stage and cause != Cause.UNMET and code not in ("cancelled", "disk_full", "internal_error"):
+        if (
+            stage
+            and cause != Cause.UNMET
+            and code not in ("cancelled", "disk_full", "internal_error")
+        ):
             reason = f"stage {stage}: {reason}"
             if cause in (Cause.CRASH, Cause.STEP) or (cause == Cause.BROKEN and stage == "process"):
                 cause, code = Cause.SETUP, f"{stage.replace('-', '')}_failed"
@@ -151,6 +177,7 @@ class Flight:
                 except StopIteration:
                     return
                 vehicle.speak()
+                self.outsiders.clear()
                 for attendant in self.attendants:
                     attendant.tick(self)
             if link.now > before:
@@ -185,7 +212,11 @@ class Flight:
         # A long gap between two looks means that we were suspended, which is not its fault.
         self._silence, self._looked = self._silence + min(now - self._looked, 0.5), now
         if self._silence > (limit := self.plan.settings.watchdog):
-            raise Stop(Cause.BROKEN, "simulator_frozen", f"the simulator's clock stood still for {limit:g} s of wall time")
+            raise Stop(
+                Cause.BROKEN,
+                "simulator_frozen",
+                f"the simulator's clock stood still for {limit:g} s of wall time",
+            )
 
     def _emit(self, event: Event) -> None:
         self.recorder.event(event)
@@ -195,10 +226,15 @@ class Flight:
         """What is flown once the vehicle is ready."""
         return self.pilot.fly_script(self.plan.scenario, self.plan.scenario.inputs)
 
+    def conclude(self) -> None:
+        """The simulator has stopped, and the run is about to be judged."""
+
     def _main(self) -> Task[None]:
         plan, pilot = self.plan, self.pilot
         try:
-            yield from Startup(pilot, plan.scenario).run(plan.overrides, plan.seed, lambda: self.simulator.booted)
+            yield from Startup(pilot, plan.scenario).run(
+                plan.overrides, plan.seed, lambda: self.simulator.booted
+            )
             yield from self.program()
             yield from self._linger()
             self.record.finished = True
@@ -212,7 +248,9 @@ class Flight:
         pilot, link, plan = self.pilot, self.link, self.plan
 
         def open_until() -> float:
-            placed = place_criteria(plan.scenario, plan.library.procedures, self.record, self.vehicle.armed_at)
+            placed = place_criteria(
+                plan.scenario, plan.library.procedures, self.record, self.vehicle.armed_at
+            )
             return max((each.own_end or 0.0 for each in placed), default=0.0)
 
         for _ in range(2):  # clearing a fault may open the window of its recovery
@@ -242,7 +280,9 @@ class Flight:
     def _drain(self) -> None:
         """Let the autopilot's logger catch up. It writes from a thread, and SITL quits unflushed."""
         simulator, ending = self.simulator, self.record.ending
-        if not simulator.process or (ending and ending.code != "cancelled" and ending.cause in (Cause.CRASH, Cause.BROKEN)):
+        if not simulator.process or (
+            ending and ending.code != "cancelled" and ending.cause in (Cause.CRASH, Cause.BROKEN)
+        ):
             return
         deadline = time.monotonic() + (1.0 if self.controls.cancelled else DRAIN_SECONDS)
         with suppress(Stop, OSError):
@@ -254,4 +294,3 @@ class Flight:
 
 def fly(plan: Plan, listener: Listener = ignore, controls: Controls | None = None) -> Result:
     return Flight(plan, listener, controls).fly()
-

@@ -77,7 +77,9 @@ class Startup:
 
     def _no_link(self) -> Stop:
         words = "; ".join(self.link.said_since(-1)[-3:])
-        return Stop(Cause.SETUP, "link_failed", f"the autopilot did not finish booting. {words}".strip())
+        return Stop(
+            Cause.SETUP, "link_failed", f"the autopilot did not finish booting. {words}".strip()
+        )
 
     def _identify(self) -> Task[None]:
         vehicle, record = self.vehicle, self.record
@@ -87,12 +89,16 @@ class Startup:
         record.version = yield from vehicle.version()
         faults = tuple(name for name, fault in FAULTS.items() if fault.available(vehicle))
         facts = (tuple(record.capabilities), tuple(vehicle.modes.numbers), faults)
-        self.link.emit(Identified(self.link.now, vehicle.autopilot, vehicle.kind, record.version, *facts))
+        self.link.emit(
+            Identified(self.link.now, vehicle.autopilot, vehicle.kind, record.version, *facts)
+        )
 
     def _check_script(self) -> Task[None]:
         """Whatever would stop the flight later for want of something stops it now."""
         vehicle = self.vehicle
-        if why := self.scenario.requires.unmet(vehicle.autopilot, [vehicle.kind], vehicle.capabilities):
+        if why := self.scenario.requires.unmet(
+            vehicle.autopilot, [vehicle.kind], vehicle.capabilities
+        ):
             raise Stop(Cause.UNMET, "requirements_unmet", f"the scenario {why}")
         for name in sorted(set(self._parameters_of(self.scenario)) - vehicle.params.values.keys()):
             yield from vehicle.params.read(name)
@@ -114,15 +120,23 @@ class Startup:
                 yield name
             elif step.kind == "fault":
                 FAULTS[name].mechanism(vehicle, step.arguments.get("mechanism"))
-            elif step.kind == "mode" and not vehicle.modes.matching(mode := str(script.inputs.get(name, name))):
-                raise Stop(Cause.UNMET, "no_mode", f"a {vehicle.kind} on {vehicle.autopilot} has no mode {mode}")
+            elif step.kind == "mode" and not vehicle.modes.matching(
+                mode := str(script.inputs.get(name, name))
+            ):
+                raise Stop(
+                    Cause.UNMET,
+                    "no_mode",
+                    f"a {vehicle.kind} on {vehicle.autopilot} has no mode {mode}",
+                )
             elif called := (name if step.kind == "do" else self.pilot.actions[step.kind].kind.role):
                 yield from self._parameters_of(self.pilot.procedure(called))
 
     def _prove(self, name: str, check: Check, seconds: float = 0.0) -> Task[None]:
         link = self.link
         if not self.wanted[name]:
-            self.record.preconditions.append(Precondition(name, None, link.now, "waived by the scenario"))
+            self.record.preconditions.append(
+                Precondition(name, None, link.now, "waived by the scenario")
+            )
             return
         since = link.now
         yield from link.until(lambda: check()[0], seconds)
@@ -130,7 +144,11 @@ class Startup:
         self.record.preconditions.append(Precondition(name, held, link.now, evidence))
         if not held:
             words = "".join(f"; {each}" for each in link.said_since(since)[-3:])
-            raise Stop(Cause.NOT_READY, f"{name}_unproven", f"the precondition {name} never held: {evidence}{words}")
+            raise Stop(
+                Cause.NOT_READY,
+                f"{name}_unproven",
+                f"the precondition {name} never held: {evidence}{words}",
+            )
 
     def _is(self, name: str, wanted: float) -> tuple[bool, str]:
         value = self.vehicle.value(name)
@@ -150,4 +168,7 @@ class Startup:
             return False, "the autopilot sends no SYS_STATUS"
         sick = status["onboard_control_sensors_enabled"] & ~status["onboard_control_sensors_health"]
         names = [name for name in _SENSORS if sick & getattr(mav, f"MAV_SYS_STATUS_SENSOR_{name}")]
-        return not names, f"unhealthy: {', '.join(names)}" if names else "SYS_STATUS shows them healthy"
+        return (
+            not names,
+            f"unhealthy: {', '.join(names)}" if names else "SYS_STATUS shows them healthy",
+        )

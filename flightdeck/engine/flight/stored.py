@@ -68,7 +68,9 @@ def read_stored(folder: Path) -> tuple[Stored, Scenario, Library]:
     stored = read_record(folder / LAUNCH, Stored, SCHEMA)
     scenario = read_scenario(folder / "inputs" / stored.scenario, VOCABULARY)
     found = read_library([folder / "inputs" / "procedures"], VOCABULARY).procedures
-    library = Library(tuple(tuple(found[id_] for id_ in layer if id_ in found) for layer in stored.layers))
+    library = Library(
+        tuple(tuple(found[id_] for id_ in layer if id_ in found) for layer in stored.layers)
+    )
     library.reachable(scenario, VOCABULARY)
     return stored, with_inputs(scenario, stored.inputs), library
 
@@ -83,15 +85,27 @@ def stored_plan(folder: Path, settings: Settings, firmware: str | None = None) -
     build: Firmware = builds[stored.family]
     model = Model(stored.model, stored.vehicle, stored.physics, read_params(folder / DEFAULTS))
     settings = evolve(settings, link=stored.link, model=stored.model)
-    return Plan(scenario, library, build, model, settings, stored.seed, stored.inputs, stored.params)
+    return Plan(
+        scenario, library, build, model, settings, stored.seed, stored.inputs, stored.params
+    )
 
 
 def reproduce_command(plan: Plan, folder: Path) -> str:
     path = plan.scenario.path
     is_bundled = path.resolve().is_relative_to(bundled("scenarios"))
     scenario = plan.scenario.id if is_bundled else str(folder / "inputs" / path.name)
-    words = ["flightdeck", "run", scenario, "--firmware", plan.firmware.name, "--model", plan.model.name]
+    words = [
+        "flightdeck",
+        "run",
+        scenario,
+        "--firmware",
+        plan.firmware.name,
+        "--model",
+        plan.model.name,
+    ]
     words += ["--seed", str(plan.seed)]
     words += [word for name, value in plan.inputs.items() for word in ("--set", f"{name}={value}")]
-    words += [word for name, value in plan.params.items() for word in ("--param", f"{name}={value:.10g}")]
+    words += [
+        word for name, value in plan.params.items() for word in ("--param", f"{name}={value:.10g}")
+    ]
     return shlex.join(words + (["--link", "tcp"] if plan.settings.link == "tcp" else []))

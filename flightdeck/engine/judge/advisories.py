@@ -34,14 +34,29 @@ def advise(log: Recording) -> Iterator[Advisory]:
             else (30.0, "ArduPilot's manual, Measuring Vibration")
         )
         if (worst := peak(vibration))[0] > limit:
-            yield Advisory("vibration", f"Vibration reached {worst[0]:.1f} m/s².", f"{limit:g} m/s²", origin, worst[1])
+            yield Advisory(
+                "vibration",
+                f"Vibration reached {worst[0]:.1f} m/s².",
+                f"{limit:g} m/s²",
+                origin,
+                worst[1],
+            )
     if len(clips := log.series("clipping").between(*span).known()) and clips.v.max() > clips.v[0]:
         text = f"The accelerometer clipped {clips.v.max() - clips.v[0]:.0f} times."
         origin = "a clipped sample is beyond the sensor's range, so it is wrong"
         yield Advisory("clipping", text, "any", origin, float(clips.t[clips.v > clips.v[0]][0]))
-    if len(ratios := log.series("innovation").between(*span).known()) and (worst := peak(ratios))[0] > 1:
+    if (
+        len(ratios := log.series("innovation").between(*span).known())
+        and (worst := peak(ratios))[0] > 1
+    ):
         text = f"An estimator innovation reached {worst[0]:.2f} times its gate."
-        yield Advisory("innovations", text, "a test ratio of 1", "above 1 the estimator rejects the measurement", worst[1])
+        yield Advisory(
+            "innovations",
+            text,
+            "a test ratio of 1",
+            "above 1 the estimator rejects the measurement",
+            worst[1],
+        )
     yield from _tracking(log, span)
     if log.dropouts:
         text = f"The autopilot's logger reports {log.dropouts} dropout(s), so its log has gaps."
@@ -54,7 +69,11 @@ def _tracking(log: Recording, span: Span) -> Iterator[Advisory]:
     except Unmeasurable:
         return
     # A plane's demand is not shaped, so a step in it is an error for a moment. One that lasts is not.
-    lasting = (error.v > ATTITUDE_ERROR) & (error.at(error.t - 0.5) > ATTITUDE_ERROR) & (error.at(error.t - 1) > ATTITUDE_ERROR)
+    lasting = (
+        (error.v > ATTITUDE_ERROR)
+        & (error.at(error.t - 0.5) > ATTITUDE_ERROR)
+        & (error.at(error.t - 1) > ATTITUDE_ERROR)
+    )
     if lasting.any():
         worst, at = peak(error, error.v * lasting)
         yield Advisory(

@@ -49,7 +49,11 @@ class Finding:
         amount = "" if self.margin is None else f"{abs(self.margin):.3g} {self.unit}".strip()
         if self.outcome == PASSED:
             return f"passed with {amount} to spare{when}" if self.margin else f"passed{when}"
-        return (f"failed by {amount}" if amount else "failed") + when + (f" ({self.detail})" if self.detail else "")
+        return (
+            (f"failed by {amount}" if amount else "failed")
+            + when
+            + (f" ({self.detail})" if self.detail else "")
+        )
 
 
 class Window(NamedTuple):
@@ -95,7 +99,9 @@ def _limits(condition: Expression, sweep: _Sweep) -> tuple[float, ...]:
     if [signal_named(name).kind for name in condition.signals] != ["number"]:
         return ()
     margin = truth(condition, sweep).margin
-    turns = np.flatnonzero(np.isfinite(margin[1:]) & (np.sign(margin[1:]) * np.sign(margin[:-1]) < 0))
+    turns = np.flatnonzero(
+        np.isfinite(margin[1:]) & (np.sign(margin[1:]) * np.sign(margin[:-1]) < 0)
+    )
     exact = sweep.VALUES[turns] + 0.25 * margin[turns] / (margin[turns] - margin[turns + 1])
     return tuple(round(each, 3) for each in exact.tolist()) if len(turns) <= 4 else ()
 
@@ -113,7 +119,11 @@ def sample_times(condition: Expression, recording: Recording, window: Window) ->
 
 
 def judge_temporal(
-    blank: Finding, criterion: Criterion, inputs: Mapping[str, Input], recording: Recording, window: Window
+    blank: Finding,
+    criterion: Criterion,
+    inputs: Mapping[str, Input],
+    recording: Recording,
+    window: Window,
 ) -> Finding:
     condition = criterion.condition
     times = sample_times(condition, recording, window)
@@ -125,18 +135,28 @@ def judge_temporal(
     else:
         tolerate = number(criterion.tolerate, Scope(inputs)) if criterion.tolerate else 0.0
         wanted = found.negated() if criterion.shape == "never" else found
-        outcome, decider, best = _always(wanted, np.diff(times, append=times[-1] + 0.1), tolerate, window.closed)
+        outcome, decider, best = _always(
+            wanted, np.diff(times, append=times[-1] + 0.1), tolerate, window.closed
+        )
     units = {signal_named(name).unit for name in condition.signals} - {""}
-    blank = evolve(blank, start=window.start, end=window.end, unit=units.pop() if len(units) == 1 else "")
+    blank = evolve(
+        blank, start=window.start, end=window.end, unit=units.pop() if len(units) == 1 else ""
+    )
     blank = evolve(blank, limits=_limits(condition, _Sweep(inputs, recording, window.start)))
     moment = Columns(inputs, recording, times[decider])
     if outcome == NOT_JUDGED:
         lacking = [name for name in sorted(condition.signals) if np.isnan(moment.value(name))]
         if not np.isnan(found.holds[decider]):
-            return evolve(blank, detail="the flight ended before its window did", margin=_finite(best))
-        return evolve(blank, detail=f"no data for {', '.join(lacking) or condition} at {times[decider]:.1f} s")
+            return evolve(
+                blank, detail="the flight ended before its window did", margin=_finite(best)
+            )
+        return evolve(
+            blank, detail=f"no data for {', '.join(lacking) or condition} at {times[decider]:.1f} s"
+        )
     seen = ", ".join(f"{name} {_shown(name, moment)}" for name in sorted(condition.signals))
-    return evolve(blank, outcome=outcome, margin=_finite(best), at=float(times[decider]), detail=seen)
+    return evolve(
+        blank, outcome=outcome, margin=_finite(best), at=float(times[decider]), detail=seen
+    )
 
 
 def _eventually(found: Truth, closed: bool) -> tuple[str, int, float]:
@@ -157,7 +177,9 @@ def _always(wanted: Truth, lasting: Array, tolerate: float, closed: bool) -> tup
         return NOT_JUDGED, 0, math.nan
     known = np.flatnonzero(~unknown)
     worst_first = known[np.lexsort((wanted.margin[known], wanted.holds[known]))]
-    forgiven = np.searchsorted(np.cumsum(lasting[worst_first]), tolerate + SLACK) if tolerate > 0 else 0
+    forgiven = (
+        np.searchsorted(np.cumsum(lasting[worst_first]), tolerate + SLACK) if tolerate > 0 else 0
+    )
     worst = int(worst_first[min(int(forgiven), len(known) - 1)])
     margin = float(wanted.margin[worst])
     if wanted.holds[worst] == 0:
@@ -202,4 +224,6 @@ def _shown(name: str, moment: Columns) -> str:
         return "unknown"
     if signal.kind == "mode":
         return moment.recording.mode_table.name_of(value)
-    return str(bool(value)).lower() if signal.kind == "flag" else f"{value:.4g} {signal.unit}".strip()
+    return (
+        str(bool(value)).lower() if signal.kind == "flag" else f"{value:.4g} {signal.unit}".strip()
+    )

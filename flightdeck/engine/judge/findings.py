@@ -32,29 +32,46 @@ class Placed:
     @property
     def own_end(self) -> float | None:
         window = self.criterion.window
-        return None if window is None or self.start is None else self.start + number(window, Scope(self.inputs))
+        return (
+            None
+            if window is None or self.start is None
+            else self.start + number(window, Scope(self.inputs))
+        )
 
 
 def place_criteria(
-    scenario: Scenario, procedures: Mapping[str, Procedure], record: FlightRecord, armed_at: float | None
+    scenario: Scenario,
+    procedures: Mapping[str, Procedure],
+    record: FlightRecord,
+    armed_at: float | None,
 ) -> list[Placed]:
     starts = [each.start for each in record.steps if each.start is not None]
     start = min(starts, default=None) if armed_at is None or not starts else armed_at
     placed = list(_under_steps(scenario, scenario.inputs, "", record))
     for call in record.calls:
-        procedure, prefix, step = procedures[call.procedure], f"{call.step}/", record.step(call.step)
+        procedure, prefix, step = (
+            procedures[call.procedure],
+            f"{call.step}/",
+            record.step(call.step),
+        )
         assert step
         placed += _under_steps(procedure, call.inputs, prefix, record)
         end = step.end if step.status == "done" else None
-        placed += [Placed(each, call.inputs, prefix, step.id, step.start, end) for each in procedure.expect]
+        placed += [
+            Placed(each, call.inputs, prefix, step.id, step.start, end) for each in procedure.expect
+        ]
     order = {each.id: index for index, each in enumerate(record.steps)}
     placed.sort(key=lambda each: order.get(each.step, len(order)))
     end = record.end if record.finished else None
     why_not = "no step began" if start is None else ""
-    return placed + [Placed(each, scenario.inputs, "", "", start, end, why_not) for each in scenario.expect]
+    return placed + [
+        Placed(each, scenario.inputs, "", "", start, end, why_not) for each in scenario.expect
+    ]
 
 
-def _under_steps(script: Script, inputs: Mapping[str, Input], prefix: str, record: FlightRecord) -> Iterator[Placed]:
+def _under_steps(
+    script: Script, inputs: Mapping[str, Input], prefix: str, record: FlightRecord
+) -> Iterator[Placed]:
     for step in script.steps:
         flown = record.step(prefix + step.id) or StepRecord(prefix + step.id, step.kind, "")
         for criterion in step.criteria:
@@ -66,7 +83,7 @@ def _under_steps(script: Script, inputs: Mapping[str, Input], prefix: str, recor
             elif step.kind == "fault":
                 yield _under_fault(blank, step, record)
             else:
-                ended = flown.status in ("done", "failed")
+                ended = flown.status in ("done", "failed", "refused", "abandoned")
                 yield evolve(blank, start=flown.start, natural_end=flown.end if ended else None)
 
 
@@ -101,7 +118,9 @@ def judge_placed(
     if criterion.shape != "metric":
         end = placed.own_end if criterion.window else placed.natural_end
         closed = end is not None and end <= record.end + SLACK
-        window = Window(placed.start, min(end, record.end) if end is not None else record.end, closed)
+        window = Window(
+            placed.start, min(end, record.end) if end is not None else record.end, closed
+        )
         return judge_temporal(blank, criterion, placed.inputs, telemetry, window)
     if not record.finished and not all("." in key and key in metrics for key in keys.values()):
         return evolve(blank, detail="the flight did not finish")

@@ -29,7 +29,11 @@ class Measurement:
     reason: str | None = None
 
     def __str__(self) -> str:
-        return f"not measured: {self.reason}" if self.value is None else f"{self.value:.4g} {self.unit}".strip()
+        return (
+            f"not measured: {self.reason}"
+            if self.value is None
+            else f"{self.value:.4g} {self.unit}".strip()
+        )
 
 
 class View:
@@ -120,7 +124,9 @@ class Metric:
         if not math.isfinite(value):
             return self.unmeasured("its samples are not finite numbers", ", ".join(view.sources))
         source = ", ".join(view.sources) or "the vehicle's clock"
-        return Measurement(round(float(value), 6), self.unit, source, None if at is None else float(at))
+        return Measurement(
+            round(float(value), 6), self.unit, source, None if at is None else float(at)
+        )
 
     def unmeasured(self, reason: str, source: str = "") -> Measurement:
         return Measurement(None, self.unit, source, reason=reason)
@@ -130,7 +136,9 @@ METRICS: dict[str, Metric] = {}
 Compute = Callable[[View], Reading]
 
 
-def metric(unit: str, over: str = FLIGHT, vehicles: str = "", better: str = "lower") -> Callable[[Compute], Compute]:
+def metric(
+    unit: str, over: str = FLIGHT, vehicles: str = "", better: str = "lower"
+) -> Callable[[Compute], Compute]:
     """Define a metric. Its name and its documentation are the function's."""
 
     def define(compute: Compute) -> Compute:

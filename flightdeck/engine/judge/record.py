@@ -19,7 +19,7 @@ class StepRecord:
     start: float | None = None
     end: float | None = None
     status: str = "not_reached"
-    """`done`, `failed`, `skipped`, `interrupted`, `running` or `not_reached`."""
+    """`done`, `failed`, `refused`, `abandoned`, `skipped`, `interrupted`, `running` or `not_reached`."""
     detail: str = ""
     values: dict[str, float] = Factory(dict)
     """Its arguments as they were evaluated."""

@@ -32,12 +32,20 @@ class Verdict(NamedTuple):
 def decide(record: FlightRecord, findings: Sequence[Finding], lacking: Sequence[str]) -> Verdict:
     """`lacking` describes each required artefact that is missing or truncated."""
     judged = sum(each.applies for each in findings)
-    held = {0: "it has no criteria", 1: "its criterion held"}.get(judged, f"all {judged} criteria held")
-    passed = Verdict("pass", None, None, f"every step completed, and {held}")
+    held = {0: "it has no criteria", 1: "its criterion held"}.get(
+        judged, f"all {judged} criteria held"
+    )
+    cut = sum(
+        each.status in ("abandoned", "refused") and "/" not in each.id for each in record.steps
+    )
+    steps = f"no step failed ({cut} abandoned or refused)" if cut else "every step completed"
+    passed = Verdict("pass", None, None, f"{steps}, and {held}")
     return next(_objections(record, findings, lacking), passed)
 
 
-def _objections(record: FlightRecord, findings: Sequence[Finding], lacking: Sequence[str]) -> Iterator[Verdict]:
+def _objections(
+    record: FlightRecord, findings: Sequence[Finding], lacking: Sequence[str]
+) -> Iterator[Verdict]:
     ending = record.ending
 
     def ended(cause: Cause, verdict: str, category: str) -> Iterator[Verdict]:
@@ -49,7 +57,12 @@ def _objections(record: FlightRecord, findings: Sequence[Finding], lacking: Sequ
     yield from ended(Cause.NOT_READY, "invalid", "vehicle_readiness")
     for each in findings:
         if each.outcome == FAILED:
-            yield Verdict("fail", "acceptance", "criterion_failed", f"{each.id} ({each.text}) {each.describe()}")
+            yield Verdict(
+                "fail",
+                "acceptance",
+                "criterion_failed",
+                f"{each.id} ({each.text}) {each.describe()}",
+            )
     for fault in record.faults:
         # A fault that the flight's end cut short was not disproven: what ended the flight decides.
         if not fault.activated and (fault.concluded or not ending):
@@ -65,11 +78,15 @@ def _objections(record: FlightRecord, findings: Sequence[Finding], lacking: Sequ
         yield Verdict("error", "evidence", "artefact_missing", "; ".join(lacking))
     for each in findings:
         if each.outcome == NOT_JUDGED and each.applies:
-            yield Verdict("invalid", "evidence", "no_data", f"{each.id} ({each.text}) was {each.describe()}")
+            yield Verdict(
+                "invalid", "evidence", "no_data", f"{each.id} ({each.text}) was {each.describe()}"
+            )
     if not record.finished:
         yield Verdict("error", "infrastructure", "unfinished", "the flight did not finish")
 
 
 def overall(verdicts: Collection[str]) -> str:
     """The verdict of several runs. Skips decide only when nothing flew."""
-    return next((each for each in ("fail", "error", "invalid", "pass") if each in verdicts), "skipped")
+    return next(
+        (each for each in ("fail", "error", "invalid", "pass") if each in verdicts), "skipped"
+    )

@@ -31,10 +31,16 @@ class Row(NamedTuple):
         return command_name(self.command) + (f" at {self.where}" if self.where else "")
 
 
-def _exchange(link: Link, message: Any, kind: str, *answers: str, seq: int | None = None) -> Task[Message]:
+def _exchange(
+    link: Link, message: Any, kind: str, *answers: str, seq: int | None = None
+) -> Task[Message]:
     def answer() -> list[Message]:
         fresh = (each for each in link.fresh if each.name in answers)
-        return [m for m in fresh if m["mission_type"] == KINDS[kind] and (seq is None or m["seq"] == seq)]
+        return [
+            m
+            for m in fresh
+            if m["mission_type"] == KINDS[kind] and (seq is None or m["seq"] == seq)
+        ]
 
     for _ in range(ATTEMPTS):
         link.send(message)
@@ -62,7 +68,9 @@ def upload(link: Link, kind: str, rows: Sequence[Row]) -> Task[None]:
         yield from link.sleep(0.5)
         result = enum_name("MAV_MISSION_RESULT", answer["type"], "MAV_MISSION_")
         words = "".join(f"; {each}" for each in link.said_since(since))
-        raise Refused(f"{last or f'the {kind}'} was refused ({result}){words}", code="mission_refused")
+        raise Refused(
+            f"{last or f'the {kind}'} was refused ({result}){words}", code="mission_refused"
+        )
 
 
 def download(link: Link, kind: str) -> Task[list[Row]]:
@@ -79,7 +87,13 @@ def download(link: Link, kind: str) -> Task[list[Row]]:
 
 
 _SAME_FRAME = {5: 0, 6: 3, 11: 10}
-_EXACT_PARAMS = {"DO_JUMP": 2, "DO_CHANGE_SPEED": 2, "DO_VTOL_TRANSITION": 1, "CONDITION_YAW": 1, "NAV_LOITER_TIME": 1}
+_EXACT_PARAMS = {
+    "DO_JUMP": 2,
+    "DO_CHANGE_SPEED": 2,
+    "DO_VTOL_TRANSITION": 1,
+    "CONDITION_YAW": 1,
+    "NAV_LOITER_TIME": 1,
+}
 
 
 def difference(sent: Row, held: Row) -> str:
@@ -90,12 +104,20 @@ def difference(sent: Row, held: Row) -> str:
     for index in range(_EXACT_PARAMS.get(name, int("FENCE" in name and "RETURN" not in name))):
         if abs(sent.params[index] - held.params[index]) >= 1:
             return f"has param{index + 1} {held.params[index]:g}, not {sent.params[index]:g}"
-    if not name.startswith("NAV_") or name in ("NAV_RETURN_TO_LAUNCH", "NAV_DELAY") or sent.frame == 2:
+    if (
+        not name.startswith("NAV_")
+        or name in ("NAV_RETURN_TO_LAUNCH", "NAV_DELAY")
+        or sent.frame == 2
+    ):
         return ""
     if abs(sent.x - held.x) > 1 or abs(sent.y - held.y) > 1:
         return f"is at {held.x / 1e7}, {held.y / 1e7}, not {sent.x / 1e7}, {sent.y / 1e7}"
     same_frame = _SAME_FRAME.get(sent.frame, sent.frame) == _SAME_FRAME.get(held.frame, held.frame)
     tolerance = 1.0 if name == "NAV_RALLY_POINT" else 0.02
-    if "FENCE" not in name and not math.isnan(sent.z) and not (same_frame and abs(sent.z - held.z) < tolerance):
+    if (
+        "FENCE" not in name
+        and not math.isnan(sent.z)
+        and not (same_frame and abs(sent.z - held.z) < tolerance)
+    ):
         return f"has height {held.z:g} in frame {held.frame}, not {sent.z:g} in frame {sent.frame}"
     return ""

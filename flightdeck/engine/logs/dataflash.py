@@ -85,7 +85,9 @@ class Dataflash(Recording):
     @cached_property
     def span(self) -> Span:
         tables = filter(None, map(self.table, ("MSG", "MODE", "EV", "ATT", "GPS")))
-        ends = [at for each in (self._clock.v, *(t.t for t in tables)) for at in (*each[:1], *each[-1:])]
+        ends = [
+            at for each in (self._clock.v, *(t.t for t in tables)) for at in (*each[:1], *each[-1:])
+        ]
         return Span(float(min(ends)), float(max(ends)))
 
     def _texts(self, name: str, field: str) -> list[tuple[float, str]]:
@@ -160,7 +162,9 @@ class BinaryDataflash(Dataflash):
         def column(field: str) -> NDArray[Any]:
             code, offset = format_.columns[field]
             dtype = np.dtype(TYPES[code])
-            every_byte: Any = np.ndarray(len(self.data) - dtype.itemsize + 1, dtype, self.data, 0, (1,))
+            every_byte: Any = np.ndarray(
+                len(self.data) - dtype.itemsize + 1, dtype, self.data, 0, (1,)
+            )
             values: NDArray[Any] = every_byte[places + offset]
             return values * SCALES[code] if code in SCALES else values
 

@@ -69,7 +69,9 @@ def find_records(data: bytes, formats: dict[int, Format]) -> tuple[NDArray[np.in
         followed = (raw.take(ends, mode="clip") == HEADER[0]) & (
             raw.take(ends + 1, mode="clip") == HEADER[1]
         )
-        parts.append(starts[(ends > starts) & (ends <= len(raw)) & (followed | (ends >= content - 1))])
+        parts.append(
+            starts[(ends > starts) & (ends <= len(raw)) & (followed | (ends >= content - 1))]
+        )
     starts = np.concatenate(parts)
     ends = starts + lengths[raw[starts + 2]]
     keep = np.ones(len(starts), bool)

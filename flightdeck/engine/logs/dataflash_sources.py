@@ -19,7 +19,9 @@ def _each(messages: str, fields: str, convert: Any = 1.0) -> list[Source]:
 
 
 def _event(on: tuple[int, ...], off: tuple[int, ...]) -> Source:
-    return source("EV Id", lambda n: np.where(np.isin(n, on), 1, np.where(np.isin(n, off), 0, np.nan)))
+    return source(
+        "EV Id", lambda n: np.where(np.isin(n, on), 1, np.where(np.isin(n, off), 0, np.nan))
+    )
 
 
 _STATE = "XKF1 NKF1 EKF1"

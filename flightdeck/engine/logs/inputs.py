@@ -13,18 +13,30 @@ _PULSES = ("RCIN.C{}", "RCIN.Chan{}", "RC_CHANNELS.chan{}_raw", "RC_CHANNELS_RAW
 
 def sticks_of(log: Recording) -> dict[str, Series]:
     """Each from -1 to 1, as the `sticks` step takes them. Empty unless all four were logged."""
-    sticks = {axis: log.series(f"stick_{axis}") if log.format == "ulog" else _from_pulses(log, axis) for axis in AXES}
+    sticks = {
+        axis: log.series(f"stick_{axis}") if log.format == "ulog" else _from_pulses(log, axis)
+        for axis in AXES
+    }
     return sticks if all(map(len, sticks.values())) else {}
 
 
 def _from_pulses(log: Recording, axis: str) -> Series:
     channel = int(np.nan_to_num(log.params.get(f"RCMAP_{axis.upper()}", 0))) or AXES.index(axis) + 1
     pulses = max((log.series(name.format(channel)) for name in _PULSES), key=len)
-    low, trim, high = (log.params.get(f"RC{channel}_{name}", usual) for name, usual in (("MIN", 1000), ("TRIM", 1500), ("MAX", 2000)))
+    low, trim, high = (
+        log.params.get(f"RC{channel}_{name}", usual)
+        for name, usual in (("MIN", 1000), ("TRIM", 1500), ("MAX", 2000))
+    )
     middle = (low + high) / 2 if axis == "throttle" else trim
-    sign = -1 if log.params.get(f"RC{channel}_REVERSED") == 1 or log.params.get(f"RC{channel}_REV") == -1 else 1
+    sign = (
+        -1
+        if log.params.get(f"RC{channel}_REVERSED") == 1 or log.params.get(f"RC{channel}_REV") == -1
+        else 1
+    )
     valid = (pulses.v > 800) & (pulses.v < 2200)
-    return Series(pulses.t[valid], sign * np.interp(pulses.v[valid], (low, middle, high), (-1, 0, 1))).known()
+    return Series(
+        pulses.t[valid], sign * np.interp(pulses.v[valid], (low, middle, high), (-1, 0, 1))
+    ).known()
 
 
 def mission_of(log: Recording) -> list[Item]:
@@ -38,13 +50,21 @@ def mission_of(log: Recording) -> list[Item]:
         if not (table := log.table(name)) or not set(fields.split()) <= set(table.fields):
             continue
         frames = table.column(frame) if frame in table.fields else np.full(len(table.t), 3)
-        kinds = table.column("mission_type") if "mission_type" in table.fields else np.zeros(len(table.t))
+        kinds = (
+            table.column("mission_type")
+            if "mission_type" in table.fields
+            else np.zeros(len(table.t))
+        )
         rows: dict[int, Item] = {}
-        columns = np.nan_to_num(np.column_stack([*map(table.column, fields.split()), frames]).astype(float))
+        columns = np.nan_to_num(
+            np.column_stack([*map(table.column, fields.split()), frames]).astype(float)
+        )
         for seq, command, p1, p2, p3, p4, lat, lon, alt, its_frame in columns[kinds == 0].tolist():
             if seq == 0:
                 rows = {}
-            rows[int(seq)] = Item(int(command), int(its_frame), (p1, p2, p3, p4), lat * scale, lon * scale, alt)
+            rows[int(seq)] = Item(
+                int(command), int(its_frame), (p1, p2, p3, p4), lat * scale, lon * scale, alt
+            )
         if len(rows) > 1 and sorted(rows) == list(range(len(rows))):
             return [rows[seq] for seq in sorted(rows)]
     return []

@@ -38,7 +38,9 @@ class Tlog(Recording):
         **{name: signal.sources for name, signal in SIGNALS.items()},
         "roll_demand": [source("NAV_CONTROLLER_OUTPUT nav_roll")],
         "pitch_demand": [source("NAV_CONTROLLER_OUTPUT nav_pitch")],
-        "vibration": [source("VIBRATION vibration_x vibration_y vibration_z", lambda *v: np.max(v, 0))],
+        "vibration": [
+            source("VIBRATION vibration_x vibration_y vibration_z", lambda *v: np.max(v, 0))
+        ],
         "clipping": [source("VIBRATION clipping_0")],
         "innovation": [
             source(
@@ -102,7 +104,9 @@ class Tlog(Recording):
         steps = np.diff(stamps, prepend=stamps[:1]) / 1e6
         jumps = (steps > MAX_GAP) | (steps < -1)
         if jumps.any():
-            self.notes.append(f"Its time stamps jump {jumps.sum()} time(s); the jumps are left out.")
+            self.notes.append(
+                f"Its time stamps jump {jumps.sum()} time(s); the jumps are left out."
+            )
         return np.maximum.accumulate(np.cumsum(np.where(jumps, 0, steps)))
 
     def _rows(self, frames: NDArray[np.int64], size: int) -> NDArray[np.uint8]:
@@ -152,7 +156,9 @@ class Tlog(Recording):
     @property
     def mode_table(self) -> modes.Modes:
         autopilot, vehicle, _ = self.identity
-        return modes.PX4 if autopilot == "px4" else modes.MODES.get((autopilot, vehicle), modes.ROVER)
+        return (
+            modes.PX4 if autopilot == "px4" else modes.MODES.get((autopilot, vehicle), modes.ROVER)
+        )
 
     @cached_property
     def said(self) -> list[Said]:
@@ -166,7 +172,9 @@ class Tlog(Recording):
             return []
         bytewise = self._is_px4
         raw = table.column("param_value").view("<u4").tolist()
-        rows = zip(table.t.tolist(), table.column("param_id"), raw, table.column("param_type"), strict=True)
+        rows = zip(
+            table.t.tolist(), table.column("param_id"), raw, table.column("param_type"), strict=True
+        )
         return [
             (at, text_of(name), decoded(bits.to_bytes(4, "little"), kind, bytewise))
             for at, name, bits, kind in rows

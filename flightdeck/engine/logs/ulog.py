@@ -39,7 +39,9 @@ def _quaternion(topic: str, name: str, convert: Any) -> Source:
 
 
 def _motion(prefix: str, suffix: str) -> dict[str, Sequence[Source]]:
-    local, world, attitude = (f"vehicle_{each}{suffix}" for each in ("local_position", "global_position", "attitude"))
+    local, world, attitude = (
+        f"vehicle_{each}{suffix}" for each in ("local_position", "global_position", "attitude")
+    )
     return {
         f"{prefix}lat": [source(f"{world} lat", unless(0))],
         f"{prefix}lon": [source(f"{world} lon", unless(0))],
@@ -63,8 +65,12 @@ SOURCES: dict[str, Sequence[Source]] = {
     **_motion("", ""),
     **_motion("true.", "_groundtruth"),
     "alt": [source("vehicle_local_position z", -1.0)],
-    "local_north": [source("vehicle_local_position x xy_valid", lambda x, valid: np.where(valid, x, np.nan))],
-    "local_east": [source("vehicle_local_position y xy_valid", lambda y, valid: np.where(valid, y, np.nan))],
+    "local_north": [
+        source("vehicle_local_position x xy_valid", lambda x, valid: np.where(valid, x, np.nan))
+    ],
+    "local_east": [
+        source("vehicle_local_position y xy_valid", lambda y, valid: np.where(valid, y, np.nan))
+    ],
     "roll_demand": [_quaternion("vehicle_attitude_setpoint", "q_d", roll_of)],
     "pitch_demand": [_quaternion("vehicle_attitude_setpoint", "q_d", pitch_of)],
     "rate": [
@@ -73,7 +79,10 @@ SOURCES: dict[str, Sequence[Source]] = {
     ],
     "airspeed": [source("airspeed indicated_airspeed_m_s")],
     "mode": [source("vehicle_status nav_state", _mode)],
-    "armed": [source("actuator_armed armed"), source("vehicle_status arming_state", lambda state: state == 2)],
+    "armed": [
+        source("actuator_armed armed"),
+        source("vehicle_status arming_state", lambda state: state == 2),
+    ],
     "airborne": [source("vehicle_land_detected landed", lambda landed: 1 - landed)],
     "cruising": [source("vehicle_status vehicle_type", lambda kind: kind == 2)],
     "gps_fix": [source(f"{topic} fix_type") for topic in _GPS],
@@ -84,13 +93,23 @@ SOURCES: dict[str, Sequence[Source]] = {
     "stick_throttle": [source(f"{_STICKS} throttle"), source(f"{_STICKS} z", lambda z: 2 * z - 1)],
     "stick_yaw": [source(f"{_STICKS} yaw"), source(f"{_STICKS} r")],
     "vibration": [source("vehicle_imu_status accel_vibration_metric")],
-    "clipping": [source("vehicle_imu_status accel_clipping[0] accel_clipping[1] accel_clipping[2]", lambda *each: sum(each))],
+    "clipping": [
+        source(
+            "vehicle_imu_status accel_clipping[0] accel_clipping[1] accel_clipping[2]",
+            lambda *each: sum(each),
+        )
+    ],
     "innovation": [
-        source(f"estimator_status vel_test_ratio pos_test_ratio hgt_test_ratio {heading}_test_ratio", _largest)
+        source(
+            f"estimator_status vel_test_ratio pos_test_ratio hgt_test_ratio {heading}_test_ratio",
+            _largest,
+        )
         for heading in ("hdg", "mag")
     ],
 }
-TOPICS = sorted({each.message for listed in SOURCES.values() for each in listed} | {"sensor_combined"})
+TOPICS = sorted(
+    {each.message for listed in SOURCES.values() for each in listed} | {"sensor_combined"}
+)
 
 
 class Ulog(Recording):
@@ -100,10 +119,17 @@ class Ulog(Recording):
     def __init__(self, log: Any, data: bytes, home: Home | None) -> None:
         super().__init__(home)
         self._log, self._data = log, data
-        self._topics = {each.name: each.data for each in sorted(log.data_list, key=lambda each: -each.multi_id)}
-        dense = max((each["timestamp"] for each in self._topics.values()), key=len, default=np.zeros(1)) / 1e6
+        self._topics = {
+            each.name: each.data for each in sorted(log.data_list, key=lambda each: -each.multi_id)
+        }
+        dense = (
+            max((each["timestamp"] for each in self._topics.values()), key=len, default=np.zeros(1))
+            / 1e6
+        )
         middle = np.median(dense)
-        dense = dense[np.abs(dense - middle) < 20 * max(np.ptp(np.percentile(dense, [5, 95])), SLACK)]
+        dense = dense[
+            np.abs(dense - middle) < 20 * max(np.ptp(np.percentile(dense, [5, 95])), SLACK)
+        ]
         # SITL may stamp in Unix time. Our own flights keep it, as their telemetry does the same.
         self._zero = float(dense[0]) if middle > 1e9 and home is None else 0.0
         self._dense = Span(dense.min() - self._zero, dense.max() - self._zero)
@@ -133,13 +159,22 @@ class Ulog(Recording):
     @cached_property
     def span(self) -> Span:
         tables = [each.t for each in map(self.table, self._topics) if each and len(each.t)]
-        return Span(float(self._dense.start), float(max([self._dense.end, *(each[-1] for each in tables)])))
+        return Span(
+            float(self._dense.start), float(max([self._dense.end, *(each[-1] for each in tables)]))
+        )
 
     @cached_property
     def identity(self) -> tuple[str, str, str]:
         kind = self.params.get("MAV_TYPE", 2)
-        vehicle = "quadplane" if kind in VTOL_TYPES else {1: "plane", 10: "rover"}.get(int(kind), "copter")
-        release, commit = self._log.get_version_info(), str(self._log.msg_info_dict.get("ver_sw", ""))[:10]
+        vehicle = (
+            "quadplane"
+            if kind in VTOL_TYPES
+            else {1: "plane", 10: "rover"}.get(int(kind), "copter")
+        )
+        release, commit = (
+            self._log.get_version_info(),
+            str(self._log.msg_info_dict.get("ver_sw", ""))[:10],
+        )
         words = ["PX4", release and "v{}.{}.{}".format(*release), commit and f"({commit})"]
         return "px4", vehicle, " ".join(filter(None, words))
 
@@ -150,19 +185,29 @@ class Ulog(Recording):
     @cached_property
     def said(self) -> list[Said]:
         messages = self._log.logged_messages
-        return [Said(self._seconds(each.timestamp), printable(each.message).strip()) for each in messages]
+        return [
+            Said(self._seconds(each.timestamp), printable(each.message).strip())
+            for each in messages
+        ]
 
     @cached_property
     def param_changes(self) -> list[tuple[float, str, float]]:
-        first = [(self._dense.start, name, _short(value)) for name, value in self._log.initial_parameters.items()]
-        return first + [(self._seconds(at), name, _short(v)) for at, name, v in self._log.changed_parameters]
+        first = [
+            (self._dense.start, name, _short(value))
+            for name, value in self._log.initial_parameters.items()
+        ]
+        return first + [
+            (self._seconds(at), name, _short(v)) for at, name, v in self._log.changed_parameters
+        ]
 
     @cached_property
     def defaults(self) -> dict[str, float]:
         """PX4 logs a default only where the value differs from it."""
         if not self._log.has_default_parameters:
             return {}
-        return self.params | {name: _short(value) for name, value in self._log.get_default_parameters(1).items()}
+        return self.params | {
+            name: _short(value) for name, value in self._log.get_default_parameters(1).items()
+        }
 
     @property
     def lost_bytes(self) -> int:
@@ -182,10 +227,22 @@ def read_ulog(data: bytes, path: Path, home: Home | None = None) -> Ulog:
     try:
         with redirect_stdout(io.StringIO()):  # pyulog prints its warnings
             log = ULog(io.BytesIO(data), TOPICS)
-    except (TypeError, ValueError, KeyError, IndexError, NotImplementedError, RecursionError, struct.error) as error:
-        raise InputError(f"is a ULog that cannot be read ({error})", "Copy it from the aircraft again.", path) from None
+    except (
+        TypeError,
+        ValueError,
+        KeyError,
+        IndexError,
+        NotImplementedError,
+        RecursionError,
+        struct.error,
+    ) as error:
+        raise InputError(
+            f"is a ULog that cannot be read ({error})", "Copy it from the aircraft again.", path
+        ) from None
     if not (log.data_list or log.initial_parameters):
-        raise InputError("is a ULog with no readable record", "Copy it from the aircraft again.", path)
+        raise InputError(
+            "is a ULog with no readable record", "Copy it from the aircraft again.", path
+        )
     return Ulog(log, data, home)
 
 
@@ -195,7 +252,9 @@ def _lost_bytes(data: bytes, end: int) -> int:
     while position < end:
         following = position + 3 + int.from_bytes(data[position : position + 2], "little")
         kinds = data[position + 2 : position + 3] + data[following + 2 : following + 3]
-        if position + 3 < following <= end and (following == end or all(each in b"BFIMPQARDLCSO" for each in kinds)):
+        if position + 3 < following <= end and (
+            following == end or all(each in b"BFIMPQARDLCSO" for each in kinds)
+        ):
             position = following
         else:
             position, lost = position + 1, lost + 1

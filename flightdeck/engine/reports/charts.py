@@ -53,13 +53,18 @@ class _Canvas:
         if path := " ".join(f"{x:.1f},{y:.1f}" for x, y in points):
             self.parts.append(f'<path class="{style}" d="M{path}"/>')
 
-    def label(self, x: float | Array, y: float | Array, text: str, anchor: str = "start", style: str = "") -> None:
+    def label(
+        self, x: float | Array, y: float | Array, text: str, anchor: str = "start", style: str = ""
+    ) -> None:
         words = escape(printable(text))
-        self.parts.append(f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}" class="{style}">{words}</text>')
+        self.parts.append(
+            f'<text x="{x:.0f}" y="{y:.0f}" text-anchor="{anchor}" class="{style}">{words}</text>'
+        )
 
     def dot(self, x: float, y: float, text: str) -> None:
         self.parts.append(f'<circle class="mark" cx="{self.x(x):.1f}" cy="{self.y(y):.1f}" r="4"/>')
-        self.label(self.x(x) + 7, self.y(y) - 6, text)
+        fits = self.x(x) + 7 + len(text) * LETTER < WIDTH
+        self.label(self.x(x) + (7 if fits else -7), self.y(y) - 6, text, "start" if fits else "end")
 
     def legend(self, title: str, names: Sequence[str]) -> None:
         self.label(LEFT, 11, title)
@@ -92,16 +97,22 @@ def time_chart(
     canvas.legend(title, list(lines))
     for during, name in marks.faults:
         left, right = canvas.x(during.start), canvas.x(during.end)
-        canvas.parts.append(f'<rect class="fault" x="{left:.0f}" y="{TOP}" width="{right - left:.0f}" height="{210 - TOP - BOTTOM}"/>')
+        canvas.parts.append(
+            f'<rect class="fault" x="{left:.0f}" y="{TOP}" width="{right - left:.0f}" height="{210 - TOP - BOTTOM}"/>'
+        )
         canvas.label(left + 3, 210 - BOTTOM - 4, name, style="alarm")
     ends = [*(at for at, _ in marks.modes[1:]), span.end]
     for (at, name), end in list(zip(marks.modes, ends, strict=False))[:300]:
         if end > span.start and at <= span.end:
             canvas.line("mode", [at, at], canvas.up)
-            canvas.label(canvas.x(at) + 2, TOP - 5, name[: int((canvas.x(end) - canvas.x(at)) / LETTER)])
+            canvas.label(
+                canvas.x(at) + 2, TOP - 5, name[: int((canvas.x(end) - canvas.x(at)) / LETTER)]
+            )
     for each in bounds:
         canvas.line("limit", list(each.span), [each.value, each.value])
-        canvas.label(canvas.x(each.span.end) - 2, canvas.y(each.value) - 3, each.name, "end", "alarm")
+        canvas.label(
+            canvas.x(each.span.end) - 2, canvas.y(each.value) - 3, each.name, "end", "alarm"
+        )
     for style, (t, v) in zip(STYLES, drawn, strict=False):
         canvas.line(style, t, v)
     if moment is not None and np.isfinite(value := float(next(iter(lines.values())).at(moment))):
@@ -109,7 +120,11 @@ def time_chart(
     return canvas.svg()
 
 
-def track_chart(tracks: Mapping[str, tuple[Series, Series]], points: Sequence[tuple[float, float, str]], marks: Marks) -> str:
+def track_chart(
+    tracks: Mapping[str, tuple[Series, Series]],
+    points: Sequence[tuple[float, float, str]],
+    marks: Marks,
+) -> str:
     """North is up, and a metre is as long on both axes."""
     height, drawn = 420, []
     for north, east in tracks.values():
@@ -120,16 +135,24 @@ def track_chart(tracks: Mapping[str, tuple[Series, Series]], points: Sequence[tu
     ranges = [_roomy(*limits(everything[:, axis], 4)) for axis in (0, 1)]
     sizes = (WIDTH - LEFT - RIGHT, height - TOP - BOTTOM)
     scale = max((high - low) / size for (low, high), size in zip(ranges, sizes, strict=True))
-    across, up = ((sum(r) / 2 - scale * size / 2, sum(r) / 2 + scale * size / 2) for r, size in zip(ranges, sizes, strict=True))
+    across, up = (
+        (sum(r) / 2 - scale * size / 2, sum(r) / 2 + scale * size / 2)
+        for r, size in zip(ranges, sizes, strict=True)
+    )
     canvas = _Canvas(height, across, up)
     canvas.legend("Track (m north against m east)", list(tracks))
     for style, pairs in zip(STYLES, drawn, strict=False):
         canvas.line(style, pairs[:, 0], pairs[:, 1])
     north, east = next(iter(tracks.values()))
-    faults = [(float(north.at(span.start)), float(east.at(span.start)), name) for span, name in marks.faults]
+    faults = [
+        (float(north.at(span.start)), float(east.at(span.start)), name)
+        for span, name in marks.faults
+    ]
     labelled: list[tuple[float, float]] = []
     for y, x, name in (*points, *faults):
-        if np.isfinite(x + y) and not any(abs(x - a) < 30 * scale and abs(y - b) < 10 * scale for a, b in labelled):
+        if np.isfinite(x + y) and not any(
+            abs(x - a) < 30 * scale and abs(y - b) < 10 * scale for a, b in labelled
+        ):
             labelled.append((x, y))
             canvas.dot(x, y, name)
     return canvas.svg()

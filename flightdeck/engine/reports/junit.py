@@ -25,14 +25,30 @@ def junit_xml(results: Sequence[Result]) -> str:
     suite = ET.SubElement(root, "testsuite", totals)
     for result, tag in zip(results, tags, strict=True):
         group = printable(f"flightdeck.{result.tier}.{result.model}")
-        case = ET.SubElement(suite, "testcase", name=printable(result.scenario), classname=group, time=f"{result.wall_seconds:.3f}")
+        case = ET.SubElement(
+            suite,
+            "testcase",
+            name=printable(result.scenario),
+            classname=group,
+            time=f"{result.wall_seconds:.3f}",
+        )
         properties = ET.SubElement(case, "properties")
         for name in ("verdict", "run_id", "firmware", "tier", "seed", "digest", "deterministic"):
-            ET.SubElement(properties, "property", name=name, value=printable(str(getattr(result, name))))
+            ET.SubElement(
+                properties, "property", name=name, value=printable(str(getattr(result, name)))
+            )
         if tag:
             kind = f"{result.verdict}/{result.category}/{result.code}"
-            ET.SubElement(case, tag, message=printable(result.reason), type=kind).text = printable(result.reproduce)
-        lines = [result.note, *(f"{each.id}: {each.describe()}" for each in result.criteria), result.path]
-        ET.SubElement(case, "system-out").text = "\n".join(printable(each) for each in lines if each)
+            ET.SubElement(case, tag, message=printable(result.reason), type=kind).text = printable(
+                result.reproduce
+            )
+        lines = [
+            result.note,
+            *(f"{each.id}: {each.describe()}" for each in result.criteria),
+            result.path,
+        ]
+        ET.SubElement(case, "system-out").text = "\n".join(
+            printable(each) for each in lines if each
+        )
     ET.indent(root)
     return ET.tostring(root, "unicode", xml_declaration=True) + "\n"

@@ -30,13 +30,19 @@ class LogReport:
         self.metrics, self.advisories = measure(log, log, None), list(advise(log))
         self.notes = list(log.notes)
         if self.lost:
-            self.notes.append(f"{self.lost} of its {self.size} bytes ({self.lost / self.size:.2%}) are damaged or cut off. The rest was read.")
+            self.notes.append(
+                f"{self.lost} of its {self.size} bytes ({self.lost / self.size:.2%}) are damaged or cut off. The rest was read."
+            )
 
     @property
     def answer(self) -> str:
         _, vehicle, version = self.log.identity
         armed = self.log.spans_of("armed")
-        state = f"armed for {sum(end - start for start, end in armed):.1f} s" if armed else "with no arming recorded"
+        state = (
+            f"armed for {sum(end - start for start, end in armed):.1f} s"
+            if armed
+            else "with no arming recorded"
+        )
         count = len(self.advisories)
         raised = {0: "no advisory", 1: "1 advisory"}.get(count, f"{count} advisories")
         damage = f"; {self.lost} bytes could not be read" if self.lost else ""
@@ -61,7 +67,9 @@ class LogReport:
             "metrics": {name: asdict(each) for name, each in self.metrics.items()},
             "advisories": [asdict(each) for each in self.advisories],
             "params": _finite(log.params),
-            "params_changed": _finite({n: v for n, (v, _) in changed_params(log).items()}) if log.defaults else None,
+            "params_changed": _finite({n: v for n, (v, _) in changed_params(log).items()})
+            if log.defaults
+            else None,
             "messages": [each._asdict() for each in log.said],
             "size": self.size,
             "sha256": self.sha256,
@@ -71,13 +79,23 @@ class LogReport:
 
     def document(self) -> Document:
         log, seconds = self.log, parts.seconds
-        autopilot, vehicle, version = (each or "unknown: the log does not say" for each in log.identity)
+        autopilot, vehicle, version = (
+            each or "unknown: the log does not say" for each in log.identity
+        )
         params = [(name, f"{value:.9g}") for name, value in sorted(log.params.items())]
-        modes = [(each["mode"], seconds(each["start"]), seconds(each["end"])) for each in mode_spans(log)]
+        modes = [
+            (each["mode"], seconds(each["start"]), seconds(each["end"])) for each in mode_spans(log)
+        ]
         armed = [(seconds(start), seconds(end)) for start, end in log.spans_of("armed")]
         contents: list[list[Block]] = [
             [
-                Table([("Log", self.path.name), ("Format", log.format), ("Duration", f"{self.duration:.1f} s, from {log.span.start:.1f} s")]),
+                Table(
+                    [
+                        ("Log", self.path.name),
+                        ("Format", log.format),
+                        ("Duration", f"{self.duration:.1f} s, from {log.span.start:.1f} s"),
+                    ]
+                ),
                 *map(Text, self.notes),
             ],
             [
@@ -91,11 +109,30 @@ class LogReport:
                 Table(armed, ("Armed from", "To")),
                 parts.messages_table(log),
             ],
-            [Text("There is no verdict: a log has no criteria."), *parts.advisories_table(self.advisories)],
+            [
+                Text("There is no verdict: a log has no criteria."),
+                *parts.advisories_table(self.advisories),
+            ],
             [Text("There are no criteria to fail.")],
-            [*parts.flight_plots(log, log, log.span, Marks(log.modes)), *parts.metrics_table(self.metrics)],
-            [Table([(self.path.name, self.size, self.lost, self.sha256)], ("File", "Bytes", "Unreadable", "SHA-256"))],
-            [Table([("Firmware", version), ("Checkout and binary", "unknown: a log does not identify them"), ("Read by", f"flightdeck {__version__}")])],
+            [
+                *parts.flight_plots(log, log, log.span, Marks(log.modes)),
+                *parts.metrics_table(self.metrics),
+            ],
+            [
+                Table(
+                    [(self.path.name, self.size, self.lost, self.sha256)],
+                    ("File", "Bytes", "Unreadable", "SHA-256"),
+                )
+            ],
+            [
+                Table(
+                    [
+                        ("Firmware", version),
+                        ("Checkout and binary", "unknown: a log does not identify them"),
+                        ("Read by", f"flightdeck {__version__}"),
+                    ]
+                )
+            ],
             [Text("This log was not compared with another.")],
             [
                 Bullets(
@@ -108,13 +145,20 @@ class LogReport:
                 )
             ],
         ]
-        return Document(self.path.name, "", self.answer, list(zip(parts.SECTIONS, contents, strict=True)))
+        return Document(
+            self.path.name, "", self.answer, list(zip(parts.SECTIONS, contents, strict=True))
+        )
 
 
 def mode_spans(log: Recording) -> list[dict[str, Any]]:
     ends = [*(at for at, _ in log.modes[1:]), log.span.end]
-    return [{"mode": name, "start": at, "end": max(at, end)} for (at, name), end in zip(log.modes, ends, strict=False)]
+    return [
+        {"mode": name, "start": at, "end": max(at, end)}
+        for (at, name), end in zip(log.modes, ends, strict=False)
+    ]
 
 
 def _finite(values: dict[str, float]) -> dict[str, float | None]:
-    return {name: value if abs(value) < float("inf") else None for name, value in sorted(values.items())}
+    return {
+        name: value if abs(value) < float("inf") else None for name, value in sorted(values.items())
+    }

@@ -32,7 +32,11 @@ def seconds(value: float | None) -> str:
 
 
 def metrics_table(metrics: Mapping[str, Measurement]) -> Iterator[Block]:
-    measured = [(name, each, seconds(each.at), each.source) for name, each in metrics.items() if each.value is not None]
+    measured = [
+        (name, each, seconds(each.at), each.source)
+        for name, each in metrics.items()
+        if each.value is not None
+    ]
     yield Table(measured, ("Metric", "Value", "At", "Source"))
     if absent := [(name, each.reason) for name, each in metrics.items() if each.value is None]:
         yield Table(absent, ("Metric", "Why"), f"Not measured ({len(absent)})")
@@ -41,21 +45,35 @@ def metrics_table(metrics: Mapping[str, Measurement]) -> Iterator[Block]:
 def advisories_table(advisories: Sequence[Advisory]) -> Iterator[Block]:
     yield Heading("Advisories")
     yield Text("They never change a verdict." if advisories else "None was raised.")
-    yield Table([(each.text, seconds(each.at), each.threshold, each.origin) for each in advisories], ("Finding", "At", "Threshold", "Its origin"))
+    yield Table(
+        [(each.text, seconds(each.at), each.threshold, each.origin) for each in advisories],
+        ("Finding", "At", "Threshold", "Its origin"),
+    )
 
 
 def parameter_tables(log: Recording | None) -> Iterator[Block]:
     if not (log and log.defaults):
-        yield Text("The log does not hold the parameters' defaults, so it cannot say which were changed.")
+        yield Text(
+            "The log does not hold the parameters' defaults, so it cannot say which were changed."
+        )
         return
-    rows = [(name, f"{value:.9g}", f"{default:.9g}") for name, (value, default) in changed_params(log).items()]
-    yield Table(rows, ("Parameter", "Value", "Default"), f"Parameters that differ from the logged defaults ({len(rows)} of {len(log.params)})")
+    rows = [
+        (name, f"{value:.9g}", f"{default:.9g}")
+        for name, (value, default) in changed_params(log).items()
+    ]
+    yield Table(
+        rows,
+        ("Parameter", "Value", "Default"),
+        f"Parameters that differ from the logged defaults ({len(rows)} of {len(log.params)})",
+    )
 
 
 def messages_table(log: Recording) -> Table:
     shown = log.said[:MAX_MESSAGES]
     count = f"first {len(shown)} of {len(log.said)}" if len(log.said) > len(shown) else len(shown)
-    return Table([(seconds(at), text) for at, text in shown], ("At", "Text"), f"Autopilot messages ({count})")
+    return Table(
+        [(seconds(at), text) for at, text in shown], ("At", "Text"), f"Autopilot messages ({count})"
+    )
 
 
 def limits_on(findings: Sequence[Finding], *names: str, mirrored: str = "") -> list[Limit]:
@@ -79,21 +97,41 @@ def flight_plots(
     points: Sequence[tuple[float, float, str]] = (),
 ) -> Iterator[Block]:
     def present(log: Recording, **names: str) -> dict[str, str]:
-        return {label: name for label, name in names.items() if len(log.series(name).between(*span).known())}
+        return {
+            label: name
+            for label, name in names.items()
+            if len(log.series(name).between(*span).known())
+        }
 
     if found := present(telemetry, estimate="north", truth="true.north"):
         tracks = {
-            label: (telemetry.series(name).between(*span), telemetry.series(name.replace("north", "east")))
+            label: (
+                telemetry.series(name).between(*span),
+                telemetry.series(name.replace("north", "east")),
+            )
             for label, name in found.items()
         }
-        yield Figure("The track, seen from above.", track_chart(tracks, [(0, 0, "home"), *points], marks))
+        yield Figure(
+            "The track, seen from above.", track_chart(tracks, [(0, 0, "home"), *points], marks)
+        )
     if found := present(telemetry, estimate="alt", truth="true.alt"):
         lines = {label: telemetry.series(name) for label, name in found.items()}
         chart = time_chart("Height above home (m)", lines, span, marks, limits_on(findings, "alt"))
-        yield Figure("Height against seconds, with modes, fault windows (shaded) and limits (dotted).", chart)
+        yield Figure(
+            "Height against seconds, with modes, fault windows (shaded) and limits (dotted).", chart
+        )
     log = own or telemetry
     for axis in ("roll", "pitch"):
         if found := present(log, achieved=axis, demanded=f"{axis}_demand"):
             lines = {label: log.series(name) for label, name in found.items()}
-            chart = time_chart(f"{axis.title()} (deg)", lines, span, marks, limits_on(findings, axis, mirrored="tilt"))
-            yield Figure(f"{' against '.join(reversed(found)).capitalize()} {axis}, from the {log.format}.", chart)
+            chart = time_chart(
+                f"{axis.title()} (deg)",
+                lines,
+                span,
+                marks,
+                limits_on(findings, axis, mirrored="tilt"),
+            )
+            yield Figure(
+                f"{' against '.join(reversed(found)).capitalize()} {axis}, from the {log.format}.",
+                chart,
+            )

@@ -8,6 +8,7 @@ from typing import Any
 
 from flightdeck.engine.evidence import fingerprint
 from flightdeck.engine.evidence.manifest import Artefact, changes, read_manifest
+from flightdeck.engine.evidence.opened import result_span, result_targets
 from flightdeck.engine.evidence.result import TRAINER_NOTE, Result, read_flight, read_result
 from flightdeck.engine.files import read_json
 from flightdeck.engine.judge.criteria import FAILED, NOT_JUDGED, PASSED
@@ -15,7 +16,16 @@ from flightdeck.engine.logs.recording import Span
 from flightdeck.engine.logs.run import RunLogs, read_run_logs
 from flightdeck.engine.reports import parts
 from flightdeck.engine.reports.charts import Marks, time_chart
-from flightdeck.engine.reports.document import Block, Bullets, Command, Document, Figure, Heading, Table, Text
+from flightdeck.engine.reports.document import (
+    Block,
+    Bullets,
+    Command,
+    Document,
+    Figure,
+    Heading,
+    Table,
+    Text,
+)
 from flightdeck.engine.reports.parts import seconds
 from flightdeck.engine.signals import signal_named
 
@@ -24,7 +34,13 @@ CLAIMS = {
     "sitl": "That this firmware behaves so on a generic frame.",
     "gazebo": "That this model was verified.",
 }
-_VERBS = {"pass": "passed", "fail": "failed", "invalid": "was not a valid test", "error": "ended in an error", "skipped": "was skipped"}
+_VERBS = {
+    "pass": "passed",
+    "fail": "failed",
+    "invalid": "was not a valid test",
+    "error": "ended in an error",
+    "skipped": "was skipped",
+}
 
 
 def stored_report(folder: Path) -> Document:
@@ -37,22 +53,29 @@ def stored_report(folder: Path) -> Document:
 
 
 def run_report(
-    result: Result, logs: RunLogs, artefacts: Sequence[Artefact], prints: Mapping[str, Any], changed: Sequence[str] = ()
+    result: Result,
+    logs: RunLogs,
+    artefacts: Sequence[Artefact],
+    prints: Mapping[str, Any],
+    changed: Sequence[str] = (),
 ) -> Document:
-    where = "the trainer, which proves nothing about firmware" if result.note else result.firmware_version or result.firmware
+    where = (
+        "the trainer, which proves nothing about firmware"
+        if result.note
+        else result.firmware_version or result.firmware
+    )
     answer = f"{result.scenario} {_VERBS[result.verdict]} on {where}: {result.reason.rstrip('.')}."
-    began = min((each.start for each in result.steps if each.start is not None), default=0.0)
-    span = Span(max(0.0, began - 1), result.sim_seconds)
+    span = result_span(result)
     windows = [
         (Span(each.activated_at, each.cleared_at or each.removed_at or span.end), each.kind)
         for each in result.faults
         if each.activated_at is not None
     ]
     marks = Marks(logs.telemetry.modes, windows)
-    points = [(north, east, str(seq)) for step in result.steps for seq, north, east in step.route]
-    points += [(s.values["north"], s.values["east"], s.id) for s in result.steps if s.kind == "goto" and "east" in s.values]
     shown = {name: each for name, each in result.metrics.items() if "/" not in name}
-    plots = parts.flight_plots(logs.telemetry, logs.own, span, marks, result.criteria, points)
+    plots = parts.flight_plots(
+        logs.telemetry, logs.own, span, marks, result.criteria, result_targets(result)
+    )
     contents = [
         _scope(result),
         [*_configuration(result), *parts.parameter_tables(logs.own)],
@@ -65,8 +88,12 @@ def run_report(
         _regression(result),
         [Bullets(list(_limitations(result)))],
     ]
-    sections = [(title, list(blocks)) for title, blocks in zip(parts.SECTIONS, contents, strict=True)]
-    return Document(f"{result.scenario}: {result.verdict.upper()}", result.verdict, answer, sections)
+    sections = [
+        (title, list(blocks)) for title, blocks in zip(parts.SECTIONS, contents, strict=True)
+    ]
+    return Document(
+        f"{result.scenario}: {result.verdict.upper()}", result.verdict, answer, sections
+    )
 
 
 def _scope(result: Result) -> Iterator[Block]:
@@ -74,7 +101,10 @@ def _scope(result: Result) -> Iterator[Block]:
         [
             ("Intent", result.intent or "The scenario states none."),
             ("Run", result.run_id),
-            ("Flown", f"{result.started}, {result.sim_seconds:.1f} simulated s in {result.wall_seconds:.1f} s"),
+            (
+                "Flown",
+                f"{result.started}, {result.sim_seconds:.1f} simulated s in {result.wall_seconds:.1f} s",
+            ),
             (f"Tier {result.tier} may claim", CLAIMS.get(result.tier, "")),
         ]
     )
@@ -83,7 +113,10 @@ def _scope(result: Result) -> Iterator[Block]:
 def _configuration(result: Result) -> Iterator[Block]:
     yield Table(
         [
-            ("Firmware", f"{result.firmware}: {result.firmware_version or 'it reported no version'}"),
+            (
+                "Firmware",
+                f"{result.firmware}: {result.firmware_version or 'it reported no version'}",
+            ),
             ("Model", f"{result.model}, a {result.vehicle}"),
             ("Seed", result.seed),
             ("Link", result.link or "none"),
@@ -94,20 +127,42 @@ def _configuration(result: Result) -> Iterator[Block]:
 
 
 def _procedure(result: Result) -> Iterator[Block]:
-    rows = [(each.id, each.summary, seconds(each.start), seconds(each.end), each.status, each.detail) for each in result.steps]
+    rows = [
+        (each.id, each.summary, seconds(each.start), seconds(each.end), each.status, each.detail)
+        for each in result.steps
+    ]
     yield Table(rows, ("Step", "Action", "From", "To", "Status", "Detail"))
     held = {True: "held", False: "never held", None: "waived"}
-    proofs = [(each.name, held[each.held], seconds(each.at), each.evidence) for each in result.preconditions]
+    proofs = [
+        (each.name, held[each.held], seconds(each.at), each.evidence)
+        for each in result.preconditions
+    ]
     yield Table(proofs, ("Precondition", "Status", "At", "Evidence"), "Preconditions")
     for fault in result.faults:
         yield Heading(f"Fault: {fault.kind} ({fault.step})")
-        cleared = f"{seconds(fault.cleared_at)}: " if fault.cleared else "not proven: " if fault.must_clear else ""
+        cleared = (
+            f"{seconds(fault.cleared_at)}: "
+            if fault.cleared
+            else "not proven: "
+            if fault.must_clear
+            else ""
+        )
         yield Table(
             [
                 ("Mechanism", f"{fault.mechanism}. {fault.how}"),
-                ("Activation", (f"{seconds(fault.activated_at)}: " if fault.activated else "not proven: ") + fault.activation_evidence),
-                ("Response", "; ".join(fault.response) or "The autopilot said nothing and kept its mode."),
-                ("Clearing", cleared + (fault.clearing_evidence or "it lasted until the flight ended")),
+                (
+                    "Activation",
+                    (f"{seconds(fault.activated_at)}: " if fault.activated else "not proven: ")
+                    + fault.activation_evidence,
+                ),
+                (
+                    "Response",
+                    "; ".join(fault.response) or "The autopilot said nothing and kept its mode.",
+                ),
+                (
+                    "Clearing",
+                    cleared + (fault.clearing_evidence or "it lasted until the flight ended"),
+                ),
             ]
         )
 
@@ -128,9 +183,15 @@ def _failed(result: Result, logs: RunLogs, span: Span, marks: Marks) -> Iterator
         yield Heading(each.id)
         yield Text(f"It requires {each.text}, and {each.describe()}.")
         for name in [name for name in each.signals if name != "mode"][:2]:
-            title, lines = f"{name} ({signal_named(name).unit or 'no unit'})", {name: logs.telemetry.series(name)}
+            title, lines = (
+                f"{name} ({signal_named(name).unit or 'no unit'})",
+                {name: logs.telemetry.series(name)},
+            )
             bounds = parts.limits_on([each], name.removeprefix("true."))
-            yield Figure(f"{name}, with the moment that decided {each.id}.", time_chart(title, lines, span, marks, bounds, each.at))
+            yield Figure(
+                f"{name}, with the moment that decided {each.id}.",
+                time_chart(title, lines, span, marks, bounds, each.at),
+            )
 
 
 def _manifest(artefacts: Sequence[Artefact], changed: Sequence[str]) -> Iterator[Block]:
@@ -138,27 +199,44 @@ def _manifest(artefacts: Sequence[Artefact], changed: Sequence[str]) -> Iterator
         yield Text("The run's files are not as its manifest says:")
         yield Bullets(changed)
     rows = [
-        (each.path, each.producer, each.schema, each.size or "", each.problem or (each.sha256 or "")[:16])
+        (
+            each.path,
+            each.producer,
+            each.schema,
+            each.size or "",
+            each.problem or (each.sha256 or "")[:16],
+        )
         for each in artefacts
     ]
     yield Table(rows, ("File", "Producer", "Format", "Bytes", "SHA-256"))
-    yield Text("manifest.json has the whole hashes, also of the reports and the result. flightdeck verify checks them.")
+    yield Text(
+        "manifest.json has the whole hashes, also of the reports and the result. flightdeck verify checks them."
+    )
 
 
 def _environment(prints: Mapping[str, Any]) -> Table:
-    facts = {name: each for name, each in prints.items() if isinstance(each, dict) and "value" in each}
+    facts = {
+        name: each for name, each in prints.items() if isinstance(each, dict) and "value" in each
+    }
     return Table(
         [
-            (name.replace("_", " "), f"unknown: {each.get('reason')}" if each["value"] is None else each["value"])
+            (
+                name.replace("_", " "),
+                f"unknown: {each.get('reason')}" if each["value"] is None else each["value"],
+            )
             for name, each in facts.items()
         ]
     )
 
 
 def _regression(result: Result) -> Iterator[Block]:
-    yield Text("This run was not compared with a baseline, so it shows neither a regression nor the lack of one.")
+    yield Text(
+        "This run was not compared with a baseline, so it shows neither a regression nor the lack of one."
+    )
     if result.deterministic:
-        yield Text(f"Its digest is {result.digest}. A flight with the same digest is the same flight. To try other firmware:")
+        yield Text(
+            f"Its digest is {result.digest}. A flight with the same digest is the same flight. To try other firmware:"
+        )
         yield Command(f"flightdeck replay {result.run_id} --firmware NAME")
     else:
         yield Text(f"Its digest cannot be compared: {result.nondeterministic_reason}.")
@@ -173,7 +251,15 @@ def _limitations(result: Result) -> Iterator[str]:
     yield "Criteria over time saw telemetry at 10 Hz, and can miss what happens between two samples."
     if not result.faults:
         yield "No fault was injected, so no failsafe was tested."
-    yield from (f"The precondition {each.name} was waived." for each in result.preconditions if each.held is None)
-    yield from (f"{each.id} proves nothing: {each.detail}." for each in result.criteria if each.outcome not in (PASSED, FAILED))
+    yield from (
+        f"The precondition {each.name} was waived."
+        for each in result.preconditions
+        if each.held is None
+    )
+    yield from (
+        f"{each.id} proves nothing: {each.detail}."
+        for each in result.criteria
+        if each.outcome not in (PASSED, FAILED)
+    )
     if not result.deterministic:
         yield f"It cannot be repeated bit for bit: {result.nondeterministic_reason}."

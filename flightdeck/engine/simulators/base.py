@@ -107,7 +107,11 @@ class Simulator(ABC):
     def check_alive(self) -> None:
         if self.process is None or (status := self.process.poll()) is None:
             return
-        how = f"ended on signal {-status} ({signal.strsignal(-status)})" if status < 0 else f"exited with {status}"
+        how = (
+            f"ended on signal {-status} ({signal.strsignal(-status)})"
+            if status < 0
+            else f"exited with {status}"
+        )
         if status > 0 or -status in CRASHES:
             reason = f"the firmware {how}; console.log has its last words and any stack trace"
             raise Stop(Cause.CRASH, "firmware_crashed", reason)

@@ -24,7 +24,9 @@ class Network:
     def __init__(self, kind: socket.SocketKind) -> None:
         descriptors = _ask_a_child(kind) if sys.platform == "linux" else []
         self.private = bool(descriptors)
-        self.socket = socket.socket(fileno=descriptors[0]) if descriptors else socket.socket(type=kind)
+        self.socket = (
+            socket.socket(fileno=descriptors[0]) if descriptors else socket.socket(type=kind)
+        )
         self._namespaces = descriptors[1:]
         self.socket.bind(("127.0.0.1", 0))
 

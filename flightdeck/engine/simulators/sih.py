@@ -95,9 +95,15 @@ class Sih(Simulator):
         folder = self.launch.folder
         params = {**STANDING_PARAMS, **self.launch.params}
         files = {
-            "start.sh": ['PATH="$PWD:$PATH"', ". etc/init.d-posix/rcS", f"echo {shlex.quote(BOOTED.decode())} > booted"],
+            "start.sh": [
+                'PATH="$PWD:$PATH"',
+                ". etc/init.d-posix/rcS",
+                f"echo {shlex.quote(BOOTED.decode())} > booted",
+            ],
             "px4-rc.params": [f"param set {name} {value:.10g}" for name, value in params.items()],
-            "px4-rc.mavlink": [f"mavlink start -x -u {BASE_PORT + instance} -o {self._socket.getsockname()[1]} -r 4000000 -m custom"],
+            "px4-rc.mavlink": [
+                f"mavlink start -x -u {BASE_PORT + instance} -o {self._socket.getsockname()[1]} -r 4000000 -m custom"
+            ],
         }
         for name, lines in files.items():
             (folder / name).write_text("\n".join(lines) + "\n")
@@ -110,7 +116,9 @@ class Sih(Simulator):
 
     def read(self) -> list[Message] | None:
         if not self._heard:
-            beat = mav.MAVLink_heartbeat_message(mav.MAV_TYPE_GCS, mav.MAV_AUTOPILOT_INVALID, 0, 0, 0, 3)
+            beat = mav.MAVLink_heartbeat_message(
+                mav.MAV_TYPE_GCS, mav.MAV_AUTOPILOT_INVALID, 0, 0, 0, 3
+            )
             self.send(bytes(beat.pack(mav.MAVLink(None, *OURSELVES))))
         try:
             messages = self.splitter.feed(self._socket.recv(1 << 16))

@@ -50,7 +50,9 @@ class Sitl(Simulator):
 
     def _start(self, why_tcp: str) -> None:
         launch = self.launch
-        (launch.folder / "defaults.parm").write_text(params_text({**STANDING_PARAMS, **launch.params}))
+        (launch.folder / "defaults.parm").write_text(
+            params_text({**STANDING_PARAMS, **launch.params})
+        )
         network = Network(socket.SOCK_STREAM)
         self.cleanup.callback(network.close)
         self.unrepeatable, self.held = why_tcp, not why_tcp

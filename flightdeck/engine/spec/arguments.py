@@ -49,7 +49,9 @@ def read_argument(node: Node, argument: Argument, names: Names) -> object:
             return node.choice(argument.name, argument.choices)
         case "mode":
             given = names.inputs.get(word := node.text("the name of a mode"))
-            (evolve(node, value=given) if isinstance(given, str) else node).choice("mode", names.modes)
+            (evolve(node, value=given) if isinstance(given, str) else node).choice(
+                "mode", names.modes
+            )
             return word
         case "command":
             return _read_command(node, names.vocabulary.commands)
@@ -76,7 +78,9 @@ def argument_nodes(kind: StepKind, node: Node) -> dict[str, Node]:
         return node.mapping()
     main = kind.arguments[0]
     if isinstance(node.value, dict):
-        is_main = main.type == "parameters" and not any(each.name in node.value for each in kind.arguments)
+        is_main = main.type == "parameters" and not any(
+            each.name in node.value for each in kind.arguments
+        )
         if not is_main:
             return node.mapping()
     return {main.name: node}
@@ -92,7 +96,11 @@ def read_arguments(
             raise node.error(f"{kind.name} needs '{argument.name}'", f"Add it: {argument.doc}")
     if kind.needs_one_of and not given.keys() & set(kind.needs_one_of):
         raise node.error(f"{kind.name} has nothing to do", f"Add {' or '.join(kind.needs_one_of)}.")
-    return {name: read_argument(given[name], each, names) for name, each in declared.items() if name in given}
+    return {
+        name: read_argument(given[name], each, names)
+        for name, each in declared.items()
+        if name in given
+    }
 
 
 def _read_mission(node: Node, names: Names) -> Mission:
@@ -103,8 +111,12 @@ def _read_mission(node: Node, names: Names) -> Mission:
     if not legs:
         raise node.error("the mission is empty", "Give a list of items, or a file's name.")
     for leg in legs:
-        if leg.kind == "jump" and (parse_number(str(leg.arguments["to"])) or 0) not in range(1, len(legs) + 1):
-            raise InputError(f"there is no item {leg.arguments['to']}", f"Give 1 to {len(legs)}.", leg.where)
+        if leg.kind == "jump" and (parse_number(str(leg.arguments["to"])) or 0) not in range(
+            1, len(legs) + 1
+        ):
+            raise InputError(
+                f"there is no item {leg.arguments['to']}", f"Give 1 to {len(legs)}.", leg.where
+            )
     return Mission(legs)
 
 
@@ -124,7 +136,9 @@ def read_number(node: Node, names: Names, argument: Argument | None = None) -> E
     if value is None and (quantity := _QUANTITY.fullmatch(text)):
         units = UNITS.get(argument.unit) or ({argument.unit: 1.0} if argument.unit else {})
         if quantity[2] not in units:
-            raise node.error(f"unknown unit '{quantity[2]}' in '{text}'", nearest(quantity[2], units))
+            raise node.error(
+                f"unknown unit '{quantity[2]}' in '{text}'", nearest(quantity[2], units)
+            )
         value = float(quantity[1]) * units[quantity[2]]
     if value is None:
         return parse_expression(text, "number", names, node.where)

@@ -23,6 +23,8 @@ class Attachments:
         if path is None:
             beside = [each.name for each in (self.folder / name).parent.glob("*")]
             hint = nearest(Path(name).name, beside) if beside else ""
-            raise node.error(f"there is no file '{name}'", f"Paths are relative to this file. {hint}")
+            raise node.error(
+                f"there is no file '{name}'", f"Paths are relative to this file. {hint}"
+            )
         self.files[stored] = read_input(path)
         return path, self.files[stored]

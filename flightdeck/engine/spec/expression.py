@@ -169,7 +169,13 @@ class _Checker:
         if name in names.inputs:
             self.inputs.add(name)
             value = names.inputs[name]
-            return "text" if isinstance(value, str) else "flag" if isinstance(value, bool) else "number"
+            return (
+                "text"
+                if isinstance(value, str)
+                else "flag"
+                if isinstance(value, bool)
+                else "number"
+            )
         if name in names.metrics:
             self.metrics.add(name)
             return "number"
@@ -213,7 +219,9 @@ class _Checker:
         for option in options:
             self.expect(option, "text", depth)
             is_literal = isinstance(option, ast.Constant)
-            mode = ast.literal_eval(option) if is_literal else self.names.inputs[ast.unparse(option)]
+            mode = (
+                ast.literal_eval(option) if is_literal else self.names.inputs[ast.unparse(option)]
+            )
             if mode not in self.names.modes:
                 raise self.error(f"unknown mode '{mode}'", nearest(str(mode), self.names.modes))
         return "condition"
@@ -235,7 +243,8 @@ class _Checker:
                 self.metrics.add(f"{step}.{name}")
             case "metric", _:
                 raise self.error(
-                    "metric() is misused", 'Write metric("step-id", "name") in a `metric:` criterion.'
+                    "metric() is misused",
+                    'Write metric("step-id", "name") in a `metric:` criterion.',
                 )
             case _ if function not in FUNCTIONS:
                 known = [*FUNCTIONS, "param", "metric"]

@@ -31,16 +31,28 @@ def is_mission(data: bytes) -> bool:
 def parse_mission(data: bytes, path: Path, commands: Collection[int]) -> Mission:
     text = to_text(data)
     mission = _parse_plan(text, path) if text.lstrip().startswith("{") else _parse_wpl(text, path)
-    everything = [each for each in (*mission.items, *mission.fence, *mission.rally) if isinstance(each, Item)]
+    everything = [
+        each for each in (*mission.items, *mission.fence, *mission.rally) if isinstance(each, Item)
+    ]
     if not everything:
-        raise InputError("holds no mission, fence or rally point", "Add one, and save it again.", path)
+        raise InputError(
+            "holds no mission, fence or rally point", "Add one, and save it again.", path
+        )
     for item in everything:
         if item.command not in commands:
-            raise InputError(f"command {item.command} is not a MAVLink command", "Correct or remove it.", item.where)
+            raise InputError(
+                f"command {item.command} is not a MAVLink command",
+                "Correct or remove it.",
+                item.where,
+            )
         if item.frame not in FRAMES:
-            raise InputError(f"frame {item.frame} cannot be flown", "Use a global frame, such as 3.", item.where)
+            raise InputError(
+                f"frame {item.frame} cannot be flown", "Use a global frame, such as 3.", item.where
+            )
         if item.frame != 2 and (abs(item.lat) > 90 or abs(item.lon) > 180):
-            raise InputError(f"{item.lat}, {item.lon} is not on the map", "Give degrees.", item.where)
+            raise InputError(
+                f"{item.lat}, {item.lon} is not on the map", "Give degrees.", item.where
+            )
         if any(abs(each) > 2e9 for each in (*item.params, item.lat, item.lon, item.alt)):
             raise InputError("a number is too large for MAVLink", "Correct it.", item.where)
     return evolve(mission, name=path.name)
@@ -66,12 +78,17 @@ def _parse_wpl(text: str, path: Path) -> Mission:
         words = re.findall(r"[^\s,;\"]+", line.replace(",", ".") if decimal_commas else line)
         try:
             seq, _, frame, command, p1, p2, p3, p4, lat, lon, alt, _ = map(float, words)
-            row, item = int(seq), Item(int(command), int(frame), (p1, p2, p3, p4), lat, lon, alt, where)
+            row, item = (
+                int(seq),
+                Item(int(command), int(frame), (p1, p2, p3, p4), lat, lon, alt, where),
+            )
         except (ValueError, OverflowError):
             remedy = "A row has 12 numbers: index, current, frame, command, 7 values, autocontinue."
             raise InputError(f"cannot read '{line[:60]}'", remedy, where) from None
         if rows.setdefault(row, item) is not item:
-            raise InputError(f"a second row has the index {row}", "Number the rows in order.", where)
+            raise InputError(
+                f"a second row has the index {row}", "Number the rows in order.", where
+            )
     home = None
     if (first_row := rows.get(0)) and _is_home(first_row):
         del rows[0]
@@ -101,7 +118,9 @@ def _renumbered(numbered: list[tuple[Any, Item]]) -> tuple[Item, ...]:
     for _, item in numbered:
         target, *rest = item.params
         if item.command == DO_JUMP and target not in places:
-            raise InputError(f"jumps to item {target:g}, which does not exist", "Correct it.", item.where)
+            raise InputError(
+                f"jumps to item {target:g}, which does not exist", "Correct it.", item.where
+            )
         params: Any = (float(places[target]), *rest) if item.command == DO_JUMP else item.params
         items.append(evolve(item, params=params))
     return tuple(items)
@@ -113,7 +132,15 @@ def _parse_plan(text: str, path: Path) -> Mission:
         plan = json.loads(text)
         if plan.get("fileType") != "Plan":
             raise InputError("is JSON, but not a QGroundControl plan", "Save it as a .plan.", path)
-        known = {"fileType", "version", "groundStation", "mission", "geoFence", "rallyPoints", "UUID"}
+        known = {
+            "fileType",
+            "version",
+            "groundStation",
+            "mission",
+            "geoFence",
+            "rallyPoints",
+            "UUID",
+        }
         for name in sorted(plan.keys() - known):
             if isinstance(plan[name], dict | list) and plan[name]:
                 raise InputError(f"the section '{name}' cannot be flown", "Remove it.", path)
@@ -124,10 +151,21 @@ def _parse_plan(text: str, path: Path) -> Mission:
         fence = tuple(_fence_items(plan.get(section, {}), f"{path}: {section}"))
         section = "rallyPoints"
         points = plan.get(section, {}).get("points", [])
-        rally = tuple(_point(RALLY_POINT, RELATIVE, 0, each, f"{path}: {section}") for each in points)
+        rally = tuple(
+            _point(RALLY_POINT, RELATIVE, 0, each, f"{path}: {section}") for each in points
+        )
     except json.JSONDecodeError as error:
-        raise InputError(f"is not valid JSON: {error.msg}", "Save it again.", f"{path}:{error.lineno}") from None
-    except (KeyError, TypeError, ValueError, AttributeError, OverflowError, RecursionError) as error:
+        raise InputError(
+            f"is not valid JSON: {error.msg}", "Save it again.", f"{path}:{error.lineno}"
+        ) from None
+    except (
+        KeyError,
+        TypeError,
+        ValueError,
+        AttributeError,
+        OverflowError,
+        RecursionError,
+    ) as error:
         problem = f"{section} is not as QGroundControl writes it ({type(error).__name__}: {error})"
         raise InputError(problem, "Open it in QGroundControl and save it again.", path) from None
     return Mission(items, fence, rally, home)
@@ -139,14 +177,18 @@ def _plan_items(entries: list[Any], prefix: str) -> Iterator[tuple[Any, Item]]:
         if entry["type"] == "SimpleItem":
             values = [*entry["params"], *entry.get("coordinate", ())]
             p1, p2, p3, p4, lat, lon, alt = (math.nan if v is None else float(v) for v in values)
-            item = Item(int(entry["command"]), int(entry["frame"]), (p1, p2, p3, p4), lat, lon, alt, where)
+            item = Item(
+                int(entry["command"]), int(entry["frame"]), (p1, p2, p3, p4), lat, lon, alt, where
+            )
             yield entry.get("doJumpId"), item
         elif stored := entry.get("TransectStyleComplexItem", {}).get("Items"):
             yield from _plan_items(stored, f"{where}, part")
         else:
             kind = entry.get("complexItemType", entry["type"])
             remedy = "Upload it with QGroundControl, download it, and save the plain waypoints."
-            raise InputError(f"the {kind} item stores no waypoints, so it cannot be flown", remedy, where)
+            raise InputError(
+                f"the {kind} item stores no waypoints, so it cannot be flown", remedy, where
+            )
 
 
 def _fence_items(fence: dict[str, Any], where: str) -> Iterator[Item]:

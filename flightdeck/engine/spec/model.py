@@ -43,6 +43,7 @@ class Step:
     timeout: Expression | None = None
     when: Expression | None = None
     at: Expression | None = None
+    abandon_after: Expression | None = None
     refused: str | None = None
     expect: tuple[Criterion, ...] = ()
     recovery: tuple[Criterion, ...] = ()
@@ -62,7 +63,9 @@ class Step:
 
     def expressions(self) -> Iterator[Expression]:
         """Those that steer the flight, which leaves out the criteria."""
-        yield from _expressions([self.when, self.at, self.timeout, self.arguments])
+        yield from _expressions(
+            [self.when, self.at, self.abandon_after, self.timeout, self.arguments]
+        )
 
 
 def _shown(value: object) -> str:
@@ -150,7 +153,9 @@ class Scenario(Script):
     @property
     def launch_point(self) -> Home:
         """Its own `home`, or that of the first mission file that has one."""
-        missions = [v for step in self.steps for v in step.arguments.values() if isinstance(v, Mission)]
+        missions = [
+            v for step in self.steps for v in step.arguments.values() if isinstance(v, Mission)
+        ]
         return self.home or next((each.home for each in missions if each.home), DEFAULT_HOME)
 
 

@@ -22,7 +22,9 @@ def read_params(path: Path, includes: int = MAX_INCLUDES) -> dict[str, float]:
         line, where = raw.partition("#")[0].strip(), f"{path}:{number}"
         if line.startswith("@include"):
             if not includes:
-                raise InputError("@include cannot be followed here", "List that file beside this one.", where)
+                raise InputError(
+                    "@include cannot be followed here", "List that file beside this one.", where
+                )
             values |= read_params(path.parent / line.split(None, 1)[-1], includes - 1)
             continue
         if ";" in line:  # a spreadsheet that separates with semicolons writes decimal commas
@@ -32,7 +34,9 @@ def read_params(path: Path, includes: int = MAX_INCLUDES) -> dict[str, float]:
             continue
         if len(words) == 5 and words[0].isdecimal():  # QGroundControl: system, component, ..., type
             words = words[2:4]
-        name, *rest = (word for word in words if not word.startswith("@")) if len(words) > 1 else words
+        name, *rest = (
+            (word for word in words if not word.startswith("@")) if len(words) > 1 else words
+        )
         value = parse_number(rest[0]) if len(rest) == 1 else None
         if not PARAMETER_NAME.fullmatch(name.upper()) or value is None:
             remedy = "Write a parameter's name and one number, with a decimal point."

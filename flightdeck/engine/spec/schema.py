@@ -20,6 +20,7 @@ _COMMON: Json = {
     "timeout": _NUMBER,
     "when": {"type": ["string", "boolean"]},
     "at": _NUMBER,
+    "abandon_after": _NUMBER,
     "refused": _TEXT,
     "expect": _CRITERIA,
 }
@@ -33,7 +34,9 @@ def json_schema(vocabulary: Vocabulary) -> Json:
         for shape, keys in CRITERION_KEYS.items()
     ]
     kinds = vocabulary.steps.values()
-    bare = [k.name for k in kinds if not k.needs_one_of and not any(a.required for a in k.arguments)]
+    bare = [
+        k.name for k in kinds if not k.needs_one_of and not any(a.required for a in k.arguments)
+    ]
     steps = [{"enum": bare}, *(_step(kind, vocabulary) for kind in kinds)]
     properties = {
         "schema": {"const": SCHEMA},
@@ -85,7 +88,10 @@ def _argument(argument: Argument, vocabulary: Vocabulary) -> Json:
     mapping = {"type": "object", "additionalProperties": {"type": ["number", "string", "boolean"]}}
     if argument.type == "mission":
         legs = [{"enum": list(LEGS)}, *(_step(each, vocabulary) for each in LEGS.values())]
-        return {"anyOf": [_TEXT, {"type": "array", "items": {"anyOf": legs}}], "description": argument.doc}
+        return {
+            "anyOf": [_TEXT, {"type": "array", "items": {"anyOf": legs}}],
+            "description": argument.doc,
+        }
     by_type: dict[str, Json] = {
         "number": _NUMBER,
         "numbers": {"type": "array", "items": {"type": ["number", "string", "null"]}},

@@ -14,21 +14,31 @@ from flightdeck.engine.files import read_input
 from flightdeck.engine.geo import Home
 from flightdeck.engine.signals import SIGNALS
 from flightdeck.engine.spec.arguments import parameter_name, read_number
-from flightdeck.engine.spec.expression import CONSTANTS, Input, Names, constant
 from flightdeck.engine.spec.attachments import Attachments
-from flightdeck.engine.spec.paramfile import read_params
+from flightdeck.engine.spec.expression import CONSTANTS, Input, Names, constant
 from flightdeck.engine.spec.model import SCHEMA, Override, Procedure, Requires, Scenario
 from flightdeck.engine.spec.nodes import FLAGS, Node, parse_number, parse_yaml
+from flightdeck.engine.spec.paramfile import read_params
 from flightdeck.engine.spec.steps import read_criteria, read_steps, refuse_duplicates
 from flightdeck.engine.spec.vocabulary import Vocabulary
 
-_SHARED_KEYS = ("schema", "intent", "requires", "inputs", "params", "param_files", "steps", "expect")
+_SHARED_KEYS = (
+    "schema",
+    "intent",
+    "requires",
+    "inputs",
+    "params",
+    "param_files",
+    "steps",
+    "expect",
+)
 SCENARIO_KEYS = (*_SHARED_KEYS, "preconditions", "record", "model", "home")
 PROCEDURE_KEYS = (*_SHARED_KEYS, "role")
 
 
-def read_scenario(path: Path, vocabulary: Vocabulary) -> Scenario:
-    keys, shared = _read_script(path, vocabulary, SCENARIO_KEYS)
+def read_scenario(path: Path, vocabulary: Vocabulary, source: bytes | None = None) -> Scenario:
+    """With a `source`, the file at `path` need not exist."""
+    keys, shared = _read_script(path, source or read_input(path), vocabulary, SCENARIO_KEYS)
     absent = Node(None, str(path))
     waivers = keys.get("preconditions", absent).mapping(vocabulary.preconditions, "precondition")
     messages = keys.get("record", absent).items()
@@ -42,14 +52,13 @@ def read_scenario(path: Path, vocabulary: Vocabulary) -> Scenario:
 
 
 def read_procedure(path: Path, vocabulary: Vocabulary) -> Procedure:
-    keys, shared = _read_script(path, vocabulary, PROCEDURE_KEYS)
+    keys, shared = _read_script(path, read_input(path), vocabulary, PROCEDURE_KEYS)
     return Procedure(**shared, role=keys["role"].text() if "role" in keys else "")
 
 
 def _read_script(
-    path: Path, vocabulary: Vocabulary, allowed: tuple[str, ...]
+    path: Path, source: bytes, vocabulary: Vocabulary, allowed: tuple[str, ...]
 ) -> tuple[dict[str, Node], dict[str, Any]]:
-    source = read_input(path)
     root = parse_yaml(source, path)
     if isinstance(root.value, dict) and "schema" in root.value:
         _check_schema(root.value["schema"])
@@ -68,7 +77,9 @@ def _read_script(
     attachments = Attachments(path.parent)
     names = Names(vocabulary, inputs, modes, attachments=attachments)
     steps, names = read_steps(keys["steps"].items(), names)
-    params = _read_params(keys.get("params", absent), keys.get("param_files", absent), evolve(names, signals=False))
+    params = _read_params(
+        keys.get("params", absent), keys.get("param_files", absent), evolve(names, signals=False)
+    )
     expect = read_criteria(keys.get("expect"), names)
     criteria = [*(each for step in steps for each in step.criteria), *expect]
     refuse_duplicates("criterion", ((each.id, each.where) for each in criteria))
@@ -102,7 +113,9 @@ def _read_requires(node: Node, vocabulary: Vocabulary) -> Requires:
     }
     return Requires(
         **{
-            key: tuple(sorted(each.choice(key.replace("ies", "y"), choices[key]) for each in given.items()))
+            key: tuple(
+                sorted(each.choice(key.replace("ies", "y"), choices[key]) for each in given.items())
+            )
             for key, given in node.mapping(choices).items()
         }
     )
@@ -148,7 +161,10 @@ def _read_params(node: Node, files: Node, names: Names) -> tuple[Override, ...]:
     for each in files.items():
         path, _ = names.attachments.read(each)
         values = read_params(path, includes=0).items()
-        overrides += [Override(name, constant(value), "", f"from {path.name}", each.where) for name, value in values]
+        overrides += [
+            Override(name, constant(value), "", f"from {path.name}", each.where)
+            for name, value in values
+        ]
     for key, each in node.mapping().items():
         if key in names.vocabulary.autopilots:
             overrides += [_override(*pair, key, names) for pair in each.mapping().items()]
@@ -171,7 +187,9 @@ def _override(name: str, node: Node, autopilot: str, names: Names) -> Override:
 
 
 def _read_home(node: Node) -> Home:
-    given = {key: each.number() for key, each in node.mapping(["lat", "lon", "alt", "heading"]).items()}
+    given = {
+        key: each.number() for key, each in node.mapping(["lat", "lon", "alt", "heading"]).items()
+    }
     if not (abs(given.get("lat", 999)) < 90 and abs(given.get("lon", 999)) <= 180):
         raise node.error("home is not on the map", "Give lat and lon in degrees.")
     return Home(**{"alt": 0.0} | given)

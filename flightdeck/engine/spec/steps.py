@@ -9,13 +9,19 @@ from collections.abc import Collection, Iterable
 from attrs import evolve
 
 from flightdeck.engine.errors import InputError, nearest
-from flightdeck.engine.spec.arguments import SECONDS, argument_nodes, read_arguments, read_condition, read_number
+from flightdeck.engine.spec.arguments import (
+    SECONDS,
+    argument_nodes,
+    read_arguments,
+    read_condition,
+    read_number,
+)
 from flightdeck.engine.spec.expression import Expression, Names
 from flightdeck.engine.spec.model import SHAPES, Criterion, Step
 from flightdeck.engine.spec.nodes import Node
 from flightdeck.engine.spec.vocabulary import StepKind
 
-COMMON_KEYS = ("id", "timeout", "when", "at", "refused", "expect")
+COMMON_KEYS = ("id", "timeout", "when", "at", "abandon_after", "refused", "expect")
 CRITERION_KEYS = {
     "eventually": ("within",),
     "always": ("for", "tolerate"),
@@ -75,7 +81,9 @@ def _read_step(id_: str, kind: StepKind, keys: dict[str, Node], node: Node, name
     others = COMMON_KEYS[1:]
     if kind.name == "fault" and "name" in given:
         faults = names.vocabulary.faults
-        kind = evolve(kind, arguments=kind.arguments + faults[given["name"].choice("fault", faults)])
+        kind = evolve(
+            kind, arguments=kind.arguments + faults[given["name"].choice("fault", faults)]
+        )
         others = (*others, "recovery")
         if "recovery" in given and "for" not in given:
             raise given["recovery"].key_error("a fault without `for` never clears", "Add `for:`.")
@@ -88,6 +96,7 @@ def _read_step(id_: str, kind: StepKind, keys: dict[str, Node], node: Node, name
         timeout=read_number(given["timeout"], names, SECONDS) if "timeout" in given else None,
         when=read_condition(given["when"], names) if "when" in given else None,
         at=_seconds(given.get("at"), names),
+        abandon_after=_seconds(given.get("abandon_after"), names),
         refused=given["refused"].text("the refusal's text") if "refused" in given else None,
         expect=read_criteria(given.get("expect"), names, f"{id_}.", own_metrics),
         recovery=read_criteria(given.get("recovery"), names, f"{id_}.recovery-", own_metrics),
@@ -104,7 +113,9 @@ def read_criteria(
         keys = item.mapping(["id", *SHAPES, "within", "for", "tolerate"], "criterion key")
         shapes = [key for key in keys if key in SHAPES]
         if len(shapes) != 1:
-            raise item.error("a criterion has exactly one shape", f"Use one of {', '.join(SHAPES)}.")
+            raise item.error(
+                "a criterion has exactly one shape", f"Use one of {', '.join(SHAPES)}."
+            )
         shape = shapes[0]
         for key in sorted(keys.keys() - {"id", shape, *CRITERION_KEYS[shape]}):
             takes = " and ".join(CRITERION_KEYS[shape]) or "no time"

@@ -12,7 +12,9 @@ from flightdeck.engine.spec.model import SCHEMA
 
 
 def _inline(value: object) -> str:
-    return yaml.safe_dump([value], default_flow_style=True, sort_keys=False, width=10**6, allow_unicode=True).strip()[1:-1]
+    return yaml.safe_dump(
+        [value], default_flow_style=True, sort_keys=False, width=10**6, allow_unicode=True
+    ).strip()[1:-1]
 
 
 def scenario_text(keys: Mapping[str, Any], comments: Sequence[str] = ()) -> str:

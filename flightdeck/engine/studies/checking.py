@@ -35,16 +35,27 @@ def check_file(path: Path, settings: Settings) -> Checked:
     data = read_input(path)
     text = to_text(data)
     content = re.sub(r"#.*", "", text)
-    if is_mission(data) or (path.suffix.lower() in (".plan", ".waypoints") and content.lstrip()[:1] == "{"):
+    if is_mission(data) or (
+        path.suffix.lower() in (".plan", ".waypoints") and content.lstrip()[:1] == "{"
+    ):
         mission = parse_mission(data, path, set(VOCABULARY.commands.values()))
         return Checked(str(path), "mission", path.stem, hash_of(mission), mission.contents)
     if not _YAML_KEY.search(content) and re.search(r"\w[\s,;=\"]+[-+.\d]", content):
         if not (values := read_params(path)):
             raise InputError("holds no parameter", "Write one name and value on each line.", path)
-        return Checked(str(path), "parameters", path.stem, hash_of(values), f"{len(values)} parameters")
+        return Checked(
+            str(path), "parameters", path.stem, hash_of(values), f"{len(values)} parameters"
+        )
     is_procedure = re.search(r"^role\s*:", content, re.MULTILINE)
     script = (read_procedure if is_procedure else read_scenario)(path, VOCABULARY)
     load_library(settings).reachable(script, VOCABULARY)
     warnings = tuple(warnings_of(script)) if isinstance(script, Scenario) else ()
     summary = f"{len(script.steps)} steps, {len(script.criteria)} criteria"
-    return Checked(str(path), "procedure" if is_procedure else "scenario", script.id, script.hash, summary, warnings)
+    return Checked(
+        str(path),
+        "procedure" if is_procedure else "scenario",
+        script.id,
+        script.hash,
+        summary,
+        warnings,
+    )

@@ -45,7 +45,9 @@ def examine(**flags: object) -> list[Check]:
         Check("python", OK, f"{sys.version.split()[0]} at {sys.executable}"),
         *_packages(),
         *checks,
-        _folder("runs folder", settings.runs_dir, 'export FLIGHTDECK_RUNS_DIR="$HOME/flightdeck-runs"'),
+        _folder(
+            "runs folder", settings.runs_dir, 'export FLIGHTDECK_RUNS_DIR="$HOME/flightdeck-runs"'
+        ),
         _folder("data folder", data_dir(), 'export XDG_DATA_HOME="$HOME/flightdeck-data"'),
         Check("lockstep gate", WARNING, f"{why}; ArduPilot flies on TCP, and does not repeat")
         if why
@@ -53,15 +55,26 @@ def examine(**flags: object) -> list[Check]:
         *_firmware(settings),
         Check("mavproxy", OK, found)
         if (found := shutil.which("mavproxy.py"))
-        else Check("mavproxy", WARNING, "not on PATH; only the cockpit's MAVProxy pane needs it", MAVPROXY_FIX),
+        else Check(
+            "mavproxy",
+            WARNING,
+            "not on PATH; only the cockpit's MAVProxy pane needs it",
+            MAVPROXY_FIX,
+        ),
     ]
 
 
 def _packages() -> Iterator[Check]:
     try:
-        wanted = [each for each in importlib.metadata.requires("flightdeck") or () if "extra ==" not in each]
+        wanted = [
+            each
+            for each in importlib.metadata.requires("flightdeck") or ()
+            if "extra ==" not in each
+        ]
     except importlib.metadata.PackageNotFoundError:
-        yield Check("packages", WARNING, "flightdeck runs from a folder, so its requirements are unknown")
+        yield Check(
+            "packages", WARNING, "flightdeck runs from a folder, so its requirements are unknown"
+        )
         return
     found = []
     for requirement in wanted:
@@ -69,7 +82,12 @@ def _packages() -> Iterator[Check]:
         try:
             found.append(f"{name} {importlib.metadata.version(name)}")
         except importlib.metadata.PackageNotFoundError:
-            yield Check(f"package {name}", PROBLEM, "not installed", shlex.join([sys.executable, "-m", "pip", "install", requirement]))
+            yield Check(
+                f"package {name}",
+                PROBLEM,
+                "not installed",
+                shlex.join([sys.executable, "-m", "pip", "install", requirement]),
+            )
     yield Check("packages", OK, ", ".join(found))
 
 
@@ -91,14 +109,25 @@ def _firmware(settings: Settings) -> Iterator[Check]:
         yield Check("firmware", PROBLEM, str(error), shlex.join(["mv", path, f"{path}.damaged"]))
         return
     if not known and not settings.firmware:
-        yield Check("firmware", WARNING, "none is registered, so only the trainer flies", "flightdeck firmware get copter")
+        yield Check(
+            "firmware",
+            WARNING,
+            "none is registered, so only the trainer flies",
+            "flightdeck firmware get copter",
+        )
     for name in dict.fromkeys([*known, *filter(None, [settings.firmware])]):
         remove = shlex.join(["flightdeck", "firmware", "remove", name]) if name in known else ""
         try:
-            yield from (_runs(each, remove) for each in registry.resolve(name).values() if each.binary)
+            yield from (
+                _runs(each, remove) for each in registry.resolve(name).values() if each.binary
+            )
         except FlightdeckError as error:
             path = known.get(name, Path(name))
-            fix = shlex.join(["chmod", "+x", str(path)]) if error.problem == "is not executable" else remove
+            fix = (
+                shlex.join(["chmod", "+x", str(path)])
+                if error.problem == "is not executable"
+                else remove
+            )
             yield Check(f"firmware {name}", PROBLEM, str(error).split("\n")[0], fix)
 
 
@@ -107,7 +136,12 @@ def _runs(firmware: Firmware, fix: str) -> Check:
     with tempfile.TemporaryDirectory() as scratch:
         try:
             done = subprocess.run(
-                [str(firmware.binary), flag], cwd=scratch, stdin=subprocess.DEVNULL, capture_output=True, timeout=10, check=False
+                [str(firmware.binary), flag],
+                cwd=scratch,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                timeout=10,
+                check=False,
             )
         except (OSError, subprocess.TimeoutExpired) as error:
             return Check(name, PROBLEM, f"{firmware.binary} does not run: {error}", fix)

@@ -41,8 +41,15 @@ def cancelling_on_signals(controls: Controls) -> Iterator[None]:
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    wanted = [each for each in ENDING_SIGNALS if each != signal.SIGHUP or signal.getsignal(each) != signal.SIG_IGN]
-    before = {each: signal.signal(each, lambda number, _: controls.cancel(signal.Signals(number).name)) for each in wanted}
+    wanted = [
+        each
+        for each in ENDING_SIGNALS
+        if each != signal.SIGHUP or signal.getsignal(each) != signal.SIG_IGN
+    ]
+    before = {
+        each: signal.signal(each, lambda number, _: controls.cancel(signal.Signals(number).name))
+        for each in wanted
+    }
     try:
         yield
     finally:
@@ -59,18 +66,29 @@ def default_jobs(plans: Sequence[Plan]) -> int:
     return max(1, cores() // 2) if any(each.firmware.family == "px4" for each in plans) else cores()
 
 
-def fly_all(plans: Sequence[Plan], jobs: int = 0, watcher: Watcher | None = None, controls: Controls | None = None) -> list[Result]:
+def fly_all(
+    plans: Sequence[Plan],
+    jobs: int = 0,
+    watcher: Watcher | None = None,
+    controls: Controls | None = None,
+) -> list[Result]:
     """The results in the order of the plans. After a cancellation, only of those that began."""
     watcher, results = watcher or Watcher(), {}
     controls = controls or Controls(plans[0].settings.speed if plans else 1)
     jobs = min(jobs or default_jobs(plans), len(plans))
-    for index, result in _in_parallel(plans, jobs, watcher, controls) if jobs > 1 else _in_turn(plans, watcher, controls):
+    for index, result in (
+        _in_parallel(plans, jobs, watcher, controls)
+        if jobs > 1
+        else _in_turn(plans, watcher, controls)
+    ):
         results[index] = result
         watcher.finished(index, result)
     return [results[index] for index in sorted(results)]
 
 
-def _in_turn(plans: Sequence[Plan], watcher: Watcher, controls: Controls) -> Iterator[tuple[int, Result]]:
+def _in_turn(
+    plans: Sequence[Plan], watcher: Watcher, controls: Controls
+) -> Iterator[tuple[int, Result]]:
     for index, plan in enumerate(plans):
         if index and controls.cancelled:
             return
@@ -84,7 +102,9 @@ class _Worker:
     folders: list[str]
 
 
-def _in_parallel(plans: Sequence[Plan], jobs: int, watcher: Watcher, controls: Controls) -> Iterator[tuple[int, Result]]:
+def _in_parallel(
+    plans: Sequence[Plan], jobs: int, watcher: Watcher, controls: Controls
+) -> Iterator[tuple[int, Result]]:
     # A fork has our imports already, but would inherit the locks of any other thread.
     alone = sys.platform == "linux" and threading.active_count() == 1
     context: Any = multiprocessing.get_context("fork" if alone else "spawn")
@@ -98,7 +118,9 @@ def _in_parallel(plans: Sequence[Plan], jobs: int, watcher: Watcher, controls: C
             while waiting and len(flying) < jobs:
                 index, plan = waiting.popleft()
                 ours, theirs = context.Pipe(duplex=False)
-                flying[ours] = _Worker(index, context.Process(target=_work, args=(plan, theirs, ours)), [])
+                flying[ours] = _Worker(
+                    index, context.Process(target=_work, args=(plan, theirs, ours)), []
+                )
                 flying[ours].process.start()
                 theirs.close()
             for pipe in wait(list(flying), 0.1):
@@ -113,7 +135,9 @@ def _in_parallel(plans: Sequence[Plan], jobs: int, watcher: Watcher, controls: C
             worker.process.join()
 
 
-def _hear(pipe: Any, worker: _Worker, plans: Sequence[Plan], tell: Callable[[int, Event], None]) -> Result | None:
+def _hear(
+    pipe: Any, worker: _Worker, plans: Sequence[Plan], tell: Callable[[int, Event], None]
+) -> Result | None:
     try:
         news = pipe.recv()
     except (EOFError, OSError):

@@ -28,7 +28,14 @@ def plan_suite(
     for name in sorted(inputs.keys() - declared):
         raise InputError(f"no scenario has the input '{name}'", nearest(name, declared))
     return [
-        make_plan(each, settings, library, seed, {n: v for n, v in inputs.items() if n in each.inputs}, params)
+        make_plan(
+            each,
+            settings,
+            library,
+            seed,
+            {n: v for n, v in inputs.items() if n in each.inputs},
+            params,
+        )
         for each in scenarios
     ]
 

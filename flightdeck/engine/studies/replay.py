@@ -49,16 +49,24 @@ class Replay:
 
 
 def replay(
-    folder: Path, settings: Settings, firmware: str | None = None, watcher: Watcher | None = None, controls: Controls | None = None
+    folder: Path,
+    settings: Settings,
+    firmware: str | None = None,
+    watcher: Watcher | None = None,
+    controls: Controls | None = None,
 ) -> Replay:
     original = read_result(folder)
     (again,) = fly_all([stored_plan(folder, settings, firmware)], 1, watcher, controls)
     for which, each in (("the run", original), ("the replay", again)):
         if not each.deterministic or each.category == "infrastructure":
             why = each.nondeterministic_reason or each.reason
-            return Replay(original, again, "incomparable", f"{which} cannot repeat bit for bit: {why}")
+            return Replay(
+                original, again, "incomparable", f"{which} cannot repeat bit for bit: {why}"
+            )
     if original.digest == again.digest:
-        return Replay(original, again, "identical", f"both flights have the digest {original.digest}")
+        return Replay(
+            original, again, "identical", f"both flights have the digest {original.digest}"
+        )
     detail = first_divergence(original, again) or "the digests differ"
     if _binary(folder) != _binary(Path(again.path)):
         detail += "; the firmware's binary is not the one that the run flew"
@@ -77,10 +85,20 @@ def first_divergence(a: Result, b: Result) -> str | None:
     for name in (name for name, signal in SIGNALS.items() if signal.sources):
         one, other = first.series(name), second.series(name)
         size = min(len(one), len(other))
-        same = (one.v[:size] == other.v[:size]) | (np.isnan(one.v[:size]) & np.isnan(other.v[:size]))
+        same = (one.v[:size] == other.v[:size]) | (
+            np.isnan(one.v[:size]) & np.isnan(other.v[:size])
+        )
         for index in np.flatnonzero(~same | (one.t[:size] != other.t[:size]))[:1]:
-            how = f"is {one.v[index]:.9g} against {other.v[index]:.9g}" if not same[index] else "is sampled at another time"
+            how = (
+                f"is {one.v[index]:.9g} against {other.v[index]:.9g}"
+                if not same[index]
+                else "is sampled at another time"
+            )
             found.append((min(one.t[index], other.t[index]), f"{name} {how}"))
     if found:
         return "they first differ at {:.1f} s, where {}".format(*min(found))
-    return None if a.sim_seconds == b.sim_seconds else f"they agree until one ends at {min(a.sim_seconds, b.sim_seconds):.1f} s"
+    return (
+        None
+        if a.sim_seconds == b.sim_seconds
+        else f"they agree until one ends at {min(a.sim_seconds, b.sim_seconds):.1f} s"
+    )

@@ -25,7 +25,10 @@ def scenarios_in(folder: Path, leave_out: Iterable[str] = (KNOWN_FAILURES,)) -> 
 
     def belongs(path: Path) -> bool:
         between = path.relative_to(folder).parents[:-1]
-        return not any(each.name in skipped or each.name.startswith(".") or is_run(folder / each) for each in between)
+        return not any(
+            each.name in skipped or each.name.startswith(".") or is_run(folder / each)
+            for each in between
+        )
 
     return list(filter(belongs, yaml_files(folder)))
 
@@ -46,7 +49,11 @@ def _find(word: str) -> Iterator[Path]:
         found = [path]
     elif word in known:
         found = [known[word]]
-    elif word and path.is_dir() and (word not in ("all", *(p.parent.name for p in known.values())) or scenarios_in(path)):
+    elif (
+        word
+        and path.is_dir()
+        and (word not in ("all", *(p.parent.name for p in known.values())) or scenarios_in(path))
+    ):
         found = scenarios_in(path)
         if not found:
             raise InputError("holds no scenario", "Scenario files end in .yaml or .yml.", path)
@@ -54,7 +61,9 @@ def _find(word: str) -> Iterator[Path]:
         found = list(usual.values())
     else:
         matches = [Path(each) for each in sorted(glob.glob(word, recursive=True))]  # noqa: PTH207 - takes absolute patterns
-        found = [file for each in matches for file in (scenarios_in(each) if each.is_dir() else [each])]
+        found = [
+            file for each in matches for file in (scenarios_in(each) if each.is_dir() else [each])
+        ]
         found = found or [each for each in known.values() if each.parent.name == word]
         found = found or [usual[name] for name in fnmatch.filter(usual, word)]
     if not found:

@@ -24,7 +24,11 @@ def _call(context: Context, name: str, inputs: Mapping[str, Input]) -> Task[None
     return context.pilot.fly_procedure(procedure, inputs, context.record.id)
 
 
-@step(Argument("alt", "number", "The height above home. Default: the procedure's.", "m", low=0), timeout=300, role=True)
+@step(
+    Argument("alt", "number", "The height above home. Default: the procedure's.", "m", low=0),
+    timeout=300,
+    role=True,
+)
 def takeoff(context: Context) -> Task[None]:
     """Arm and climb, by the takeoff procedure that fits the vehicle."""
     default = context.pilot.procedure("takeoff").inputs.get("height", math.nan)
@@ -46,7 +50,11 @@ def return_(context: Context) -> Task[None]:
     return _call(context, "return", {})
 
 
-@step(Argument("to", "choice", "The way to fly.", required=True, choices=("plane", "hover")), timeout=120, role=True)
+@step(
+    Argument("to", "choice", "The way to fly.", required=True, choices=("plane", "hover")),
+    timeout=120,
+    role=True,
+)
 def transition(context: Context) -> Task[None]:
     """Change a VTOL between hovering and flying on its wing."""
     return _call(context, "transition", {"to_plane": context.get("to") == "plane"})
@@ -60,7 +68,9 @@ def transition(context: Context) -> Task[None]:
 def do(context: Context) -> Task[None]:
     """Fly a procedure."""
     given = (context.get("with") or {}).items()
-    inputs = {name: context.word(v) if isinstance(v, str) else context.evaluate(v) for name, v in given}
+    inputs = {
+        name: context.word(v) if isinstance(v, str) else context.evaluate(v) for name, v in given
+    }
     return _call(context, context.get("name"), inputs)
 
 
@@ -130,6 +140,11 @@ def set_origin(context: Context) -> Task[None]:
 def command(context: Context) -> Task[None]:
     """Send a MAVLink command, which must be accepted. Follow it with a `wait` for its effect."""
     name = context.get("name")
-    params = [math.nan if each == "nan" else context.evaluate(each) for each in context.get("params") or ()]
+    params = [
+        math.nan if each == "nan" else context.evaluate(each)
+        for each in context.get("params") or ()
+    ]
     context.vehicle.setpoint = None
-    return require(context.link, long_command(context.link, int(name) if name.isdecimal() else name, *params))
+    return require(
+        context.link, long_command(context.link, int(name) if name.isdecimal() else name, *params)
+    )

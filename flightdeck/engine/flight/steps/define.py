@@ -12,7 +12,9 @@ Fly = Callable[[Context], Task[None]]
 ACTIONS: dict[str, Action] = {}
 
 
-def step(*arguments: Argument, timeout: float = 30, role: bool = False, one_of: str = "") -> Callable[[Fly], Fly]:
+def step(
+    *arguments: Argument, timeout: float = 30, role: bool = False, one_of: str = ""
+) -> Callable[[Fly], Fly]:
     """The step's name and documentation are the function's. Its first argument is the main one."""
 
     def define(fly: Fly) -> Fly:

@@ -37,7 +37,9 @@ def fault(context: Context) -> Task[None]:
     if context.get("background"):
         yield from context.until(lambda: context.has("start") or record.injected_at is not None)
         return
-    yield from context.until(lambda: record.concluded or (record.activated and not record.must_clear))
+    yield from context.until(
+        lambda: record.concluded or (record.activated and not record.must_clear)
+    )
     if not record.activated or (record.must_clear and not record.cleared):
         raise Stop(Cause.STEP, "fault_unproven", f"{record.kind} was not proven")
 
@@ -52,7 +54,9 @@ class Injection:
         self.mechanism = fault.mechanism(self.vehicle, context.get("mechanism"))
         self.given = {each.name: context.number(each.name) for each in fault.own_arguments}
         self.proof, self.before = self.mechanism.proof, math.nan
-        self.record = FaultRecord(context.record.id, fault.name, self.mechanism.name, must_clear=context.has("for"))
+        self.record = FaultRecord(
+            context.record.id, fault.name, self.mechanism.name, must_clear=context.has("for")
+        )
         context.pilot.record.faults.append(self.record)
 
     def live(self) -> Task[None]:
@@ -88,13 +92,19 @@ class Injection:
 
     def _inject(self) -> Task[Callable[[], Task[None]]]:
         mechanism, params, link = self.mechanism, self.vehicle.params, self.link
-        wanted = {n: v for n, v in mechanism.params(self.vehicle, self.given).items() if n in params.values}
+        wanted = {
+            n: v
+            for n, v in mechanism.params(self.vehicle, self.given).items()
+            if n in params.values
+        }
         original = {name: params.values[name] for name in wanted}
         impairment = mechanism.impair(self.given) if mechanism.impair else None
 
         def command(kind: int) -> None:
             if mechanism.failure_unit is not None:
-                link.send(long_command(link, "INJECT_FAILURE", mechanism.failure_unit, kind), harness=True)
+                link.send(
+                    long_command(link, "INJECT_FAILURE", mechanism.failure_unit, kind), harness=True
+                )
 
         def undo() -> Task[None]:
             if impairment:
@@ -105,7 +115,9 @@ class Injection:
         self.record.how = " ".join([mechanism.doc, *(f"{n}={v:.6g}" for n, v in wanted.items())])
         self.record.injected_at, self._mode = link.now, self.vehicle.mode
         self.record.activation_evidence = "the flight ended before its proof"
-        link.emit(FaultChanged(link.now, self.record.step, self.record.kind, "injected", self.record.how))
+        link.emit(
+            FaultChanged(link.now, self.record.step, self.record.kind, "injected", self.record.how)
+        )
         if impairment:
             link.uplink.impairments.append(impairment)
         command(mav.FAILURE_TYPE_OFF)
@@ -132,15 +144,21 @@ class Injection:
         deadline = link.now + PROOF_SECONDS
         # Wind that blows from before the takeoff can show only once the aircraft flies.
         open_ended = context.get("background") and not record.must_clear
-        at, now = yield from self._watch(True, lambda: link.now < deadline or (open_ended and not context.pilot.closing))
+        at, now = yield from self._watch(
+            True, lambda: link.now < deadline or (open_ended and not context.pilot.closing)
+        )
         record.activated, record.activated_at = at is not None, at
         was, is_ = self._shown(self.before), self._shown(now)
         waited = f"and {is_} {link.now - (record.injected_at or 0):.0f} s after"
         record.activation_evidence = f"{self.proof.what} " + (
-            f"went from {was} to {is_}" if record.activated else f"was {was} before the injection, {waited}"
+            f"went from {was} to {is_}"
+            if record.activated
+            else f"was {was} before the injection, {waited}"
         )
         state = "activated" if record.activated else "unproven"
-        link.emit(FaultChanged(link.now, record.step, record.kind, state, record.activation_evidence))
+        link.emit(
+            FaultChanged(link.now, record.step, record.kind, state, record.activation_evidence)
+        )
 
     def _prove_clearing(self) -> Task[None]:
         link, record = self.link, self.record
@@ -157,6 +175,8 @@ class Injection:
         news = link.said_since(link.now - 0.01) if link.arrived("STATUSTEXT") else []
         if self.vehicle.mode != self._mode:
             self._mode = self.vehicle.mode
-            news.append(f"mode {self._mode}")
+            news += [f"mode {self._mode}"] if self._mode != self.vehicle.asked_mode else []
         lines = [f"{link.now:.1f} s: {text}" for text in news]
-        response += [line for line in lines if line not in response][: MAX_RESPONSES - len(response)]
+        response += [line for line in lines if line not in response][
+            : MAX_RESPONSES - len(response)
+        ]

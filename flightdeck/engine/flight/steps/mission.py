@@ -32,12 +32,16 @@ def mission(context: Context) -> Task[None]:
     lists = rows_of(context.get("items") or context.get("file"), vehicle, context.scope)
     for kind, rows in lists.items():
         yield from _upload(context, kind, rows)
-    record.detail = "uploaded and read back " + ", ".join(f"{len(rows)} {kind} rows" for kind, rows in lists.items())
+    record.detail = "uploaded and read back " + ", ".join(
+        f"{len(rows)} {kind} rows" for kind, rows in lists.items()
+    )
     if "mission" not in lists or not context.get("run"):
         return
     rows = lists["mission"]
     flown = list(enumerate(rows))[vehicle.first_item :]
-    record.route = [(seq, *vehicle.home.offset(r.x / 1e7, r.y / 1e7)) for seq, r in flown if is_waypoint(r)]
+    record.route = [
+        (seq, *vehicle.home.offset(r.x / 1e7, r.y / 1e7)) for seq, r in flown if is_waypoint(r)
+    ]
     link.emit(TargetSet(link.now, tuple((north, east) for _, north, east in record.route)))
     for _, row in flown[:1]:
         if "TAKEOFF" in command_name(row.command) and not vehicle.armed:
@@ -55,7 +59,11 @@ def _upload(context: Context, kind: str, rows: Sequence[Row]) -> Task[None]:
     yield from missions.upload(context.link, kind, rows)
     held = yield from missions.download(context.link, kind)
     if len(held) != len(rows):
-        raise Stop(Cause.STEP, "mission_differs", f"the vehicle holds {len(held)} of {len(rows)} {kind} rows")
+        raise Stop(
+            Cause.STEP,
+            "mission_differs",
+            f"the vehicle holds {len(held)} of {len(rows)} {kind} rows",
+        )
     first = context.vehicle.first_item if kind == "mission" else 0
     for sent, copy in list(zip(rows, held, strict=True))[first:]:
         if how := missions.difference(sent, copy):
@@ -64,10 +72,15 @@ def _upload(context: Context, kind: str, rows: Sequence[Row]) -> Task[None]:
 
 def _await_end(context: Context, rows: Sequence[Row]) -> Task[None]:
     vehicle, link = context.vehicle, context.link
-    last = max((seq for seq, row in enumerate(rows) if command_name(row.command).startswith("NAV_")), default=0)
+    last = max(
+        (seq for seq, row in enumerate(rows) if command_name(row.command).startswith("NAV_")),
+        default=0,
+    )
     ending = command_name(rows[last].command)
     loops = any(row.command == DO_JUMP for row in rows[last:])
-    lands = ending.endswith("_LAND") or (ending == "NAV_RETURN_TO_LAUNCH" and vehicle.kind == "copter")
+    lands = ending.endswith("_LAND") or (
+        ending == "NAV_RETURN_TO_LAUNCH" and vehicle.kind == "copter"
+    )
     furthest, left_at = 0.0, None
     while True:
         yield
@@ -75,13 +88,19 @@ def _await_end(context: Context, rows: Sequence[Row]) -> Task[None]:
         reached = any(each["seq"] >= last for each in link.arrived("MISSION_ITEM_REACHED"))
         complete = vehicle.value("MISSION_CURRENT.mission_state") == mav.MISSION_STATE_COMPLETE
         in_mission = vehicle.armed and vehicle.value("mode") in vehicle.modes.matching("mission")
-        final = furthest >= last and (not vehicle.armed or (ending == "NAV_RETURN_TO_LAUNCH" and not in_mission))
+        final = furthest >= last and (
+            not vehicle.armed or (ending == "NAV_RETURN_TO_LAUNCH" and not in_mission)
+        )
         if complete or final or (reached and not loops):
             break
         left_at = None if in_mission else left_at or link.now
         if left_at and link.now - left_at > 1:
             state = f"the mode is {vehicle.mode}" if vehicle.armed else "the vehicle disarmed"
             words = "".join(f"; {each}" for each in link.said_since(left_at - 3))
-            raise Stop(Cause.STEP, "mission_interrupted", f"the mission stopped at item {furthest:g}: {state}{words}")
+            raise Stop(
+                Cause.STEP,
+                "mission_interrupted",
+                f"the mission stopped at item {furthest:g}: {state}{words}",
+            )
     if lands:
         yield from context.until(lambda: not vehicle.armed)

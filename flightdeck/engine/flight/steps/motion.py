@@ -22,7 +22,13 @@ HEADING_TOLERANCE = 3.0
     Argument("east", "number", "East of home. Default: where it is.", "m", low=-1e5, high=1e5),
     Argument("alt", "number", "Height above home. Default: where it is.", "m"),
     Argument("speed", "number", "Speed on the way. Default: the autopilot's.", "m/s", low=0),
-    Argument("radius", "number", "How near is there. Default: 0.5 m; on the wing 1.5 loiter radii.", "m", low=0),
+    Argument(
+        "radius",
+        "number",
+        "How near is there. Default: 0.5 m; on the wing 1.5 loiter radii.",
+        "m",
+        low=0,
+    ),
     timeout=240,
     one_of="north east alt",
 )
@@ -71,7 +77,9 @@ def yaw(context: Context) -> Task[None]:
     """Turn on the spot."""
     heading, value = context.number("to"), context.vehicle.value
     yield from context.vehicle.turn_to(heading)
-    yield from context.until(lambda: abs(turn(value("yaw") - heading)) < HEADING_TOLERANCE and value("rate") < 5)
+    yield from context.until(
+        lambda: abs(turn(value("yaw") - heading)) < HEADING_TOLERANCE and value("rate") < 5
+    )
 
 
 def _hold_sticks(context: Context) -> Task[None]:
@@ -80,7 +88,11 @@ def _hold_sticks(context: Context) -> Task[None]:
     # Under a fault of the link, sticks that do not arrive are the point of the test.
     while not link.uplink.impairments and not (yield from context.vehicle.sticks_arrived()):
         if link.now > (context.record.start or 0) + 3:
-            raise Stop(Cause.STEP, "sticks_ignored", "the autopilot does not report the sticks where they are held")
+            raise Stop(
+                Cause.STEP,
+                "sticks_ignored",
+                "the autopilot does not report the sticks where they are held",
+            )
     yield from link.sleep(end - link.now)
 
 

@@ -11,17 +11,26 @@ __all__ = ["flight", "measure", "names_over", "steps", "wings"]
 
 
 def names_over(what: str) -> list[str]:
-    return [name for name, each in METRICS.items() if what in each.over or (what != FLIGHT and "*" in each.over)]
+    return [
+        name
+        for name, each in METRICS.items()
+        if what in each.over or (what != FLIGHT and "*" in each.over)
+    ]
 
 
-def measure(telemetry: Recording, log: Recording | None, record: FlightRecord | None) -> dict[str, Measurement]:
+def measure(
+    telemetry: Recording, log: Recording | None, record: FlightRecord | None
+) -> dict[str, Measurement]:
     """The flight's metrics by name, and each step's as `step-id.name`."""
     armed = telemetry.spans_of("armed")
     whole = Span(armed[0].start if armed else telemetry.span.start, telemetry.span.end)
     views = {"": (FLIGHT, View(telemetry, log, record, whole))}
     for step in record.steps if record else ():
         if step.start is not None and step.end is not None and step.status == "done":
-            views[f"{step.id}."] = step.kind, View(telemetry, log, record, Span(step.start, step.end), step)
+            views[f"{step.id}."] = (
+                step.kind,
+                View(telemetry, log, record, Span(step.start, step.end), step),
+            )
     vehicle = record.vehicle if record else telemetry.identity[1]
     return {
         prefix + name: METRICS[name].measure(view)

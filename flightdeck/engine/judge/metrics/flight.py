@@ -4,7 +4,15 @@ from __future__ import annotations
 
 import numpy as np
 
-from flightdeck.engine.judge.metric import Reading, Unmeasurable, View, metric, peak, rms, seconds_where
+from flightdeck.engine.judge.metric import (
+    Reading,
+    Unmeasurable,
+    View,
+    metric,
+    peak,
+    rms,
+    seconds_where,
+)
 from flightdeck.engine.logs.recording import Series, Span
 
 
@@ -28,7 +36,9 @@ def _touchdown(view: View) -> tuple[float, float]:
         raise Unmeasurable("the aircraft never climbed 1 m")
     alt = view.truth("alt", flights[-1])
     rest = alt.v[-1]
-    disarmed = flights[-1].end < view.telemetry.span.end or view.telemetry.series("armed").v[-1] == 0
+    disarmed = (
+        flights[-1].end < view.telemetry.span.end or view.telemetry.series("armed").v[-1] == 0
+    )
     down = disarmed or view.telemetry.series("airborne").at(alt.t[-1]) == 0
     if view.record:  # the truth tells a landing from motors that were cut in the air
         alt = view.truth("alt", Span(flights[-1].start, view.span.end))
@@ -45,7 +55,9 @@ def time_to_altitude(view: View) -> Reading:
     """From arming until the height is first within 5% of what the takeoff asked for."""
     start = _armed(view)[0].start
     steps = view.record.steps if view.record else ()
-    target = next((each.values["takeoff_height"] for each in steps if "takeoff_height" in each.values), None)
+    target = next(
+        (each.values["takeoff_height"] for each in steps if "takeoff_height" in each.values), None
+    )
     if target is None:
         raise Unmeasurable("no takeoff step named a height")
     alt = view.signal("alt")
@@ -77,7 +89,9 @@ def peak_rate(view: View) -> Reading:
 def touchdown_speed(view: View) -> Reading:
     """The fastest logged sink rate within 0.3 s of the last contact with the ground."""
     contact, _ = _touchdown(view)
-    climb = view.logged("true.climb" if view.record else "climb", Span(contact - 0.3, contact + 0.3))
+    climb = view.logged(
+        "true.climb" if view.record else "climb", Span(contact - 0.3, contact + 0.3)
+    )
     return peak(climb, -climb.v)
 
 
@@ -129,7 +143,10 @@ def time_outside_envelope(view: View) -> Reading:
     """The time spent over 2 degrees past the firmware's own limit: of tilt, or a plane's bank."""
     _armed(view)
     if view.telemetry.identity[1] == "copter":
-        angle, limit = view.logged("tilt"), view.param("ANGLE_MAX/100", "ATC_ANGLE_MAX", "MPC_TILTMAX_AIR")
+        angle, limit = (
+            view.logged("tilt"),
+            view.param("ANGLE_MAX/100", "ATC_ANGLE_MAX", "MPC_TILTMAX_AIR"),
+        )
     else:
         angle, limit = view.logged("roll"), view.param("ROLL_LIMIT_DEG", "LIM_ROLL_CD/100")
     return seconds_where(angle.t, np.abs(angle.v) > limit + 2)

@@ -140,7 +140,10 @@ def waypoints(view: View) -> Reading:
     """How many of the mission's waypoints the autopilot reached or went on from."""
     span = _mission_span(view)
     current = view.signal("waypoint", span).v
-    passed = {*current[current != current[-1]], *view.telemetry.series("MISSION_ITEM_REACHED.seq").between(*span).v}
+    passed = {
+        *current[current != current[-1]],
+        *view.telemetry.series("MISSION_ITEM_REACHED.seq").between(*span).v,
+    }
     return sum(seq in passed for seq, _, _ in view.step.route)
 
 
@@ -175,6 +178,9 @@ def failsafe_reaction(view: View) -> Reading:
     if not (changed := mode.t[mode.v != mode.v[0]]).size:
         raise Unmeasurable("the mode did not change while the fault lasted")
     steps = view.record.steps if view.record else ()
-    if any(s.kind == "mode" and s.start is not None and fault.injected_at < s.start < changed[0] for s in steps):
+    if any(
+        s.kind == "mode" and s.start is not None and fault.injected_at < s.start < changed[0]
+        for s in steps
+    ):
         raise Unmeasurable("a step changed the mode first")
     return changed[0] - fault.activated_at, changed[0]

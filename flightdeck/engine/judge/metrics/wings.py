@@ -4,7 +4,15 @@ from __future__ import annotations
 
 import numpy as np
 
-from flightdeck.engine.judge.metric import FLIGHT, Reading, Unmeasurable, View, metric, peak, seconds_where
+from flightdeck.engine.judge.metric import (
+    FLIGHT,
+    Reading,
+    Unmeasurable,
+    View,
+    metric,
+    peak,
+    seconds_where,
+)
 from flightdeck.engine.logs.recording import Series
 
 WINGED = "plane quadplane tailsitter"

@@ -34,7 +34,13 @@ class Airframe:
         return cmath.rect(1, math.radians(self.yaw))
 
     def step(
-        self, powered: bool, velocity: complex, climb: float, yaw_rate: float, wind: complex, rough: float
+        self,
+        powered: bool,
+        velocity: complex,
+        climb: float,
+        yaw_rate: float,
+        wind: complex,
+        rough: float,
     ) -> None:
         """Advance by STEP towards these speeds."""
         jolt = complex(self.noise.gauss(0, 1), self.noise.gauss(0, 1))

@@ -72,12 +72,16 @@ class Autopilot:
         self.down_for = self.down_for + STEP if self.armed and body.alt == 0 and climb <= 0 else 0
         if self.down_for > (1.5 if self.flown else 10):
             self.armed = False
-        self.low_for = self.low_for + STEP if params["SIM_BATT_VOLTAGE"] < params["BATT_LOW_VOLT"] else 0
+        self.low_for = (
+            self.low_for + STEP if params["SIM_BATT_VOLTAGE"] < params["BATT_LOW_VOLT"] else 0
+        )
         silent = self.now - self.heard_at > params["FS_GCS_TIMEOUT"]
         self._failsafe("EKF", not self.located and self.mode not in BLIND_MODES, "LAND")
         self._failsafe("GCS", silent and params["FS_GCS_ENABLE"] > 0, "RTL")
         action = params["BATT_FS_LOW_ACT"]
-        self._failsafe("Battery", self.low_for > 10 and action > 0, "LAND" if action == 1 else "RTL")
+        self._failsafe(
+            "Battery", self.low_for > 10 and action > 0, "LAND" if action == 1 else "RTL"
+        )
 
     def _failsafe(self, name: str, tripped: bool, mode: str) -> None:
         if not (tripped and self.flown):
@@ -113,7 +117,11 @@ class Autopilot:
         down = params["WPNAV_SPEED_DN"] / 100
         if self.mode == "LAND" or self.height < 0:
             return velocity, -down if body.alt > 10 else -params["LAND_SPEED"] / 100, yaw_rate
-        return velocity, max(-down, min(params["WPNAV_SPEED_UP"] / 100, self.height - body.alt)), yaw_rate
+        return (
+            velocity,
+            max(-down, min(params["WPNAV_SPEED_UP"] / 100, self.height - body.alt)),
+            yaw_rate,
+        )
 
     def _fly_item(self, item: Any) -> None:
         body, name = self.body, command_name(item.command)

@@ -38,7 +38,11 @@ class Logger:
         self.layouts: dict[str, tuple[int, struct.Struct]] = {}
         self.state = ("", False)
         fmt = struct.Struct("<2sBBB4s16s64s")
-        file.write(fmt.pack(b"\xa3\x95", 128, 128, 89, b"FMT", b"BBnNZ", b"Type,Length,Name,Format,Columns"))
+        file.write(
+            fmt.pack(
+                b"\xa3\x95", 128, 128, 89, b"FMT", b"BBnNZ", b"Type,Length,Name,Format,Columns"
+            )
+        )
         for kind, (name, (codes, labels)) in enumerate(RECORDS.items()):
             layout = struct.Struct("<2sBQ" + codes.translate(PACKING))
             self.layouts[name] = kind, layout

@@ -50,7 +50,9 @@ class Protocol:
 
     def _send_param(self, name: str) -> None:
         if name in (params := self.pilot.params):
-            self.mav.param_value_send(name.encode(), params[name], 9, len(params), [*params].index(name))
+            self.mav.param_value_send(
+                name.encode(), params[name], 9, len(params), [*params].index(name)
+            )
 
     def on_set_mode(self, message: Any) -> None:
         self.pilot.enter(COPTER.name_of(message.custom_mode))
@@ -138,7 +140,9 @@ class Protocol:
             place = round(home.lat * 1e7), round(home.lon * 1e7), round(home.alt * 1000)
             self.mav.home_position_send(*place, 0, 0, 0, [1, 0, 0, 0], 0, 0, 0)
         elif message_id == MESSAGE_IDS["RC_CHANNELS"]:
-            self.mav.rc_channels_send(round(self.pilot.now * 1000), 4, *self.channels, *[0] * 14, 255)
+            self.mav.rc_channels_send(
+                round(self.pilot.now * 1000), 4, *self.channels, *[0] * 14, 255
+            )
 
     def telemetry(self) -> bytes:
         pilot, body, send = self.pilot, self.pilot.body, self.mav

@@ -27,7 +27,9 @@ class Trainer(Simulator):
         place = (home.lat, home.lon, home.alt, home.heading)
         command = [sys.executable, "-m", f"{__package__}.main", str(launch.seed), *map(str, place)]
         with theirs:
-            self.run(command, {"PYTHONPATH": str(Path(flightdeck.__file__).parents[1])}, stdin=theirs)
+            self.run(
+                command, {"PYTHONPATH": str(Path(flightdeck.__file__).parents[1])}, stdin=theirs
+            )
 
     def read(self) -> list[Message] | None:
         with suppress(EOFError, ConnectionError):

@@ -1,0 +1,46 @@
+"""Opens the cockpit."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+from argparse import Namespace
+
+from flightdeck.cli.options import settings_of
+from flightdeck.engine.errors import InputError
+
+SWITCH_SECONDS = 0.001
+"""How long the flight's thread may keep a key waiting for the interpreter."""
+
+
+def run(arguments: Namespace) -> int:
+    settings = settings_of(arguments)
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise InputError(
+            "the cockpit needs a terminal", "Use `flightdeck --headless`, or `ssh -t`."
+        )
+    if settings.firmware:
+        from flightdeck.engine.firmware.registry import resolve
+
+        resolve(settings.firmware)
+    from flightdeck.app import Flightdeck
+
+    app = Flightdeck(settings)
+
+    def hang_up(number: int, frame: object) -> None:
+        # The terminal has gone, and Textual would wait on it for ever.
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
+        app.shut_down()
+        os._exit(128 + number)
+
+    signal.signal(signal.SIGHUP, hang_up)
+    for each in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(each, lambda number, frame: app.exit(return_code=128 + number))
+    sys.setswitchinterval(SWITCH_SECONDS)
+    try:
+        app.run()
+    finally:
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)
+        app.shut_down()
+    return app.return_code or 0

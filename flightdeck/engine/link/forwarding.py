@@ -1,0 +1,105 @@
+"""Loopback UDP ports on which other programs share the vehicle's link."""
+
+from __future__ import annotations
+
+import errno
+import json
+import socket
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+
+from flightdeck.engine.link.frames import Message, Splitter
+from flightdeck.engine.settings import Settings
+
+LOOPBACK = "127.0.0.1"
+DATAGRAM = 1400
+MAX_READS = 64
+MAX_PEERS = 16
+
+
+def holder_of(port: int) -> str:
+    import psutil
+
+    with suppress(psutil.Error):
+        for each in psutil.net_connections("udp"):
+            if each.laddr and each.laddr.port == port and each.pid:
+                return f"{psutil.Process(each.pid).name()} (pid {each.pid})"
+    return "another user's program"
+
+
+class Ports:
+    """A script or MAVProxy sends to its port first, and is answered. A ground station only listens."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.problems: list[str] = []
+        self._script = self._bound("script_port", settings.script_port)
+        self._mavproxy = self._bound("mavproxy_port", settings.mavproxy_port)
+        self._outgoing = self._bound("", 0)
+        self._plot_address = (LOOPBACK, settings.plot_port) if settings.plot_port else None
+        self._station = (
+            [(self._outgoing, (LOOPBACK, settings.gcs_port))] if settings.gcs_port else []
+        )
+        self._peers: dict[tuple[socket.socket, tuple[str, int]], float] = {}
+        self.script_port: int = self._script.getsockname()[1]
+        self.mavproxy_port: int = self._mavproxy.getsockname()[1]
+
+    def _bound(self, setting: str, port: int) -> socket.socket:
+        bound = socket.socket(type=socket.SOCK_DGRAM)
+        bound.setblocking(False)
+        try:
+            bound.bind((LOOPBACK, port))
+        except OSError as error:
+            bound.bind((LOOPBACK, 0))
+            why = (
+                f"is held by {holder_of(port)}"
+                if error.errno == errno.EADDRINUSE
+                else f"cannot be used ({error.strerror})"
+            )
+            self.problems.append(
+                f"UDP port {port} ({setting}) {why}. Using {bound.getsockname()[1]}."
+            )
+        return bound
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return {
+            "FLIGHTDECK_MAVLINK": f"udpout:{LOOPBACK}:{self.script_port}",
+            "FLIGHTDECK_MAVLINK_PORT": str(self.script_port),
+        }
+
+    def receive(self) -> Iterator[Message]:
+        for each in (self._script, self._mavproxy, self._outgoing):
+            for _ in range(MAX_READS):
+                try:
+                    data, address = each.recvfrom(1 << 16)
+                except OSError:
+                    break
+                if each is not self._outgoing:
+                    self._peers[each, address] = time.monotonic()
+                yield from Splitter().feed(data)
+        if len(self._peers) > MAX_PEERS:
+            del self._peers[min(self._peers, key=self._peers.__getitem__)]
+
+    def send(self, messages: Sequence[Message]) -> None:
+        datagrams = [b""]
+        for message in messages:
+            if len(datagrams[-1]) + len(message.frame) > DATAGRAM:
+                datagrams.append(b"")
+            datagrams[-1] += message.frame
+        for via, address in (*self._station, *self._peers):
+            with suppress(OSError):  # nobody may hold the flight up by not reading
+                for datagram in datagrams:
+                    via.sendto(datagram, address)
+
+    def mirror(self, at: float, values: Mapping[str, float]) -> None:
+        if self._plot_address:
+            known = {name: value for name, value in values.items() if abs(value) < float("inf")}
+            with suppress(OSError):
+                self._outgoing.sendto(
+                    json.dumps({"timestamp": at, **known}).encode(), self._plot_address
+                )
+
+    def close(self) -> None:
+        for each in (self._script, self._mavproxy, self._outgoing):
+            each.close()

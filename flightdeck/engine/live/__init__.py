@@ -1,0 +1,1 @@
+"""Flights that someone watches or flies: instruments, forwarding, orders from a keyboard."""

@@ -1,0 +1,86 @@
+"""What there is to choose from when starting a flight."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from attrs import evolve
+
+from flightdeck.engine.errors import FlightdeckError, InputError
+from flightdeck.engine.files import bundled
+from flightdeck.engine.firmware import registry
+from flightdeck.engine.firmware.builds import TRAINER, Firmware
+from flightdeck.engine.firmware.models import Model
+from flightdeck.engine.flight.plan import Plan, make_plan, offered
+from flightdeck.engine.flight.vocabulary import VOCABULARY
+from flightdeck.engine.live.hand import hand_scenario
+from flightdeck.engine.settings import Settings, config_dir
+from flightdeck.engine.spec.model import Scenario
+from flightdeck.engine.spec.scripts import read_scenario
+from flightdeck.engine.studies.suite import bundled_scenarios, scenarios_in
+
+
+class Catalogue:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.problems: list[str] = []
+        self.models: dict[str, list[tuple[Firmware, Model]]] = {}
+        """By the name of the firmware."""
+        try:
+            names = list(registry.registered())
+        except FlightdeckError as error:
+            names, self.problems = [], [str(error)]
+        self.bare = not names and not settings.firmware
+        for name in dict.fromkeys(filter(None, [settings.firmware, *names, TRAINER.name])):
+            try:
+                self.models[name] = offered([registry.resolve(name)])
+            except FlightdeckError as error:
+                self.problems.append(str(error))
+        self.scenarios = list(self._scenarios())
+
+    def _scenarios(self) -> Iterator[Scenario]:
+        """The user's own first: those in this folder, and under its `scenarios`."""
+        here, shipped = Path.cwd(), bundled_scenarios().values()
+        own = [*sorted(here.glob("*.y*ml")), *scenarios_in(here / "scenarios")]
+        for path in dict.fromkeys(
+            [*(each for each in own if each.resolve() not in shipped), *shipped]
+        ):
+            try:
+                yield read_scenario(path, VOCABULARY)
+            except InputError as error:
+                if path.is_file() and b"\nsteps:" in b"\n" + path.read_bytes()[: 1 << 16]:
+                    self.problems.append(str(error))
+
+    def fitting(self, firmware: Firmware, model: Model) -> list[Scenario]:
+        return [
+            each
+            for each in self.scenarios
+            if not each.requires.unmet(firmware.autopilot, [model.vehicle])
+            and each.model in ("", model.name)
+        ]
+
+    def plan(self, firmware: str, model: str, scenario: Scenario | None) -> Plan:
+        """Without a scenario, the plan of a hand flight. A scenario is read afresh."""
+        settings = evolve(self.settings, firmware=firmware, model=model)
+        return make_plan(
+            read_scenario(scenario.path, VOCABULARY) if scenario else hand_scenario([]), settings
+        )
+
+
+def scripts_folder(settings: Settings) -> Path:
+    return settings.scripts_dir or config_dir() / "scripts"
+
+
+def scripts(settings: Settings) -> list[Path]:
+    """The user's, then the examples."""
+    found = (
+        each
+        for folder in (scripts_folder(settings), bundled("examples"))
+        for each in sorted(folder.glob("[!._]*"))
+    )
+    return [
+        each
+        for each in found
+        if each.is_file() and (each.suffix in (".py", ".sh") or each.stat().st_mode & 0o111)
+    ]

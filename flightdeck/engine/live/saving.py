@@ -1,0 +1,67 @@
+"""Saves a run's scenario as a file of the user's own."""
+
+from __future__ import annotations
+
+import math
+import os
+from pathlib import Path
+from typing import Any
+
+from flightdeck.engine.errors import InputError
+from flightdeck.engine.evidence.result import Result, read_flight, read_result
+from flightdeck.engine.flight.stored import read_stored
+from flightdeck.engine.logs.run import read_telemetry
+from flightdeck.engine.spec.writing import scenario_text
+
+
+def save_scenario(folder: Path, wanted: str) -> Path:
+    """A scenario without criteria gets some, from what this flight measured. No file is replaced."""
+    path = Path(os.path.expanduser(wanted))  # noqa: PTH111 - leaves an unknown ~user as it is
+    if path.suffix.lower() not in (".yaml", ".yml"):
+        path = Path(f"{path}.yaml")
+    result, (_, scenario, _) = read_result(folder), read_stored(folder)
+    source = scenario.source
+    if not scenario.criteria and source.isascii() and (criteria := _criteria(folder, result)):
+        note = "# From what the saved flight measured, with room to spare. Make them what you require.\n"
+        source += ("\n" + note + scenario_text({"expect": criteria}).partition("\n")[2]).encode()
+    files = {path.with_name(name): data for name, data in scenario.files.items()} | {path: source}
+    try:
+        for each, data in files.items():
+            if each.exists() and (each == path or each.read_bytes() != data):
+                raise InputError("exists already", "Choose another name or folder.", each)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        for each, data in files.items():
+            each.write_bytes(data)
+    except OSError as error:
+        raise InputError(
+            f"cannot be written: {error.strerror}", "Choose another path.", path
+        ) from None
+    return path
+
+
+def _criteria(folder: Path, result: Result) -> list[dict[str, Any]]:
+    record = read_flight(folder)
+    telemetry = read_telemetry(folder, record.home, record.vehicle)
+    if not (armed := telemetry.spans_of("armed")):
+        return []
+    names = dict.fromkeys(
+        name
+        for at, name in telemetry.modes
+        if at > armed[0].start and name in telemetry.mode_table.numbers
+    )
+    criteria: list[dict[str, Any]] = [
+        {"id": f"enters-{name.lower()}", "eventually": f'mode == "{name}"'} for name in names
+    ]
+    measured = {name: each.value for name, each in result.metrics.items() if each.value is not None}
+    if (height := measured.get("max_altitude")) is not None:
+        criteria.append(
+            {
+                "id": "same-height",
+                "metric": f"abs(max_altitude - {height:.1f}) < {math.ceil(1 + abs(height) / 10)}",
+            }
+        )
+    if (tilt := measured.get("max_tilt")) is not None:
+        criteria.append({"id": "no-steeper", "never": f"tilt > {math.ceil(tilt + 10)}"})
+    if (speed := measured.get("touchdown_speed")) is not None:
+        criteria.append({"id": "lands-as-softly", "metric": f"touchdown_speed < {speed + 0.5:.1f}"})
+    return criteria

@@ -1,0 +1,97 @@
+"""What outlives a screen: the flight under way, the forwarding ports, and the panes' programs."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from flightdeck.engine.errors import InputError
+from flightdeck.engine.flight.plan import Plan
+from flightdeck.engine.link.forwarding import LOOPBACK, Ports
+from flightdeck.engine.live.session import Session
+from flightdeck.engine.settings import Settings
+from flightdeck.engine.studies.doctor import MAVPROXY_FIX
+from flightdeck.widgets.program import Program
+
+# Its defaults would listen on every interface, and download terrain.
+MAVPROXY_MODULES = "mode,arm,param,rc,wp,fence,rally,cmdlong,misc,relay"
+NO_MAVPROXY = (
+    f"MAVProxy is not on PATH. Install it, then open this pane again:\n\n  {MAVPROXY_FIX}\n"
+)
+
+
+class Hangar:
+    def __init__(self, settings: Settings, complain: Callable[[str], None]) -> None:
+        self.session: Session | None = None
+        self.programs: dict[str, Program] = {}
+        self.ports = Ports(settings)
+        self._scratch = tempfile.TemporaryDirectory(
+            prefix="flightdeck-", ignore_cleanup_errors=True
+        )
+        for problem in self.ports.problems:
+            complain(problem)
+
+    @property
+    def flying(self) -> bool:
+        return bool(self.session and self.session.flying)
+
+    def launch(self, plan: Plan, by_hand: bool) -> None:
+        if self.flying:
+            raise InputError("a flight is under way", "Stop it first.")
+        self.end("console")
+        shell = Program() if plan.firmware.family == "px4" else None
+        self.session = Session(plan, by_hand, self.ports, shell.open_pty() if shell else None)
+        if shell:
+            shell.copy_to, self.programs["console"] = (
+                self.session.flight.folder / "console.log",
+                shell,
+            )
+        self.session.start()
+
+    def program(self, name: str) -> Program:
+        """The program of a pane, started now unless it is running."""
+        if name not in self.programs or not self.programs[name].running:
+            self._start(name, self._command(name))
+        return self.programs[name]
+
+    def run_script(self, path: Path) -> Program:
+        interpreter = {".py": [sys.executable], ".sh": ["sh"]}.get(path.suffix, [])
+        return self._start("script", [*interpreter, str(path.absolute())])
+
+    def _start(self, name: str, command: list[str]) -> Program:
+        self.end(name)
+        self.programs[name] = program = Program()
+        if command:
+            program.spawn(command, self.ports.environment)
+        else:
+            program.print(NO_MAVPROXY)
+        return program
+
+    def _command(self, name: str) -> list[str]:
+        assert self.session
+        if name == "shell":
+            return [os.environ.get("SHELL") or "sh"]
+        if name == "console":
+            return ["tail", "-n", "+1", "-f", str(self.session.flight.folder / "console.log")]
+        if not (mavproxy := shutil.which("mavproxy.py") or shutil.which("mavproxy")):
+            return []
+        return [
+            mavproxy, f"--master=udpout:{LOOPBACK}:{self.ports.mavproxy_port}", "--streamrate=-1",
+            f"--default-modules={MAVPROXY_MODULES}", f"--state-basedir={self._scratch.name}",
+        ]  # fmt: skip
+
+    def end(self, name: str) -> None:
+        if program := self.programs.pop(name, None):
+            program.close()
+
+    def close(self) -> None:
+        if self.session:
+            self.session.close()
+        for name in list(self.programs):
+            self.end(name)
+        self.ports.close()
+        self._scratch.cleanup()

@@ -1,0 +1,339 @@
+"""The cockpit: it shows a session, and passes keys to it as orders."""
+
+from __future__ import annotations
+
+import time
+from typing import ClassVar
+
+import numpy as np
+from textual import events as keyboard
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Container, Horizontal
+
+from flightdeck.engine import events
+from flightdeck.engine.flight.startup import STAGES
+from flightdeck.engine.judge.criteria import Finding
+from flightdeck.engine.live.catalogue import scripts, scripts_folder
+from flightdeck.engine.live.session import Session
+from flightdeck.engine.logs.recording import Series
+from flightdeck.engine.signals import SIGNALS, signal_named
+from flightdeck.keymap import bindings, textual_key
+from flightdeck.screens.dialogs import Pick
+from flightdeck.screens.orders import Orders
+from flightdeck.widgets.bars import KeyBar, TitleBar
+from flightdeck.widgets.checklist import Checklist
+from flightdeck.widgets.horizon import Horizon, figure
+from flightdeck.widgets.ink import Ink, Line, mark
+from flightdeck.widgets.messages import Messages, role_of
+from flightdeck.widgets.plot import Plot
+from flightdeck.widgets.plotter import Chart
+from flightdeck.widgets.program import Program
+from flightdeck.widgets.status import StatusLine
+from flightdeck.widgets.terminal import TerminalPane
+from flightdeck.widgets.track import TrackMap
+
+FRAME_SECONDS = 0.25
+FRAMES_A_PLOT = 4
+WINDOW_SECONDS = 60.0
+STALE_WALL_SECONDS = 2.0
+FLYING_HINTS = {
+    "takeoff": "takeoff", "land": "land", "return": "RTL", "mode": "mode", "stop": "stop", "pause": "pause",
+    "mavproxy": "MAVProxy", "arm": "arm", "disarm": "disarm", "goto": "goto", "fault": "fault", "faster": "faster",
+    "slower": "slower", "plot": "plot", "shell": "shell", "console": "console", "script": "script",
+}  # fmt: skip
+WATCHING_HINTS = {
+    "stop": "cancel",
+    "pause": "pause",
+    "faster": "faster",
+    "slower": "slower",
+    "checklist": "messages",
+    "plot": "plot",
+    "console": "console",
+}
+ENDED_HINTS = {
+    "open": "open run",
+    "save_flight": "save as scenario",
+    "new": "new flight",
+    "console": "console",
+    "quit": "quit",
+}
+PANE_HINTS = {"leave_pane": "leave the pane", "zoom_pane": "zoom", "scroll_back": "scroll back"}
+
+
+class CockpitScreen(Orders):
+    SCOPES = ("flight", "pane")
+    BINDINGS: ClassVar[list[BindingType]] = bindings("flight")
+    AUTO_FOCUS = ""
+
+    _shown: Session | None = None
+    _frame = 0
+
+    def compose(self) -> ComposeResult:
+        self.title_bar, self.status, self.answer = (
+            TitleBar("fly"),
+            StatusLine(classes="bar"),
+            Ink(classes="bar", id="answer"),
+        )
+        self.plots = {name: Plot(name, id=name) for name in ("altitude", "attitude", "signal")}
+        self.horizon, self.map = Horizon("horizon", id="horizon"), TrackMap("track", id="track")
+        self.checklist, self.messages = Checklist("checklist", id="checklist"), Messages()
+        self.pane, self.key_bar = TerminalPane(), KeyBar()
+        yield self.title_bar
+        yield self.status
+        yield Horizontal(*self.plots.values(), self.horizon, id="top", classes="row")
+        yield Horizontal(self.map, self.checklist, self.messages, id="middle", classes="row")
+        yield Container(self.pane, id="panes")
+        yield self.answer
+        yield self.key_bar
+
+    def on_mount(self) -> None:
+        self.set_interval(FRAME_SECONDS, self.follow)
+
+    def on_screen_resume(self) -> None:
+        self.call_after_refresh(self.follow, True)
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self.follow, True)
+
+    def _begin(self, session: Session) -> None:
+        self._shown, self._over, self._plotted, self._began = session, False, -1.0, False
+        self._targets: tuple[tuple[float, float], ...] = ()
+        self.messages.entries.clear()
+        self.remove_class("-signal", "-checklist")
+        self.action_hide_pane()
+        self.tell([])
+        plan = session.plan
+        trainer = plan.firmware.tier == "trainer"
+        what = (
+            "trainer: proves nothing about firmware"
+            if trainer
+            else f"{plan.firmware.name.rpartition('/')[2]} · {plan.model.name}"
+        )
+        self.title_bar.remark(
+            what
+            if session.by_hand or (trainer and self.size.width < 100)
+            else f"{plan.scenario.id} · {what}",
+            "odd" if trainer else "soft",
+        )
+
+    def tell(self, line: Line) -> None:
+        self.answer.show([[(" ", ""), *line]])
+
+    def follow(self, everything: bool = False) -> None:
+        if not (self.deck.hangar and self.deck.hangar.session and self.is_current):
+            return
+        session, self._frame = self.session, self._frame + 1
+        if session is not self._shown:
+            self._begin(session)
+        flying = session.flying
+        self._hear(session)
+        if self._over and not everything:
+            self._offer_keys(session)
+            return
+        if session.ready and not self._began:
+            self._began = True
+            self.set_class(not session.by_hand, "-checklist")
+        if not flying and not self._over:
+            self._over = everything = True
+            self._conclude(session)
+        reading = session.instruments.reading
+        silent = bool(reading.wall) and time.monotonic() - reading.wall > STALE_WALL_SECONDS
+        state = (
+            "ENDED"
+            if self._over
+            else "PAUSED"
+            if session.controls.paused
+            else "STALE"
+            if silent
+            else ""
+        )
+        stale = state == "STALE" or bool(session.result and session.result.verdict == "error")
+        self.status.draw(reading, session.controls.speed, state)
+        self.horizon.draw(
+            *(reading[name] for name in ("roll", "pitch", "yaw", "groundspeed", "climb")), stale
+        )
+        if everything or self._frame % 2:
+            self._draw_checklist(session)
+        if everything or (
+            self._frame % FRAMES_A_PLOT == 0
+            and (reading.at != self._plotted or stale != self.map.stale)
+        ):
+            self._draw_plots(session, stale)
+        self._offer_keys(session)
+
+    def _hear(self, session: Session) -> None:
+        heard = [session.events.popleft() for _ in range(len(session.events))]
+        for event in heard:
+            if isinstance(event, events.TargetSet):
+                self._targets = event.points
+            elif isinstance(event, events.StageReached | events.Launched):
+                self._tell_stages(session)
+            elif isinstance(event, events.Acknowledged | events.FaultChanged) or (
+                isinstance(event, events.StepStarted | events.StepEnded) and "/" not in event.id
+            ):
+                self.tell([(event.describe(), role_of(event).replace("soft", ""))])
+        routine = (events.StepStarted, events.StepEnded)
+        if shown := [each for each in heard if not (isinstance(each, routine) and "/" in each.id)]:
+            self.messages.entries.extend(shown)
+            self.messages.draw()
+
+    def _tell_stages(self, session: Session) -> None:
+        reached = len(session.flight.record.stages)
+        statuses = [
+            "done" if index < reached else "running" if index == reached else ""
+            for index in range(len(STAGES))
+        ]
+        self.tell(
+            [
+                (f"{mark(status)[0]} {stage}  ", mark(status)[1])
+                for stage, status in zip(STAGES, statuses, strict=True)
+            ]
+        )
+
+    def _conclude(self, session: Session) -> None:
+        if not (result := session.result):
+            self.tell([(str(session.error), "bad")])
+            return
+        sign, role = mark(result.verdict)
+        self.tell([(f"{sign} {result.verdict.upper()} ", role), (result.reason, "")])
+        self.messages.entries.append(
+            events.Notice(result.sim_seconds, f"{result.verdict.upper()}: {result.reason}")
+        )
+        self.messages.draw()
+
+    def _draw_checklist(self, session: Session) -> None:
+        if result := session.result:
+            self.checklist.draw(result.steps, result.criteria, True)
+        elif self.checklist.display:
+            scenario = session.plan.scenario
+            under = [*((step.id, step.criteria) for step in scenario.steps), ("", scenario.expect)]
+            findings = session.referee.findings or [
+                Finding(each.id, str(each), step=id_) for id_, listed in under for each in listed
+            ]
+            self.checklist.draw(list(session.flight.record.steps), findings, False)
+
+    def _draw_plots(self, session: Session, stale: bool) -> None:
+        instruments = session.instruments
+        history, reading, extra = list(instruments.history), instruments.reading, instruments.extra
+        times, self._plotted = np.array([each.at for each in history]), reading.at
+        span = (max(0.0, reading.at - WINDOW_SECONDS), max(reading.at, WINDOW_SECONDS))
+
+        def plot(id_: str, title: str, least_range: float, *names: str) -> None:
+            if self.plots[id_].display:
+                self.plots[id_].entitle(title)
+                series = [
+                    Series(times, np.array([each[name] for each in history])) for name in names
+                ]
+                self.plots[id_].plot(Chart(series, span, least_range), stale)
+
+        plot("altitude", f"altitude {figure(reading['alt'], '.1f')} m", 4, "alt")
+        plot(
+            "attitude",
+            f"roll {figure(reading['roll'], '+.0f')}° pitch {figure(reading['pitch'], '+.0f')}°",
+            10,
+            "roll",
+            "pitch",
+        )
+        if extra:
+            plot(
+                "signal",
+                f"{extra} {figure(reading[extra], '.4g')} {signal_named(extra).unit}",
+                0.1,
+                extra,
+            )
+        self.map.draw(
+            list(instruments.track),
+            (reading["north"], reading["east"]),
+            reading["yaw"],
+            self._targets,
+            stale,
+        )
+
+    def _offer_keys(self, session: Session) -> None:
+        hints = (
+            PANE_HINTS
+            if self.pane.has_focus
+            else ENDED_HINTS
+            if self._over
+            else FLYING_HINTS
+            if session.by_hand
+            else WATCHING_HINTS
+        )
+        self.key_bar.offer(
+            ({"hide_pane": "hide pane"} if self.pane.program and not self.pane.has_focus else {})
+            | hints
+        )
+
+    def on_key(self, event: keyboard.Key) -> None:
+        for key, procedure in self.deck.keys.procedures.items():
+            if textual_key(key) == event.key:
+                event.stop()
+                self.give({"do": procedure})
+
+    def action_pause(self) -> None:
+        self.session.controls.paused = not self.session.controls.paused
+        self.follow()
+
+    def action_speed(self, steps: int) -> None:
+        self.session.change_speed(steps)
+        self.follow()
+
+    def action_checklist(self) -> None:
+        self.toggle_class("-checklist")
+        self.call_after_refresh(self.follow, True)
+
+    def action_plot(self) -> None:
+        def chosen(name: str | None) -> None:
+            if name:
+                self.session.instruments.extra = "" if name == "none" else name
+                self.set_class(name != "none", "-signal")
+
+        streamed = list(self.session.flight.link.latest.values())
+        raw = {
+            f"{each.name}.{name}": ""
+            for each in streamed
+            for name, code in zip(each.layout.fields, each.layout.codes, strict=True)
+            if code[-1] != "s"
+        }
+        named = {name: each.doc for name, each in SIGNALS.items() if each.kind != "mode"}
+        self.app.push_screen(Pick("Plot", {"none": "Remove the plot", **named, **raw}), chosen)
+
+    def action_pane(self, name: str) -> None:
+        assert self.deck.hangar
+        self._open_pane({"mavproxy": "MAVProxy"}.get(name, name), self.deck.hangar.program(name))
+
+    def action_script(self) -> None:
+        def chosen(name: str | None) -> None:
+            if name and self.deck.hangar:
+                self._open_pane("script", self.deck.hangar.run_script(found[name]))
+
+        own = scripts_folder(self.deck.settings)
+        found = {each.name: each for each in reversed(scripts(self.deck.settings))}
+        self.app.push_screen(
+            Pick(
+                "Script",
+                {name: "" if found[name].parent == own else "example" for name in reversed(found)},
+            ),
+            chosen,
+        )
+
+    def _open_pane(self, title: str, program: Program) -> None:
+        self.add_class("-pane")
+        self.pane.attach(title, program)
+        self.set_focus(self.pane)
+        self.call_after_refresh(self.follow, True)
+
+    def action_hide_pane(self) -> None:
+        self.remove_class("-pane", "-zoomed")
+        self.pane.attach("", None)
+        self.set_focus(None)
+        self.call_after_refresh(self.follow, True)
+
+    def action_zoom(self) -> None:
+        if self.pane.program:
+            self.toggle_class("-zoomed")
+            self.call_after_refresh(self.follow, True)
+
+    def on_terminal_pane_zoom_asked(self) -> None:
+        self.action_zoom()

@@ -1,0 +1,168 @@
+"""Small dialogs: confirm, ask, pick, help."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import ClassVar, TypeVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Vertical, VerticalScroll
+from textual.screen import ModalScreen
+from textual.widgets import Input, OptionList, Static
+from textual.widgets.option_list import Option
+
+from flightdeck.engine.errors import FlightdeckError
+from flightdeck.engine.files import printable
+from flightdeck.keymap import ACTIONS, Keymap
+
+T = TypeVar("T")
+
+
+class Dialog(ModalScreen[T | None]):
+    BINDINGS: ClassVar[list[BindingType]] = [("escape", "answer(None)", "cancel")]
+
+    def frame(self, title: str, keys: str) -> Vertical:
+        frame = Vertical()
+        frame.border_title, frame.border_subtitle = title, keys
+        return frame
+
+    def action_answer(self, value: T | None) -> None:
+        if self.is_current:
+            self.dismiss(value)
+
+
+class Confirm(Dialog[bool]):
+    """Only `y` says yes: Enter is too easily pressed twice."""
+
+    DEFAULT_CLASSES = "-danger"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        ("y", "answer(True)", "yes"),
+        ("n", "answer(False)", "no"),
+    ]
+
+    def __init__(self, heading: str, question: str) -> None:
+        super().__init__()
+        self.heading, self.question = heading, question
+
+    def compose(self) -> ComposeResult:
+        with self.frame(self.heading, "y yes · n no"):
+            yield Static(printable(self.question), markup=False)
+
+
+class Ask(Dialog[None]):
+    """Asks for a line. While `use` raises, the problem is shown and the question stays."""
+
+    def __init__(
+        self, heading: str, question: str, default: str, use: Callable[[str], object]
+    ) -> None:
+        super().__init__()
+        self.heading, self.question, self.default, self.use = heading, question, default, use
+
+    def compose(self) -> ComposeResult:
+        with self.frame(self.heading, "enter accept · esc cancel"):
+            yield Static(self.question, markup=False)
+            yield steady(Input(self.default, classes="line"))
+            yield Static(id="problem", markup=False)
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        try:
+            self.use(event.value.strip())
+        except FlightdeckError as error:
+            where = "" if error.where.startswith("hand_flight.yaml:") else error.where
+            self.query_one("#problem", Static).update(
+                printable(f"{where} {error.problem}. {error.remedy}".strip())
+            )
+        else:
+            self.action_answer(None)
+
+
+class Pick(Dialog[str]):
+    """A list that typing narrows."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        ("down", "move(1)", "next"),
+        ("up", "move(-1)", "previous"),
+    ]
+
+    def __init__(self, heading: str, choices: Mapping[str, str]) -> None:
+        """Each choice with a line about it."""
+        super().__init__()
+        self.heading, self.choices = heading, choices
+
+    def compose(self) -> ComposeResult:
+        with self.frame(self.heading, "type to narrow · enter choose · esc cancel"):
+            yield steady(Input(classes="line"))
+            yield OptionList()
+
+    def on_mount(self) -> None:
+        self._narrow("")
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        self._narrow(event.value)
+
+    def _matching(self, typed: str) -> list[str]:
+        typed = typed.strip().lower()
+        found = [name for name in self.choices if typed in name.lower()]
+        return sorted(
+            found, key=lambda name: (name.lower() != typed, not name.lower().startswith(typed))
+        )
+
+    def _narrow(self, typed: str) -> None:
+        names, options = self._matching(typed)[:200], self.query_one(OptionList)
+        width = max(map(len, names), default=0) + 2
+        options.set_options(
+            Option(
+                Text.assemble(printable(name).ljust(width), (printable(self.choices[name]), "dim")),
+                name,
+            )
+            for name in names
+        )
+        options.highlighted = 0 if names else None
+
+    def action_move(self, by: int) -> None:
+        options = self.query_one(OptionList)
+        (options.action_cursor_down if by > 0 else options.action_cursor_up)()
+
+    def on_input_submitted(self) -> None:
+        if option := self.query_one(OptionList).highlighted_option:
+            self.action_answer(option.id)
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        self.action_answer(event.option.id)
+
+
+class Help(Dialog[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [("question_mark,q", "answer(None)", "close")]
+
+    def __init__(self, keys: Keymap, scopes: Sequence[str]) -> None:
+        super().__init__()
+        self.keys, self.scopes = keys, scopes
+
+    def compose(self) -> ComposeResult:
+        text = Text()
+        for scope in self.scopes:
+            rows = [(self.keys.label(each.id, True), each.does, each.id) for each in ACTIONS[scope]]
+            rows += [
+                (key, f"your procedure {name}", "")
+                for key, name in self.keys.procedures.items()
+                if scope == "flight"
+            ]
+            text.append(f"{scope.capitalize()}\n", "bold")
+            for keys, does, id_ in rows:
+                text.append(f" {keys:<12} ", "bold").append(printable(does)).append(
+                    f"  {id_}\n", "dim"
+                )
+        text.rstrip()
+        with (
+            self.frame("Keys, and their names in keymap.toml", "↑↓ scroll · esc close"),
+            VerticalScroll(),
+        ):
+            yield Static(text)
+
+
+def steady(field: Input) -> Input:
+    """A blinking cursor is traffic on a slow line."""
+    field.cursor_blink = False
+    return field

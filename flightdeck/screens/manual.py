@@ -1,0 +1,144 @@
+"""The project's docs, with a tree and a search; and the reader of a run's report."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Horizontal, VerticalScroll
+from textual.widgets import Input, Markdown, Tree
+
+from flightdeck.engine.files import bundled, printable
+from flightdeck.keymap import bindings
+from flightdeck.screens import Page
+from flightdeck.screens.dialogs import steady
+from flightdeck.widgets.bars import KeyBar, TitleBar
+
+FIRST = "index"
+MOST_REPORT_CHARACTERS = 40_000
+
+Place = tuple[str, int]
+"""A page, and a section of it. Section 0 is what stands before the first heading."""
+
+
+def sections_of(text: str) -> list[str]:
+    return re.split(r"^(?=## )", text, flags=re.MULTILINE)
+
+
+class ManualScreen(Page):
+    SCOPES = ("list",)
+    BINDINGS: ClassVar[list[BindingType]] = [*bindings("list"), ("escape", "back")]
+    AUTO_FOCUS = "Tree"
+
+    def compose(self) -> ComposeResult:
+        self.search = steady(Input(placeholder="/ searches the manual", classes="line"))
+        self.contents: Tree[Place] = Tree("", classes="box")
+        self.contents.show_root, self.contents.guide_depth, self.contents.border_title = (
+            False,
+            2,
+            "contents",
+        )
+        self.page = Markdown(open_links=False)
+        self.reader = VerticalScroll(self.page, classes="box")
+        yield TitleBar("manual")
+        yield self.search
+        yield Horizontal(self.contents, self.reader, classes="row")
+        yield KeyBar(
+            **{
+                "↑↓": "section",
+                "enter": "open",
+                "tab": "scroll the page",
+                "filter": "search",
+                "quit": "quit",
+            }
+        )
+
+    def on_mount(self) -> None:
+        self.action_reload()
+
+    def action_reload(self) -> None:
+        texts = {
+            path.stem: path.read_text("utf-8") for path in sorted(bundled("docs").glob("*.md"))
+        }
+        order = [FIRST, *re.findall(r"\]\((\w[\w-]*)\.md", texts.get(FIRST, ""))]
+        self.pages = {
+            name: sections_of(texts[name])
+            for name in dict.fromkeys([*order, *texts])
+            if name in texts
+        }
+        self.on_input_changed()
+
+    def on_input_changed(self) -> None:
+        words = self.search.value.lower().split()
+        root = self.contents.clear().root
+        for name, sections in self.pages.items():
+            found = [
+                index
+                for index, text in enumerate(sections)
+                if all(word in text.lower() for word in words)
+            ]
+            if found:
+                branch = root.add(_heading(sections[0]), (name, found[0]), expand=bool(words))
+                for index in filter(None, found):
+                    branch.add_leaf(_heading(sections[index]), (name, index))
+        self.contents.border_title = (
+            "contents" if not words else f"found on {len(root.children)} page(s)"
+        )
+        if root.children:
+            self.contents.cursor_line = 0
+            self.show(root.children[0].data or (FIRST, 0))
+
+    def show(self, place: Place) -> None:
+        """From this section on, so that it stands at the top."""
+        name, index = place
+        self.reader.border_title = f"{name}.md"
+        self.page.update("".join(self.pages[name][index:]))
+        self.reader.scroll_home(animate=False)
+
+    def on_tree_node_highlighted(self, event: Tree.NodeHighlighted[Place]) -> None:
+        if event.node.data:
+            self.show(event.node.data)
+
+    def on_markdown_link_clicked(self, event: Markdown.LinkClicked) -> None:
+        if (name := event.href.partition(".md")[0]) in self.pages:
+            self.show((name, 0))
+
+    def action_filter(self) -> None:
+        self.search.focus()
+
+    def on_input_submitted(self) -> None:
+        self.contents.focus()
+
+    def action_back(self) -> None:
+        if self.search.has_focus or self.search.value:
+            self.search.value = ""
+            self.contents.focus()
+        else:
+            self.deck.action_go("fly")
+
+
+def _heading(section: str) -> Text:
+    return Text(section.partition("\n")[0].lstrip("# ").replace("`", ""))
+
+
+class ReportScreen(Page):
+    BINDINGS: ClassVar[list[BindingType]] = [("escape", "app.pop_screen")]
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self.path = path
+
+    def compose(self) -> ComposeResult:
+        text = self.path.read_text("utf-8", errors="replace")[:MOST_REPORT_CHARACTERS]
+        yield TitleBar("runs")
+        yield VerticalScroll(
+            Markdown("\n".join(map(printable, text.split("\n"))), open_links=False), classes="box"
+        )
+        yield KeyBar(**{"↑↓": "scroll", "esc": "back"})
+
+    def on_mount(self) -> None:
+        self.query_one(TitleBar).remark("its plots are in report.html")

@@ -1,0 +1,110 @@
+"""Traceability: from the verdict, through what decided it, to that moment in the plot."""
+
+from __future__ import annotations
+
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.widgets import Tree
+from textual.widgets.tree import TreeNode
+
+from flightdeck.engine.evidence.opened import OpenedRun
+from flightdeck.engine.evidence.trace import Node
+from flightdeck.engine.files import printable
+from flightdeck.engine.flight.judging import trace_of
+from flightdeck.engine.judge.criteria import Finding
+from flightdeck.screens import Page
+from flightdeck.screens.run import status_cell
+from flightdeck.widgets.bars import KeyBar, TitleBar
+from flightdeck.widgets.ink import Ink
+from flightdeck.widgets.playback import SignalPlot, verdict_lines
+
+Stop = tuple[Node, Finding | None]
+_ORDER = {"failed": 0, "not_judged": 1, "passed": 2}
+
+
+class TraceScreen(Page):
+    BINDINGS: ClassVar[list[BindingType]] = [("escape", "app.pop_screen")]
+
+    def __init__(self, run: OpenedRun) -> None:
+        super().__init__()
+        self.run, self.trace = run, trace_of(run.folder)
+        self.by_id = {each.id: each for each in self.trace.nodes}
+
+    def compose(self) -> ComposeResult:
+        self.plot = SignalPlot(self.run, id="plot")
+        self.links: Tree[Stop] = Tree(
+            Text(f"verdict:{self.run.result.verdict}", "bold"), classes="box"
+        )
+        yield TitleBar("runs")
+        yield Ink(id="verdict")
+        yield self.links
+        yield self.plot
+        yield KeyBar(**{"↑↓": "walk", "enter": "open or close", "esc": "back"})
+
+    def on_mount(self) -> None:
+        result, root, problems = self.run.result, self.links.root, list(self.trace.problems())
+        self.query_one(TitleBar).remark(result.run_id)
+        self.query_one("#verdict", Ink).show(verdict_lines(result))
+        self.links.border_title = (
+            f"trace: {len(self.trace.links)} links, {len(problems) or 'none'} broken"
+        )
+        self.links.guide_depth = 3
+        root.expand()
+        for problem in problems:
+            root.add_leaf(Text.assemble(status_cell(self.deck, "error"), " ", printable(problem)))
+        for each in result.steps:
+            if each.status in ("failed", "refused", "interrupted"):
+                self._add(root, status_cell(self.deck, each.status), f"step:{each.id}", None)
+        for finding in sorted(result.criteria, key=lambda each: _ORDER.get(each.outcome, 0)):
+            self._add(
+                root, status_cell(self.deck, finding.outcome), f"criterion:{finding.id}", finding
+            )
+        self._add(root, Text("flown as", "dim"), f"run:{result.run_id}", None)
+        root.children[0].expand()
+        self.plot.choose(["alt"])
+        self.call_after_refresh(self.links.move_cursor, root.children[0])
+
+    def _add(
+        self, parent: TreeNode[Stop], relation: Text, id_: str, finding: Finding | None
+    ) -> None:
+        node = self.by_id.get(id_) or Node(id_, "missing")
+        label = Text.assemble(
+            relation, " ", (printable(node.id), "bold"), "  ", printable(node.label)
+        )
+        parent.add(label, (node, finding), allow_expand=bool(self._neighbours(node)))
+
+    def _neighbours(self, node: Node) -> list[tuple[str, str]]:
+        """The evidence that a node rests on, and then what asked for it, back to the intent."""
+        if node.kind == "artefact":
+            return []
+        links = self.trace.links
+        evidence = ("metric:", "artefact:", "fault:") if node.kind != "step" else ("fault:",)
+        onward = [
+            (each.relation, each.target)
+            for each in links
+            if each.source == node.id and each.target.startswith(evidence)
+        ]
+        return onward + [
+            ("from", each.source)
+            for each in links
+            if each.target == node.id and node.kind not in ("metric", "fault")
+        ]
+
+    def on_tree_node_expanded(self, event: Tree.NodeExpanded[Stop]) -> None:
+        if event.node.data and not event.node.children:
+            node, finding = event.node.data
+            for relation, id_ in self._neighbours(node):
+                self._add(event.node, Text(relation, "dim"), id_, finding)
+
+    def on_tree_node_highlighted(self, event: Tree.NodeHighlighted[Stop]) -> None:
+        node, finding = event.node.data or (None, None)
+        if finding:
+            self.plot.explain(finding)
+        else:
+            self.plot.choose(["alt"])
+        moment = node.at if node and node.at is not None else finding.at if finding else None
+        self.plot.border_subtitle = "" if moment is None else f"at {moment:.1f} s"
+        self.plot.seek(moment)

@@ -1,0 +1,53 @@
+"""The artificial horizon."""
+
+from __future__ import annotations
+
+import math
+
+from flightdeck.widgets.dots import Dots
+from flightdeck.widgets.ink import Ink
+
+FIELD = 70.0
+"""Degrees of pitch from the top to the bottom."""
+
+
+def figure(value: float, form: str) -> str:
+    """A number for an instrument. Dashes say that it is unknown."""
+    return (
+        "--"
+        if math.isnan(value)
+        else format(
+            round(value, 3) + 0.0, f"z{form}" if "+" not in form else form.replace("+", "+z")
+        )
+        if abs(value) < 1e6
+        else "huge"
+    )
+
+
+class Horizon(Ink):
+    def draw(
+        self, roll: float, pitch: float, yaw: float, speed: float, climb: float, stale: bool = False
+    ) -> None:
+        dots = Dots(*self.size)
+        middle = complex(dots.width / 2, dots.height / 2)
+        self.entitle(f"heading {figure(yaw, '03.0f')}°")
+        if not abs(roll) + abs(pitch) < 1e6:
+            dots.write(middle.real - 11, middle.imag, "no attitude", "soft")
+            self.show(dots.lines(), stale)
+            return
+        along = complex(math.cos(math.radians(roll)), -math.sin(math.radians(roll)))
+        down, per_degree = along * 1j, dots.height / FIELD
+        level = middle + down * pitch * per_degree
+        for y in range(2, dots.height, 4):
+            for x in range(y // 2 % 4, dots.width, 4):
+                if ((complex(x, y) - level) / down).real > 2:
+                    dots.write(x, y, "·", "two")
+        for degrees, half, role in ((-20, 3, "faint"), (20, 3, "faint"), (0, dots.width, "one")):
+            centre = level - down * degrees * per_degree
+            left, right = centre - along * half, centre + along * half
+            dots.line((left.real, left.imag), (right.real, right.imag), role)
+        dots.write(middle.real - 5, middle.imag, "──●──", "strong")
+        dots.write(0, 0, f"{figure(speed, '.1f')} m/s", "")
+        vertical = f"{figure(climb, '+.1f')}↕"
+        dots.write(dots.width - 2 * len(vertical), 0, vertical, "")
+        self.show(dots.lines(), stale)

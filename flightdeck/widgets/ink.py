@@ -1,0 +1,117 @@
+"""A widget of plain lines. Text in it is never markup, and only changed rows are repainted."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from itertools import groupby, zip_longest
+from textwrap import wrap
+from typing import ClassVar
+
+from rich.segment import Segment
+from rich.style import Style
+from textual.geometry import Region
+from textual.strip import Strip
+from textual.widget import Widget
+
+from flightdeck.engine.files import printable
+
+Line = Sequence[tuple[str, str]]
+"""Pieces of text, each with a role that the theme colours."""
+
+ROLES = (
+    "one",
+    "two",
+    "three",
+    "good",
+    "bad",
+    "odd",
+    "soft",
+    "faint",
+    "strong",
+    "key",
+    "badge",
+    "alarm",
+)
+MARKS = {
+    **dict.fromkeys(("pass", "passed", "done"), ("✓", "good")),
+    **dict.fromkeys(("fail", "failed", "refused", "error", "damaged"), ("✗", "bad")),
+    **dict.fromkeys(("invalid", "not_judged", "interrupted"), ("?", "odd")),
+    **dict.fromkeys(("skipped", "abandoned"), ("-", "soft")),
+    "running": ("▸", "one"),
+}
+
+
+def mark(status: str) -> tuple[str, str]:
+    """A sign and a role for a status, so that none is told by colour alone."""
+    return MARKS.get(status, ("·", "soft"))
+
+
+def wrapped(text: str, width: int, role: str = "") -> list[Line]:
+    return [[(line, role)] for line in wrap(printable(text), max(width, 10))]
+
+
+def merged(cells: Iterable[tuple[str, str]]) -> Line:
+    return [
+        ("".join(text for text, _ in run), role)
+        for role, run in groupby(cells, key=lambda cell: cell[1])
+    ]
+
+
+class Ink(Widget):
+    COMPONENT_CLASSES: ClassVar[set[str]] = {f"ink--{role}" for role in ROLES}
+    ALLOW_SELECT = False
+
+    def __init__(self, title: str = "", *, id: str | None = None, classes: str = "") -> None:
+        super().__init__(id=id, classes=f"{classes} box" if title else classes)
+        self.lines: Sequence[Line] = ()
+        self.stale = False
+        self._inks: dict[str, Style] = {}
+        self._title = ""
+        self.entitle(title)
+
+    def entitle(self, title: str) -> None:
+        if title != self._title:
+            self._title = title
+            self.border_title = _plain(title)
+
+    @property
+    def text(self) -> str:
+        return "\n".join("".join(text for text, _ in line) for line in self.lines)
+
+    def show(self, lines: Sequence[Line], stale: bool = False) -> None:
+        before, self.lines = self.lines, lines
+        if stale != self.stale:
+            self.stale = stale
+            self.border_subtitle = "stale" if stale else ""
+            self.refresh()
+        elif rows := [y for y, (old, new) in enumerate(zip_longest(before, lines)) if old != new]:
+            self.refresh(Region(0, rows[0], self.size.width, rows[-1] + 1 - rows[0]))
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._inks = {}
+
+    def ink(self, role: str) -> Style:
+        if role not in self._inks:
+            own = self.get_component_rich_style(f"ink--{role}", partial=True) if role else None
+            self._inks[role] = self.rich_style + (
+                own and Style.from_color(own.color) + own.without_color
+            )
+        return self._inks[role]
+
+    def render_line(self, y: int) -> Strip:
+        line, width = self.lines[y] if y < len(self.lines) else (), self.size.width
+        strip = Strip(
+            [
+                Segment(printable(text), self.ink("soft" if self.stale else role))
+                for text, role in line
+            ]
+        )
+        if strip.cell_length > width:
+            strip = Strip([*strip.crop(0, width - 1), Segment("…", self.ink("soft"))])
+        return strip.adjust_cell_length(width, self.ink(""))
+
+
+def _plain(text: str) -> str:
+    """A border's title is read as markup."""
+    return printable(text).replace("[", "(").replace("]", ")").replace("\\", "/")

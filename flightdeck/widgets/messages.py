@@ -1,0 +1,47 @@
+"""The flight's messages, newest last."""
+
+from __future__ import annotations
+
+from collections import deque
+
+from flightdeck.engine import events
+from flightdeck.widgets.ink import Ink, Line, wrapped
+
+KEPT = 120
+ERROR, WARNING = 3, 4
+
+
+def role_of(event: events.Event) -> str:
+    match event:
+        case events.AutopilotSaid(severity=severity):
+            return "bad" if severity <= ERROR else "odd" if severity == WARNING else ""
+        case events.Acknowledged(result=result):
+            return "three" if result in ("ACCEPTED", "IN_PROGRESS") else "bad"
+        case events.StepEnded(status="failed" | "refused"):
+            return "bad"
+        case events.FaultChanged() | events.Notice():
+            return "two"
+        case events.ModeChanged() | events.ArmingChanged():
+            return "one"
+    return "soft"
+
+
+class Messages(Ink):
+    def __init__(self) -> None:
+        super().__init__("messages", id="messages")
+        self.entries: deque[events.Event] = deque(maxlen=KEPT)
+
+    def on_resize(self) -> None:
+        self.draw()
+
+    def draw(self) -> None:
+        (width, height), lines = self.size, list[Line]()
+        for event in reversed(self.entries):
+            if len(lines) >= height:
+                break
+            rows = wrapped(event.describe(), width - 7, role_of(event))
+            lines[:0] = [
+                [(" " * 7 if index else f"{event.at:6.1f} ", "soft"), *row]
+                for index, row in enumerate(rows)
+            ]
+        self.show(lines[-height:] if height else [])
