@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from flightdeck.engine import __version__ as __version__
+
 TYPE_CHECKING = False  # importing `typing` would slow `flightdeck --help`
 if TYPE_CHECKING:
     from flightdeck.api import (
@@ -17,7 +19,6 @@ if TYPE_CHECKING:
         run_suite,
     )
 
-__version__ = "0.1.0"
 __all__ = [
     "FlightdeckError",
     "InputError",

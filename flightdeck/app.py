@@ -122,8 +122,7 @@ class Flightdeck(App[None]):
 
     def action_choose_theme(self) -> None:
         self.push_screen(
-            Pick("Theme", dict.fromkeys(self._themes, "")),
-            lambda name: name and setattr(self, "theme", name),
+            Pick("Theme", dict.fromkeys(self._themes, ""), partial(setattr, self, "theme"))
         )
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
@@ -144,8 +143,7 @@ class Flightdeck(App[None]):
     def action_leave(self) -> None:
         if self.hangar and self.hangar.flying:
             self.push_screen(
-                Confirm("Quit", "A flight is under way. End it, keep its run, and quit?"),
-                lambda yes: yes and self.exit(),
+                Confirm("Quit", "A flight is under way. End it, keep its run, and quit?", self.exit)
             )
         else:
             self.exit()

@@ -7,7 +7,7 @@ import importlib
 import os
 import sys
 
-from flightdeck import __version__
+from flightdeck.engine import __version__
 
 COMMANDS = {
     "run": "fly scenarios, and judge them",

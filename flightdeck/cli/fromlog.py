@@ -84,7 +84,7 @@ def run(arguments: Namespace) -> int:
             show.footer(result)
             apart = (
                 distance
-                and f"{distance.mean:.2f} m apart on average and {distance.largest:.2f} m at most, over {distance.seconds:.0f} s"
+                and f"{distance.mean:.2f} m apart on average and {distance.largest:.2f} m at most"
             )
             say(f"The tracks are {apart}." if apart else "There are no two tracks to compare.")
             if result.note:

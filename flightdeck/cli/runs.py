@@ -96,10 +96,9 @@ def _prune(runs_dir: Path, arguments: Namespace) -> int:
             }
         )
     else:
+        verb = "Would remove" if arguments.dry_run else "Removed"
         table((each.name, f"{size / 1e6:.1f} MB") for each, size in doomed.items())
-        say(
-            f"{'Would remove' if arguments.dry_run else 'Removed'} {len(doomed)} run(s), {sum(doomed.values()) / 1e6:.1f} MB."
-        )
+        say(f"{verb} {len(doomed)} run(s), {sum(doomed.values()) / 1e6:.1f} MB.")
     return 0
 
 

@@ -23,4 +23,9 @@ class Page(Screen[None]):
 
 def lazily(module: str, name: str) -> Callable[[], Screen[Any]]:
     """A screen whose module is imported when it is first shown."""
-    return lambda: getattr(importlib.import_module(f"{__name__}.{module}"), name)()
+
+    def make() -> Screen[Any]:
+        kind: type[Screen[Any]] = getattr(importlib.import_module(f"{__name__}.{module}"), name)
+        return kind()
+
+    return make

@@ -150,9 +150,7 @@ class CockpitScreen(Orders):
         )
         stale = state == "STALE" or bool(session.result and session.result.verdict == "error")
         self.status.draw(reading, session.controls.speed, state)
-        self.horizon.draw(
-            *(reading[name] for name in ("roll", "pitch", "yaw", "groundspeed", "climb")), stale
-        )
+        self.horizon.draw(reading, stale)
         if everything or self._frame % 2:
             self._draw_checklist(session)
         if everything or (
@@ -284,10 +282,9 @@ class CockpitScreen(Orders):
         self.call_after_refresh(self.follow, True)
 
     def action_plot(self) -> None:
-        def chosen(name: str | None) -> None:
-            if name:
-                self.session.instruments.extra = "" if name == "none" else name
-                self.set_class(name != "none", "-signal")
+        def chosen(name: str) -> None:
+            self.session.instruments.extra = "" if name == "none" else name
+            self.set_class(name != "none", "-signal")
 
         streamed = list(self.session.flight.link.latest.values())
         raw = {
@@ -297,15 +294,15 @@ class CockpitScreen(Orders):
             if code[-1] != "s"
         }
         named = {name: each.doc for name, each in SIGNALS.items() if each.kind != "mode"}
-        self.app.push_screen(Pick("Plot", {"none": "Remove the plot", **named, **raw}), chosen)
+        self.app.push_screen(Pick("Plot", {"none": "Remove the plot", **named, **raw}, chosen))
 
     def action_pane(self, name: str) -> None:
         assert self.deck.hangar
         self._open_pane({"mavproxy": "MAVProxy"}.get(name, name), self.deck.hangar.program(name))
 
     def action_script(self) -> None:
-        def chosen(name: str | None) -> None:
-            if name and self.deck.hangar:
+        def chosen(name: str) -> None:
+            if self.deck.hangar:
                 self._open_pane("script", self.deck.hangar.run_script(found[name]))
 
         own = scripts_folder(self.deck.settings)
@@ -314,8 +311,8 @@ class CockpitScreen(Orders):
             Pick(
                 "Script",
                 {name: "" if found[name].parent == own else "example" for name in reversed(found)},
+                chosen,
             ),
-            chosen,
         )
 
     def _open_pane(self, title: str, program: Program) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -17,41 +17,43 @@ from flightdeck.engine.errors import FlightdeckError
 from flightdeck.engine.files import printable
 from flightdeck.keymap import ACTIONS, Keymap
 
-T = TypeVar("T")
 
-
-class Dialog(ModalScreen[T | None]):
-    BINDINGS: ClassVar[list[BindingType]] = [("escape", "answer(None)", "cancel")]
+class Dialog(ModalScreen[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [("escape", "close", "cancel")]
 
     def frame(self, title: str, keys: str) -> Vertical:
         frame = Vertical()
         frame.border_title, frame.border_subtitle = title, keys
         return frame
 
-    def action_answer(self, value: T | None) -> None:
+    def action_close(self) -> None:
         if self.is_current:
-            self.dismiss(value)
+            self.dismiss()
 
 
-class Confirm(Dialog[bool]):
+class Confirm(Dialog):
     """Only `y` says yes: Enter is too easily pressed twice."""
 
     DEFAULT_CLASSES = "-danger"
     BINDINGS: ClassVar[list[BindingType]] = [
-        ("y", "answer(True)", "yes"),
-        ("n", "answer(False)", "no"),
+        ("y", "agree", "yes"),
+        ("n", "close", "no"),
     ]
 
-    def __init__(self, heading: str, question: str) -> None:
+    def __init__(self, heading: str, question: str, then: Callable[[], object]) -> None:
         super().__init__()
-        self.heading, self.question = heading, question
+        self.heading, self.question, self.then = heading, question, then
+
+    def action_agree(self) -> None:
+        self.action_close()
+        self.then()
 
     def compose(self) -> ComposeResult:
         with self.frame(self.heading, "y yes · n no"):
             yield Static(printable(self.question), markup=False)
 
 
-class Ask(Dialog[None]):
+class Ask(Dialog):
     """Asks for a line. While `use` raises, the problem is shown and the question stays."""
 
     def __init__(
@@ -75,10 +77,10 @@ class Ask(Dialog[None]):
                 printable(f"{where} {error.problem}. {error.remedy}".strip())
             )
         else:
-            self.action_answer(None)
+            self.action_close()
 
 
-class Pick(Dialog[str]):
+class Pick(Dialog):
     """A list that typing narrows."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -86,10 +88,12 @@ class Pick(Dialog[str]):
         ("up", "move(-1)", "previous"),
     ]
 
-    def __init__(self, heading: str, choices: Mapping[str, str]) -> None:
+    def __init__(
+        self, heading: str, choices: Mapping[str, str], then: Callable[[str], object]
+    ) -> None:
         """Each choice with a line about it."""
         super().__init__()
-        self.heading, self.choices = heading, choices
+        self.heading, self.choices, self.then = heading, choices, then
 
     def compose(self) -> ComposeResult:
         with self.frame(self.heading, "type to narrow · enter choose · esc cancel"):
@@ -127,14 +131,18 @@ class Pick(Dialog[str]):
 
     def on_input_submitted(self) -> None:
         if option := self.query_one(OptionList).highlighted_option:
-            self.action_answer(option.id)
+            self._choose(option)
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        self.action_answer(event.option.id)
+        self._choose(event.option)
+
+    def _choose(self, option: Option) -> None:
+        self.action_close()
+        self.then(option.id or "")
 
 
-class Help(Dialog[None]):
-    BINDINGS: ClassVar[list[BindingType]] = [("question_mark,q", "answer(None)", "close")]
+class Help(Dialog):
+    BINDINGS: ClassVar[list[BindingType]] = [("question_mark,q", "close", "close")]
 
     def __init__(self, keys: Keymap, scopes: Sequence[str]) -> None:
         super().__init__()

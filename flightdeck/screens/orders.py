@@ -60,7 +60,7 @@ class Orders(Page):
 
     def _confirm(self, heading: str, question: str, order: Order) -> None:
         if self._can_order():
-            self.app.push_screen(Confirm(heading, question), lambda yes: yes and self.give(order))
+            self.app.push_screen(Confirm(heading, question, lambda: self.give(order)))
 
     def action_order(self, step: str) -> None:
         self.give({step: {}})
@@ -111,9 +111,7 @@ class Orders(Page):
             modes = self.session.flight.vehicle.modes
             usual = {own.split()[0]: portable for portable, own in modes.portable.items()}
             choices = usual | {name: usual.get(name, "") for name in sorted(modes.numbers)}
-            self.app.push_screen(
-                Pick("Mode", choices), lambda name: name and self.give({"mode": name})
-            )
+            self.app.push_screen(Pick("Mode", choices, lambda name: self.give({"mode": name})))
 
     def action_transition(self) -> None:
         identity = self.session.identity
@@ -128,7 +126,7 @@ class Orders(Page):
             self.tell([(f"{axis} stick {'+' if direction > 0 else '-'}", "soft")])
 
     def action_fault(self) -> None:
-        def details(name: str | None) -> None:
+        def details(name: str) -> None:
             def use(text: str) -> None:
                 given = {
                     key: _number(value)
@@ -136,20 +134,19 @@ class Orders(Page):
                 }
                 self.session.order({"fault": name, **given, "background": True})
 
-            if name:
-                usual = " ".join(
-                    [
-                        "for=20",
-                        *(f"{each.name}={each.default:g}" for each in FAULTS[name].own_arguments),
-                    ]
-                )
-                self.app.push_screen(
-                    Ask(f"Inject {name}", f"{FAULTS[name].doc} Without `for` it stays.", usual, use)
-                )
+            usual = " ".join(
+                [
+                    "for=20",
+                    *(f"{each.name}={each.default:g}" for each in FAULTS[name].own_arguments),
+                ]
+            )
+            self.app.push_screen(
+                Ask(f"Inject {name}", f"{FAULTS[name].doc} Without `for` it stays.", usual, use)
+            )
 
         if self._can_order() and (identity := self.session.identity):
             self.app.push_screen(
-                Pick("Fault", {name: FAULTS[name].doc for name in identity.faults}), details
+                Pick("Fault", {name: FAULTS[name].doc for name in identity.faults}, details)
             )
 
     def action_stop(self) -> None:
@@ -160,7 +157,7 @@ class Orders(Page):
                 if session.by_hand
                 else "Cancel the scenario? Its run is kept."
             )
-            self.app.push_screen(Confirm("Stop", question), lambda yes: yes and session.stop())
+            self.app.push_screen(Confirm("Stop", question, session.stop))
         elif session.flying:
             session.stop()
 

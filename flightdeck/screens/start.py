@@ -140,8 +140,11 @@ class StartScreen(Page):
         if isinstance(options := self.focused, OptionList):
             names = [str(each.prompt) for each in options.options]
             self.app.push_screen(
-                Pick(str(options.id), dict.fromkeys(names, "")),
-                lambda name: name and setattr(options, "highlighted", names.index(name)),
+                Pick(
+                    str(options.id),
+                    dict.fromkeys(names, ""),
+                    lambda name: setattr(options, "highlighted", names.index(name)),
+                )
             )
 
     def action_launch(self) -> None:

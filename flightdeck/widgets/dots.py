@@ -13,6 +13,8 @@ _BRAILLE = 0x2800
 class Dots:
     def __init__(self, columns: int, rows: int) -> None:
         self.width, self.height = columns * 2, rows * 4
+        self.middle = (columns // 2 * 2 + 0.5, rows // 2 * 4 + 1.5)
+        """Inside a cell, so that a mark there does not flicker between two."""
         self.cells = [[(" ", "")] * columns for _ in range(rows)]
 
     def dot(self, x: float, y: float, role: str) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from flightdeck.engine.live.attendants import Reading
 from flightdeck.widgets.dots import Dots
 from flightdeck.widgets.ink import Ink
 
@@ -13,23 +14,16 @@ FIELD = 70.0
 
 def figure(value: float, form: str) -> str:
     """A number for an instrument. Dashes say that it is unknown."""
-    return (
-        "--"
-        if math.isnan(value)
-        else format(
-            round(value, 3) + 0.0, f"z{form}" if "+" not in form else form.replace("+", "+z")
-        )
-        if abs(value) < 1e6
-        else "huge"
-    )
+    if not abs(value) < 1e6:
+        return "--" if math.isnan(value) else "huge"
+    return format(value, f"+z{form[1:]}" if form[0] == "+" else f"z{form}")
 
 
 class Horizon(Ink):
-    def draw(
-        self, roll: float, pitch: float, yaw: float, speed: float, climb: float, stale: bool = False
-    ) -> None:
+    def draw(self, reading: Reading, stale: bool = False) -> None:
+        roll, pitch, yaw = reading["roll"], reading["pitch"], reading["yaw"]
         dots = Dots(*self.size)
-        middle = complex(dots.width / 2, dots.height / 2)
+        middle = complex(*dots.middle)
         self.entitle(f"heading {figure(yaw, '03.0f')}°")
         if not abs(roll) + abs(pitch) < 1e6:
             dots.write(middle.real - 11, middle.imag, "no attitude", "soft")
@@ -47,7 +41,7 @@ class Horizon(Ink):
             left, right = centre - along * half, centre + along * half
             dots.line((left.real, left.imag), (right.real, right.imag), role)
         dots.write(middle.real - 5, middle.imag, "──●──", "strong")
-        dots.write(0, 0, f"{figure(speed, '.1f')} m/s", "")
-        vertical = f"{figure(climb, '+.1f')}↕"
+        dots.write(0, 0, f"{figure(reading['groundspeed'], '.1f')} m/s", "")
+        vertical = f"{figure(reading['climb'], '+.1f')}↕"
         dots.write(dots.width - 2 * len(vertical), 0, vertical, "")
         self.show(dots.lines(), stale)

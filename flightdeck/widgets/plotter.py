@@ -69,7 +69,7 @@ def draw(chart: Chart, width: int, height: int, plain: bool = False) -> list[Lin
                 ).lines()
             )
     across, up = (
-        ticks(start, end, max(2, width // 10)),
+        ticks(start, end, max(2, width // 8)),
         ticks(low, high, max(3, min(6, height // 2))) or [low],
     )
     figure.ruler("x").lim(0, 1).ticks(

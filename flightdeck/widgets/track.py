@@ -42,7 +42,7 @@ class TrackMap(Ink):
         )
 
         def at(place: Place) -> Place:
-            return dots.width / 2 + (place[1] - east) / scale, dots.height / 2 - (
+            return dots.middle[0] + (place[1] - east) / scale, dots.middle[1] - (
                 place[0] - north
             ) / scale
 

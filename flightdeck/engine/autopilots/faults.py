@@ -176,27 +176,29 @@ _CATALOGUE = [
     Fault("link_degradation", "Packets to the vehicle are lost or late.", (
         Mechanism("withhold", "", "An even share is withheld, and the rest delayed.", proofs.HEARTBEATS_WITHHELD,
                   impair=lambda given: Impairment(given["loss"], given["delay"])),
-    ), (_number("loss", "The share that is lost.", "", 0.5, 0, 1), _number("delay", "The delay of the rest.", "s", 0.3, 0))),
+    ), (_number("loss", "The share that is lost.", "", 0.5, 0, 1),
+        _number("delay", "The delay of the rest.", "s", 0.3, 0))),
     Fault("rc_loss", "The pilot's transmitter is lost.", (
         Mechanism("low_throttle", _AP, "The receiver falls back to 950 µs of throttle.", proofs.LOW_THROTTLE_PULSE,
                   "SIM_RC_FAIL", _setting({"SIM_RC_FAIL": 2, "RC_OVERRIDE_TIME": 0}),
                   # SITL centres the mode switch as well, which would pass for a failsafe.
                   {"FLTMODE_CH": 0}, _no_sticks),
         Mechanism("no_pulses", _AP, "The receiver falls silent. Its health shows that only if the RC failsafe is on.",
-                  proofs.RECEIVER_UNHEALTHY, "SIM_RC_FAIL", _setting({"SIM_RC_FAIL": 1, "RC_OVERRIDE_TIME": 0}), impair=_no_sticks),
+                  proofs.RECEIVER_UNHEALTHY, "SIM_RC_FAIL", _setting({"SIM_RC_FAIL": 1, "RC_OVERRIDE_TIME": 0}),
+                  impair=_no_sticks),
         Mechanism("withhold", "px4", "The stick packets are withheld.", proofs.STICKS_WITHHELD, impair=_no_sticks),
     )),
     Fault("battery_drain", "The battery runs low.", (
         Mechanism("voltage", _AP, "The simulated voltage drops, 4.2 V a cell being full and 3.3 V empty.",
                   proofs.LOW_VOLTAGE, "SIM_BATT_VOLTAGE", _drained, fits=lambda v: "battery" in v.capabilities),
-        Mechanism("charge", "px4", "The simulated charge runs down within seconds.", proofs.LOW_CHARGE, "SIM_BAT_MIN_PCT",
-                  lambda vehicle, given: {"SIM_BAT_MIN_PCT": given["to"], "SIM_BAT_DRAIN": 5}),
+        Mechanism("charge", "px4", "The simulated charge runs down within seconds.", proofs.LOW_CHARGE,
+                  "SIM_BAT_MIN_PCT", lambda vehicle, given: {"SIM_BAT_MIN_PCT": given["to"], "SIM_BAT_DRAIN": 5}),
     ), (_number("to", "The charge that is left.", "%", 10, 0, 40),)),
     Fault("wind", "A steady wind, with turbulence if asked.", (
         Mechanism("air", _AP, "The simulator's air moves. The proof is the drag that it causes.", proofs.WIND,
                   "SIM_WIND_SPD", _wind, fits=lambda vehicle: vehicle.kind == "copter"),
         Mechanism("air", _AP, "The same on a plane, proven by airspeed against ground speed.", proofs.WIND_ON_WINGS,
-                  "SIM_WIND_SPD", _wind, fits=lambda vehicle: vehicle.kind != "copter" and "airspeed" in vehicle.capabilities),
+                  "SIM_WIND_SPD", _wind, fits=lambda v: v.kind != "copter" and "airspeed" in v.capabilities),
     ), (
         _number("speed", "Its speed.", "m/s", 8, 0, 100),
         _number("from", "Where it comes from.", "deg", 270),
@@ -220,7 +222,8 @@ _CATALOGUE = [
     )),
     Fault("airspeed_failure", "The pitot tube reads a fixed speed.", (
         Mechanism("stuck", _AP, "The simulated sensor's pressure is fixed.", proofs.PITOT_STUCK, "SIM_ARSPD_FAIL",
-                  lambda vehicle, given: {"SIM_ARSPD_FAIL": given["reads"]}, fits=lambda v: "airspeed" in v.capabilities),
+                  lambda vehicle, given: {"SIM_ARSPD_FAIL": given["reads"]},
+                  fits=lambda v: "airspeed" in v.capabilities),
     ), (_number("reads", "The speed that it reads.", "m/s", 5, 0.1),)),
 ]
 # fmt: on

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from flightdeck import __version__
+from flightdeck.engine import __version__
 from flightdeck.engine.files import sha256_of
 from flightdeck.engine.firmware.builds import Firmware
 from flightdeck.engine.judge.advisories import Advisory

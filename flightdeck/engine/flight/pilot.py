@@ -119,10 +119,10 @@ class Pilot:
                 self.background.remove(task)
                 interruption = interruption or stop
         overdue = next((each for each in self._deadlines if self.link.now > each[0]), None)
-        if stop := interruption or (overdue and overdue[1]()):
+        if ending := interruption or (overdue and overdue[1]()):
             # So that tidying up on the way out is not cut short by the same deadline.
             self._deadlines[:] = [each for each in self._deadlines if self.link.now <= each[0]]
-            main.throw(stop)
+            main.throw(ending)
         else:
             next(main)
 

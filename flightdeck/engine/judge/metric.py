@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection
 
 import numpy as np
 from attrs import frozen
+from numpy.typing import NDArray
 
 from flightdeck.engine.judge.record import FlightRecord, StepRecord
 from flightdeck.engine.logs.recording import Array, Recording, Series, Span
@@ -155,7 +156,7 @@ def peak(series: Series, values: Array | None = None) -> tuple[float, float]:
     return float(values[index]), float(series.t[index])
 
 
-def seconds_where(times: Array, condition: Array) -> float:
+def seconds_where(times: Array, condition: NDArray[np.bool_]) -> float:
     return float(np.diff(times)[np.asarray(condition[:-1], bool)].sum())
 
 

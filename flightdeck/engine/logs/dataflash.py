@@ -50,7 +50,7 @@ class Dataflash(Recording):
     def _own_times(self, name: str) -> Array | None:
         records = self.records(name)
         if "TimeUS" in records.fields:
-            return records.column("TimeUS") / 1e6
+            return np.asarray(records.column("TimeUS") / 1e6)
         # In old logs a GPS record's TimeMS is the time of the week.
         field = "T" if name.startswith("GPS") else "TimeMS"
         return records.column(field) / 1e3 if field in records.fields else None

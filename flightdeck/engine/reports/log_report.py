@@ -7,7 +7,7 @@ from typing import Any
 
 from attrs import asdict
 
-from flightdeck import __version__
+from flightdeck.engine import __version__
 from flightdeck.engine.files import sha256_of
 from flightdeck.engine.judge.advisories import advise
 from flightdeck.engine.judge.metrics import measure
@@ -31,7 +31,7 @@ class LogReport:
         self.notes = list(log.notes)
         if self.lost:
             self.notes.append(
-                f"{self.lost} of its {self.size} bytes ({self.lost / self.size:.2%}) are damaged or cut off. The rest was read."
+                f"{self.lost} of its {self.size} bytes ({self.lost / self.size:.2%}) are damaged or cut off."
             )
 
     @property

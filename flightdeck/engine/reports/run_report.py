@@ -245,7 +245,7 @@ def _regression(result: Result) -> Iterator[Block]:
 def _limitations(result: Result) -> Iterator[str]:
     if result.note:
         yield TRAINER_NOTE
-    yield "This was a simulation of a generic frame. It does not show that any real aircraft is airworthy or safe to fly."
+    yield "This was a simulation of a generic frame. It does not show that any real aircraft is safe to fly."
     yield f"It is one flight, with seed {result.seed}. It does not say how often the outcome holds."
     yield "Only the criteria above were judged. Metrics and advisories decide nothing unless a criterion names them."
     yield "Criteria over time saw telemetry at 10 Hz, and can miss what happens between two samples."

@@ -121,7 +121,7 @@ def _renumbered(numbered: list[tuple[Any, Item]]) -> tuple[Item, ...]:
             raise InputError(
                 f"jumps to item {target:g}, which does not exist", "Correct it.", item.where
             )
-        params: Any = (float(places[target]), *rest) if item.command == DO_JUMP else item.params
+        params = (float(places[target]), *rest) if item.command == DO_JUMP else item.params
         items.append(evolve(item, params=params))
     return tuple(items)
 

@@ -19,7 +19,7 @@ class Item:
 
     command: int
     frame: int
-    params: tuple[float, float, float, float]
+    params: tuple[float, ...]
     lat: float
     lon: float
     alt: float

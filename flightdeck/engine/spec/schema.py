@@ -75,8 +75,8 @@ def json_schema(vocabulary: Vocabulary) -> Json:
 def _step(kind: StepKind, vocabulary: Vocabulary) -> Json:
     arguments = {each.name: _argument(each, vocabulary) for each in kind.arguments}
     if kind.name == "fault":
-        own = [each for added in vocabulary.faults.values() for each in added]
-        arguments |= {each.name: _argument(each, vocabulary) for each in own}
+        of_faults = [each for added in vocabulary.faults.values() for each in added]
+        arguments |= {each.name: _argument(each, vocabulary) for each in of_faults}
         arguments |= {"mechanism": _TEXT, "recovery": _CRITERIA}
     forms = [{"type": "null"}, _object(arguments | _COMMON), *list(arguments.values())[:1]]
     own = {kind.name: {"description": kind.doc, "anyOf": forms}}

@@ -62,8 +62,8 @@ def _split(node: Node, names: Names) -> tuple[StepKind, dict[str, Node]]:
         raise node.error(
             f"one step cannot be both {' and '.join(found)}", "Start each step with its own dash."
         )
-    word = next((key for key in keys if key not in COMMON_KEYS), None)
-    if word is None:
+    word = next((key for key in keys if key not in COMMON_KEYS), "")
+    if not word:
         raise node.error("this step does nothing", nearest("", kinds))
     raise keys[word].key_error(f"unknown step '{word}'", nearest(word, kinds))
 
@@ -78,7 +78,7 @@ def _read_step(id_: str, kind: StepKind, keys: dict[str, Node], node: Node, name
         if key in given:
             raise each.key_error(f"duplicate key '{key}'", "Keep one.")
     given |= keys
-    others = COMMON_KEYS[1:]
+    others: tuple[str, ...] = COMMON_KEYS[1:]
     if kind.name == "fault" and "name" in given:
         faults = names.vocabulary.faults
         kind = evolve(

@@ -105,8 +105,8 @@ def _firmware(settings: Settings) -> Iterator[Check]:
     try:
         known = registry.registered()
     except FlightdeckError as error:
-        path = str(registry.registry_path())
-        yield Check("firmware", PROBLEM, str(error), shlex.join(["mv", path, f"{path}.damaged"]))
+        file = str(registry.registry_path())
+        yield Check("firmware", PROBLEM, str(error), shlex.join(["mv", file, f"{file}.damaged"]))
         return
     if not known and not settings.firmware:
         yield Check(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Collection, Iterator
 from itertools import pairwise
@@ -173,7 +174,7 @@ class Recovery:
             yield {"mode": mode, **when}
         if arms and not (steered and grounded and alt > 1):
             yield {"arm": {}}
-        moved = np.hypot(
+        moved = math.hypot(
             *(self._at(name, span.end) - self._at(name, span.start) for name in ("north", "east"))
         )
         if steered and moved > 2:

@@ -154,8 +154,8 @@ def cross_track(view: View) -> Reading:
     times, places = view.track(span=span)
     current = view.signal("waypoint", span)
     route = {seq: np.array(place) for seq, *place in view.step.route}
-    visits = [(at, int(seq)) for at, seq in [*current.changes(), (span.end, -1)]]
-    visits = [(at, end, seq) for (at, seq), (end, _) in pairwise(visits) if seq in route]
+    changes = [(at, int(seq)) for at, seq in [*current.changes(), (span.end, -1)]]
+    visits = [(at, end, seq) for (at, seq), (end, _) in pairwise(changes) if seq in route]
     worst = []
     for (_, _, origin), (start, end, target) in pairwise(visits):
         leg, inside = route[target] - route[origin], (times >= start) & (times <= end)

@@ -8,7 +8,6 @@ from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-import flightdeck
 from flightdeck.engine.link.frames import Message
 from flightdeck.engine.simulators.base import POLL_SECONDS, Simulator
 from flightdeck.engine.spec.paramfile import params_text
@@ -27,9 +26,7 @@ class Trainer(Simulator):
         place = (home.lat, home.lon, home.alt, home.heading)
         command = [sys.executable, "-m", f"{__package__}.main", str(launch.seed), *map(str, place)]
         with theirs:
-            self.run(
-                command, {"PYTHONPATH": str(Path(flightdeck.__file__).parents[1])}, stdin=theirs
-            )
+            self.run(command, {"PYTHONPATH": str(Path(__file__).parents[4])}, stdin=theirs)
 
     def read(self) -> list[Message] | None:
         with suppress(EOFError, ConnectionError):
