@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import gc
 import importlib
 import os
 import sys
@@ -74,7 +75,12 @@ def _dispatch(name: str, arguments: argparse.Namespace | None, words: list[str])
             f"unknown command '{name}'",
             f"To fly it: flightdeck run {name}" if is_file else nearest(name, COMMANDS),
         )
-    command = importlib.import_module(f"{__name__}.{name}")
+    gc.disable()  # imports make no garbage, and looking for it is a tenth of their time
+    try:
+        command = importlib.import_module(f"{__name__}.{name}")
+    finally:
+        gc.freeze()
+        gc.enable()
     if arguments is None:
         parser = argparse.ArgumentParser(prog=f"flightdeck {name}", description=command.__doc__)
         command.add_arguments(parser)

@@ -207,7 +207,7 @@ _CATALOGUE = [
     Fault("motor_failure", "One motor loses power.", (
         # SITL reports a multicopter's rpm only when motor vibration is on, so that is scaled to nothing.
         Mechanism("output", _AP, "The motor's output is scaled down inside the simulator.", proofs.MOTOR_SLOWED,
-                  "SIM_ENGINE_FAIL", _motor, {"SIM_VIB_MOT_MAX": 200, "SIM_VIB_MOT_MULT": 0}),
+                  "SIM_ENGINE_FAIL", _motor, {"SIM_ESC_TELEM": 1, "SIM_VIB_MOT_MAX": 200, "SIM_VIB_MOT_MULT": 0}),
     ), (
         _number("motor", "Its output channel; a plane's throttle is 3.", "", 1, 1, 8),
         _number("thrust", "The share of its output that is left.", "", 0, 0, 0.8),

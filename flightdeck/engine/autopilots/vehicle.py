@@ -72,7 +72,8 @@ class Vehicle(ABC):
         self.armed_at: float | None = None
         """When it first armed."""
         self._beat_at = -math.inf
-        self._sent: dict[str, Any] = {}
+        self._sent_sticks: object = None
+        self._sent_setpoint: object = None
 
     @property
     def modes(self) -> Modes:
@@ -120,13 +121,14 @@ class Vehicle(ABC):
             self._beat_at = link.now
             gcs = (mav.MAV_TYPE_GCS, mav.MAV_AUTOPILOT_INVALID, 0, 0, mav.MAV_STATE_ACTIVE, 3)
             link.send(mav.MAVLink_heartbeat_message(*gcs))
-        sticks = self.sticks_message() if self.transmitting else None
-        for channel, wanted in (("sticks", sticks), ("setpoint", self.setpoint)):
-            if wanted is not None:
-                repeat = beat or self.input_interval < 1
-                if repeat or self._sent.get(channel) != wanted.to_dict():
-                    link.send(wanted)
-            self._sent[channel] = wanted and wanted.to_dict()
+        repeat = beat or self.input_interval < 1
+        sticks = (self.armed, *map(self.stick, AXES), *self.switches.items())
+        due = self.transmitting and (repeat or sticks != self._sent_sticks)
+        if due and (message := self.sticks_message()):
+            link.send(message)
+        if self.setpoint and (repeat or self.setpoint is not self._sent_setpoint):
+            link.send(self.setpoint)
+        self._sent_sticks, self._sent_setpoint = sticks, self.setpoint
 
     def stick(self, axis: str) -> float:
         """Where a stick stands. At rest the throttle is centred in the air, and low on the ground."""
@@ -157,7 +159,7 @@ class Vehicle(ABC):
         if self.mode != self.modes.guided:
             yield from self.link.sleep(0.5)  # PX4 wants the input before the switch
             yield from self.set_mode(self.modes.guided)
-            self._sent.clear()
+            self._sent_setpoint = None
 
     def unsupported(self, what: str) -> Stop:
         return Stop(Cause.UNMET, "unsupported", f"a {self.kind} on {self.autopilot} cannot {what}")

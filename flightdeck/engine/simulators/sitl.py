@@ -30,6 +30,8 @@ STANDING_PARAMS = {
     "LOG_FILE_BUFSIZE": 16000,
     "LOG_FILE_RATEMAX": 50,
     "LOG_DARM_RATEMAX": 2,
+    # It costs a tenth of the simulator's time, and reads zero rpm unless motor vibration is on.
+    "SIM_ESC_TELEM": 0,
 }
 _TEXT = re.compile(rb"[\t\n\r\x1b -~]+")
 _LOGGED_TIME = re.compile(rb"\xa3\x95.(.{5})\0\0\0", re.DOTALL)
