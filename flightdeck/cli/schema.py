@@ -2,18 +2,26 @@
 
 from __future__ import annotations
 
+import sys
 from argparse import ArgumentParser, Namespace
 
 from flightdeck.cli.options import add_json
 from flightdeck.cli.output import say_json
 from flightdeck.engine.flight.vocabulary import VOCABULARY
 from flightdeck.engine.spec.schema import json_schema
+from flightdeck.engine.studies.reference import reference
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_json(parser)
+    parser.add_argument(
+        "--reference", action="store_true", help="Print the reference page of the docs instead."
+    )
 
 
 def run(arguments: Namespace) -> int:
-    say_json(json_schema(VOCABULARY))
+    if arguments.reference:
+        sys.stdout.write(reference())
+    else:
+        say_json(json_schema(VOCABULARY))
     return 0

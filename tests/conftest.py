@@ -1,0 +1,84 @@
+"""Every test gets its own folders and settings. Real firmware is found in the user's registry."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import flightdeck
+from flightdeck.cli import main
+from flightdeck.engine.firmware import registry
+
+settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("seeded")
+
+REGISTERED = registry.registered()
+SAMPLES = os.environ.get("FLIGHTDECK_TEST_SAMPLES")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def clean_environment(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [
+            each for each in os.environ if each.startswith("FLIGHTDECK_") or each == "NO_COLOR"
+        ]:
+            patch.delenv(name)
+        for port in ("GCS", "SCRIPT", "MAVPROXY", "PLOT"):
+            patch.setenv(f"FLIGHTDECK_{port}_PORT", "0")
+        for folder in ("CONFIG", "DATA"):
+            patch.setenv(f"XDG_{folder}_HOME", str(tmp_path_factory.mktemp("session")))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def own_folders(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / ".config"))
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / ".data"))
+
+
+@pytest.fixture
+def config(tmp_path):
+    folder = tmp_path / ".config" / "flightdeck"
+    folder.mkdir(parents=True)
+    return folder
+
+
+@pytest.fixture
+def real():
+    def path_of(name):
+        if name not in REGISTERED or not REGISTERED[name].exists():
+            pytest.skip(f"no firmware is registered as '{name}'")
+        return str(REGISTERED[name])
+
+    return path_of
+
+
+@pytest.fixture
+def samples():
+    if not SAMPLES:
+        pytest.skip("FLIGHTDECK_TEST_SAMPLES names no folder of public sample files")
+    return Path(SAMPLES)
+
+
+@pytest.fixture
+def cli(capsys):
+    def run(*words):
+        code = main([str(each) for each in words])
+        captured = capsys.readouterr()
+        return code, captured.out, captured.err
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def hover(tmp_path_factory, clean_environment):
+    """One trainer flight, which no test may change."""
+    return flightdeck.run("hover", firmware="trainer", runs_dir=tmp_path_factory.mktemp("runs"))
+
+
+@pytest.fixture
+def run_copy(hover, tmp_path):
+    return Path(shutil.copytree(hover.path, tmp_path / "runs" / hover.run_id))

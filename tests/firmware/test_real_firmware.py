@@ -1,0 +1,159 @@
+"""Flights on what is registered as `copter`, `plane` and `px4`."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from helpers import fly, outcome
+
+import flightdeck
+from flightdeck.engine.autopilots.faults import FAULTS
+from flightdeck.engine.firmware import registry
+from flightdeck.engine.logs.reading import read_log
+from flightdeck.engine.simulators.gate import Gate
+from flightdeck.engine.studies.suite import KNOWN_FAILURES, bundled_scenarios, load_scenarios
+
+pytestmark = pytest.mark.firmware
+SCENARIOS = load_scenarios(bundled_scenarios())
+CLASSES = {
+    "copter": ("ardupilot", ["copter"]),
+    "plane": ("ardupilot", ["plane", "quadplane", "tailsitter"]),
+    "px4": ("px4", ["copter"]),
+}
+
+
+@pytest.mark.parametrize(
+    ("name", "scenario"),
+    [
+        pytest.param(name, each, id=f"{name}-{each.id}")
+        for name, kind in CLASSES.items()
+        for each in SCENARIOS
+        if not each.requires.unmet(*kind)
+    ],
+)
+def test_a_bundled_scenario_gives_its_verdict(real, name, scenario):
+    result = flightdeck.run(scenario.path, firmware=real(name))
+    if "needs the model" in result.reason:
+        pytest.skip(result.reason)
+    expected = "criterion_failed" if scenario.path.parent.name == KNOWN_FAILURES else None
+    assert (result.code, result.deterministic) == (expected, name != "px4"), result.reason
+
+
+@pytest.mark.parametrize(
+    ("name", "scenario"), [("copter", "gps_loss"), ("plane", "quadplane_transition")]
+)
+def test_flights_at_once_give_one_digest_and_another_seed_another(real, name, scenario):
+    digests = {
+        each.digest for each in flightdeck.run_suite([scenario] * 4, firmware=real(name), jobs=4)
+    }
+    assert digests == {flightdeck.run(scenario, firmware=real(name), speed=15).digest}
+    assert flightdeck.run(scenario, firmware=real(name), seed=1).digest not in digests
+
+
+@pytest.mark.parametrize("kind", FAULTS)
+def test_a_faults_proof_fails_on_a_flight_without_it(real, kind):
+    name, moving = (
+        ("plane", "mode: RTL")
+        if kind == "airspeed_failure"
+        else ("copter", "velocity: {north: -3, east: -4}")
+    )
+    result = fly(
+        f"steps: [{{takeoff: 30}}, {{{moving}}}, {{fault: {kind}, for: 5, mechanism: none}}]",
+        real(name),
+    )
+    assert outcome(result) == ("invalid", "environment", "fault_not_activated")
+
+
+def test_the_wind_proof_fails_on_a_plane_that_turns_in_calm_air(real):
+    assert (
+        fly("steps: [{takeoff: 50}, {fault: wind, for: 5, mechanism: none}]", real("plane")).code
+        == "fault_not_activated"
+    )
+
+
+def test_px4s_failure_command_does_nothing_and_so_is_invalid(real):
+    result = fly(
+        "steps: [{takeoff: 5}, {fault: gps_loss, for: 5, mechanism: failure_command}]", real("px4")
+    )
+    assert outcome(result) == ("invalid", "environment", "fault_not_activated")
+
+
+def test_an_rc_loss_is_proven_with_the_failsafe_switched_off(real):
+    result = flightdeck.run("rc_loss", firmware=real("copter"), params={"FS_THR_ENABLE": 0})
+    assert (result.code, result.faults[0].activated) == ("criterion_failed", True)
+
+
+def test_two_px4s_fly_at_once_and_each_log_covers_its_flight(real):
+    for result in flightdeck.run_suite(["hover"] * 2, firmware=real("px4"), jobs=2):
+        log = read_log(Path(result.path, "flight.ulg"))
+        assert result.passed, result.reason
+        assert log.span.start < result.steps[0].start < result.sim_seconds < log.span.end
+
+
+def test_a_bare_binary_flies_on_our_frame_defaults(real):
+    binary = shutil.copy(registry.resolve(real("copter"))["copter"].binary, "sitl")
+    assert flightdeck.run("hover", firmware=f"./{binary}", model="hexa").passed
+
+
+def test_a_firmware_that_ignores_the_gate_flies_on_tcp_and_is_labelled(real, monkeypatch):
+    monkeypatch.setattr(Gate, "holds", lambda gate: False)
+    result = flightdeck.run("hover", firmware=real("copter"))
+    assert (result.verdict, result.link, result.deterministic) == ("pass", "tcp", False)
+    assert "does not stop its clock" in result.nondeterministic_reason
+
+
+@pytest.mark.parametrize(
+    ("name", "params", "notice"),
+    [
+        (
+            "copter",
+            {f"INS_ACC{n}OFFS_{axis}": 0 for n in ("", "2") for axis in "XYZ"},
+            "calibrating",
+        ),
+        ("plane", {"RC1_TRIM": 1600}, "off its trim"),
+    ],
+)
+def test_arming_mends_what_a_pilot_would(real, name, params, notice):
+    result = fly("steps: [arm]", real(name), params=params)
+    assert result.passed, result.reason
+    assert notice in Path(result.path, "events.jsonl").read_text()
+
+
+def test_any_other_refusal_to_arm_is_invalid_in_the_autopilots_words(real):
+    result = fly("steps: [arm]", real("copter"), params={"BATT_ARM_VOLT": 20})
+    assert outcome(result)[:2] == ("invalid", "vehicle_readiness")
+    assert "below minimum arming voltage" in result.reason
+
+
+def test_a_log_that_was_never_written_is_an_evidence_error(real):
+    assert outcome(fly("steps: [{hold: 1}]", real("copter"), params={"LOG_BACKEND_TYPE": 0}))[
+        :2
+    ] == ("error", "evidence")
+
+
+@pytest.mark.parametrize(
+    ("name", "file"),
+    [
+        ("copter", "copter-fence-rally.plan"),
+        ("copter", "survey.plan"),
+        ("px4", "survey.plan"),
+        ("plane", "plane-jump-tags.waypoints"),
+        ("plane", "quadplane-dalby.txt"),
+    ],
+)
+def test_a_public_mission_uploads_and_reads_back(real, samples, name, file):
+    model = "quadplane" if "quadplane" in file else None
+    result = fly(
+        f"steps: [{{mission: '{samples}/missions/{file}', run: false}}]", real(name), model=model
+    )
+    assert result.passed, result.reason
+
+
+def test_fromlog_reproduces_a_stick_flown_track(cli, real):
+    flown = flightdeck.run("pilot_sticks", firmware=real("copter"), seed=7)
+    code, out, _ = cli(
+        "fromlog", f"{flown.path}/flight.bin", "--check", "--firmware", real("copter"), "--json"
+    )
+    assert code == 0
+    assert json.loads(out)["distance"]["mean"] < 1

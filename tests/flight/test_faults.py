@@ -1,0 +1,69 @@
+"""Faults, on the trainer. Each one's proof must fail on a flight without it."""
+
+import pytest
+from helpers import finding, fly, outcome
+
+import flightdeck
+
+TRAINED = ["gps_loss", "gps_degradation", "link_loss", "link_degradation", "battery_drain", "wind"]
+
+
+@pytest.mark.parametrize("kind", TRAINED)
+def test_a_fault_is_proven_and_its_control_is_not(kind):
+    steps = "steps: [{takeoff: 8}, {fault: %s, for: 3s%s, expect: [{always: alt > 2}]}]"
+    result = fly(steps % (kind, ""))
+    (fault,) = result.faults
+    assert (result.verdict, fault.activated, fault.cleared) == ("pass", True, True)
+    assert fault.removed_at - fault.activated_at == pytest.approx(3, abs=0.11)
+    control = fly(steps % (kind, ", mechanism: none"))
+    assert outcome(control) == ("invalid", "environment", "fault_not_activated")
+    assert control.criteria[0].outcome == "not_judged"
+
+
+def test_the_bundled_failsafes_pass_and_record_the_response():
+    results = flightdeck.run_suite(["gps_loss", "link_loss", "battery_drain", "wind_hold"], jobs=2)
+    assert [each.verdict for each in results] == ["pass"] * 4
+    assert any("mode LAND" in line for line in results[0].faults[0].response)
+
+
+def test_a_broken_failsafe_fails_and_does_not_look_like_a_failed_injection():
+    result = flightdeck.run("link_loss", params={"FS_GCS_ENABLE": 0})
+    assert (outcome(result)[:2], result.faults[0].activated) == (("fail", "acceptance"), True)
+
+
+def test_a_fault_starts_on_its_condition_and_overlaps_later_steps():
+    result = fly("""
+        steps:
+          - {fault: gps_degradation, start: north > 10, for: 30s, background: true, recovery: [{id: back, eventually: satellites == 10, within: 2s}]}
+          - takeoff: 5
+          - {id: away, goto: {north: 20}}
+    """)
+    away, (fault,) = result.steps[-1], result.faults
+    assert (
+        away.start
+        < fault.activated_at
+        < away.end
+        < fault.cleared_at
+        == finding(result, "back").start
+    )
+    assert result.passed
+
+
+def test_a_fault_whose_start_never_comes_is_invalid():
+    result = fly("steps: [{fault: gps_loss, start: alt > 50, background: true}, {hold: 1}]")
+    assert (result.code, "never came" in result.reason) == ("fault_not_activated", True)
+
+
+def test_a_fault_without_a_mechanism_does_not_fly():
+    result = fly("steps: [{takeoff: 5}, {fault: baro_failure}]")
+    assert (outcome(result), result.steps[0].status) == (
+        ("skipped", "environment", "no_mechanism"),
+        "not_reached",
+    )
+
+
+def test_a_fault_is_removed_when_a_step_fails():
+    result = fly(
+        "steps: [{fault: gps_degradation, for: 99, background: true}, {wait: armed, timeout: 3}]"
+    )
+    assert (result.code, result.faults[0].removed_at is not None) == ("step_timeout", True)

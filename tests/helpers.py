@@ -1,0 +1,73 @@
+"""Small things that many tests need."""
+
+import sys
+import textwrap
+import time
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+import flightdeck
+from flightdeck.engine.autopilots.modes import COPTER
+from flightdeck.engine.logs.recording import EMPTY, Recording, Series, Span
+
+FLIGHTDECK = [sys.executable, "-m", "flightdeck"]
+
+
+def write(text, name="case.yaml"):
+    path = Path(name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(textwrap.dedent(text).lstrip("\n"))
+    return path
+
+
+def fly(text, firmware="trainer", **options):
+    return flightdeck.run(write(text), firmware=firmware, **options)
+
+
+def outcome(result):
+    return result.verdict, result.category, result.code
+
+
+def finding(result, id_):
+    return next(each for each in result.criteria if each.id == id_)
+
+
+def wait_for(found, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (value := found()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return value
+
+
+def survivors(processes):
+    _, alive = psutil.wait_procs(processes, timeout=5)
+    return [each for each in alive if each.status() != psutil.STATUS_ZOMBIE]
+
+
+class Made(Recording):
+    """A recording of the given signals at 10 Hz. `true_alt` stands for `true.alt`."""
+
+    format = "made"
+    identity = ("ardupilot", "copter", "")
+    mode_table = COPTER
+    said = param_changes = ()
+
+    def __init__(self, **signals):
+        super().__init__()
+        self.signals = {
+            name.replace("true_", "true."): np.asarray(v, float) for name, v in signals.items()
+        }
+
+    def table(self, name):
+        return None
+
+    @property
+    def span(self):
+        return Span(0.0, (max(map(len, self.signals.values())) - 1) / 10)
+
+    def read_series(self, name):
+        values = self.signals.get(name)
+        return EMPTY if values is None else Series(np.arange(len(values)) / 10, values, name)

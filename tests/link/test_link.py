@@ -1,0 +1,138 @@
+import struct
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from flightdeck.engine.errors import Refused, Stop
+from flightdeck.engine.link.commands import long_command, require
+from flightdeck.engine.link.dialect import mav
+from flightdeck.engine.link.frames import Splitter
+from flightdeck.engine.link.link import Link
+from flightdeck.engine.link.parameters import Parameters
+from flightdeck.engine.link.uplink import Impairment, Uplink
+
+VEHICLE = mav.MAVLink(None, 1, 1)
+HEARTBEAT = VEHICLE.heartbeat_encode(2, 3, 0, 0, 3)
+
+
+def frames(*messages, sender=VEHICLE):
+    return b"".join(bytes(each.pack(sender)) for each in messages)
+
+
+def round_at(seconds, *messages):
+    attitude = VEHICLE.attitude_encode(round(seconds * 1000), 0.5, 0, 0, 0, 0, 0)
+    return frames(HEARTBEAT, attitude, *messages, VEHICLE.extended_sys_state_encode(0, 1))
+
+
+def connected():
+    link = Link(lambda at, frame: None, lambda event: None)
+    list(link.feed(Splitter().feed(round_at(0.1))))
+    return link
+
+
+def drive(link, task, answer, listen=lambda: None):
+    """Run a task against a vehicle that answers each message of ours with `answer`."""
+    for tick in range(2, 1000):
+        try:
+            next(task)
+        except StopIteration as end:
+            return end.value
+        replies = [each for sent in Splitter().feed(link.take_outbox()) for each in answer(sent)]
+        for _ in link.feed(Splitter().feed(round_at(tick / 10, *replies))):
+            listen()
+    raise AssertionError("the task never ended")
+
+
+@given(st.lists(st.integers(1, 80), min_size=1))
+def test_ticks_do_not_depend_on_how_the_bytes_were_chunked(sizes):
+    data = b"".join(round_at(n / 10) + b"console text\n" for n in range(2, 8))
+    link, splitter, times = connected(), Splitter(), []
+    for size in [*sizes, len(data)]:
+        times += [link.now for _ in link.feed(splitter.feed(data[:size]))]
+        data = data[size:]
+    assert times == [0.2, 0.3, 0.4, 0.5, 0.6, 0.7]
+
+
+def test_a_frame_with_a_wrong_checksum_is_dropped():
+    damaged = bytearray(frames(HEARTBEAT))
+    damaged[12] ^= 1
+    assert [each.name for each in Splitter().feed(bytes(damaged) + frames(HEARTBEAT))] == [
+        "HEARTBEAT"
+    ]
+
+
+def test_other_systems_and_components_are_not_the_vehicle():
+    link = connected()
+    others = [
+        frames(VEHICLE.attitude_encode(99_000, 3, 0, 0, 0, 0, 0), sender=mav.MAVLink(None, *who))
+        for who in ((2, 1), (1, 154))
+    ]
+    list(
+        link.feed(
+            Splitter().feed(
+                round_at(0.2) + b"".join(others) + frames(VEHICLE.extended_sys_state_encode(0, 1))
+            )
+        )
+    )
+    assert (link.now, link.latest["ATTITUDE"]["roll"]) == (0.2, 0.5)
+
+
+def test_a_command_is_repeated_until_its_own_ack_comes():
+    link, attempts = connected(), []
+
+    def answer(sent):
+        attempts.append(sent["confirmation"])
+        return [VEHICLE.command_ack_encode(sent["command"] if len(attempts) == 3 else 1, 0)]
+
+    drive(link, require(link, long_command(link, "NAV_LAND")), answer)
+    assert attempts == [0, 1, 2]
+
+
+def test_silence_is_no_acceptance():
+    link = connected()
+    with pytest.raises(Stop, match="no answer"):
+        drive(link, require(link, long_command(link, "NAV_LAND")), lambda sent: [])
+
+
+def test_a_refusal_carries_the_autopilots_words():
+    link = connected()
+    replies = [
+        VEHICLE.command_ack_encode(400, 4),
+        VEHICLE.statustext_encode(2, b"Arm: Throttle too high"),
+    ]
+    with pytest.raises(Refused, match=r"FAILED.*Throttle too high"):
+        drive(
+            link, require(link, long_command(link, "COMPONENT_ARM_DISARM", 1)), lambda sent: replies
+        )
+
+
+def test_px4_integers_travel_as_their_bytes():
+    link, wire = connected(), []
+    params = Parameters(link, bytewise=True)
+
+    def answer(sent):
+        wire.append(sent.payload[:4] if sent.name == "PARAM_SET" else bytes(4))
+        return [VEHICLE.param_value_encode(b"COUNT", struct.unpack("<f", wire[-1])[0], 6, 1, 0)]
+
+    drive(link, params.write({"COUNT": 7}), answer, params.listen)
+    assert (wire[-1], params.values["COUNT"]) == (struct.pack("<i", 7), 7)
+
+
+def test_a_parameter_that_does_not_take_is_listed():
+    link = connected()
+    params = Parameters(link, bytewise=False)
+    with pytest.raises(Stop, match="STUCK is 1, not 2"):
+        drive(
+            link,
+            params.write({"STUCK": 2}),
+            lambda sent: [VEHICLE.param_value_encode(b"STUCK", 1, 9, 1, 0)],
+            params.listen,
+        )
+
+
+def test_a_degraded_link_loses_its_share_and_delays_the_rest():
+    uplink = Uplink()
+    uplink.impairments.append(Impairment(loss=0.25, delay=0.5))
+    assert not any(uplink.passes("HEARTBEAT", bytes([n]), 0) for n in range(100))
+    assert (len(uplink.due(0.4)), len(uplink.due(0.5))) == (0, 75)
