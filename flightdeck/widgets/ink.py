@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from itertools import groupby, zip_longest
+from itertools import zip_longest
 from textwrap import wrap
 from typing import ClassVar
 
@@ -51,10 +51,14 @@ def wrapped(text: str, width: int, role: str = "") -> list[Line]:
 
 
 def merged(cells: Iterable[tuple[str, str]]) -> Line:
-    return [
-        ("".join(text for text, _ in run), role)
-        for role, run in groupby(cells, key=lambda cell: cell[1])
-    ]
+    """Blanks join the piece before them: each further piece costs a slow line its escape codes."""
+    pieces: list[tuple[str, str]] = []
+    for text, role in cells:
+        if pieces and (role == pieces[-1][1] or text.isspace()):
+            pieces[-1] = (pieces[-1][0] + text, pieces[-1][1])
+        else:
+            pieces.append((text, role))
+    return pieces
 
 
 class Ink(Widget):
