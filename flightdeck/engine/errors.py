@@ -64,7 +64,9 @@ def nearest(word: str, choices: Iterable[str]) -> str:
     """A remedy that names the valid word closest to `word`."""
     import difflib
 
-    by_folded = {choice.casefold(): choice for choice in choices}
+    # Of LAND and land, the one that is written like the word comes last, and stays.
+    alike_last = sorted(choices, key=lambda choice: choice.isupper() == word.isupper())
+    by_folded = {choice.casefold(): choice for choice in alike_last}
     close = difflib.get_close_matches(word.casefold(), by_folded, n=1, cutoff=0.5)
     if close:
         return f"Did you mean '{by_folded[close[0]]}'?"

@@ -89,7 +89,8 @@ class Ink(Widget):
             self.border_subtitle = "stale" if stale else ""
             self.refresh()
         elif rows := [y for y, (old, new) in enumerate(zip_longest(before, lines)) if old != new]:
-            self.refresh(Region(0, rows[0], self.size.width, rows[-1] + 1 - rows[0]))
+            width = self.size.width
+            self.refresh(*(Region(0, y, width, 1) for y in rows))
 
     def notify_style_update(self) -> None:
         super().notify_style_update()

@@ -101,7 +101,7 @@ def test_settings_resolve_as_flag_variable_project_user_default(cli, config, mon
         "auto",
         str(tmp_path / "out"),
     ]
-    write("\njbos = 2", "flightdeck.toml")
+    write("# mine\njbos = 2", "flightdeck.toml")
     assert "flightdeck.toml:2: unknown setting 'jbos'" in cli("config")[2]
 
 

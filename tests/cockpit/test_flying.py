@@ -31,7 +31,7 @@ async def test_a_hand_flight_replays_bit_for_bit_and_is_saved_as_a_scenario():
         await pilot.press("up")
         await until(pilot, lambda: "sticks-1 done" in screen.answer.text)
         assert "LOITER" in screen.status.text
-        await pilot.press("g", *"200 0", "enter")
+        await pilot.press("g", *"9000 0", "enter")
         await until(pilot, lambda: session.instruments.reading["north"] > 15)
         await pilot.press("l")
         await until(pilot, lambda: "land-1 done" in screen.answer.text)
@@ -239,7 +239,7 @@ async def test_changed_files_are_announced(monkeypatch):
         assert not pilot.app.outdated
         monkeypatch.setattr("flightdeck.app._code_times", lambda: {Path("new.py"): 1.0})
         await pilot.app.watch_code()
-        assert "files have changed" in complaints(pilot.app)
+        await until(pilot, lambda: "files have changed" in complaints(pilot.app))
 
 
 async def test_the_palette_runs_an_action():

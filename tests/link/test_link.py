@@ -27,13 +27,13 @@ def round_at(seconds, *messages):
 
 def connected():
     link = Link(lambda at, frame: None, lambda event: None)
-    list(link.feed(Splitter().feed(round_at(0.1))))
+    list(link.feed(Splitter().feed(round_at(1.1))))
     return link
 
 
 def drive(link, task, answer, listen=lambda: None):
     """Run a task against a vehicle that answers each message of ours with `answer`."""
-    for tick in range(2, 1000):
+    for tick in range(12, 1000):
         try:
             next(task)
         except StopIteration as end:
@@ -46,12 +46,12 @@ def drive(link, task, answer, listen=lambda: None):
 
 @given(st.lists(st.integers(1, 80), min_size=1))
 def test_ticks_do_not_depend_on_how_the_bytes_were_chunked(sizes):
-    data = b"".join(round_at(n / 10) + b"console text\n" for n in range(2, 8))
+    data = b"".join(round_at(n / 10) + b"console text\n" for n in range(12, 18))
     link, splitter, times = connected(), Splitter(), []
     for size in [*sizes, len(data)]:
         times += [link.now for _ in link.feed(splitter.feed(data[:size]))]
         data = data[size:]
-    assert times == [0.2, 0.3, 0.4, 0.5, 0.6, 0.7]
+    assert times == [1.2, 1.3, 1.4, 1.5, 1.6, 1.7]
 
 
 def test_a_frame_with_a_wrong_checksum_is_dropped():
@@ -71,11 +71,11 @@ def test_other_systems_and_components_are_not_the_vehicle():
     list(
         link.feed(
             Splitter().feed(
-                round_at(0.2) + b"".join(others) + frames(VEHICLE.extended_sys_state_encode(0, 1))
+                round_at(1.2) + b"".join(others) + frames(VEHICLE.extended_sys_state_encode(0, 1))
             )
         )
     )
-    assert (link.now, link.latest["ATTITUDE"]["roll"]) == (0.2, 0.5)
+    assert (link.now, link.latest["ATTITUDE"]["roll"]) == (1.2, 0.5)
 
 
 def test_a_command_is_repeated_until_its_own_ack_comes():

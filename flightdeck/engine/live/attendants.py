@@ -117,7 +117,8 @@ class Forwarder(Attendant):
     def tick(self, flight: Flight) -> None:
         link = flight.link
         self.ports.send(link.fresh)
-        self.ports.mirror(link.now, self.instruments.reading.values)
+        if "ATTITUDE" in link.latest:
+            self.ports.mirror(link.now, self.instruments.reading.values)
         for message in self.ports.receive():
             if message.name in PRESENCE or _sets_our_rate(message, flight):
                 continue

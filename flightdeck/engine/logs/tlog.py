@@ -23,6 +23,8 @@ EPOCH = 1_750_000_000
 """A simulated vehicle boots at this Unix time, and its tlog is stamped from there."""
 MAX_GAP = 3600.0
 """A longer jump of the time stamps is a clock being set, not time passing."""
+STRAY = 2
+"""Seconds from its neighbours at which a time stamp is damaged."""
 COPTER_TYPES = (2, 3, 4, 13, 14, 15, 29, 35, 43)
 ROVER_TYPES = (10, 11)
 VTOL_TYPES = range(19, 26)
@@ -101,6 +103,10 @@ class Tlog(Recording):
         stamps = gather(self.data, self._frames - 8, 8).view(">u8")[:, 0].astype(np.int64)
         if ours:
             return (stamps - EPOCH * 10**6) / 1e6
+        if len(stamps) > 4:  # a stamp has no checksum
+            padded = np.pad(stamps, 2, mode="reflect")
+            around = np.sort(np.lib.stride_tricks.sliding_window_view(padded, 5))[:, 2]
+            stamps = np.where(np.abs(stamps - around) > STRAY * 10**6, around, stamps)
         steps = np.diff(stamps, prepend=stamps[:1]) / 1e6
         jumps = (steps > MAX_GAP) | (steps < -1)
         if jumps.any():

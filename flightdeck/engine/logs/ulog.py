@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import struct
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 from functools import cached_property
@@ -169,7 +168,7 @@ class Ulog(Recording):
         vehicle = (
             "quadplane"
             if kind in VTOL_TYPES
-            else {1: "plane", 10: "rover"}.get(int(kind), "copter")
+            else {1: "plane", 10: "rover"}.get(int(np.nan_to_num(kind)), "copter")
         )
         release, commit = (
             self._log.get_version_info(),
@@ -219,7 +218,9 @@ class Ulog(Recording):
         return len(self._log.dropouts)
 
 
-def _short(value: float) -> float:
+def _short(value: float | bytes) -> float:
+    if isinstance(value, bytes | str):  # its type was damaged
+        return np.nan
     return float(value) if isinstance(value, int) else float(str(np.float32(value)))
 
 
@@ -227,15 +228,7 @@ def read_ulog(data: bytes, path: Path, home: Home | None = None) -> Ulog:
     try:
         with redirect_stdout(io.StringIO()):  # pyulog prints its warnings
             log = ULog(io.BytesIO(data), TOPICS)
-    except (
-        TypeError,
-        ValueError,
-        KeyError,
-        IndexError,
-        NotImplementedError,
-        RecursionError,
-        struct.error,
-    ) as error:
+    except Exception as error:  # noqa: BLE001 - damage makes pyulog raise nearly anything
         raise InputError(
             f"is a ULog that cannot be read ({error})", "Copy it from the aircraft again.", path
         ) from None
