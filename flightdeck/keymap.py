@@ -61,9 +61,9 @@ ACTIONS: dict[str, tuple[Action, ...]] = {
         Action("stop", "x", "stop a hand flight, or cancel a scenario"),
         Action("new", "n", "start another flight"),
         Action("open", "o", "open the finished run"),
-        Action("save_flight", "s", "save the finished flight as a scenario", "save"),
+        Action("save_flight", "s", "save the flight as a scenario", "save"),
         Action("plot", "p", "plot a signal by name"),
-        Action("checklist", "c", "checklist or messages, on a small terminal"),
+        Action("checklist", "c", "checklist or messages, if not both fit"),
         Action("mavproxy", "M", "MAVProxy pane", "pane('mavproxy')"),
         Action("shell", "S", "shell pane", "pane('shell')"),
         Action("console", "C", "simulator's console pane", "pane('console')"),
@@ -72,7 +72,7 @@ ACTIONS: dict[str, tuple[Action, ...]] = {
         Action("hide_pane", "escape", "hide the pane"),
     ),
     "pane": (
-        Action("leave_pane", "ctrl+] f12", "leave the pane; every other key is the program's"),
+        Action("leave_pane", "ctrl+] f12", "leave the pane"),
         Action("zoom_pane", "alt+z", "zoom"),
         Action("scroll_back", "shift+pageup alt+pageup", "scroll back"),
         Action("scroll_on", "shift+pagedown alt+pagedown", "scroll on"),
@@ -92,14 +92,22 @@ ACTIONS: dict[str, tuple[Action, ...]] = {
         Action("save", "s", "save as a scenario"),
         Action("trace", "t", "trace the verdict"),
         Action("report", "r", "read the report"),
-        Action("explore", "e", "copy the command that opens the log in MAVExplorer"),
+        Action("explore", "e", "copy the command for MAVExplorer"),
         Action("baseline", "b", "mark as a baseline"),
     ),
 }
 _BY_ID = {each.id: (scope, each) for scope, listed in ACTIONS.items() for each in listed}
 _KEY = re.compile(r"((?:(?:ctrl|alt|shift)\+)*)(.+)")
 _NAMED = {each.value for each in Keys if "+" not in each.value} | {"space"}
-_SYMBOLS = {"up": "↑", "down": "↓", "left": "←", "right": "→", "escape": "esc"}
+_SYMBOLS = {
+    "up": "↑",
+    "down": "↓",
+    "left": "←",
+    "right": "→",
+    "escape": "esc",
+    "pageup": "PgUp",
+    "pagedown": "PgDn",
+}
 
 
 def textual_key(key: str) -> str | None:
@@ -191,7 +199,8 @@ class Keymap:
 
     def label(self, id_: str, every: bool = False) -> str:
         keys = self.keys[id_].split()
-        return " ".join(_SYMBOLS.get(key, key) for key in (keys if every else keys[:1]))
+        shown = " ".join(keys if every else keys[:1])
+        return re.sub(r"[a-z]{2,}", lambda word: _SYMBOLS.get(word[0], word[0]), shown)
 
 
 def _checked(value: object, where: str) -> str:

@@ -159,8 +159,8 @@ class Help(Dialog):
             ]
             text.append(f"{scope.capitalize()}\n", "bold")
             for keys, does, id_ in rows:
-                text.append(f" {keys:<12} ", "bold").append(printable(does)).append(
-                    f"  {id_}\n", "dim"
+                text.append(f" {keys:<19} ", "bold").append(printable(does).ljust(42)).append(
+                    f"{id_}\n", "dim"
                 )
         text.rstrip()
         with (

@@ -50,7 +50,7 @@ class RunsScreen(Page):
             self.entries = await asyncio.to_thread(read_index, self.deck.settings.runs_dir)
             self._fill()
 
-        self.run_worker(load(), exclusive=True)
+        self.run_worker(load, exclusive=True)
 
     def on_resize(self) -> None:
         self.call_after_refresh(self._fill)

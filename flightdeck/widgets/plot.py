@@ -20,7 +20,7 @@ class Plot(Ink):
         self.chart, self._stale, self._again = chart, stale, True
         if self.display and not self._drawing:
             self._drawing = True
-            self.run_worker(self._draw())
+            self.run_worker(self._draw)
 
     def on_resize(self) -> None:
         if self.chart:
@@ -53,8 +53,5 @@ class Plot(Ink):
 def _crossed(line: Line, column: int) -> Line:
     cells = [(letter, role) for text, role in line for letter in text]
     if column < len(cells):
-        cells[column] = (
-            "●" if cells[column][1] == "one" and cells[column][0] != " " else "│",
-            "strong",
-        )
+        cells[column] = ("│", "strong")
     return merged(cells)

@@ -52,11 +52,11 @@ def draw(chart: Chart, width: int, height: int, plain: bool = False) -> list[Lin
     figure.theme("colorless")
     figure.axes(False)
     # plotext sees only numbers from 0 to 1.
-    lines = [(np.array(each[:2]), np.full(2, each[2]), 3, "·") for each in bounds]
-    lines += [
+    lines = [
         (t, v, n, "•" if plain and n == 2 else "braille")
         for n, (t, v) in reversed(list(enumerate(drawn, 1)))
     ]
+    lines += [(np.array(each[:2]), np.full(2, each[2]), 3, "·") for each in bounds]
     for t, v, colour, symbol in [(np.array([start]), np.array([low]), 3, " "), *lines]:
         if len(t):
             xs, ys = (

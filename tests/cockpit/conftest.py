@@ -12,3 +12,10 @@ def pytest_pyfunc_call(pyfuncitem):
         )
         return True
     return None
+
+
+@pytest.fixture(autouse=True)
+def brisk_keys(monkeypatch):
+    """After each key Textual waits for the process to go idle, which a flight never lets it."""
+    for module in ("app", "pilot"):
+        monkeypatch.setattr(f"textual.{module}.wait_for_idle", lambda *_: asyncio.sleep(0.02))

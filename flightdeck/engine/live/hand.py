@@ -81,12 +81,13 @@ class HandFlight(Flight):
     def program(self) -> Task[None]:
         self.pilot.patient = False
         self._idle_since, self._known_mode = self.link.now, self.vehicle.mode
-        self.pilot.background.append(self._attend())
+        self.pilot.background.append(attending := self._attend())
         while not self.stopping:
             if self._orders:
                 yield from self._fly(*self._orders.popleft())
             else:
                 yield
+        self.pilot.background.remove(attending)
         self._write_pause()
 
     def _write_pause(self) -> None:
