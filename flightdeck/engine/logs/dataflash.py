@@ -18,11 +18,12 @@ from flightdeck.engine.geo import Home
 from flightdeck.engine.link.dialect import text_of
 from flightdeck.engine.logs.dataflash_index import SCALES, TYPES, find_records, read_formats
 from flightdeck.engine.logs.dataflash_sources import SOURCES
-from flightdeck.engine.logs.recording import Array, Recording, Said, Series, Span, Table
+from flightdeck.engine.logs.recording import Array, Recording, Said, Series, Span, Table, mended
 
 INSTANCE_FIELDS = ("I", "C", "IMU", "Inst", "Instance")
 STRAY_SECONDS = 600.0
 """A record this far from its neighbours in time is damaged."""
+CLOCK_STRAY_SECONDS = 5.0
 BANNER = re.compile(r"(?:Ardu|APM:)(Copter|Plane|Rover|Sub)\b.*")
 
 
@@ -60,8 +61,8 @@ class Dataflash(Recording):
         """Time by position in the file, from the most frequent record that has one."""
         for name in sorted(self.counts, key=self.counts.__getitem__, reverse=True):
             if (times := self._own_times(name)) is not None and times.any():
-                keep = _plausible(times)
-                return Series(self.records(name).places[keep].astype(float), times[keep])
+                places = self.records(name).places.astype(float)
+                return Series(places, mended(times, CLOCK_STRAY_SECONDS))
         return Series(np.zeros(1), np.zeros(1))
 
     def table(self, name: str) -> Table | None:
@@ -136,12 +137,6 @@ class Dataflash(Recording):
             if len(series := self.series(name).known()):
                 return int(series.v.max())
         return None
-
-
-def _plausible(times: Array) -> NDArray[np.bool_]:
-    padded = np.pad(times, 2, mode="reflect" if len(times) > 2 else "edge")
-    around = np.abs(np.stack([padded[:-4], padded[1:-3], padded[3:-1], padded[4:]]) - times)
-    return np.asarray((around < STRAY_SECONDS).sum(axis=0) >= 2)
 
 
 class BinaryDataflash(Dataflash):

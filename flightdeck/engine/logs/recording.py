@@ -175,6 +175,15 @@ class Recording(ABC):
         return [(at, self.mode_table.name_of(number)) for at, number in changes]
 
 
+def mended(stamps: NDArray[Any], stray: float) -> NDArray[Any]:
+    """Time stamps have no checksum. One that strays from its neighbours gets their median."""
+    if len(stamps) < 5:
+        return stamps
+    windows = np.lib.stride_tricks.sliding_window_view(np.pad(stamps, 2, mode="reflect"), 5)
+    around = np.sort(windows)[:, 2]
+    return np.where(np.abs(stamps - around) > stray, around, stamps)
+
+
 def gather(data: bytes, offsets: NDArray[np.int64], size: int) -> NDArray[np.uint8]:
     """A copy of the `size` bytes at each offset, one row each."""
     if not len(offsets):

@@ -16,7 +16,7 @@ from flightdeck.engine.geo import Home
 from flightdeck.engine.link.dialect import MESSAGE_IDS, layout_of, mav, text_of
 from flightdeck.engine.link.frames import MAGIC, V1, V2, frame_at
 from flightdeck.engine.link.parameters import decoded
-from flightdeck.engine.logs.recording import Array, Recording, Said, Span, Table, gather
+from flightdeck.engine.logs.recording import Array, Recording, Said, Span, Table, gather, mended
 from flightdeck.engine.signals import SIGNALS, source
 
 EPOCH = 1_750_000_000
@@ -103,10 +103,7 @@ class Tlog(Recording):
         stamps = gather(self.data, self._frames - 8, 8).view(">u8")[:, 0].astype(np.int64)
         if ours:
             return (stamps - EPOCH * 10**6) / 1e6
-        if len(stamps) > 4:  # a stamp has no checksum
-            padded = np.pad(stamps, 2, mode="reflect")
-            around = np.sort(np.lib.stride_tricks.sliding_window_view(padded, 5))[:, 2]
-            stamps = np.where(np.abs(stamps - around) > STRAY * 10**6, around, stamps)
+        stamps = mended(stamps, STRAY * 10**6)
         steps = np.diff(stamps, prepend=stamps[:1]) / 1e6
         jumps = (steps > MAX_GAP) | (steps < -1)
         if jumps.any():

@@ -16,7 +16,7 @@ from flightdeck.engine.autopilots import modes
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.files import printable
 from flightdeck.engine.geo import Home
-from flightdeck.engine.logs.recording import Recording, Said, Series, Span, Table
+from flightdeck.engine.logs.recording import Recording, Said, Series, Span, Table, mended
 from flightdeck.engine.logs.tlog import VTOL_TYPES
 from flightdeck.engine.signals import Source, pitch_of, rate_of, roll_of, source, unless, yaw_of
 
@@ -125,12 +125,9 @@ class Ulog(Recording):
             max((each["timestamp"] for each in self._topics.values()), key=len, default=np.zeros(1))
             / 1e6
         )
-        middle = np.median(dense)
-        dense = dense[
-            np.abs(dense - middle) < 20 * max(np.ptp(np.percentile(dense, [5, 95])), SLACK)
-        ]
+        dense = mended(dense, SLACK)
         # SITL may stamp in Unix time. Our own flights keep it, as their telemetry does the same.
-        self._zero = float(dense[0]) if middle > 1e9 and home is None else 0.0
+        self._zero = float(dense[0]) if dense[0] > 1e9 and home is None else 0.0
         self._dense = Span(dense.min() - self._zero, dense.max() - self._zero)
 
     def _seconds(self, microseconds: Any) -> Any:

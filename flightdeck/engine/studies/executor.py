@@ -62,8 +62,9 @@ def cores() -> int:
 
 
 def default_jobs(plans: Sequence[Plan]) -> int:
-    """PX4 keeps two cores busy, and does not wait for a flightdeck that is kept waiting."""
-    return max(1, cores() // 2) if any(each.firmware.family == "px4" for each in plans) else cores()
+    """More flights than cores fill the gate's sleeps. PX4 has none, and keeps two cores busy."""
+    with_px4 = any(each.firmware.family == "px4" for each in plans)
+    return max(1, cores() // 2) if with_px4 else cores() * 3 // 2
 
 
 def fly_all(
