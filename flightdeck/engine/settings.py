@@ -52,6 +52,8 @@ def _text(value: object) -> str:
 
 
 def _path(value: object) -> Path:
+    if value == "":
+        raise ValueError
     return Path(os.path.expanduser(_text(value)))  # noqa: PTH111 - leaves an unknown ~user as it is
 
 
@@ -181,5 +183,5 @@ def read_toml(path: Path) -> Iterator[tuple[str, Any, str]]:
             yield name, value, where
         elif value != SCHEMA:
             raise InputError(
-                f"has schema {value}", f"This flightdeck reads schema {SCHEMA}.", where
+                f"has schema {value!r}", f"This flightdeck reads schema {SCHEMA}.", where
             )

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from rich.text import Text
+from textual import work
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.widgets import DataTable, Input
@@ -45,12 +46,10 @@ class RunsScreen(Page):
     def on_screen_resume(self) -> None:
         self.action_reload()
 
-    def action_reload(self) -> None:
-        async def load() -> None:
-            self.entries = await asyncio.to_thread(read_index, self.deck.settings.runs_dir)
-            self._fill()
-
-        self.run_worker(load, exclusive=True)
+    @work(exclusive=True)
+    async def action_reload(self) -> None:
+        self.entries = await asyncio.to_thread(read_index, self.deck.settings.runs_dir)
+        self._fill()
 
     def on_resize(self) -> None:
         self.call_after_refresh(self._fill)

@@ -51,7 +51,7 @@ class StartScreen(Page):
         )
 
     def on_screen_resume(self) -> None:
-        self.call_after_refresh(lambda: self.run_worker(self._load, exclusive=True))
+        self.call_after_refresh(lambda: self.run_worker(self._load(), exclusive=True))
 
     async def _load(self) -> None:
         def read() -> Catalogue:

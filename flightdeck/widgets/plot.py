@@ -20,7 +20,7 @@ class Plot(Ink):
         self.chart, self._stale, self._again = chart, stale, True
         if self.display and not self._drawing:
             self._drawing = True
-            self.run_worker(self._draw)
+            self.run_worker(self._draw())
 
     def on_resize(self) -> None:
         if self.chart:

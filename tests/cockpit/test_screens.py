@@ -26,7 +26,10 @@ steps:
   - return
 expect: [{id: soft, metric: touchdown_speed < 1}]
 """
-MANUAL = "# Manual\n\nWhat is where.\n\n## Keys\n\n| Key | Does |\n|---|---|\n| `t` | Takes off |\n\n## Limits\n\nNo gusts.\n"
+MANUAL = (
+    "# Manual\n\nWhat is where.\n\n## Keys\n\n| Key | Does |\n|---|---|\n| `t` | Takes off |\n\n"
+    "## Limits\n\nNo gusts.\n"
+)
 
 
 @pytest.fixture(scope="module")

@@ -100,7 +100,8 @@ def test_a_broken_link_makes_trace_exit_1(cli, run_copy, spoil, words):
 
 def test_the_report_opens_with_the_answer_and_keeps_users_text_as_text():
     result = fly(
-        f"intent: {json.dumps(NASTY)}\nsteps: [{{takeoff: 5}}, {{fault: wind, for: 3}}]\nexpect: [{{id: low, never: alt > 4}}]"
+        f"intent: {json.dumps(NASTY)}\nsteps: [{{takeoff: 5}}, {{fault: wind, for: 3}}]\n"
+        "expect: [{id: low, never: alt > 4}]"
     )
     page, text = (Path(result.path, f"report.{kind}").read_text() for kind in ("html", "md"))
     assert text.split("\n")[2].startswith(

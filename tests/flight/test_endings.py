@@ -1,6 +1,7 @@
 """However a flight is cut short, it keeps its evidence and leaves no process."""
 
 import json
+import math
 import resource
 import signal
 import subprocess
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from helpers import FLIGHTDECK, outcome, survivors, wait_for, write
+from helpers import FLIGHTDECK, fly, outcome, survivors, wait_for, write
 
 import flightdeck
 
@@ -91,6 +92,11 @@ def test_a_file_that_cannot_grow_is_a_full_disk():
 
     code, (result,) = interrupted("trainer", fill)
     assert (code, result["code"]) == (4, "disk_full")
+
+
+def test_a_refusal_on_a_full_disk_is_blamed_on_the_disk(monkeypatch):
+    monkeypatch.setattr("flightdeck.engine.flight.recorder.LEAST_FREE", math.inf)
+    assert outcome(fly("steps: [{mode: FLIP}]")) == ("error", "infrastructure", "disk_full")
 
 
 @pytest.mark.parametrize("script", ["exit 3", "trap '' TERM; sleep 999 & echo $! > ../child; wait"])

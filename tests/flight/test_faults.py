@@ -34,7 +34,11 @@ def test_a_broken_failsafe_fails_and_does_not_look_like_a_failed_injection():
 def test_a_fault_starts_on_its_condition_and_overlaps_later_steps():
     result = fly("""
         steps:
-          - {fault: gps_degradation, start: north > 10, for: 30s, background: true, recovery: [{id: back, eventually: satellites == 10, within: 2s}]}
+          - fault: gps_degradation
+            start: north > 10
+            for: 30s
+            background: true
+            recovery: [{id: back, eventually: satellites == 10, within: 2s}]
           - takeoff: 5
           - {id: away, goto: {north: 20}}
     """)

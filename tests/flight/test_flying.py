@@ -184,7 +184,8 @@ def test_a_replay_names_the_first_divergence(run_copy):
 
 
 def test_a_run_is_judged_again_by_other_criteria_but_not_other_steps(hover):
-    steps = "inputs: {height: 10}\nsteps: [{takeoff: height}, {id: renamed, hold: 10, expect: [{metric: hold_drift < 1}]}, land]\n"
+    hold = "{id: renamed, hold: 10, expect: [{metric: hold_drift < 1}]}"
+    steps = f"inputs: {{height: 10}}\nsteps: [{{takeoff: height}}, {hold}, land]\n"
     assert flightdeck.judge(hover) == hover
     again = flightdeck.judge(hover, write(steps + "expect: [{never: alt > 9}]"))
     assert [each.outcome for each in again.criteria] == ["passed", "failed"]

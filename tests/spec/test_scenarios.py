@@ -57,7 +57,7 @@ def test_a_mistake_is_named_with_its_line_and_nothing_flies(cli, tmp_path, text,
 
 
 def test_the_hash_covers_the_meaning_and_nothing_else():
-    respelled = "# why\nexpect: [{never: tilt>30.0}]\nsteps: [{takeoff: height}, {hold: 2000ms}]\ninputs:\n  height: 5.0"
+    respelled = "#\nexpect: [{never: tilt>30.0}]\nsteps: [{takeoff: height}, {hold: 2000ms}]\ninputs:\n  height: 5.0"
     assert flightdeck.check(write(GOOD)) == flightdeck.check(write(respelled, "other.yaml"))
     assert flightdeck.check(write(GOOD)) != flightdeck.check(write(GOOD.replace("30", "31")))
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+import shutil
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from flightdeck.engine.logs.tlog import stamped
 SCHEMA = 1
 RESERVE = 512 * 1024
 """Bytes held back, so that a run can still write its result once the disk is full."""
+LEAST_FREE = 64 * 1024
 
 
 class Recorder:
@@ -42,6 +44,10 @@ class Recorder:
 
     def flush(self) -> None:
         self._tlog.flush()
+
+    @property
+    def disk_is_full(self) -> bool:
+        return shutil.disk_usage(self._reserve.parent).free < LEAST_FREE
 
     def free_reserve(self) -> None:
         self._reserve.unlink(missing_ok=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import os
 import shutil
 import time
 import traceback
@@ -152,6 +153,9 @@ class Flight:
         )
 
     def _end(self, stop: Stop) -> None:
+        if stop.code != "cancelled" and self.recorder.disk_is_full:
+            # The autopilot's logger may meet it first, and then refuses to arm.
+            stop = self._broken(OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)))
         cause, code, reason = stop.cause, stop.code, stop.reason
         stage = next((each for each in STAGES if each not in self.record.stages), None)
         if (

@@ -35,6 +35,8 @@ def check_file(path: Path, settings: Settings) -> Checked:
     data = read_input(path)
     text = to_text(data)
     content = re.sub(r"#.*", "", text)
+    if not content.strip():
+        raise InputError("is empty", "Save it again, with its content.", path)
     if is_mission(data) or (
         path.suffix.lower() in (".plan", ".waypoints") and content.lstrip()[:1] == "{"
     ):
