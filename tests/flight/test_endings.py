@@ -5,6 +5,7 @@ import math
 import resource
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import psutil
@@ -67,10 +68,15 @@ def firmware(request, real):
 )
 def test_a_signal_gives_the_right_verdict(firmware, monkeypatch, whom, sent, status, expected):
     monkeypatch.setenv("FLIGHTDECK_WATCHDOG", "4")
-    code, (result,) = interrupted(
-        firmware,
-        lambda own, simulator: (own if whom == "flightdeck" else simulator).send_signal(sent),
-    )
+
+    def send(own, simulator):
+        (own if whom == "flightdeck" else simulator).send_signal(sent)
+        # PX4 is woken after each of its messages, so it takes several tries to freeze it.
+        for _ in range(500 if sent == signal.SIGSTOP else 0):
+            simulator.send_signal(sent)
+            time.sleep(0.001)
+
+    code, (result,) = interrupted(firmware, send)
     assert (code, (result["verdict"], result["category"], result["code"])) == (status, expected)
     assert result["metrics"]["max_altitude"]["value"] > 4
 
@@ -96,7 +102,11 @@ def test_a_file_that_cannot_grow_is_a_full_disk():
 
 def test_a_refusal_on_a_full_disk_is_blamed_on_the_disk(monkeypatch):
     monkeypatch.setattr("flightdeck.engine.flight.recorder.LEAST_FREE", math.inf)
-    assert outcome(fly("steps: [{mode: FLIP}]")) == ("error", "infrastructure", "disk_full")
+    assert outcome(fly("params: {SIM_GPS1_ENABLE: 0}\nsteps: [arm]")) == (
+        "error",
+        "infrastructure",
+        "disk_full",
+    )
 
 
 @pytest.mark.parametrize("script", ["exit 3", "trap '' TERM; sleep 999 & echo $! > ../child; wait"])

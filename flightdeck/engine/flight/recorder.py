@@ -16,7 +16,8 @@ from flightdeck.engine.logs.tlog import stamped
 SCHEMA = 1
 RESERVE = 512 * 1024
 """Bytes held back, so that a run can still write its result once the disk is full."""
-LEAST_FREE = 64 * 1024
+LEAST_FREE = 9 * 2**20
+"""ArduPilot stops logging when less than 8 MiB is free."""
 
 
 class Recorder:

@@ -153,7 +153,7 @@ class Flight:
         )
 
     def _end(self, stop: Stop) -> None:
-        if stop.code != "cancelled" and self.recorder.disk_is_full:
+        if stop.cause == Cause.NOT_READY and self.recorder.disk_is_full:
             # The autopilot's logger may meet it first, and then refuses to arm.
             stop = self._broken(OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)))
         cause, code, reason = stop.cause, stop.code, stop.reason

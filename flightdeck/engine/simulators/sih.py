@@ -1,11 +1,14 @@
-"""PX4 with its own physics, SIH. It runs freely, so its flights do not repeat."""
+"""PX4 with its own physics, SIH. Its threads race, so its flights do not repeat."""
 
 from __future__ import annotations
 
 import fcntl
 import os
+import select
 import shlex
+import signal
 import socket
+import sys
 import tempfile
 import termios
 from contextlib import suppress
@@ -54,7 +57,6 @@ class Sih(Simulator):
         network = Network(socket.SOCK_DGRAM)
         self.cleanup.callback(network.close)
         self._socket, self._address = network.socket, ("127.0.0.1", BASE_PORT + instance)
-        self._socket.settimeout(POLL_SECONDS)
         self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 22)
         self.transport, self.held = "udp", False
         self.unrepeatable = "PX4's modules run on threads of their own"
@@ -81,6 +83,29 @@ class Sih(Simulator):
 
         streams: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), launch.terminal)
         self.run(command, environment, prepare, **({} if launch.terminal is None else streams))
+
+    def _hold_at_each_write(self, hold: bool) -> None:
+        """Have the kernel suspend PX4 whenever it sends to us, until `release`.
+
+        It does not wait for us by itself. At speed, a moment's delay on our side would be seconds
+        of silence on its clock, and would trip its failsafes.
+        """
+        if sys.platform == "linux" and self.process:
+            fcntl.fcntl(self._socket, fcntl.F_SETOWN, self.process.pid)
+            fcntl.fcntl(self._socket, fcntl.F_SETSIG, signal.SIGSTOP)
+            fcntl.fcntl(self._socket, fcntl.F_SETFL, os.O_ASYNC if hold else 0)
+            self.held = hold
+
+    def release(self) -> None:
+        if self.process and self.held:
+            self.process.send_signal(signal.SIGCONT)
+        elif self._booted:
+            self._hold_at_each_write(True)
+
+    def stop(self) -> None:
+        if self.held and self.process:
+            self._hold_at_each_write(False)
+        super().stop()
 
     def _claim_instance(self) -> int:
         """PX4 names its ports, its lock and its shell's socket by this number."""
@@ -120,10 +145,14 @@ class Sih(Simulator):
                 mav.MAV_TYPE_GCS, mav.MAV_AUTOPILOT_INVALID, 0, 0, 0, 3
             )
             self.send(bytes(beat.pack(mav.MAVLink(None, *OURSELVES))))
-        try:
-            messages = self.splitter.feed(self._socket.recv(1 << 16))
-        except (TimeoutError, ConnectionError):
+        # All that is waiting, or pacing would leave us answering an ever older flight.
+        data = b""
+        while select.select([self._socket], [], [], 0 if data else POLL_SECONDS)[0]:
+            with suppress(ConnectionError):
+                data += self._socket.recv(1 << 16)
+        if not data:
             return None
+        messages = self.splitter.feed(data)
         self._heard = True
         for message in messages:
             if message.name == "ATTITUDE":
