@@ -136,7 +136,6 @@ def test_a_log_that_was_never_written_is_an_evidence_error(real):
     ("name", "file"),
     [
         ("copter", "copter-fence-rally.plan"),
-        ("copter", "survey.plan"),
         ("px4", "survey.plan"),
         ("plane", "plane-jump-tags.waypoints"),
         ("plane", "quadplane-dalby.txt"),
@@ -148,6 +147,11 @@ def test_a_public_mission_uploads_and_reads_back(real, samples, name, file):
         f"steps: [{{mission: '{samples}/missions/{file}', run: false}}]", real(name), model=model
     )
     assert result.passed, result.reason
+
+
+def test_an_item_that_the_firmware_lacks_is_refused_by_name(real, samples):
+    result = fly(f"steps: [{{mission: '{samples}/missions/survey.plan'}}]", real("copter"))
+    assert (result.code, "SET_CAMERA_MODE" in result.reason) == ("mission_refused", True)
 
 
 def test_fromlog_reproduces_a_stick_flown_track(cli, real):

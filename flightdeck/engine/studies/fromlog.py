@@ -23,7 +23,7 @@ from flightdeck.engine.logs.run import read_run_logs
 from flightdeck.engine.spec.writing import scenario_text
 
 BEHAVIOUR = re.compile(
-    r"(Q_)?(WPNAV|WP|LOIT|PILOT|PHLD|RTL|LAND|CIRCLE|ACRO|FS|TKOFF|AIRSPEED|FBWB|NAVL1|SIM_WIND|MIS|NAV)_|"
+    r"(Q_)?(WPNAV|WP|LOIT|PILOT|PHLD|RTL|LAND|CIRCLE|ACRO|FS|TKOFF|AIRSPEED|FBWB|NAVL1|SIM_WIND|NAV)_|"
     r"(Q_)?ANGLE_MAX$|ATC_INPUT_TC$|RC[1-4]_DZ$|THR_DZ$|ROLL_LIMIT_DEG$|PTCH_LIM_|"
     r"MPC_(ACC|JERK|LAND|MAN|TILT|TKO|VEL|POS_MODE|XY_CRUISE|XY_MAN|XY_VEL_MAX|Z_VEL_MAX|Z_MAN)"
 )
@@ -158,15 +158,7 @@ class Recovery:
         if mode not in modes.numbers:
             self.unrecovered.append(f"The mode {mode}, which flightdeck does not know.")
         elif steered and grounded and alt > 1:
-            heights = self.log.series("alt").between(span.start, span.end).known().v
-            yield {
-                "takeoff": round(
-                    float(np.median(heights[len(heights) // 2 :]))
-                    - self._at("alt", self.span.start),
-                    1,
-                ),
-                **when,
-            }
+            yield {"takeoff": self._first_level(span), **when}
         elif mode == modes.name_of(modes.matching("mission")[0]) and not self.mission_text:
             yield from self._mission(when, arms)
             return
@@ -184,6 +176,13 @@ class Recovery:
             yield {"goto": {"north": north, "east": east, "alt": alt}}
         if mode in modes.piloted.split():
             yield from self._sticks(span)
+
+    def _first_level(self, span: Span) -> float:
+        """The height at which a climb from the ground first levelled off."""
+        alt = self.log.series("alt").between(*span).known()
+        height = alt.v - self._at("alt", self.span.start)
+        level = (height > 1) & (np.abs(alt.at(alt.t + 1) - alt.v) < 0.15)
+        return round(float(height[level.argmax()] if level.any() else height[-1]), 1)
 
     def _mission(self, when: Step, arms: bool) -> Iterator[Step]:
         if not (items := mission_of(self.log)):
