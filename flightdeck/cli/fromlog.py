@@ -44,6 +44,8 @@ def run(arguments: Namespace) -> int:
     out, settings = arguments.out or Path(f"{arguments.log.stem}.yaml"), settings_of(arguments)
     mission = out.with_suffix(".waypoints")
     recovery = Recovery(arguments.log, mission.name)
+    if any(each.exists() and each.samefile(arguments.log) for each in (out, mission)):
+        raise InputError("is the log itself", "Choose another file with --out.", out)
     for path, text in ((out, recovery.text), (mission, recovery.mission_text)):
         if text and path.exists() and path.read_bytes() != text.encode() and not arguments.force:
             raise InputError(

@@ -10,7 +10,7 @@ from flightdeck.cli.options import add_json, add_settings, settings_of
 from flightdeck.cli.output import note, say_json
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence.result import read_flight, read_result
-from flightdeck.engine.evidence.runs import find_run
+from flightdeck.engine.evidence.runs import find_run, is_run
 from flightdeck.engine.files import write_atomically
 from flightdeck.engine.logs.run import read_telemetry
 from flightdeck.engine.reports.document import Document, html, markdown
@@ -61,6 +61,8 @@ def run(arguments: Namespace) -> int:
 
 def _write(document: Document, out: Path, source: Path) -> None:
     renderers = {".html": html, ".htm": html, ".md": markdown}
+    if is_run(out) or (is_run(out.parent) and out.exists()):
+        raise InputError("belongs to a run, which is never changed", "Name another place.", out)
     if out.is_file() and (
         out.suffix.lower() not in renderers or (source.is_file() and out.samefile(source))
     ):

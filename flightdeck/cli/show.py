@@ -5,8 +5,9 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 from flightdeck.cli.options import add_run, settings_of
-from flightdeck.cli.output import say_json
+from flightdeck.cli.output import note, say_json
 from flightdeck.cli.results import details
+from flightdeck.engine.evidence.manifest import changes
 from flightdeck.engine.evidence.result import read_result
 from flightdeck.engine.evidence.runs import find_run
 
@@ -16,7 +17,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    result = read_result(find_run(arguments.run, settings_of(arguments).runs_dir))
+    folder = find_run(arguments.run, settings_of(arguments).runs_dir)
+    result = read_result(folder)
+    for each, how in changes(folder):
+        note(f"warning: {each.path} {how}")
     if arguments.json:
         say_json(result.to_dict())
     else:

@@ -140,3 +140,12 @@ def test_fromlog_turns_a_log_into_a_scenario_that_flies_the_same_track(cli, hove
     assert (code, json.loads(out)["distance"]["mean"] < 0.3) == (0, True)
     write("mine", "flight.yaml")
     assert cli("fromlog", f"{hover.path}/flight.bin")[0] == 2
+
+
+def test_no_output_replaces_evidence(cli, run_copy):
+    log = run_copy / "flight.bin"
+    assert cli("fromlog", log, "--out", log, "--force")[0] == 2
+    assert cli("report", run_copy, "--out", run_copy)[0] == 2
+    assert cli("verify", run_copy)[0] == 0
+    log.unlink()
+    assert cli("report", run_copy)[1].split("\n")[2].startswith("**Its evidence has changed")

@@ -71,3 +71,25 @@ def test_a_fault_is_removed_when_a_step_fails():
         "steps: [{fault: gps_degradation, for: 99, background: true}, {wait: armed, timeout: 3}]"
     )
     assert (result.code, result.faults[0].removed_at is not None) == ("step_timeout", True)
+
+
+def test_overlapping_faults_of_one_kind_leave_nothing_behind():
+    result = fly("""
+        steps:
+          - {fault: gps_degradation, satellites: 8, for: 3s, background: true}
+          - {fault: gps_degradation, satellites: 5, for: 6s}
+          - {hold: 1, expect: [{id: whole, always: satellites == 10}]}
+    """)
+    assert finding(result, "whole").outcome == "passed"
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "{takeoff: 5}, {goto: {north: 200}}, return",
+        "{mission: [{takeoff: 5}, {waypoint: {north: 200}}, return]}",
+    ],
+)
+def test_a_return_that_a_failsafe_cuts_short_fails(steps):
+    fault = "{fault: gps_loss, start: north > 150 and north_speed < -3, background: true}"
+    assert outcome(fly(f"steps: [{fault}, {steps}]"))[:2] == ("fail", "procedure")

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 from helpers import finding, fly, outcome, write
 from pymavlink import mavutil
@@ -181,6 +182,7 @@ def test_a_replay_names_the_first_divergence(run_copy):
     replayed = flightdeck.replay(run_copy)
     assert (replayed.outcome, replayed.exit_code) == ("different", 1)
     assert "first differ at 3" in replayed.detail
+    assert "launch.json" in replayed.detail
 
 
 def test_a_run_is_judged_again_by_other_criteria_but_not_other_steps(hover):
@@ -191,3 +193,26 @@ def test_a_run_is_judged_again_by_other_criteria_but_not_other_steps(hover):
     assert [each.outcome for each in again.criteria] == ["passed", "failed"]
     with pytest.raises(flightdeck.InputError, match="without flying again"):
         flightdeck.judge(hover, write(steps.replace("height: 10", "height: 11")))
+
+
+def test_a_metric_under_a_step_is_measured_over_that_step():
+    steps = (
+        "{takeoff: 5}, {id: low, hold: 2, expect: [{metric: max_altitude > 15}]}, {goto: {alt: 20}}"
+    )
+    result = fly(f"steps: [{steps}]")
+    assert (result.verdict, round(result.metrics["low.max_altitude"].value)) == ("fail", 5)
+
+
+def test_a_velocity_that_is_not_flown_fails():
+    assert fly("steps: [{velocity: {up: 0.25}, for: 2, timeout: 5}]").code == "step_timeout"
+
+
+def test_a_mode_that_the_vehicle_lacks_passes_nothing():
+    assert fly("steps: [{hold: 1}]\nexpect: [{never: mode == 'QLAND'}]").code == "no_data"
+
+
+def test_the_api_takes_numpys_numbers_and_refuses_what_is_none():
+    assert fly("steps: [{hold: 1}]", seed=np.int64(2), params={"LAND_SPEED": np.int64(60)}).passed
+    for wrong in ({"seed": 1.5}, {"params": {"LAND_SPEED": "abc"}}):
+        with pytest.raises(flightdeck.InputError):
+            flightdeck.run("hover", **wrong)

@@ -19,6 +19,7 @@ from flightdeck.engine.judge.metric import Measurement
 from flightdeck.engine.judge.metrics import measure
 from flightdeck.engine.judge.record import FlightRecord
 from flightdeck.engine.judge.verdict import decide
+from flightdeck.engine.logs.recording import Span
 from flightdeck.engine.logs.run import RunLogs, read_run_logs
 from flightdeck.engine.spec.model import Procedure, Scenario, Step, hash_of
 from flightdeck.engine.spec.scripts import read_scenario, with_inputs
@@ -34,8 +35,14 @@ def judge_flight(
     scenario: Scenario, procedures: Mapping[str, Procedure], record: FlightRecord, logs: RunLogs
 ) -> Judgement:
     armed = logs.telemetry.spans_of("armed")
-    metrics = measure(logs.telemetry, logs.own, record)
     placed = place_criteria(scenario, procedures, record, armed[0].start if armed else None)
+    asked = [
+        (each.step, name, Span(each.start, each.natural_end))
+        for each in placed
+        if each.step and each.start is not None and each.natural_end is not None
+        for name in each.criterion.condition.metrics
+    ]
+    metrics = measure(logs.telemetry, logs.own, record, asked)
     return Judgement(
         [judge_placed(each, record, logs.telemetry, metrics) for each in placed], metrics
     )
@@ -51,7 +58,7 @@ def judge_again(folder: Path, scenario_path: Path | None = None) -> Result:
         other = with_inputs(
             other, {name: v for name, v in stored.inputs.items() if name in other.inputs}
         )
-        _require_same_flight(scenario, other)
+        _require_same_flight(scenario, other, record)
         _rename_steps(
             record, {a.id: b.id for a, b in zip(scenario.steps, other.steps, strict=True)}
         )
@@ -80,12 +87,12 @@ def trace_of(folder: Path) -> Trace:
     return trace_run(folder, declared)
 
 
-def _require_same_flight(flown: Scenario, other: Scenario) -> None:
+def _require_same_flight(flown: Scenario, other: Scenario, record: FlightRecord) -> None:
     def flying(scenario: Scenario, step: Step) -> str:
         inputs = {
             name: scenario.inputs[name] for each in step.expressions() for name in each.inputs
         }
-        return hash_of([evolve(step, id="", expect=(), recovery=(), timeout=None), inputs])
+        return hash_of([evolve(step, id="", expect=(), recovery=()), inputs])
 
     remedy = "Only criteria can change without flying again. Use `flightdeck run` for this file."
     for was, step in zip(flown.steps, other.steps, strict=False):
@@ -99,8 +106,15 @@ def _require_same_flight(flown: Scenario, other: Scenario) -> None:
         raise InputError(
             f"has {len(other.steps)} steps, and the run flew {len(flown.steps)}", remedy, other.path
         )
-    if hash_of(flown.params) != hash_of(other.params):
-        raise InputError("sets other parameters than the run had", remedy, other.path)
+    for key in ("params", "preconditions", "launch_point"):
+        if hash_of(getattr(flown, key)) != hash_of(getattr(other, key)):
+            raise InputError(
+                f"differs from the run in its {key.replace('_', ' ')}", remedy, other.path
+            )
+    if why := other.requires.unmet(record.autopilot, [record.vehicle], record.capabilities):
+        raise InputError(why, remedy, other.path)
+    if other.model not in ("", flown.model):
+        raise InputError(f"needs the model {other.model}", remedy, other.path)
 
 
 def _rename_steps(record: FlightRecord, names: Mapping[str, str]) -> None:

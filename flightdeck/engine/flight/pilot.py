@@ -102,6 +102,7 @@ class Pilot:
         self.patient = True
         """False while a refusal is expected, so that the first answer stands."""
         self.background: list[Task[None]] = []
+        self.fault_params: dict[str, dict[str, float]] = {}
         self.closing = False
         """Tells background tasks that the steps are over."""
         self.aborting = False

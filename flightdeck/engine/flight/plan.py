@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Mapping
+from numbers import Integral
 
 from attrs import field, frozen
 
@@ -14,10 +15,12 @@ from flightdeck.engine.firmware.builds import Builds, Firmware
 from flightdeck.engine.firmware.models import Model, models_of
 from flightdeck.engine.flight.vocabulary import VOCABULARY
 from flightdeck.engine.settings import Settings
+from flightdeck.engine.spec.attachments import RESERVED
 from flightdeck.engine.spec.evaluate import Scope, number
 from flightdeck.engine.spec.expression import PARAMETER_NAME, Input
 from flightdeck.engine.spec.library import Library, read_library
 from flightdeck.engine.spec.model import Scenario
+from flightdeck.engine.spec.nodes import parse_number
 from flightdeck.engine.spec.scripts import with_inputs
 
 MAX_SEED = 2**31
@@ -71,11 +74,14 @@ def make_plan(
 ) -> Plan:
     library = library or load_library(settings)
     library.reachable(scenario, VOCABULARY)
-    if not 0 <= seed < MAX_SEED:
+    if scenario.path.name in RESERVED:
+        raise InputError("has a name that a run needs for itself", "Rename it.", scenario.path)
+    if not (isinstance(seed, Integral) and 0 <= seed < MAX_SEED):
         raise InputError(
-            f"the seed cannot be {seed}", f"Give a whole number from 0 to {MAX_SEED - 1}."
+            f"the seed cannot be {seed!r}", f"Give a whole number from 0 to {MAX_SEED - 1}."
         )
     firmware, model = _choose(scenario, firmware_choices(settings), settings.model)
+    numbers = {name: _number(name, value) for name, value in (params or {}).items()}
     read = Model(model.name, model.vehicle, model.physics, model.defaults())
     plan = Plan(
         with_inputs(scenario, inputs or {}),
@@ -83,9 +89,9 @@ def make_plan(
         firmware,
         read,
         settings,
-        seed,
+        int(seed),
         inputs or {},
-        params or {},
+        numbers,
     )
     for name, value in plan.overrides.items():
         if not (PARAMETER_NAME.fullmatch(name) and math.isfinite(value)):
@@ -94,6 +100,12 @@ def make_plan(
                 "Give a parameter's name in capitals, and a number.",
             )
     return plan
+
+
+def _number(name: str, value: object) -> float:
+    if (parsed := parse_number(str(int(value) if isinstance(value, bool) else value))) is None:
+        raise InputError(f"{name} cannot be set to {value!r}", "Give a number.")
+    return parsed
 
 
 def firmware_choices(settings: Settings) -> list[Builds]:

@@ -15,6 +15,8 @@ from flightdeck.engine.signals import STALE_AFTER
 
 FLIGHT = "flight"
 """In `Metric.over`: from the first arming to the end."""
+STRETCH = "any stretch"
+"""In `Metric.over`: any step whose criterion names it."""
 
 
 class Unmeasurable(Exception):  # noqa: N818 - a reason, which ends up in the result
@@ -144,7 +146,15 @@ def metric(
 
     def define(compute: Compute) -> Compute:
         name, doc = compute.__name__, " ".join((compute.__doc__ or "").split())
-        METRICS[name] = Metric(name, unit, doc, over.split(), vehicles.split(), compute, better)
+        METRICS[name] = Metric(
+            name,
+            unit,
+            doc,
+            [STRETCH if each == "*" else each for each in over.split()],
+            vehicles.split(),
+            compute,
+            better,
+        )
         return compute
 
     return define

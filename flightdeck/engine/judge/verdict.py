@@ -32,13 +32,16 @@ class Verdict(NamedTuple):
 def decide(record: FlightRecord, findings: Sequence[Finding], lacking: Sequence[str]) -> Verdict:
     """`lacking` describes each required artefact that is missing or truncated."""
     judged = sum(each.applies for each in findings)
-    held = {0: "it has no criteria", 1: "its criterion held"}.get(
+    held = {0: "no criterion applied", 1: "its criterion held"}.get(
         judged, f"all {judged} criteria held"
     )
     cut = sum(
-        each.status in ("abandoned", "refused") and "/" not in each.id for each in record.steps
+        each.status in ("abandoned", "refused", "skipped") and "/" not in each.id
+        for each in record.steps
     )
-    steps = f"no step failed ({cut} abandoned or refused)" if cut else "every step completed"
+    steps = (
+        f"no step failed ({cut} skipped, abandoned or refused)" if cut else "every step completed"
+    )
     passed = Verdict("pass", None, None, f"{steps}, and {held}")
     return next(_objections(record, findings, lacking), passed)
 

@@ -65,6 +65,8 @@ def run_report(
         else result.firmware_version or result.firmware
     )
     answer = f"{result.scenario} {_VERBS[result.verdict]} on {where}: {result.reason.rstrip('.')}."
+    if changed:
+        answer = f"Its evidence has changed ({changed[0]}), but as recorded {answer}"
     span = result_span(result)
     windows = [
         (Span(each.activated_at, each.cleared_at or each.removed_at or span.end), each.kind)
@@ -92,7 +94,10 @@ def run_report(
         (title, list(blocks)) for title, blocks in zip(parts.SECTIONS, contents, strict=True)
     ]
     return Document(
-        f"{result.scenario}: {result.verdict.upper()}", result.verdict, answer, sections
+        f"{result.scenario}: {result.verdict.upper()}",
+        "invalid" if changed else result.verdict,
+        answer,
+        sections,
     )
 
 

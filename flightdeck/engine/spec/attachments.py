@@ -9,6 +9,9 @@ from flightdeck.engine.errors import nearest
 from flightdeck.engine.files import read_input
 from flightdeck.engine.spec.nodes import Node
 
+RESERVED = ("launch.json", "model.parm", "procedures")
+"""Names that a run uses beside its copy of the scenario."""
+
 
 class Attachments:
     def __init__(self, folder: Path) -> None:
@@ -18,7 +21,7 @@ class Attachments:
 
     def read(self, node: Node) -> tuple[Path, bytes]:
         name = node.text("a file's name").replace("\\", "/")
-        stored = quote(name, safe=" ")
+        stored = f"%{ord(name[0]):02X}{name[1:]}" if name in RESERVED else quote(name, safe=" ")
         path = next(filter(Path.is_file, (self.folder / stored, self.folder / name)), None)
         if path is None:
             beside = [each.name for each in (self.folder / name).parent.glob("*")]

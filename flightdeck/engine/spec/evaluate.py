@@ -141,7 +141,8 @@ def _in_mode(node: ast.expr, scope: Scope) -> Truth:
     ]
     mode = scope.value("mode")
     numbers = [each for name in names for each in scope.mode_numbers(str(name))]
-    return _plain(np.isin(mode, numbers), mode)
+    # A mode that this vehicle lacks would make a check that cannot fail.
+    return _plain(np.isin(mode, numbers), mode if numbers else mode * math.nan)
 
 
 def _plain(outcome: Any, measured: Any) -> Truth:

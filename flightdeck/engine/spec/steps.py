@@ -88,6 +88,8 @@ def _read_step(id_: str, kind: StepKind, keys: dict[str, Node], node: Node, name
         if "recovery" in given and "for" not in given:
             raise given["recovery"].key_error("a fault without `for` never clears", "Add `for:`.")
     arguments = read_arguments(kind, given, node, names, others)
+    if "refused" in given and not given["refused"].text("the refusal's text"):
+        raise given["refused"].error("an empty text matches any refusal", "Quote a part of it.")
     own_metrics = names.step_metrics[id_]
     return Step(
         id_,

@@ -54,8 +54,8 @@ def reference() -> str:
     portable = list(next(iter(MODES.values())).portable)
     signals = [each for name, each in SIGNALS.items() if not name.startswith("true.")]
     parts = {
-        "Steps": "The first argument is the main one, so `hold: 10s` is `hold: {for: 10s}`. A timeout counts on top "
-        "of the step's `for`.\n\n" + _steps(VOCABULARY.steps.values()),
+        "Steps": "The first argument is the main one, so `hold: 10s` is `hold: {for: 10s}`. The default timeout counts "
+        "on top of the step's `for`.\n\n" + _steps(VOCABULARY.steps.values()),
         "Mission items": _steps(LEGS.values()),
         "Faults": "The first mechanism that the firmware has is the default.\n\n"
         + "\n".join(_faults()),

@@ -9,6 +9,7 @@ import numpy as np
 from attrs import frozen
 
 from flightdeck.engine.evidence import fingerprint
+from flightdeck.engine.evidence.manifest import changes
 from flightdeck.engine.evidence.result import Result, read_result
 from flightdeck.engine.files import read_json
 from flightdeck.engine.flight.controls import Controls
@@ -70,6 +71,9 @@ def replay(
     detail = first_divergence(original, again) or "the digests differ"
     if _binary(folder) != _binary(Path(again.path)):
         detail += "; the firmware's binary is not the one that the run flew"
+    for file, how in changes(folder):
+        if file.path.startswith("inputs/"):
+            detail += f"; the stored {file.path} {how}"
     return Replay(original, again, "different", detail)
 
 

@@ -97,7 +97,10 @@ class Injection:
             for n, v in mechanism.params(self.vehicle, self.given).items()
             if n in params.values
         }
-        original = {name: params.values[name] for name in wanted}
+        # Faults may overlap on a parameter. Each keeps its value in a stack above the original.
+        stacks = self.context.pilot.fault_params
+        for name, value in wanted.items():
+            stacks.setdefault(name, {"": params.values[name]})[self.record.step] = value
         impairment = mechanism.impair(self.given) if mechanism.impair else None
 
         def command(kind: int) -> None:
@@ -110,7 +113,13 @@ class Injection:
             if impairment:
                 link.uplink.impairments.remove(impairment)
             command(mav.FAILURE_TYPE_OK)
-            return params.write(original)
+            restored = {}
+            for name in wanted:
+                del stacks[name][self.record.step]
+                restored[name] = [*stacks[name].values()][-1]
+                if len(stacks[name]) == 1:
+                    del stacks[name]
+            return params.write(restored)
 
         self.record.how = " ".join([mechanism.doc, *(f"{n}={v:.6g}" for n, v in wanted.items())])
         self.record.injected_at, self._mode = link.now, self.vehicle.mode

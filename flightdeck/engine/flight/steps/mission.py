@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 from flightdeck.engine.autopilots import arming
 from flightdeck.engine.autopilots.missions import is_waypoint, rows_of
+from flightdeck.engine.autopilots.vehicle import Vehicle
 from flightdeck.engine.errors import Cause, Stop
 from flightdeck.engine.events import TargetSet
 from flightdeck.engine.flight.pilot import Context
@@ -14,8 +16,9 @@ from flightdeck.engine.link import missions
 from flightdeck.engine.link.dialect import command_name, mav
 from flightdeck.engine.link.link import Task
 from flightdeck.engine.link.missions import Row
-from flightdeck.engine.spec.missions import DO_JUMP
 from flightdeck.engine.spec.vocabulary import Argument
+
+PAD_METRES, RUNWAY_METRES = 15, 300
 
 
 @step(
@@ -72,35 +75,43 @@ def _upload(context: Context, kind: str, rows: Sequence[Row]) -> Task[None]:
 
 def _await_end(context: Context, rows: Sequence[Row]) -> Task[None]:
     vehicle, link = context.vehicle, context.link
-    last = max(
-        (seq for seq, row in enumerate(rows) if command_name(row.command).startswith("NAV_")),
-        default=0,
-    )
-    ending = command_name(rows[last].command)
-    loops = any(row.command == DO_JUMP for row in rows[last:])
-    lands = ending.endswith("_LAND") or (
-        ending == "NAV_RETURN_TO_LAUNCH" and vehicle.kind == "copter"
-    )
+    names = [command_name(row.command) for row in rows]
+    last = max((seq for seq, name in enumerate(names) if name.startswith("NAV_")), default=0)
+    returns, loops = names[last] == "NAV_RETURN_TO_LAUNCH", "DO_JUMP" in names[last:]
+    lands = names[last].endswith("_LAND") or (returns and vehicle.kind == "copter")
     furthest, left_at = 0.0, None
     while True:
         yield
         furthest = max(furthest, vehicle.value("waypoint"))
+        mode = vehicle.value("mode")
+        returning = returns and furthest >= last and mode in vehicle.modes.matching("return")
+        if lands and furthest >= last and not vehicle.armed:
+            _require_landed_at(vehicle, rows[last])
+            return
         reached = any(each["seq"] >= last for each in link.arrived("MISSION_ITEM_REACHED"))
         complete = vehicle.value("MISSION_CURRENT.mission_state") == mav.MISSION_STATE_COMPLETE
-        in_mission = vehicle.armed and vehicle.value("mode") in vehicle.modes.matching("mission")
-        final = furthest >= last and (
-            not vehicle.armed or (ending == "NAV_RETURN_TO_LAUNCH" and not in_mission)
-        )
-        if complete or final or (reached and not loops):
-            break
-        left_at = None if in_mission else left_at or link.now
+        if not lands and (complete or returning or (reached and not loops)):
+            return
+        flying_it = vehicle.armed and (returning or mode in vehicle.modes.matching("mission"))
+        left_at = None if flying_it else left_at or link.now
         if left_at and link.now - left_at > 1:
             state = f"the mode is {vehicle.mode}" if vehicle.armed else "the vehicle disarmed"
             words = "".join(f"; {each}" for each in link.said_since(left_at - 3))
-            raise Stop(
-                Cause.STEP,
-                "mission_interrupted",
-                f"the mission stopped at item {furthest:g}: {state}{words}",
-            )
-    if lands:
-        yield from context.until(lambda: not vehicle.armed)
+            reason = f"the mission stopped at item {furthest:g}: {state}{words}"
+            raise Stop(Cause.STEP, "mission_interrupted", reason)
+
+
+def _require_landed_at(vehicle: Vehicle, row: Row) -> None:
+    """A crash on the way to the last item disarms too."""
+    if is_waypoint(row):
+        place = vehicle.home.offset(row.x / 1e7, row.y / 1e7)
+    elif command_name(row.command) == "NAV_RETURN_TO_LAUNCH" and not vehicle.param(
+        "RALLY_TOTAL", 0
+    ):
+        place = (0.0, 0.0)
+    else:
+        return
+    away = math.dist(place, (vehicle.value("north"), vehicle.value("east")))
+    if away > (RUNWAY_METRES if vehicle.kind == "plane" else PAD_METRES):
+        reason = f"the vehicle disarmed {away:.0f} m from where {row} ends"
+        raise Stop(Cause.STEP, "mission_interrupted", reason)

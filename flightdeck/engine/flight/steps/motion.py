@@ -59,15 +59,16 @@ def goto(context: Context) -> Task[None]:
     lasting("How long, after which it is told to stop. Default: until another step steers."),
 )
 def velocity(context: Context) -> Task[None]:
-    """Fly at a velocity, in GUIDED or OFFBOARD. It must be reached within 10%, or 0.3 m/s."""
+    """Fly at a velocity, in GUIDED or OFFBOARD. At the end it must be held within 10%, or 0.3 m/s."""
     vehicle, link = context.vehicle, context.link
     wanted = [context.number(name) for name in ("north", "east", "up")]
     yield from vehicle.fly_at(*wanted)
     end = link.now + context.number("for", 0)
-    tolerance = max(SETTLED_SPEED, math.hypot(*wanted) / 10)
+    speed = math.hypot(*wanted)
+    tolerance = max(min(SETTLED_SPEED, speed / 2), speed / 10) or SETTLED_SPEED
     measured = ("north_speed", "east_speed", "climb")
-    yield from context.until(lambda: math.dist(wanted, [*map(vehicle.value, measured)]) < tolerance)
     yield from link.sleep(end - link.now)
+    yield from context.until(lambda: math.dist(wanted, [*map(vehicle.value, measured)]) < tolerance)
     if context.has("for") and vehicle.mode == vehicle.modes.guided:
         yield from vehicle.fly_at(0, 0, 0)
 

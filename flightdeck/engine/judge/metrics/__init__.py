@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from flightdeck.engine.judge.metric import FLIGHT, METRICS, Measurement, View
+from collections.abc import Iterable
+
+from flightdeck.engine.judge.metric import FLIGHT, METRICS, STRETCH, Measurement, View
 from flightdeck.engine.judge.metrics import flight, steps, wings
 from flightdeck.engine.judge.record import FlightRecord
 from flightdeck.engine.logs.recording import Recording, Span
@@ -11,17 +13,19 @@ __all__ = ["flight", "measure", "names_over", "steps", "wings"]
 
 
 def names_over(what: str) -> list[str]:
-    return [
-        name
-        for name, each in METRICS.items()
-        if what in each.over or (what != FLIGHT and "*" in each.over)
-    ]
+    return [name for name, each in METRICS.items() if what in each.over]
 
 
 def measure(
-    telemetry: Recording, log: Recording | None, record: FlightRecord | None
+    telemetry: Recording,
+    log: Recording | None,
+    record: FlightRecord | None,
+    asked: Iterable[tuple[str, str, Span]] = (),
 ) -> dict[str, Measurement]:
-    """The flight's metrics by name, and each step's as `step-id.name`."""
+    """The flight's metrics by name, and each step's as `step-id.name`.
+
+    `asked` are the metrics that criteria under steps name, each with its step and stretch.
+    """
     armed = telemetry.spans_of("armed")
     whole = Span(armed[0].start if armed else telemetry.span.start, telemetry.span.end)
     views = {"": (FLIGHT, View(telemetry, log, record, whole))}
@@ -32,9 +36,14 @@ def measure(
                 View(telemetry, log, record, Span(step.start, step.end), step),
             )
     vehicle = record.vehicle if record else telemetry.identity[1]
-    return {
+    measured = {
         prefix + name: METRICS[name].measure(view)
         for prefix, (over, view) in views.items()
         for name in names_over(over)
         if not METRICS[name].vehicles or vehicle in METRICS[name].vehicles
     }
+    for step_id, name, span in asked:
+        if name in measured and STRETCH in METRICS[name].over:
+            view = View(telemetry, log, record, span, record.step(step_id) if record else None)
+            measured[f"{step_id}.{name}"] = METRICS[name].measure(view)
+    return measured

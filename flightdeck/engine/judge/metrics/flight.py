@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from flightdeck.engine.judge.metric import (
+    FLIGHT,
     Reading,
     Unmeasurable,
     View,
@@ -66,7 +67,7 @@ def time_to_altitude(view: View) -> Reading:
     return reached[0] - start, reached[0]
 
 
-@metric("m", better="")
+@metric("m", f"{FLIGHT} *", better="")
 def max_altitude(view: View) -> Reading:
     """The greatest height above home."""
     return peak(view.signal("alt"))
@@ -79,7 +80,7 @@ def flight_time(view: View) -> Reading:
     return sum(end - start for start, end in view.telemetry.spans_of("airborne"))
 
 
-@metric("deg/s")
+@metric("deg/s", f"{FLIGHT} *")
 def peak_rate(view: View) -> Reading:
     """The fastest rotation that the gyros logged, about all axes together."""
     return peak(view.logged("rate"))
@@ -126,19 +127,19 @@ def attitude_error(view: View) -> Series:
     return error
 
 
-@metric("deg")
+@metric("deg", f"{FLIGHT} *")
 def attitude_error_rms(view: View) -> Reading:
     """The RMS distance between demanded and achieved roll and pitch, while airborne."""
     return rms(attitude_error(view).v)
 
 
-@metric("deg")
+@metric("deg", f"{FLIGHT} *")
 def attitude_error_peak(view: View) -> Reading:
     """The greatest distance between demanded and achieved roll and pitch, while airborne."""
     return peak(attitude_error(view))
 
 
-@metric("s")
+@metric("s", f"{FLIGHT} *")
 def time_outside_envelope(view: View) -> Reading:
     """The time spent over 2 degrees past the firmware's own limit: of tilt, or a plane's bank."""
     _armed(view)

@@ -50,7 +50,7 @@ def height_error(view: View) -> Reading:
     return peak(alt, np.abs(alt.v - alt.v[0]))
 
 
-@metric("deg", f"{FLIGHT} hold")
+@metric("deg", f"{FLIGHT} hold *")
 def max_tilt(view: View) -> Reading:
     """The greatest angle from level."""
     return peak(view.signal("tilt"))

@@ -31,13 +31,13 @@ def _airspeed_on_the_wing(view: View) -> Series:
     return Series(airspeed.t[on_wing], airspeed.v[on_wing])
 
 
-@metric("m/s", f"{FLIGHT} hold mission", WINGED, better="")
+@metric("m/s", f"{FLIGHT} hold mission *", WINGED, better="")
 def mean_airspeed(view: View) -> Reading:
     """The mean airspeed on the wing, above 15 m."""
     return float(_airspeed_on_the_wing(view).v.mean())
 
 
-@metric("m/s", vehicles=WINGED, better="higher")
+@metric("m/s", f"{FLIGHT} *", WINGED, better="higher")
 def stall_margin(view: View) -> Reading:
     """The lowest airspeed on the wing above 15 m, less AIRSPEED_MIN."""
     airspeed = _airspeed_on_the_wing(view)
@@ -45,7 +45,7 @@ def stall_margin(view: View) -> Reading:
     return -lowest - view.param("AIRSPEED_MIN", "ARSPD_FBW_MIN", "FW_AIRSPD_MIN"), at
 
 
-@metric("m/s", vehicles=WINGED, better="higher")
+@metric("m/s", f"{FLIGHT} *", WINGED, better="higher")
 def overspeed_margin(view: View) -> Reading:
     """AIRSPEED_MAX, less the highest airspeed on the wing above 15 m."""
     highest, at = peak(_airspeed_on_the_wing(view))
@@ -78,7 +78,7 @@ def transition_height_loss(view: View) -> Reading:
     return peak(alt, alt.v[0] - alt.v)
 
 
-@metric("s", vehicles="quadplane")
+@metric("s", f"{FLIGHT} *", "quadplane")
 def assist_time(view: View) -> Reading:
     """The time for which the lifting motors helped the wing, transitions included."""
     assist = view.logged("assist")
