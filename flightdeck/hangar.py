@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import shutil
 import sys
@@ -32,6 +33,7 @@ class Hangar:
         self._scratch = tempfile.TemporaryDirectory(
             prefix="flightdeck-", ignore_cleanup_errors=True
         )
+        gc.freeze()  # or each full collection would walk all the imports, and a key would wait
         for problem in self.ports.problems:
             complain(problem)
 

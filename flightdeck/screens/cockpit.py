@@ -34,7 +34,7 @@ from flightdeck.widgets.terminal import TerminalPane
 from flightdeck.widgets.track import TrackMap
 
 FRAME_SECONDS = 0.25
-FRAMES_A_PLOT = 4
+SLOW = ("altitude", "attitude", "track", "signal")
 WINDOW_SECONDS = 60.0
 STALE_WALL_SECONDS = 2.0
 FLYING_HINTS = {
@@ -97,7 +97,8 @@ class CockpitScreen(Orders):
         self.call_after_refresh(self.follow, True)
 
     def _begin(self, session: Session) -> None:
-        self._shown, self._over, self._plotted, self._began = session, False, -1.0, False
+        self._shown, self._over, self._began = session, False, False
+        self._drawn: dict[str, tuple[float, bool]] = {}
         self._targets: tuple[tuple[float, float], ...] = ()
         self.messages.entries.clear()
         self.remove_class("-signal", "-checklist")
@@ -153,11 +154,11 @@ class CockpitScreen(Orders):
         self.horizon.draw(reading, stale)
         if everything or self._frame % 2:
             self._draw_checklist(session)
-        if everything or (
-            self._frame % FRAMES_A_PLOT == 0
-            and (reading.at != self._plotted or stale != self.map.stale)
-        ):
-            self._draw_plots(session, stale)
+        # One a frame, so that no frame keeps a key waiting.
+        for name in SLOW if everything else [SLOW[self._frame % len(SLOW)]]:
+            if everything or self._drawn.get(name) != (reading.at, stale):
+                self._drawn[name] = (reading.at, stale)
+                self._draw(name, session, stale)
         self._offer_keys(session)
 
     def _hear(self, session: Session) -> None:
@@ -211,42 +212,27 @@ class CockpitScreen(Orders):
             ]
             self.checklist.draw(list(session.flight.record.steps), findings, False)
 
-    def _draw_plots(self, session: Session, stale: bool) -> None:
+    def _draw(self, id_: str, session: Session, stale: bool) -> None:
         instruments = session.instruments
-        history, reading, extra = list(instruments.history), instruments.reading, instruments.extra
-        times, self._plotted = np.array([each.at for each in history]), reading.at
-        span = (max(0.0, reading.at - WINDOW_SECONDS), max(reading.at, WINDOW_SECONDS))
-
-        def plot(id_: str, title: str, least_range: float, *names: str) -> None:
-            if self.plots[id_].display:
-                self.plots[id_].entitle(title)
-                series = [
-                    Series(times, np.array([each[name] for each in history])) for name in names
-                ]
-                self.plots[id_].plot(Chart(series, span, least_range), stale)
-
-        plot("altitude", f"altitude {figure(reading['alt'], '.1f')} m", 4, "alt")
-        plot(
-            "attitude",
-            f"roll {figure(reading['roll'], '+.0f')}° pitch {figure(reading['pitch'], '+.0f')}°",
-            10,
-            "roll",
-            "pitch",
-        )
-        if extra:
-            plot(
-                "signal",
-                f"{extra} {figure(reading[extra], '.4g')} {signal_named(extra).unit}",
-                0.1,
-                extra,
-            )
-        self.map.draw(
-            list(instruments.track),
-            (reading["north"], reading["east"]),
-            reading["yaw"],
-            self._targets,
-            stale,
-        )
+        reading, extra = instruments.reading, instruments.extra
+        if id_ == "track":
+            here = (reading["north"], reading["east"])
+            self.map.draw(list(instruments.track), here, reading["yaw"], self._targets, stale)
+            return
+        roll, pitch = figure(reading["roll"], "+.0f"), figure(reading["pitch"], "+.0f")
+        unit = signal_named(extra).unit
+        title, least_range, names = {
+            "altitude": (f"altitude {figure(reading['alt'], '.1f')} m", 4.0, ["alt"]),
+            "attitude": (f"roll {roll}° pitch {pitch}°", 10.0, ["roll", "pitch"]),
+            "signal": (f"{extra} {figure(reading[extra], '.4g')} {unit}", 0.1, [extra]),
+        }[id_]
+        if self.plots[id_].display:
+            history = list(instruments.history)
+            times = np.array([each.at for each in history])
+            series = [Series(times, np.array([each[name] for each in history])) for name in names]
+            span = (max(0.0, reading.at - WINDOW_SECONDS), max(reading.at, WINDOW_SECONDS))
+            self.plots[id_].entitle(title)
+            self.plots[id_].plot(Chart(series, span, least_range), stale)
 
     def _offer_keys(self, session: Session) -> None:
         hints = (

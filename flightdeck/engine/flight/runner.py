@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
+import numpy as np
 from attrs import evolve
 
 from flightdeck.engine.errors import Cause, Stop
@@ -65,6 +66,9 @@ class Flight:
         # Past the seeds that delay the start, each further round turns the aircraft a little.
         home = plan.scenario.launch_point
         home = evolve(home, heading=(home.heading + plan.seed // SEED_TICKS * 0.01) % 360)
+        if plan.firmware.family == "px4":
+            # SIH keeps its place in 32-bit parameters, which moves it by up to a metre.
+            home = evolve(home, lat=float(np.float32(home.lat)), lon=float(np.float32(home.lon)))
         steps = [StepRecord(each.id, each.kind, each.summary) for each in plan.scenario.steps]
         self.record = FlightRecord(
             autopilot=plan.firmware.autopilot, vehicle=plan.model.vehicle, home=home, steps=steps
