@@ -220,7 +220,7 @@ class CockpitScreen(Orders):
             self.map.draw(list(instruments.track), here, reading["yaw"], self._targets, stale)
             return
         roll, pitch = figure(reading["roll"], "+.0f"), figure(reading["pitch"], "+.0f")
-        unit = signal_named(extra).unit
+        unit = extra and signal_named(extra).unit
         title, least_range, names = {
             "altitude": (f"altitude {figure(reading['alt'], '.1f')} m", 4.0, ["alt"]),
             "attitude": (f"roll {roll}° pitch {pitch}°", 10.0, ["roll", "pitch"]),
