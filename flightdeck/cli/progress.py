@@ -10,35 +10,50 @@ from flightdeck.cli.output import note
 from flightdeck.engine.events import Event, FaultChanged, Notice, StageReached, StepStarted
 from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.files import printable
-from flightdeck.engine.studies.executor import Watcher
+from flightdeck.engine.studies.tally import Tally
+
+MOST_FOLLOWED = 8
+"""In a log, more flights than this get a line each, and not one for each step."""
 
 
-class Lines(Watcher):
-    def __init__(self, names: Sequence[str]) -> None:
-        self.names = names
-        self.done = 0
+class Lines(Tally):
+    def planned(self, names: Sequence[str], there: int) -> None:
+        super().planned(names, there)
+        if there:
+            self.keep(f"{there} of {len(names)} flights are there already.")
 
     def event(self, index: int, event: Event) -> None:
         nested = isinstance(event, StepStarted) and "/" in event.id
         if isinstance(event, StageReached | StepStarted | FaultChanged | Notice) and not nested:
             self.show(index, f"{self.names[index]} {event.at:6.1f} s  {event.describe()}")
 
-    def show(self, index: int, line: str) -> None:
-        note(line)
+    def retried(self, index: int, why: str) -> None:
+        super().retried(index, why)
+        self.keep(f"retry of flight {index + 1}, {self.names[index]}: {why}")
 
     def finished(self, index: int, result: Result) -> None:
-        self.done += 1
-        note(f"[{self.done}/{len(self.names)}] {result.scenario}: {result.verdict}")
+        super().finished(index, result)
+        self.landed(index, result)
+
+    def keep(self, line: str) -> None:
+        note(line)
+
+    def show(self, index: int, line: str) -> None:
+        if len(self.names) <= MOST_FOLLOWED:
+            note(line)
+
+    def landed(self, index: int, result: Result) -> None:
+        line = f"[{self.done}/{len(self.names)}] {result.scenario}, seed {result.seed}: {result.verdict}"
+        note(f"{line}  {self.estimate}".rstrip())
 
 
 class Display(Lines):
-    def __init__(self, names: Sequence[str]) -> None:
+    def __init__(self) -> None:
         from rich.console import Console
         from rich.live import Live
 
-        super().__init__(names)
+        super().__init__()
         self.flying: dict[int, str] = {}
-        self.verdicts: list[str] = []
         # No refresh thread: flights are forked, and a fork inherits no thread's lock safely.
         self.live = Live(
             console=Console(stderr=True),
@@ -48,32 +63,32 @@ class Display(Lines):
             redirect_stderr=False,
         )
 
+    def keep(self, line: str) -> None:
+        self.live.console.out(printable(line), highlight=False)
+
     def show(self, index: int, line: str) -> None:
         self.flying[index] = line
         self._draw()
 
-    def finished(self, index: int, result: Result) -> None:
+    def landed(self, index: int, result: Result) -> None:
         self.flying.pop(index, None)
-        self.verdicts.append(result.verdict)
         self._draw()
 
     def _draw(self) -> None:
         from rich.text import Text
 
-        done, total = len(self.verdicts), len(self.names)
-        tally = ", ".join(
-            f"{self.verdicts.count(each)} {each}" for each in dict.fromkeys(self.verdicts)
-        )
-        bar = f"{'━' * (24 * done // total):─<24} {done}/{total}  {tally}"
+        total = len(self.names)
+        bar = f"{'━' * (24 * self.done // total):─<24} {self}"
         lines = [*map(printable, self.flying.values()), *([bar] if total > 1 else [])]
         self.live.update(Text("\n".join(lines), no_wrap=True, overflow="ellipsis"), refresh=True)
 
 
 @contextmanager
-def progress(names: Sequence[str]) -> Iterator[Watcher]:
-    if not sys.stderr.isatty():
-        yield Lines(names)
-        return
-    display = Display(names)
-    with display.live:
-        yield display
+def progress(names: Sequence[str] = ()) -> Iterator[Tally]:
+    watcher = Display() if sys.stderr.isatty() else Lines()
+    watcher.planned(names, 0)
+    if isinstance(watcher, Display):
+        with watcher.live:
+            yield watcher
+    else:
+        yield watcher

@@ -6,6 +6,7 @@ import hashlib
 import json
 import os
 import re
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -44,7 +45,7 @@ def printable(text: str) -> str:
 
 
 def write_atomically(path: Path, text: str) -> None:
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    draft = path.with_name(f".{path.name}.{os.getpid()}.{threading.get_ident()}")
     try:
         draft.write_text(text, encoding="utf-8", errors="backslashreplace")
         draft.replace(path)
@@ -52,8 +53,8 @@ def write_atomically(path: Path, text: str) -> None:
         draft.unlink(missing_ok=True)
 
 
-def write_json(path: Path, document: object) -> None:
-    write_atomically(path, json.dumps(document, indent=2, allow_nan=False) + "\n")
+def write_json(path: Path, document: object, indent: int | None = 2) -> None:
+    write_atomically(path, json.dumps(document, indent=indent, allow_nan=False) + "\n")
 
 
 def read_json(path: Path, schema: int) -> dict[str, Any]:

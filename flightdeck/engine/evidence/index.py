@@ -1,29 +1,44 @@
-"""A line about each stored run, for lists. A damaged run is listed as such."""
+"""A line about each stored run, for lists and lookups. A damaged run is listed as such.
+
+`.index.json` in the folder of runs is only a cache: a line is read again when its run changes.
+"""
 
 from __future__ import annotations
 
+import os
+from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
-
-from attrs import frozen
+from typing import Any, NamedTuple
 
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence.pruning import is_baseline
-from flightdeck.engine.evidence.result import FILE_NAME, SCHEMA
-from flightdeck.engine.evidence.runs import run_dirs
-from flightdeck.engine.files import read_json
+from flightdeck.engine.evidence.result import FILE_NAME, Result, read_result
+from flightdeck.engine.evidence.runs import run_names
+from flightdeck.engine.files import read_json, write_json
+
+SCHEMA = 1
+CACHE = ".index.json"
 
 
-@frozen
-class Entry:
+class Entry(NamedTuple):
     run_id: str
+    stamp: int
     verdict: str
     reason: str
     scenario: str
     firmware: str = ""
+    version: str = ""
     model: str = ""
+    tier: str = ""
     digest: str = ""
+    category: str = ""
     code: str = ""
-    note: str = ""
+    key: str = ""
+    subject: str = ""
+    """The same for runs of one scenario on one binary and model, whatever the seed."""
+    covers: str = ""
+    """What it exercised, as coverage names it, one to a line."""
     seed: int = 0
     seconds: float = 0.0
     baseline: bool = False
@@ -35,42 +50,74 @@ class Entry:
 
     @property
     def words(self) -> str:
-        parts = (
-            self.verdict,
-            self.run_id,
-            self.scenario,
-            self.firmware,
-            self.model,
-            self.code,
-            "baseline" * self.baseline,
-        )
-        return " ".join(parts).lower()
+        parts = (self.verdict, self.run_id, self.scenario, self.firmware, self.model, self.code)
+        return " ".join([*parts, "baseline" * self.baseline]).lower()
 
 
 def read_index(runs_dir: Path) -> list[Entry]:
-    return [_entry(folder) for folder in run_dirs(runs_dir)]
+    """Newest first."""
+    known, root, entries = _remembered(runs_dir.absolute()), str(runs_dir), []
+    changed = False
+    for name in run_names(runs_dir):
+        stamp = _stamp(f"{root}/{name}")
+        if (entry := known.get(name)) is None or entry.stamp != stamp:
+            entry = known[name] = _entry(runs_dir / name, stamp)
+            changed = True
+        entries.append(entry)
+    if changed:
+        with suppress(OSError):  # a folder that cannot be written is only slower
+            write_json(runs_dir / CACHE, {"schema": SCHEMA, "entries": entries}, indent=None)
+    return entries
 
 
-def _entry(folder: Path) -> Entry:
+@lru_cache(maxsize=4)
+def _remembered(runs_dir: Path) -> dict[str, Entry]:
     try:
-        found = read_json(folder / FILE_NAME, SCHEMA)
-        texts = (
-            str(found.get(key) or "")
-            for key in ("reason", "scenario", "firmware", "model", "digest", "code", "note")
-        )
-        reason, scenario, firmware, model, digest, code, note = texts
+        rows: list[Any] = read_json(runs_dir / CACHE, SCHEMA)["entries"]
+        return {row[0]: Entry._make(row) for row in rows}
+    except (InputError, KeyError, TypeError, IndexError):
+        return {}
+
+
+def _stamp(folder: str) -> int:
+    # With strings, as paths would cost more than the system call, ten thousand times.
+    try:
+        status = os.stat(f"{folder}/{FILE_NAME}")  # noqa: PTH116
+    except OSError:
+        return 0
+    return status.st_ctime_ns + status.st_size
+
+
+def _entry(folder: Path, stamp: int) -> Entry:
+    try:
+        run = read_result(folder)
+    except InputError:
+        why = "Its result.json cannot be read." if stamp else "It is still flying, or was killed."
         return Entry(
-            folder.name, str(found["verdict"]), reason, scenario, firmware, model, digest, code, note,
-            int(found["seed"]), float(found["sim_seconds"]), is_baseline(folder),
-        )  # fmt: skip
-    except (InputError, KeyError, TypeError, ValueError, OverflowError):
-        if (folder / FILE_NAME).exists():
-            return Entry(
-                folder.name, "damaged", "Its result.json cannot be read.", folder.name[17:-7]
-            )
-        return Entry(
-            folder.name,
-            "interrupted",
-            "It has no result: it is still flying, or was killed.",
-            folder.name[17:-7],
+            folder.name, stamp, "damaged" if stamp else "interrupted", why, folder.name[17:-7]
         )
+    subject = " ".join(str(run.setup.get(each))[:16] for each in ("firmware", "scenario", "params"))
+    return Entry(
+        folder.name, stamp, run.verdict, run.reason, run.scenario, run.firmware, run.firmware_version,
+        run.model, run.tier, run.digest or "", run.category or "", run.code or "", run.key, subject,
+        "\n".join(_covered(run)), run.seed, run.sim_seconds, is_baseline(folder),
+    )  # fmt: skip
+
+
+def _covered(run: Result) -> list[str]:
+    if run.tier == "trainer" or run.verdict not in ("pass", "fail"):
+        return []
+    judged = [each for each in run.criteria if each.outcome != "not_judged"]
+    # A mechanism is verified by its activation together with a criterion that was judged on it.
+    faults = [each for each in run.faults if each.activated_at is not None]
+    faults = [
+        f
+        for f in faults
+        if any(c.step == f.step or (c.end or 0) > (f.activated_at or 0) for c in judged)
+    ]
+    return [
+        f"model:{run.model}",
+        *(f"procedure:{each}" for each in run.procedures),
+        *(f"criterion:{run.scenario}/{each.id}" for each in judged if "/" not in each.id),
+        *(f"fault:{each.kind} by {each.mechanism} on {run.autopilot}" for each in faults),
+    ]

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import calendar
+import os
 import re
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from flightdeck.engine.errors import InputError
@@ -51,6 +53,8 @@ def mark_baseline(folder: Path, marked: bool = True) -> None:
             folder / MARK,
             {"schema": SCHEMA, "marked": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())},
         )
+    with suppress(OSError):
+        os.utime(folder / "result.json")  # so that the index reads the run again
 
 
 def prunable(

@@ -61,6 +61,10 @@ class Result:
     metrics: dict[str, Measurement] = Factory(dict)
     advisories: list[Advisory] = Factory(list)
     reproduce: str = ""
+    setup: dict[str, str | None] = Factory(dict)
+    key: str = ""
+    """The same for every run of one plan."""
+    procedures: list[str] = Factory(list)
 
     @property
     def passed(self) -> bool:

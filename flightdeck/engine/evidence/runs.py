@@ -31,7 +31,7 @@ def new_run_dir(runs_dir: Path, scenario: str) -> Path:
         raise FlightdeckError(f"cannot hold a run: {error.strerror}", remedy, runs_dir) from None
 
 
-def run_dirs(runs_dir: Path) -> list[Path]:
+def run_names(runs_dir: Path) -> list[str]:
     """Newest first, interrupted runs included."""
     try:
         names = [
@@ -41,7 +41,11 @@ def run_dirs(runs_dir: Path) -> list[Path]:
         ]
     except (FileNotFoundError, NotADirectoryError):
         return []
-    return [runs_dir / name for name in sorted(names, key=lambda n: (n[:16], n[-6:]), reverse=True)]
+    return sorted(names, key=lambda name: name[:16] + name[-6:], reverse=True)
+
+
+def run_dirs(runs_dir: Path) -> list[Path]:
+    return [runs_dir / name for name in run_names(runs_dir)]
 
 
 def is_run(path: Path) -> bool:

@@ -30,6 +30,11 @@ class Controls:
         if self.cancelled:
             raise Stop(Cause.BROKEN, CANCELLED, f"cancelled by {self.cancelled}")
 
+    def raise_if_cancelled(self) -> None:
+        """Between flights, where there is no run to record it."""
+        if self.cancelled:
+            raise KeyboardInterrupt
+
     def pace(self, now: float, idle: Callable[[float], None]) -> None:
         """Wait until the wall clock has caught up with the vehicle's."""
         owed, self._clock = now - self._clock, now  # negative as the next flight begins

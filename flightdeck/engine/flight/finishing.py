@@ -16,6 +16,7 @@ from flightdeck.engine.evidence.result import FILE_NAME, TRAINER_NOTE, Result
 from flightdeck.engine.files import write_atomically, write_json
 from flightdeck.engine.flight.judging import judge_flight
 from flightdeck.engine.flight.plan import Plan
+from flightdeck.engine.flight.setup import key_of, setup_of
 from flightdeck.engine.flight.stored import reproduce_command
 from flightdeck.engine.judge.advisories import advise
 from flightdeck.engine.judge.record import Ending, FlightRecord
@@ -51,6 +52,7 @@ def finish(
     prints = fingerprint.fingerprint(
         plan.firmware, flown.firmware, record.version, plan.model.physics, hashes
     )
+    prints["setup"] = setup = setup_of(plan)
     try:
         write_json(folder / "flight.json", asdict(record))
         write_json(folder / fingerprint.FILE_NAME, prints)
@@ -97,6 +99,9 @@ def finish(
         faults=record.faults,
         metrics=judgement.metrics,
         advisories=[*(advise(logs.own) if logs.own else ()), *fingerprint.mismatches(prints)],
+        setup=setup,
+        key=key_of(plan),
+        procedures=sorted({each.procedure for each in record.calls}),
         reproduce=reproduce_command(plan, folder),
     )
     problems = _write_reports(folder, lambda: run_report(result, logs, artefacts, prints))

@@ -5,8 +5,10 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping
 from numbers import Integral
+from pathlib import Path
+from typing import Any
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
 from flightdeck.engine.errors import InputError, nearest
 from flightdeck.engine.files import bundled
@@ -38,6 +40,11 @@ class Plan:
     inputs: Mapping[str, Input] = field(factory=dict)
     """Those that were given, and that `scenario` now has."""
     params: Mapping[str, float] = field(factory=dict)
+    heading: float | None = None
+    identity: Mapping[str, Any] | None = None
+    """Of the firmware, if it was identified before being sent to another machine."""
+    kept_in: Path | None = None
+    """The folder that its run will be brought back to from there."""
 
     @property
     def overrides(self) -> dict[str, float]:
@@ -76,22 +83,31 @@ def make_plan(
     library.reachable(scenario, VOCABULARY)
     if scenario.path.name in RESERVED:
         raise InputError("has a name that a run needs for itself", "Rename it.", scenario.path)
+    firmware, model = _choose(scenario, firmware_choices(settings), settings.model)
+    read = Model(model.name, model.vehicle, model.physics, model.defaults())
+    return varied(Plan(scenario, library, firmware, read, settings), seed, inputs, params)
+
+
+def varied(
+    plan: Plan,
+    seed: int,
+    inputs: Mapping[str, Input] | None = None,
+    params: Mapping[str, float] | None = None,
+) -> Plan:
+    """The plan with another seed, and with these on top of what it sets."""
     if not (isinstance(seed, Integral) and 0 <= seed < MAX_SEED):
         raise InputError(
             f"the seed cannot be {seed!r}", f"Give a whole number from 0 to {MAX_SEED - 1}."
         )
-    firmware, model = _choose(scenario, firmware_choices(settings), settings.model)
-    numbers = {name: _number(name, value) for name, value in (params or {}).items()}
-    read = Model(model.name, model.vehicle, model.physics, model.defaults())
-    plan = Plan(
-        with_inputs(scenario, inputs or {}),
-        library,
-        firmware,
-        read,
-        settings,
-        int(seed),
-        inputs or {},
-        numbers,
+    plan = evolve(
+        plan,
+        scenario=with_inputs(plan.scenario, inputs or {}),
+        seed=int(seed),
+        inputs={**plan.inputs, **(inputs or {})},
+        params={
+            **plan.params,
+            **{name: _number(name, value) for name, value in (params or {}).items()},
+        },
     )
     for name, value in plan.overrides.items():
         if not (PARAMETER_NAME.fullmatch(name) and math.isfinite(value)):

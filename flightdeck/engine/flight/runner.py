@@ -65,7 +65,8 @@ class Flight:
         self.recorder = Recorder(self.folder)
         # Past the seeds that delay the start, each further round turns the aircraft a little.
         home = plan.scenario.launch_point
-        home = evolve(home, heading=(home.heading + plan.seed // SEED_TICKS * 0.01) % 360)
+        heading = home.heading if plan.heading is None else plan.heading
+        home = evolve(home, heading=(heading + plan.seed // SEED_TICKS * 0.01) % 360)
         if plan.firmware.family == "px4":
             # SIH keeps its place in 32-bit parameters, which moves it by up to a metre.
             home = evolve(home, lat=float(np.float32(home.lat)), lon=float(np.float32(home.lon)))
@@ -91,7 +92,7 @@ class Flight:
     def fly(self) -> Result:
         began, started = time.monotonic(), time.time()
         with ThreadPoolExecutor(1) as beside:
-            identified = beside.submit(identify, self.plan.firmware)
+            identified = beside.submit(lambda: self.plan.identity or identify(self.plan.firmware))
             try:
                 self._attempt()
             finally:

@@ -41,6 +41,7 @@ class Stored:
     params: dict[str, float] = field(factory=dict)
     layers: list[list[str]] = field(factory=list)
     """The procedures' ids by rank."""
+    heading: float | None = None
 
 
 def store(plan: Plan, folder: Path) -> None:
@@ -54,6 +55,7 @@ def store(plan: Plan, folder: Path) -> None:
         SCHEMA, scenario.path.name, plan.firmware.name, plan.firmware.family, model.name, model.vehicle,
         model.physics, plan.seed, plan.settings.link, {name: str(v) for name, v in plan.inputs.items()},
         dict(plan.params), [[each.id for each in layer if used.get(each.id) is each] for layer in plan.library.layers],
+        plan.heading,
     )  # fmt: skip
     write_json(folder / LAUNCH, asdict(stored))
 
@@ -86,14 +88,25 @@ def stored_plan(folder: Path, settings: Settings, firmware: str | None = None) -
     model = Model(stored.model, stored.vehicle, stored.physics, read_params(folder / DEFAULTS))
     settings = evolve(settings, link=stored.link, model=stored.model)
     return Plan(
-        scenario, library, build, model, settings, stored.seed, stored.inputs, stored.params
+        scenario,
+        library,
+        build,
+        model,
+        settings,
+        stored.seed,
+        stored.inputs,
+        stored.params,
+        stored.heading,
     )
 
 
-def reproduce_command(plan: Plan, folder: Path) -> str:
+def reproduce_command(plan: Plan, folder: Path | None = None) -> str:
+    """With a run's folder it names the copy of the scenario that is stored there."""
     path = plan.scenario.path
-    is_bundled = path.resolve().is_relative_to(bundled("scenarios"))
-    scenario = plan.scenario.id if is_bundled else str(folder / "inputs" / path.name)
+    copy = folder and (plan.kept_in or folder.parent) / folder.name / "inputs" / path.name
+    shipped = bundled("scenarios") / path.parent.name / path.name
+    is_bundled = shipped.is_file() and shipped.read_bytes() == plan.scenario.source
+    scenario = plan.scenario.id if is_bundled else str(copy or path)
     words = [
         "flightdeck",
         "run",
@@ -104,6 +117,7 @@ def reproduce_command(plan: Plan, folder: Path) -> str:
         plan.model.name,
     ]
     words += ["--seed", str(plan.seed)]
+    words += [] if plan.heading is None else ["--heading", f"{plan.heading:.10g}"]
     words += [word for name, value in plan.inputs.items() for word in ("--set", f"{name}={value}")]
     words += [
         word for name, value in plan.params.items() for word in ("--param", f"{name}={value:.10g}")

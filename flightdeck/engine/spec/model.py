@@ -13,6 +13,7 @@ from attrs import field, fields, frozen, has
 from flightdeck.engine.geo import DEFAULT_HOME, Home
 from flightdeck.engine.spec.expression import Expression, Input
 from flightdeck.engine.spec.missions import Leg, Mission
+from flightdeck.engine.spec.ranges import Range
 
 SCHEMA = 1
 SHAPES = ("eventually", "always", "never", "metric")
@@ -149,6 +150,8 @@ class Scenario(Script):
     record: tuple[str, ...] = ()
     model: str = ""
     home: Home | None = None
+    vary: Mapping[str, Range] = field(factory=dict, eq=False)
+    """For campaigns."""
 
     @property
     def launch_point(self) -> Home:

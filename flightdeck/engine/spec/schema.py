@@ -50,6 +50,7 @@ def json_schema(vocabulary: Vocabulary) -> Json:
             }
         ),
         "model": _TEXT,
+        "vary": {"type": "object", "additionalProperties": _NUMBER},
         "home": _object(
             {key: {"type": "number"} for key in ("lat", "lon", "alt", "heading")}, ["lat", "lon"]
         ),

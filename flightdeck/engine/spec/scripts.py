@@ -19,6 +19,7 @@ from flightdeck.engine.spec.expression import CONSTANTS, Input, Names, constant
 from flightdeck.engine.spec.model import SCHEMA, Override, Procedure, Requires, Scenario
 from flightdeck.engine.spec.nodes import FLAGS, Node, parse_number, parse_yaml
 from flightdeck.engine.spec.paramfile import read_params
+from flightdeck.engine.spec.ranges import read_ranges
 from flightdeck.engine.spec.steps import read_criteria, read_steps, refuse_duplicates
 from flightdeck.engine.spec.vocabulary import Vocabulary
 
@@ -32,7 +33,7 @@ _SHARED_KEYS = (
     "steps",
     "expect",
 )
-SCENARIO_KEYS = (*_SHARED_KEYS, "preconditions", "record", "model", "home")
+SCENARIO_KEYS = (*_SHARED_KEYS, "preconditions", "record", "model", "home", "vary")
 PROCEDURE_KEYS = (*_SHARED_KEYS, "role")
 
 
@@ -48,6 +49,7 @@ def read_scenario(path: Path, vocabulary: Vocabulary, source: bytes | None = Non
         record=tuple(sorted({node.choice("message", vocabulary.messages) for node in messages})),
         model=keys["model"].text() if "model" in keys else "",
         home=_read_home(keys["home"]) if "home" in keys else None,
+        vary=read_ranges(keys.get("vary", absent)),
     )
 
 

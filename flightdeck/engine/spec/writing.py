@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import yaml
 
 from flightdeck.engine.files import printable
-from flightdeck.engine.spec.model import SCHEMA
+from flightdeck.engine.spec.model import SCHEMA, Scenario
+from flightdeck.engine.spec.nodes import Node, parse_yaml
 
 
 def _inline(value: object) -> str:
@@ -28,3 +30,35 @@ def scenario_text(keys: Mapping[str, Any], comments: Sequence[str] = ()) -> str:
         elif value:
             lines.append(f"{key}: {_inline(value)}")
     return "\n".join(lines) + "\n"
+
+
+def with_defaults(
+    scenario: Scenario, params: Mapping[str, float], comment: str, home: object = None
+) -> str:
+    """The scenario's file again, with its present inputs as the defaults, and these parameters."""
+    keys = _plain(parse_yaml(scenario.source, scenario.path))
+    keys.pop("schema", None)
+    keys["inputs"] = dict(scenario.inputs)
+    own = keys.get("params") or {}
+    for section in [each for each in own.values() if isinstance(each, dict)]:
+        for name in params:
+            section.pop(name, None)
+    return scenario_text(
+        keys | {"params": own | dict(params), "home": home or keys.get("home")}, [comment]
+    )
+
+
+def _plain(node: Node) -> Any:
+    if isinstance(node.value, dict):
+        return {key: _plain(each) for key, each in node.value.items()}
+    if isinstance(node.value, list):
+        return [_plain(each) for each in node.value]
+    return (
+        float(node.value or 0)
+        if re.fullmatch(r"-?[0-9]+[.][0-9]+", node.value or "")
+        else _whole(node.value)
+    )
+
+
+def _whole(text: str | None) -> object:
+    return int(text) if text and re.fullmatch(r"0|-?[1-9][0-9]{0,15}", text) else text

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.files import read_input, to_text
@@ -16,6 +16,7 @@ from flightdeck.engine.spec.missionfile import is_mission, parse_mission
 from flightdeck.engine.spec.model import Scenario, hash_of
 from flightdeck.engine.spec.paramfile import read_params
 from flightdeck.engine.spec.scripts import read_procedure, read_scenario
+from flightdeck.engine.studies.experiment import read_experiment
 from flightdeck.engine.studies.planning import warnings_of
 
 _YAML_KEY = re.compile(r"""^\s*(- |[{]|["']?\w+["']?\s*:)""", re.MULTILINE)
@@ -47,6 +48,15 @@ def check_file(path: Path, settings: Settings) -> Checked:
             raise InputError("holds no parameter", "Write one name and value on each line.", path)
         return Checked(
             str(path), "parameters", path.stem, hash_of(values), f"{len(values)} parameters"
+        )
+    if re.search(r"^arms\s*:", content, re.MULTILINE):
+        experiment = read_experiment(path)
+        return Checked(
+            str(path),
+            "experiment",
+            path.stem,
+            hash_of(evolve(experiment, name="")),
+            f"{len(experiment.arms)} arms",
         )
     is_procedure = re.search(r"^role\s*:", content, re.MULTILINE)
     script = (read_procedure if is_procedure else read_scenario)(path, VOCABULARY)

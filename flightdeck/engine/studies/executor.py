@@ -9,8 +9,9 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, redirect_stderr, suppress
 from functools import partial
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Any
@@ -31,7 +32,12 @@ ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 class Watcher:
     """Hears of each flight by its place among the plans."""
 
+    def planned(self, names: Sequence[str], there: int) -> None:
+        """These scenarios are to fly, and this many of them have been flown before."""
+
     def event(self, index: int, event: Event) -> None: ...
+
+    def retried(self, index: int, why: str) -> None: ...
 
     def finished(self, index: int, result: Result) -> None: ...
 
@@ -109,6 +115,9 @@ def _in_parallel(
     # A fork has our imports already, but would inherit the locks of any other thread.
     alone = sys.platform == "linux" and threading.active_count() == 1
     context: Any = multiprocessing.get_context("fork" if alone else "spawn")
+    if not alone:  # its helper process wants a real stderr, and a cockpit has replaced ours
+        with redirect_stderr(sys.__stderr__):
+            resource_tracker.ensure_running()
     waiting, flying = deque(enumerate(plans)), dict[Any, _Worker]()
     try:
         while waiting or flying:
@@ -143,7 +152,7 @@ def _hear(
         news = pipe.recv()
     except (EOFError, OSError):
         worker.process.join()
-        news = _lost(plans[worker.index], "".join(worker.folders[-1:]), worker.process.exitcode)
+        news = lost(plans[worker.index], "".join(worker.folders[-1:]), worker.process.exitcode)
     if isinstance(news, FlightdeckError):
         raise news
     if isinstance(news, Result):
@@ -155,7 +164,7 @@ def _hear(
     return None
 
 
-def _lost(plan: Plan, folder: str, status: int | None) -> Result:
+def lost(plan: Plan, folder: str, status: int | None) -> Result:
     return Result(
         run_id=folder.rpartition("/")[2], path=folder, scenario=plan.scenario.id, firmware=plan.firmware.name,
         model=plan.model.name, tier=plan.firmware.tier, seed=plan.seed, verdict="error", category="infrastructure",

@@ -1,0 +1,27 @@
+"""A report's document as plain lines."""
+
+from __future__ import annotations
+
+from flightdeck.cli.output import say, say_json, table
+from flightdeck.engine.reports.document import Bullets, Command, Document, Heading, Table, Text
+
+
+def report(document: Document, facts: object, as_json: bool) -> None:
+    if as_json:
+        say_json(facts)
+        return
+    say(document.title)
+    say(document.answer)
+    for title, blocks in document.sections:
+        say()
+        say(title)
+        for block in blocks:
+            match block:
+                case Text(text) | Heading(text):
+                    say(f"  {text}")
+                case Command(text):
+                    say(f"    {text}")
+                case Bullets(items):
+                    table(((each,) for each in items), "  ")
+                case Table(rows, columns) if rows:
+                    table([columns, *rows] if columns else rows, "  ")

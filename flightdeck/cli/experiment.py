@@ -1,0 +1,36 @@
+"""Fly an experiment's arms as campaigns, and compare them. With none named, list them."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+
+from flightdeck.cli.campaign import fly_study
+from flightdeck.cli.flying import add_batch_options
+from flightdeck.cli.options import settings_of
+from flightdeck.cli.output import say_json, table
+from flightdeck.engine.studies.experiment import experiment_files, find_experiment, read_experiment
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("experiment", nargs="?", metavar="NAME|FILE")
+    parser.add_argument(
+        "-n", type=int, dest="count", help="Runs for each arm. Default: the file's."
+    )
+    add_batch_options(parser, resumes=True)
+
+
+def run(arguments: Namespace) -> int:
+    if not arguments.experiment:
+        questions = {
+            name: read_experiment(path).question.text for name, path in experiment_files().items()
+        }
+        if arguments.json:
+            say_json(questions)
+        else:
+            table(questions.items())
+        return 0
+    settings, experiment = (
+        settings_of(arguments),
+        read_experiment(find_experiment(arguments.experiment)),
+    )
+    return fly_study(*experiment.plan(settings, arguments.count), arguments, settings)

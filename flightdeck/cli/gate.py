@@ -1,0 +1,92 @@
+"""Fly a suite against committed baselines. Exit: 1 a regression, 3 no baseline, 4 an error, 5 all skipped."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from attrs import asdict
+
+from flightdeck.cli.compare import add_tolerance, tolerances_of
+from flightdeck.cli.documents import report
+from flightdeck.cli.flying import (
+    add_batch_options,
+    add_flight_options,
+    batch_of,
+    plans_of,
+    prepare_output,
+)
+from flightdeck.cli.options import settings_of
+from flightdeck.engine.errors import InputError
+from flightdeck.engine.files import write_atomically
+from flightdeck.engine.reports.document import markdown
+from flightdeck.engine.reports.junit import junit_xml
+from flightdeck.engine.studies import gate
+from flightdeck.engine.studies.batch import shard_of
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "scenarios",
+        nargs="*",
+        default=["scenarios"],
+        metavar="SCENARIO",
+        help="Default: the folder `scenarios`.",
+    )
+    parser.add_argument(
+        "--baselines",
+        type=Path,
+        default=Path("baselines"),
+        metavar="DIR",
+        help="Default: baselines.",
+    )
+    parser.add_argument("--update", action="store_true", help="Write the baselines.")
+    parser.add_argument(
+        "--seeds",
+        type=int,
+        default=gate.SEEDS,
+        metavar="N",
+        help=f"With --update. Default: {gate.SEEDS}.",
+    )
+    parser.add_argument("--junit", type=Path, metavar="FILE", help="Write JUnit XML.")
+    parser.add_argument("--summary", type=Path, metavar="FILE", help="Write a Markdown summary.")
+    add_tolerance(parser)
+    add_flight_options(parser, seed=False)
+    add_batch_options(parser, resumes=False)
+
+
+def run(arguments: Namespace) -> int:
+    settings, tolerances = settings_of(arguments), tolerances_of(arguments)
+    plans = plans_of(arguments.scenarios, arguments, settings)
+    paths = [gate.baseline_path(arguments.baselines, each) for each in plans]
+    for path in sorted({each for each in paths if paths.count(each) > 1}):
+        raise InputError(
+            "would be the baseline of two scenarios", "Name each once, and no two alike.", path
+        )
+    if arguments.seeds < 1:
+        raise InputError(f"cannot be {arguments.seeds}", "Give 1 or more.", "--seeds")
+    plans = shard_of(plans, arguments.shard)
+    for path in (arguments.junit, arguments.summary):
+        prepare_output(path)
+    with batch_of(arguments, settings) as batch:
+        if arguments.update:
+            outcomes = gate.update(plans, arguments.baselines, batch, arguments.seeds)
+        else:
+            outcomes = gate.check(plans, arguments.baselines, batch, tolerances)
+    document = gate.gate_document(outcomes)
+    if arguments.junit:
+        write_atomically(arguments.junit, junit_xml([each.as_result for each in outcomes]))
+    if arguments.summary:
+        write_atomically(arguments.summary, markdown(document))
+    facts = [
+        {
+            "scenario": each.runs[0].scenario,
+            "outcome": each.outcome,
+            "reason": each.reason,
+            "runs": [run.run_id for run in each.runs],
+            "metrics": {change.name: asdict(change) for change in each.changes},
+        }
+        for each in outcomes
+    ]
+    report(document, facts, arguments.json)
+    return gate.exit_code(outcomes)

@@ -1,0 +1,43 @@
+"""Print the support table, as Markdown. Exit 1 if a claim is failed or flaky, and 3 if there is none."""
+
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from flightdeck.cli.options import add_json, add_settings, settings_of
+from flightdeck.cli.output import note, say_json
+from flightdeck.engine.evidence.index import read_index
+from flightdeck.engine.files import write_atomically
+from flightdeck.engine.reports.document import markdown
+from flightdeck.engine.studies.coverage import claims, status_document
+from flightdeck.engine.studies.suite import load_scenarios
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "scenarios",
+        nargs="*",
+        default=["all"],
+        metavar="SCENARIO",
+        help="Those that may be untested. Default: the bundled ones.",
+    )
+    parser.add_argument("--out", type=Path, metavar="FILE", help="Write it there.")
+    add_settings(parser, "runs_dir")
+    add_json(parser)
+
+
+def run(arguments: Namespace) -> int:
+    entries = read_index(settings_of(arguments).runs_dir)
+    found = claims(entries, load_scenarios(arguments.scenarios))
+    for each in [each for each in entries if each.verdict == "damaged"]:
+        note(f"warning: {each.run_id} is damaged, and is left out")
+    if arguments.out:
+        write_atomically(arguments.out, markdown(status_document(found)))
+    if arguments.json:
+        say_json([each._asdict() for each in found])
+    elif not arguments.out:
+        sys.stdout.write(markdown(status_document(found)))
+    statuses = {each.status for each in found}
+    return 1 if statuses & {"failed", "flaky"} else 0 if "passed" in statuses else 3

@@ -1,0 +1,102 @@
+"""Flies what a study needs: only what is not there yet, here or on a cluster, with retries."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from attrs import Factory, frozen
+
+from flightdeck.engine.errors import InputError
+from flightdeck.engine.events import Event
+from flightdeck.engine.evidence.index import Entry, read_index
+from flightdeck.engine.evidence.result import Result, read_result
+from flightdeck.engine.flight.controls import Controls
+from flightdeck.engine.flight.plan import Plan
+from flightdeck.engine.flight.setup import key_of
+from flightdeck.engine.judge.verdict import CANCELLED
+from flightdeck.engine.studies.executor import Watcher, fly_all
+
+T = TypeVar("T")
+RETRIES = 2
+
+
+def shard_of(items: Sequence[T], shard: str | None) -> list[T]:
+    """`2/4` is every fourth, from the second on."""
+    if not shard:
+        return list(items)
+    number, _, count = shard.partition("/")
+    if not (number.isdecimal() and count.isdecimal() and 1 <= int(number) <= int(count)):
+        raise InputError(f"cannot be '{shard}'", "Write it like 2/4, counting from 1.", "--shard")
+    return list(items[int(number) - 1 :: int(count)])
+
+
+def finished_runs(entries: Iterable[Entry]) -> dict[str, str]:
+    """The newest run of each key that says something about the flight, and not about the machine."""
+    useful = [each for each in entries if each.key and each.category != "infrastructure"]
+    return {each.key: each.run_id for each in reversed(useful)}
+
+
+@frozen
+class Batch:
+    jobs: int = 0
+    cluster: str | None = None
+    resume: bool = True
+    retries: int = RETRIES
+    watcher: Watcher = Factory(Watcher)
+    controls: Controls = Factory(Controls)
+
+    def fly(self, plans: Sequence[Plan]) -> list[Result]:
+        """The results in the order of the plans. After a cancellation, only of those that began."""
+        results = self._found(plans) if self.resume and plans else {}
+        self.watcher.planned([each.scenario.id for each in plans], len(results))
+        due = [index for index in range(len(plans)) if index not in results]
+        for attempt in range(self.retries + 1):
+            if not due or self.controls.cancelled:
+                break
+            for index in due if attempt else ():
+                self.watcher.retried(index, results[index].reason)
+            relay = _Relay(self.watcher, due, results)
+            if self.cluster:
+                from flightdeck.engine.studies.cluster import fly_on_cluster
+
+                fly_on_cluster(self.cluster, [plans[index] for index in due], relay, self.controls)
+            else:
+                fly_all([plans[index] for index in due], self.jobs, relay, self.controls)
+            due = [index for index in due if index in results and _worth_retrying(results[index])]
+        return [results[index] for index in sorted(results)]
+
+    def _found(self, plans: Sequence[Plan]) -> dict[int, Result]:
+        runs_dir: Path = plans[0].settings.runs_dir
+        there = finished_runs(read_index(runs_dir))
+        keys = enumerate(map(key_of, plans))
+        return {index: read_result(runs_dir / there[key]) for index, key in keys if key in there}
+
+
+def _worth_retrying(result: Result) -> bool:
+    return result.category == "infrastructure" and result.code not in (CANCELLED, "disk_full")
+
+
+class _Relay(Watcher):
+    """Keeps the results of one attempt, and tells the watcher by the plans' first places."""
+
+    def __init__(self, watcher: Watcher, places: Sequence[int], results: dict[int, Result]) -> None:
+        self.watcher, self.places, self.results = watcher, places, results
+
+    def event(self, index: int, event: Event) -> None:
+        self.watcher.event(self.places[index], event)
+
+    def retried(self, index: int, why: str) -> None:
+        self.watcher.retried(self.places[index], why)
+
+    def finished(self, index: int, result: Result) -> None:
+        self.results[self.places[index]] = result
+        self.watcher.finished(self.places[index], result)
+
+
+def results_by_key(
+    runs_dir: Path, entries: Sequence[Entry], keys: Iterable[str]
+) -> Mapping[str, Result]:
+    there = finished_runs(entries)
+    return {key: read_result(runs_dir / there[key]) for key in keys if key in there}

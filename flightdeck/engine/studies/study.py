@@ -1,0 +1,162 @@
+"""A study on disk: which flights it wants. What it found is always computed from their runs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from attrs import Factory, asdict, evolve, frozen
+
+from flightdeck.engine.errors import InputError, nearest
+from flightdeck.engine.evidence.result import read_record
+from flightdeck.engine.files import bundled, read_input, write_json
+from flightdeck.engine.flight.plan import Plan, varied
+from flightdeck.engine.flight.setup import key_of
+from flightdeck.engine.flight.stored import reproduce_command
+from flightdeck.engine.spec.expression import PARAMETER_NAME
+from flightdeck.engine.spec.model import hash_of
+from flightdeck.engine.spec.nodes import parse_yaml
+from flightdeck.engine.spec.ranges import Range, read_ranges
+
+SCHEMA = 1
+FOLDER = "studies"
+HEADING = "heading"
+MOST_FLIGHTS = 100_000
+
+
+@frozen
+class Trial:
+    seed: int
+    key: str
+    drawn: dict[str, float]
+    command: str
+
+
+@frozen
+class GroupCriterion:
+    id: str
+    arm: str
+    of: str
+    stat: str
+    above: float | None = None
+    below: float | None = None
+
+
+@frozen
+class Question:
+    """What makes a study an experiment."""
+
+    text: str
+    baseline: str
+    metrics: list[str]
+    tolerances: dict[str, str] = Factory(dict)
+    expect: list[GroupCriterion] = Factory(list)
+    limits: dict[str, list[str]] = Factory(dict)
+
+
+@frozen
+class Study:
+    schema: int
+    id: str
+    name: str
+    scenario: str
+    firmware: str
+    model: str
+    tier: str
+    ranges: dict[str, str]
+    arms: dict[str, list[Trial]]
+    """A campaign has one, with no name."""
+    question: Question | None = None
+
+    def save(self, runs_dir: Path) -> None:
+        (runs_dir / FOLDER).mkdir(parents=True, exist_ok=True)
+        write_json(runs_dir / FOLDER / f"{self.id}.json", asdict(self))
+
+
+def presets() -> dict[str, Path]:
+    return {
+        each.stem: each for each in (bundled("scenarios") / "experiments/presets").glob("*.yaml")
+    }
+
+
+def preset_ranges(name: str | None, plan: Plan) -> Mapping[str, Range]:
+    if not name:
+        return {}
+    if not (path := presets().get(name, Path(name))).is_file():
+        raise InputError(f"there is no preset '{name}'", nearest(name, presets()))
+    kinds = parse_yaml(read_input(path), path).mapping(["schema", "ardupilot", "px4", "trainer"])
+    kind = "trainer" if plan.firmware.tier == "trainer" else plan.firmware.autopilot
+    if kind not in kinds:
+        raise InputError(f"has nothing for {kind}", f"Add ranges under `{kind}:`.", path)
+    return read_ranges(kinds[kind])
+
+
+def with_values(plan: Plan, values: Mapping[str, float], seed: int) -> Plan:
+    """Each name is an input, a parameter in capitals, or the start `heading`."""
+    inputs = {name: value for name, value in values.items() if name in plan.scenario.inputs}
+    params = {
+        name: v
+        for name, v in values.items()
+        if name not in inputs and PARAMETER_NAME.fullmatch(name)
+    }
+    for name in sorted(values.keys() - {*inputs, *params, HEADING}):
+        hint = nearest(name, [*plan.scenario.inputs, HEADING])
+        raise InputError(f"'{name}' is no input of {plan.scenario.id}, and no parameter", hint)
+    heading = plan.heading if HEADING in inputs else values.get(HEADING, plan.heading)
+    return evolve(varied(plan, seed, inputs, params), heading=heading)
+
+
+def plan_study(
+    name: str,
+    arms: Mapping[str, Plan],
+    ranges: Mapping[str, Range],
+    count: int,
+    question: Question | None = None,
+) -> tuple[Study, list[Plan]]:
+    """Each arm flies `count` seeds from its own on. What an arm sets is not drawn."""
+    if not 0 < count <= MOST_FLIGHTS:
+        raise InputError(f"a study cannot have {count} flights", f"Give 1 to {MOST_FLIGHTS}.")
+    trials: dict[str, list[Trial]] = {arm: [] for arm in arms}
+    plans = []
+    for offset in range(count):  # seed by seed, so that an interrupted study is balanced
+        for arm, base in arms.items():
+            seed, fixed = base.seed + offset, {*base.inputs, *base.overrides}
+            drawn = {key: each.draw(key, seed) for key, each in ranges.items() if key not in fixed}
+            plans.append(plan := with_values(base, drawn, seed))
+            trials[arm].append(Trial(seed, key_of(plan), drawn, reproduce_command(plan)))
+    first = plans[0]
+    id_ = f"{name}-{hash_of([{arm: [t.key for t in each] for arm, each in trials.items()}])[:8]}"
+    shown = {
+        key: str(each)
+        for key, each in ranges.items()
+        if any(key in each[0].drawn for each in trials.values())
+    }
+    study = Study(
+        SCHEMA,
+        id_,
+        name,
+        first.scenario.id,
+        first.firmware.name,
+        first.model.name,
+        first.firmware.tier,
+        shown,
+        trials,
+        question,
+    )
+    return study, plans
+
+
+def study_files(runs_dir: Path) -> Sequence[Path]:
+    """Newest first."""
+    return sorted((runs_dir / FOLDER).glob("*.json"), key=lambda each: -each.stat().st_mtime)
+
+
+def read_study(path: Path) -> Study:
+    return read_record(path, Study, SCHEMA)
+
+
+def find_study(word: str, runs_dir: Path) -> Study | None:
+    for path in (Path(word), runs_dir / FOLDER / f"{word}.json"):
+        if path.is_file() and path.parent.name == FOLDER:
+            return read_study(path.with_suffix(".json"))
+    return None
