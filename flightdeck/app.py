@@ -37,6 +37,8 @@ class Flightdeck(App[None]):
         "cockpit": lazily("cockpit", "CockpitScreen"),
         "runs": lazily("runs", "RunsScreen"),
         "manual": lazily("manual", "ManualScreen"),
+        "studies": lazily("studies", "StudiesScreen"),
+        "coverage": lazily("coverage", "CoverageScreen"),
     }
     DEFAULT_MODE = "start"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (130, "-wide")]  # noqa: RUF012
@@ -105,12 +107,15 @@ class Flightdeck(App[None]):
                 else "start"
             )
 
-    def launch(self, plan: Plan, by_hand: bool) -> None:
+    def opened_hangar(self) -> Hangar:
         from flightdeck.hangar import Hangar
 
         self.hangar = self.hangar or Hangar(self.settings, self.complain)
+        return self.hangar
+
+    def launch(self, plan: Plan, by_hand: bool) -> None:
         try:
-            self.hangar.launch(plan, by_hand)
+            self.opened_hangar().launch(plan, by_hand)
         except (FlightdeckError, OSError) as error:
             self.complain(error)
         else:
@@ -141,7 +146,7 @@ class Flightdeck(App[None]):
         self.action_leave()
 
     def action_leave(self) -> None:
-        if self.hangar and self.hangar.flying:
+        if self.hangar and (self.hangar.flying or self.hangar.studying):
             self.push_screen(
                 Confirm("Quit", "A flight is under way. End it, keep its run, and quit?", self.exit)
             )

@@ -7,15 +7,17 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.flight.plan import Plan
 from flightdeck.engine.link.forwarding import LOOPBACK, Ports
+from flightdeck.engine.live.running_study import RunningStudy
 from flightdeck.engine.live.session import Session
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.studies.doctor import MAVPROXY_FIX
+from flightdeck.engine.studies.study import Study
 from flightdeck.widgets.program import Program
 
 # Its defaults would listen on every interface, and download terrain.
@@ -28,6 +30,7 @@ NO_MAVPROXY = (
 class Hangar:
     def __init__(self, settings: Settings, complain: Callable[[str], None]) -> None:
         self.session: Session | None = None
+        self.study: RunningStudy | None = None
         self.programs: dict[str, Program] = {}
         self.ports = Ports(settings)
         self._scratch = tempfile.TemporaryDirectory(
@@ -40,6 +43,15 @@ class Hangar:
     @property
     def flying(self) -> bool:
         return bool(self.session and self.session.flying)
+
+    @property
+    def studying(self) -> bool:
+        return bool(self.study and self.study.flying)
+
+    def fly_study(self, study: Study, plans: Sequence[Plan]) -> None:
+        if self.studying:
+            raise InputError("a study is under way", "Wait for it, or cancel it.")
+        self.study = RunningStudy(study, plans)
 
     def launch(self, plan: Plan, by_hand: bool) -> None:
         if self.flying:
@@ -91,6 +103,8 @@ class Hangar:
             program.close()
 
     def close(self) -> None:
+        if self.study:
+            self.study.close()
         if self.session:
             self.session.close()
         for name in list(self.programs):

@@ -31,6 +31,8 @@ ACTIONS: dict[str, tuple[Action, ...]] = {
         Action("fly", "1", "the flight", "go('fly')"),
         Action("runs", "2", "the stored runs", "go('runs')"),
         Action("manual", "3", "the manual", "go('manual')"),
+        Action("studies", "4", "campaigns and experiments", "go('studies')"),
+        Action("coverage", "5", "what was never flown", "go('coverage')"),
         Action("help", "?", "these keys"),
         Action("palette", ": ctrl+p", "the command palette", "command_palette"),
         Action("choose_theme", "T", "choose a theme"),
@@ -80,6 +82,13 @@ ACTIONS: dict[str, tuple[Action, ...]] = {
     "list": (
         Action("filter", "/", "filter or search"),
         Action("refresh", "ctrl+r", "read again", "reload"),
+    ),
+    "runs": (Action("compare", "c", "mark a baseline, then compare with it"),),
+    "studies": (
+        Action("campaign", "n", "start a campaign"),
+        Action("experiment", "e", "start an experiment"),
+        Action("worst_run", "w", "open the worst run"),
+        Action("cancel_study", "x", "cancel it; starting it again resumes"),
     ),
     "run": (
         Action("earlier", "left", "move the time cursor back", "move(-1)"),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+from itertools import islice
 from pathlib import Path
 from typing import ClassVar
 
@@ -12,21 +13,26 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.widgets import DataTable, Input
 
+from flightdeck.engine.errors import FlightdeckError
 from flightdeck.engine.evidence.index import Entry, read_index
+from flightdeck.engine.evidence.opened import OpenedRun
+from flightdeck.engine.evidence.result import TRAINER_NOTE
 from flightdeck.keymap import bindings
 from flightdeck.screens import Page
+from flightdeck.screens.compare import CompareScreen
 from flightdeck.screens.dialogs import steady
 from flightdeck.screens.run import RunScreen, cell, status_cell
 from flightdeck.widgets.bars import KeyBar, TitleBar
 from flightdeck.widgets.ink import Ink, wrapped
 
-MOST_ROWS = 300
+MOST_ROWS = 100
 
 
 class RunsScreen(Page):
-    SCOPES = ("list",)
-    BINDINGS: ClassVar[list[BindingType]] = [*bindings("list"), ("escape", "back")]
+    SCOPES = ("list", "runs")
+    BINDINGS: ClassVar[list[BindingType]] = [*bindings("list", "runs"), ("escape", "back")]
     AUTO_FOCUS = "DataTable"
+    _marked: OpenedRun | None = None
 
     def compose(self) -> ComposeResult:
         self.entries: list[Entry] = []
@@ -41,7 +47,9 @@ class RunsScreen(Page):
         yield self.filter
         yield self.table
         yield Ink("run", id="preview")
-        yield KeyBar(enter="open", filter="filter", refresh="read again", quit="quit")
+        yield KeyBar(
+            enter="open", filter="filter", compare="compare", refresh="read again", quit="quit"
+        )
 
     def on_screen_resume(self) -> None:
         self.action_reload()
@@ -56,13 +64,13 @@ class RunsScreen(Page):
 
     def _fill(self) -> None:
         words, table, wide = self.filter.value.lower().split(), self.table, self.size.width >= 130
-        matching = [each for each in self.entries if all(word in each.words for word in words)]
+        matching = (each for each in self.entries if all(word in each.words for word in words))
         was = (
             self.shown[table.cursor_row].run_id
             if table.cursor_row < len(self.shown) and table.cursor_row
             else ""
         )
-        self.shown = matching[:MOST_ROWS]
+        self.shown = list(islice(matching, MOST_ROWS))
         table.clear(columns=True)
         table.add_columns(
             "verdict",
@@ -104,7 +112,7 @@ class RunsScreen(Page):
         preview.show(
             [
                 *wrapped(entry.reason, preview.size.width)[:2],
-                *wrapped(entry.note, preview.size.width, "odd"),
+                *wrapped(TRAINER_NOTE * (entry.tier == "trainer"), preview.size.width, "odd"),
             ]
         )
 
@@ -112,6 +120,21 @@ class RunsScreen(Page):
         RunScreen.open(
             self.deck, Path(self.deck.settings.runs_dir / self.shown[event.cursor_row].run_id)
         )
+
+    def action_compare(self) -> None:
+        if self.table.cursor_row >= len(self.shown):
+            return
+        try:
+            run = OpenedRun(self.deck.settings.runs_dir / self.shown[self.table.cursor_row].run_id)
+        except (FlightdeckError, OSError) as error:
+            self.deck.complain(error)
+            return
+        baseline, self._marked = self._marked, None if self._marked else run
+        self.query_one(TitleBar).remark(
+            "" if baseline else "now pick the run to compare with it", "one"
+        )
+        if baseline:
+            self.app.push_screen(CompareScreen(baseline, run))
 
     def action_filter(self) -> None:
         self.filter.focus()

@@ -11,7 +11,13 @@ from flightdeck.widgets.ink import Ink
 if TYPE_CHECKING:
     from flightdeck.app import Flightdeck
 
-PLACES = {"fly": "Fly", "runs": "Runs", "manual": "Manual"}
+PLACES = {
+    "fly": "Fly",
+    "runs": "Runs",
+    "manual": "Manual",
+    "studies": "Studies",
+    "coverage": "Coverage",
+}
 
 
 class TitleBar(Ink):
@@ -27,11 +33,13 @@ class TitleBar(Ink):
     def render_line(self, y: int) -> Strip:
         app = cast("Flightdeck", self.app)
         line = [(" flightdeck ", "strong")]
-        line += [
-            (f" {app.keys.label(id_)} {name} ", "badge" if id_ == self.place else "soft")
-            for id_, name in PLACES.items()
-        ]
         note, role = ("files changed: restart", "bad") if app.outdated else (self.note, self.role)
+        crowded = len(note) + 64 > self.size.width  # then the other places keep only their keys
+        for id_, name in PLACES.items():
+            label = f" {app.keys.label(id_)} " + (
+                f"{name} " if id_ == self.place or not crowded else ""
+            )
+            line.append((label, "badge" if id_ == self.place else "soft"))
         room = self.size.width - sum(len(text) for text, _ in line)
         self.lines = [[*line, (f" {note} ".rjust(room), role)]]
         return super().render_line(y)

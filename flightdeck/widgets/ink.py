@@ -33,9 +33,11 @@ ROLES = (
     "alarm",
 )
 MARKS = {
-    **dict.fromkeys(("pass", "passed", "done"), ("✓", "good")),
-    **dict.fromkeys(("fail", "failed", "refused", "error", "damaged"), ("✗", "bad")),
-    **dict.fromkeys(("invalid", "not_judged", "interrupted"), ("?", "odd")),
+    **dict.fromkeys(("pass", "passed", "done", "flown", "improved"), ("✓", "good")),
+    **dict.fromkeys(("fail", "failed", "refused", "error", "damaged", "degraded"), ("✗", "bad")),
+    **dict.fromkeys(
+        ("invalid", "not_judged", "interrupted", "incomparable", "never"), ("?", "odd")
+    ),
     **dict.fromkeys(("skipped", "abandoned"), ("-", "soft")),
     "running": ("▸", "one"),
 }

@@ -110,6 +110,28 @@ async def test_the_manual_is_searched():
         assert len(pilot.app.screen.contents.root.children) == 1
 
 
+async def test_a_campaign_is_started_fills_and_opens_its_worst_run():
+    write("steps: [{takeoff: 3}]\nexpect: [{id: low, never: alt > 9}]", "hop.yaml")
+    async with cockpit(jobs=2).run_test() as pilot:
+        await pilot.press("4", "n", *"hop", "enter", "3", "enter")
+        screen = pilot.app.screen
+        await until(pilot, lambda: "✓ PASS" in screen.answer.text and "█" in screen.histogram.text)
+        await pilot.press("w")
+        assert pilot.app.screen.run.result == screen.findings.arms[""].worst[1]
+
+
+async def test_an_uncovered_item_flies_with_one_key(cli):
+    write("#!/bin/sh\nexit 1", "arducopter").chmod(0o755)
+    cli("firmware", "add", "arducopter")
+    async with cockpit().run_test() as pilot:
+        await pilot.press("5")
+        await until(pilot, lambda: pilot.app.screen.shown)
+        assert pilot.app.screen.shown[0].name == "gps_loss by receiver_off on ardupilot"
+        await pilot.press("enter")
+        plan = pilot.app.hangar.session.plan
+        assert (plan.scenario.id, plan.firmware.name) == ("gps_loss", "copter")
+
+
 class PauseAt(Attendant):
     def __init__(self, session, moment):
         self.session, self.moment = session, moment
@@ -122,7 +144,7 @@ class PauseAt(Attendant):
 
 
 @pytest.fixture
-def scene(request, monkeypatch, stored, manual):
+def scene(request, monkeypatch, stored, manual, cli):
     start = sessions.Session.start
 
     def start_and_pause(session):
@@ -141,11 +163,14 @@ def scene(request, monkeypatch, stored, manual):
             )  # it holds paths
             app.screen.messages.draw()
             app.screen.follow(True)
-        elif name not in ("start", "manual"):
+        elif name not in ("start", "manual", "studies", "coverage"):
             await to_runs(pilot)
         keys = {
             "help": ["question_mark"],
             "manual": ["3"],
+            "studies": ["4"],
+            "coverage": ["5"],
+            "compare": ["down", "c", "up", "c"],
             "run": ["enter", "w"],
             "trace": ["enter", "t"],
             "report": ["enter", "r"],
@@ -158,6 +183,8 @@ def scene(request, monkeypatch, stored, manual):
             await until(pilot, lambda: all(each.is_finished for each in app.workers))
 
     write(GUSTY, "gusty.yaml")
+    if request.param == "studies":
+        cli("experiment", "landing_speed", "--firmware", "trainer", "-n", 3)
     report = next(Path("runs").glob("*gusty*/report.md"))
     report.write_text(
         "".join(
@@ -172,7 +199,21 @@ def scene(request, monkeypatch, stored, manual):
 
 @pytest.mark.parametrize("size", [(80, 24), (160, 48)], ids=["80x24", "160x48"])
 @pytest.mark.parametrize(
-    "scene", ["start", "cockpit", "help", "runs", "run", "trace", "report", "manual"], indirect=True
+    "scene",
+    [
+        "start",
+        "cockpit",
+        "help",
+        "runs",
+        "run",
+        "trace",
+        "report",
+        "manual",
+        "studies",
+        "coverage",
+        "compare",
+    ],
+    indirect=True,
 )
 def test_picture(snap_compare, scene, size):
     assert snap_compare(cockpit(speed="max"), terminal_size=size, run_before=scene)

@@ -1,0 +1,108 @@
+"""What was never flown, and a key to fly it."""
+
+from __future__ import annotations
+
+import asyncio
+from typing import ClassVar
+
+from rich.text import Text
+from textual import work
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.widgets import DataTable
+
+from flightdeck.engine.errors import FlightdeckError
+from flightdeck.engine.evidence.index import read_index
+from flightdeck.engine.live.catalogue import Catalogue
+from flightdeck.engine.studies.coverage import KINDS, Inventory, Item, covering_runs
+from flightdeck.screens import Page
+from flightdeck.screens.run import RunScreen, cell, status_cell
+from flightdeck.screens.studies import start_experiment
+from flightdeck.widgets.bars import KeyBar, TitleBar
+from flightdeck.widgets.ink import Ink
+
+
+class CoverageScreen(Page):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        ("escape", "app.go('fly')"),
+        Binding("right", "kind(1)", priority=True),
+        Binding("left", "kind(-1)", priority=True),
+    ]
+    kind = "fault"
+
+    def compose(self) -> ComposeResult:
+        self.items: list[Item] = []
+        self.shown: list[Item] = []
+        self.covered: dict[str, str] = {}
+        self.table: DataTable[Text] = DataTable(
+            classes="box", cursor_type="row", cursor_foreground_priority="renderable"
+        )
+        self.totals = Ink(id="totals")
+        yield TitleBar("coverage")
+        yield self.totals
+        yield self.table
+        yield KeyBar(**{"enter": "fly it, or open its run", "←→": "kind", "quit": "quit"})
+
+    @work(exclusive=True)
+    async def on_screen_resume(self) -> None:
+        settings = self.deck.settings
+
+        def read() -> None:
+            self.catalogue = Catalogue(settings)
+            self.items = Inventory(self.catalogue.scenarios, settings).items
+            self.covered = covering_runs(read_index(settings.runs_dir), settings.runs_dir)
+
+        try:
+            await asyncio.to_thread(read)
+        except FlightdeckError as error:
+            self.deck.complain(error)
+        self.action_kind(0)
+
+    def action_kind(self, step: int) -> None:
+        self.kind = KINDS[(KINDS.index(self.kind) + step) % len(KINDS)]
+        counts = {
+            kind: [each.id in self.covered for each in self.items if each.kind == kind]
+            for kind in KINDS
+        }
+        line = [
+            (f" {kind} {sum(flown)}/{len(flown)} ", "badge" if kind == self.kind else "soft")
+            for kind, flown in counts.items()
+        ]
+        self.totals.show([line] if self.size.width >= 100 else [line[:3], line[3:]])
+        self.shown = sorted(
+            (each for each in self.items if each.kind == self.kind),
+            key=lambda each: (each.id in self.covered, not each.scenario),
+        )
+        self.table.clear(columns=True).add_columns("status", self.kind, "run, or way to fly")
+        self.table.border_title = "runs on the trainer cover nothing"
+        for each in self.shown:
+            run = self.covered.get(each.id)
+            way = (
+                f"{each.scenario.stem} {each.firmware and f'on {each.firmware} ({each.model})'}"
+                if each.scenario
+                else "nothing here can"
+            )
+            self.table.add_row(
+                status_cell(self.deck, "flown" if run else "never"),
+                cell(each.name),
+                cell(run or way),
+            )
+
+    def on_data_table_row_selected(self, event: DataTable.RowSelected) -> None:
+        item = self.shown[event.cursor_row]
+        if item.scenario and item.kind in ("experiment", "arm"):
+            if item.id in self.covered or start_experiment(self, item.scenario):
+                self.deck.action_go("studies")
+        elif run := self.covered.get(item.id):
+            RunScreen.open(self.deck, self.deck.settings.runs_dir / run)
+        elif scenario := next(
+            (each for each in self.catalogue.scenarios if each.path == item.scenario), None
+        ):
+            try:
+                self.deck.launch(
+                    self.catalogue.plan(item.firmware, item.model, scenario), by_hand=False
+                )
+            except FlightdeckError as error:
+                self.deck.complain(error)
+        else:
+            self.deck.say("No scenario and registered firmware can fly it.")

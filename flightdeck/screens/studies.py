@@ -1,0 +1,216 @@
+"""Campaigns and experiments: start one, watch it fill, and open its worst run."""
+
+from __future__ import annotations
+
+import asyncio
+from contextlib import suppress
+from pathlib import Path
+from typing import ClassVar
+
+from rich.text import Text
+from textual import work
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Horizontal
+from textual.widgets import DataTable, OptionList
+
+from flightdeck.engine.errors import FlightdeckError, InputError
+from flightdeck.engine.files import printable
+from flightdeck.engine.flight.plan import make_plan
+from flightdeck.engine.live.catalogue import Catalogue
+from flightdeck.engine.spec.model import Scenario
+from flightdeck.engine.studies.experiment import experiment_files, read_experiment
+from flightdeck.engine.studies.findings import Findings
+from flightdeck.engine.studies.study import (
+    Study,
+    plan_study,
+    preset_ranges,
+    read_study,
+    study_files,
+)
+from flightdeck.engine.studies.summary import Spread
+from flightdeck.keymap import bindings
+from flightdeck.screens import Page
+from flightdeck.screens.dialogs import Ask, Pick
+from flightdeck.screens.run import RunScreen, cell
+from flightdeck.widgets.bars import KeyBar, TitleBar
+from flightdeck.widgets.histogram import Histogram
+from flightdeck.widgets.ink import Ink, mark, wrapped
+
+
+class StudiesScreen(Page):
+    SCOPES = ("studies",)
+    BINDINGS: ClassVar[list[BindingType]] = [*bindings("studies"), ("escape", "app.go('fly')")]
+    findings: Findings | None = None
+    _progress = ""
+
+    def compose(self) -> ComposeResult:
+        self.studies: list[Study] = []
+        self.rows: list[tuple[str, dict[str, Spread]]] = []
+        self.listing, self.answer = OptionList(classes="box"), Ink(id="answer")
+        self.table: DataTable[Text] = DataTable(classes="box", cursor_type="row")
+        self.histogram = Histogram("distribution", id="histogram")
+        self.listing.border_title, self.table.border_title = "studies", "margins and metrics"
+        yield TitleBar("studies")
+        yield self.answer
+        yield Horizontal(self.listing, self.table, classes="row")
+        yield self.histogram
+        yield KeyBar(
+            campaign="campaign",
+            experiment="experiment",
+            worst_run="worst run",
+            cancel_study="cancel",
+            tab="table",
+        )
+
+    def on_mount(self) -> None:
+        self.set_interval(1, self._follow)
+
+    def on_screen_resume(self) -> None:
+        self._list()
+
+    def _list(self) -> None:
+        row, self.studies = self.listing.highlighted or 0, []
+        for path in study_files(self.deck.settings.runs_dir):
+            with suppress(InputError):
+                self.studies.append(read_study(path))
+        self.listing.set_options(Text(printable(each.id)) for each in self.studies)
+        self.listing.highlighted = min(row, len(self.studies) - 1) if self.studies else None
+        if not self.studies:
+            self.answer.show(
+                [[("There is no study yet. A campaign flies many seeds of a scenario.", "soft")]]
+            )
+
+    def _follow(self) -> None:
+        running = self.deck.hangar and self.deck.hangar.study
+        progress = (
+            running
+            and f"{running.study.name}: {running.tally if running.flying else running.error or 'ended'}"
+        )
+        if progress and progress != self._progress:
+            self._progress = progress
+            self.query_one(TitleBar).remark(progress, "one")
+            self.on_option_list_option_highlighted()
+
+    @work(exclusive=True)
+    async def on_option_list_option_highlighted(self) -> None:
+        if (index := self.listing.highlighted) is None:
+            return
+        try:
+            self.findings = found = await asyncio.to_thread(
+                Findings, self.studies[index], self.deck.settings.runs_dir
+            )
+        except FlightdeckError as error:
+            self.deck.complain(error)
+            return
+        verdict = found.verdict if found.complete else "incomplete"
+        sign, role = mark(verdict)
+        lines = wrapped(found.answer, self.size.width - 16)[:2]
+        question = found.study.question
+        self.answer.show(
+            [
+                [(f"{sign} {verdict.upper()} ", role), *lines[0]],
+                *lines[1:],
+                [(question.text if question else "", "soft")],
+            ]
+        )
+        named: dict[str, dict[str, Spread]] = {}
+        for arm, summary in found.arms.items():
+            for name, spread in {
+                **{f"margin of {n}": each for n, each in summary.margins.items()},
+                **summary.metrics,
+            }.items():
+                named.setdefault(name, {})[arm] = spread
+        first = question.metrics if question else []
+        self.rows, row = (
+            sorted(named.items(), key=lambda pair: pair[0] not in first),
+            self.table.cursor_row,
+        )
+        self.table.clear(columns=True).add_columns(
+            "of", *(f"{arm or 'mean ± sd'} (n)" for arm in found.arms)
+        )
+        for name, arms in self.rows:
+            self.table.add_row(
+                cell(name),
+                *(
+                    cell(
+                        _told(arms[arm], self.size.width >= 130 or len(found.arms) == 1)
+                        if arm in arms
+                        else "none"
+                    )
+                    for arm in found.arms
+                ),
+            )
+        self.table.move_cursor(row=row)
+        self.on_data_table_row_highlighted()
+
+    def on_data_table_row_highlighted(self) -> None:
+        self.histogram.draw(
+            *(
+                self.rows[self.table.cursor_row]
+                if self.table.cursor_row < len(self.rows)
+                else ("", {})
+            )
+        )
+
+    def action_worst_run(self) -> None:
+        worst = (
+            [each.worst for each in self.findings.arms.values() if each.worst]
+            if self.findings
+            else []
+        )
+        if worst:
+            RunScreen.open(self.deck, Path(min(worst, key=lambda pair: pair[1].passed)[1].path))
+
+    def action_cancel_study(self) -> None:
+        if self.deck.hangar and self.deck.hangar.study:
+            self.deck.hangar.study.cancel()
+
+    def action_campaign(self) -> None:
+        def ask(name: str) -> None:
+            question = "How many seeds, and perhaps a preset: 20 realistic"
+            self.app.push_screen(
+                Ask(
+                    f"Campaign of {printable(name)}",
+                    question,
+                    "10",
+                    lambda text: self._campaign(scenarios[name], text),
+                )
+            )
+
+        scenarios = {each.id: each for each in reversed(Catalogue(self.deck.settings).scenarios)}
+        self.app.push_screen(
+            Pick("Campaign", {name: each.intent for name, each in reversed(scenarios.items())}, ask)
+        )
+
+    def _campaign(self, scenario: Scenario, text: str) -> None:
+        count, _, preset = text.partition(" ")
+        if not count.isdecimal():
+            raise InputError(f"'{count}' is not a number of seeds", "Write it like 20.")
+        plan = make_plan(scenario, self.deck.settings)
+        ranges = {**preset_ranges(preset.strip(), plan), **scenario.vary}
+        self.deck.opened_hangar().fly_study(
+            *plan_study(scenario.id, {"": plan}, ranges, int(count))
+        )
+        self.listing.highlighted = 0
+
+    def action_experiment(self) -> None:
+        def start(name: str) -> None:
+            if start_experiment(self, experiment_files()[name]):
+                self.listing.highlighted = 0
+
+        self.app.push_screen(Pick("Experiment", dict.fromkeys(experiment_files(), ""), start))
+
+
+def start_experiment(page: Page, path: Path) -> bool:
+    try:
+        page.deck.opened_hangar().fly_study(*read_experiment(path).plan(page.deck.settings))
+    except (FlightdeckError, OSError) as error:
+        page.deck.complain(error)
+        return False
+    return True
+
+
+def _told(spread: Spread, roomy: bool) -> str:
+    sd = f" ± {spread.sd:.2g}" if roomy and spread.sd is not None else ""
+    return f"{spread.mean:.3g}{sd} {spread.unit} ({spread.n})"

@@ -1,0 +1,62 @@
+"""The distribution of one quantity, for each arm of a study, on one scale."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from flightdeck.engine.scales import limits
+from flightdeck.engine.studies.summary import Spread
+from flightdeck.widgets.ink import Ink, Line
+
+BLOCKS = " ▁▂▃▄▅▆▇█"
+ROLES = ("one", "two", "three")
+BIN_WIDTH, LABEL = 3, 10
+
+
+class Histogram(Ink):
+    _shown: tuple[str, Mapping[str, Spread]] = ("", {})
+
+    def on_resize(self) -> None:
+        self.draw(*self._shown)
+
+    def draw(self, name: str, arms: Mapping[str, Spread]) -> None:
+        self._shown, (width, height) = (name, arms), self.size
+        self.entitle(name or "distribution")
+        label = LABEL if any(arms) else 0
+        bins = (width - label) // BIN_WIDTH
+        if not arms or bins < 4 or height < 2:
+            self.show([])
+            return
+        low, high = limits(np.concatenate([each.values for each in arms.values()]), 1e-3)
+        rows, lines = max(1, (height - 1) // len(arms)), list[Line]()
+        for number, (arm, spread) in enumerate(list(arms.items())[: height - 1]):
+            counts = np.histogram(spread.values, bins, (low, high))[0]
+            eighths = [math.ceil(count / max(1, counts.max()) * rows * 8) for count in counts]
+            for row in reversed(range(rows)):
+                bars = "".join(
+                    BLOCKS[max(0, min(8, each - row * 8))] * (BIN_WIDTH - 1) + " "
+                    for each in eighths
+                )
+                lines.append(
+                    [
+                        (("" if row else arm)[: LABEL - 1].ljust(label), "soft"),
+                        (bars, ROLES[number % len(ROLES)]),
+                    ]
+                )
+        left, unit = f"{low:.4g}", next(iter(arms.values())).unit
+        self.show(
+            [
+                *lines,
+                [
+                    (
+                        " " * label
+                        + left
+                        + f"{high:.4g} {unit}".rjust(bins * BIN_WIDTH - len(left) - 1),
+                        "soft",
+                    )
+                ],
+            ]
+        )
