@@ -36,7 +36,7 @@ class Entry(NamedTuple):
     code: str = ""
     key: str = ""
     subject: str = ""
-    """The same for runs of one scenario on one binary and model, whatever the seed."""
+    """The same for runs of one scenario on one binary and model, whatever the seed. Empty with --param."""
     covers: str = ""
     """What it exercised, as coverage names it, one to a line."""
     seed: int = 0
@@ -96,7 +96,11 @@ def _entry(folder: Path, stamp: int) -> Entry:
         return Entry(
             folder.name, stamp, "damaged" if stamp else "interrupted", why, folder.name[17:-7]
         )
-    subject = " ".join(str(run.setup.get(each))[:16] for each in ("firmware", "scenario", "params"))
+    subject = (
+        ""
+        if run.setup.get("params")
+        else " ".join(str(run.setup.get(each))[:16] for each in ("firmware", "scenario"))
+    )
     return Entry(
         folder.name, stamp, run.verdict, run.reason, run.scenario, run.firmware, run.firmware_version,
         run.model, run.tier, run.digest or "", run.category or "", run.code or "", run.key, subject,

@@ -26,9 +26,9 @@ BOOT_SENDS = 8
 STANDING_PARAMS = {
     # Otherwise arming waits for the logger's thread, which takes wall time.
     "LOG_DISARMED": 1,
-    # At full speed the logger's thread cannot keep up with 400 Hz records, and drops others too.
+    # At full speed the logger's thread falls behind. A limit on the rate in flight would help, but
+    # which records it keeps depends on when the log was opened, and metrics would then vary.
     "LOG_FILE_BUFSIZE": 16000,
-    "LOG_FILE_RATEMAX": 50,
     "LOG_DARM_RATEMAX": 2,
     # It costs a tenth of the simulator's time, and reads zero rpm unless motor vibration is on.
     "SIM_ESC_TELEM": 0,

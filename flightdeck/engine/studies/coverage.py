@@ -182,11 +182,7 @@ def claims(entries: Sequence[Entry], scenarios: Sequence[Scenario]) -> list[Clai
     """Of each scenario, firmware and model, only runs like the newest count."""
     groups: dict[tuple[str, str, str, str], list[Entry]] = {}
     for each in entries:
-        if (
-            each.tier != "trainer"
-            and each.verdict in ("pass", "fail")
-            and each.subject.endswith(" ")
-        ):  # no --param
+        if each.tier != "trainer" and each.verdict in ("pass", "fail") and each.subject:
             groups.setdefault(
                 (each.scenario, each.tier, each.version or each.firmware, each.model), []
             ).append(each)

@@ -157,7 +157,7 @@ class Search:
         reach = self.tolerance * 2 ** min(
             self.left - 1, math.ceil(math.log2(width / self.tolerance)) - 0.4
         )
-        slack = max(0.0, min(reach - width / 2, width / 2 - self.tolerance * 0.9))
+        slack = max(0.0, min(reach - width / 2, width / 4, width / 2 - self.tolerance * 0.9))
         return max(middle - slack, min(middle + slack, a.value + width * first / (first - second)))
 
     @property
