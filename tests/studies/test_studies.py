@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -91,6 +92,13 @@ def test_a_damaged_run_is_listed_and_left_out(ask, hop):
     )
 
 
+def in_flight(worker):
+    with suppress(psutil.Error, OSError):
+        return any(
+            Path(each.cwd(), "flight.bin").stat().st_size > 20_000 for each in worker.children()
+        )
+
+
 def test_a_cluster_gives_the_same_digests_although_a_worker_is_killed(cli, ask, hop):
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
@@ -112,7 +120,7 @@ def test_a_cluster_gives_the_same_digests_although_a_worker_is_killed(cli, ask, 
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
         )
-        wait_for(cluster[1].children)
+        wait_for(lambda: in_flight(cluster[1]))
         os.kill(cluster[1].pid, signal.SIGKILL)
         out, err = client.communicate(timeout=120)
     finally:
