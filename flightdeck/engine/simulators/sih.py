@@ -91,7 +91,8 @@ class Sih(Simulator):
         of silence on its clock, and would trip its failsafes.
         """
         if sys.platform == "linux" and self.process:
-            fcntl.fcntl(self._socket, fcntl.F_SETOWN, self.process.pid)
+            with suppress(ProcessLookupError):  # the next read finds that it has died
+                fcntl.fcntl(self._socket, fcntl.F_SETOWN, self.process.pid)
             fcntl.fcntl(self._socket, fcntl.F_SETSIG, signal.SIGSTOP)
             fcntl.fcntl(self._socket, fcntl.F_SETFL, os.O_ASYNC if hold else 0)
             self.held = hold
