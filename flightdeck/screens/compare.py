@@ -4,11 +4,9 @@ from __future__ import annotations
 
 from typing import ClassVar
 
-from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal
-from textual.widgets import DataTable
 
 from flightdeck.engine.evidence.opened import OpenedRun
 from flightdeck.engine.flight.setup import ASPECTS
@@ -22,6 +20,7 @@ from flightdeck.widgets.bars import KeyBar, TitleBar
 from flightdeck.widgets.ink import Ink, mark
 from flightdeck.widgets.plot import Plot
 from flightdeck.widgets.plotter import Chart
+from flightdeck.widgets.table import Table
 
 
 class CompareScreen(Page):
@@ -34,7 +33,7 @@ class CompareScreen(Page):
         self.comparison = Comparison([run.result], [baseline.result], ASPECTS)
 
     def compose(self) -> ComposeResult:
-        self.table: DataTable[Text] = DataTable(
+        self.table = Table(
             classes="box", cursor_type="row", cursor_foreground_priority="renderable"
         )
         yield TitleBar("runs")

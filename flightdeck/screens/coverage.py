@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 from typing import ClassVar
 
-from rich.text import Text
 from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -20,6 +19,7 @@ from flightdeck.screens.run import RunScreen, cell, status_cell
 from flightdeck.screens.studies import start_experiment
 from flightdeck.widgets.bars import KeyBar, TitleBar
 from flightdeck.widgets.ink import Ink
+from flightdeck.widgets.table import Table
 
 
 class CoverageScreen(Page):
@@ -34,7 +34,7 @@ class CoverageScreen(Page):
         self.items: list[Item] = []
         self.shown: list[Item] = []
         self.covered: dict[str, str] = {}
-        self.table: DataTable[Text] = DataTable(
+        self.table = Table(
             classes="box", cursor_type="row", cursor_foreground_priority="renderable"
         )
         self.totals = Ink(id="totals")

@@ -7,7 +7,6 @@ from itertools import islice
 from pathlib import Path
 from typing import ClassVar
 
-from rich.text import Text
 from textual import work
 from textual.app import ComposeResult
 from textual.binding import BindingType
@@ -24,6 +23,7 @@ from flightdeck.screens.dialogs import steady
 from flightdeck.screens.run import RunScreen, cell, status_cell
 from flightdeck.widgets.bars import KeyBar, TitleBar
 from flightdeck.widgets.ink import Ink, wrapped
+from flightdeck.widgets.table import Table
 
 MOST_ROWS = 100
 
@@ -37,7 +37,7 @@ class RunsScreen(Page):
     def compose(self) -> ComposeResult:
         self.entries: list[Entry] = []
         self.shown: list[Entry] = []
-        self.table: DataTable[Text] = DataTable(
+        self.table = Table(
             classes="box", cursor_type="row", cursor_foreground_priority="renderable"
         )
         self.filter = steady(

@@ -12,7 +12,7 @@ from textual import work
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal
-from textual.widgets import DataTable, OptionList
+from textual.widgets import OptionList
 
 from flightdeck.engine.errors import FlightdeckError, InputError
 from flightdeck.engine.files import printable
@@ -36,6 +36,7 @@ from flightdeck.screens.run import RunScreen, cell
 from flightdeck.widgets.bars import KeyBar, TitleBar
 from flightdeck.widgets.histogram import Histogram
 from flightdeck.widgets.ink import Ink, mark, wrapped
+from flightdeck.widgets.table import Table
 
 
 class StudiesScreen(Page):
@@ -48,7 +49,7 @@ class StudiesScreen(Page):
         self.studies: list[Study] = []
         self.rows: list[tuple[str, dict[str, Spread]]] = []
         self.listing, self.answer = OptionList(classes="box"), Ink(id="answer")
-        self.table: DataTable[Text] = DataTable(classes="box", cursor_type="row")
+        self.table = Table(classes="box", cursor_type="row")
         self.histogram = Histogram("distribution", id="histogram")
         self.listing.border_title, self.table.border_title = "studies", "margins and metrics"
         yield TitleBar("studies")
