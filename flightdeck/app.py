@@ -39,6 +39,7 @@ class Flightdeck(App[None]):
         "manual": lazily("manual", "ManualScreen"),
         "studies": lazily("studies", "StudiesScreen"),
         "coverage": lazily("coverage", "CoverageScreen"),
+        "investigations": lazily("investigations", "InvestigationsScreen"),
     }
     DEFAULT_MODE = "start"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (130, "-wide")]  # noqa: RUF012

@@ -13,7 +13,7 @@ from pathlib import Path
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.flight.plan import Plan
 from flightdeck.engine.link.forwarding import LOOPBACK, Ports
-from flightdeck.engine.live.running_study import RunningStudy
+from flightdeck.engine.live.errands import Errand, flying_study
 from flightdeck.engine.live.session import Session
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.studies.doctor import MAVPROXY_FIX
@@ -30,7 +30,8 @@ NO_MAVPROXY = (
 class Hangar:
     def __init__(self, settings: Settings, complain: Callable[[str], None]) -> None:
         self.session: Session | None = None
-        self.study: RunningStudy | None = None
+        self.study: Errand | None = None
+        """A campaign, an experiment or an investigation. Each fills the machine, so there is one."""
         self.programs: dict[str, Program] = {}
         self.ports = Ports(settings)
         self._scratch = tempfile.TemporaryDirectory(
@@ -49,9 +50,12 @@ class Hangar:
         return bool(self.study and self.study.flying)
 
     def fly_study(self, study: Study, plans: Sequence[Plan]) -> None:
-        if self.studying:
-            raise InputError("a study is under way", "Wait for it, or cancel it.")
-        self.study = RunningStudy(study, plans)
+        self.begin(lambda: flying_study(study, plans))
+
+    def begin(self, errand: Callable[[], Errand]) -> None:
+        if self.study and self.studying:
+            raise InputError(f"{self.study.name} is under way", "Wait for it, or cancel it.")
+        self.study = errand()
 
     def launch(self, plan: Plan, by_hand: bool) -> None:
         if self.flying:

@@ -33,6 +33,7 @@ ACTIONS: dict[str, tuple[Action, ...]] = {
         Action("manual", "3", "the manual", "go('manual')"),
         Action("studies", "4", "campaigns and experiments", "go('studies')"),
         Action("coverage", "5", "what was never flown", "go('coverage')"),
+        Action("investigations", "6", "investigations", "go('investigations')"),
         Action("help", "?", "these keys"),
         Action("palette", ": ctrl+p", "the command palette", "command_palette"),
         Action("choose_theme", "T", "choose a theme"),
@@ -90,6 +91,15 @@ ACTIONS: dict[str, tuple[Action, ...]] = {
         Action("worst_run", "w", "open the worst run"),
         Action("cancel_study", "x", "cancel it; starting it again resumes"),
     ),
+    "investigations": (
+        Action("investigate", "n", "start an investigation"),
+        Action("resume", "r", "take it up again"),
+        Action("cancel_investigation", "x", "cancel it"),
+        Action("earlier_page", "left", "the page before", "page(-1)"),
+        Action("later_page", "right", "the next page", "page(1)"),
+        Action("overlay", "p", "lay another signal over"),
+        Action("culprit_run", "o", "open the culprit's run"),
+    ),
     "run": (
         Action("earlier", "left", "move the time cursor back", "move(-1)"),
         Action("later", "right", "move it on", "move(1)"),
@@ -135,7 +145,7 @@ def bindings(*scopes: str) -> list[BindingType]:
             each.does,
             show=False,
             id=each.id,
-            priority=scope == "run",
+            priority=scope in ("run", "investigations"),
         )
         for scope in scopes
         for each in ACTIONS[scope]

@@ -27,7 +27,7 @@ def clean_environment(tmp_path_factory):
             patch.delenv(name)
         for port in ("GCS", "SCRIPT", "MAVPROXY", "PLOT"):
             patch.setenv(f"FLIGHTDECK_{port}_PORT", "0")
-        for folder in ("CONFIG", "DATA"):
+        for folder in ("CONFIG", "DATA", "CACHE"):
             patch.setenv(f"XDG_{folder}_HOME", str(tmp_path_factory.mktemp("session")))
         yield
 
@@ -37,6 +37,7 @@ def own_folders(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / ".config"))
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / ".data"))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / ".cache"))
 
 
 @pytest.fixture

@@ -28,7 +28,10 @@ COMMANDS = {
     "search": "find the value at which a scenario starts to fail",
     "coverage": "name what was never flown",
     "status": "print the support table",
-    "firmware": "add, list, remove or download firmware",
+    "investigate": "find the commit that changed a flight",
+    "nightly": "investigate what is new on a branch",
+    "calibrate": "measure the noise floors of metrics",
+    "firmware": "add, list, remove, download or build firmware",
     "models": "list the models that the firmware offers",
     "doctor": "check this machine",
     "config": "show the settings, and where each comes from",
@@ -37,7 +40,7 @@ COMMANDS = {
 
 
 def _overview() -> argparse.ArgumentParser:
-    listing = "".join(f"  {name:10}  {summary}\n" for name, summary in COMMANDS.items())
+    listing = "".join(f"  {name:11}  {summary}\n" for name, summary in COMMANDS.items())
     parser = argparse.ArgumentParser(
         prog="flightdeck",
         usage="flightdeck [COMMAND] ...",

@@ -1,4 +1,4 @@
-"""Run each firmware, and check packages, folders and the lockstep gate. It changes nothing."""
+"""Run each firmware, and check packages, folders, the lockstep gate and a checkout's build."""
 
 from __future__ import annotations
 
@@ -6,18 +6,32 @@ from argparse import ArgumentParser, Namespace
 
 from attrs import asdict
 
-from flightdeck.cli.options import add_json, add_settings, flags_of
+from flightdeck.cli.options import add_json, add_repo, add_settings, flags_of, settings_of
 from flightdeck.cli.output import say, say_json
-from flightdeck.engine.studies.doctor import PROBLEM, examine
+from flightdeck.cli.progress import building
+from flightdeck.engine.errors import InputError
+from flightdeck.engine.studies.doctor import PROBLEM, examine, examine_checkout
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_settings(parser, "firmware", "runs_dir")
+    add_repo(parser, required=False)
+    parser.add_argument("--build", action="store_true", help="With --repo: build HEAD, and run it.")
     add_json(parser)
 
 
 def run(arguments: Namespace) -> int:
     checks = examine(**flags_of(arguments))
+    if arguments.build and not arguments.repo:
+        raise InputError("--build needs a checkout", "Add --repo DIR.")
+    if arguments.repo:
+        with building("building") as progress:
+            checks += examine_checkout(
+                arguments.repo,
+                arguments.vehicle,
+                settings_of(arguments),
+                progress if arguments.build else None,
+            )
     healthy = all(each.status != PROBLEM for each in checks)
     if arguments.json:
         say_json({"ok": healthy, "checks": [asdict(each) for each in checks]})

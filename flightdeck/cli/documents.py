@@ -3,7 +3,15 @@
 from __future__ import annotations
 
 from flightdeck.cli.output import say, say_json, table
-from flightdeck.engine.reports.document import Bullets, Command, Document, Heading, Table, Text
+from flightdeck.engine.reports.document import (
+    Bullets,
+    Command,
+    Diff,
+    Document,
+    Heading,
+    Table,
+    Text,
+)
 
 
 def report(document: Document, facts: object, as_json: bool) -> None:
@@ -23,5 +31,8 @@ def report(document: Document, facts: object, as_json: bool) -> None:
                     say(f"    {text}")
                 case Bullets(items):
                     table(((each,) for each in items), "  ")
-                case Table(rows, columns) if rows:
+                case Diff(text):
+                    for line in text.split("\n"):
+                        say(f"  {line.expandtabs()}")
+                case Table(rows, columns, "") if rows:
                     table([columns, *rows] if columns else rows, "  ")

@@ -1,4 +1,4 @@
-"""Give names to SITL builds, or download ArduPilot's official ones."""
+"""Give names to SITL builds, download ArduPilot's official ones, or build your checkout."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from argparse import SUPPRESS, ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from flightdeck.cli.options import settings_of
+from flightdeck.cli.options import add_repo, settings_of
 from flightdeck.cli.output import note, say, say_json, table
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.firmware import registry
@@ -42,9 +42,14 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="URL",
         help="The list of builds to choose from.",
     )
-    for each in (add, get):
+    build = actions.add_parser("build", help="build a commit of your checkout, and register it")
+    add_repo(build, required=True)
+    build.add_argument(
+        "--rev", default="HEAD", help="Uncommitted changes are not built. Default: HEAD."
+    )
+    for each in (add, get, build):
         each.add_argument("--name", default="", help="The name to register it under.")
-    for each in (parser, add, listing, remove, get):
+    for each in (parser, add, listing, remove, get, build):
         each.add_argument("--json", action="store_true", default=SUPPRESS, help="Print JSON.")
 
 
@@ -62,6 +67,8 @@ def run(arguments: Namespace) -> int:
             else registry.add(arguments.path, arguments.given_name or arguments.name)
         )
         names = [next(iter(builds.values())).name]
+    if arguments.action == "build":
+        names = _build(arguments)
     entries = [_entry(name) for name in names]
     if arguments.json:
         say_json(entries)
@@ -81,6 +88,26 @@ def _entry(name: str) -> dict[str, Any]:
         return entry | {"families": list(registry.resolve(name)), "problem": None}
     except InputError as error:
         return entry | {"families": [], "problem": error.problem}
+
+
+def _build(arguments: Namespace) -> list[str]:
+    from flightdeck.cli.progress import building
+    from flightdeck.engine.firmware.building import Builder
+    from flightdeck.engine.firmware.git import open_repo
+    from flightdeck.engine.firmware.recipes import targets_of
+
+    repo, settings = open_repo(arguments.repo), settings_of(arguments)
+    commit = repo.commit(arguments.rev, "--rev")
+    targets = targets_of(repo, commit.id, arguments.vehicle)
+    if arguments.name and len(targets) > 1:
+        raise InputError("--name would name two builds", f"Add --vehicle {' or '.join(targets)}.")
+    names = [arguments.name or f"{each}-{commit.short}" for each in targets]
+    for target, name in zip(targets, names, strict=True):
+        registry.check_name(name)
+        with building(f"building {target} at {commit.short}") as progress:
+            build = Builder(repo, target, settings).build(commit.id, progress)
+        registry.add(build.required("the commit"), name)
+    return names
 
 
 def _get(arguments: Namespace) -> Builds:

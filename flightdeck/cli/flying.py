@@ -23,9 +23,14 @@ from flightdeck.engine.studies.planning import plan_suite
 
 
 def add_batch_options(
-    parser: ArgumentParser, *, resumes: bool, retries: int = RETRIES, shards: bool = True
+    parser: ArgumentParser,
+    *,
+    resumes: bool,
+    retries: int = RETRIES,
+    shards: bool = True,
+    firmware: bool = True,
 ) -> None:
-    add_settings(parser, "firmware", "speed", "jobs", "runs_dir", "link")
+    add_settings(parser, *["firmware"] * firmware, "speed", "jobs", "runs_dir", "link")
     parser.add_argument("--cluster", metavar="ADDRESS", help="Fly on this Dask scheduler.")
     if shards:
         parser.add_argument("--shard", metavar="I/N", help="Fly only this part, counting from 1.")
@@ -61,6 +66,10 @@ def add_flight_options(parser: ArgumentParser, *, seed: bool = True) -> None:
     parser.add_argument(
         "--heading", type=float, metavar="DEG", help="The heading at the start (ArduPilot)."
     )
+    add_variations(parser)
+
+
+def add_variations(parser: ArgumentParser) -> None:
     for flag, metavar, does in (
         ("--set", "INPUT=VALUE", "Give a scenario's input a value."),
         ("--param", "NAME=VALUE", "Set a parameter at boot."),
@@ -78,7 +87,7 @@ def pairs(words: Sequence[str], flag: str) -> dict[str, str]:
     }
 
 
-def plans_of(words: Sequence[str], arguments: Namespace, settings: Settings) -> list[Plan]:
+def params_of(arguments: Namespace) -> dict[str, float]:
     params = {
         name: value
         for path in arguments.param_file
@@ -88,6 +97,11 @@ def plans_of(words: Sequence[str], arguments: Namespace, settings: Settings) -> 
         if (number := parse_number(text)) is None:
             raise InputError(f"{name} cannot be '{text}'", "Give a number.", "--param")
         params[name.upper()] = number
+    return params
+
+
+def plans_of(words: Sequence[str], arguments: Namespace, settings: Settings) -> list[Plan]:
+    params = params_of(arguments)
     if not abs(arguments.heading or 0) <= 360:
         raise InputError(
             f"cannot be {arguments.heading}", "Give degrees from 0 to 360.", "--heading"
@@ -104,9 +118,9 @@ def only_plan(arguments: Namespace, settings: Settings) -> Plan:
 
 
 @contextmanager
-def batch_of(arguments: Namespace, settings: Settings) -> Iterator[Batch]:
+def batch_of(arguments: Namespace, settings: Settings, *, steps: bool = True) -> Iterator[Batch]:
     controls = Controls(settings.speed)
-    with cancelling_on_signals(controls), progress() as watcher:
+    with cancelling_on_signals(controls), progress(steps=steps) as watcher:
         yield Batch(
             settings.jobs,
             arguments.cluster,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from flightdeck.engine.settings import SETTINGS, Settings, load_settings
 
@@ -13,6 +14,7 @@ _METAVARS = {
     "jobs": "N",
     "runs_dir": "DIR",
     "link": "auto|tcp",
+    "build_command": "COMMAND",
 }
 
 
@@ -20,6 +22,20 @@ def add_settings(parser: ArgumentParser, *names: str) -> None:
     for name in names:
         doc = SETTINGS[name].metadata["doc"]
         parser.add_argument(f"--{name.replace('_', '-')}", metavar=_METAVARS[name], help=doc)
+
+
+def add_repo(parser: ArgumentParser, *, required: bool, builds: bool = True) -> None:
+    parser.add_argument(
+        "--repo",
+        type=Path,
+        required=required,
+        metavar="DIR",
+        help="Your checkout. It is only read.",
+    )
+    parser.add_argument(
+        "--vehicle", metavar="copter|plane|px4", help="Default: each that it holds."
+    )
+    add_settings(parser, *["build_command"] * builds)
 
 
 def add_json(parser: ArgumentParser) -> None:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 from flightdeck.cli.output import note
@@ -14,12 +15,26 @@ from flightdeck.engine.studies.tally import Tally
 
 MOST_FOLLOWED = 8
 """In a log, more flights than this get a line each, and not one for each step."""
+QUIET_SECONDS = 30
+"""In a log, how often a long build shows that it is alive."""
 
 
 class Lines(Tally):
+    def __init__(self, steps: bool) -> None:
+        super().__init__()
+        self.steps, self._spoke = steps, -QUIET_SECONDS + time.monotonic()
+
+    def remark(self, text: str) -> None:
+        self.keep(text)
+
+    def working(self, text: str) -> None:
+        if time.monotonic() - self._spoke >= QUIET_SECONDS:
+            self._spoke = time.monotonic()
+            note(text)
+
     def planned(self, names: Sequence[str], there: int) -> None:
         super().planned(names, there)
-        if there:
+        if there and self.steps:
             self.keep(f"{there} of {len(names)} flights are there already.")
 
     def event(self, index: int, event: Event) -> None:
@@ -39,7 +54,7 @@ class Lines(Tally):
         note(line)
 
     def show(self, index: int, line: str) -> None:
-        if len(self.names) <= MOST_FOLLOWED:
+        if self.steps and len(self.names) <= MOST_FOLLOWED:
             note(line)
 
     def landed(self, index: int, result: Result) -> None:
@@ -48,11 +63,11 @@ class Lines(Tally):
 
 
 class Display(Lines):
-    def __init__(self) -> None:
+    def __init__(self, steps: bool) -> None:
         from rich.console import Console
         from rich.live import Live
 
-        super().__init__()
+        super().__init__(steps)
         self.flying: dict[int, str] = {}
         # No refresh thread: flights are forked, and a fork inherits no thread's lock safely.
         self.live = Live(
@@ -65,6 +80,11 @@ class Display(Lines):
 
     def keep(self, line: str) -> None:
         self.live.console.out(printable(line), highlight=False)
+
+    def working(self, text: str) -> None:
+        from rich.text import Text
+
+        self.live.update(Text(printable(text), no_wrap=True), refresh=True)
 
     def show(self, index: int, line: str) -> None:
         self.flying[index] = line
@@ -84,11 +104,17 @@ class Display(Lines):
 
 
 @contextmanager
-def progress(names: Sequence[str] = ()) -> Iterator[Tally]:
-    watcher = Display() if sys.stderr.isatty() else Lines()
+def progress(names: Sequence[str] = (), *, steps: bool = True) -> Iterator[Tally]:
+    watcher = Display(steps) if sys.stderr.isatty() else Lines(steps)
     watcher.planned(names, 0)
     if isinstance(watcher, Display):
         with watcher.live:
             yield watcher
     else:
         yield watcher
+
+
+@contextmanager
+def building(what: str) -> Iterator[Callable[[str], None]]:
+    with progress() as watcher:
+        yield lambda step: watcher.working(f"{what} {step}")

@@ -57,6 +57,10 @@ def _path(value: object) -> Path:
     return Path(os.path.expanduser(_text(value)))  # noqa: PTH111 - leaves an unknown ~user as it is
 
 
+def _words(value: object) -> tuple[str, ...]:
+    return tuple(map(_text, value) if isinstance(value, list) else _text(value).split())
+
+
 def _port(value: object) -> int:
     if (port := _count(value)) > 65535:
         raise ValueError
@@ -98,6 +102,18 @@ class Settings:
         _text,
         "a URL",
         "The list of official builds that `firmware get` reads.",
+    )
+    builds_dir: Path | None = _setting(
+        None, _path, "a folder", "Build trees and finished builds. Default: in your cache folder."
+    )
+    build_command: str = _setting(
+        "", _text, "a shell command", "Builds your fork, in place of the usual command."
+    )
+    build_inputs: tuple[str, ...] = _setting(
+        (), _words, "a list of patterns", "Further paths that can change your fork's binary."
+    )
+    loose_submodules: tuple[str, ...] = _setting(
+        (), _words, "a list of paths", "Submodules to build as checked out, whatever a commit pins."
     )
     scripts_dir: Path | None = _setting(
         None,

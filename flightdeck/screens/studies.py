@@ -86,7 +86,7 @@ class StudiesScreen(Page):
         running = self.deck.hangar and self.deck.hangar.study
         progress = (
             running
-            and f"{running.study.name}: {running.tally if running.flying else running.error or 'ended'}"
+            and f"{running.name}: {running.tally if running.flying else running.error or 'ended'}"
         )
         if progress and progress != self._progress:
             self._progress = progress

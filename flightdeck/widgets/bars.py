@@ -17,6 +17,7 @@ PLACES = {
     "manual": "Manual",
     "studies": "Studies",
     "coverage": "Coverage",
+    "investigations": "Culprits",
 }
 
 
@@ -34,7 +35,7 @@ class TitleBar(Ink):
         app = cast("Flightdeck", self.app)
         line = [(" flightdeck ", "strong")]
         note, role = ("files changed: restart", "bad") if app.outdated else (self.note, self.role)
-        crowded = len(note) + 64 > self.size.width  # then the other places keep only their keys
+        crowded = len(note) + 76 > self.size.width  # then the other places keep only their keys
         for id_, name in PLACES.items():
             label = f" {app.keys.label(id_)} " + (
                 f"{name} " if id_ == self.place or not crowded else ""

@@ -39,6 +39,9 @@ MARKS = {
         ("invalid", "not_judged", "interrupted", "incomparable", "never"), ("?", "odd")
     ),
     **dict.fromkeys(("skipped", "abandoned"), ("-", "soft")),
+    **dict.fromkeys(("clean", "no_difference", "good", "fixes"), ("✓", "good")),
+    **dict.fromkeys(("regression", "changed", "drift", "bad"), ("✗", "bad")),
+    **dict.fromkeys(("inconclusive", "unjudged", "unclear", "unbuildable"), ("?", "odd")),
     "running": ("▸", "one"),
 }
 

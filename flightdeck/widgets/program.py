@@ -16,7 +16,7 @@ from typing import Any
 
 from ptyprocess import PtyProcess
 
-from flightdeck.engine.simulators.process import end_session
+from flightdeck.engine.process import end_session
 from flightdeck.widgets.emulator import Emulator
 
 CHUNK = 1024

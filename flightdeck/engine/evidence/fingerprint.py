@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import os
 import platform
 import re
-import subprocess
 from collections.abc import Iterator, Mapping
-from pathlib import Path
+from contextlib import suppress
 from typing import Any
 
 from flightdeck.engine import __version__
-from flightdeck.engine.files import sha256_of
-from flightdeck.engine.firmware.builds import Firmware
+from flightdeck.engine.errors import InputError
+from flightdeck.engine.files import read_json
+from flightdeck.engine.firmware.builds import BUILD_NOTE, BUILD_SCHEMA, Firmware
+from flightdeck.engine.firmware.git import checkout_state
 from flightdeck.engine.judge.advisories import Advisory
 
 SCHEMA = 1
 FILE_NAME = "fingerprint.json"
-GIT_SECONDS = 20
 
 Fact = dict[str, Any]
 
@@ -31,39 +30,19 @@ def identify(firmware: Firmware) -> dict[str, Fact]:
     why = (
         "the trainer is part of flightdeck" if not firmware.binary else "the binary has no checkout"
     )
-    commit = changes = None
+    commit = dirty = None
     if firmware.checkout:
         why = "git cannot read the checkout"
-        commit = _git(firmware.checkout, "rev-parse", "HEAD")
-        changes = _git(
-            firmware.checkout, "status", "--porcelain", "-uno", "--ignore-submodules=dirty"
-        )
-    try:
-        binary = fact(firmware.binary and sha256_of(firmware.binary), why)
-    except OSError as error:
-        binary = fact(None, f"the binary cannot be read: {error.strerror}")
+        commit, dirty = checkout_state(firmware.checkout)
+        with suppress(InputError, KeyError):
+            commit, dirty = read_json(firmware.checkout / BUILD_NOTE, BUILD_SCHEMA)["commit"], False
     return {
-        "binary_sha256": binary,
+        "binary_sha256": fact(
+            firmware.hash, "the binary cannot be read" if firmware.binary else why
+        ),
         "checkout_commit": fact(commit, why),
-        "checkout_dirty": fact(None if changes is None else bool(changes), why),
+        "checkout_dirty": fact(dirty, why),
     }
-
-
-def _git(checkout: Path, *words: str) -> str | None:
-    if not (checkout / ".git").exists():
-        return None
-    environment = {
-        **os.environ,
-        "GIT_OPTIONAL_LOCKS": "0",
-    }  # or `status` would write to their index
-    try:
-        done = subprocess.run(
-            ["git", "-C", str(checkout), *words],
-            capture_output=True, check=True, timeout=GIT_SECONDS, env=environment,
-        )  # fmt: skip
-    except (OSError, subprocess.SubprocessError):
-        return None
-    return done.stdout.decode(errors="replace").strip()
 
 
 def fingerprint(

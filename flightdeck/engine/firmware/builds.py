@@ -4,18 +4,23 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path
 
 from attrs import frozen
 
 from flightdeck.engine.errors import InputError
+from flightdeck.engine.files import sha256_of
 
 BINARIES = {
     "copter": "build/sitl/bin/arducopter",
     "heli": "build/sitl/bin/arducopter-heli",
     "plane": "build/sitl/bin/arduplane",
     "px4": "build/px4_sitl_default/bin/px4",
+    "trainer": "build/trainer.py",
 }
+BUILD_NOTE, BUILD_SCHEMA = "build.json", 1
+"""In a build that flightdeck made: the commit that it was made from."""
 BUILD_IT = (
     "Build it first: `./waf configure --board sitl && ./waf copter`, or `make px4_sitl_default`."
 )
@@ -23,7 +28,7 @@ BUILD_IT = (
 
 @frozen
 class Firmware:
-    """One binary. `family` is a key of BINARIES, or `trainer`."""
+    """One binary. `family` is a key of BINARIES. The built-in trainer has no binary."""
 
     name: str
     family: str
@@ -37,6 +42,22 @@ class Firmware:
     @property
     def tier(self) -> str:
         return "trainer" if self.family == "trainer" else "sitl"
+
+    @property
+    def hash(self) -> str | None:
+        """Of its binary, if that can be read."""
+        if not self.binary:
+            return None
+        try:
+            status = self.binary.stat()
+            return _hash_while_unchanged(self.binary, status.st_mtime_ns, status.st_size)
+        except OSError:
+            return None
+
+
+@lru_cache(maxsize=16)
+def _hash_while_unchanged(binary: Path, *stamp: int) -> str:
+    return sha256_of(binary)
 
 
 TRAINER = Firmware("trainer", "trainer")

@@ -120,6 +120,25 @@ def time_chart(
     return canvas.svg()
 
 
+def band_chart(title: str, sides: Mapping[str, Sequence[float]], band: tuple[float, float]) -> str:
+    """One dot a flight, in the order in which they were flown, over a shaded band."""
+    values = np.array([*band, *(value for side in sides.values() for value in side)])
+    count = max(map(len, sides.values()))
+    canvas = _Canvas(
+        170, (0.5, count + 0.5), _roomy(float(values.min()) - 1e-6, float(values.max()))
+    )
+    canvas.legend(title, list(sides))
+    top, bottom = canvas.y(band[1]), canvas.y(band[0])
+    canvas.parts.append(
+        f'<rect class="band" x="{LEFT}" y="{top:.1f}" width="{WIDTH - LEFT - RIGHT}" height="{bottom - top:.1f}"/>'
+    )
+    for style, side in zip(STYLES, sides.values(), strict=False):
+        canvas.line(style, range(1, len(side) + 1), side)
+        for place, value in enumerate(side, 1):
+            canvas.dot(place, value, f"{value:.4g}" if count <= 8 else "")
+    return canvas.svg()
+
+
 def track_chart(
     tracks: Mapping[str, tuple[Series, Series]],
     points: Sequence[tuple[float, float, str]],

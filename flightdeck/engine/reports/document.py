@@ -37,6 +37,30 @@ class Command:
 
 
 @frozen
+class Diff:
+    text: str
+
+    @property
+    def lines(self) -> list[tuple[str, str]]:
+        """Each with its kind: `added`, `removed`, `place` or none."""
+        kinds = {
+            "+++": "place",
+            "---": "place",
+            "@@": "place",
+            "+": "added",
+            "-": "removed",
+            "": "",
+        }
+        return [
+            (
+                printable(line.expandtabs()),
+                next(kind for start, kind in kinds.items() if line.startswith(start)),
+            )
+            for line in self.text.split("\n")
+        ]
+
+
+@frozen
 class Table:
     """Without `columns` it is a list of names and values. With a `folded` title it starts closed."""
 
@@ -52,7 +76,7 @@ class Figure:
     """Made by `charts`, which escapes what it is given."""
 
 
-Block = Text | Heading | Bullets | Command | Table | Figure
+Block = Text | Heading | Bullets | Command | Diff | Table | Figure
 
 
 @frozen
@@ -61,6 +85,8 @@ class Document:
     verdict: str
     answer: str
     sections: Sequence[tuple[str, Sequence[Block]]]
+    lead: Sequence[Block] = ()
+    """What follows the answer at once."""
 
 
 def _escaped(text: object) -> str:
@@ -80,6 +106,9 @@ def _markdown_of(block: Block) -> Iterator[str]:
         case Command(text):
             fence = "`" * (3 + text.count("`"))
             yield from (fence, printable(text), fence)
+        case Diff(text):
+            fence = "`" * (3 + text.count("```") * 3)
+            yield from (f"{fence}diff", *(line for line, _ in block.lines), fence)
         case Figure(caption):
             yield f"Plot, in the HTML report: {_escaped(caption)}"
         case Table(rows, columns, folded) if rows:
@@ -92,6 +121,7 @@ def _markdown_of(block: Block) -> Iterator[str]:
 
 def markdown(document: Document) -> str:
     parts = [f"# {_escaped(document.title)}", f"**{_escaped(document.answer)}**"]
+    parts += ("\n".join(_markdown_of(each)) for each in document.lead)
     for number, (title, blocks) in enumerate(document.sections, 1):
         parts += [f"## {number}. {title}", *("\n".join(_markdown_of(each)) for each in blocks)]
     return "\n\n".join(filter(None, parts)) + "\n"

@@ -19,7 +19,7 @@ from flightdeck.engine.errors import Cause, Stop
 from flightdeck.engine.firmware.builds import Firmware
 from flightdeck.engine.geo import Home
 from flightdeck.engine.link.frames import Message, Splitter
-from flightdeck.engine.simulators.process import end_session, spawn
+from flightdeck.engine.process import end_session, spawn
 
 POLL_SECONDS = 0.1
 """How long a read may block, so that a death or a cancellation is noticed."""

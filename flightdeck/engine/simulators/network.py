@@ -15,9 +15,10 @@ import sys
 from pathlib import Path
 from typing import NoReturn
 
+from flightdeck.engine.process import LIBC
+
 NEW_USER, NEW_NETWORK = 0x1000_0000, 0x4000_0000
 SET_INTERFACE_FLAGS, UP = 0x8914, 0x1
-LIBC = ctypes.CDLL(None, use_errno=True)
 
 
 class Network:

@@ -19,9 +19,9 @@ from flightdeck.engine.errors import Cause, Stop
 from flightdeck.engine.link.dialect import mav
 from flightdeck.engine.link.frames import Message
 from flightdeck.engine.link.link import OURSELVES
+from flightdeck.engine.process import claim
 from flightdeck.engine.simulators.base import POLL_SECONDS, Simulator
 from flightdeck.engine.simulators.network import Network
-from flightdeck.engine.simulators.process import claim
 
 TOP_SPEED = 8
 BASE_PORT = 18570
@@ -152,6 +152,8 @@ class Sih(Simulator):
             with suppress(ConnectionError):
                 data += self._socket.recv(1 << 16)
         if not data:
+            # The kernel wakes us before it suspends PX4, so a release can come too early.
+            self.release()
             return None
         messages = self.splitter.feed(data)
         self._heard = True

@@ -14,10 +14,10 @@ from typing import Any
 
 from flightdeck.engine.link.frames import Message
 from flightdeck.engine.logs.tlog import EPOCH
+from flightdeck.engine.process import claim
 from flightdeck.engine.simulators.base import POLL_SECONDS, Launch, Simulator
 from flightdeck.engine.simulators.gate import Gate, why_no_gate
 from flightdeck.engine.simulators.network import Network
-from flightdeck.engine.simulators.process import claim
 from flightdeck.engine.spec.paramfile import params_text
 
 TCP_SPEED = 10

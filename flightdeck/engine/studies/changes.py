@@ -31,11 +31,16 @@ class Tolerances:
                     f"the tolerance of {name} cannot be '{text}'", "Write it like 0.2 or 10%."
                 )
 
-    def of(self, name: str, baseline: Spread) -> float:
+    def stated(self, name: str, baseline: Spread) -> float | None:
         names = (name, name.rpartition(".")[2], "all")
         if text := next((self.given[each] for each in names if each in self.given), None):
             amount = parse_number(text.removesuffix("%")) or 0.0
             return amount / 100 * abs(baseline.mean) if text.endswith("%") else amount
+        return None
+
+    def of(self, name: str, baseline: Spread) -> float:
+        if (stated := self.stated(name, baseline)) is not None:
+            return stated
         return max(
             FLOORS.get(baseline.unit, 0), RELATIVE * abs(baseline.mean), SPREADS * baseline.range
         )

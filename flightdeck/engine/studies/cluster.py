@@ -24,7 +24,6 @@ from flightdeck.engine.firmware.builds import Firmware
 from flightdeck.engine.flight.controls import Controls
 from flightdeck.engine.flight.plan import Plan
 from flightdeck.engine.flight.runner import fly
-from flightdeck.engine.flight.setup import binary_hash
 from flightdeck.engine.studies.executor import Watcher, lost
 
 try:
@@ -123,7 +122,7 @@ def _gather(client: Any, plans: Sequence[Plan], watcher: Watcher, controls: Cont
     client.subscribe_topic(topic, lambda event: starts.update([event[1]]))
     sent: dict[Firmware, tuple[Any, Any]] = {}
     for firmware in {each.firmware for each in plans}:
-        content = firmware.binary and binary_hash(firmware.binary)
+        content = firmware.hash
         plugin = _Install(firmware, content) if content else None
         if plugin:
             client.register_plugin(plugin)

@@ -1,4 +1,4 @@
-"""Checks the machine, and changes nothing on it."""
+"""Checks the machine. It changes nothing on it, unless it is asked to build."""
 
 from __future__ import annotations
 
@@ -17,7 +17,10 @@ from attrs import frozen
 
 from flightdeck.engine.errors import FlightdeckError
 from flightdeck.engine.firmware import registry
-from flightdeck.engine.firmware.builds import Firmware
+from flightdeck.engine.firmware.building import Builder, Progress
+from flightdeck.engine.firmware.builds import Firmware, builds_at
+from flightdeck.engine.firmware.git import open_repo
+from flightdeck.engine.firmware.recipes import targets_of
 from flightdeck.engine.settings import Settings, data_dir, load_settings
 from flightdeck.engine.simulators.gate import why_no_gate
 
@@ -62,6 +65,35 @@ def examine(**flags: object) -> list[Check]:
             MAVPROXY_FIX,
         ),
     ]
+
+
+def examine_checkout(
+    path: Path, vehicle: str | None, settings: Settings, build: Progress | None
+) -> Iterator[Check]:
+    """Whether it can be investigated. With `build`, its HEAD is built in our tree, and run."""
+    try:
+        repo = open_repo(path)
+        head = repo.commit("HEAD")
+        if repo.shallow:
+            yield Check(
+                "history", WARNING, "the clone is shallow", repo.command("fetch --unshallow")
+            )
+        if not shutil.which("ccache"):
+            yield Check("ccache", WARNING, "not on PATH, so each bisect step compiles more")
+        for target in targets_of(repo, head.id, vehicle):
+            builder = Builder(repo, target, settings)
+            lacking = [Check(f"build {target}", PROBLEM, *each) for each in builder.lacking()]
+            yield from lacking or [
+                Check(f"build {target}", OK, f"{head.short}, by: {builder.command}")
+            ]
+            if build and not lacking:
+                folder = builder.build(head.id, build).required("HEAD")
+                built = builds_at(folder, f"{target} at {head.short}")[target]
+                yield from [_runs(built, "")] if built.tier != "trainer" else []
+    except FlightdeckError as error:
+        yield Check(
+            "checkout", PROBLEM, str(error).partition("\n")[0], error.remedy.removeprefix("Run: ")
+        )
 
 
 def _packages() -> Iterator[Check]:
@@ -119,7 +151,9 @@ def _firmware(settings: Settings) -> Iterator[Check]:
         remove = shlex.join(["flightdeck", "firmware", "remove", name]) if name in known else ""
         try:
             yield from (
-                _runs(each, remove) for each in registry.resolve(name).values() if each.binary
+                _runs(each, remove)
+                for each in registry.resolve(name).values()
+                if each.tier != "trainer"
             )
         except FlightdeckError as error:
             path = known.get(name, Path(name))

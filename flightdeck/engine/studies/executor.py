@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import multiprocessing
-import os
 import signal
 import sys
 import threading
@@ -24,7 +23,7 @@ from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.flight.controls import Controls
 from flightdeck.engine.flight.plan import Plan
 from flightdeck.engine.flight.runner import fly
-from flightdeck.engine.simulators.process import die_with_parent
+from flightdeck.engine.process import cores, die_with_parent
 
 ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -41,30 +40,33 @@ class Watcher:
 
     def finished(self, index: int, result: Result) -> None: ...
 
+    def remark(self, text: str) -> None:
+        """Something that was found out between flights."""
+
+    def working(self, text: str) -> None:
+        """What is under way between flights, such as a build. It is told often."""
+
+
+def _cancel_on_signals(controls: Controls) -> dict[signal.Signals, Any]:
+    """Returns the handlers that were replaced. Under nohup a hangup stays ignored."""
+    return {
+        each: signal.signal(each, lambda number, _: controls.cancel(signal.Signals(number).name))
+        for each in ENDING_SIGNALS
+        if each != signal.SIGHUP or signal.getsignal(each) != signal.SIG_IGN
+    }
+
 
 @contextmanager
 def cancelling_on_signals(controls: Controls) -> Iterator[None]:
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    wanted = [
-        each
-        for each in ENDING_SIGNALS
-        if each != signal.SIGHUP or signal.getsignal(each) != signal.SIG_IGN
-    ]
-    before = {
-        each: signal.signal(each, lambda number, _: controls.cancel(signal.Signals(number).name))
-        for each in wanted
-    }
+    before = _cancel_on_signals(controls)
     try:
         yield
     finally:
         for each, handler in before.items():
             signal.signal(each, handler)
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def default_jobs(plans: Sequence[Plan]) -> int:
@@ -179,9 +181,7 @@ def _work(plan: Plan, pipe: Connection, other_end: Connection) -> None:
 
     other_end.close()
     controls = Controls(plan.settings.speed)
-    for each in ENDING_SIGNALS:
-        if each != signal.SIGHUP or signal.getsignal(each) != signal.SIG_IGN:
-            signal.signal(each, lambda number, _: controls.cancel(signal.Signals(number).name))
+    _cancel_on_signals(controls)
     die_with_parent(signal.SIGTERM)
     try:
         tell(fly(plan, tell, controls))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from flightdeck.engine.errors import InputError, nearest
@@ -23,21 +23,20 @@ def plan_suite(
     params: Mapping[str, float] | None = None,
 ) -> list[Plan]:
     """Everything is checked before anything flies. An input goes to the scenarios that have it."""
-    scenarios, library, inputs = load_scenarios(words), load_library(settings), inputs or {}
+    scenarios, library = load_scenarios(words), load_library(settings)
+    return [
+        make_plan(each, settings, library, seed, own, params)
+        for each, own in zip(scenarios, inputs_for(scenarios, inputs or {}), strict=True)
+    ]
+
+
+def inputs_for(
+    scenarios: Sequence[Scenario], inputs: Mapping[str, Input]
+) -> list[dict[str, Input]]:
     declared = {name for each in scenarios for name in each.inputs}
     for name in sorted(inputs.keys() - declared):
         raise InputError(f"no scenario has the input '{name}'", nearest(name, declared))
-    return [
-        make_plan(
-            each,
-            settings,
-            library,
-            seed,
-            {n: v for n, v in inputs.items() if n in each.inputs},
-            params,
-        )
-        for each in scenarios
-    ]
+    return [{n: v for n, v in inputs.items() if n in each.inputs} for each in scenarios]
 
 
 def warnings_of(scenario: Scenario) -> Iterator[str]:

@@ -24,7 +24,9 @@ class Trainer(Simulator):
         self._pipe = self.cleanup.enter_context(Connection(ours.detach()))
         self.transport = "lockstep"
         place = (home.lat, home.lon, home.alt, home.heading)
-        command = [sys.executable, "-m", f"{__package__}.main", str(launch.seed), *map(str, place)]
+        variant = launch.firmware.binary
+        program = [str(variant)] if variant else ["-m", f"{__package__}.main"]
+        command = [sys.executable, *program, str(launch.seed), *map(str, place)]
         with theirs:
             self.run(command, {"PYTHONPATH": str(Path(__file__).parents[4])}, stdin=theirs)
 

@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
 import signal
 import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from flightdeck.engine.errors import Cause, Stop
-from flightdeck.engine.simulators.network import LIBC
 
+LIBC = ctypes.CDLL(None, use_errno=True)
 GRACE_SECONDS = 3.0
 SET_PARENT_DEATH_SIGNAL = 1
 CLAIM_PORTS = {"cpu": 23000, "px4": 24000}
@@ -85,6 +86,32 @@ def end_session(
     signal_session(leader, signal.SIGKILL)
 
 
+@contextmanager
+def supervised(
+    process: subprocess.Popen[bytes], grace: float = GRACE_SECONDS
+) -> Iterator[subprocess.Popen[bytes]]:
+    """Ends a spawned process with all that it started: on leaving, or when we are killed.
+
+    The kernel takes only our own child along. For its children, a shell waits on a pipe from us.
+    """
+    sweep = [sys.executable, "-m", __name__, str(process.pid)]
+    guard = subprocess.Popen(
+        ["sh", "-c", 'read -r line || exec "$@"', "guard", *sweep],
+        stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
+        cwd=Path(__file__).parents[2], start_new_session=True,
+    )  # fmt: skip
+    try:
+        yield process
+    finally:
+        end_session(process.pid, lambda: process.poll() is not None, grace=grace)
+        process.wait()
+        guard.communicate(b"\n")
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
 def claim(what: str, numbers: Sequence[int]) -> tuple[int, socket.socket] | None:
     """The first of these that no other flightdeck on the machine holds, and the hold on it.
 
@@ -99,3 +126,8 @@ def claim(what: str, numbers: Sequence[int]) -> tuple[int, socket.socket] | None
         else:
             return number, hold
     return None
+
+
+if __name__ == "__main__":
+    for _ in range(3):  # one that was forking has a child that the first round did not see
+        signal_session(int(sys.argv[1]), signal.SIGKILL)

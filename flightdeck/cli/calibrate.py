@@ -1,0 +1,45 @@
+"""Measure how far each metric varies between seeds, as floors for `investigate --floors`."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from attrs import asdict
+
+from flightdeck.cli.documents import report
+from flightdeck.cli.flying import add_batch_options, add_flight_options, batch_of, plans_of
+from flightdeck.cli.options import settings_of
+from flightdeck.cli.ranges import add_scenarios
+from flightdeck.engine.errors import InputError
+from flightdeck.engine.flight.plan import why_skipped
+from flightdeck.engine.triage.calibrate import calibrate, floors_document, floors_of, write_floors
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_scenarios(parser)
+    parser.add_argument("-n", type=int, default=20, help="Seeds of each scenario. Default: 20.")
+    parser.add_argument(
+        "--out",
+        type=Path,
+        default=Path("floors.json"),
+        metavar="FILE",
+        help="Default: floors.json.",
+    )
+    add_flight_options(parser, seed=False)
+    add_batch_options(parser, resumes=True, shards=False)
+
+
+def run(arguments: Namespace) -> int:
+    settings = settings_of(arguments)
+    if not 2 <= arguments.n <= 10_000:
+        raise InputError(f"cannot be {arguments.n}", "Give 2 to 10000.", "-n")
+    plans = plans_of(arguments.scenarios or ["all"], arguments, settings)
+    arguments.out.parent.mkdir(parents=True, exist_ok=True)
+    with batch_of(arguments, settings, steps=False) as batch:
+        spreads = calibrate([each for each in plans if not why_skipped(each)], arguments.n, batch)
+    floors = floors_of(spreads)
+    if measured := any(floors.floors.values()):
+        write_floors(arguments.out, floors)
+    report(floors_document(spreads, arguments.out), asdict(floors), arguments.json)
+    return 0 if measured else 3

@@ -1,0 +1,27 @@
+"""Find the commit that changed a flight. Exit: 0 no regression, 1 regression, 3 no answer."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+
+from flightdeck.cli.documents import report
+from flightdeck.cli.flying import batch_of
+from flightdeck.cli.options import settings_of
+from flightdeck.cli.ranges import add_ends, add_request, request_of
+from flightdeck.engine.triage.investigate import investigate, open_lab
+from flightdeck.engine.triage.report import short_report
+from flightdeck.engine.triage.sentences import facts
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_ends(parser)
+    add_request(parser)
+
+
+def run(arguments: Namespace) -> int:
+    settings = settings_of(arguments)
+    with batch_of(arguments, settings, steps=False) as batch:
+        record = investigate(open_lab(request_of(arguments, settings), settings, batch))
+    path = {"path": str(record.folder(settings.runs_dir).absolute())}
+    report(short_report(record, settings.runs_dir), facts(record) | path, arguments.json)
+    return record.exit_code

@@ -1,0 +1,40 @@
+"""Investigate what is new on a branch since its last good commit. It does not fetch."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from flightdeck.cli.documents import report
+from flightdeck.cli.flying import batch_of, prepare_output
+from flightdeck.cli.options import add_repo, settings_of
+from flightdeck.cli.ranges import add_request, request_of
+from flightdeck.engine.files import write_atomically
+from flightdeck.engine.reports.document import markdown
+from flightdeck.engine.triage.nightly import exit_code, nightly
+from flightdeck.engine.triage.sentences import facts
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_repo(parser, required=True)
+    parser.add_argument(
+        "--branch", dest="bad", default="HEAD", metavar="REV", help="Default: HEAD."
+    )
+    parser.add_argument(
+        "--since", dest="good", default="", metavar="REV", help="Take this as the last good commit."
+    )
+    parser.add_argument("--backfill", action="store_true", help="Investigate each day by itself.")
+    parser.add_argument("--summary", type=Path, metavar="FILE", help="Write a Markdown summary.")
+    add_request(parser)
+
+
+def run(arguments: Namespace) -> int:
+    settings = settings_of(arguments)
+    prepare_output(arguments.summary)
+    with batch_of(arguments, settings, steps=False) as batch:
+        request = request_of(arguments, settings)
+        found, document = nightly(request, settings, batch, backfill=arguments.backfill)
+    if arguments.summary:
+        write_atomically(arguments.summary, markdown(document))
+    report(document, [facts(each) for each in found], arguments.json)
+    return exit_code(found)

@@ -1,0 +1,216 @@
+"""Builds commits of a user's checkout, and keeps each result under the hash of what went into it."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+import shutil
+import subprocess
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+from attrs import frozen
+from filelock import FileLock, Timeout
+
+from flightdeck.engine.errors import FlightdeckError, InputError
+from flightdeck.engine.files import printable, write_json
+from flightdeck.engine.firmware.builds import BUILD_NOTE, BUILD_SCHEMA
+from flightdeck.engine.firmware.git import Repo
+from flightdeck.engine.firmware.recipes import RECIPES
+from flightdeck.engine.firmware.worktree import Checkout, borrowing
+from flightdeck.engine.process import spawn, supervised
+from flightdeck.engine.settings import Settings
+
+COVERAGE_FLAGS = {
+    **dict.fromkeys(("CFLAGS", "CXXFLAGS"), "--coverage -O0 -Wno-error"),
+    **dict.fromkeys(("LDFLAGS", "LINKFLAGS"), "--coverage"),
+}
+HEADER_COST = 30
+"""How many source files a changed header is taken to rebuild."""
+_STEP = re.compile(rb"\[ *(\d+)/(\d+)\]")
+_COMPLAINT = re.compile(r"error:|Error:|undefined reference|not found|No such file")
+
+Progress = Callable[[str], None]
+"""Hears how far a build is, several times a second. It raises to stop the build."""
+
+
+@frozen
+class Build:
+    target: str
+    commit: str
+    key: str
+    path: str | None
+    """A folder that `--firmware` takes. None if it is unbuildable."""
+    seconds: float = 0.0
+    """Zero if it was there already."""
+    problem: str = ""
+    log: str = ""
+
+    def required(self, which: str) -> Path:
+        if self.path is None:
+            remedy = f"Read {self.log}. Then name a commit that builds, or set build_command."
+            raise InputError(f"{which} {self.commit[:10]} does not build: {self.problem}", remedy)
+        return Path(self.path)
+
+
+def builds_dir(settings: Settings) -> Path:
+    return (settings.builds_dir or platformdirs.user_cache_path("flightdeck")).absolute()
+
+
+def _hash(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+class Builder:
+    def __init__(
+        self, source: Repo, target: str, settings: Settings, *, coverage: bool = False
+    ) -> None:
+        self.source, self.recipe, self.coverage = source, RECIPES[target], coverage
+        self.command = settings.build_command or self.recipe.command
+        self.matters = self.recipe.matters(settings.build_inputs)
+        self.root, self._loose = builds_dir(settings), settings.loose_submodules
+        name = f"{_hash(source.path)}{'-gcov' * coverage}"
+        self.tree = borrowing(source, self.root / "trees" / name)
+        self.key = cache(self._key)
+
+    def _key(self, commit: str) -> str:
+        """Commits with the same key give the same firmware, but for the hash in its banner."""
+        files = [each for each in self.tree.entries(commit) if self.matters(each.path)]
+        return _hash(self.recipe.target, self.coverage, self._outside(), files)
+
+    @cache  # noqa: B019 - a process has few builders
+    def _outside(self) -> list[object]:
+        """What goes into a build beside the commit."""
+        loose = [Repo(self.source.path / each).ask("rev-parse", "HEAD") for each in self._loose]
+        flags = [os.environ.get(each) for each in ("CC", "CXX", *COVERAGE_FLAGS)]
+        compiler = shutil.which("g++")
+        version = (
+            compiler
+            and subprocess.run(
+                [compiler, "-dumpfullversion"], capture_output=True, check=False
+            ).stdout
+        )
+        return [self.command, loose, flags, version]
+
+    def folder(self, commit: str) -> Path:
+        return self.root / "builds" / f"{self.recipe.target}-{self.key(commit)}"
+
+    def lacking(self) -> Iterator[tuple[str, str]]:
+        """What a build would miss, each with its remedy. A fork's own command has its own tools."""
+        for each in self.recipe.submodules:
+            if not (self.source.path / each / ".git").exists():
+                update = self.source.command("submodule update --init --recursive")
+                yield f"the checkout lacks the submodule {each}", update
+                break
+        yield from self.recipe.lacking() if self.command == self.recipe.command else ()
+
+    def cost(self, commit: str) -> int:
+        """About how many files a build would compile, from where the tree is now."""
+        if self.folder(commit).is_dir():
+            return 0
+        changed = self.tree.changed(head, commit) if (head := self.tree.find("HEAD")) else []
+        return 1 + sum(
+            HEADER_COST if each.endswith((".h", ".hpp")) else 1
+            for each in filter(self.matters, changed)
+        )
+
+    def build(self, commit: str, progress: Progress) -> Build:
+        folder, target, key = self.folder(commit), self.recipe.target, self.key(commit)
+        if folder.is_dir():
+            return Build(target, commit, key, str(folder))
+        for problem, remedy in self.lacking():
+            raise InputError(f"{target} cannot be built: {problem}", remedy)
+        log, began = self.root / "logs" / f"{folder.name}.log", time.monotonic()
+        log.parent.mkdir(exist_ok=True)
+        with self.holding(progress):
+            problem = "" if folder.is_dir() else self._attempts(commit, log, progress)
+        seconds = round(time.monotonic() - began, 2)
+        return Build(
+            target, commit, key, None if problem else str(folder), seconds, problem, str(log)
+        )
+
+    @contextmanager
+    def holding(self, progress: Progress) -> Iterator[None]:
+        lock = FileLock(f"{self.tree.path}.lock")
+        while not lock.is_locked:
+            with suppress(Timeout):
+                lock.acquire(0.2)
+            progress("" if lock.is_locked else "waiting for another build in the same tree")
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def _attempts(self, commit: str, log: Path, progress: Progress) -> str:
+        checkout = Checkout(self.matters, self._loose)
+        absent = checkout.set(self.source, self.tree.path, commit)
+        if problem := self._attempt(log, progress):
+            shutil.rmtree(self.tree.path / "build", ignore_errors=True)
+            problem = self._attempt(log, lambda step: progress(f"{step} (clean retry)"))
+        if not problem:
+            self._keep(commit)
+        elif "No space left" in log.read_text(errors="replace"):
+            raise FlightdeckError(
+                "the disk is full", "Free some space, or set builds_dir.", self.root
+            )
+        elif missed := [each for each in absent if Path(each).name in problem]:
+            problem += f" (the clone does not hold {missed[0]})"
+        return problem
+
+    def _attempt(self, log: Path, progress: Progress) -> str:
+        binary = self.tree.path / self.recipe.binary
+        binary.unlink(missing_ok=True)  # a build that refuses would leave the old one in place
+        with log.open("wb") as out, log.open("rb") as so_far:
+            command = ["sh", "-c", self.command]
+            streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": out, "stderr": out}
+            step = "configuring"
+            with supervised(
+                spawn(command, self.tree.path, self._environment(), **streams)
+            ) as build:
+                while build.returncode is None:
+                    for done, total in _STEP.findall(so_far.read())[-1:]:
+                        step = f"{int(done)}/{int(total)}"
+                    progress(step)
+                    with suppress(subprocess.TimeoutExpired):
+                        build.wait(0.3)
+        if build.returncode == 0:
+            return "" if binary.is_file() else f"the build left no {self.recipe.binary}"
+        lines = [printable(each).strip() for each in log.read_text(errors="replace").splitlines()]
+        said = [*filter(_COMPLAINT.search, lines), *filter(None, reversed(lines))]
+        errors = sorted(said, key=lambda each: "rror:" not in each)
+        return errors[0][:300] if errors else f"exit status {build.returncode}"
+
+    def _environment(self) -> Mapping[str, str]:
+        environment = {
+            "FLIGHTDECK_TARGET": self.recipe.target,
+            "GIT_SUBMODULES_ARE_EVIL": "1",  # PX4's switch for leaving submodules as they are
+            "CCACHE_BASEDIR": str(self.tree.path),
+            "CCACHE_NOHASHDIR": "1",
+        }
+        if self.recipe.autopilot == "ardupilot" and shutil.which("ccache"):  # PX4 finds it itself
+            for name, usual in (("CC", "gcc"), ("CXX", "g++")):
+                environment[name] = f"ccache {os.environ.get(name, usual).removeprefix('ccache ')}"
+        return environment | (COVERAGE_FLAGS if self.coverage else {})
+
+    def _keep(self, commit: str) -> None:
+        folder, tree = self.folder(commit), self.tree.path
+        draft = folder.with_name(f".{tree.name}")
+        shutil.rmtree(draft, ignore_errors=True)
+        for each in self.recipe.kept:
+            if (tree / each).is_dir():
+                shutil.copytree(tree / each, draft / each, symlinks=True)
+        notes = (tree / "build").rglob("*.gcno") if self.coverage else ()
+        for path in (tree / self.recipe.binary, *notes):
+            (copy := draft / path.relative_to(tree)).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(path, copy)
+        write_json(
+            draft / BUILD_NOTE, {"schema": BUILD_SCHEMA, "commit": commit, "tree": str(tree)}
+        )
+        if not folder.is_dir():  # another checkout with the same content may have been first
+            draft.rename(folder)

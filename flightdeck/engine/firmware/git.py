@@ -1,0 +1,179 @@
+"""A git repository, as far as flightdeck reads one. A user's is never written to."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from attrs import frozen
+
+from flightdeck.engine.errors import FlightdeckError, InputError
+
+SUBMODULE = "160000"
+# A hook or a CI job may set these, and they would point every command at another repository.
+_FOREIGN = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR")
+_PLAIN_DIFF = ("--no-ext-diff", "--no-textconv", "--no-color", "--src-prefix=a/", "--dst-prefix=b/")
+
+
+class GitError(FlightdeckError):
+    pass
+
+
+@frozen
+class Commit:
+    id: str
+    subject: str
+    author: str
+    date: str
+    parents: tuple[str, ...]
+
+    @property
+    def short(self) -> str:
+        return self.id[:10]
+
+    def __str__(self) -> str:
+        return f'{self.short} "{self.subject}"'
+
+
+class Entry(NamedTuple):
+    mode: str
+    id: str
+    path: str
+
+
+@frozen
+class Repo:
+    path: Path
+
+    def run(
+        self,
+        *words: str,
+        given: bytes = b"",
+        environment: Mapping[str, str] | None = None,
+        check: bool = True,
+    ) -> bytes:
+        inherited = {name: value for name, value in os.environ.items() if name not in _FOREIGN}
+        # Without the first, `status` would write to their index.
+        ours = {"GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C", **(environment or {})}
+        command = ["git", "-C", str(self.path), "-c", "core.quotePath=false", *words]
+        try:
+            done = subprocess.run(
+                command, input=given, capture_output=True, check=False, env=inherited | ours,
+                start_new_session=True,
+            )  # fmt: skip
+        except FileNotFoundError:
+            raise InputError("git is not on PATH", "Install git.") from None
+        if check and done.returncode:
+            said = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+            raise GitError(f"git {words[0]} failed: {said}", where=self.path)
+        return done.stdout
+
+    def text(self, *words: str) -> str:
+        return self.run(*words).decode(errors="replace").strip()
+
+    def ask(self, *words: str) -> str | None:
+        """None where git says no."""
+        try:
+            return self.text(*words)
+        except GitError:
+            return None
+
+    def inside(self, name: str) -> Path:
+        """A file or folder of its git directory."""
+        return (self.path / self.text("rev-parse", "--git-path", name)).resolve()
+
+    def command(self, words: str) -> str:
+        """For the user to paste."""
+        return f"git -C {shlex.quote(str(self.path))} {words}"
+
+    def find(self, revision: str) -> str | None:
+        return self.ask("rev-parse", "--verify", "-q", "--end-of-options", f"{revision}^{{commit}}")
+
+    def commit(self, revision: str, flag: str = "") -> Commit:
+        if not (found := self.find(revision)):
+            fetch = self.command("fetch --unshallow" if self.shallow else "fetch")
+            problem = f"{self.path} has no commit '{revision}'"
+            raise InputError(problem, f"Check the spelling, or run: {fetch}", flag)
+        return self.log("-1", found)[0]
+
+    def log(self, *words: str) -> list[Commit]:
+        form = "--format=%H%x1f%an%x1f%cs%x1f%P%x1f%s"
+        listed = self.text("log", "-z", "--no-show-signature", form, *words, "--").split("\0")
+        rows = (each.split("\x1f", 4) for each in listed if each)
+        return [Commit(id_, text, who, day, tuple(up.split())) for id_, who, day, up, text in rows]
+
+    @property
+    def shallow(self) -> bool:
+        return self.ask("rev-parse", "--is-shallow-repository") == "true"
+
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        return self.ask("merge-base", "--is-ancestor", older, newer) is not None
+
+    def range(self, good: str, bad: str) -> tuple[Commit, Commit]:
+        """The two ends, with all history between them present."""
+        first, last = self.commit(good, "--good"), self.commit(bad, "--bad")
+        if self.shallow:
+            cut = set(self.inside("shallow").read_text().split())
+            if cut & {each.id for each in self.log(f"{first.id}..{last.id}")}:
+                remedy = f"Run: {self.command('fetch --unshallow')}"
+                raise InputError("is a shallow clone, cut off inside this range", remedy, self.path)
+        if not self.is_ancestor(first.id, last.id):
+            base = self.ask("merge-base", first.id, last.id)
+            remedy = f"They part at {base[:10]}: try that as --good." if base else "Check both."
+            remedy = "Swap --good and --bad." if base == last.id else remedy
+            raise InputError(f"{first.short} is not an ancestor of {last.short}", remedy)
+        return first, last
+
+    def line(self, good: Commit, bad: Commit) -> list[Commit]:
+        """From `good` to `bad`, by first parents wherever these lead back to `good`."""
+        between = {each.id: each for each in self.log("--ancestry-path", f"{good.id}..{bad.id}")}
+        between[good.id] = good
+        line = [bad]
+        while line[-1].id != good.id:
+            line.append(next(between[each] for each in line[-1].parents if each in between))
+        return line[::-1]
+
+    def entries(self, commit: str) -> list[Entry]:
+        listed = os.fsdecode(self.run("ls-tree", "-r", "-z", "--full-tree", commit))
+        rows = (each.partition("\t") for each in listed.split("\0") if each)
+        return [Entry(about[:6], about.rpartition(" ")[2], path) for about, _, path in rows]
+
+    def changed(self, old: str, new: str) -> list[str]:
+        listed = self.run("diff-tree", "-r", "-z", "--name-only", old, new)
+        return [each for each in os.fsdecode(listed).split("\0") if each]
+
+    def diff(self, old: str, new: str, *options: str, paths: tuple[str, ...] = ()) -> bytes:
+        literal = {"GIT_LITERAL_PATHSPECS": "1"}
+        words = ("diff", *_PLAIN_DIFF, *options, old, new, "--", *paths)
+        return self.run(*words, environment=literal)
+
+    def read(self, commit: str, path: str) -> str:
+        """Empty if the commit has no such file."""
+        return self.run("cat-file", "blob", f"{commit}:{path}", check=False).decode(
+            errors="replace"
+        )
+
+
+def open_repo(path: Path) -> Repo:
+    path = Path(os.path.expanduser(path))  # noqa: PTH111 - leaves an unknown ~user as it is
+    try:
+        return Repo(Path(Repo(path).text("rev-parse", "--show-toplevel")))
+    except GitError as error:
+        problem = error.problem.rpartition("fatal: ")[2]
+        remedy = "Name your clone of ArduPilot or PX4."
+        raise InputError(f"is not a git checkout: {problem}", remedy, path) from None
+
+
+def checkout_state(path: Path) -> tuple[str | None, bool | None]:
+    """Its commit, and whether a tracked file was changed. None is unknown."""
+    try:
+        repo = Repo(path)
+        commit = repo.find("HEAD") if (path / ".git").exists() else None
+        changes = commit and repo.ask("status", "--porcelain", "-uno", "--ignore-submodules=dirty")
+    except InputError:
+        return None, None
+    return commit, None if changes is None else bool(changes)

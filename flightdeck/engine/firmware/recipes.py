@@ -1,0 +1,143 @@
+"""How each firmware is built, and which files of its tree can change the result."""
+
+from __future__ import annotations
+
+import fnmatch
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+
+from attrs import Factory, frozen
+
+from flightdeck.engine.errors import InputError
+from flightdeck.engine.firmware.builds import BINARIES
+from flightdeck.engine.firmware.git import Repo
+
+_PROSE = "*.md *.rst *.png *.jpg *.jpeg *.svg *.pdf .github/* .vscode/* docs/* LICENSE* COPYING*"
+_VEHICLES = "ArduCopter ArduPlane ArduSub Rover AntennaTracker Blimp"
+_ARDUPILOT_IDLE = (
+    "Tools/* tests/* benchmarks/* Dockerfile */examples/* */tests/* */benchmarks/* */ReleaseNotes.txt "
+    "libraries/AP_HAL_ChibiOS/* libraries/AP_HAL_Linux/* libraries/AP_HAL_ESP32/* libraries/AP_HAL_QURT/* "
+    "libraries/AP_Scripting/applets/* libraries/AP_Scripting/drivers/* libraries/AP_Scripting/docs/* "
+    "modules/ChibiOS modules/CrashDebug modules/gtest modules/gbenchmark modules/gsoap"
+)
+_FRAMES = ("Tools/autotest/default_params", "Tools/autotest/models", "Tools/autotest/pysim")
+_ARDUPILOT_NEEDED = (
+    "Tools/ardupilotwaf/* Tools/scripts/build_options.py Tools/autotest/default_params/* "
+    "Tools/autotest/models/* Tools/autotest/pysim/vehicleinfo.* Tools/autotest/locations.txt"
+)
+_OTHER_BOARDS = (
+    "Tools/ardupilotwaf/chibios.py Tools/ardupilotwaf/esp32.py Tools/ardupilotwaf/qurt.py"
+)
+_PX4_IDLE = (
+    "boards/* platforms/nuttx/* platforms/qurt/* platforms/ros2/* Documentation/* test/* "
+    "integrationtests/* Tools/simulation/* Tools/setup/* .ci/* ROMFS/cannode/*"
+)
+_TRAINER_BUILD = "import ast; ast.parse(open('trainer.py').read(), 'trainer.py')"
+
+
+@frozen
+class Recipe:
+    target: str
+    """A family of firmware."""
+    autopilot: str
+    command: str
+    rules: Sequence[tuple[str, bool]]
+    """Patterns, and whether such a file can change the build. The last to match decides."""
+    kept: Sequence[str] = ()
+    """What a flight needs beside the binary."""
+    submodules: Sequence[str] = ()
+    tools: Sequence[str] = ()
+    modules: Mapping[str, str] = Factory(dict)
+    """Python modules that the build imports, and how pip names them."""
+
+    @property
+    def binary(self) -> str:
+        return BINARIES[self.target]
+
+    def matters(self, further: Sequence[str] = ()) -> Callable[[str], bool]:
+        rules = [*self.rules, (_PROSE, False), (" ".join(further), True)]
+        compiled = [
+            (re.compile("|".join(map(fnmatch.translate, patterns.split()))), counts)
+            for patterns, counts in reversed(rules)
+            if patterns
+        ]
+        return cache(lambda path: next((yes for rule, yes in compiled if rule.match(path)), True))
+
+    def lacking(self) -> Iterator[tuple[str, str]]:
+        """What this machine lacks for the usual command, each with its remedy."""
+        absent = [each for each in self.tools if not shutil.which(each)]
+        yield from ((f"{each} is not on PATH", f"Install {each}.") for each in absent)
+        if self.modules and "python3" not in absent:
+            ask = "import importlib.util as u, sys; print(*(m for m in sys.argv[1:] if not u.find_spec(m)))"
+            command = ["python3", "-c", ask, *self.modules]
+            if names := subprocess.run(
+                command, capture_output=True, text=True, check=False
+            ).stdout.split():
+                install = shlex.join(
+                    ["python3", "-m", "pip", "install", *(self.modules[n] for n in names)]
+                )
+                yield f"the python3 on PATH lacks {', '.join(names)}", install
+
+
+def _ardupilot(target: str, folder: str) -> Recipe:
+    others = " ".join(f"{each}/*" for each in _VEHICLES.split() if each != folder)
+    return Recipe(
+        target,
+        "ardupilot",
+        # After a checkout waf may refuse to build until it is configured again.
+        f"./waf configure --board sitl --no-submodule-update && ./waf {target}",
+        [(f"{others} {_ARDUPILOT_IDLE}", False), (_ARDUPILOT_NEEDED, True), (_OTHER_BOARDS, False)],
+        _FRAMES,
+        ("modules/waf", "modules/mavlink", "modules/mavlink/pymavlink"),
+        ("python3", "g++"),
+        {"em": "empy==3.3.4", "pexpect": "pexpect", "future": "future"},
+    )
+
+
+RECIPES = {
+    "copter": _ardupilot("copter", "ArduCopter"),
+    "plane": _ardupilot("plane", "ArduPlane"),
+    "px4": Recipe(
+        "px4",
+        "px4",
+        "make px4_sitl_default",
+        [(_PX4_IDLE, False), ("boards/px4/sitl/*", True)],
+        ("build/px4_sitl_default/bin", "build/px4_sitl_default/etc"),
+        ("src/modules/mavlink/mavlink",),
+        ("python3", "g++", "make", "cmake"),
+        {
+            "em": "empy==3.3.4",
+            "kconfiglib": "kconfiglib",
+            "jinja2": "jinja2",
+            "genmsg": "pyros-genmsg",
+        },
+    ),
+    "trainer": Recipe(
+        "trainer",
+        "ardupilot",
+        f"{shlex.join([sys.executable, '-c', _TRAINER_BUILD])} && mkdir -p build && cp trainer.py build",
+        [],
+    ),
+}
+_MARKS = {
+    "copter": "ArduCopter",
+    "plane": "ArduPlane",
+    "px4": "boards/px4",
+    "trainer": "trainer.py",
+}
+
+
+def targets_of(repo: Repo, commit: str, wanted: str | None = None) -> list[str]:
+    """What can be built from this commit."""
+    found = [name for name, mark in _MARKS.items() if repo.ask("rev-parse", f"{commit}:{mark}")]
+    if not found:
+        problem = f"holds neither ArduPilot nor PX4 at {commit[:10]}"
+        raise InputError(problem, "Name your clone of one of them.", repo.path)
+    if wanted and wanted not in found:
+        raise InputError(f"cannot build '{wanted}'", f"Use one of: {', '.join(found)}.", repo.path)
+    return [wanted] if wanted else found

@@ -1,0 +1,77 @@
+"""A tree of our own that borrows the objects of a user's checkout, and is set to any commit."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from attrs import frozen
+
+from flightdeck.engine.errors import InputError
+from flightdeck.engine.firmware.git import SUBMODULE, Repo
+
+
+def borrowing(source: Repo, folder: Path) -> Repo:
+    tree = Repo(folder)
+    if not (folder / ".git/objects/info/alternates").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        tree.run("init", "-q", "--template=")
+        for setting in (("core.autocrlf", "false"), ("gc.auto", "0")):
+            tree.run("config", *setting)
+    (folder / ".git/objects/info/alternates").write_text(f"{source.inside('objects')}\n")
+    return tree
+
+
+@frozen
+class Checkout:
+    matters: Callable[[str], bool]
+    loose: Sequence[str]
+
+    def set(self, source: Repo, folder: Path, commit: str, prefix: str = "") -> list[str]:
+        """Files that did not change keep their times. Returns those that the clone does not hold."""
+        tree = borrowing(source, folder)
+        for lock in ("index.lock", "HEAD.lock"):  # left by a kill; the caller holds the tree
+            (folder / ".git" / lock).unlink(missing_ok=True)
+        # PX4 takes its version from the tags.
+        (folder / ".git/packed-refs").write_bytes(source.run("show-ref", "--tags", check=False))
+        if source.shallow:
+            shutil.copy(source.inside("shallow"), folder / ".git")
+        entries = tree.entries(commit)
+        before = set(os.fsdecode(tree.run("ls-files", "-z")).split("\0")[:-1])
+        for gone in (folder / each for each in before - {each.path for each in entries}):
+            if gone.is_dir() and not gone.is_symlink():
+                shutil.rmtree(gone)
+            else:
+                gone.unlink(missing_ok=True)
+        tree.run("read-tree", "--reset", commit)
+        tree.run("update-ref", "--no-deref", "HEAD", commit)
+        tree.run("clean", "-fdq", "-e", "/build")
+        # A partial clone may lack large files. That matters only if the build misses them.
+        tree.run("checkout-index", "--all", "--force", "--index", check=False)
+        unwritten = tree.run("diff-files", "-z", "--name-only", "--ignore-submodules")
+        absent = self._not_held(tree, commit, os.fsdecode(unwritten).split("\0")[:-1], prefix)
+        for each in entries:
+            if each.mode == SUBMODULE and self.matters(name := prefix + each.path):
+                absent += self._submodule(source, each.path, folder, each.id, name)
+        return absent
+
+    def _not_held(self, tree: Repo, commit: str, paths: list[str], prefix: str) -> list[str]:
+        for path in paths:
+            if tree.ask("cat-file", "-e", f"{commit}:{path}") is not None:
+                tree.run("checkout-index", "--force", "--", path)  # says why it cannot be written
+        return [prefix + each for each in paths if not os.path.lexists(tree.path / each)]
+
+    def _submodule(self, parent: Repo, path: str, folder: Path, pin: str, name: str) -> list[str]:
+        source = Repo(parent.path / path)
+        if not (source.path / ".git").exists():
+            return []  # most are for other boards, and the build says if it misses one
+        if not (commit := source.find("HEAD" if name in self.loose else pin)):
+            raise InputError(
+                f"lacks the commit {pin[:10]}, which this revision pins",
+                f"Run: {source.command(f'fetch origin {pin}')}\n"
+                f"  Or build it as checked out, with the setting loose_submodules = ['{name}'].",
+                source.path,
+            )
+        return self.set(source, folder / path, commit, f"{name}/")

@@ -1,0 +1,106 @@
+"""Flies two commits against each other, spending flights only where one pair settles nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from flightdeck.engine.evidence.result import Result
+from flightdeck.engine.flight.startup import SEED_TICKS
+from flightdeck.engine.studies.replay import first_divergence
+from flightdeck.engine.triage.cases import Case
+from flightdeck.engine.triage.lab import Lab
+from flightdeck.engine.triage.oracle import Oracle, clearness, failures, says_nothing, verdict_of
+from flightdeck.engine.triage.record import Symptom, Verdict
+
+FIRST_SEEDS = 3
+CLEAR = 2.0
+"""A drift of this many thresholds needs no more than the first seeds."""
+BAND_RUNS = 4
+FRESH_RUNS = 6
+ROUNDS = ("band", "confirm", "bisect", "verify")
+
+
+def repeats(round_: str, side: int, count: int) -> list[int]:
+    """Seeds that tell apart runs which do not repeat. They delay nothing, and no round shares one."""
+    first = (ROUNDS.index(round_) * 2 + side) * 10
+    return [(first + each) * SEED_TICKS for each in range(count)]
+
+
+def detect(lab: Lab, cases: Sequence[Case], old: str, new: str, keep: list[Verdict]) -> None:
+    """Adds each case's verdict to `keep` as soon as it is known."""
+    flown = lab.fly([(case, commit, 0) for case in cases for commit in (old, new)])
+    for case, good, bad in zip(cases, flown[::2], flown[1::2], strict=True):
+        verdict = _unjudged(case, [good], [bad]) or _judged(lab, case, old, new, (good, bad))
+        keep.append(verdict)
+        lab.say(f"{case.name}: {verdict.outcome}, {verdict.reason}")
+
+
+def _judged(lab: Lab, case: Case, old: str, new: str, first: tuple[Result, Result]) -> Verdict:
+    good, bad = first
+    ids = [good.run_id, bad.run_id]
+    # A build that dies at boot has no digest, and does so every time.
+    repeatable = good.deterministic and (bad.deterministic or not bad.digest)
+    if repeatable and good.digest == bad.digest and failures(good) == failures(bad):
+        known = Oracle(lab.record.request, case.name).paired([good], [bad])
+        notes = "".join(f"; {each.triage}: {each.name}" for each in known)
+        return Verdict(case.name, "identical", f"the same flight, bit for bit{notes}", known, ids)
+    if not lab.record.request.exact:
+        return (_paired if repeatable else by_statistics)(lab, case, old, new)
+    if not repeatable:
+        why = good.nondeterministic_reason or bad.nondeterministic_reason
+        return Verdict(case.name, "unjudged", f"--exact needs flights that repeat: {why}", [], ids)
+    detail = first_divergence(good, bad) or "the digests differ"
+    symptom = Symptom(case.name, "digest", "the flight", "consistent", 0, detail)
+    return Verdict(case.name, "changed", detail, [symptom], ids)
+
+
+def _unjudged(case: Case, goods: Sequence[Result], bads: Sequence[Result]) -> Verdict | None:
+    ids = [each.run_id for each in (*goods, *bads)]
+    if all(each.verdict == "skipped" for each in (*goods, *bads)):
+        return Verdict(case.name, "skipped", goods[0].reason, [], ids)
+    for side, runs in (("good", goods), ("bad", bads)):
+        for run in runs:
+            if says_nothing(run) or (side == "good" and run.verdict == "error"):
+                detail = f"at the {side} end: {run.reason}"
+                symptom = Symptom(case.name, "fail", run.code or "", "infrastructure", None, detail)
+                return Verdict(case.name, "unjudged", detail, [symptom], ids)
+    return None
+
+
+def _paired(lab: Lab, case: Case, old: str, new: str) -> Verdict:
+    request = lab.record.request
+    for count in (min(FIRST_SEEDS, request.seeds), request.seeds):
+        goods, bads = lab.pairs(case, old, new, range(count))
+        if trouble := _unjudged(case, goods, bads):
+            return trouble
+        symptoms = Oracle(request, case.name).paired(goods, bads)
+        clear = [
+            each
+            for each in symptoms
+            if each.triage == "consistent" and (each.kind == "fail" or clearness(each) >= CLEAR)
+        ]
+        if clear and count < request.seeds:
+            symptoms = [each for each in symptoms if each in clear or each.kind == "fail"]
+            break
+    otherwise = f"another flight, but no metric moved in {len(goods)} paired seeds"
+    return verdict_of(case.name, symptoms, otherwise, [*goods, *bads])
+
+
+def by_statistics(lab: Lab, case: Case, old: str, new: str) -> Verdict:
+    oracle = Oracle(lab.record.request, case.name)
+    band = [repeats("band", side, BAND_RUNS) for side in (0, 1)]
+    if lab.builder(case.target).key(old) != lab.builder(case.target).key(new):
+        band[1] = band[0]  # which holds the flight that each side has made already
+    goods, bads = lab.pairs(case, old, new, *band)
+    if trouble := _unjudged(case, goods, bads):
+        return trouble
+    runs = [*goods, *bads]
+    if not (suspects := oracle.outside_bands(goods, bads)):
+        return verdict_of(case.name, [], f"within the bands of {len(goods)} runs", runs)
+    goods, bads = lab.pairs(case, old, new, *(repeats("confirm", s, FRESH_RUNS) for s in (0, 1)))
+    otherwise = (
+        f"{len(goods)} fresh runs a side did not confirm {', '.join(s.name for s in suspects)}"
+    )
+    return _unjudged(case, goods, bads) or verdict_of(
+        case.name, oracle.confirmed(suspects, goods, bads), otherwise, [*runs, *goods, *bads]
+    )

@@ -1,0 +1,108 @@
+"""An investigation from its request to its evidence. Asking again takes it up where it stopped."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from attrs import asdict, evolve
+
+from flightdeck.engine.errors import FlightdeckError, InputError
+from flightdeck.engine.firmware.git import open_repo
+from flightdeck.engine.firmware.recipes import targets_of
+from flightdeck.engine.settings import Settings
+from flightdeck.engine.spec.model import hash_of
+from flightdeck.engine.studies.batch import Batch
+from flightdeck.engine.studies.changes import Tolerances
+from flightdeck.engine.triage.bisect import Bisection
+from flightdeck.engine.triage.cases import Scenarios, Suite
+from flightdeck.engine.triage.detect import detect
+from flightdeck.engine.triage.lab import Lab
+from flightdeck.engine.triage.record import (
+    FILE_NAME,
+    SCHEMA,
+    Investigation,
+    Request,
+    Verdict,
+    read_investigation,
+)
+from flightdeck.engine.triage.report import write_evidence
+
+
+def open_lab(request: Request, settings: Settings, batch: Batch) -> Lab:
+    """Checks all that can be checked before anything is built."""
+    repo = open_repo(Path(request.repo))
+    good, bad = repo.range(request.good, request.bad)
+    if not 2 <= request.seeds <= 200:
+        raise InputError(f"cannot be {request.seeds}", "Give 2 to 200.", "--seeds")
+    Tolerances(request.tolerances)
+    named = [
+        str(Path(each).absolute()) if Path(each).exists() else each for each in request.scenarios
+    ]
+    request = evolve(request, repo=str(repo.path), good=good.id, bad=bad.id, scenarios=named)
+    id_ = f"{good.id[:8]}-{bad.id[:8]}-{hash_of([asdict(request)])[:6]}"
+    record = Investigation(SCHEMA, id_, request, good, bad, len(repo.log(f"{good.id}..{bad.id}")))
+    lab = lab_of(record, settings, batch)
+    with suppress(InputError):
+        record.built = read_investigation(record.folder(settings.runs_dir) / FILE_NAME).built
+        record.built = [each for each in record.built if each.path or batch.resume]
+    return lab
+
+
+def lab_of(record: Investigation, settings: Settings, batch: Batch) -> Lab:
+    request = record.request
+    targets = targets_of(open_repo(Path(request.repo)), record.good.id, request.vehicle)
+    suite: Suite = Scenarios(request, targets, settings)
+    return Lab(record, suite, settings, batch)
+
+
+@contextmanager
+def recorded(lab: Lab) -> Iterator[None]:
+    """However the work ends, the record says so."""
+    try:
+        yield
+    except (FlightdeckError, KeyboardInterrupt, OSError) as error:
+        lab.record.doing = f"stopped: {str(error) or 'cancelled'}"
+        with suppress(OSError):
+            lab.save()
+        raise
+    lab.record.doing = ""
+    write_evidence(lab.record, lab.settings.runs_dir)
+    lab.save()
+
+
+def investigate(lab: Lab) -> Investigation:
+    record = lab.record
+    good, bad = record.good.id, record.bad.id
+    with recorded(lab):
+        targets = list(dict.fromkeys(case.target for case in lab.suite.cases))
+        differing = [t for t in targets if lab.builder(t).key(good) != lab.builder(t).key(bad)]
+        for case in (each for each in lab.suite.cases if each.target not in differing):
+            why = f"no commit can change the {case.target} firmware, so it was not flown"
+            record.verdicts.append(Verdict(case.name, "identical", why))
+        _build_ends(lab, differing)
+        cases = [each for each in lab.suite.cases if each.target in differing]
+        detect(lab, cases, good, bad, record.verdicts)
+        for symptom in sorted(record.symptoms, key=lambda each: each.kind != "fail"):
+            if symptom.counts:
+                Bisection(lab, symptom).run()
+        record.culprits.sort(key=lambda each: not each.verified)
+        record.outcome = _outcome(record) if differing else "no_difference"
+    return record
+
+
+def _build_ends(lab: Lab, targets: list[str]) -> None:
+    record = lab.record
+    for which, commit in (("the good end", record.good), ("the bad end", record.bad)):
+        for target in targets:
+            if (build := lab.build(target, commit.id)).path is None:
+                record.built.remove(build)  # whoever asks again may have mended the cause
+                build.required(which)
+
+
+def _outcome(record: Investigation) -> str:
+    outcomes = {each.outcome for each in record.verdicts}
+    if outcomes & {"fail", "drift", "changed"}:
+        return "changed" if record.request.exact else "regression"
+    return "inconclusive" if "unjudged" in outcomes or outcomes <= {"skipped"} else "clean"

@@ -1,0 +1,168 @@
+"""What the flights of two builds show. Pure functions: the same runs always give the same answer."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from statistics import fmean, median
+
+from attrs import evolve
+
+from flightdeck.engine.evidence.result import Result
+from flightdeck.engine.studies.changes import FLOORS, Tolerances
+from flightdeck.engine.studies.summary import Spread, metrics_of
+from flightdeck.engine.triage.record import Request, Symptom, Verdict
+
+PAIRED_FLOORS = {"m": 0.05, "s": 0.3, "m/s": 0.02, "deg": 0.1, "deg/s": 2.0, "": 0.5}
+"""By unit. Finer than the gate's, as paired seeds meet the same noise on both sides."""
+RELATIVE = 0.03
+SPREADS = 1.5
+ALPHA = 0.01
+MOST_SUSPECTS = 4
+"""Tested in one confirmation. More would share ALPHA too thinly for six runs a side."""
+
+Runs = Sequence[Result]
+
+
+def says_nothing(run: Result) -> bool:
+    """It is about the machine, or about a parameter that was renamed, and not about the flying."""
+    return (
+        run.verdict == "skipped"
+        or run.category == "infrastructure"
+        or (run.verdict == "error" and (run.category == "evidence" or "param" in (run.code or "")))
+    )
+
+
+def failures(run: Result) -> list[str]:
+    failed = [each.id for each in run.criteria if each.outcome == "failed"]
+    return failed or ([] if run.passed else [run.code or run.verdict])
+
+
+def value_of(run: Result, name: str) -> float | None:
+    return run.metrics[name].value if name in run.metrics else None
+
+
+def rank_p(low: Sequence[float], high: Sequence[float]) -> float:
+    """How often chance alone would rank `high` so far above `low`."""
+    from scipy.stats import mannwhitneyu
+
+    return float(mannwhitneyu(high, low, alternative="greater").pvalue) if low and high else 1.0
+
+
+def count_p(few: Runs, many: Runs, name: str) -> float:
+    """How often chance alone would put so many of the failures into `many`."""
+    from scipy.stats import fisher_exact
+
+    hits = [sum(name in failures(each) for each in side) for side in (many, few)]
+    table = [[hits[0], len(many) - hits[0]], [hits[1], len(few) - hits[1]]]
+    return float(fisher_exact(table, alternative="greater").pvalue)
+
+
+class Oracle:
+    def __init__(self, request: Request, case: str) -> None:
+        self.case, self.tolerances = case, Tolerances(request.tolerances)
+        self.calibrated: Mapping[str, float] = request.floors.get(case, {})
+
+    def floor(self, name: str, good: Spread, by_unit: Mapping[str, float]) -> float:
+        stated = self.tolerances.stated(name, good)
+        usual = max(by_unit.get(good.unit, 0), RELATIVE * abs(good.mean))
+        return max(usual, self.calibrated.get(name, 0)) if stated is None else stated
+
+    def paired(self, goods: Runs, bads: Runs) -> list[Symptom]:
+        """Of flights that repeat, seed for seed. The clearest comes first."""
+        drifts = sorted(self._drifts(goods, bads), key=clearness, reverse=True)
+        return [*self._failures(goods, bads), *drifts]
+
+    def _failures(self, goods: Runs, bads: Runs) -> Iterator[Symptom]:
+        before = {name for each in goods for name in failures(each)}
+        for name in dict.fromkeys(name for each in bads for name in failures(each)):
+            showing = [each for each in bads if name in failures(each)]
+            triage = "consistent" if len(showing) == len(bads) else "intermittent"
+            first = showing[0]
+            found = next((each for each in first.criteria if each.id == name), None)
+            how = f"({found.text}) {found.describe()}" if found else f"({first.reason})"
+            yield Symptom(
+                self.case, "fail", name, "preexisting" if name in before else triage,
+                first.seed if first.deterministic else None,
+                f"{name} {how}, in {len(showing)} of {len(bads)} flights",
+            )  # fmt: skip
+
+    def _drifts(self, goods: Runs, bads: Runs) -> Iterator[Symptom]:
+        before, after = metrics_of(goods), metrics_of(bads)
+        for name, old in before.items():
+            if (new := after.get(name)) and old.n == new.n == len(goods) > 1:
+                noise = SPREADS * max(old.range, new.range)
+                threshold = max(self.floor(name, old, PAIRED_FLOORS), noise)
+                moves = [b - a for a, b in zip(old.values, new.values, strict=True)]
+                if min(moves) > threshold or max(moves) < -threshold:
+                    yield self._drift(name, old, new, threshold, goods[0].seed)
+
+    def _drift(
+        self, name: str, old: Spread, new: Spread, limit: float, seed: int | None
+    ) -> Symptom:
+        detail = f"{name} went from {old.mean:.4g} to {new.mean:.4g} {old.unit}".strip()
+        values = (list(old.values), list(new.values))
+        return Symptom(
+            self.case, "drift", name, "consistent", seed, detail, old.unit, *values, limit
+        )
+
+    def outside_bands(self, goods: Runs, bads: Runs) -> list[Symptom]:
+        """Of flights that do not repeat: suspects, which only fresh runs can confirm."""
+        before, after, drifts = metrics_of(goods), metrics_of(bads), []
+        for name, old in before.items():
+            if (new := after.get(name)) and min(old.n, new.n) > 1:
+                floor, middle = self.floor(name, old, FLOORS), median(new.values)
+                outside = not min(old.values) <= middle <= max(old.values)
+                if outside and abs(middle - median(old.values)) > floor:
+                    drifts.append(self._drift(name, old, new, floor, None))
+        drifts.sort(key=clearness, reverse=True)
+        return [*self._failures(goods, bads), *drifts[:MOST_SUSPECTS]]
+
+    def confirmed(self, suspects: Sequence[Symptom], goods: Runs, bads: Runs) -> list[Symptom]:
+        """On fresh runs. The suspects share ALPHA, and each must move the way that it did."""
+        found = []
+        for each in suspects:
+            p = significance(each, goods, bads)
+            holds = p <= ALPHA / len(suspects)
+            if each.kind == "fail":
+                old, new = (
+                    sum(each.name in failures(run) for run in side) for side in (goods, bads)
+                )
+                known = "preexisting" if old == len(goods) else "flaky"
+                triage = ("consistent" if new == len(bads) else "intermittent") if holds else known
+                detail = f"{each.detail}; then in {new} of {len(bads)} fresh ones, against {old} before the range"
+                found.append(evolve(each, triage=triage, detail=detail, p=p))
+            elif holds:
+                sides = [metrics_of(side)[each.name] for side in (goods, bads)]
+                if abs(median(sides[1].values) - median(sides[0].values)) > each.threshold:
+                    found.append(
+                        evolve(
+                            self._drift(each.name, sides[0], sides[1], each.threshold, None), p=p
+                        )
+                    )
+        return found
+
+
+def values_of(runs: Runs, name: str) -> list[float]:
+    return [value for each in runs if (value := value_of(each, name)) is not None]
+
+
+def significance(symptom: Symptom, goods: Runs, bads: Runs) -> float:
+    if symptom.kind == "fail":
+        return count_p(goods, bads, symptom.name)
+    old, new = values_of(goods, symptom.name), values_of(bads, symptom.name)
+    return rank_p(old, new) if symptom.shift > 0 else rank_p(new, old)
+
+
+def clearness(symptom: Symptom) -> float:
+    """How many times its threshold, or its noise, a metric moved."""
+    noise = fmean(max(side) - min(side) for side in (symptom.good, symptom.bad))
+    return abs(symptom.shift) / max(symptom.threshold, noise, 1e-9)
+
+
+def verdict_of(case: str, symptoms: list[Symptom], otherwise: str, runs: Runs) -> Verdict:
+    ids = [each.run_id for each in runs]
+    if not (new := [each for each in symptoms if each.counts]):
+        notes = "".join(f"; {each.triage}: {each.name}" for each in symptoms)
+        return Verdict(case, "pass", otherwise + notes, symptoms, ids)
+    more = f", and {len(new) - 1} more" if len(new) > 1 else ""
+    return Verdict(case, new[0].kind, new[0].detail + more, symptoms, ids)

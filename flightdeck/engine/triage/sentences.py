@@ -1,0 +1,122 @@
+"""An investigation in words: its answer, what to check next, and the command that repeats it."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator
+from typing import Any
+
+from attrs import asdict
+
+from flightdeck.engine.triage.record import SEEDS, Blame, Culprit, Investigation
+
+
+def who(culprit: Culprit) -> str:
+    if culprit.commit:
+        return f"Commit {culprit.candidates[0]}"
+    return f"One of {len(culprit.candidates)} commits ({', '.join(c.short for c in culprit.candidates[:6])})"
+
+
+def what(blame: Blame) -> str:
+    symptom = blame.symptom
+    if symptom.kind == "digest":
+        return f"changed the flight of {symptom.case}: {blame.why}"
+    if symptom.kind == "fail":
+        seed = (
+            f" on seed {symptom.seed}"
+            if symptom.triage == "intermittent" and symptom.seed is not None
+            else ""
+        )
+        return f"made {symptom.name} fail in {symptom.case}{seed}"
+    if blame.before is None or blame.after is None:
+        return f"changed {symptom.name} in {symptom.case}"
+    unit = f" {symptom.unit}".rstrip()
+    return (
+        f"{'raised' if blame.after > blame.before else 'lowered'} {symptom.name} in {symptom.case} "
+        f"by {abs(blame.after - blame.before):.3g}{unit}, from {blame.before:.4g} to {blame.after:.4g}{unit}"
+    )
+
+
+def leading(culprit: Culprit) -> Blame:
+    return next((each for each in culprit.blames if each.verified), culprit.blames[0])
+
+
+def headline(record: Investigation) -> str:
+    ends = f"{record.good.short} and {record.bad.short}"
+    outcomes = [each.outcome for each in record.verdicts if each.outcome != "skipped"]
+    if record.outcome == "unfinished" or (record.outcome == "inconclusive" and not outcomes):
+        stopped = record.doing.partition("\n")[0]
+        return f"No answer between {ends}: {stopped or 'nothing could be flown'}."
+    if named := [each for each in record.culprits if each.verified]:
+        others = {1: "", 2: "; there is one more culprit"}.get(
+            len(named), f"; there are {len(named) - 1} more culprits"
+        )
+        return f"{who(named[0])} {what(leading(named[0]))}{others}."
+    if record.culprits:
+        symptom = record.culprits[0].blames[0].symptom
+        return f"Between {ends}, in {symptom.case}, {symptom.detail}; no single commit was shown to cause it."
+    if record.outcome == "no_difference":
+        return f"Nothing that goes into the firmware differs between {ends}, so nothing was flown."
+    counts = ", ".join(f"{outcomes.count(each)} {each}" for each in dict.fromkeys(outcomes))
+    if record.outcome == "inconclusive":
+        return f"No regression was found between {ends}, but not all could be judged: {counts}."
+    return f"No regression between {ends} in the scenarios flown: {counts}."
+
+
+def next_checks(record: Investigation) -> Iterator[str]:
+    for culprit in record.culprits:
+        last, blame = culprit.candidates[-1], leading(culprit)
+        if not culprit.verified:
+            yield f"{last.short} was not verified ({blame.why}): several commits may each add a part."
+            continue
+        yield f"Read what {last.short} does in {', '.join(culprit.files[:4])}, and whether {last.author} meant this."
+        if not culprit.commit:
+            yield "The commits before it do not build or do not fly, so each of them may be the cause."
+        if len(last.parents) > 1:
+            yield f"{last.short} is a merge whose branch did not show this by itself: look at how the two sides meet."
+        before, after = blame.runs
+        yield f"See every metric: flightdeck compare {after} --baseline {before} --intended firmware"
+    if any(each.verified for each in record.culprits):
+        yield f"Try the revert: flightdeck fix {record.id}"
+    for each in record.symptoms:
+        if not each.counts:
+            yield f"{each.case} has a finding that is {each.triage}, and was not bisected: {each.detail}"
+    if record.outcome == "clean":
+        yield "This speaks only for code that ran. --coverage shows which changed lines did, and --targeted flies more."
+
+
+def command(record: Investigation) -> str:
+    request = record.request
+    words = ["flightdeck", "investigate", *request.scenarios, "--repo", request.repo]
+    words += ["--good", record.good.short, "--bad", record.bad.short]
+    for flag, value, usual in (
+        ("--vehicle", request.vehicle, None),
+        ("--model", request.model, ""),
+        ("--seeds", request.seeds, SEEDS),
+        ("--suite", request.suite, "scenarios"),
+    ):
+        words += [flag, str(value)] if value != usual else []
+    for flag, given in (
+        ("--set", request.inputs),
+        ("--param", request.params),
+        ("--tolerance", request.tolerances),
+    ):
+        words += [word for name, each in given.items() for word in (flag, f"{name}={each}")]
+    words += [f"--{each}" for each in ("exact", "targeted", "coverage") if getattr(request, each)]
+    return shlex.join(words + ["--floors", "floors.json"] * bool(request.floors))
+
+
+def facts(record: Investigation) -> dict[str, Any]:
+    """For `--json`. A culprit is a commit, or a set of them, that was verified against its parent."""
+    described = [
+        {**asdict(each), "verified": each.verified, "summary": what(leading(each))}
+        for each in record.culprits
+    ]
+    return asdict(record) | {
+        "answer": headline(record),
+        "culprits": [each for each in described if each["verified"]],
+        "unverified": [each for each in described if not each["verified"]],
+        "flights": len(record.runs),
+        "builds": len(record.built),
+        "reproduce": command(record),
+    }

@@ -1,0 +1,50 @@
+"""Sections of a report's document, as lines of text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from flightdeck.engine.files import printable
+from flightdeck.engine.reports.document import Block, Bullets, Command, Diff, Heading, Table, Text
+from flightdeck.widgets.ink import Line, mark, wrapped
+
+_DIFF_ROLES = {"added": "good", "removed": "bad", "place": "soft", "": ""}
+WIDEST_CELL = 28
+
+
+def lines_of(blocks: Sequence[Block], width: int) -> Iterator[Line]:
+    for block in blocks:
+        match block:
+            case Heading(text):
+                yield from wrapped(text, width, "strong")
+            case Text(text) | Command(text):
+                yield from wrapped(text, width)
+            case Bullets(items):
+                yield from (line for each in items for line in wrapped(f"- {each}", width))
+            case Diff():
+                yield from ([(line, _DIFF_ROLES[kind])] for line, kind in block.lines)
+            case Table(rows, columns, "") if rows:
+                yield from _table([columns, *rows] if columns else rows, bool(columns), width)
+
+
+def _table(rows: Sequence[Sequence[object]], headed: bool, width: int) -> Iterator[Line]:
+    """The last column takes the room that is left, and wraps."""
+    cells = [[printable(str(cell)) for cell in row] for row in rows]
+    widest = max(WIDEST_CELL, width // 3)
+    widths = [min(widest, max(map(len, column))) for column in zip(*cells, strict=True)][:-1]
+    indent = sum(widths) + 2 * len(widths)
+    for number, (*first, last) in enumerate(cells):
+        role = "soft" if headed and not number else ""
+        head = [
+            (
+                (text if len(text) <= size else f"{text[: size - 1]}…").ljust(size + 2),
+                role or _role(text),
+            )
+            for text, size in zip(first, widths, strict=True)
+        ]
+        for place, line in enumerate(wrapped(last, width - indent, role) or [[]]):
+            yield [*([(" " * indent, "")] if place else head), *line]
+
+
+def _role(text: str) -> str:
+    return "" if (role := mark(text)[1]) == "soft" else role
