@@ -1,14 +1,24 @@
-"""Name what was never flown on real firmware. Exit 3 if nothing was."""
+"""Name what was never flown on real firmware. With --repo: which changed lines the suite runs."""
 
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
+from attrs import asdict
+
 from flightdeck.cli.documents import report
-from flightdeck.cli.options import add_json, add_settings, settings_of
+from flightdeck.cli.flying import add_batch_options, batch_of
+from flightdeck.cli.options import settings_of
+from flightdeck.cli.ranges import add_ends
+from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence.index import read_index
+from flightdeck.engine.reports.document import Document
+from flightdeck.engine.settings import Settings
 from flightdeck.engine.studies.coverage import Inventory, coverage_document, covering_runs
 from flightdeck.engine.studies.suite import load_scenarios
+from flightdeck.engine.triage.investigate import open_lab
+from flightdeck.engine.triage.lines import line_coverage
+from flightdeck.engine.triage.record import Request
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -19,12 +29,14 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="SCENARIO",
         help="Default: the bundled ones.",
     )
-    add_settings(parser, "firmware", "runs_dir")
-    add_json(parser)
+    add_ends(parser, required=False)
+    add_batch_options(parser, resumes=False, shards=False)
 
 
 def run(arguments: Namespace) -> int:
     settings = settings_of(arguments)
+    if arguments.repo or arguments.good or arguments.bad:
+        return _lines(arguments, settings)
     items = Inventory(load_scenarios(arguments.scenarios), settings).items
     covered = covering_runs(read_index(settings.runs_dir), settings.runs_dir)
     facts = [
@@ -38,3 +50,19 @@ def run(arguments: Namespace) -> int:
     ]
     report(coverage_document(items, covered), facts, arguments.json)
     return 0 if any(each["flown"] for each in facts) else 3
+
+
+def _lines(arguments: Namespace, settings: Settings) -> int:
+    if not (arguments.repo and arguments.good and arguments.bad):
+        raise InputError("line coverage needs a range", "Give --repo, --good and --bad.")
+    request = Request(
+        str(arguments.repo), arguments.good, arguments.bad, arguments.scenarios, arguments.vehicle
+    )
+    with batch_of(arguments, settings, steps=False) as batch:
+        lab = open_lab(request, settings, batch)
+        lab.kept = False
+        found = [line_coverage(lab, each) for each in lab.suite.targets]
+    sections = [(each.target, list(each.blocks())[1:]) for each in found]
+    document = Document("Line coverage", "", " ".join(each.answer for each in found), sections)
+    report(document, [asdict(each) | {"counts": each.counts} for each in found], arguments.json)
+    return 3 if any(each.silent for each in found) else 0

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from argparse import ArgumentParser, Namespace
 
 from attrs import asdict
@@ -10,17 +11,22 @@ from flightdeck.cli.options import add_json, add_repo, add_settings, flags_of, s
 from flightdeck.cli.output import say, say_json
 from flightdeck.cli.progress import building
 from flightdeck.engine.errors import InputError
-from flightdeck.engine.studies.doctor import PROBLEM, examine, examine_checkout
+from flightdeck.engine.firmware.profile import profile_text
+from flightdeck.engine.studies.doctor import PROBLEM, examine, examine_checkout, this_machine
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_settings(parser, "firmware", "runs_dir")
+    add_settings(parser, "firmware", "runs_dir", "profile")
+    parser.add_argument("--pin", action="store_true", help="Print a profile of this machine.")
     add_repo(parser, required=False)
     parser.add_argument("--build", action="store_true", help="With --repo: build HEAD, and run it.")
     add_json(parser)
 
 
 def run(arguments: Namespace) -> int:
+    if arguments.pin:
+        sys.stdout.write(profile_text(this_machine(settings_of(arguments))))
+        return 0
     checks = examine(**flags_of(arguments))
     if arguments.build and not arguments.repo:
         raise InputError("--build needs a checkout", "Add --repo DIR.")

@@ -1,32 +1,47 @@
-"""List the models that `--model` can name."""
+"""List the models that `--model` can name, and what each Gazebo model lacks on this machine."""
 
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from flightdeck.cli.options import add_json, add_settings, settings_of
 from flightdeck.cli.output import say_json, table
-from flightdeck.engine.flight.plan import firmware_choices, offered
+from flightdeck.engine.errors import InputError
+from flightdeck.engine.firmware.scan import scan
+from flightdeck.engine.studies.models import listing
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "action", nargs="?", choices=["scan"], help="Derive models from a SITL_Models checkout."
+    )
+    parser.add_argument(
+        "checkout", nargs="?", type=Path, metavar="DIR", help="Default: the setting sitl_models."
+    )
     add_settings(parser, "firmware")
     add_json(parser)
 
 
 def run(arguments: Namespace) -> int:
-    listed = [
-        {
-            "name": model.name,
-            "vehicle": model.vehicle,
-            "firmware": firmware.name,
-            "tier": firmware.tier,
-            "about": model.doc,
-        }
-        for firmware, model in offered(firmware_choices(settings_of(arguments)))
-    ]
+    settings = settings_of(arguments)
+    if not arguments.action:
+        listed = [each._asdict() for each in listing(settings)]
+        rows = [
+            [*list(each.values())[:-2], _about(each["about"], each["lacks"])] for each in listed
+        ]
+        heading = ["NAME", "VEHICLE", "FIRMWARE", "TIER", "ABOUT"]
+    elif checkout := arguments.checkout or settings.sitl_models:
+        listed = [each._asdict() for each in scan(checkout, settings)]
+        rows, heading = [list(each.values()) for each in listed], ["NAME", "STATUS", "DETAIL"]
+    else:
+        raise InputError("there is nothing to scan", "Name a checkout, or set sitl_models.")
     if arguments.json:
         say_json(listed)
     else:
-        table([[key.upper() for key in listed[0]], *(list(each.values()) for each in listed)])
+        table([heading, *rows])
     return 0
+
+
+def _about(doc: str, lacks: list[str]) -> str:
+    return f"{doc} Lacks {'; '.join(lacks)}." if lacks else doc

@@ -15,6 +15,9 @@ _METAVARS = {
     "runs_dir": "DIR",
     "link": "auto|tcp",
     "build_command": "COMMAND",
+    "profile": "FILE",
+    "connect": "ADDRESS",
+    "connect_logs": "DIR",
 }
 
 

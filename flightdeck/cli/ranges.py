@@ -13,8 +13,8 @@ from flightdeck.engine.triage.calibrate import read_floors
 from flightdeck.engine.triage.record import SEEDS, Request
 
 
-def add_ends(parser: ArgumentParser, *, required: bool = True) -> None:
-    add_repo(parser, required=required)
+def add_ends(parser: ArgumentParser, *, required: bool = True, builds: bool = True) -> None:
+    add_repo(parser, required=required, builds=builds)
     parser.add_argument(
         "--good", required=required, metavar="REV", help="A commit that flies well."
     )
@@ -27,6 +27,13 @@ def add_scenarios(parser: ArgumentParser) -> None:
     )
 
 
+def add_investigation(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "investigation", nargs="?", default="latest", metavar="INVESTIGATION",
+        help="Its folder, its id or part of that, or `latest`.",
+    )  # fmt: skip
+
+
 def add_request(parser: ArgumentParser) -> None:
     add_scenarios(parser)
     parser.add_argument(
@@ -37,6 +44,16 @@ def add_request(parser: ArgumentParser) -> None:
         "--exact", action="store_true", help="Find the first commit that changes a flight at all."
     )
     parser.add_argument("--floors", type=Path, metavar="FILE", help="As `calibrate` wrote them.")
+    parser.add_argument(
+        "--suite", choices=["scenarios", "autotest"], default="scenarios",
+        help="With autotest, SCENARIO names ArduPilot's own tests, such as Copter.ModeLoiter.",
+    )  # fmt: skip
+    parser.add_argument(
+        "--targeted", action="store_true", help="Also fly what `impact --plan` lists."
+    )
+    parser.add_argument(
+        "--coverage", action="store_true", help="Also find which changed lines ran."
+    )
     add_tolerance(parser)
     add_settings(parser, "model")
     add_variations(parser)
@@ -57,4 +74,7 @@ def request_of(arguments: Namespace, settings: Settings) -> Request:
         arguments.exact,
         pairs(arguments.tolerance, "--tolerance"),
         read_floors(arguments.floors) if arguments.floors else {},
+        arguments.suite,
+        arguments.targeted,
+        arguments.coverage,
     )

@@ -15,11 +15,14 @@ from flightdeck.cli.flying import (
     plans_of,
     prepare_output,
 )
-from flightdeck.cli.options import settings_of
-from flightdeck.cli.output import note, say, say_json
+from flightdeck.cli.options import add_settings, settings_of
+from flightdeck.cli.output import note, say, say_json, table
+from flightdeck.engine.errors import Cause
 from flightdeck.engine.evidence.result import TRAINER_NOTE, Result
 from flightdeck.engine.files import write_atomically
 from flightdeck.engine.firmware.registry import GET_FIRMWARE
+from flightdeck.engine.flight.environment import prepare_only
+from flightdeck.engine.flight.plan import Plan
 from flightdeck.engine.judge.verdict import EXIT_CODES, overall
 from flightdeck.engine.studies.batch import shard_of
 from flightdeck.engine.studies.planning import warnings_of
@@ -35,6 +38,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_flight_options(parser)
     add_batch_options(parser, resumes=False, retries=0)
     parser.add_argument("--junit", type=Path, metavar="FILE", help="Write JUnit XML.")
+    add_settings(parser, "profile", "connect", "connect_logs")
+    parser.add_argument("--gui", action="store_const", const=True, help="Open Gazebo's window.")
+    parser.add_argument(
+        "--prepare",
+        action="store_true",
+        help="Write the inputs and check the machine, without flying.",
+    )
 
 
 def run(arguments: Namespace) -> int:
@@ -42,6 +52,8 @@ def run(arguments: Namespace) -> int:
     plans = shard_of(
         plans_of(arguments.scenarios or ["hover"], arguments, settings), arguments.shard
     )
+    if arguments.prepare:
+        return _prepare(plans, arguments.json)
     prepare_output(junit := arguments.junit)
     for warning in dict.fromkeys(each for plan in plans for each in warnings_of(plan.scenario)):
         note(f"warning: {warning}")
@@ -62,6 +74,26 @@ def run(arguments: Namespace) -> int:
     return (
         130 if batch.controls.cancelled else EXIT_CODES[overall([each.verdict for each in results])]
     )
+
+
+def _prepare(plans: Sequence[Plan], as_json: bool) -> int:
+    found = []
+    for plan in plans:
+        folder, stop = prepare_only(plan)
+        status = "ok" if not stop else "skipped" if stop.cause == Cause.UNMET else "error"
+        found.append(
+            {
+                "status": status,
+                "scenario": plan.scenario.id,
+                "path": str(folder),
+                "reason": stop and stop.reason,
+            }
+        )
+    if as_json:
+        say_json(found)
+    else:
+        table([cell or "" for cell in each.values()] for each in found)
+    return EXIT_CODES[overall([str(each["status"]).replace("ok", "pass") for each in found])]
 
 
 def _summarise(results: Sequence[Result], planned: int) -> None:

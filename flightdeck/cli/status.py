@@ -12,6 +12,7 @@ from flightdeck.engine.evidence.index import read_index
 from flightdeck.engine.files import write_atomically
 from flightdeck.engine.reports.document import markdown
 from flightdeck.engine.studies.coverage import claims, status_document
+from flightdeck.engine.studies.models import verified
 from flightdeck.engine.studies.suite import load_scenarios
 
 
@@ -24,20 +25,23 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="Those that may be untested. Default: the bundled ones.",
     )
     parser.add_argument("--out", type=Path, metavar="FILE", help="Write it there.")
+    parser.add_argument("--models", action="store_true", help="With --json: the Gazebo models.")
     add_settings(parser, "runs_dir")
     add_json(parser)
 
 
 def run(arguments: Namespace) -> int:
-    entries = read_index(settings_of(arguments).runs_dir)
+    settings = settings_of(arguments)
+    entries = read_index(settings.runs_dir)
+    models = list(verified(entries, settings))
     found = claims(entries, load_scenarios(arguments.scenarios))
     for each in [each for each in entries if each.verdict == "damaged"]:
         note(f"warning: {each.run_id} is damaged, and is left out")
     if arguments.out:
-        write_atomically(arguments.out, markdown(status_document(found)))
+        write_atomically(arguments.out, markdown(status_document(found, models)))
     if arguments.json:
-        say_json([each._asdict() for each in found])
+        say_json([each._asdict() for each in (models if arguments.models else found)])
     elif not arguments.out:
-        sys.stdout.write(markdown(status_document(found)))
+        sys.stdout.write(markdown(status_document(found, models)))
     statuses = {each.status for each in found}
     return 1 if statuses & {"failed", "flaky"} else 0 if "passed" in statuses else 3

@@ -19,7 +19,7 @@ from flightdeck.engine.errors import Cause, Stop
 LIBC = ctypes.CDLL(None, use_errno=True)
 GRACE_SECONDS = 3.0
 SET_PARENT_DEATH_SIGNAL = 1
-CLAIM_PORTS = {"cpu": 23000, "px4": 24000}
+CLAIM_PORTS = {"cpu": 23000, "px4": 24000, "gazebo": 25000}
 
 
 def die_with_parent(sent: signal.Signals) -> None:

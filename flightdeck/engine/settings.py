@@ -61,16 +61,18 @@ def _words(value: object) -> tuple[str, ...]:
     return tuple(map(_text, value) if isinstance(value, list) else _text(value).split())
 
 
+def _flag(value: object) -> bool:
+    return ["false", "0", "true", "1"].index(str(value).lower()) > 1
+
+
 def _port(value: object) -> int:
     if (port := _count(value)) > 65535:
         raise ValueError
     return port
 
 
-def _link(value: object) -> str:
-    if value not in ("auto", "tcp"):
-        raise ValueError
-    return str(value)
+def _one_of(*words: str) -> Callable[[object], str]:
+    return lambda value: words[words.index(str(value))]
 
 
 def _setting(default: object, read: Callable[[object], object], wants: str, doc: str) -> Any:
@@ -92,7 +94,10 @@ class Settings:
     )
     jobs: int = _setting(0, _count, "a whole number", "Flights at once. 0 fills the machine.")
     link: str = _setting(
-        "auto", _link, "auto or tcp", "ArduPilot's link: `auto` is lockstep wherever that works."
+        "auto",
+        _one_of("auto", "tcp"),
+        "auto or tcp",
+        "ArduPilot's link: `auto` is lockstep wherever that works.",
     )
     watchdog: float = _setting(
         20.0, _positive, "seconds", "Wall seconds of silence after which a simulator is frozen."
@@ -102,6 +107,32 @@ class Settings:
         _text,
         "a URL",
         "The list of official builds that `firmware get` reads.",
+    )
+    gazebo: Path | None = _setting(
+        None, _path, "a folder", "Gazebo's installation, which holds bin/gz. Default: `gz` on PATH."
+    )
+    ardupilot_gazebo: Path | None = _setting(
+        None, _path, "a folder", "A built checkout of the ardupilot_gazebo plugin."
+    )
+    sitl_models: Path | None = _setting(None, _path, "a folder", "A checkout of SITL_Models.")
+    px4_models: Path | None = _setting(
+        None, _path, "a folder", "PX4's Gazebo models. Default: those in PX4's checkout."
+    )
+    models_file: Path | None = _setting(
+        None,
+        _path,
+        "a file",
+        "Your own Gazebo models. Default: `models.yaml` in your config folder.",
+    )
+    gui: bool = _setting(False, _flag, "true or false", "Open Gazebo's window.")
+    profile: Path | None = _setting(
+        None, _path, "a file", "Revisions that this machine must have before anything flies."
+    )
+    connect: str = _setting(
+        "", _text, "an address", "Attach to a running simulator, such as tcp:127.0.0.1:5760."
+    )
+    connect_logs: Path | None = _setting(
+        None, _path, "a folder", "Where that simulator writes its own logs."
     )
     builds_dir: Path | None = _setting(
         None, _path, "a folder", "Build trees and finished builds. Default: in your cache folder."
@@ -114,6 +145,16 @@ class Settings:
     )
     loose_submodules: tuple[str, ...] = _setting(
         (), _words, "a list of paths", "Submodules to build as checked out, whatever a commit pins."
+    )
+    assistant: str = _setting(
+        "",
+        _one_of("", "openai", "anthropic"),
+        "openai or anthropic",
+        "The protocol of a language model. Empty is off.",
+    )
+    assistant_model: str = _setting("", _text, "a name", "The model to ask.")
+    assistant_url: str = _setting(
+        "", _text, "a URL", "Its API's base, which ends in /v1. Default: the provider's."
     )
     scripts_dir: Path | None = _setting(
         None,
@@ -170,6 +211,12 @@ def _candidates(flags: Mapping[str, object]) -> Iterator[tuple[str, object, str,
         for name, value, where in read_toml(path):
             if name not in SETTINGS:
                 raise InputError(f"unknown setting '{name}'", nearest(name, SETTINGS), where)
+            if name.startswith("assistant") and path.parent != config_dir():
+                # Or a folder that someone else wrote could have your key sent to them.
+                remedy = (
+                    f"Move it to {config_dir() / FILE_NAME}, or export FLIGHTDECK_{name.upper()}."
+                )
+                raise InputError(f"{name} is not a project's to set", remedy, where)
             yield name, value, where, path.parent
     for name in SETTINGS:
         variable = f"FLIGHTDECK_{name.upper()}"

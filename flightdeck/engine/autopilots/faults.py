@@ -35,6 +35,8 @@ class Mechanism:
     failure_unit: int | None = None
     """For MAV_CMD_INJECT_FAILURE."""
     fits: Callable[[Vehicle], bool] = lambda vehicle: True
+    blows: bool = False
+    """Whether it moves a Gazebo world's air."""
 
 
 @frozen
@@ -195,6 +197,8 @@ _CATALOGUE = [
                   "SIM_BAT_MIN_PCT", lambda vehicle, given: {"SIM_BAT_MIN_PCT": given["to"], "SIM_BAT_DRAIN": 5}),
     ), (_number("to", "The charge that is left.", "%", 10, 0, 40),)),
     Fault("wind", "A steady wind, with turbulence if asked.", (
+        Mechanism("world", "", "Gazebo's air moves, without turbulence.", proofs.WORLD_WIND,
+                  fits=lambda vehicle: vehicle.air is not None, blows=True),
         Mechanism("air", _AP, "The simulator's air moves. The proof is the drag that it causes.", proofs.WIND,
                   "SIM_WIND_SPD", _wind, fits=lambda vehicle: vehicle.kind == "copter"),
         Mechanism("air", _AP, "The same on a plane, proven by airspeed against ground speed.", proofs.WIND_ON_WINGS,

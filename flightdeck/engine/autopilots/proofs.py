@@ -130,3 +130,18 @@ PITOT_STUCK = Proof("the airspeed that the pitot's pressure gives", "m/s", _pito
                     lambda before, now, given: abs(now - given["reads"]) < 2 < abs(before - given["reads"]) / 2,
                     ("SCALED_PRESSURE",), ticks=5)
 # fmt: on
+
+
+def wind_velocity(given: Values) -> complex:
+    """Where the air goes, which is opposite to where it is said to come from."""
+    return -cmath.rect(given["speed"], math.radians(given["from"]))
+
+
+WORLD_WIND = Proof(
+    "the wind along its asked direction, in the world's state,",
+    "m/s",
+    lambda vehicle, given: (
+        (vehicle.air.now / wind_velocity({**given, "speed": 1})).real if vehicle.air else math.nan
+    ),
+    lambda before, now, given: abs(now - given["speed"]) < 0.1 * abs(before - given["speed"]),
+)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol
 
 from flightdeck.engine.autopilots.modes import MODES, Modes
 from flightdeck.engine.errors import Cause, Refused, Stop
@@ -45,6 +45,14 @@ CAPABILITIES = {
 }
 
 
+class Air(Protocol):
+    """The air of a simulated world. Velocities are north, with east as the imaginary part."""
+
+    now: complex
+
+    def blow(self, velocity: complex) -> None: ...
+
+
 class Vehicle(ABC):
     autopilot: ClassVar[str]
     streams: ClassVar[tuple[str, ...]]
@@ -61,6 +69,8 @@ class Vehicle(ABC):
         self.kind = kind
         """The vehicle's class: as the firmware suggests at first, then as probed."""
         self.capabilities: frozenset[str] = frozenset()
+        self.air: Air | None = None
+        """In Gazebo, if the scenario has wind."""
         self.params = Parameters(link, self.bytewise)
         self.sticks: dict[str, float] = {}
         self.switches: dict[int, int] = {}

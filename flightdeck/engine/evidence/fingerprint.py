@@ -5,14 +5,10 @@ from __future__ import annotations
 import platform
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from typing import Any
 
 from flightdeck.engine import __version__
-from flightdeck.engine.errors import InputError
-from flightdeck.engine.files import read_json
-from flightdeck.engine.firmware.builds import BUILD_NOTE, BUILD_SCHEMA, Firmware
-from flightdeck.engine.firmware.git import checkout_state
+from flightdeck.engine.firmware.builds import Firmware
 from flightdeck.engine.judge.advisories import Advisory
 
 SCHEMA = 1
@@ -30,12 +26,8 @@ def identify(firmware: Firmware) -> dict[str, Fact]:
     why = (
         "the trainer is part of flightdeck" if not firmware.binary else "the binary has no checkout"
     )
-    commit = dirty = None
-    if firmware.checkout:
-        why = "git cannot read the checkout"
-        commit, dirty = checkout_state(firmware.checkout)
-        with suppress(InputError, KeyError):
-            commit, dirty = read_json(firmware.checkout / BUILD_NOTE, BUILD_SCHEMA)["commit"], False
+    why = "git cannot read the checkout" if firmware.checkout else why
+    commit, dirty = firmware.origin()
     return {
         "binary_sha256": fact(
             firmware.hash, "the binary cannot be read" if firmware.binary else why
@@ -51,11 +43,16 @@ def fingerprint(
     version: str,
     physics: str,
     inputs: Mapping[str, str | None],
+    gazebo: str | None = None,
 ) -> dict[str, Any]:
     commit = re.search(r"\(([0-9a-f]{7,40})\)", version)
     engine = {"trainer": f"flightdeck trainer {__version__}", "px4": "PX4 SIH"}.get(
         firmware.family, "ArduPilot SITL"
     )
+    built_in = "the simulator is part of the firmware, which did not report a version"
+    simulator = fact(version, built_in)
+    if gazebo is not None:
+        engine, simulator = "Gazebo", fact(gazebo, "Gazebo did not report its version")
     return {
         "schema": SCHEMA,
         "flightdeck": fact(__version__, ""),
@@ -65,9 +62,7 @@ def fingerprint(
         "firmware_commit": fact(commit and commit[1], "the firmware did not report its commit"),
         **identified,
         "simulator": fact(f"{engine}, model {physics}", ""),
-        "simulator_version": fact(
-            version, "the simulator is part of the firmware, which did not report a version"
-        ),
+        "simulator_version": simulator,
         "inputs": dict(inputs),
     }
 

@@ -45,19 +45,22 @@ class Manifest:
         )
 
 
-def expected(folder: Path, log_name: str) -> list[Artefact]:
-    """What a flight leaves before it is judged."""
+def inputs_of(folder: Path) -> list[Artefact]:
     inputs = sorted(each for each in (folder / "inputs").rglob("*") if each.is_file())
+    producer = "the user, or the planner"
+    return [Artefact(each.relative_to(folder).as_posix(), producer, "input 1") for each in inputs]
+
+
+def expected(log_name: str, logs: bool) -> list[Artefact]:
+    """What a flight leaves before it is judged."""
     return [
-        *(
-            Artefact(each.relative_to(folder).as_posix(), "the user, or the planner", "input 1")
-            for each in inputs
-        ),
         Artefact("telemetry.tlog", "the link", "MAVLink tlog"),
         Artefact("events.jsonl", "the runner", "events 1"),
         Artefact("flight.json", "the runner", "flight 1"),
         Artefact("console.log", "the simulator", "text"),
-        Artefact(log_name, "the autopilot", "ULog" if log_name.endswith("ulg") else "dataflash"),
+        Artefact(
+            log_name, "the autopilot", "ULog" if log_name.endswith("ulg") else "dataflash", logs
+        ),
         Artefact("params.parm", "the autopilot", "parameters"),
         Artefact("params_changed.parm", "the autopilot's log", "parameters", required=False),
         Artefact("fingerprint.json", "the runner", "fingerprint 1"),

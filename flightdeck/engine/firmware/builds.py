@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
 from attrs import frozen
 
 from flightdeck.engine.errors import InputError
-from flightdeck.engine.files import sha256_of
+from flightdeck.engine.files import read_json, sha256_of
+from flightdeck.engine.firmware.git import checkout_state
 
 BINARIES = {
     "copter": "build/sitl/bin/arducopter",
@@ -21,6 +23,8 @@ BINARIES = {
 }
 BUILD_NOTE, BUILD_SCHEMA = "build.json", 1
 """In a build that flightdeck made: the commit that it was made from."""
+COUNTS = "gcov"
+"""The folder of a run into which a build with gcov writes."""
 BUILD_IT = (
     "Build it first: `./waf configure --board sitl && ./waf copter`, or `make px4_sitl_default`."
 )
@@ -53,6 +57,14 @@ class Firmware:
             return _hash_while_unchanged(self.binary, status.st_mtime_ns, status.st_size)
         except OSError:
             return None
+
+    def origin(self) -> tuple[str | None, bool | None]:
+        """Its checkout's commit, and whether that has uncommitted changes. None is unknown."""
+        if not self.checkout:
+            return None, None
+        with suppress(InputError, KeyError):
+            return read_json(self.checkout / BUILD_NOTE, BUILD_SCHEMA)["commit"], False
+        return checkout_state(self.checkout)
 
 
 @lru_cache(maxsize=16)

@@ -12,7 +12,9 @@ from typing import Any
 from attrs import field, frozen
 
 from flightdeck.engine.files import bundled, read_input
+from flightdeck.engine.firmware.airframes import Airframe, Installations, airframes, installations
 from flightdeck.engine.firmware.builds import Firmware
+from flightdeck.engine.settings import Settings
 from flightdeck.engine.spec.nodes import parse_yaml
 from flightdeck.engine.spec.paramfile import read_params
 
@@ -29,14 +31,42 @@ class Model:
     params: Mapping[str, float] = field(factory=dict)
     files: tuple[Path, ...] = ()
     doc: str = ""
+    airframe: Airframe | None = None
+    """If it flies in Gazebo."""
+    base: Model | None = None
+    """The frame whose parameters come before its own."""
 
     def defaults(self) -> dict[str, float]:
         from_files = (each for path in self.files for each in read_params(path).items())
-        return dict(from_files) | dict(self.params)
+        return (self.base.defaults() if self.base else {}) | dict(from_files) | dict(self.params)
 
 
-def models_of(firmware: Firmware) -> dict[str, Model]:
+def models_of(firmware: Firmware, settings: Settings) -> dict[str, Model]:
     """The usual model of each vehicle class comes before the others of that class."""
+    frames, installed = _frames(firmware), installations(settings, firmware)
+    fitting = [each for each in airframes(settings).values() if each.firmware == firmware.family]
+    return frames | {each.name: _in_gazebo(each, frames, installed) for each in fitting}
+
+
+def _in_gazebo(airframe: Airframe, frames: Mapping[str, Model], installed: Installations) -> Model:
+    """A file that is missing is left out here, and named when the flight is prepared."""
+    base = frames.get(airframe.frame)
+    located = filter(None, map(installed.locate, airframe.param_files))
+    files = tuple(each for each in located if each.is_file())
+    physics = f"{airframe.frame}:gz_{airframe.spawn}" if airframe.firmware == "px4" else "JSON"
+    return Model(
+        airframe.name,
+        airframe.vehicle,
+        physics,
+        airframe.params,
+        files,
+        airframe.doc,
+        airframe,
+        base,
+    )
+
+
+def _frames(firmware: Firmware) -> dict[str, Model]:
     own = _bundled_models().get(firmware.family, {})
     if not firmware.checkout or firmware.family not in SECTIONS:
         return own

@@ -14,6 +14,7 @@ from flightdeck.engine.errors import Cause
 from flightdeck.engine.evidence import fingerprint, manifest
 from flightdeck.engine.evidence.result import FILE_NAME, TRAINER_NOTE, Result
 from flightdeck.engine.files import write_atomically, write_json
+from flightdeck.engine.flight import environment
 from flightdeck.engine.flight.judging import judge_flight
 from flightdeck.engine.flight.plan import Plan
 from flightdeck.engine.flight.setup import key_of, setup_of
@@ -40,6 +41,8 @@ class Flown:
     unrepeatable: str
     log_name: str
     firmware: Mapping[str, fingerprint.Fact]
+    logs: bool = True
+    """False for an attached simulator whose logs we cannot reach."""
 
 
 def finish(
@@ -47,10 +50,16 @@ def finish(
 ) -> Result:
     logs = read_run_logs(folder, record.home, record.vehicle)
     problems = _problems(record, logs, flown.log_name)
-    inputs = manifest.surveyed(folder, manifest.expected(folder, flown.log_name), {})
-    hashes = {each.path: each.sha256 for each in inputs if each.path.startswith("inputs/")}
+    inputs = manifest.surveyed(folder, manifest.inputs_of(folder), {})
+    hashes = {each.path: each.sha256 for each in inputs}
+    changes, gazebo = environment.noted(folder) if plan.model.airframe else ([], None)
     prints = fingerprint.fingerprint(
-        plan.firmware, flown.firmware, record.version, plan.model.physics, hashes
+        plan.firmware,
+        flown.firmware,
+        record.version,
+        plan.model.name if plan.model.airframe else plan.model.physics,
+        hashes,
+        gazebo,
     )
     prints["setup"] = setup = setup_of(plan)
     try:
@@ -61,7 +70,9 @@ def finish(
         record.ending = Ending(
             Cause.BROKEN, "disk_full", f"the run cannot be written: {error.strerror}"
         )
-    artefacts = manifest.surveyed(folder, manifest.expected(folder, flown.log_name), problems)
+    artefacts = inputs + manifest.surveyed(
+        folder, manifest.expected(flown.log_name, flown.logs), problems
+    )
     if "process" not in record.stages:
         artefacts = [
             each
@@ -77,12 +88,12 @@ def finish(
         scenario=plan.scenario.id,
         scenario_hash=plan.scenario.hash,
         intent=plan.scenario.intent,
-        firmware=plan.firmware.name,
+        firmware=plan.settings.connect or plan.firmware.name,
         firmware_version=record.version,
         autopilot=record.autopilot,
         vehicle=record.vehicle,
         model=plan.model.name,
-        tier=plan.firmware.tier,
+        tier=plan.tier,
         seed=plan.seed,
         **decide(record, judgement.criteria, manifest.lacking(artefacts))._asdict(),
         digest=digest,
@@ -98,9 +109,13 @@ def finish(
         criteria=judgement.criteria,
         faults=record.faults,
         metrics=judgement.metrics,
-        advisories=[*(advise(logs.own) if logs.own else ()), *fingerprint.mismatches(prints)],
+        advisories=[
+            *(advise(logs.own) if logs.own else ()),
+            *fingerprint.mismatches(prints),
+            *changes,
+        ],
         setup=setup,
-        key=key_of(plan),
+        key=key_of(plan, setup),
         procedures=sorted({each.procedure for each in record.calls}),
         reproduce=reproduce_command(plan, folder),
     )

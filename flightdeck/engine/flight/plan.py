@@ -15,8 +15,12 @@ from flightdeck.engine.files import bundled
 from flightdeck.engine.firmware import registry
 from flightdeck.engine.firmware.builds import Builds, Firmware
 from flightdeck.engine.firmware.models import Model, models_of
+from flightdeck.engine.firmware.profile import read_profile
+from flightdeck.engine.flight.startup import SEED_TICKS
 from flightdeck.engine.flight.vocabulary import VOCABULARY
+from flightdeck.engine.geo import Home
 from flightdeck.engine.settings import Settings
+from flightdeck.engine.simulators.attached import parse_address
 from flightdeck.engine.spec.attachments import RESERVED
 from flightdeck.engine.spec.evaluate import Scope, number
 from flightdeck.engine.spec.expression import PARAMETER_NAME, Input
@@ -45,6 +49,17 @@ class Plan:
     """Of the firmware, if it was identified before being sent to another machine."""
     kept_in: Path | None = None
     """The folder that its run will be brought back to from there."""
+
+    @property
+    def tier(self) -> str:
+        return "gazebo" if self.model.airframe else self.firmware.tier
+
+    @property
+    def home(self) -> Home:
+        home = self.scenario.launch_point
+        heading = home.heading if self.heading is None else self.heading
+        # Past the seeds that delay the start, each further round turns the aircraft a little.
+        return evolve(home, heading=(heading + self.seed // SEED_TICKS * 0.01) % 360)
 
     @property
     def overrides(self) -> dict[str, float]:
@@ -80,11 +95,19 @@ def make_plan(
     params: Mapping[str, float] | None = None,
 ) -> Plan:
     library = library or load_library(settings)
-    library.reachable(scenario, VOCABULARY)
     if scenario.path.name in RESERVED:
         raise InputError("has a name that a run needs for itself", "Rename it.", scenario.path)
-    firmware, model = _choose(scenario, firmware_choices(settings), settings.model)
-    read = Model(model.name, model.vehicle, model.physics, model.defaults())
+    firmware, model = _choose(scenario, settings)
+    read = evolve(model, params=model.defaults(), files=(), base=None)
+    if model.airframe:
+        library = library.preferring(model.airframe.procedures, f"the model {model.name}")
+    library.reachable(scenario, VOCABULARY)
+    if settings.profile:
+        read_profile(settings.profile)
+    if settings.connect and model.airframe:
+        raise InputError(f"--connect cannot prove that it flies {model.name}", "Leave out --model.")
+    if address := model.airframe.connect if model.airframe else settings.connect:
+        parse_address(address)
     return varied(Plan(scenario, library, firmware, read, settings), seed, inputs, params)
 
 
@@ -130,25 +153,25 @@ def firmware_choices(settings: Settings) -> list[Builds]:
     )
 
 
-def offered(choices: Iterable[Builds]) -> list[tuple[Firmware, Model]]:
+def offered(choices: Iterable[Builds], settings: Settings) -> list[tuple[Firmware, Model]]:
     return [
         (each, model)
         for builds in choices
         for each in builds.values()
-        for model in models_of(each).values()
+        for model in models_of(each, settings).values()
     ]
 
 
-def _choose(scenario: Scenario, choices: list[Builds], asked: str) -> tuple[Firmware, Model]:
+def _choose(scenario: Scenario, settings: Settings) -> tuple[Firmware, Model]:
     """The first that fits. If none does, the first, whose run is then skipped with the reason."""
-    everything = offered(choices)
+    everything, asked = offered(firmware_choices(settings), settings), settings.model
     named = [pair for pair in everything if pair[1].name == (asked or scenario.model)]
     if asked and not named:
         raise InputError(
             f"this firmware has no model '{asked}'",
             nearest(asked, {model.name for _, model in everything}),
         )
-    pairs = named or everything
+    pairs = named or [pair for pair in everything if not pair[1].airframe]
     fitting = [
         (f, model)
         for f, model in pairs

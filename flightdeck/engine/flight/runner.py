@@ -11,22 +11,20 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-import numpy as np
-from attrs import evolve
-
 from flightdeck.engine.errors import Cause, Stop
 from flightdeck.engine.events import Event, Launched, Listener, ignore
 from flightdeck.engine.evidence.fingerprint import identify
 from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.evidence.runs import new_run_dir
+from flightdeck.engine.firmware.builds import Firmware
 from flightdeck.engine.flight.controls import Controls
+from flightdeck.engine.flight.environment import prepare, world_of
 from flightdeck.engine.flight.finishing import Flown, finish
 from flightdeck.engine.flight.pilot import Pilot
-from flightdeck.engine.flight.plan import Plan, why_skipped
+from flightdeck.engine.flight.plan import Plan
 from flightdeck.engine.flight.recorder import Recorder
-from flightdeck.engine.flight.startup import SEED_TICKS, STAGES, VEHICLES, Startup
+from flightdeck.engine.flight.startup import STAGES, VEHICLES, Startup
 from flightdeck.engine.flight.steps import ACTIONS
-from flightdeck.engine.flight.stored import store
 from flightdeck.engine.judge.findings import place_criteria
 from flightdeck.engine.judge.record import Ending, FlightRecord, StepRecord
 from flightdeck.engine.link.frames import Message
@@ -63,13 +61,14 @@ class Flight:
         self.controls = controls or Controls(plan.settings.speed)
         self.folder = new_run_dir(plan.settings.runs_dir, plan.scenario.id)
         self.recorder = Recorder(self.folder)
-        # Past the seeds that delay the start, each further round turns the aircraft a little.
-        home = plan.scenario.launch_point
-        heading = home.heading if plan.heading is None else plan.heading
-        home = evolve(home, heading=(heading + plan.seed // SEED_TICKS * 0.01) % 360)
-        if plan.firmware.family == "px4":
-            # SIH keeps its place in 32-bit parameters, which moves it by up to a metre.
-            home = evolve(home, lat=float(np.float32(home.lat)), lon=float(np.float32(home.lon)))
+        airframe = plan.model.airframe
+        launch = Launch(
+            plan.firmware, plan.model.physics, {**plan.model.params, **plan.overrides}, plan.home, plan.seed,
+            self.folder / "work", self.recorder.console, plan.settings.link != "tcp", terminal, world_of(plan),
+            airframe.connect if airframe else plan.settings.connect, plan.settings.connect_logs,
+        )  # fmt: skip
+        self.simulator: Simulator = simulator_for(launch, self._keep_waiting)
+        home = self.simulator.home
         steps = [StepRecord(each.id, each.kind, each.summary) for each in plan.scenario.steps]
         self.record = FlightRecord(
             autopilot=plan.firmware.autopilot, vehicle=plan.model.vehicle, home=home, steps=steps
@@ -77,11 +76,6 @@ class Flight:
         self.link = Link(self.recorder.frame, self._emit)
         self.vehicle = VEHICLES[plan.firmware.autopilot](self.link, home, plan.model.vehicle)
         self.pilot = Pilot(self.vehicle, plan.library, self.record, ACTIONS)
-        launch = Launch(
-            plan.firmware, plan.model.physics, {**plan.model.params, **plan.overrides}, home, plan.seed,
-            self.folder / "work", self.recorder.console, plan.settings.link != "tcp", terminal,
-        )  # fmt: skip
-        self.simulator: Simulator = simulator_for(launch, self._keep_waiting)
         self.unrepeatable = ""
         self.outsiders: list[Message] = []
         """What other programs sent to the vehicle since the last tick."""
@@ -92,7 +86,12 @@ class Flight:
     def fly(self) -> Result:
         began, started = time.monotonic(), time.time()
         with ThreadPoolExecutor(1) as beside:
-            identified = beside.submit(lambda: self.plan.identity or identify(self.plan.firmware))
+            firmware = self.plan.firmware
+            if (
+                self.simulator.launch.connect
+            ):  # whatever answers there is not the binary that we know
+                firmware = Firmware(firmware.name, firmware.family)
+            identified = beside.submit(lambda: self.plan.identity or identify(firmware))
             try:
                 self._attempt()
             finally:
@@ -108,6 +107,7 @@ class Flight:
             unrepeatable,
             simulator.log_name,
             identified.result(),
+            simulator.logs,
         )
         return finish(self.plan, self.folder, self.record, self.vehicle.params.at_boot, flown)
 
@@ -124,12 +124,10 @@ class Flight:
         main = self._main()
         try:
             self.recorder.begin()
-            store(self.plan, self.folder)
-            if why := why_skipped(self.plan):
-                raise Stop(Cause.UNMET, "requirements_unmet", why)
+            prepare(self.plan, self.folder, world := self.simulator.world)
             self.controls.check()
-            self.simulator.launch.folder.mkdir()
             self.simulator.start()
+            self._silence, self.vehicle.air = 0.0, world.wind if world else None
             self._emit(Launched(0.0, str(self.folder), self.simulator.command))
             self._loop(main)
         except Stop as stop:
@@ -167,10 +165,16 @@ class Flight:
             stage
             and cause != Cause.UNMET
             and code not in ("cancelled", "disk_full", "internal_error")
+            and (self.simulator.command or code == "process_failed")
         ):
             reason = f"stage {stage}: {reason}"
             if cause in (Cause.CRASH, Cause.STEP) or (cause == Cause.BROKEN and stage == "process"):
                 cause, code = Cause.SETUP, f"{stage.replace('-', '')}_failed"
+            if self.simulator.world and stop.code == "simulator_frozen" and stage == "process":
+                code, reason = (
+                    "sitl_not_connected",
+                    "Gazebo serves its world, but the autopilot gets no physics from it",
+                )
         if not self.record.ending or cause in (Cause.CRASH, Cause.BROKEN):
             self.record.ending = Ending(cause, code, reason)
 
@@ -220,7 +224,7 @@ class Flight:
         now = time.monotonic()
         # A long gap between two looks means that we were suspended, which is not its fault.
         self._silence, self._looked = self._silence + min(now - self._looked, 0.5), now
-        if self._silence > (limit := self.plan.settings.watchdog):
+        if self._silence > (limit := self.plan.settings.watchdog) and self.simulator.command:
             raise Stop(
                 Cause.BROKEN,
                 "simulator_frozen",
@@ -241,9 +245,7 @@ class Flight:
     def _main(self) -> Task[None]:
         plan, pilot = self.plan, self.pilot
         try:
-            yield from Startup(pilot, plan.scenario).run(
-                plan.overrides, plan.seed, lambda: self.simulator.booted
-            )
+            yield from Startup(pilot, plan.scenario).run(plan.overrides, plan.seed, self.simulator)
             yield from self.program()
             yield from self._linger()
             self.record.finished = True

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from flightdeck.engine import __version__
+from flightdeck.engine.firmware.airframes import installations
 from flightdeck.engine.flight.plan import Plan
 from flightdeck.engine.flight.vocabulary import VOCABULARY
+from flightdeck.engine.simulators.gazebo.scene import Scene
 from flightdeck.engine.spec.model import hash_of
 
 Setup = dict[str, str | None]
@@ -16,15 +18,21 @@ def setup_of(plan: Plan) -> Setup:
     procedures = plan.library.reachable(plan.scenario, VOCABULARY)
     # As they are stored, so that a replay has the same setup as its run.
     defaults = {name: f"{value:.10g}" for name, value in plan.model.params.items()}
+    model = [plan.model.physics, defaults]
+    if airframe := plan.model.airframe:
+        installed = installations(plan.settings, plan.firmware)
+        scene = installed.locate(airframe.world) and airframe.world and Scene(airframe, installed)
+        model += [repr(airframe), scene.hash if scene else ""]
+    binary = plan.firmware.hash if plan.firmware.binary else "trainer"
     return {
-        "firmware": plan.firmware.hash if plan.firmware.binary else "trainer",
+        "firmware": None if plan.settings.connect else binary,
         "scenario": hash_of([plan.scenario, sorted(each.hash for each in procedures)]),
-        "model": f"{plan.model.name} {hash_of([plan.model.physics, defaults])[:16]}",
+        "model": f"{plan.model.name} {hash_of(model)[:16]}",
         "params": " ".join(f"{name}={value:.10g}" for name, value in sorted(plan.params.items())),
         "seed": f"{plan.seed}" + ("" if plan.heading is None else f", heading {plan.heading:g}"),
         "flightdeck": __version__,
     }
 
 
-def key_of(plan: Plan) -> str:
-    return hash_of([setup_of(plan), plan.settings.link])[:24]
+def key_of(plan: Plan, setup: Setup | None = None) -> str:
+    return hash_of([setup or setup_of(plan), plan.settings.link])[:24]

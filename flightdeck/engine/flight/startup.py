@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 
 from flightdeck.engine.autopilots.ardupilot import ArduPilot
@@ -12,10 +13,12 @@ from flightdeck.engine.autopilots.vehicle import RATE, Vehicle
 from flightdeck.engine.errors import Cause, Stop
 from flightdeck.engine.events import Identified, StageReached
 from flightdeck.engine.flight.pilot import Pilot
+from flightdeck.engine.geo import Home
 from flightdeck.engine.judge.record import Precondition
 from flightdeck.engine.link.commands import request, set_rates
 from flightdeck.engine.link.dialect import mav
 from flightdeck.engine.link.link import Task
+from flightdeck.engine.simulators.base import Simulator
 from flightdeck.engine.spec.model import Scenario, Script
 
 VEHICLES: Mapping[str, type[Vehicle]] = {"ardupilot": ArduPilot, "px4": Px4}
@@ -23,6 +26,7 @@ STAGES = ("process", "link", "position", "pre-arm")
 LINK_SECONDS = 90.0
 POSITION_SECONDS = 120.0
 SEED_TICKS = 256
+"""A seed delays the start by up to this many ticks."""
 PRECONDITIONS = {
     "position": "The estimator has an absolute position. Waiving it waives `home` and `prearm` too.",
     "home": "The autopilot has set its home.",
@@ -49,12 +53,18 @@ class Startup:
         self.record.stages[stage] = self.link.now
         self.link.emit(StageReached(self.link.now, stage))
 
-    def run(self, params: Mapping[str, float], seed: int, booted: Callable[[], bool]) -> Task[None]:
+    def run(self, params: Mapping[str, float], seed: int, simulator: Simulator) -> Task[None]:
         vehicle, link = self.vehicle, self.link
-        with self.pilot.deadline(LINK_SECONDS, self._no_link):
-            while not booted():
+        if simulator.launch.connect:  # its clock may be anywhere, and a deadline needs to know
+            set_rates(link, {"ATTITUDE": RATE})
+            while not link.latest.get("ATTITUDE"):
                 yield
-            yield from vehicle.settle(params)
+        with self.pilot.deadline(LINK_SECONDS, self._no_link):
+            while not simulator.booted:
+                yield
+            yield from vehicle.settle({} if simulator.launch.connect else params)
+            if simulator.launch.connect:
+                yield from self._take_over(params)
             yield from self._identify()
         self.reach("link")
         yield from self._check_script()
@@ -74,6 +84,17 @@ class Startup:
         self.reach("pre-arm")
         for _ in range(seed % SEED_TICKS):  # a later start meets other noise
             yield
+
+    def _take_over(self, params: Mapping[str, float]) -> Task[None]:
+        """A port on this machine may lead to a real aircraft, which sends no ground truth."""
+        vehicle = self.vehicle
+        yield from self.link.until(lambda: not math.isnan(vehicle.value("true.amsl")), 5)
+        if math.isnan(vehicle.value("true.amsl")):
+            raise Stop(Cause.SETUP, "not_a_simulator", "this vehicle sends no ground truth")
+        place = (vehicle.value(f"true.{each}") for each in ("lat", "lon", "amsl", "yaw"))
+        vehicle.home = self.record.home = Home(*place)
+        yield from vehicle.params.verify({name: vehicle.param(name) for name in params})
+        yield from vehicle.params.write(params)
 
     def _no_link(self) -> Stop:
         words = "; ".join(self.link.said_since(-1)[-3:])

@@ -11,6 +11,7 @@ from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence.result import read_record
 from flightdeck.engine.files import bundled, write_json
 from flightdeck.engine.firmware import registry
+from flightdeck.engine.firmware.airframes import Airframe
 from flightdeck.engine.firmware.builds import Firmware
 from flightdeck.engine.firmware.models import Model
 from flightdeck.engine.flight.plan import Plan
@@ -42,6 +43,7 @@ class Stored:
     layers: list[list[str]] = field(factory=list)
     """The procedures' ids by rank."""
     heading: float | None = None
+    airframe: Airframe | None = None
 
 
 def store(plan: Plan, folder: Path) -> None:
@@ -55,7 +57,7 @@ def store(plan: Plan, folder: Path) -> None:
         SCHEMA, scenario.path.name, plan.firmware.name, plan.firmware.family, model.name, model.vehicle,
         model.physics, plan.seed, plan.settings.link, {name: str(v) for name, v in plan.inputs.items()},
         dict(plan.params), [[each.id for each in layer if used.get(each.id) is each] for layer in plan.library.layers],
-        plan.heading,
+        plan.heading, model.airframe,
     )  # fmt: skip
     write_json(folder / LAUNCH, asdict(stored))
 
@@ -73,6 +75,9 @@ def read_stored(folder: Path) -> tuple[Stored, Scenario, Library]:
     library = Library(
         tuple(tuple(found[id_] for id_ in layer if id_ in found) for layer in stored.layers)
     )
+    if stored.airframe:
+        used = {role: id_ for role, id_ in stored.airframe.procedures.items() if id_ in found}
+        library = library.preferring(used, stored.model)
     library.reachable(scenario, VOCABULARY)
     return stored, with_inputs(scenario, stored.inputs), library
 
@@ -85,7 +90,13 @@ def stored_plan(folder: Path, settings: Settings, firmware: str | None = None) -
         problem = f"flew {stored.family} firmware, which '{firmware or stored.firmware}' is not"
         raise InputError(problem, f"Name a {stored.family} build with --firmware.", folder)
     build: Firmware = builds[stored.family]
-    model = Model(stored.model, stored.vehicle, stored.physics, read_params(folder / DEFAULTS))
+    model = Model(
+        stored.model,
+        stored.vehicle,
+        stored.physics,
+        read_params(folder / DEFAULTS),
+        airframe=stored.airframe,
+    )
     settings = evolve(settings, link=stored.link, model=stored.model)
     return Plan(
         scenario,
@@ -122,4 +133,5 @@ def reproduce_command(plan: Plan, folder: Path | None = None) -> str:
     words += [
         word for name, value in plan.params.items() for word in ("--param", f"{name}={value:.10g}")
     ]
+    words += ["--connect", plan.settings.connect] if plan.settings.connect else []
     return shlex.join(words + (["--link", "tcp"] if plan.settings.link == "tcp" else []))

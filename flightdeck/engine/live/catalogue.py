@@ -34,7 +34,7 @@ class Catalogue:
         self.bare = not names and not settings.firmware
         for name in dict.fromkeys(filter(None, [settings.firmware, *names, TRAINER.name])):
             try:
-                self.models[name] = offered([registry.resolve(name)])
+                self.models[name] = offered([registry.resolve(name)], settings)
             except FlightdeckError as error:
                 self.problems.append(str(error))
         self.scenarios = list(self._scenarios())

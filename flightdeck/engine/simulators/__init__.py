@@ -1,4 +1,4 @@
-"""Simulators as processes that carry MAVLink: SITL in lockstep or on TCP, SIH, the trainer."""
+"""Simulators as processes that carry MAVLink: ArduPilot SITL, PX4, the trainer, and Gazebo."""
 
 from __future__ import annotations
 
@@ -9,14 +9,18 @@ from flightdeck.engine.simulators.base import Launch, Simulator
 
 def simulator_for(launch: Launch, waiting: Callable[[], None]) -> Simulator:
     """`waiting` is called whenever the simulator keeps us waiting, and raises to give up."""
+    if launch.connect:
+        from flightdeck.engine.simulators.attached import Attached
+
+        return Attached(launch, waiting)
     if launch.firmware.family == "trainer":
         from flightdeck.engine.simulators.trainer.simulator import Trainer
 
-        return Trainer(launch)
+        return Trainer(launch, waiting)
     if launch.firmware.family == "px4":
-        from flightdeck.engine.simulators.sih import Sih
+        from flightdeck.engine.simulators.px4 import Px4Sitl
 
-        return Sih(launch)
+        return Px4Sitl(launch, waiting)
     from flightdeck.engine.simulators.sitl import Sitl
 
     return Sitl(launch, waiting)

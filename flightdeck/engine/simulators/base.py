@@ -11,15 +11,19 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any, BinaryIO, ClassVar
+from typing import Any, BinaryIO
 
 from attrs import frozen
 
 from flightdeck.engine.errors import Cause, Stop
-from flightdeck.engine.firmware.builds import Firmware
+from flightdeck.engine.firmware.builds import COUNTS, Firmware
 from flightdeck.engine.geo import Home
+from flightdeck.engine.link.dialect import mav
 from flightdeck.engine.link.frames import Message, Splitter
+from flightdeck.engine.link.link import OURSELVES
 from flightdeck.engine.process import end_session, spawn
+from flightdeck.engine.simulators.gazebo.world import World
+from flightdeck.engine.simulators.network import Network
 
 POLL_SECONDS = 0.1
 """How long a read may block, so that a death or a cancellation is noticed."""
@@ -39,13 +43,24 @@ class Launch:
     lockstep: bool = True
     terminal: int | None = None
     """A pty for the simulator's own shell, if it has one."""
+    world: World | None = None
+    connect: str = ""
+    """The address of an autopilot that we do not start."""
+    logs: Path | None = None
+    """Where that one writes its logs."""
+
+
+def greeting() -> bytes:
+    """A heartbeat, for an autopilot that speaks only once it is spoken to."""
+    beat = mav.MAVLink_heartbeat_message(mav.MAV_TYPE_GCS, mav.MAV_AUTOPILOT_INVALID, 0, 0, 0, 3)
+    return bytes(beat.pack(mav.MAVLink(None, *OURSELVES)))
 
 
 class Simulator(ABC):
-    log_name: ClassVar[str] = "flight.bin"
+    log_name = "flight.bin"
 
-    def __init__(self, launch: Launch) -> None:
-        self.launch = launch
+    def __init__(self, launch: Launch, waiting: Callable[[], None]) -> None:
+        self.launch, self.world, self.waiting = launch, launch.world, waiting
         self.splitter = Splitter(launch.console.write)
         self.process: subprocess.Popen[bytes] | None = None
         self.command = ""
@@ -56,8 +71,23 @@ class Simulator(ABC):
         """Whether its clock stands still between `read` and `release`."""
         self.cleanup = ExitStack()
 
+    @property
+    def home(self) -> Home:
+        """Where the aircraft will really stand."""
+        return self.launch.home
+
+    @property
+    def logs(self) -> bool:
+        return True
+
     @abstractmethod
     def start(self) -> None: ...
+
+    def serve_world(self, network: Network) -> None:
+        if self.world:
+            self.cleanup.callback(self.world.close)
+            self.world.serve(self.launch.console, network.enter, self.waiting)
+            self.unrepeatable = "Gazebo runs its sensors on threads of their own"
 
     @abstractmethod
     def read(self) -> list[Message] | None:
@@ -91,6 +121,8 @@ class Simulator(ABC):
         console = self.launch.console
         console.write(f"$ {self.command}\n".encode(errors="replace"))
         streams = {"stdin": subprocess.DEVNULL, "stdout": console, "stderr": console} | streams
+        # A build with gcov would otherwise add its counts to those of other flights.
+        environment = {**environment, "GCOV_PREFIX": str(self.launch.folder.parent / COUNTS)}
         self.process = spawn(command, self.launch.folder, environment, prepare, **streams)
 
     def idle(self, seconds: float) -> None:
@@ -103,8 +135,12 @@ class Simulator(ABC):
         if not self.held and self.process and self.process.poll() is None:
             with suppress(ProcessLookupError):
                 os.kill(self.process.pid, sent)
+            if self.world:
+                self.world.signal(sent)
 
     def check_alive(self) -> None:
+        if self.world and self.command:
+            self.world.check_alive()
         if self.process is None or (status := self.process.poll()) is None:
             return
         how = (
@@ -122,3 +158,5 @@ class Simulator(ABC):
             end_session(process.pid, lambda: process.poll() is not None)
             process.wait()
         self.cleanup.close()
+        if self.world:
+            self.world.close()

@@ -22,14 +22,15 @@ SET_INTERFACE_FLAGS, UP = 0x8914, 0x1
 
 
 class Network:
-    def __init__(self, kind: socket.SocketKind) -> None:
+    def __init__(self, kind: socket.SocketKind, *, bound: bool = True) -> None:
         descriptors = _ask_a_child(kind) if sys.platform == "linux" else []
         self.private = bool(descriptors)
         self.socket = (
             socket.socket(fileno=descriptors[0]) if descriptors else socket.socket(type=kind)
         )
         self._namespaces = descriptors[1:]
-        self.socket.bind(("127.0.0.1", 0))
+        if bound:
+            self.socket.bind(("127.0.0.1", 0))
 
     def enter(self) -> None:
         """Called in the simulator's process, before it becomes the simulator."""

@@ -39,8 +39,7 @@ _LOGGED_TIME = re.compile(rb"\xa3\x95.(.{5})\0\0\0", re.DOTALL)
 
 class Sitl(Simulator):
     def __init__(self, launch: Launch, waiting: Callable[[], None]) -> None:
-        super().__init__(launch)
-        self._waiting = waiting
+        super().__init__(launch, waiting)
         self._gate: Gate | None = None
         self._gate_proven = self._placed = False
         self._sends = 0
@@ -59,6 +58,8 @@ class Sitl(Simulator):
         self.cleanup.callback(network.close)
         self.unrepeatable, self.held = why_tcp, not why_tcp
         self.transport = "tcp" if why_tcp else "lockstep"
+        self.serve_world(network)
+        physics = ["--sim-port-out", str(self.world.port)] if self.world else []
         streams: dict[str, Any] = {}
         if why_tcp:
             self._listener = network.socket
@@ -66,12 +67,12 @@ class Sitl(Simulator):
             self._listener.settimeout(POLL_SECONDS)
             link = ["--serial0", f"tcpclient:127.0.0.1:{network.socket.getsockname()[1]}"]
         else:
-            self._gate = Gate(POLL_SECONDS, self._waiting)
+            self._gate = Gate(POLL_SECONDS, self.waiting)
             self.cleanup.callback(self._gate.close)
             link, streams = ["--console"], dict.fromkeys(("stdin", "stdout"), self._gate.theirs)
         home = launch.home
         command = [
-            str(launch.firmware.binary), *link, "--wipe", "--model", launch.physics,
+            str(launch.firmware.binary), *link, "--wipe", "--model", launch.physics, *physics,
             "--speedup", str(TCP_SPEED if why_tcp else TOP_SPEED),
             "--home", f"{home.lat},{home.lon},{home.alt},{home.heading:.2f}",
             "--start-time", str(EPOCH), "--defaults", "defaults.parm", "--rc-in-port", "0",
@@ -134,7 +135,7 @@ class Sitl(Simulator):
 
     def send(self, data: bytes) -> None:
         if self._gate:
-            if not self._placed and self._sends > BOOT_SENDS:
+            if not (self._placed or self.world) and self._sends > BOOT_SENDS:
                 self._share_a_core(self._gate.pid)
             self._sends += 1
             self._gate.send(data)

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from flightdeck.engine.errors import InputError, nearest
 from flightdeck.engine.spec.model import Procedure, Script, Step
@@ -30,6 +30,14 @@ class Library:
     @property
     def procedures(self) -> dict[str, Procedure]:
         return {each.id: each for layer in reversed(self.layers) for each in layer}
+
+    def preferring(self, choices: Mapping[str, str], who: str) -> Library:
+        """With these procedures, by role, outranking all others in that role."""
+        known = self.procedures
+        for id_ in sorted(set(choices.values()) - known.keys()):
+            raise InputError(f"{who} names the unknown procedure '{id_}'", nearest(id_, known))
+        chosen = tuple(evolve(known[id_], role=role) for role, id_ in choices.items())
+        return Library((chosen, *self.layers)) if chosen else self
 
     def pick(
         self, name: str, autopilot: str, vehicle: str, capabilities: Collection[str]

@@ -17,6 +17,7 @@ from flightdeck.engine.settings import Settings
 from flightdeck.engine.spec.library import called_by
 from flightdeck.engine.spec.model import Scenario
 from flightdeck.engine.studies.experiment import experiment_files, read_experiment
+from flightdeck.engine.studies.models import Verified
 from flightdeck.engine.studies.study import read_study, study_files
 
 KINDS = ("model", "procedure", "criterion", "fault", "experiment", "arm")
@@ -41,7 +42,9 @@ class Inventory:
     def __init__(self, scenarios: Sequence[Scenario], settings: Settings) -> None:
         self.scenarios, self.library = scenarios, load_library(settings)
         self.offers = [
-            (f, model) for f, model in offered(firmware_choices(settings)) if f.tier != "trainer"
+            (f, model)
+            for f, model in offered(firmware_choices(settings), settings)
+            if f.tier != "trainer"
         ]
         self.items = list({each.id: each for each in self._items()}.values())
 
@@ -199,7 +202,7 @@ def claims(entries: Sequence[Entry], scenarios: Sequence[Scenario]) -> list[Clai
     ]
 
 
-def status_document(found: Sequence[Claim]) -> Document:
+def status_document(found: Sequence[Claim], models: Sequence[Verified]) -> Document:
     columns = ("Status", "Scenario", "Firmware", "Model", "Run")
     sections: list[tuple[str, Sequence[Block]]] = [
         (
@@ -217,6 +220,8 @@ def status_document(found: Sequence[Claim]) -> Document:
         )
         for tier in sorted({each.tier for each in found if each.tier})
     ]
+    heads = ("Status", "Model", "Takeoff", "Mode change", "Landing", "Firmware", "Run", "Why")
+    sections.insert(0, ("Models in Gazebo", [Table(models, heads)]))
     if untested := [each.scenario for each in found if not each.tier]:
         sections.append(("Untested", [Text(", ".join(untested))]))
     statuses = [each.status for each in found]

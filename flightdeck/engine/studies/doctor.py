@@ -17,12 +17,17 @@ from attrs import frozen
 
 from flightdeck.engine.errors import FlightdeckError
 from flightdeck.engine.firmware import registry
+from flightdeck.engine.firmware.airframes import installations
 from flightdeck.engine.firmware.building import Builder, Progress
 from flightdeck.engine.firmware.builds import Firmware, builds_at
 from flightdeck.engine.firmware.git import open_repo
+from flightdeck.engine.firmware.profile import PARTS, State, agreements, read_profile
 from flightdeck.engine.firmware.recipes import targets_of
+from flightdeck.engine.flight.environment import machine_state
+from flightdeck.engine.flight.plan import firmware_choices
 from flightdeck.engine.settings import Settings, data_dir, load_settings
 from flightdeck.engine.simulators.gate import why_no_gate
+from flightdeck.engine.simulators.gazebo import install
 
 OK, WARNING, PROBLEM = "ok", "warning", "problem"
 ENOUGH_BYTES = 500e6
@@ -56,6 +61,8 @@ def examine(**flags: object) -> list[Check]:
         if why
         else Check("lockstep gate", OK, "this kernel holds SITL's clock for an unread record"),
         *_firmware(settings),
+        *_gazebo(settings),
+        *_profile(settings),
         Check("mavproxy", OK, found)
         if (found := shutil.which("mavproxy.py"))
         else Check(
@@ -65,6 +72,44 @@ def examine(**flags: object) -> list[Check]:
             MAVPROXY_FIX,
         ),
     ]
+
+
+def this_machine(settings: Settings) -> dict[str, State]:
+    builds = [each for choice in reversed(firmware_choices(settings)) for each in choice.values()]
+    px4 = next((each for each in builds if each.family == "px4"), None)
+    return machine_state(builds, installations(settings, px4), PARTS)
+
+
+def _profile(settings: Settings) -> Iterator[Check]:
+    if settings.profile:
+        profile = read_profile(settings.profile)
+        for each in agreements(profile, this_machine(settings), profile.pins):
+            detail = (
+                each.problem or f"{each.found}{', with changes that it allows' * bool(each.dirty)}"
+            )
+            yield Check(f"profile {each.part}", PROBLEM if each.problem else OK, detail)
+
+
+def _gazebo(settings: Settings) -> Iterator[Check]:
+    """Gazebo is optional, so only a part that a setting names can be a problem."""
+    installed, models = installations(settings), settings.sitl_models
+    version = install.version(installed)
+    found = {
+        "gazebo": version and f"Gazebo Sim {version}",
+        "ardupilot_gazebo": (folder := install.plugin_folder(installed))
+        and folder / install.PLUGIN,
+        "sitl_models": models and (models / "Gazebo/worlds").is_dir() and models,
+    }
+    for name, there in found.items():
+        if there:
+            yield Check(name, OK, str(there))
+        elif named := getattr(settings, name):
+            wanted = {"gazebo": "working bin/gz", "ardupilot_gazebo": f"build/{install.PLUGIN}"}
+            yield Check(name, PROBLEM, f"{named} has no {wanted.get(name, 'Gazebo/worlds')}")
+        elif version or name == "gazebo":
+            yield Check(name, WARNING, "not set; only Gazebo models need it")
+    if version and not version.startswith("8."):
+        yield Check("gazebo", WARNING, "the models are made for Harmonic, which is version 8")
 
 
 def examine_checkout(

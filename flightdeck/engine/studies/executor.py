@@ -70,9 +70,11 @@ def cancelling_on_signals(controls: Controls) -> Iterator[None]:
 
 
 def default_jobs(plans: Sequence[Plan]) -> int:
-    """More flights than cores fill the gate's sleeps. PX4 has none, and keeps two cores busy."""
-    with_px4 = any(each.firmware.family == "px4" for each in plans)
-    return max(1, cores() // 2) if with_px4 else cores() * 3 // 2
+    """More flights than cores fill the gate's sleeps. PX4 and Gazebo each keep two cores busy."""
+    if any(each.settings.connect for each in plans):
+        return 1
+    heavy = any(each.firmware.family == "px4" or each.model.airframe for each in plans)
+    return max(1, cores() // 2) if heavy else cores() * 3 // 2
 
 
 def fly_all(
@@ -169,7 +171,7 @@ def _hear(
 def lost(plan: Plan, folder: str, status: int | None) -> Result:
     return Result(
         run_id=folder.rpartition("/")[2], path=folder, scenario=plan.scenario.id, firmware=plan.firmware.name,
-        model=plan.model.name, tier=plan.firmware.tier, seed=plan.seed, verdict="error", category="infrastructure",
+        model=plan.model.name, tier=plan.tier, seed=plan.seed, verdict="error", category="infrastructure",
         code="worker_lost", reason=f"the process that flew it ended with status {status}",
     )  # fmt: skip
 

@@ -138,7 +138,7 @@ def plan_study(
         first.scenario.id,
         first.firmware.name,
         first.model.name,
-        first.firmware.tier,
+        first.tier,
         shown,
         trials,
         question,

@@ -35,6 +35,8 @@ class Case:
     scenario: Scenario | None = None
     params: Mapping[str, float] = Factory(dict)
     """Those that make it a variant of its scenario."""
+    extra: bool = False
+    """Whether --targeted made it up. It may then turn out not to fly at all."""
 
 
 class Order(NamedTuple):
@@ -45,6 +47,10 @@ class Order(NamedTuple):
 
 class Suite(ABC):
     cases: list[Case]
+
+    @property
+    def targets(self) -> list[str]:
+        return list(dict.fromkeys(each.target for each in self.cases))
 
     @abstractmethod
     def fly(self, orders: Sequence[Order], batch: Batch) -> list[Result]:

@@ -63,6 +63,8 @@ def _unjudged(case: Case, goods: Sequence[Result], bads: Sequence[Result]) -> Ve
             if says_nothing(run) or (side == "good" and run.verdict == "error"):
                 detail = f"at the {side} end: {run.reason}"
                 symptom = Symptom(case.name, "fail", run.code or "", "infrastructure", None, detail)
+                if case.extra and run.category != "infrastructure":
+                    return Verdict(case.name, "skipped", detail, [], ids)
                 return Verdict(case.name, "unjudged", detail, [symptom], ids)
     return None
 

@@ -15,10 +15,13 @@ from flightdeck.engine.settings import Settings
 from flightdeck.engine.spec.model import hash_of
 from flightdeck.engine.studies.batch import Batch
 from flightdeck.engine.studies.changes import Tolerances
+from flightdeck.engine.triage.autotest import Autotests
 from flightdeck.engine.triage.bisect import Bisection
-from flightdeck.engine.triage.cases import Scenarios, Suite
+from flightdeck.engine.triage.cases import Scenarios
 from flightdeck.engine.triage.detect import detect
+from flightdeck.engine.triage.impact import impact_of, targeted_cases
 from flightdeck.engine.triage.lab import Lab
+from flightdeck.engine.triage.lines import line_coverage
 from flightdeck.engine.triage.record import (
     FILE_NAME,
     SCHEMA,
@@ -45,15 +48,29 @@ def open_lab(request: Request, settings: Settings, batch: Batch) -> Lab:
     record = Investigation(SCHEMA, id_, request, good, bad, len(repo.log(f"{good.id}..{bad.id}")))
     lab = lab_of(record, settings, batch)
     with suppress(InputError):
-        record.built = read_investigation(record.folder(settings.runs_dir) / FILE_NAME).built
-        record.built = [each for each in record.built if each.path or batch.resume]
+        earlier = read_investigation(record.folder(settings.runs_dir) / FILE_NAME)
+        if batch.resume:
+            lab.earlier = earlier.built
+            record.coverage, record.fixes, record.explanation = (
+                earlier.coverage,
+                earlier.fixes,
+                earlier.explanation,
+            )
     return lab
 
 
 def lab_of(record: Investigation, settings: Settings, batch: Batch) -> Lab:
     request = record.request
-    targets = targets_of(open_repo(Path(request.repo)), record.good.id, request.vehicle)
-    suite: Suite = Scenarios(request, targets, settings)
+    repo, ends = open_repo(Path(request.repo)), (record.good.id, record.bad.id)
+    targets = targets_of(repo, record.good.id, request.vehicle)
+    if request.suite == "autotest":
+        return Lab(record, Autotests(request, targets, settings), settings, batch)
+    suite = Scenarios(request, targets, settings)
+    record.impacts = record.impacts or [
+        impact_of(repo, *ends, each, suite, settings) for each in suite.targets
+    ]
+    if request.targeted:
+        suite.cases += [case for each in record.impacts for case in targeted_cases(each, suite)]
     return Lab(record, suite, settings, batch)
 
 
@@ -76,18 +93,19 @@ def investigate(lab: Lab) -> Investigation:
     record = lab.record
     good, bad = record.good.id, record.bad.id
     with recorded(lab):
-        targets = list(dict.fromkeys(case.target for case in lab.suite.cases))
-        differing = [t for t in targets if lab.builder(t).key(good) != lab.builder(t).key(bad)]
+        cases = lab.differing(lab.suite.cases, good, bad)
+        differing = list(dict.fromkeys(each.target for each in cases))
         for case in (each for each in lab.suite.cases if each.target not in differing):
             why = f"no commit can change the {case.target} firmware, so it was not flown"
             record.verdicts.append(Verdict(case.name, "identical", why))
         _build_ends(lab, differing)
-        cases = [each for each in lab.suite.cases if each.target in differing]
         detect(lab, cases, good, bad, record.verdicts)
         for symptom in sorted(record.symptoms, key=lambda each: each.kind != "fail"):
             if symptom.counts:
                 Bisection(lab, symptom).run()
         record.culprits.sort(key=lambda each: not each.verified)
+        if record.request.coverage and not record.coverage:
+            record.coverage = [line_coverage(lab, each) for each in differing]
         record.outcome = _outcome(record) if differing else "no_difference"
     return record
 

@@ -28,6 +28,10 @@ class Lab:
         self._builders: dict[tuple[str, bool], Builder] = {}
         self._flown: dict[Order, Result] = {}
         self._saved = 0.0
+        self.earlier: list[Build] = []
+        """The builds of this investigation before it was interrupted."""
+        self.kept = True
+        """False where only a part of an investigation is wanted, which leaves no record."""
 
     def case(self, name: str) -> Case:
         return next(each for each in self.suite.cases if each.name == name)
@@ -39,13 +43,18 @@ class Lab:
             )
         return self._builders[target, coverage]
 
+    def differing(self, cases: Sequence[Case], *commits: str) -> list[Case]:
+        """Those whose firmware is not the same at all these commits."""
+        return [each for each in cases if len(set(map(self.builder(each.target).key, commits))) > 1]
+
     def say(self, text: str) -> None:
         self.batch.watcher.remark(text)
         self.record.doing = text
         self.save()
 
     def save(self) -> None:
-        self.record.save(self.settings.runs_dir)
+        if self.kept:
+            self.record.save(self.settings.runs_dir)
         self._saved = time.monotonic()
 
     def _building(self, what: str, step: str) -> None:
@@ -58,8 +67,11 @@ class Lab:
     def build(self, target: str, commit: str, coverage: bool = False) -> Build:
         """An unbuildable commit is remembered here only, as its cause may be the machine's."""
         builder, built = self.builder(target, coverage), self.record.built
-        known = next((each for each in built if each.key == builder.key(commit)), None)
+        known = next(
+            (each for each in (*built, *self.earlier) if each.key == builder.key(commit)), None
+        )
         if known and (known.path is None or Path(known.path).is_dir()):
+            built += [known] * (known not in built)
             return known
         what = f"building {target} at {commit[:10]}{' for coverage' * coverage}"
         build = builder.build(commit, partial(self._building, what))

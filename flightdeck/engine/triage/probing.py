@@ -35,7 +35,10 @@ class Prober:
         symptom, record = self.symptom, self.lab.record
         ends = {record.good.id: symptom.good, record.bad.id: symptom.bad}
         known = ends.get(commit) if symptom.seed is None else None
-        values = known or values_of(self.runs(commit), symptom.name)
+        return median(known) if known else self.measured(commit)
+
+    def measured(self, commit: str) -> float | None:
+        values = values_of(self.runs(commit), self.symptom.name)
         return median(values) if values else None
 
     def side(self, commit: str, good: str, bad: str | None = None) -> tuple[str, str]:

@@ -11,6 +11,7 @@ from flightdeck.engine.evidence.result import read_record
 from flightdeck.engine.files import write_json
 from flightdeck.engine.firmware.building import Build
 from flightdeck.engine.firmware.git import Commit
+from flightdeck.engine.triage.around import Explanation, Fix, Impact, LineCoverage
 
 SCHEMA = 1
 FOLDER = "investigations"
@@ -145,6 +146,10 @@ class Investigation:
     built: list[Build] = Factory(list)
     runs: dict[str, str] = Factory(dict)
     """Each run's scenario, by the run's id."""
+    impacts: list[Impact] = Factory(list)
+    coverage: list[LineCoverage] = Factory(list)
+    fixes: list[Fix] = Factory(list)
+    explanation: Explanation | None = None
 
     @property
     def symptoms(self) -> list[Symptom]:

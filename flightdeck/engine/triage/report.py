@@ -20,6 +20,7 @@ from flightdeck.engine.reports.document import (
     markdown,
 )
 from flightdeck.engine.triage import sentences
+from flightdeck.engine.triage.around import fix_blocks
 from flightdeck.engine.triage.overlay import band, overlay_of
 from flightdeck.engine.triage.record import Investigation
 
@@ -53,6 +54,7 @@ def short_report(record: Investigation, runs_dir: Path) -> Document:
         ("Culprits", list(_culprits(record))),
         ("Verdicts", [verdicts_table(record)]),
     ]
+    found.append(("Line coverage", [Text(each.answer) for each in record.coverage]))
     return _document(record, [*found, ("Evidence", where)])
 
 
@@ -75,6 +77,7 @@ def full_report(record: Investigation, runs_dir: Path) -> Document:
         ("Telemetry and bands", plots),
         ("Bisect trail", list(_trail(record))),
         ("Diff", _diffs(record)),
+        *((title, blocks) for _, title, blocks in _around(record)),
         ("Builds and flights", [_cost(record), builds_table(record)]),
         ("Reproduce", [Command(sentences.command(record))]),
     ]
@@ -88,9 +91,30 @@ def pages(record: Investigation) -> list[Section]:
         ("progress", [*_trail(record), verdicts_table(record), builds_table(record)]),
         ("diff", _diffs(record)),
         ("culprits", list(_culprits(record))),
+        *((name, blocks) for name, _, blocks in _around(record)),
         ("next", [Bullets(checks), Command(sentences.command(record))]),
     ]
     return [each for each in sections if each[1]]
+
+
+def _around(record: Investigation) -> list[tuple[str, str, list[Block]]]:
+    """Each part's short name, its title and its content."""
+    plan = record.request.targeted
+    return [
+        (
+            "impact",
+            "Impact",
+            [
+                block
+                for each in record.impacts
+                if each.classes or each.parameters
+                for block in each.blocks(plan)
+            ],
+        ),
+        ("lines", "Line coverage", [block for each in record.coverage for block in each.blocks()]),
+        ("fixes", "Fixes", list(fix_blocks(record.fixes))),
+        ("model", "Explanation", list(record.explanation.blocks()) if record.explanation else []),
+    ]
 
 
 def _diffs(record: Investigation) -> list[Block]:

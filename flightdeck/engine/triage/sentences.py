@@ -75,7 +75,8 @@ def next_checks(record: Investigation) -> Iterator[str]:
         if len(last.parents) > 1:
             yield f"{last.short} is a merge whose branch did not show this by itself: look at how the two sides meet."
         before, after = blame.runs
-        yield f"See every metric: flightdeck compare {after} --baseline {before} --intended firmware"
+        if record.request.suite != "autotest":
+            yield f"See every metric: flightdeck compare {after} --baseline {before} --intended firmware"
     if any(each.verified for each in record.culprits):
         yield f"Try the revert: flightdeck fix {record.id}"
     for each in record.symptoms:

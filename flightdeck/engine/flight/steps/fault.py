@@ -6,6 +6,7 @@ import math
 from collections.abc import Callable
 
 from flightdeck.engine.autopilots.faults import FAULTS
+from flightdeck.engine.autopilots.proofs import wind_velocity
 from flightdeck.engine.autopilots.vehicle import RATE
 from flightdeck.engine.errors import Cause, Refused, Stop
 from flightdeck.engine.events import FaultChanged
@@ -109,7 +110,12 @@ class Injection:
                     long_command(link, "INJECT_FAILURE", mechanism.failure_unit, kind), harness=True
                 )
 
+        def blow(velocity: complex) -> None:
+            if mechanism.blows and self.vehicle.air:
+                self.vehicle.air.blow(velocity)
+
         def undo() -> Task[None]:
+            blow(0j)
             if impairment:
                 link.uplink.impairments.remove(impairment)
             command(mav.FAILURE_TYPE_OK)
@@ -130,6 +136,7 @@ class Injection:
         if impairment:
             link.uplink.impairments.append(impairment)
         command(mav.FAILURE_TYPE_OFF)
+        blow(wind_velocity(self.given) if mechanism.blows else 0j)
         yield from params.write(wanted)
         return undo
 

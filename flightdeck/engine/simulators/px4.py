@@ -1,4 +1,4 @@
-"""PX4 with its own physics, SIH. Its threads race, so its flights do not repeat."""
+"""PX4 with its own physics, SIH, or with Gazebo's. Its threads race, so its flights do not repeat."""
 
 from __future__ import annotations
 
@@ -15,12 +15,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from attrs import evolve
+
 from flightdeck.engine.errors import Cause, Stop
-from flightdeck.engine.link.dialect import mav
+from flightdeck.engine.geo import Home
 from flightdeck.engine.link.frames import Message
-from flightdeck.engine.link.link import OURSELVES
 from flightdeck.engine.process import claim
-from flightdeck.engine.simulators.base import POLL_SECONDS, Simulator
+from flightdeck.engine.simulators.base import POLL_SECONDS, Simulator, greeting
 from flightdeck.engine.simulators.network import Network
 
 TOP_SPEED = 8
@@ -42,7 +44,7 @@ LOG_LAG = 2.5
 """Seconds of flight after which the logger has written a moment out."""
 
 
-class Sih(Simulator):
+class Px4Sitl(Simulator):
     log_name = "flight.ulg"
 
     _socket: socket.socket
@@ -50,8 +52,15 @@ class Sih(Simulator):
     _booted = False
     _clock = 0.0
 
+    @property
+    def home(self) -> Home:
+        """SIH keeps its place in 32-bit parameters, which moves it by up to a metre."""
+        home = self.launch.home
+        rounded = evolve(home, lat=float(np.float32(home.lat)), lon=float(np.float32(home.lon)))
+        return home if self.world else rounded
+
     def start(self) -> None:
-        launch, home = self.launch, self.launch.home
+        launch, home = self.launch, self.home
         assert launch.firmware.binary
         instance = self._claim_instance()
         network = Network(socket.SOCK_DGRAM)
@@ -59,6 +68,7 @@ class Sih(Simulator):
         self._socket, self._address = network.socket, ("127.0.0.1", BASE_PORT + instance)
         self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 22)
         self.transport, self.held = "udp", False
+        self.serve_world(network)
         self.unrepeatable = "PX4's modules run on threads of their own"
         # Its scripts do not quote paths, so it gets a plain one to work in.
         plain = Path(self.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="flightdeck-")))
@@ -71,6 +81,11 @@ class Sih(Simulator):
             "PX4_SIM_SPEED_FACTOR": str(TOP_SPEED), "PX4_HOME_LAT": str(home.lat),
             "PX4_HOME_LON": str(home.lon), "PX4_HOME_ALT": str(home.alt),
         }  # fmt: skip
+        if world := self.world:
+            environment |= world.shared | {
+                "PX4_SIMULATOR": "gz", "PX4_GZ_STANDALONE": "1", "PX4_SIM_SPEED_FACTOR": "1",
+                "PX4_GZ_WORLD": world.name, "PX4_GZ_MODEL_NAME": world.airframe.spawn,
+            }  # fmt: skip
         command = [
             str(launch.firmware.binary), *(["-d"] if launch.terminal is None else []), "-i", str(instance),
             "-w", str(plain / "work"), "-s", "start.sh", str(plain / "build/etc"),
@@ -100,7 +115,7 @@ class Sih(Simulator):
     def release(self) -> None:
         if self.process and self.held:
             self.process.send_signal(signal.SIGCONT)
-        elif self._booted:
+        elif self._booted and not self.world:  # Gazebo would fly on without it
             self._hold_at_each_write(True)
 
     def stop(self) -> None:
@@ -142,10 +157,7 @@ class Sih(Simulator):
 
     def read(self) -> list[Message] | None:
         if not self._heard:
-            beat = mav.MAVLink_heartbeat_message(
-                mav.MAV_TYPE_GCS, mav.MAV_AUTOPILOT_INVALID, 0, 0, 0, 3
-            )
-            self.send(bytes(beat.pack(mav.MAVLink(None, *OURSELVES))))
+            self.send(greeting())
         # All that is waiting, or pacing would leave us answering an ever older flight.
         data = b""
         while select.select([self._socket], [], [], 0 if data else POLL_SECONDS)[0]:

@@ -1,0 +1,32 @@
+"""Say which upstream fixes a fork has. Exit 0 if it has all, 1 if it carries old code, else 3."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from flightdeck.cli.documents import report
+from flightdeck.cli.options import add_json
+from flightdeck.engine.firmware.git import open_repo
+from flightdeck.engine.triage.audit import CAVEAT, audit, audit_document, read_fixes
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--repo", type=Path, required=True, metavar="DIR", help="Your fork.")
+    parser.add_argument(
+        "--fixes", type=Path, required=True, metavar="FILE", help="One commit a line."
+    )
+    parser.add_argument("--rev", default="HEAD", help="The fork's commit. Default: HEAD.")
+    parser.add_argument(
+        "--upstream", type=Path, metavar="DIR", help="A clone that holds the fixes."
+    )
+    add_json(parser)
+
+
+def run(arguments: Namespace) -> int:
+    fork, upstream = open_repo(arguments.repo), open_repo(arguments.upstream or arguments.repo)
+    found = list(audit(fork, arguments.rev, upstream, read_fixes(arguments.fixes)))
+    facts = {"fixes": [each._asdict() for each in found], "note": CAVEAT}
+    report(audit_document(found), facts, arguments.json)
+    statuses = {each.status for each in found}
+    return 1 if "old_code" in statuses else 0 if statuses == {"has_fix"} else 3

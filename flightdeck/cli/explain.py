@@ -1,0 +1,36 @@
+"""Send an investigation's evidence to the language model of your settings, and keep its answer."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+
+from attrs import asdict
+
+from flightdeck.cli.documents import report
+from flightdeck.cli.options import add_json, add_settings, settings_of
+from flightdeck.cli.output import note
+from flightdeck.cli.ranges import add_investigation
+from flightdeck.engine.reports.document import Document
+from flightdeck.engine.triage.assistant import Assistant
+from flightdeck.engine.triage.explain import explain
+from flightdeck.engine.triage.record import find_investigation
+from flightdeck.engine.triage.report import write_evidence
+from flightdeck.engine.triage.sentences import headline
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_investigation(parser)
+    add_settings(parser, "runs_dir")
+    add_json(parser)
+
+
+def run(arguments: Namespace) -> int:
+    settings = settings_of(arguments)
+    assistant = Assistant(settings, note)
+    record, runs_dir = find_investigation(arguments.investigation, settings.runs_dir)
+    record.explanation = answer = explain(record, runs_dir, assistant)
+    record.save(runs_dir)
+    write_evidence(record, runs_dir)
+    document = Document(record.id, "", headline(record), [("Explanation", list(answer.blocks()))])
+    report(document, asdict(answer), arguments.json)
+    return 0

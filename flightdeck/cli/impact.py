@@ -1,0 +1,41 @@
+"""Name the classes, modes and parameters that a range touches, and what the suite misses of them."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+
+from attrs import asdict
+
+from flightdeck.cli.documents import report
+from flightdeck.cli.options import add_json, settings_of
+from flightdeck.cli.ranges import add_ends, add_scenarios
+from flightdeck.engine.firmware.git import open_repo
+from flightdeck.engine.firmware.recipes import targets_of
+from flightdeck.engine.reports.document import Document
+from flightdeck.engine.triage.cases import Scenarios
+from flightdeck.engine.triage.impact import impact_of
+from flightdeck.engine.triage.record import Request
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_ends(parser, builds=False)
+    add_scenarios(parser)
+    parser.add_argument(
+        "--plan", action="store_true", help="List what `investigate --targeted` would fly."
+    )
+    add_json(parser)
+
+
+def run(arguments: Namespace) -> int:
+    settings, repo = settings_of(arguments), open_repo(arguments.repo)
+    good, bad = repo.range(arguments.good, arguments.bad)
+    targets = targets_of(repo, good.id, arguments.vehicle)
+    suite = Scenarios(
+        Request(str(repo.path), good.id, bad.id, arguments.scenarios), targets, settings
+    )
+    impacts = [impact_of(repo, good.id, bad.id, each, suite, settings) for each in suite.targets]
+    sections = [(each.target, list(each.blocks(arguments.plan))[1:]) for each in impacts]
+    answer = " ".join(each.answer for each in impacts)
+    document = Document(f"Impact: {good.short}..{bad.short}", "", answer, sections)
+    report(document, [asdict(each) for each in impacts], arguments.json)
+    return 0

@@ -1,0 +1,105 @@
+"""Environment profiles: exact revisions, and how this machine differs from them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from attrs import frozen
+
+from flightdeck.engine.errors import InputError
+from flightdeck.engine.files import read_input
+from flightdeck.engine.firmware.airframes import ROOTS
+from flightdeck.engine.firmware.builds import BINARIES, Firmware
+from flightdeck.engine.firmware.git import checkout_state
+from flightdeck.engine.spec.nodes import parse_yaml
+
+SCHEMA = 1
+GAZEBO = "gazebo"
+PARTS = (*BINARIES, *ROOTS, GAZEBO)
+_EXACT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_VERSION = re.compile(r"\d+\.\d+\.\d+")
+
+
+@frozen
+class Profile:
+    pins: dict[str, str]
+    may_be_dirty: list[str]
+
+
+@frozen
+class State:
+    """Of one part of this machine."""
+
+    revisions: tuple[str, ...] = ()
+    """Each that names it: a commit, a binary's hash, a version."""
+    dirty: bool | None = None
+
+
+@frozen
+class Agreement:
+    part: str
+    pinned: str | None
+    found: str | None
+    dirty: bool | None
+    problem: str
+
+
+def read_profile(path: Path) -> Profile:
+    given = parse_yaml(read_input(path), path).mapping(["schema", "may_be_dirty", *PARTS])
+    if (schema := given.pop("schema", None)) and schema.number() != SCHEMA:
+        raise schema.error("has another schema", f"This flightdeck reads schema {SCHEMA}.")
+    dirty = (
+        [each.choice("part", PARTS) for each in given.pop("may_be_dirty").items()]
+        if "may_be_dirty" in given
+        else []
+    )
+    for part, node in given.items():
+        if not (_VERSION if part == GAZEBO else _EXACT).fullmatch(node.text().lower()):
+            exact = (
+                "a whole version, such as 8.10.0" if part == GAZEBO else "all 40 digits of a commit"
+            )
+            raise node.error(f"'{node.text()}' can move, so it pins nothing", f"Give {exact}.")
+    if not given:
+        raise InputError("pins nothing", "`flightdeck doctor --pin` prints a profile.", path)
+    return Profile({part: node.text().lower() for part, node in given.items()}, dirty)
+
+
+def tree_state(path: Path | None) -> State:
+    commit, dirty = checkout_state(path) if path else (None, None)
+    return State((commit,) if commit else (), dirty)
+
+
+def firmware_state(firmware: Firmware) -> State:
+    """A binary's hash names it too, and is all that a downloaded one has."""
+    commit, dirty = firmware.origin()
+    return State(tuple(filter(None, (commit, firmware.hash))), dirty)
+
+
+def agreements(
+    profile: Profile, machine: Mapping[str, State], parts: Collection[str]
+) -> Iterator[Agreement]:
+    for part in parts:
+        pinned, state = profile.pins.get(part), machine.get(part, State())
+        found, problem = next(iter(state.revisions), None), ""
+        if pinned is None:
+            problem = "is not pinned by the profile"
+        elif pinned not in state.revisions:
+            problem = f"is {found or 'absent, or of no known revision'}, and not {pinned}"
+        elif state.dirty and len(pinned) == 40 and part not in profile.may_be_dirty:
+            problem = "has uncommitted changes"
+        with suppress(ValueError):
+            found = state.revisions[state.revisions.index(pinned or "")]
+        yield Agreement(part, pinned, found, state.dirty, problem and f"{part} {problem}")
+
+
+def profile_text(machine: Mapping[str, State]) -> str:
+    lines = [f"schema: {SCHEMA}"]
+    for part, state in machine.items():
+        lines += [
+            f"{part}: '{each}'" + "  # has uncommitted changes" * bool(state.dirty)
+            for each in state.revisions[:1]
+        ]
+    return "\n".join(lines) + "\n"

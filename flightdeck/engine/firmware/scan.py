@@ -1,0 +1,109 @@
+"""Derives registry entries from a SITL_Models checkout."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import yaml
+
+from flightdeck.engine.errors import InputError
+from flightdeck.engine.files import to_text, write_atomically
+from flightdeck.engine.firmware.airframes import SCHEMA, airframes, read_airframes, scanned_path
+from flightdeck.engine.settings import Settings
+from flightdeck.engine.spec.paramfile import read_params
+
+GROUND_MARKS = ("CRUISE_SPEED", "ATC_STR_RAT_P", "SAIL_ENABLE", "ATC_SPEED_P")
+STEERING = 26
+
+
+class Found(NamedTuple):
+    name: str
+    status: str
+    """`added`, `unclassified`, or `known` if another entry flies that world already."""
+    detail: str
+
+
+def scan(checkout: Path, settings: Settings) -> list[Found]:
+    """Writes a file of its own, so the user's entries stay as they are, and outrank these."""
+    if not (worlds := sorted((checkout / "Gazebo/worlds").glob("*.sdf"))):
+        raise InputError("has no Gazebo/worlds", "Name a checkout of SITL_Models.", checkout)
+    scanned = list(read_airframes(scanned_path())) if scanned_path().exists() else []
+    others = [each for each in airframes(settings).values() if each not in scanned]
+    named = settings.sitl_models and settings.sitl_models.resolve() == checkout.resolve()
+    entries, found = {}, []
+    for world in worlds:
+        name = "gz-" + world.stem.removesuffix("_runway").replace("_", "-")
+        known = [
+            each.name for each in others if Path(each.world).name == world.name or each.name == name
+        ]
+        if known:
+            found.append(Found(known[0], "known", world.name))
+            continue
+        entries[name] = entry = _entry(
+            checkout, world, "sitl_models:" if named else f"{checkout.absolute()}/"
+        )
+        why = entry.get("unclassified")
+        found.append(Found(name, "unclassified" if why else "added", why or entry["vehicle"]))
+    scanned_path().parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(
+        scanned_path(), yaml.safe_dump({"schema": SCHEMA, "models": entries}, sort_keys=False)
+    )
+    return found
+
+
+def _included(path: Path) -> list[str]:
+    text = re.sub(r"(?s)<!--.*?-->", "", to_text(path.read_bytes()))
+    return re.findall(r"(?s)<include.*?<uri>\s*(?:model://)?([\w.-]+)", text)
+
+
+def _entry(checkout: Path, world: Path, root: str) -> dict[str, Any]:
+    stems = [each.removesuffix("_with_ardupilot") for each in _included(world)]
+
+    def beside(folder: str, suffix: str) -> Iterator[Path]:
+        for path in sorted((checkout / "Gazebo" / folder).glob(f"*.{suffix}")):
+            if any(path.stem == each or path.stem.startswith(f"{each}_m") for each in stems):
+                yield path
+
+    def reference(path: Path) -> str:
+        return root + path.relative_to(checkout).as_posix()
+
+    files = list(beside("config", "param"))
+    try:
+        vehicle, why = (
+            _classify(read_params(files[0]))
+            if len(files) == 1
+            else ("", f"{len(files)} parameter files match its models")
+        )
+    except InputError as error:
+        vehicle, why = "", error.problem
+    entry = {
+        "doc": f"Scanned from {world.name}.",
+        "firmware": "copter" if vehicle in ("copter", "") else "plane",
+        "vehicle": vehicle or "copter",
+        "world": reference(world),
+        "frame": "quad" if vehicle in ("copter", "") else "plane",
+        "param_files": [reference(each) for each in files[:1]],
+        "scripts": [reference(each) for each in beside("scripts", "lua")],
+    }
+    return entry | ({"unclassified": why} if why else {})
+
+
+def _classify(params: Mapping[str, float]) -> tuple[str, str]:
+    """The vehicle's class, or else why it is not known."""
+    outputs = {value for name, value in params.items() if re.fullmatch(r"SERVO\d+_FUNCTION", name)}
+    if params.get("Q_TAILSIT_ENABLE") or params.get("Q_FRAME_CLASS") == 10:
+        return "tailsitter", ""
+    if params.get("Q_ENABLE"):
+        return "quadplane", ""
+    if params.keys() & GROUND_MARKS or STEERING in outputs:
+        return "", "its parameters are a rover's or a boat's"
+    if any(name.startswith(("TECS_", "PTCH_RATE", "AIRSPEED_", "ARSPD_FBW")) for name in params):
+        return "plane", ""
+    if params.get("FRAME_CLASS") and any(
+        name.startswith(("ATC_RAT", "MOT_THST")) for name in params
+    ):
+        return "copter", ""
+    return "", "its parameters do not say what kind of vehicle it is"

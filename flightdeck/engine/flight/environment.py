@@ -1,0 +1,124 @@
+"""What a flight needs of the machine, checked and written down before anything starts."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
+from attrs import asdict
+
+from flightdeck.engine.errors import Cause, InputError, Stop
+from flightdeck.engine.evidence.runs import new_run_dir
+from flightdeck.engine.files import read_json, write_json
+from flightdeck.engine.firmware.airframes import ROOTS, Installations, installations
+from flightdeck.engine.firmware.builds import Firmware
+from flightdeck.engine.firmware.profile import (
+    GAZEBO,
+    State,
+    agreements,
+    firmware_state,
+    read_profile,
+    tree_state,
+)
+from flightdeck.engine.flight.plan import Plan, why_skipped
+from flightdeck.engine.flight.stored import store
+from flightdeck.engine.judge.advisories import Advisory
+from flightdeck.engine.simulators.gazebo import install
+from flightdeck.engine.simulators.gazebo.world import World
+
+SCHEMA = 1
+FILE_NAME = "inputs/environment.json"
+
+
+def machine_state(
+    builds: Iterable[Firmware], installed: Installations, parts: Iterable[str]
+) -> dict[str, State]:
+    machine = {each.family: firmware_state(each) for each in builds}
+    for part in parts:
+        if part in ROOTS:
+            machine[part] = tree_state(installed.roots[part])
+        elif part == GAZEBO:
+            machine[part] = State(tuple(filter(None, [install.version(installed)])))
+    return machine
+
+
+def world_of(plan: Plan) -> World | None:
+    if not (airframe := plan.model.airframe):
+        return None
+    scripts = [plan.scenario, *plan.library.procedures.values()]
+    windy = any(
+        s.kind == "fault" and s.arguments["name"] == "wind" for each in scripts for s in each.steps
+    )
+    return World(
+        airframe, installations(plan.settings, plan.firmware), windy=windy, gui=plan.settings.gui
+    )
+
+
+def prepare(plan: Plan, folder: Path, world: World | None) -> None:
+    """Writes the run's inputs. Raises Stop if the flight cannot begin."""
+    store(plan, folder)
+    if why := why_skipped(plan):
+        raise Stop(Cause.UNMET, "requirements_unmet", why)
+    (folder / "work").mkdir()
+    if not (world or plan.settings.profile):
+        return
+    installed, parts = installations(plan.settings, plan.firmware), [plan.firmware.family]
+    lacking = list(install.lacking(world.airframe, installed, plan.firmware)) if world else []
+    if world:
+        used = [world.airframe.world.partition(":")[0], *["ardupilot_gazebo"] * (parts != ["px4"])]
+        parts += [*(each for each in ROOTS if each in used), GAZEBO]
+        if not lacking:
+            world.prepare(folder / "work", folder / "inputs/gazebo", plan.home)
+    machine = machine_state([plan.firmware], installed, parts)
+    checked = []
+    if profile := plan.settings.profile:
+        checked = list(agreements(read_profile(profile), machine, parts))
+        shutil.copy(profile, folder / "inputs/profile.yaml")
+    facts = {
+        "schema": SCHEMA,
+        "machine": {part: asdict(state) for part, state in machine.items()},
+        "profile": [asdict(each) for each in checked],
+        "lacking": lacking,
+        "changes": world.changes if world else [],
+    }
+    write_json(folder / FILE_NAME, facts)
+    if lacking:
+        raise Stop(Cause.SETUP, "model_incomplete", f"{plan.model.name} lacks {'; '.join(lacking)}")
+    if problems := [each.problem for each in checked if each.problem]:
+        raise Stop(Cause.SETUP, "profile_mismatch", f"against {profile}: {'; '.join(problems)}")
+
+
+def noted(folder: Path) -> tuple[list[Advisory], str]:
+    """How the model was changed for this run, and Gazebo's version."""
+    try:
+        facts = read_json(folder / FILE_NAME, SCHEMA)
+    except InputError:
+        return [], ""
+    changes = [
+        Advisory(
+            "model_patched",
+            f"In this run's copy of the model, {each}.",
+            "any change",
+            "the upstream files",
+        )
+        for each in dict.fromkeys(facts["changes"])
+    ]
+    return changes, "".join(facts["machine"][GAZEBO]["revisions"])
+
+
+def prepare_only(plan: Plan) -> tuple[Path, Stop | None]:
+    """It goes into a folder of its own, as it is no run."""
+    folder, world = (
+        new_run_dir(plan.settings.runs_dir / "prepared", plan.scenario.id),
+        world_of(plan),
+    )
+    try:
+        prepare(plan, folder, world)
+    except Stop as stop:
+        return folder, stop
+    finally:
+        shutil.rmtree(folder / "work", ignore_errors=True)
+        if world:
+            world.close()
+    return folder, None

@@ -1,0 +1,106 @@
+"""A simulator that someone else started, or a model's own launch command did."""
+
+from __future__ import annotations
+
+import ipaddress
+import select
+import shutil
+import socket
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from flightdeck.engine.errors import Cause, InputError, Stop
+from flightdeck.engine.link.frames import Message
+from flightdeck.engine.simulators.base import POLL_SECONDS, Simulator, greeting
+from flightdeck.engine.simulators.network import Network
+
+KINDS = {"tcp": socket.SOCK_STREAM, "udp": socket.SOCK_DGRAM, "udpout": socket.SOCK_DGRAM}
+ANSWER_SECONDS = 5.0
+LAUNCH_SECONDS = 60.0
+
+
+def parse_address(text: str) -> tuple[str, str, int]:
+    kind, _, place = text.partition(":")
+    host, _, port = place.replace("localhost", "127.0.0.1").rpartition(":")
+    with suppress(ValueError):
+        if kind in KINDS and ipaddress.IPv4Address(host).is_loopback and 0 < int(port) < 65536:
+            return kind, host, int(port)
+    remedy = "Write tcp:127.0.0.1:5760, udp:127.0.0.1:14550 to listen, or udpout:127.0.0.1:18570."
+    raise InputError(f"'{text}' is not an address on this machine", remedy)
+
+
+class Attached(Simulator):
+    _socket: socket.socket
+    _peer: Any = None
+
+    def start(self) -> None:
+        launch = self.launch
+        kind, host, port = parse_address(launch.connect)
+        self.transport, self.held = kind, False
+        self.unrepeatable = "flightdeck did not start this autopilot, and does not hold its clock"
+        self.log_name = "flight.ulg" if launch.firmware.family == "px4" else "flight.bin"
+        self._began = time.time()
+        if self.world:
+            network = Network(KINDS[kind], bound=False)
+            self.cleanup.callback(network.close)
+            self._socket = network.socket
+            self.serve_world(network)
+        else:
+            self._socket = self.cleanup.enter_context(socket.socket(type=KINDS[kind]))
+        deadline = time.monotonic() + (LAUNCH_SECONDS if self.world else ANSWER_SECONDS)
+        while problem := self._reach(kind, (host, port)):
+            self.waiting()
+            if time.monotonic() > deadline:
+                raise Stop(Cause.SETUP, "connect_failed", f"{launch.connect}: {problem}")
+            time.sleep(POLL_SECONDS)
+        self.command = f"connect to {launch.connect}"
+
+    def _reach(self, kind: str, address: tuple[str, int]) -> str:
+        try:
+            if kind != "udp":
+                self._socket.connect(address)
+                self._peer = address
+                self._socket.send(greeting())
+            elif not self._socket.getsockname()[1]:
+                self._socket.bind(address)
+            if kind == "tcp":
+                return ""
+            self._socket.recv(1, socket.MSG_PEEK | socket.MSG_DONTWAIT)
+        except BlockingIOError:
+            return "nothing answers"
+        except OSError as error:
+            return str(error.strerror)
+        return ""
+
+    def read(self) -> list[Message] | None:
+        data = b""
+        while select.select([self._socket], [], [], 0 if data else POLL_SECONDS)[0]:
+            chunk, sender = b"", None
+            with suppress(ConnectionError):
+                chunk, sender = self._socket.recvfrom(1 << 16)
+            if not chunk:
+                raise Stop(Cause.BROKEN, "simulator_killed", "the simulator closed the connection")
+            data, self._peer = data + chunk, self._peer or sender
+        return self.splitter.feed(data) if data else None
+
+    def send(self, data: bytes) -> None:
+        with suppress(ConnectionError):  # the next read finds out why
+            if self.transport == "udp":
+                self._socket.sendto(data, self._peer)
+            else:
+                self._socket.sendall(data)
+
+    @property
+    def logs(self) -> bool:
+        return bool(self.launch.logs)
+
+    def own_log(self) -> Path | None:
+        """A copy of the log that was written last, if that was during this flight."""
+        pattern = "*.ulg" if self.launch.firmware.family == "px4" else "*.BIN"
+        found = (self.launch.logs or self.launch.folder).rglob(pattern)
+        newest = max(found, key=lambda each: each.stat().st_mtime, default=None)
+        if not (newest and self.command and newest.stat().st_mtime > self._began):
+            return None
+        return Path(shutil.copy(newest, self.launch.folder / self.log_name))

@@ -1,0 +1,1 @@
+"""Gazebo Harmonic as the physics of ArduPilot SITL and of PX4."""

@@ -1,0 +1,82 @@
+"""The user's Gazebo: its program, its environment, and what an airframe lacks on this machine."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+from flightdeck.engine.firmware.airframes import Airframe, Installations
+from flightdeck.engine.firmware.builds import Firmware
+from flightdeck.engine.simulators.gazebo.scene import Scene
+
+PLUGIN = "libArduPilotPlugin.so"
+_PLUGIN_FOLDERS = ("build", "lib/ardupilot_gazebo")
+
+
+def search_path(installed: Installations) -> str:
+    own = [str(installed.gazebo / "bin")] if installed.gazebo else []
+    return os.pathsep.join([*own, os.environ.get("PATH", os.defpath)])
+
+
+def program(installed: Installations) -> str | None:
+    return shutil.which("gz", path=str(installed.gazebo / "bin") if installed.gazebo else None)
+
+
+def version(installed: Installations) -> str | None:
+    """`gz` exits with 0 even when it has no `sim`, so only what it prints counts."""
+    if not (gz := program(installed)):
+        return None
+    environment = {**os.environ, "PATH": search_path(installed)}
+    try:
+        done = subprocess.run(
+            [gz, "sim", "--versions"], env=environment, capture_output=True, timeout=30, check=False
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    found = re.match(rb"\d+\.\d+\.\d+", done.stdout)
+    return found[0].decode() if found else None
+
+
+def plugin_folder(installed: Installations) -> Path | None:
+    root = installed.roots["ardupilot_gazebo"]
+    own = [root / each for each in _PLUGIN_FOLDERS] if root else []
+    others = map(
+        Path, filter(None, os.environ.get("GZ_SIM_SYSTEM_PLUGIN_PATH", "").split(os.pathsep))
+    )
+    return next((each for each in (*own, *others) if (each / PLUGIN).is_file()), None)
+
+
+def lacking(
+    airframe: Airframe, installed: Installations, firmware: Firmware | None
+) -> Iterator[str]:
+    if airframe.unclassified:
+        yield f"a class: {airframe.unclassified}"
+    if not firmware:
+        yield f"{airframe.firmware} firmware"
+    elif (
+        firmware.family == "px4"
+        and firmware.binary
+        and not firmware.binary.with_name("px4-gz_bridge").exists()
+    ):
+        yield "PX4's gz_bridge (build PX4 again now that Gazebo is installed)"
+    if not program(installed):
+        yield "Gazebo's program gz (set `gazebo`)"
+    if airframe.launch and not shutil.which(airframe.launch[0], path=search_path(installed)):
+        yield f"the program {airframe.launch[0]}"
+    if airframe.firmware != "px4" and not airframe.connect and not plugin_folder(installed):
+        yield f"the plugin {PLUGIN} (set `ardupilot_gazebo` to a built checkout)"
+    wanted = [("world", airframe.world)] * bool(airframe.world)
+    wanted += [("parameter file", each) for each in airframe.param_files]
+    wanted += [("script", each) for each in airframe.scripts]
+    absent = {}
+    for kind, reference in wanted:
+        if (path := installed.locate(reference)) is None:
+            root = reference.partition(":")[0]
+            absent[root] = f"the setting `{root}`"
+        elif not path.is_file():
+            absent[reference] = f"the {kind} {path}"
+    yield from absent.values() or (Scene(airframe, installed).lacking if airframe.world else ())

@@ -1,0 +1,135 @@
+"""One question to a language model, by OpenAI's chat protocol or Anthropic's Messages API."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+import urllib.error
+import urllib.parse
+import urllib.request
+from collections.abc import Callable
+from contextlib import suppress
+from http.client import HTTPException
+from typing import Any, NamedTuple
+
+from flightdeck.engine.errors import FlightdeckError, InputError
+from flightdeck.engine.files import printable
+from flightdeck.engine.settings import Settings
+from flightdeck.engine.spec.nodes import parse_number
+
+URLS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com/v1"}
+MOST_TOKENS = 4096
+ATTEMPTS = 4
+LONGEST_WAIT = 60.0
+ANSWER_SECONDS = 300
+PASSING = (408, 429, 500, 502, 503, 504, 529)
+
+
+class Reply(NamedTuple):
+    text: str
+    cut_off: bool
+
+
+class _StayPut(urllib.request.HTTPRedirectHandler):
+    """A redirect would carry the key to another address."""
+
+    def redirect_request(self, *arguments: Any, **options: Any) -> None:
+        return None
+
+
+class Assistant:
+    def __init__(self, settings: Settings, remark: Callable[[str], None]) -> None:
+        if not (settings.assistant and settings.assistant_model):
+            remedy = "Set assistant to openai or anthropic, and assistant_model. The evidence is then sent to it."
+            raise InputError("no language model is switched on", remedy)
+        self.kind, self.model, self.remark = settings.assistant, settings.assistant_model, remark
+        self.url = (settings.assistant_url or URLS[self.kind]).rstrip("/")
+        self.variable = f"{self.kind.upper()}_API_KEY"
+        self.key = os.environ.get(self.variable, "").strip()
+        address = urllib.parse.urlsplit(self.url)
+        self.local = address.hostname in ("localhost", "127.0.0.1", "::1")
+        if address.scheme not in ("https", *["http"] * (self.local or not self.key)):
+            raise InputError(
+                f"assistant_url cannot be {self.url}", "Use https, so that the key stays secret."
+            )
+        if not (self.key.isascii() and self.key.isprintable()) or not (
+            self.key or settings.assistant_url
+        ):
+            raise InputError(f"{self.variable} holds no key", "Export it. Keys are never stored.")
+
+    def _request(self, system: str, question: str) -> urllib.request.Request:
+        body: dict[str, Any] = {
+            "model": self.model,
+            "messages": [{"role": "user", "content": question}],
+        }
+        if self.kind == "anthropic":
+            path, headers = "messages", {"x-api-key": self.key, "anthropic-version": "2023-06-01"}
+            body |= {"system": system, "max_tokens": MOST_TOKENS}
+        else:
+            path, headers = (
+                "chat/completions",
+                {"Authorization": f"Bearer {self.key}"} if self.key else {},
+            )
+            body["messages"].insert(0, {"role": "system", "content": system})
+        headers["Content-Type"] = "application/json"
+        return urllib.request.Request(f"{self.url}/{path}", json.dumps(body).encode(), headers)
+
+    def ask(self, system: str, question: str) -> Reply:
+        direct = [urllib.request.ProxyHandler({})] * self.local
+        opener = urllib.request.build_opener(_StayPut, *direct)
+        for attempt in range(1, ATTEMPTS + 1):
+            wait = 2.0 ** (attempt - 1)
+            try:
+                with opener.open(self._request(system, question), timeout=ANSWER_SECONDS) as answer:
+                    return self._reply(answer.read())
+            except urllib.error.HTTPError as error:
+                problem = f"{error.code} {self._complaint(error)}"
+                asked = parse_number(error.headers.get("retry-after", ""))
+                wait = wait if asked is None else max(0.0, asked)
+                if error.code not in PASSING or wait > LONGEST_WAIT or "quota" in problem:
+                    break
+            except urllib.error.URLError as error:
+                problem = str(error.reason)
+                break
+            except (OSError, HTTPException) as error:
+                problem = f"the answer broke off ({type(error).__name__})"
+            if attempt < ATTEMPTS:
+                self.remark(f"{problem}; asking again in {wait:g} s")
+                time.sleep(wait)
+        remedy = f"Check {self.variable}, assistant_model and assistant_url, or try later."
+        raise FlightdeckError(f"the model did not answer: {problem}", remedy, self.url)
+
+    def _hidden(self, text: str) -> str:
+        return text.replace(self.key, "[key]") if self.key else text
+
+    def _complaint(self, error: urllib.error.HTTPError) -> str:
+        with suppress(ValueError, KeyError, TypeError, OSError, HTTPException):
+            return printable(self._hidden(str(json.loads(error.read())["error"]["message"])))[:300]
+        return str(error.reason)
+
+    def _reply(self, data: bytes) -> Reply:
+        try:
+            answer = json.loads(data)
+            if self.kind == "anthropic":
+                text = "".join(each["text"] for each in answer["content"] if each["type"] == "text")
+                ending = answer["stop_reason"]
+            else:
+                text, ending = (
+                    answer["choices"][0]["message"]["content"] or "",
+                    answer["choices"][0]["finish_reason"],
+                )
+            text = text.strip()
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise FlightdeckError(
+                f"the answer does not follow the {self.kind} protocol",
+                "Check the setting assistant.",
+                self.url,
+            ) from None
+        if ending in ("refusal", "content_filter") or not text:
+            raise FlightdeckError(
+                f"the model gave no answer ({ending})", "Try another assistant_model.", self.url
+            )
+        return Reply(
+            self._hidden(text), ending in ("length", "max_tokens", "model_context_window_exceeded")
+        )

@@ -1,0 +1,145 @@
+"""What a diff touches, what of that the suite never exercises, and the flights that would."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain, zip_longest
+
+from attrs import evolve
+
+from flightdeck.engine.firmware.git import Repo
+from flightdeck.engine.firmware.recipes import RECIPES
+from flightdeck.engine.settings import Settings
+from flightdeck.engine.triage.around import Extra, Impact, Parameter
+from flightdeck.engine.triage.cases import Case, Scenarios
+from flightdeck.engine.triage.parameters import FOLDERS, Declared, declared, other_values
+from flightdeck.engine.triage.reach import Reach, mode_table, stick_template
+from flightdeck.engine.triage.source import SUFFIXES, Hunk, bare, hunks, scopes, words_in
+
+MOST_FLIGHTS = 40
+HOWS = ("its declaration", "its default", "on a changed line", "in a changed function")
+_PX4_MODES = {
+    "FlightTaskManualPosition": "POSCTL", "FlightTaskManualAcceleration": "POSCTL", "FlightTaskOrbit": "ORBIT",
+    "FlightTaskManualAltitude": "ALTCTL", "FlightTaskManualAltitudeSmoothVel": "ALTCTL", "Mission": "MISSION",
+    "MissionBase": "MISSION", "Loiter": "LOITER", "Land": "LAND", "Takeoff": "TAKEOFF", "RTL": "RTL",
+    "RtlDirect": "RTL", "PrecLand": "PRECLAND", "FlightTaskAutoFollowTarget": "FOLLOWME",
+}  # fmt: skip
+
+
+class ChangedFile:
+    def __init__(self, path: str, text: str, changes: Sequence[Hunk]) -> None:
+        self.path, code = path, bare(text)
+        self.lines = {line for each in changes for line in each.lines or [each.lines.start]}
+        self.words = words_in(bare("".join(each.text for each in changes)))
+        self.defined = set(
+            re.findall(r"#\s*define\s+(\w+)", "".join(each.text for each in changes))
+        )
+        around = (
+            [each for each in scopes(code) if not self.lines.isdisjoint(each.lines)]
+            if self.words
+            else []
+        )
+        self.classes = {each.owner for each in around if each.owner}
+        split = code.split("\n")
+        bodies = (
+            "\n".join(split[each.lines.start - 1 : each.lines.stop - 1])
+            for each in around
+            if each.is_function
+        )
+        self.near = words_in("\n".join(bodies))
+
+    def touches(self, each: Declared) -> Iterator[str]:
+        if self.path == each.file and not self.lines.isdisjoint(each.lines):
+            yield HOWS[0]
+        if each.default in self.defined:
+            yield HOWS[1]
+        beside = posixpath.dirname(self.path) == posixpath.dirname(each.file)
+        # A vehicle's short names, such as `options`, mean something else in a library.
+        if beside or (each.everywhere and "_" in each.variable):
+            yield from [HOWS[2]] * (each.variable in self.words) + [HOWS[3]] * (
+                each.variable in self.near
+            )
+
+
+def impact_of(
+    repo: Repo, good: str, bad: str, target: str, suite: Scenarios, settings: Settings
+) -> Impact:
+    matters = RECIPES[target].matters(settings.build_inputs)
+    changes = {path: each for path, each in hunks(repo, good, bad).items() if matters(path)}
+    files = [
+        ChangedFile(path, repo.read(bad, path), each)
+        for path, each in changes.items()
+        if path.endswith(SUFFIXES)
+    ]
+    classes = sorted({name for each in files for name in each.classes})
+    by_class = _PX4_MODES if target == "px4" else _mode_classes(repo, bad, target)
+    modes = sorted({by_class[each] for each in classes if each in by_class})
+    parameters = _touched(declared(repo, bad, target), files)
+    reaches = [Reach(each, suite.library) for each in suite.cases if each.target == target]
+    unflown = [each for each in modes if not any(each in reach.modes for reach in reaches)]
+    varied = {*suite.request.params, *(name for each in reaches for name in each.params)}
+    usual = [each for each in parameters if each.name not in varied]
+    old = {each.parameter.name for each in declared(repo, good, target)} if usual else set()
+    plan = [
+        Extra(f"sticks_{each.lower()}", mode=each)
+        for each in unflown
+        if each in mode_table(target).numbers
+    ]
+    plan += _variants([each for each in usual if each.name in old], reaches, modes)
+    return Impact(
+        target, list(changes), classes, modes, parameters, unflown, [each.name for each in usual],
+        plan[:MOST_FLIGHTS], max(0, len(plan) - MOST_FLIGHTS),
+    )  # fmt: skip
+
+
+def _mode_classes(repo: Repo, commit: str, target: str) -> dict[str, str]:
+    header = repo.read(commit, f"{FOLDERS.get(target)}/mode.h")
+    classes = (
+        re.match(r"(?s)(Mode\w+).*?mode_number\(\)[^}]*Number::(\w+);", each)
+        for each in header.split("\nclass ")
+    )
+    renamed = {"FLY_BY_WIRE_A": "FBWA", "FLY_BY_WIRE_B": "FBWB"}
+    return {each[1]: renamed.get(each[2], each[2]) for each in classes if each}
+
+
+def _touched(catalogue: Sequence[Declared], files: Sequence[ChangedFile]) -> list[Parameter]:
+    found = {
+        each.parameter.name: evolve(each.parameter, how=min(hows, key=HOWS.index))
+        for each in catalogue
+        if (hows := [how for file in files for how in file.touches(each)])
+    }
+    return sorted(found.values(), key=lambda each: (HOWS.index(each.how), each.name))
+
+
+def _variants(
+    parameters: Sequence[Parameter], reaches: Sequence[Reach], modes: Sequence[str]
+) -> Iterator[Extra]:
+    """A first value of every parameter, before a second of any. A SIM_ one is not the firmware's."""
+
+    def flights(parameter: Parameter) -> Iterator[Extra]:
+        name = parameter.name
+        fitting = [each for each in reaches if each.hovers or not name.startswith("Q_")]
+        best = sorted(fitting, key=lambda each: each.fitness(modes), reverse=True)
+        # One for each class of vehicle, as the same code serves them differently.
+        chosen = {each.vehicle: each.case for each in reversed(best)}.values()
+        for value in other_values(parameter) if not name.startswith("SIM_") else ():
+            yield from (
+                Extra(f"{each.name} with {name}={value:g}", each.name, params={name: value})
+                for each in chosen
+            )
+
+    return filter(None, chain.from_iterable(zip_longest(*map(flights, parameters))))
+
+
+def targeted_cases(impact: Impact, suite: Scenarios) -> list[Case]:
+    scenarios = {each.name: each.scenario for each in suite.cases}
+    return [
+        Case(
+            each.name, impact.target,
+            stick_template(each.name, each.mode, impact.target) if each.mode else scenarios[each.scenario],
+            each.params, extra=True,
+        )
+        for each in impact.plan
+    ]  # fmt: skip

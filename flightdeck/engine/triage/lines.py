@@ -1,0 +1,155 @@
+"""Which changed lines the suite runs, by one build with gcov."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import groupby
+from pathlib import Path
+
+from attrs import evolve
+
+from flightdeck.engine.errors import InputError
+from flightdeck.engine.files import read_json
+from flightdeck.engine.firmware.builds import BUILD_NOTE, BUILD_SCHEMA, COUNTS
+from flightdeck.engine.process import cores
+from flightdeck.engine.triage.around import LineCoverage, Stretch
+from flightdeck.engine.triage.cases import Order
+from flightdeck.engine.triage.lab import Lab
+from flightdeck.engine.triage.source import SUFFIXES, bare, conditional_blocks, hunks, scopes
+
+AT_ONCE = 40
+"""Object files for one call of gcov, whose answer is held in memory."""
+Lines = dict[str, set[int]]
+
+
+def line_coverage(lab: Lab, target: str) -> LineCoverage:
+    if not shutil.which("gcov"):
+        raise InputError("gcov is not on PATH", "Install it. It comes with GCC.")
+    good, bad = lab.record.good.id, lab.record.bad.id
+    changed = {
+        path: {line for each in changes for line in each.lines}
+        for path, changes in hunks(lab.repo, good, bad).items()
+        if path.endswith(SUFFIXES)
+    }
+    build = lab.build(target, bad, coverage=True).required("with gcov, the bad end")
+    gcov = Gcov(build, changed)
+    cases = [each for each in lab.suite.cases if each.target == target]
+    lab.say(f"flying {len(cases)} scenarios for coverage")
+    # The counts are large and are not kept, so these flights cannot be taken from an earlier time.
+    results = lab.suite.fly(
+        [Order(each, 0, build) for each in cases], evolve(lab.batch, resume=False, cluster=None)
+    )
+    lab.batch.controls.raise_if_cancelled()
+    lab.record.runs |= {run.run_id: case.name for case, run in zip(cases, results, strict=True)}
+    flown = {
+        case.name: Path(run.path) / COUNTS
+        for case, run in zip(cases, results, strict=True)
+        if run.verdict != "skipped"
+    }
+    silent = [name for name, counts in flown.items() if not counts.is_dir()]
+    lab.say("reading the counts")
+    with ThreadPoolExecutor(cores()) as pool:
+        ran = dict(zip(flown, pool.map(gcov.take, flown.values()), strict=True))
+    stretches = [
+        stretch
+        for path, lines in changed.items()
+        for stretch in _stretches(
+            path, lines, lab.repo.read(bad, path), gcov.built.get(path, set()), ran
+        )
+    ]
+    return LineCoverage(target, stretches, len(flown), silent)
+
+
+class Gcov:
+    def __init__(self, build: Path, changed: Mapping[str, set[int]]) -> None:
+        self.build, self.changed = build, changed
+        self.tree = read_json(build / BUILD_NOTE, BUILD_SCHEMA)["tree"]
+        if not (notes := sorted(build.rglob("*.gcno"))):
+            raise InputError(
+                "the build left no gcov notes", "Have build_command use CXXFLAGS and LDFLAGS."
+            )
+        names = re.compile(
+            b"|".join(re.escape(os.fsencode(Path(each).name)) for each in changed) or b"$^"
+        )
+        self.built: Lines = {}
+        """Of the changed files, every line that has code."""
+        self.objects = set[Path]()
+        """Those that hold a changed line, by their place in the build."""
+        for note, path, counts in self._read(
+            [each for each in notes if names.search(each.read_bytes())]
+        ):
+            self.built.setdefault(path, set()).update(counts)
+            if not changed[path].isdisjoint(counts):
+                self.objects.add(note.relative_to(build))
+
+    def _read(self, notes: Sequence[Path]) -> Iterator[tuple[Path, str, dict[int, int]]]:
+        for start in range(0, len(notes), AT_ONCE):
+            command = [
+                "gcov",
+                "--json-format",
+                "--stdout",
+                *map(str, notes[start : start + AT_ONCE]),
+            ]
+            for line in subprocess.run(
+                command, capture_output=True, check=False
+            ).stdout.splitlines():
+                report = json.loads(line)
+                for file in report["files"]:
+                    whole = Path(report["current_working_directory"], file["file"])
+                    if (path := os.path.relpath(whole, self.tree)) in self.changed:
+                        counts: dict[int, int] = {}
+                        for each in file["lines"]:  # a template's line comes once for each use
+                            counts[each["line_number"]] = (
+                                counts.get(each["line_number"], 0) + each["count"]
+                            )
+                        yield Path(report["data_file"]), path, counts
+
+    def take(self, folder: Path) -> Lines:
+        """The lines that one flight ran. Its counts are then removed."""
+        inside = folder / Path(self.tree).relative_to("/")
+        notes = [
+            each for each in sorted(self.objects) if (inside / each).with_suffix(".gcda").exists()
+        ]
+        for each in notes:
+            (inside / each).symlink_to(self.build / each)
+        ran: Lines = {}
+        for _, path, counts in self._read([inside / each for each in notes]):
+            ran.setdefault(path, set()).update(
+                line for line in self.changed[path] if counts.get(line)
+            )
+        shutil.rmtree(folder, ignore_errors=True)
+        return ran
+
+
+def _stretches(
+    path: str, changed: set[int], text: str, built: Collection[int], ran: Mapping[str, Lines]
+) -> Iterator[Stretch]:
+    """A line with no code of its own, such as a comment or a declaration, is in none of them."""
+    code = bare(text)
+    functions = [each.lines for each in scopes(code) if each.is_function]
+    dead = [
+        each
+        for each in (*functions, *conditional_blocks(code))
+        if not any(line in built for line in each)
+    ]
+    split = ["", *code.split("\n")]
+
+    def fate(line: int) -> tuple[str, list[str]]:
+        if line in built:
+            by = [name for name, lines in ran.items() if line in lines.get(path, ())]
+            return "run" if by else "not run", by
+        statement = re.match(r"\s*[^\s#].*[;{]\s*$", split[line]) and any(
+            line in each for each in functions
+        )
+        return "not built" if statement and any(line in each for each in dead) else "", []
+
+    fates = [(line, found) for line in sorted(changed) if (found := fate(line))[0]]
+    for (status, by), group in groupby(fates, key=lambda each: each[1]):
+        lines = [line for line, _ in group]
+        yield Stretch(path, lines[0], lines[-1], len(lines), status, by)

@@ -1,0 +1,144 @@
+"""A firmware's parameters as its source declares and documents them, from git objects alone."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from flightdeck.engine.firmware.git import Repo
+from flightdeck.engine.spec.nodes import parse_number
+from flightdeck.engine.triage.around import Parameter
+
+FOLDERS = {"copter": "ArduCopter", "plane": "ArduPlane"}
+_TAG = re.compile(r"//\s*@(\w+)(?:\{([^}]*)\})?:\s*(.*)")
+_SCALAR = re.compile(r'[GA]SCALAR\(\s*([\w.]+)\s*,\s*"[^"]*"\s*,\s*([^;]*)\),')
+_MEMBER = re.compile(
+    r'AP_GROUPINFO\w*\(\s*"[^"]*"\s*,[^,]+,[^,]+,\s*([^,]+?)\s*,\s*([^,]*?)\s*(?:,[^,]*)?\),'
+)
+_PX4 = re.compile(
+    r"/\*\*((?:(?!\*/).)*)\*/\s*PARAM_DEFINE_\w+\(\s*(\w+)\s*,\s*([^)]*)\)", re.DOTALL
+)
+
+
+class Declared(NamedTuple):
+    parameter: Parameter
+    variable: str
+    default: str
+    """As written, which may be the name of a macro."""
+    file: str
+    lines: range
+    everywhere: bool
+    """Whether code in any folder may use its variable. Else only its own library's does."""
+
+
+def _number(text: str) -> float | None:
+    return parse_number(re.sub(r"(?<=[\d.])[fFuU]$", "", text.strip(" ()")))
+
+
+def _numbers(*texts: str) -> list[float]:
+    numbers = [number for each in texts if (number := _number(each)) is not None]
+    return numbers if len(numbers) == 2 else []
+
+
+def declared(repo: Repo, commit: str, target: str) -> list[Declared]:
+    if target == "px4":
+        return list(_px4(repo, commit))
+    if target not in FOLDERS:
+        return []
+    pattern = r"// *@[A-Z]|[GA]SCALAR\(|AP_GROUPINFO"
+    found = repo.run(
+        "grep", "-znIE", pattern, commit, "--", FOLDERS[target], "libraries", check=False
+    )
+    files: dict[str, list[tuple[int, str]]] = {}
+    for line in found.decode(errors="replace").split("\n")[:-1]:
+        name, number, text = line.split("\0", 2)
+        files.setdefault(name.partition(":")[2], []).append((int(number), text))
+    root = f"{FOLDERS[target]}/Parameters.cpp"
+    return list(_ardupilot(files, root, "", target.title(), (root,)))
+
+
+def _ardupilot(
+    files: dict[str, list[tuple[int, str]]],
+    file: str,
+    prefix: str,
+    vehicle: str,
+    trail: tuple[str, ...],
+) -> Iterator[Declared]:
+    tags: dict[str, str] = {}
+    first = 0
+    for number, line in files.get(file, ()):
+        if tag := _TAG.search(line):
+            name, only, text = tag.groups()
+            if name in ("Param", "Group"):
+                tags, first = {}, number
+            if not only or vehicle in only:
+                tags[name] = text.strip()
+            for path in text.split(",") if name == "Path" and "Group" in tags else ():
+                inner = posixpath.normpath(posixpath.join(posixpath.dirname(file), path.strip()))
+                if inner not in trail:
+                    yield from _ardupilot(
+                        files, inner, prefix + tags["Group"], vehicle, (*trail, inner)
+                    )
+        elif "Param" in tags and (found := _SCALAR.search(line) or _MEMBER.search(line)):
+            values, bits = (
+                dict(re.findall(r"(-?[\d.]+)\s*:\s*([^,]*)", tags.get(each, "")))
+                for each in ("Values", "Bitmask")
+            )
+            parameter = Parameter(
+                prefix + tags.pop("Param"), tags.get("DisplayName", ""), _number(found[2]), values, bits,
+                _numbers(*tags.get("Range", "").split()),
+            )  # fmt: skip
+            variable = re.findall(r"[A-Za-z_]\w*", found[1].partition("[")[0])[-1]
+            yield Declared(
+                parameter,
+                variable,
+                found[2].strip(),
+                file,
+                range(first, number + 1),
+                len(trail) == 1,
+            )
+
+
+def _px4(repo: Repo, commit: str) -> Iterator[Declared]:
+    """Those that a module.yaml declares are not read."""
+    listed = repo.run("grep", "-zl", "^PARAM_DEFINE_", commit, "--", "src", check=False).decode(
+        errors="replace"
+    )
+    for file in (each.partition(":")[2] for each in listed.split("\0")[:-1]):
+        for found in _PX4.finditer(text := repo.read(commit, file)):
+            doc, name, default = found.groups()
+            values, bits = (
+                dict(re.findall(rf"@{each} +(-?\d+) +(.*)", doc)) for each in ("value", "bit")
+            )
+            limits = _numbers(*re.findall(r"@(?:min|max) +(\S+)", doc))
+            title = doc.strip(" *\n").partition("\n")[0]
+            lines = range(
+                text.count("\n", 0, found.start()) + 1, text.count("\n", 0, found.end()) + 2
+            )
+            parameter = Parameter(name, title, _number(default), values, bits, limits)
+            yield Declared(parameter, f"_param_{name.lower()}", default, file, lines, True)
+
+
+def other_values(parameter: Parameter) -> list[float]:
+    """Documented values that are not the default, which are worth a flight each."""
+    default = parameter.default
+    if parameter.bits:
+        values = [float(int(default or 0) ^ 1 << int(float(bit))) for bit in parameter.bits]
+    elif parameter.values:
+        values = [number for each in parameter.values if (number := parse_number(each)) is not None]
+    elif parameter.range:
+        low, high = parameter.range
+        near = (
+            [default / 2, default * 1.5]
+            if default
+            else [low + (high - low) * share for share in (0.4, 0.8)]
+        )
+        whole = (
+            all(float(each).is_integer() for each in (low, high, default or 0)) and high - low > 1
+        )
+        values = [round(min(high, max(low, each)), 0 if whole else 4) for each in near]
+    else:
+        values = [default / 2, default * 1.5] if default else [1.0] * (default == 0)
+    return [each for each in dict.fromkeys(values) if each != default]

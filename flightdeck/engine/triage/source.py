@@ -1,0 +1,88 @@
+"""C and C++ source, read far enough to say where a changed line is. Nothing is compiled."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from flightdeck.engine.firmware.git import Repo
+
+SUFFIXES = (".c", ".cc", ".cpp", ".h", ".hpp")
+_NOISE = re.compile(r"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'""", re.DOTALL)
+_HUNK = re.compile(r"^@@ -\S+ \+(\d+)(?:,(\d+))? @@.*\n((?:[-+ \\].*\n?)*)", re.MULTILINE)
+_CLASS = re.compile(r"\b(?:class|struct)\s+(?:PACKED\s+)?(\w+)[^()]*$")
+_FUNCTION = re.compile(r"(?:(\w+)::)*~?\w+\s*\(")
+
+
+class Hunk(NamedTuple):
+    lines: range
+    """In the newer file. Empty where lines were only removed."""
+    text: str
+
+
+class Scope(NamedTuple):
+    lines: range
+    owner: str
+    """Its class, if it has one."""
+    is_function: bool
+
+
+def hunks(repo: Repo, old: str, new: str, context: int = 0) -> dict[str, list[Hunk]]:
+    """By the newer path. A file that was deleted has none."""
+    text = repo.diff(old, new, f"-U{context}", "-M").decode(errors="replace").replace("\r", "")
+    found = {}
+    for part in re.split(r"(?m)^diff --git ", text):
+        if path := re.search(r"(?m)^\+\+\+ b/(.+?)\t?$", part):
+            found[path[1]] = [
+                Hunk(range(int(start), int(start) + int(count or 1)), body)
+                for start, count, body in _HUNK.findall(part)
+            ]
+    return found
+
+
+def bare(text: str) -> str:
+    """Without comments and the insides of strings, and with every line where it was."""
+    return _NOISE.sub(lambda found: '""' * (found[0][0] != "/") + "\n" * found[0].count("\n"), text)
+
+
+def words_in(text: str) -> set[str]:
+    return set(re.findall(r"[A-Za-z_]\w*", text))
+
+
+def scopes(code: str) -> Iterator[Scope]:
+    """The functions and classes of bare code, inner ones first."""
+    stack: list[tuple[int, str, str]] = []
+    head, line, start = "", 1, 0
+    for token in re.findall(r"[{};\n]|[^{};\n]+", re.sub(r"(?m)^[ \t]*#.*", "", code)):
+        if token == "{":
+            stack.append((start or line, *_opened(head, stack)))
+        elif token == "}" and stack:
+            first, kind, owner = stack.pop()
+            yield from [Scope(range(first, line + 1), owner, kind == "function")] * bool(kind)
+        if token in "{};":
+            head, start = "", 0
+        else:
+            head, start = head + token, start or (line if token.strip() else 0)
+        line += token == "\n"
+
+
+def _opened(head: str, stack: list[tuple[int, str, str]]) -> tuple[str, str]:
+    owner = stack[-1][2] if stack else ""
+    if any(kind == "function" for _, kind, _ in stack):
+        return "", owner
+    if named := _CLASS.search(head):
+        return "class", named[1]
+    if function := _FUNCTION.search(head):
+        return "function", function[0].partition("::")[0] if function[1] else owner
+    return "", owner
+
+
+def conditional_blocks(code: str) -> Iterator[range]:
+    """The lines of each branch of each `#if`."""
+    starts: list[int] = []
+    for number, line in enumerate(code.split("\n"), 1):
+        if directive := re.match(r"\s*#\s*(if|el|endif)", line):
+            if directive[1] != "if" and starts:
+                yield range(starts.pop() + 1, number)
+            starts += [number] * (directive[1] != "endif")
