@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: hover test lint install
+.PHONY: hover test lint wheel install
 
 hover: .venv/.installed
 	$(BIN)/flightdeck run hover
@@ -14,6 +14,9 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+wheel:
+	$(PYTHON) tests/installed.py
 
 install: .venv/.installed
 

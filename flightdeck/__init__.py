@@ -8,11 +8,14 @@ TYPE_CHECKING = False  # importing `typing` would slow `flightdeck --help`
 if TYPE_CHECKING:
     from flightdeck.api import (
         FlightdeckError,
+        FlightEnded,
         InputError,
+        LiveVehicle,
         Replay,
         Result,
         check,
         judge,
+        launch,
         load_run,
         replay,
         run,
@@ -20,12 +23,15 @@ if TYPE_CHECKING:
     )
 
 __all__ = [
+    "FlightEnded",
     "FlightdeckError",
     "InputError",
+    "LiveVehicle",
     "Replay",
     "Result",
     "check",
     "judge",
+    "launch",
     "load_run",
     "replay",
     "run",

@@ -5,30 +5,23 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from flightdeck.engine.errors import FlightdeckError, InputError
-from flightdeck.engine.evidence.result import Result, read_result
+from flightdeck.engine.errors import FlightdeckError as FlightdeckError
+from flightdeck.engine.errors import InputError as InputError
+from flightdeck.engine.evidence.result import Result as Result
+from flightdeck.engine.evidence.result import read_result
 from flightdeck.engine.evidence.runs import find_run
 from flightdeck.engine.flight.judging import judge_again
+from flightdeck.engine.flight.plan import make_plan
+from flightdeck.engine.live.hand import hand_scenario
+from flightdeck.engine.live.scripted import FlightEnded as FlightEnded
+from flightdeck.engine.live.scripted import LiveVehicle as LiveVehicle
 from flightdeck.engine.settings import load_settings
 from flightdeck.engine.studies import replay as replays
 from flightdeck.engine.studies.checking import check_file
 from flightdeck.engine.studies.executor import fly_all
 from flightdeck.engine.studies.planning import plan_suite
-from flightdeck.engine.studies.replay import Replay
+from flightdeck.engine.studies.replay import Replay as Replay
 from flightdeck.engine.studies.suite import find_scenarios
-
-__all__ = [
-    "FlightdeckError",
-    "InputError",
-    "Replay",
-    "Result",
-    "check",
-    "judge",
-    "load_run",
-    "replay",
-    "run",
-    "run_suite",
-]
 
 
 def run(
@@ -65,6 +58,20 @@ def run_suite(
     )
     words = [scenarios] if isinstance(scenarios, str | Path) else scenarios
     return fly_all(plan_suite(words, settings, seed, inputs, params), settings.jobs)
+
+
+def launch(
+    *,
+    firmware: str | Path | None = None,
+    model: str | None = None,
+    seed: int = 0,
+    params: Mapping[str, float] | None = None,
+    speed: float | str | None = None,
+    runs_dir: str | Path | None = None,
+) -> LiveVehicle:
+    """Start a vehicle, and return it once it is ready. Use it in a `with`, or close it."""
+    settings = load_settings(firmware=firmware, model=model, speed=speed, runs_dir=runs_dir)
+    return LiveVehicle(make_plan(hand_scenario([]), settings, seed=seed, params=params))
 
 
 def check(file: str | Path) -> str:

@@ -37,6 +37,8 @@ COMMANDS = {
     "calibrate": "measure the noise floors of metrics",
     "firmware": "add, list, remove, download or build firmware",
     "models": "list the models that the firmware offers",
+    "init": "start a team's folder",
+    "completion": "print a script for shell completion",
     "doctor": "check this machine",
     "config": "show the settings, and where each comes from",
     "schema": "print the JSON Schema of scenario files",

@@ -38,6 +38,7 @@ models:
     world: sitl_models:Gazebo/worlds/vtail_runway.sdf
     frame: plane
     param_files: sitl_models:Gazebo/config/mini_talon_vtail.param
+    params: {LAND_PITCH_DEG: 1}  # its file has 100, in the old centidegrees, and the flare stalls
   gz-skywalker-x8:
     doc: Skywalker X8 flying wing.
     firmware: plane
@@ -75,7 +76,9 @@ models:
     vehicle: tailsitter
     world: sitl_models:Gazebo/worlds/swan_k1_hwing_runway.sdf
     param_files: sitl_models:Gazebo/config/swan_k1_hwing.param
-    params: {ARSPD_TYPE: 0, ARSPD_USE: 0}  # its parameters expect a sensor that the model lacks
+    params:
+      ARSPD_USE: 0  # its file expects a sensor that the model lacks
+      EK3_ENABLE: 1  # its file picks EKF3, and switches it off
   gz-x500:
     doc: Holybro X500 quadcopter.
     firmware: px4

@@ -12,10 +12,10 @@ from flightdeck.engine.autopilots.faults import FAULTS
 from flightdeck.engine.firmware import registry
 from flightdeck.engine.logs.reading import read_log
 from flightdeck.engine.simulators.gate import Gate
-from flightdeck.engine.studies.suite import KNOWN_FAILURES, bundled_scenarios, load_scenarios
+from flightdeck.engine.studies.suite import KNOWN_FAILURES, load_scenarios
 
 pytestmark = pytest.mark.firmware
-SCENARIOS = load_scenarios(bundled_scenarios())
+SCENARIOS = load_scenarios(["all", KNOWN_FAILURES])
 CLASSES = {
     "copter": ("ardupilot", ["copter"]),
     "plane": ("ardupilot", ["plane", "quadplane", "tailsitter"]),

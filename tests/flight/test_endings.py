@@ -5,6 +5,7 @@ import math
 import resource
 import signal
 import subprocess
+import threading
 import time
 from pathlib import Path
 
@@ -13,6 +14,7 @@ import pytest
 from helpers import FLIGHTDECK, fly, outcome, survivors, wait_for, write
 
 import flightdeck
+from flightdeck.engine.process import LIBC
 
 
 def interrupted(firmware, act, flights=1):
@@ -46,6 +48,14 @@ def interrupted(firmware, act, flights=1):
     ]
 
 
+def trace(process):
+    seize, interrupt = 0x4206, 0x4207
+    for thread in process.threads():
+        for request in (seize, interrupt):
+            LIBC.ptrace(request, thread.id, 0, 0)
+    wait_for(lambda: list(Path("runs").glob("*/result.json")) or process.status() == "zombie")
+
+
 @pytest.fixture(
     params=[
         "trainer",
@@ -70,15 +80,28 @@ def test_a_signal_gives_the_right_verdict(firmware, monkeypatch, whom, sent, sta
     monkeypatch.setenv("FLIGHTDECK_WATCHDOG", "4")
 
     def send(own, simulator):
-        (own if whom == "flightdeck" else simulator).send_signal(sent)
-        # PX4 is woken after each of its messages, so it takes several tries to freeze it.
-        for _ in range(500 if sent == signal.SIGSTOP else 0):
-            simulator.send_signal(sent)
-            time.sleep(0.001)
+        if sent == signal.SIGSTOP and simulator.name() == "px4":
+            # flightdeck wakes a PX4 that is merely suspended. One that a debugger holds stays still.
+            threading.Thread(target=trace, args=(simulator,)).start()
+        else:
+            (own if whom == "flightdeck" else simulator).send_signal(sent)
 
     code, (result,) = interrupted(firmware, send)
     assert (code, (result["verdict"], result["category"], result["code"])) == (status, expected)
     assert result["metrics"]["max_altitude"]["value"] > 4
+
+
+@pytest.mark.firmware
+def test_a_px4_that_is_suspended_after_its_release_is_woken(real):
+    def suspend_then_cancel(own, simulator):
+        for _ in range(300):  # most land while it is suspended anyway
+            simulator.suspend()
+            time.sleep(0.001)
+        size = (tlog := next(Path("runs").glob("*/telemetry.tlog"))).stat().st_size
+        wait_for(lambda: tlog.stat().st_size > size + 50_000, 15)
+        own.terminate()
+
+    assert interrupted(real("px4"), suspend_then_cancel)[0] == 130
 
 
 def test_cancelling_a_suite_finishes_every_run_under_way():

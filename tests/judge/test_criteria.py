@@ -100,6 +100,36 @@ def test_a_margins_sign_agrees_with_its_outcome(shape, condition, heights):
         assert shape == "eventually" or found.outcome == "failed" or not np.isnan(heights).any()
 
 
+def joined(parts, operators):
+    triples = st.tuples(parts, st.sampled_from(operators), parts)
+    return triples.map(lambda each: "({} {} {})".format(*each))
+
+
+NUMBERS = st.recursive(
+    st.sampled_from(["alt", "climb", "1", "2.5", "-3"]),
+    lambda inner: joined(inner, ["+", "-", "*"]) | inner.map("abs({})".format),
+    max_leaves=4,
+)
+CONDITIONS = st.recursive(
+    joined(NUMBERS.map("(alt + {})".format), ["<", ">", "<=", ">="]),
+    lambda inner: joined(inner, ["and", "or"]) | inner.map("(not {})".format),
+    max_leaves=4,
+)
+
+
+@given(CONDITIONS, st.integers(-4, 4), st.integers(-4, 4))
+def test_an_expression_means_what_python_takes_it_to_mean(condition, alt, climb):
+    found = judged(f"always: '{condition}'", alt=[alt] * 3, climb=[climb] * 3)
+    holds = eval(condition, {"alt": alt, "climb": climb})
+    assert found.outcome == ("passed" if holds else "failed")
+    assert found.margin >= 0 if holds else found.margin <= 0
+
+
+@given(CONDITIONS, st.sampled_from(["always", "never", "eventually"]))
+def test_no_expression_passes_on_unknown_data(condition, shape):
+    assert judged(f"{shape}: '{condition}'", alt=[NAN] * 3, climb=[1] * 3).outcome == "not_judged"
+
+
 FAILED, UNJUDGED = Finding("a", "", "failed"), Finding("b", "")
 UNPROVEN = FaultRecord("f", "wind", "air", concluded=True)
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from attrs import frozen
 
 from flightdeck.engine.errors import InputError
-from flightdeck.engine.firmware.git import SUBMODULE, Repo
+from flightdeck.engine.firmware.git import SUBMODULE, Entry, Repo
 
 
 def borrowing(source: Repo, folder: Path) -> Repo:
@@ -22,6 +22,15 @@ def borrowing(source: Repo, folder: Path) -> Repo:
             tree.run("config", *setting)
     (folder / ".git/objects/info/alternates").write_text(f"{source.inside('objects')}\n")
     return tree
+
+
+def _not_held(tree: Repo, entries: Sequence[Entry]) -> list[str]:
+    files = [each for each in entries if each.mode != SUBMODULE]
+    asked = "".join(f"{each.id}\n" for each in files).encode()
+    answers = tree.run("cat-file", "--batch-check=%(objectname)", given=asked).splitlines()
+    return [
+        each.path for each, said in zip(files, answers, strict=True) if said.endswith(b"missing")
+    ]
 
 
 @frozen
@@ -49,19 +58,22 @@ class Checkout:
         tree.run("update-ref", "--no-deref", "HEAD", commit)
         tree.run("clean", "-fdq", "-e", "/build")
         # A partial clone may lack large files. That matters only if the build misses them.
-        tree.run("checkout-index", "--all", "--force", "--index", check=False)
-        unwritten = tree.run("diff-files", "-z", "--name-only", "--ignore-submodules")
-        absent = self._not_held(tree, commit, os.fsdecode(unwritten).split("\0")[:-1], prefix)
+        lacking = _not_held(tree, entries)
+        tree.run(
+            "update-index",
+            "-z",
+            "--force-remove",
+            "--stdin",
+            given=b"".join(os.fsencode(each) + b"\0" for each in lacking),
+        )
+        for path in lacking:
+            (folder / path).unlink(missing_ok=True)
+        tree.run("checkout-index", "--all", "--force", "--index")
+        absent = [prefix + each for each in lacking]
         for each in entries:
             if each.mode == SUBMODULE and self.matters(name := prefix + each.path):
                 absent += self._submodule(source, each.path, folder, each.id, name)
         return absent
-
-    def _not_held(self, tree: Repo, commit: str, paths: list[str], prefix: str) -> list[str]:
-        for path in paths:
-            if tree.ask("cat-file", "-e", f"{commit}:{path}") is not None:
-                tree.run("checkout-index", "--force", "--", path)  # says why it cannot be written
-        return [prefix + each for each in paths if not os.path.lexists(tree.path / each)]
 
     def _submodule(self, parent: Repo, path: str, folder: Path, pin: str, name: str) -> list[str]:
         source = Repo(parent.path / path)

@@ -17,20 +17,21 @@ from flightdeck.engine.spec.scripts import read_scenario
 
 NOT_SCENARIOS = ("models", "experiments", "procedures", "baselines")
 KNOWN_FAILURES = "known_failures"
-"""A folder that is flown only when it, or a scenario in it, is named."""
+ONLY_BY_NAME = (KNOWN_FAILURES, "gazebo")
+"""Folders that are flown only when they, or a scenario in them, are named."""
 
 
-def scenarios_in(folder: Path, leave_out: Iterable[str] = (KNOWN_FAILURES,)) -> list[Path]:
+def belongs(path: Path, folder: Path, leave_out: Iterable[str] = ONLY_BY_NAME) -> bool:
+    """Whether naming the folder names this YAML file in it as a scenario."""
     skipped = {*NOT_SCENARIOS, *leave_out}
+    return not path.name.startswith(".") and not any(
+        each.name in skipped or each.name.startswith(".") or is_run(folder / each)
+        for each in path.relative_to(folder).parents[:-1]
+    )
 
-    def belongs(path: Path) -> bool:
-        between = path.relative_to(folder).parents[:-1]
-        return not any(
-            each.name in skipped or each.name.startswith(".") or is_run(folder / each)
-            for each in between
-        )
 
-    return list(filter(belongs, yaml_files(folder)))
+def scenarios_in(folder: Path, leave_out: Iterable[str] = ONLY_BY_NAME) -> list[Path]:
+    return [each for each in yaml_files(folder) if belongs(each, folder, leave_out)]
 
 
 def bundled_scenarios() -> dict[str, Path]:

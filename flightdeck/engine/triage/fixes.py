@@ -71,10 +71,11 @@ def _commit(lab: Lab, patch: bytes) -> str:
     """The bad commit with this patch, made in our own tree."""
     tree, bad = lab.builder(lab.suite.cases[0].target).tree, lab.record.bad.id
     mended = (to_text(patch).rstrip("\n") + "\n").encode()
+    # The last forgives what editors and language models do to counts, context and spaces.
     attempts = [
         (patch, ["--3way"]),
         (mended, ["--3way"]),
-        (mended, ["--recount", "--ignore-whitespace"]),
+        (mended, ["--recount", "--unidiff-zero", "--ignore-whitespace"]),
     ]
     errors = []
     with tempfile.TemporaryDirectory() as scratch:

@@ -14,7 +14,13 @@ from flightdeck.engine.firmware.recipes import RECIPES
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.triage.around import Extra, Impact, Parameter
 from flightdeck.engine.triage.cases import Case, Scenarios
-from flightdeck.engine.triage.parameters import FOLDERS, Declared, declared, other_values
+from flightdeck.engine.triage.parameters import (
+    FOLDERS,
+    Declared,
+    declared,
+    other_values,
+    with_default,
+)
 from flightdeck.engine.triage.reach import Reach, mode_table, stick_template
 from flightdeck.engine.triage.source import SUFFIXES, Hunk, bare, hunks, scopes, words_in
 
@@ -76,7 +82,9 @@ def impact_of(
     classes = sorted({name for each in files for name in each.classes})
     by_class = _PX4_MODES if target == "px4" else _mode_classes(repo, bad, target)
     modes = sorted({by_class[each] for each in classes if each in by_class})
-    parameters = _touched(declared(repo, bad, target), files)
+    parameters = [
+        with_default(repo, bad, each) for each in _touched(declared(repo, bad, target), files)
+    ]
     reaches = [Reach(each, suite.library) for each in suite.cases if each.target == target]
     unflown = [each for each in modes if not any(each in reach.modes for reach in reaches)]
     varied = {*suite.request.params, *(name for each in reaches for name in each.params)}
@@ -104,13 +112,17 @@ def _mode_classes(repo: Repo, commit: str, target: str) -> dict[str, str]:
     return {each[1]: renamed.get(each[2], each[2]) for each in classes if each}
 
 
-def _touched(catalogue: Sequence[Declared], files: Sequence[ChangedFile]) -> list[Parameter]:
+def _touched(catalogue: Sequence[Declared], files: Sequence[ChangedFile]) -> list[Declared]:
     found = {
-        each.parameter.name: evolve(each.parameter, how=min(hows, key=HOWS.index))
+        each.parameter.name: each._replace(
+            parameter=evolve(each.parameter, how=min(hows, key=HOWS.index))
+        )
         for each in catalogue
         if (hows := [how for file in files for how in file.touches(each)])
     }
-    return sorted(found.values(), key=lambda each: (HOWS.index(each.how), each.name))
+    return sorted(
+        found.values(), key=lambda each: (HOWS.index(each.parameter.how), each.parameter.name)
+    )
 
 
 def _variants(

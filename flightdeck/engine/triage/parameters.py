@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from attrs import evolve
+
 from flightdeck.engine.firmware.git import Repo
 from flightdeck.engine.spec.nodes import parse_number
 from flightdeck.engine.triage.around import Parameter
@@ -119,6 +121,20 @@ def _px4(repo: Repo, commit: str) -> Iterator[Declared]:
             )
             parameter = Parameter(name, title, _number(default), values, bits, limits)
             yield Declared(parameter, f"_param_{name.lower()}", default, file, lines, True)
+
+
+def with_default(repo: Repo, commit: str, each: Declared) -> Parameter:
+    """A default that is a macro is looked up beside it. It stays unknown if there are several."""
+    name, folder = each.default, posixpath.dirname(each.file)
+    for _ in range(2 if each.parameter.default is None else 0):
+        if not name.isidentifier():
+            break
+        found = repo.run("grep", "-hE", rf"define\s+{name}\s", commit, "--", folder, check=False)
+        meanings = set(re.findall(rf"{name}\s+(\S+)", found.decode(errors="replace")))
+        name = meanings.pop() if len(meanings) == 1 else ""
+    return (
+        each.parameter if _number(name) is None else evolve(each.parameter, default=_number(name))
+    )
 
 
 def other_values(parameter: Parameter) -> list[float]:

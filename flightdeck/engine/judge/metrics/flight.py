@@ -113,6 +113,16 @@ def disarm_delay(view: View) -> Reading:
     return after[0] - contact, after[0]
 
 
+@metric("s", better="")
+def logged_ground_time(view: View) -> Reading:
+    """For how long, at the end, the land detector in the autopilot's own log says that it is down."""
+    airborne = view.logged("airborne")
+    if not (up := np.flatnonzero(airborne.v)).size:
+        raise Unmeasurable("the log shows no flight")
+    down = airborne.t[up[-1] + 1] if up[-1] + 1 < len(airborne) else view.span.end
+    return view.span.end - down, down
+
+
 def attitude_error(view: View) -> Series:
     """The distance between demanded and achieved roll and pitch, while airborne."""
     flying = _spans(view, "airborne", "the aircraft never flew")

@@ -142,13 +142,9 @@ class Scene:
 
     def patch(self, home: Home, port: int, *, windy: bool, gui: bool) -> None:
         world, px4 = self.world, self.airframe.firmware == "px4"
-        # These publish at every step, for a window or for programs that are not there.
+        # These work only for a window. The joint publisher stays: servos read what it sets up.
         watched = gui or self.airframe.launch
-        idle = (
-            []
-            if watched
-            else ["Sensors", "JointStatePublisher", *["SceneBroadcaster"] * (not (px4 or windy))]
-        )
+        idle = [] if watched else ["Sensors", *["SceneBroadcaster"] * (not (px4 or windy))]
         for parent, plugin in self._all("plugin"):
             if "ArduPilotPlugin" in plugin.get("filename", ""):
                 for tag, value in (

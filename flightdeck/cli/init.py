@@ -1,0 +1,48 @@
+"""Start a team's folder: settings, a scenario, its JSON Schema, and a workflow that runs `gate`."""
+
+from __future__ import annotations
+
+import json
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from flightdeck.cli.options import add_json
+from flightdeck.cli.output import note, say_json, table
+from flightdeck.engine.files import bundled, write_atomically
+from flightdeck.engine.flight.vocabulary import VOCABULARY
+from flightdeck.engine.spec.schema import json_schema
+
+PLACES = {
+    "flightdeck.toml": "flightdeck.toml",
+    "first_flight.yaml": "scenarios/first_flight.yaml",
+    "flights.yml": ".github/workflows/flights.yml",
+    "gitignore": ".gitignore",
+}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "folder", nargs="?", type=Path, default=Path(), metavar="DIR", help="Default: here."
+    )
+    add_json(parser)
+
+
+def run(arguments: Namespace) -> int:
+    texts = {
+        place: (bundled("examples") / "team" / name).read_text("utf-8")
+        for name, place in PLACES.items()
+    }
+    texts["scenario.schema.json"] = json.dumps(json_schema(VOCABULARY), indent=2) + "\n"
+    done = []
+    for place, text in texts.items():
+        path = arguments.folder / place
+        done.append({"status": "kept" if path.exists() else "written", "path": str(path)})
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(path, text)
+    if arguments.json:
+        say_json(done)
+    else:
+        table(list(each.values()) for each in done)
+        note("Next, in that folder: `flightdeck run scenarios`, then `flightdeck gate --update`.")
+    return 0

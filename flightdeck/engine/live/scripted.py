@@ -1,0 +1,137 @@
+"""A vehicle that a program flies step by step. Its clock stands still between the steps."""
+
+from __future__ import annotations
+
+import queue
+import threading
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from flightdeck.engine.errors import FlightdeckError, InputError, nearest
+from flightdeck.engine.evidence.result import Result
+from flightdeck.engine.flight.pilot import Live
+from flightdeck.engine.flight.plan import Plan
+from flightdeck.engine.flight.vocabulary import VOCABULARY
+from flightdeck.engine.link.link import Task
+from flightdeck.engine.live.hand import HandFlight, Order, hand_scenario
+from flightdeck.engine.signals import SIGNALS
+from flightdeck.engine.spec.model import Step
+from flightdeck.engine.spec.nodes import Node, parse_yaml
+
+NAP = 0.02
+
+
+class FlightEnded(FlightdeckError):  # noqa: N818 - an outcome, which `result` describes
+    """A step failed, or the vehicle never became ready."""
+
+    def __init__(self, result: Result) -> None:
+        super().__init__(f"{result.verdict}: {result.reason}", where=result.path)
+        self.result = result
+
+
+class _ScriptedFlight(HandFlight):
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
+        self.steps: queue.Queue[Step | None] = queue.Queue()
+        self.waiting = threading.Event()
+
+    def ask(self, order: Any) -> None:
+        scenario = hand_scenario([*self._written, order])
+        self.plan.library.reachable(scenario, VOCABULARY)
+        self._written.append(order)
+        self.waiting.clear()
+        self.steps.put(scenario.steps[-1])
+
+    def program(self) -> Task[None]:
+        while step := self._next():
+            yield from self.pilot.fly_step(step, Live({}, self.vehicle))
+
+    def _next(self) -> Step | None:
+        self.waiting.set()
+        while self.steps.empty():
+            self.controls.check()
+            self._idle(NAP)
+        return self.steps.get()
+
+
+def _plain(node: Node) -> Any:
+    if isinstance(node.value, dict):
+        return {key: _plain(each) for key, each in node.value.items()}
+    return [_plain(each) for each in node.value] if isinstance(node.value, list) else node.value
+
+
+class LiveVehicle:
+    """Ready to fly once it is made. Its flight becomes an ordinary run, of the steps that it was given."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._flight = _ScriptedFlight(plan)
+        self._ending: list[Result | BaseException] = []
+        self._thread = threading.Thread(target=self._fly, name="flight", daemon=True)
+        self._thread.start()
+        self._wait()
+
+    def _fly(self) -> None:
+        try:
+            self._ending.append(self._flight.fly())
+        except Exception as error:  # noqa: BLE001 - raised again in the caller's thread
+            self._ending.append(error)
+
+    def _wait(self) -> None:
+        try:
+            while self._thread.is_alive() and not self._flight.waiting.wait(NAP):
+                continue
+        except KeyboardInterrupt:
+            self._flight.controls.cancel()
+            self._thread.join()
+            raise
+        if not self._thread.is_alive():
+            raise FlightEnded(self.close())
+
+    def do(self, *steps: str | Mapping[str, Any]) -> None:
+        """Fly steps, written as in a scenario: `"takeoff: 10"`, or `{"goto": {"north": 20}}`."""
+        for each in steps:
+            order: Order = (
+                _plain(parse_yaml(each.encode(), Path("step")))
+                if isinstance(each, str)
+                else dict(each)
+            )
+            if not self._thread.is_alive():
+                raise FlightEnded(self.close())
+            self._flight.ask(order)
+            self._wait()
+
+    def value(self, signal: str) -> float:
+        """A signal as last received, or NaN."""
+        message, _, field = signal.partition(".")
+        if signal not in SIGNALS and not (
+            message in VOCABULARY.messages and field in VOCABULARY.fields_of(message)
+        ):
+            raise InputError(f"unknown signal '{signal}'", nearest(signal, SIGNALS))
+        return self._flight.vehicle.value(signal)
+
+    def param(self, name: str) -> float:
+        """NaN if the firmware has no such parameter."""
+        return self._flight.vehicle.param(name)
+
+    @property
+    def mode(self) -> str:
+        return self._flight.vehicle.mode
+
+    @property
+    def armed(self) -> bool:
+        return self._flight.vehicle.armed
+
+    def close(self) -> Result:
+        """End the flight where it is, and judge the criteria under its steps."""
+        self._flight.steps.put(None)
+        self._thread.join()
+        if isinstance(ending := self._ending[0], BaseException):
+            raise ending
+        return ending
+
+    def __enter__(self) -> LiveVehicle:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()

@@ -1,0 +1,93 @@
+"""Scenario files as tests, and a live vehicle as a fixture. The engine is imported on first use."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+import flightdeck
+
+if TYPE_CHECKING:
+    from flightdeck import LiveVehicle, Result
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("flightdeck")
+    group.addoption("--scenarios", action="store_true", help="Collect scenario files as tests.")
+    group.addoption("--flightdeck-firmware", metavar="NAME|PATH", help="The firmware to fly.")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line(
+        "markers", "vehicle(**options): arguments of flightdeck.launch for the fixture"
+    )
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+    if not parent.config.getoption("--scenarios") or file_path.suffix.lower() not in (
+        ".yaml",
+        ".yml",
+    ):
+        return None
+    from flightdeck.engine.studies.suite import belongs
+
+    named = [path for path in file_path.parents if parent.session.isinitpath(path)]
+    if parent.session.isinitpath(file_path) or belongs(file_path, (named or file_path.parents)[0]):
+        return ScenarioFile.from_parent(parent, path=file_path)
+    return None
+
+
+def _settle(result: Result) -> None:
+    if result.verdict == "skipped":
+        pytest.skip(result.reason)
+    if not result.passed:
+        lines = [
+            f"{result.verdict} ({result.code}): {result.reason}",
+            result.path,
+            result.reproduce,
+        ]
+        pytest.fail("\n".join(lines), pytrace=False)
+
+
+class ScenarioFile(pytest.File):
+    def collect(self) -> Iterator[pytest.Item]:
+        yield ScenarioItem.from_parent(self, name=self.path.stem)
+
+
+class ScenarioItem(pytest.Item):
+    def runtest(self) -> None:
+        result = flightdeck.run(self.path, firmware=self.config.getoption("--flightdeck-firmware"))
+        self.user_properties += [("run", result.path), ("tier", result.tier)]
+        _settle(result)
+
+    def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
+        if isinstance(excinfo.value, flightdeck.FlightdeckError | pytest.fail.Exception):
+            return str(excinfo.value)
+        return super().repr_failure(excinfo, style)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, 0, self.name
+
+
+@pytest.fixture
+def vehicle(request: pytest.FixtureRequest) -> Iterator[LiveVehicle]:
+    """A vehicle that is ready to fly. A criterion under one of its steps fails the test at its end."""
+    marker = request.node.get_closest_marker("vehicle")
+    options = {
+        "firmware": request.config.getoption("--flightdeck-firmware"),
+        **(marker.kwargs if marker else {}),
+    }
+    try:
+        live = flightdeck.launch(**options)
+    except flightdeck.FlightEnded as ended:
+        _settle(ended.result)
+        raise
+    with live:
+        yield live
+    result = live.close()
+    request.node.user_properties += [("run", result.path), ("tier", result.tier)]
+    if result.category not in ("procedure", "vehicle_readiness"):  # those were raised by `do`
+        _settle(result)

@@ -1,0 +1,99 @@
+"""`init`, completion, the pytest plugin and the live vehicle."""
+
+import json
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import jsonschema
+import pytest
+import yaml
+from helpers import write
+
+import flightdeck
+
+TESTS = """
+import pytest
+
+@pytest.mark.vehicle(params={"LAND_SPEED": 40})
+def test_climbs(vehicle):
+    vehicle.do("takeoff: 5")
+    assert (round(vehicle.value("true.alt")), vehicle.param("LAND_SPEED")) == (5, 40)
+
+def test_criterion(vehicle):
+    vehicle.do("{hold: 1s, expect: [{id: impossible, always: armed}]}")
+"""
+
+
+def test_init_gives_a_folder_whose_workflow_commands_work_and_overwrites_nothing(cli, monkeypatch):
+    write("mine\n", "team/.gitignore")
+    assert cli("init", "team")[0] == 0
+    monkeypatch.chdir("team")
+    assert Path(".gitignore").read_text() == "mine\n"
+    scenario = Path("scenarios/first_flight.yaml")
+    schema = scenario.parent / scenario.read_text().partition("$schema=")[2].partition("\n")[0]
+    jsonschema.validate(yaml.safe_load(scenario.read_text()), json.loads(schema.read_text()))
+    steps = yaml.safe_load(Path(".github/workflows/flights.yml").read_text())["jobs"]["gate"][
+        "steps"
+    ]
+    (gate,) = [each["run"] for each in steps if each.get("run", "").startswith("flightdeck gate")]
+    assert cli("gate", "--update", "--seeds", 1)[0] == 0
+    assert cli(*shlex.split(gate)[1:])[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"), [("inv", "investigate"), ("run hov", "hover"), ("fix --pi", "--pick")]
+)
+def test_bash_completes(cli, typed, offered):
+    script = write(cli("completion", "bash")[1], "complete.sh")
+    ask = f"COMP_WORDS=(flightdeck {typed}); COMP_CWORD={len(typed.split())}; _shtab_flightdeck; echo ${{COMPREPLY[@]}}"
+    assert subprocess.check_output(["bash", "-c", f". ./{script}; {ask}"], text=True).split() == [
+        offered
+    ]
+
+
+def test_pytest_collects_scenarios_on_request_and_gives_a_vehicle():
+    def outcomes(*words):
+        done = subprocess.run(
+            [sys.executable, "-m", "pytest", "-rA", *words],
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        return sorted(
+            line.split(" - ")[0]
+            for line in done.stdout.split("\n")
+            if line.startswith(("PASSED", "FAILED", "ERROR"))
+        )
+
+    write("steps: [{takeoff: 3}]", "flights/up.yaml")
+    write("steps: [{takeoff: 3}]\nexpect: [{never: alt > 1}]", "flights/low.yaml")
+    write("role: land\nsteps: [{mode: LAND}]", "flights/procedures/down.yaml")
+    write(TESTS, "flights/test_mine.py")
+    assert outcomes("-k", "not test_mine") == []
+    assert outcomes("--scenarios") == [
+        "ERROR flights/test_mine.py::test_criterion",
+        "FAILED flights/low.yaml::low",
+        "PASSED flights/test_mine.py::test_climbs",
+        "PASSED flights/test_mine.py::test_criterion",
+        "PASSED flights/up.yaml::up",
+    ]
+
+
+def test_a_live_vehicle_waits_between_steps_and_its_run_replays():
+    with flightdeck.launch() as vehicle:
+        vehicle.do("takeoff: 4")
+        clock = vehicle.value("clock")
+        with pytest.raises(flightdeck.InputError, match="Did you mean 'goto'"):
+            vehicle.do("gota: {north: 5}")
+        assert (vehicle.value("clock"), vehicle.mode, vehicle.armed) == (clock, "GUIDED", True)
+        vehicle.do({"goto": {"north": 5}}, "land")
+    assert vehicle.close().passed
+    assert flightdeck.replay(vehicle.close()).identical
+
+
+def test_a_step_that_fails_ends_the_live_flight():
+    with flightdeck.launch() as vehicle, pytest.raises(flightdeck.FlightEnded) as ended:
+        vehicle.do("{wait: armed, timeout: 1s}")
+    assert ended.value.result.code == "step_timeout"

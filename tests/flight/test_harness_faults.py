@@ -1,0 +1,124 @@
+"""Faults in flightdeck's own world, at seeded moments. FLIGHTDECK_TEST_FAULTS asks for more of them."""
+
+import json
+import os
+import random
+import resource
+import signal
+import subprocess
+import time
+from contextlib import suppress
+from itertools import product
+from pathlib import Path
+
+import psutil
+import pytest
+from helpers import FLIGHTDECK, survivors
+from practice import HARD_LANDING, Practice
+
+from flightdeck.engine.evidence.manifest import changes
+from flightdeck.engine.triage.record import investigation_files, read_investigation
+
+KINDS = list(
+    product(
+        ("kill_simulator", "freeze_simulator", "kill_flightdeck", "fill_disk"),
+        ("run", "campaign", "investigate"),
+    )
+)
+COUNT = int(os.environ.get("FLIGHTDECK_TEST_FAULTS", len(KINDS)))
+FLIGHTS = {"run": 1, "campaign": 3, "investigate": 6}
+
+
+def family():
+    """Every process of this test, wherever it has gone."""
+    found = []
+    for each in psutil.process_iter():
+        with suppress(psutil.Error):
+            if each.environ().get("HARNESS_TEST") == str(Path.cwd()):
+                found.append(each)
+    return found
+
+
+def simulators(process):
+    found = []
+    with suppress(psutil.Error):
+        found = [each for each in process.children(recursive=True) if each.cwd().endswith("/work")]
+    return found
+
+
+def results():
+    return {each: each.read_text() for each in Path("runs").glob("*/result.json")}
+
+
+def strike(fault, process, chance):
+    """False if it found nothing to strike."""
+    try:
+        if fault == "kill_flightdeck":
+            process.kill()
+        elif fault == "fill_disk":  # for a process, a file that cannot grow is a full disk
+            for each in (process, *process.children(recursive=True)):
+                with suppress(psutil.NoSuchProcess):
+                    each.rlimit(resource.RLIMIT_FSIZE, (chance.choice((0, 500, 30_000)),) * 2)
+        else:
+            chance.choice(simulators(process)).send_signal(
+                signal.SIGKILL if fault == "kill_simulator" else signal.SIGSTOP
+            )
+    except (psutil.NoSuchProcess, IndexError):
+        return False
+    return True
+
+
+def disturbed(words, fault, after_flights, chance):
+    """The exit status, and the runs that had finished. None if it ended before it could be struck."""
+    environment = {**os.environ, "HARNESS_TEST": str(Path.cwd()), "FLIGHTDECK_WATCHDOG": "2"}
+    process = psutil.Popen(
+        [*FLIGHTDECK, *words], env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+    )
+    while process.poll() is None and len(list(Path("runs").glob("2*"))) < after_flights:
+        time.sleep(0.005)
+    time.sleep(chance.random() ** 2 * 0.8)
+    finished, struck = results(), False
+    while process.poll() is None and not (struck := strike(fault, process, chance)):
+        time.sleep(0.005)
+    errors = process.communicate(timeout=120)[1].decode()
+    assert "Traceback" not in errors
+    return (process.returncode, finished) if struck else None
+
+
+@pytest.mark.parametrize("seed", range(COUNT))
+def test_no_fault_gives_a_false_pass_or_loses_a_run_or_leaves_a_process(cli, seed):
+    chance, (fault, command) = random.Random(seed), KINDS[seed % len(KINDS)]
+    fork = Practice()
+    culprit = fork.commit("Land hard", land=HARD_LANDING)
+    # Each truly fails, and only at the landing, so a flight that is cut short could look clean.
+    hard = ["hop.yaml", "--param", "LAND_SPEED=150"]
+    words = {
+        "run": ["run", *hard],
+        "campaign": ["campaign", *hard, "-n", "3"],
+        "investigate": ["investigate", "hop.yaml", *map(str, fork.ends()), "--seeds", "2"],
+    }[command]
+    flights = chance.randint(1, FLIGHTS[command] - 2 * (command == "investigate"))
+    while not (
+        outcome := disturbed(
+            [*words, "--fresh" if command != "run" else "--json"], fault, flights, chance
+        )
+    ):
+        Path("runs").rename(f"undisturbed-{chance.random()}")
+    status, finished = outcome
+    assert status != 0
+    assert finished.items() <= results().items()
+    for path, text in results().items():
+        result = json.loads(text)
+        if result["verdict"] == "pass":
+            assert (command, list(changes(path.parent))) == ("investigate", [])
+            assert result["metrics"]["touchdown_speed"]["value"] < 1
+    code, out, _ = cli("runs", "--json")
+    assert (code, [each for each in json.loads(out) if each["verdict"] == "damaged"]) == (0, [])
+    assert all(
+        read_investigation(each).outcome != "clean" for each in investigation_files(Path("runs"))
+    )
+    assert not survivors(family())
+    code, out, _ = cli(*words, "--json")
+    assert code == 1
+    if command == "investigate":
+        assert [each["commit"] for each in json.loads(out)["culprits"]] == [culprit]
