@@ -10,11 +10,13 @@ from hypothesis import settings
 import flightdeck
 from flightdeck.cli import main
 from flightdeck.engine.firmware import registry
+from flightdeck.engine.settings import load_settings
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
 
 REGISTERED = registry.registered()
+OWN_SETTINGS = load_settings()
 SAMPLES = os.environ.get("FLIGHTDECK_TEST_SAMPLES")
 
 
@@ -55,6 +57,14 @@ def real():
         return str(REGISTERED[name])
 
     return path_of
+
+
+@pytest.fixture
+def gazebo(monkeypatch):
+    for name in ("gazebo", "ardupilot_gazebo"):
+        if not (path := getattr(OWN_SETTINGS, name)):
+            pytest.skip(f"the setting {name} has no value")
+        monkeypatch.setenv(f"FLIGHTDECK_{name.upper()}", str(path))
 
 
 @pytest.fixture

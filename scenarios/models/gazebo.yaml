@@ -14,8 +14,11 @@ models:
     firmware: plane
     vehicle: plane
     world: ardupilot_gazebo:worlds/zephyr_runway.sdf
-    params: {SERVO1_FUNCTION: 77, SERVO2_FUNCTION: 78, SERVO1_REVERSED: 1, SERVO2_REVERSED: 1, ARSPD_TYPE: 0}
-    procedures: {takeoff: plane_power_launch}
+    params:
+      <<: {SERVO1_FUNCTION: 77, SERVO2_FUNCTION: 78, SERVO1_REVERSED: 1, SERVO2_REVERSED: 1, ARSPD_TYPE: 0}
+      LAND_FLARE_ALT: 0.4  # it stalls once the flare cuts the throttle, and from 3 m that is a crash
+      LAND_FLARE_SEC: 0.5
+    procedures: {takeoff: plane_power_launch, land: plane_land_short}
   gz-bicopter:
     doc: BiCopter with two tilting rotors.
     firmware: copter
@@ -38,13 +41,21 @@ models:
     world: sitl_models:Gazebo/worlds/vtail_runway.sdf
     frame: plane
     param_files: sitl_models:Gazebo/config/mini_talon_vtail.param
-    params: {LAND_PITCH_DEG: 1}  # its file has 100, in the old centidegrees, and the flare stalls
+    params:
+      LAND_PITCH_DEG: 1  # its file has 100, in the old centidegrees, and the flare stalls
+      LAND_FLARE_ALT: 0.6  # from 2 m, it has lost too much speed by the ground
+    procedures: {land: plane_land_short}
   gz-skywalker-x8:
     doc: Skywalker X8 flying wing.
     firmware: plane
     vehicle: plane
     world: sitl_models:Gazebo/worlds/skywalker_x8_runway.sdf
     param_files: sitl_models:Gazebo/config/skywalker_x8.param
+    params:
+      TRIM_THROTTLE: 60  # at the default it flies on the edge of the stall
+      LAND_FLARE_ALT: 0.5  # the stall follows the flare
+      LAND_FLARE_SEC: 0.5
+    procedures: {land: plane_land_short}
   gz-skywalker-x8-quad:
     doc: Skywalker X8 QuadPlane.
     firmware: plane
@@ -57,6 +68,11 @@ models:
     vehicle: plane
     world: sitl_models:Gazebo/worlds/wsc_aircraft_runway.sdf
     param_files: sitl_models:Gazebo/config/wsc_aircraft.param
+    params:
+      THR_MIN: 0  # its file has 60, at which it cannot descend
+      LAND_FLARE_ALT: 0.5
+      LAND_FLARE_SEC: 0.5
+    procedures: {land: plane_land_short}
   gz-alti-transition:
     doc: Alti Transition QuadPlane.
     firmware: plane

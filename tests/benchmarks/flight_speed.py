@@ -15,6 +15,7 @@ from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
 from flightdeck.engine.firmware import registry
 from flightdeck.engine.firmware.models import models_of
+from flightdeck.engine.settings import Settings
 from flightdeck.engine.spec.paramfile import params_text
 
 SUITE = ["hover", "square", "pilot_sticks", "guided_velocity", "circle", "return_home"] * 2
@@ -27,7 +28,7 @@ def free_flight():
     firmware = registry.resolve("copter")["copter"]
     ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
     with tempfile.TemporaryDirectory() as folder, ours, theirs:
-        params = models_of(firmware)["quad"].defaults() | {"LOG_DISARMED": 1}
+        params = models_of(firmware, Settings())["quad"].defaults() | {"LOG_DISARMED": 1}
         Path(folder, "defaults.parm").write_text(params_text(params))
         words = [firmware.binary, "--console", "--wipe", "--model", "+", "--speedup", "1000"]
         words += ["--defaults", "defaults.parm", "--rc-in-port", "0"]

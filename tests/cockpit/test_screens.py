@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from driving import cockpit, complaints, launch, until
 from helpers import write
+from practice import FAST_LANDING, Practice
 
 import flightdeck
 from flightdeck.engine.events import Launched
@@ -120,6 +121,24 @@ async def test_a_campaign_is_started_fills_and_opens_its_worst_run():
         assert pilot.app.screen.run.result == screen.findings.arms[""].worst[1]
 
 
+async def test_an_investigation_is_started_followed_and_its_culprit_opened():
+    fork = Practice()
+    culprit = fork.commit("Land [b]faster", land=FAST_LANDING)
+    fork.harmless()
+    async with cockpit().run_test(size=(100, 30)) as pilot:
+        await pilot.press("6", "n")
+        pilot.app.screen.query_one("Input").value = f"fork {fork.start} HEAD hop.yaml"
+        await pilot.press("enter")
+        screen = pilot.app.screen
+        await until(pilot, lambda: screen.overlay and not screen.record.doing, 120)
+        assert f'{culprit[:10]} "Land [b]faster"' in screen.answer.text
+        assert "1 of 3 commits left" in screen.query_one("#range").text
+        await pilot.press("right", "right")
+        assert f"+{FAST_LANDING}" in screen.text.text
+        await pilot.press("o")
+        await until(pilot, lambda: type(pilot.app.screen).__name__ == "RunScreen")
+
+
 async def test_an_uncovered_item_flies_with_one_key(cli):
     write("#!/bin/sh\nexit 1", "arducopter").chmod(0o755)
     cli("firmware", "add", "arducopter")
@@ -163,13 +182,14 @@ def scene(request, monkeypatch, stored, manual, cli):
             )  # it holds paths
             app.screen.messages.draw()
             app.screen.follow(True)
-        elif name not in ("start", "manual", "studies", "coverage"):
+        elif name not in ("start", "investigations", "manual", "studies", "coverage"):
             await to_runs(pilot)
         keys = {
             "help": ["question_mark"],
             "manual": ["3"],
             "studies": ["4"],
             "coverage": ["5"],
+            "investigations": ["6", "right"],
             "compare": ["down", "c", "up", "c"],
             "run": ["enter", "w"],
             "trace": ["enter", "t"],
@@ -183,6 +203,15 @@ def scene(request, monkeypatch, stored, manual, cli):
             await until(pilot, lambda: all(each.is_finished for each in app.workers))
 
     write(GUSTY, "gusty.yaml")
+    if request.param == "investigations":
+        fork = Practice()
+        fork.commit("Land faster", land=FAST_LANDING)
+        fork.harmless()
+        cli("investigate", "hop.yaml", *fork.ends(), "--seeds", 2)
+        path = next(Path("runs").glob("investigations/*/investigation.json"))
+        path.write_text(
+            path.read_text().replace(path.parent.name, "an-investigation")
+        )  # it hashes paths
     if request.param == "studies":
         cli("experiment", "landing_speed", "--firmware", "trainer", "-n", 3)
     report = next(Path("runs").glob("*gusty*/report.md"))
@@ -211,6 +240,7 @@ def scene(request, monkeypatch, stored, manual, cli):
         "manual",
         "studies",
         "coverage",
+        "investigations",
         "compare",
     ],
     indirect=True,

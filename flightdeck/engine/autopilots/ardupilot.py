@@ -49,6 +49,8 @@ class ArduPilot(Vehicle):
         while link.latest["HEARTBEAT"]["system_status"] < mav.MAV_STATE_STANDBY:
             yield
         link.send(mav.MAVLink_request_data_stream_message(*link.address, 0, 0, 0))
+        if self.attached:  # its clock has been read from telemetry, and would stop without
+            set_rates(link, dict.fromkeys(self.streams, 1.0))
         yield from self.params.download()
         yield from link.sleep(TELEMETRY_FROM - link.now)
         set_rates(link, dict.fromkeys(self.streams, 1.0))

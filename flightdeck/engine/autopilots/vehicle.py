@@ -69,6 +69,8 @@ class Vehicle(ABC):
         self.kind = kind
         """The vehicle's class: as the firmware suggests at first, then as probed."""
         self.capabilities: frozenset[str] = frozenset()
+        self.attached = False
+        """Whether it was running before we came."""
         self.air: Air | None = None
         """In Gazebo, if the scenario has wind."""
         self.params = Parameters(link, self.bytewise)

@@ -55,15 +55,16 @@ class Startup:
 
     def run(self, params: Mapping[str, float], seed: int, simulator: Simulator) -> Task[None]:
         vehicle, link = self.vehicle, self.link
-        if simulator.launch.connect:  # its clock may be anywhere, and a deadline needs to know
+        vehicle.attached = bool(simulator.launch.connect)
+        if vehicle.attached:  # its clock may be anywhere, and a deadline needs to know
             set_rates(link, {"ATTITUDE": RATE})
             while not link.latest.get("ATTITUDE"):
                 yield
         with self.pilot.deadline(LINK_SECONDS, self._no_link):
             while not simulator.booted:
                 yield
-            yield from vehicle.settle({} if simulator.launch.connect else params)
-            if simulator.launch.connect:
+            yield from vehicle.settle({} if vehicle.attached else params)
+            if vehicle.attached:
                 yield from self._take_over(params)
             yield from self._identify()
         self.reach("link")

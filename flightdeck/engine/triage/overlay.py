@@ -58,9 +58,9 @@ class Overlay:
         tracks = {side: (north[side], east[side]) for side in north}
         yield Figure(f"Good against bad, from above. {said}", track_chart(tracks, points, Marks()))
 
-    def plots(self) -> Iterator[Block]:
+    def plots(self, *names: str) -> Iterator[Block]:
         marks = Marks(self.bad.telemetry.modes)
-        for name in ("alt", "groundspeed", "tilt", "throttle"):
+        for name in names:
             if all(len(each.known()) for each in self.lines(name).values()):
                 title = f"{name} ({SIGNALS[name].unit})"
                 chart = time_chart(title, self.lines(name), self.span, marks, moment=self.parting)

@@ -65,7 +65,7 @@ def full_report(record: Investigation, runs_dir: Path) -> Document:
     for blame, overlay in overlays:
         plots += [
             Heading(f"{blame.symptom.case}: the parent against the culprit"),
-            *overlay.plots(),
+            *overlay.plots("alt", "groundspeed", "tilt", "throttle"),
         ]
     drifts = [each for each in record.symptoms if each.kind == "drift"]
     plots += map(band, drifts[: 2 * MOST_PLOTTED])
@@ -81,7 +81,8 @@ def full_report(record: Investigation, runs_dir: Path) -> Document:
         ("Builds and flights", [_cost(record), builds_table(record)]),
         ("Reproduce", [Command(sentences.command(record))]),
     ]
-    return _document(record, sections, list(overlays[0][1].map()) if overlays else [])
+    lead = [each for _, first in overlays[:1] for each in (*first.map(), *first.plots("alt"))]
+    return _document(record, sections, lead)
 
 
 def pages(record: Investigation) -> list[Section]:

@@ -1,0 +1,93 @@
+"""What the manual shows is run. What needs a network, a checkout or real firmware is only parsed."""
+
+import importlib
+import re
+import shlex
+import subprocess
+import sys
+from argparse import ArgumentParser
+from pathlib import Path
+
+import pytest
+from helpers import write
+
+import flightdeck
+from flightdeck.cli import COMMANDS
+from flightdeck.engine.files import bundled
+from flightdeck.engine.firmware.airframes import read_airframes
+from flightdeck.engine.firmware.profile import read_profile
+
+PAGES = [bundled("docs").parent / "README.md", *sorted(bundled("docs").glob("*.md"))]
+ELSEWHERE = re.compile(r"~/|firmware get|gz-|wind_hold|copter faults|fix latest|flightdeck status")
+
+
+def blocks(page, language):
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text())
+
+
+def pages_with(language):
+    return pytest.mark.parametrize(
+        "page", [each for each in PAGES if blocks(each, language)], ids=lambda p: p.stem
+    )
+
+
+@pages_with("sh")
+def test_its_commands_run(page, cli):
+    if page.stem == "ci":
+        cli("init")
+    for line in "".join(blocks(page, "sh")).split("\n"):
+        program, name, *words = [*shlex.split(line, comments=True), "", ""]
+        words = [each for each in words if each]
+        if program != "flightdeck" or not name:
+            continue
+        if ELSEWHERE.search(line):
+            importlib.import_module(f"flightdeck.cli.{name}").add_arguments(
+                parser := ArgumentParser()
+            )
+            assert parser.parse_args(words)
+        else:
+            code, _, err = cli(name, *words)
+            assert code == (1 if "# exit 1" in line else 0), (line, err)
+
+
+@pages_with("yaml")
+def test_its_files_are_valid_and_its_scenarios_pass(page):
+    write(bundled("scenarios").joinpath("gazebo/triangle.plan").read_text(), "survey.plan")
+    for text in blocks(page, "yaml"):
+        is_steps = text.startswith("- ")
+        path = write(f"steps:\n{text}" if is_steps else text)
+        if "\nmodels:" in text:
+            assert list(read_airframes(path))
+        elif "\ngazebo:" in text:
+            assert read_profile(path).pins
+        elif is_steps or not re.search(r"(?m)^intent:", text) or re.search(r"(?m)^role:", text):
+            assert flightdeck.check(path)
+        else:
+            assert (result := flightdeck.run(path)).passed, result.reason
+
+
+@pages_with("python")
+def test_its_programs_run(page):
+    for text in blocks(page, "python"):
+        runner = ["-m", "pytest"] if "def test_" in text else []
+        assert (
+            subprocess.run(
+                [sys.executable, *runner, write(text, "test_it.py")], check=False
+            ).returncode
+            == 0
+        )
+
+
+def test_every_link_leads_somewhere_and_every_page_and_command_is_listed():
+    for page in PAGES:
+        for name, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text()):
+            target = page.parent / name if name else page
+            assert target.exists(), (page.name, name)
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text()) if anchor else []
+            slugs = [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+            assert not anchor or anchor in slugs, (page.name, anchor)
+    index, commands = (
+        Path(bundled("docs"), each).read_text() for each in ("index.md", "commands.md")
+    )
+    assert [each.name for each in PAGES[1:] if f"({each.name})" not in index] == ["index.md"]
+    assert [each for each in COMMANDS if f"`{each}" not in commands] == []
