@@ -56,6 +56,10 @@ def run(arguments: Namespace) -> int:
         candidates[:0] = [fixes.picked(lab, each) for each in arguments.pick]
         if arguments.revert or not (candidates or arguments.propose):
             candidates[:0] = fixes.reverts(lab)
+        if not (candidates or arguments.propose):
+            raise InputError(
+                "no culprit was verified, so none can be reverted", "Give --pick or --patch."
+            )
         with recorded(lab):
             tried = [fixes.try_fix(lab, each) for each in candidates]
     working = [each.name for each in tried if each.outcome == "fixes"]

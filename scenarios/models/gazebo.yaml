@@ -53,8 +53,8 @@ models:
     param_files: sitl_models:Gazebo/config/skywalker_x8.param
     params:
       TRIM_THROTTLE: 60  # at the default it flies on the edge of the stall
-      LAND_FLARE_ALT: 0.5  # the stall follows the flare
-      LAND_FLARE_SEC: 0.5
+      LAND_FLARE_ALT: 0.2  # it drops a wing two seconds after the flare cuts the throttle
+      LAND_FLARE_SEC: 0.2
     procedures: {land: plane_land_short}
   gz-skywalker-x8-quad:
     doc: Skywalker X8 QuadPlane.

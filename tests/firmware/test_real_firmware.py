@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import warnings
 from pathlib import Path
 
 import pytest
@@ -34,6 +35,9 @@ CLASSES = {
 )
 def test_a_bundled_scenario_gives_its_verdict(real, name, scenario):
     result = flightdeck.run(scenario.path, firmware=real(name))
+    if name == "px4" and result.code == "simulator_frozen":  # which says nothing of the verdict
+        warnings.warn(f"PX4 froze, and flies again: {result.path}", stacklevel=1)
+        result = flightdeck.run(scenario.path, firmware=real(name))
     if "needs the model" in result.reason:
         pytest.skip(result.reason)
     expected = "criterion_failed" if scenario.path.parent.name == KNOWN_FAILURES else None

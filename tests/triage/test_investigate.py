@@ -75,13 +75,63 @@ def test_a_merge_is_followed_into_its_branch(fork, investigate):
     assert [each["subject"] for each in found["culprits"][0]["merges"]] == ["Merge upstream"]
 
 
-def test_a_failure_on_some_seeds_is_pinned(fork, investigate):
+@pytest.mark.parametrize("in_branch", [True, False])
+def test_a_merge_whose_branch_ends_broken_is_not_blamed_alone(fork, investigate, in_branch):
+    fork.git("checkout", "-qb", "upstream")
+    first = fork.commit("Upstream", land=HARD_LANDING if in_branch else "LAND = 1")
+    tip = fork.commit("Upstream breaks", broken="def", land=HARD_LANDING)
+    fork.git("checkout", "-q", "main")
+    fork.git("merge", "-q", "--no-ff", "--no-commit", "upstream")
+    merge = fork.commit("Merge, and mend", broken="pass")
+    (culprit,) = investigate("--seeds", 2)[1]["culprits"]
+    assert [each["id"] for each in culprit["candidates"]] == (
+        [first] if in_branch else [tip, merge]
+    )
+
+
+def test_an_old_failure_does_not_hide_a_step_that_is_now_refused(fork, investigate):
+    Path("hop.yaml").write_text("steps: [{takeoff: 3}, {mode: BRAKE}]\nexpect: [{never: alt > 1}]")
+    culprit = fork.commit("Drop BRAKE", other="autopilot.MODES = autopilot.MODES[:-1]")
+    _, found = investigate("--seeds", 2)
+    assert (culprits(found), "made mode-1 fail" in found["answer"]) == ([culprit], True)
+
+
+def test_a_run_that_the_machine_spoilt_is_flown_again(fork, investigate, monkeypatch):
+    fork.harmless()
+    Path("pins.yaml").write_text("gazebo: 8.10.0")
+    monkeypatch.setenv("FLIGHTDECK_PROFILE", "pins.yaml")
+    assert investigate()[1]["outcome"] == "inconclusive"
+    monkeypatch.delenv("FLIGHTDECK_PROFILE")
+    assert investigate()[1]["outcome"] == "clean"
+
+
+def test_a_change_to_firmware_that_no_scenario_flies_is_no_answer(fork, cli):
+    for folder in ("ArduCopter", "ArduPlane"):
+        (fork.path / folder).mkdir()
+        (fork.path / folder / "a.cpp").write_text("")
+    fork.git("rm", "-q", "trainer.py")
+    fork.git("add", "-A")
+    fork.git("commit", "-qm", "Two vehicles")
+    (fork.path / "ArduPlane/a.cpp").write_text("int changed;")
+    fork.git("commit", "-qam", "Change the plane")
+    code, out, _ = cli("investigate", "square", *fork.ends("HEAD~"))
+    assert (code, "no scenario could fly the firmware that changed" in out) == (3, True)
+    assert cli("investigate", "square", *fork.ends("HEAD~"), "--vehicle", "copter")[0] == 0
+    assert "plane cannot be built" in cli("investigate", "hop.yaml", *fork.ends("HEAD~"))[2]
+
+
+def test_a_failure_on_some_seeds_is_pinned(fork, investigate, cli):
     fork.commit("Round otherwise", climb=ROUNDING)
     culprit = fork.commit("Land hard at times", land=f"{HARD_LANDING} if SEED == 2 else 50")
     fork.harmless()
     _, found = investigate("--seeds", 3)
     symptom = found["culprits"][0]["blames"][0]["symptom"]
     assert (culprits(found), symptom["triage"], symptom["seed"]) == ([culprit], "intermittent", 2)
+    undo_the_rounding = fork.commit("Round as before", climb="pass")
+    assert (
+        json.loads(cli("fix", "--pick", undo_the_rounding, "--json")[1])[0]["outcome"]
+        == "no effect"
+    )
 
 
 def test_rounding_raises_no_alarm_and_exact_finds_it(fork, investigate):
@@ -182,11 +232,13 @@ def test_each_commit_is_built_with_the_submodule_that_it_pins(fork, cli):
         (["--vehicle", "plane"], "Use one of: trainer"),
         (["--build-command", "no-such-tool"], "not found"),
         (["--repo", "shallow", "--good", "HEAD~2"], "fetch --unshallow"),
+        (["--repo", "blobless"], "without --filter"),
     ],
 )
 def test_bad_input_names_its_remedy(fork, cli, words, remedy):
     fork.harmless()
     fork.git("clone", "-q", "--depth=1", fork.path.as_uri(), "../shallow")
+    fork.git("clone", "-q", "--filter=blob:none", fork.path.as_uri(), "../blobless")
     code, _, err = cli("investigate", "hop.yaml", *fork.ends(), *words)
     assert (code, remedy in err) == (2, True), err
 

@@ -4,7 +4,7 @@ import random
 
 from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.judge.metric import Measurement
-from flightdeck.engine.triage.oracle import Oracle
+from flightdeck.engine.triage.oracle import Oracle, verdict_of
 from flightdeck.engine.triage.record import Request
 
 ORACLE = Oracle(Request("", "", ""), "case")
@@ -47,6 +47,15 @@ def test_a_failure_that_fresh_runs_do_not_confirm_is_flaky():
     for failing, triage in ((1, "flaky"), (5, "intermittent"), (6, "consistent")):
         (symptom,) = ORACLE.confirmed(suspects, runs([2] * 6), runs([2] * 6, failing))
         assert symptom.triage == triage
+
+
+def test_many_failures_at_once_are_confirmed_and_half_failing_is_no_pass():
+    (suspect,) = ORACLE.outside_bands(runs([2] * 4), runs([2] * 4, failing=1))
+    assert all(
+        each.counts for each in ORACLE.confirmed([suspect] * 12, runs([2] * 6), runs([2] * 6, 6))
+    )
+    doubt = ORACLE.confirmed([suspect], runs([2] * 6), runs([2] * 6, 3))
+    assert verdict_of("case", doubt, "", []).outcome == "unjudged"
 
 
 def test_a_paired_drift_must_pass_the_floor_and_the_spread_on_every_seed():

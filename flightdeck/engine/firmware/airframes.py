@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from os.path import expanduser
 from pathlib import Path
 
 from attrs import Factory, frozen
@@ -104,7 +105,7 @@ def _airframe(name: str, node: Node, folder: Path) -> Airframe:
     def paths(key: str) -> list[str]:
         named = (each.text("a path") for each in given.get(key, nothing).items())
         return [
-            each if each.partition(":")[0] in ROOTS else str(folder / Path(each).expanduser())
+            each if each.partition(":")[0] in ROOTS else str(folder / expanduser(each))  # noqa: PTH111 - leaves an unknown ~user as it is
             for each in named
         ]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
 import subprocess
 from collections.abc import Mapping
@@ -57,8 +58,13 @@ class Repo:
         check: bool = True,
     ) -> bytes:
         inherited = {name: value for name, value in os.environ.items() if name not in _FOREIGN}
-        # Without the first, `status` would write to their index.
-        ours = {"GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C", **(environment or {})}
+        # Or `status` would write to their index, and a partial clone would fetch.
+        ours = {
+            "GIT_OPTIONAL_LOCKS": "0",
+            "GIT_NO_LAZY_FETCH": "1",
+            "LC_ALL": "C",
+            **(environment or {}),
+        }
         command = ["git", "-C", str(self.path), "-c", "core.quotePath=false", *words]
         try:
             done = subprocess.run(
@@ -161,11 +167,17 @@ class Repo:
 def open_repo(path: Path) -> Repo:
     path = Path(os.path.expanduser(path))  # noqa: PTH111 - leaves an unknown ~user as it is
     try:
-        return Repo(Path(Repo(path).text("rev-parse", "--show-toplevel")))
+        repo = Repo(Path(Repo(path).text("rev-parse", "--show-toplevel")))
     except GitError as error:
         problem = error.problem.rpartition("fatal: ")[2]
         remedy = "Name your clone of ArduPilot or PX4."
         raise InputError(f"is not a git checkout: {problem}", remedy, path) from None
+    if re.search(
+        r"blob:none|tree:", repo.ask("config", "--get-regexp", "partialclonefilter") or ""
+    ):
+        remedy = "Clone it again without --filter, or with one such as blob:limit=4m."
+        raise InputError("is a partial clone without the files of older commits", remedy, repo.path)
+    return repo
 
 
 def checkout_state(path: Path) -> tuple[str | None, bool | None]:

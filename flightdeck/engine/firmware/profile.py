@@ -102,4 +102,6 @@ def profile_text(machine: Mapping[str, State]) -> str:
             f"{part}: '{each}'" + "  # has uncommitted changes" * bool(state.dirty)
             for each in state.revisions[:1]
         ]
+    if len(lines) == 1:
+        raise InputError("this machine has nothing to pin", "Register firmware first.")
     return "\n".join(lines) + "\n"

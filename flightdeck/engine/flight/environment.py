@@ -66,10 +66,14 @@ def prepare(plan: Plan, folder: Path, world: World | None) -> None:
     installed, parts = installations(plan.settings, plan.firmware), [plan.firmware.family]
     lacking = list(install.lacking(world.airframe, installed, plan.firmware)) if world else []
     if world:
-        used = [world.airframe.world.partition(":")[0], *["ardupilot_gazebo"] * (parts != ["px4"])]
-        parts += [*(each for each in ROOTS if each in used), GAZEBO]
         if not lacking:
             world.prepare(folder / "work", folder / "inputs/gazebo", plan.home)
+        holding = (
+            name
+            for name, root in installed.roots.items()
+            if root and any(root in each.parents for each in world.sources)
+        )
+        parts += [*holding, GAZEBO]
     machine = machine_state([plan.firmware], installed, parts)
     checked = []
     if profile := plan.settings.profile:

@@ -29,6 +29,7 @@ from flightdeck.engine.judge.findings import place_criteria
 from flightdeck.engine.judge.record import Ending, FlightRecord, StepRecord
 from flightdeck.engine.link.frames import Message
 from flightdeck.engine.link.link import Link, Task
+from flightdeck.engine.reports.document import page_template
 from flightdeck.engine.simulators import simulator_for
 from flightdeck.engine.simulators.base import Launch, Simulator
 
@@ -92,6 +93,7 @@ class Flight:
             ):  # whatever answers there is not the binary that we know
                 firmware = Firmware(firmware.name, firmware.family)
             identified = beside.submit(lambda: self.plan.identity or identify(firmware))
+            beside.submit(page_template)
             try:
                 self._attempt()
             finally:

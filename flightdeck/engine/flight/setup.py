@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from flightdeck.engine import __version__
 from flightdeck.engine.firmware.airframes import installations
+from flightdeck.engine.firmware.profile import read_profile
 from flightdeck.engine.flight.plan import Plan
 from flightdeck.engine.flight.vocabulary import VOCABULARY
 from flightdeck.engine.simulators.gazebo.scene import Scene
@@ -35,4 +36,5 @@ def setup_of(plan: Plan) -> Setup:
 
 
 def key_of(plan: Plan, setup: Setup | None = None) -> str:
-    return hash_of([setup or setup_of(plan), plan.settings.link])[:24]
+    pins = [repr(read_profile(plan.settings.profile))] if plan.settings.profile else []
+    return hash_of([setup or setup_of(plan), plan.settings.link, *pins])[:24]

@@ -20,6 +20,15 @@ CATEGORIES = (
     "evidence",
     "regression",
 )
+_SET_UP_WRONG = (
+    "profile_mismatch", "model_incomplete", "world_failed", "plugin_failed", "sitl_not_connected",
+    "no_instance", "connect_failed", "not_a_simulator",
+)  # fmt: skip
+
+
+def about_the_machine(category: str | None, code: str | None) -> bool:
+    """Such a run says nothing of the firmware, and the same plan may fly another time."""
+    return category == "infrastructure" or code in _SET_UP_WRONG
 
 
 class Verdict(NamedTuple):

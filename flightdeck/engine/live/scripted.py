@@ -14,7 +14,7 @@ from flightdeck.engine.flight.pilot import Live
 from flightdeck.engine.flight.plan import Plan
 from flightdeck.engine.flight.vocabulary import VOCABULARY
 from flightdeck.engine.link.link import Task
-from flightdeck.engine.live.hand import HandFlight, Order, hand_scenario
+from flightdeck.engine.live.hand import HandFlight, hand_scenario
 from flightdeck.engine.signals import SIGNALS
 from flightdeck.engine.spec.model import Step
 from flightdeck.engine.spec.nodes import Node, parse_yaml
@@ -37,8 +37,11 @@ class _ScriptedFlight(HandFlight):
         self.waiting = threading.Event()
 
     def ask(self, order: Any) -> None:
-        scenario = hand_scenario([*self._written, order])
-        self.plan.library.reachable(scenario, VOCABULARY)
+        try:
+            scenario = hand_scenario([*self._written, order])
+            self.plan.library.reachable(scenario, VOCABULARY)
+        except InputError as error:
+            raise InputError(error.problem, error.remedy, f"the step {order!r}") from None
         self._written.append(order)
         self.waiting.clear()
         self.steps.put(scenario.steps[-1])
@@ -91,14 +94,12 @@ class LiveVehicle:
     def do(self, *steps: str | Mapping[str, Any]) -> None:
         """Fly steps, written as in a scenario: `"takeoff: 10"`, or `{"goto": {"north": 20}}`."""
         for each in steps:
-            order: Order = (
-                _plain(parse_yaml(each.encode(), Path("step")))
-                if isinstance(each, str)
-                else dict(each)
+            order = (
+                _plain(parse_yaml(each.encode(), Path("step"))) if isinstance(each, str) else each
             )
             if not self._thread.is_alive():
                 raise FlightEnded(self.close())
-            self._flight.ask(order)
+            self._flight.ask(dict(order) if isinstance(order, Mapping) else order)
             self._wait()
 
     def value(self, signal: str) -> float:

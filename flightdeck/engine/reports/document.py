@@ -128,11 +128,12 @@ def markdown(document: Document) -> str:
 
 
 def html(document: Document) -> str:
-    return _template().render(document=document, kind=lambda block: type(block).__name__)
+    return page_template().render(document=document, kind=lambda block: type(block).__name__)
 
 
 @cache
-def _template() -> Template:
+def page_template() -> Template:
+    """Slow the first time, so flights have it made while they boot, or before they are forked."""
     from jinja2 import Environment
 
     environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)

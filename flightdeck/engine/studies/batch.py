@@ -15,7 +15,7 @@ from flightdeck.engine.evidence.result import Result, read_result
 from flightdeck.engine.flight.controls import Controls
 from flightdeck.engine.flight.plan import Plan
 from flightdeck.engine.flight.setup import key_of
-from flightdeck.engine.judge.verdict import CANCELLED
+from flightdeck.engine.judge.verdict import CANCELLED, about_the_machine
 from flightdeck.engine.studies.executor import Watcher, fly_all
 
 T = TypeVar("T")
@@ -34,7 +34,9 @@ def shard_of(items: Sequence[T], shard: str | None) -> list[T]:
 
 def finished_runs(entries: Iterable[Entry]) -> dict[str, str]:
     """The newest run of each key that says something about the flight, and not about the machine."""
-    useful = [each for each in entries if each.key and each.category != "infrastructure"]
+    useful = [
+        each for each in entries if each.key and not about_the_machine(each.category, each.code)
+    ]
     return {each.key: each.run_id for each in reversed(useful)}
 
 

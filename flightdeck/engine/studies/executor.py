@@ -24,6 +24,7 @@ from flightdeck.engine.flight.controls import Controls
 from flightdeck.engine.flight.plan import Plan
 from flightdeck.engine.flight.runner import fly
 from flightdeck.engine.process import cores, die_with_parent
+from flightdeck.engine.reports.document import page_template
 
 ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -119,7 +120,9 @@ def _in_parallel(
     # A fork has our imports already, but would inherit the locks of any other thread.
     alone = sys.platform == "linux" and threading.active_count() == 1
     context: Any = multiprocessing.get_context("fork" if alone else "spawn")
-    if not alone:  # its helper process wants a real stderr, and a cockpit has replaced ours
+    if alone:
+        page_template()
+    else:  # its helper process wants a real stderr, and a cockpit has replaced ours
         with redirect_stderr(sys.__stderr__):
             resource_tracker.ensure_running()
     waiting, flying = deque(enumerate(plans)), dict[Any, _Worker]()

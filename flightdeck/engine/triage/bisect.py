@@ -11,6 +11,8 @@ from flightdeck.engine.triage.probing import Prober
 from flightdeck.engine.triage.record import Culprit, Probe, Symptom
 
 MOST_DIFF_LINES = 400
+Narrowed = tuple[Commit, list[Commit], list[Commit]]
+"""The last good commit, those that may be the culprit, and the merges that hold them."""
 
 
 def next_point(low: int, high: int, costs: dict[int, int]) -> int | None:
@@ -36,39 +38,37 @@ class Bisection:
         parent, candidates, merges = self._narrow(record.good, record.bad)
         last = candidates[-1]
         culprit = next((each for each in record.culprits if each.candidates == candidates), None)
-        if not culprit:
-            files = [
-                each for each in lab.repo.changed(parent.id, last.id) if self.builder.matters(each)
-            ]
-            diff = lab.repo.diff(parent.id, last.id, paths=tuple(files[:200])).decode(
-                errors="replace"
-            )
-            lines = diff.splitlines()
-            cut = [f"... and {len(lines) - MOST_DIFF_LINES} more lines"] * (
-                len(lines) > MOST_DIFF_LINES
-            )
-            only = last.id if len(candidates) == 1 else None
-            culprit = Culprit(
-                only, candidates, parent.id, merges, files, "\n".join(lines[:MOST_DIFF_LINES] + cut)
-            )
+        culprit = culprit or self._described(parent, candidates, merges)
         culprit.blames.append(blame := self.prober.verify(parent.id, last.id))
         if len(culprit.blames) == 1:
             record.culprits.append(culprit)
             lab.say(f"{last.short} against its parent: {blame.why}")
 
-    def _narrow(self, good: Commit, bad: Commit) -> tuple[Commit, list[Commit], list[Commit]]:
-        """The last good commit, those that may be the culprit, and the merges that hold them."""
+    def _described(self, parent: Commit, candidates: list[Commit], merges: list[Commit]) -> Culprit:
+        repo, ends = self.lab.repo, (parent.id, candidates[-1].id)
+        files = list(filter(self.builder.matters, repo.changed(*ends)))
+        lines = repo.diff(*ends, paths=tuple(files[:200])).decode(errors="replace").splitlines()
+        if (more := len(lines) - MOST_DIFF_LINES) > 0:
+            lines[MOST_DIFF_LINES:] = [f"... and {more} more lines"]
+        only = candidates[0].id if len(candidates) == 1 else None
+        return Culprit(only, candidates, parent.id, merges, files, "\n".join(lines))
+
+    def _narrow(self, good: Commit, bad: Commit, bad_flies: bool = True) -> Narrowed:
         line, key = self.lab.repo.line(good, bad), self.builder.key
         steps = [(old, new) for old, new in pairwise(line) if key(old.id) != key(new.id)]
         points = [good, *(new for _, new in steps)]
         low, high, skipped = 0, len(steps), set[int]()
         while (point := next_point(low, high, self._costs(points, low, high, skipped))) is not None:
-            side, why = self.prober.side(points[point].id, good.id, bad.id)
+            side, why = self.prober.side(points[point].id, good.id, bad.id if bad_flies else None)
             low, high = (point if side == "good" else low), (point if side == "bad" else high)
             skipped.add(point)
             self._note(points[point], side, why, high - low)
         parent, candidates = steps[low][0], points[low + 1 : high + 1]
-        inside = len(candidates) == 1 and self._into_merge(parent, candidates[0])
+        inside = (
+            len(candidates) == 1
+            and (bad_flies or high < len(steps))
+            and self._into_merge(parent, candidates[0])
+        )
         return inside or (parent, candidates, [])
 
     def _costs(
@@ -79,24 +79,30 @@ class Bisection:
         central = sorted(open_, key=lambda each: abs(2 * each - low - high))[:9]
         return {each: self.builder.cost(points[each].id) for each in built or central}
 
-    def _into_merge(
-        self, parent: Commit, merge: Commit
-    ) -> tuple[Commit, list[Commit], list[Commit]] | None:
-        """None if no merged branch shows the symptom by itself. The merge is then the culprit."""
+    def _into_merge(self, parent: Commit, merge: Commit) -> Narrowed | None:
+        """None if each merged branch is shown to be good. The merge is then the culprit."""
         repo, key = self.lab.repo, self.builder.key
         for tip in (repo.commit(each) for each in merge.parents if each != parent.id):
-            if not (fork := repo.ask("merge-base", parent.id, tip.id)) or key(fork) == key(tip.id):
+            base = repo.ask("merge-base", parent.id, tip.id)
+            if base and key(base) == key(tip.id):
                 continue
-            count = len(repo.log(f"{fork}..{tip.id}"))
-            for commit, wanted in ((repo.commit(fork), "good"), (tip, "bad")):
-                side, why = self.prober.side(commit.id, fork)
-                self._note(commit, side, f"{why}, in the branch that {merge.short} merged", count)
-                if side != wanted:
-                    break
-            else:
-                last_good, candidates, merges = self._narrow(repo.commit(fork), tip)
+            branch = repo.log("--reverse", f"{parent.id}..{tip.id}")
+            fork = repo.commit(base) if base else None
+            if not fork or self._in_branch(fork, fork, merge, len(branch)) != "good":
+                return parent, [*branch, merge], []
+            if (side := self._in_branch(tip, fork, merge, len(branch))) != "good":
+                last_good, candidates, merges = self._narrow(fork, tip, side == "bad")
+                if side != "bad" and key(candidates[-1].id) == key(
+                    tip.id
+                ):  # none was seen to be bad
+                    return parent, [*candidates, merge], []
                 return last_good, candidates, [merge, *merges]
         return None
+
+    def _in_branch(self, commit: Commit, fork: Commit, merge: Commit, left: int) -> str:
+        side, why = self.prober.side(commit.id, fork.id)
+        self._note(commit, side, f"{why}, in the branch that {merge.short} merged", left)
+        return side
 
     def _note(self, commit: Commit, side: str, why: str, left: int) -> None:
         trail = self.lab.record.trail

@@ -81,8 +81,7 @@ def _paired(lab: Lab, case: Case, old: str, new: str) -> Verdict:
             for each in symptoms
             if each.triage == "consistent" and (each.kind == "fail" or clearness(each) >= CLEAR)
         ]
-        if clear and count < request.seeds:
-            symptoms = [each for each in symptoms if each in clear or each.kind == "fail"]
+        if clear:
             break
     otherwise = f"another flight, but no metric moved in {len(goods)} paired seeds"
     return verdict_of(case.name, symptoms, otherwise, [*goods, *bads])
@@ -91,8 +90,6 @@ def _paired(lab: Lab, case: Case, old: str, new: str) -> Verdict:
 def by_statistics(lab: Lab, case: Case, old: str, new: str) -> Verdict:
     oracle = Oracle(lab.record.request, case.name)
     band = [repeats("band", side, BAND_RUNS) for side in (0, 1)]
-    if lab.builder(case.target).key(old) != lab.builder(case.target).key(new):
-        band[1] = band[0]  # which holds the flight that each side has made already
     goods, bads = lab.pairs(case, old, new, *band)
     if trouble := _unjudged(case, goods, bads):
         return trouble

@@ -128,13 +128,16 @@ def _judged(lab: Lab, patch: bytes) -> tuple[str, str, bool]:
     after = [each for verdict in verdicts for each in verdict.symptoms if each.counts]
     if new := [each for each in after if each.label not in before and not _in_bad(lab, each)]:
         return "side effects", _listed(new), False
-    if unjudged := [
-        v
-        for v in verdicts
-        if v.outcome == "unjudged" and any(s.case == v.case for s in before.values())
-    ]:
-        return "unjudged", f"{unjudged[0].case}: {unjudged[0].reason}", False
-    if not after:
+    # A symptom may need a seed that detection had no reason to fly.
+    sides = {
+        name: Prober(lab, each).side(commit, record.good.id, record.bad.id)
+        for name, each in before.items()
+    }
+    for name, (side, why) in sides.items():
+        if side == "unclear":
+            return "unjudged", f"{name}: {why}", False
+    left = {name: each for name, each in before.items() if sides[name][0] == "bad"}
+    if not (left := left | {each.label: each for each in after}):
         identical = all(each.outcome in ("identical", "skipped") for each in verdicts)
         how = (
             "every flight is again the good commit's, bit for bit"
@@ -142,19 +145,14 @@ def _judged(lab: Lab, patch: bytes) -> tuple[str, str, bool]:
             else "no symptom is left"
         )
         return "fixes", how, identical
-    left = {each.label: each for each in after}
-    eased = [name for name, old in before.items() if _eased(lab, old, left.get(name), commit)]
-    if eased:
-        return (
-            "partial",
-            f"it eases {len(eased)} of {len(before)} symptoms, and leaves {_listed(after)}",
-            False,
-        )
-    return "no effect", f"it leaves {_listed(after)}", False
+    leaves = f"leaves {_listed(list(left.values()))}"
+    if eased := [name for name, old in before.items() if _eased(old, left.get(name))]:
+        return "partial", f"it eases {len(eased)} of {len(before)} symptoms, and {leaves}", False
+    return "no effect", f"it {leaves}", False
 
 
 def _in_bad(lab: Lab, symptom: Symptom) -> bool:
-    """Whether the bad commit has it too, though it was not among that one's clearest."""
+    """Whether the bad commit has it too, though it was not among that one's symptoms."""
     prober, bad = Prober(lab, symptom), lab.record.bad.id
     if symptom.kind != "drift":
         return any(symptom.name in failures(each) for each in prober.runs(bad))
@@ -162,10 +160,8 @@ def _in_bad(lab: Lab, symptom: Symptom) -> bool:
     return level is not None and (level - fmean(symptom.good)) / symptom.shift > 0.5
 
 
-def _eased(lab: Lab, old: Symptom, new: Symptom | None, commit: str) -> bool:
-    if new is None:
-        return Prober(lab, old).side(commit, lab.record.good.id, lab.record.bad.id)[0] == "good"
-    return old.kind == "drift" and 0 < new.shift / old.shift < 1 - HELPS
+def _eased(old: Symptom, new: Symptom | None) -> bool:
+    return new is None or (old.kind == "drift" and 0 < new.shift / old.shift < 1 - HELPS)
 
 
 def _listed(symptoms: Sequence[Symptom]) -> str:

@@ -9,8 +9,8 @@ from pathlib import Path
 from attrs import asdict, evolve
 
 from flightdeck.engine.errors import FlightdeckError, InputError
-from flightdeck.engine.firmware.git import open_repo
-from flightdeck.engine.firmware.recipes import targets_of
+from flightdeck.engine.firmware.git import Repo, open_repo
+from flightdeck.engine.firmware.recipes import RECIPES, targets_of
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.spec.model import hash_of
 from flightdeck.engine.studies.batch import Batch
@@ -44,6 +44,7 @@ def open_lab(request: Request, settings: Settings, batch: Batch) -> Lab:
         str(Path(each).absolute()) if Path(each).exists() else each for each in request.scenarios
     ]
     request = evolve(request, repo=str(repo.path), good=good.id, bad=bad.id, scenarios=named)
+    request = evolve(request, build_command=settings.build_command or request.build_command)
     id_ = f"{good.id[:8]}-{bad.id[:8]}-{hash_of([asdict(request)])[:6]}"
     record = Investigation(SCHEMA, id_, request, good, bad, len(repo.log(f"{good.id}..{bad.id}")))
     lab = lab_of(record, settings, batch)
@@ -63,6 +64,9 @@ def lab_of(record: Investigation, settings: Settings, batch: Batch) -> Lab:
     request = record.request
     repo, ends = open_repo(Path(request.repo)), (record.good.id, record.bad.id)
     targets = targets_of(repo, record.good.id, request.vehicle)
+    settings = evolve(settings, build_command=settings.build_command or request.build_command)
+    # A scenario that fits several goes to the first, which should be one that the range changes.
+    targets.sort(key=lambda each: not _changes(repo, record, each, settings))
     if request.suite == "autotest":
         return Lab(record, Autotests(request, targets, settings), settings, batch)
     suite = Scenarios(request, targets, settings)
@@ -72,6 +76,11 @@ def lab_of(record: Investigation, settings: Settings, batch: Batch) -> Lab:
     if request.targeted:
         suite.cases += [case for each in record.impacts for case in targeted_cases(each, suite)]
     return Lab(record, suite, settings, batch)
+
+
+def _changes(repo: Repo, record: Investigation, target: str, settings: Settings) -> bool:
+    matters = RECIPES[target].matters(settings.build_inputs)
+    return any(map(matters, repo.changed(record.good.id, record.bad.id)))
 
 
 @contextmanager
@@ -106,7 +115,9 @@ def investigate(lab: Lab) -> Investigation:
         record.culprits.sort(key=lambda each: not each.verified)
         if record.request.coverage and not record.coverage:
             record.coverage = [line_coverage(lab, each) for each in differing]
-        record.outcome = _outcome(record) if differing else "no_difference"
+        targets = targets_of(lab.repo, good, record.request.vehicle)
+        changed = any(_changes(lab.repo, record, each, lab.settings) for each in targets)
+        record.outcome = _outcome(record) if changed else "no_difference"
     return record
 
 
@@ -120,7 +131,7 @@ def _build_ends(lab: Lab, targets: list[str]) -> None:
 
 
 def _outcome(record: Investigation) -> str:
-    outcomes = {each.outcome for each in record.verdicts}
+    outcomes = {each.outcome for each in record.verdicts if each.runs}
     if outcomes & {"fail", "drift", "changed"}:
         return "changed" if record.request.exact else "regression"
     return "inconclusive" if "unjudged" in outcomes or outcomes <= {"skipped"} else "clean"

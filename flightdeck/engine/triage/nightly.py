@@ -55,14 +55,13 @@ def nightly(
         write_json(path, asdict(watch))
     found: list[Investigation] = []
     for old, new in pairwise(ends):
-        start = found[-1].good if found and found[-1].outcome == "inconclusive" else old
+        start = found.pop().good if found and found[-1].outcome == "unfinished" else old
         lab = open_lab(evolve(request, good=start.id, bad=new.id), settings, batch)
         try:
             investigate(lab)
-        except InputError:
+        except InputError:  # a day that ends broken joins the next
             if new == tip or not lab.record.built:
                 raise
-            lab.record.outcome = "inconclusive"  # a day that ends broken joins the next
         found.append(lab.record)
     if not backfill and found[-1].exit_code == 0:
         write_json(path, asdict(evolve(watch, last_good=tip.id)))

@@ -8,6 +8,7 @@ from statistics import fmean, median
 from attrs import evolve
 
 from flightdeck.engine.evidence.result import Result
+from flightdeck.engine.judge.verdict import about_the_machine
 from flightdeck.engine.studies.changes import FLOORS, Tolerances
 from flightdeck.engine.studies.summary import Spread, metrics_of
 from flightdeck.engine.triage.record import Request, Symptom, Verdict
@@ -20,6 +21,10 @@ ALPHA = 0.01
 MOST_SUSPECTS = 4
 """Tested in one confirmation. More would share ALPHA too thinly for six runs a side."""
 
+SUSPICIOUS = 0.1
+"""A failure this unlikely by chance is no pass, even if it is not confirmed."""
+STOPPED = ("failed", "refused", "interrupted")
+
 Runs = Sequence[Result]
 
 
@@ -27,13 +32,15 @@ def says_nothing(run: Result) -> bool:
     """It is about the machine, or about a parameter that was renamed, and not about the flying."""
     return (
         run.verdict == "skipped"
-        or run.category == "infrastructure"
+        or about_the_machine(run.category, run.code)
         or (run.verdict == "error" and (run.category == "evidence" or "param" in (run.code or "")))
     )
 
 
 def failures(run: Result) -> list[str]:
+    """Criteria and steps by their ids, so that an old failure cannot hide a new one. Else the code."""
     failed = [each.id for each in run.criteria if each.outcome == "failed"]
+    failed += [each.id for each in run.steps if each.status in STOPPED and "/" not in each.id]
     return failed or ([] if run.passed else [run.code or run.verdict])
 
 
@@ -82,7 +89,7 @@ class Oracle:
             how = f"({found.text}) {found.describe()}" if found else f"({first.reason})"
             yield Symptom(
                 self.case, "fail", name, "preexisting" if name in before else triage,
-                first.seed if first.deterministic else None,
+                first.seed if goods[0].deterministic else None,
                 f"{name} {how}, in {len(showing)} of {len(bads)} flights",
             )  # fmt: skip
 
@@ -118,11 +125,14 @@ class Oracle:
         return [*self._failures(goods, bads), *drifts[:MOST_SUSPECTS]]
 
     def confirmed(self, suspects: Sequence[Symptom], goods: Runs, bads: Runs) -> list[Symptom]:
-        """On fresh runs. The suspects share ALPHA, and each must move the way that it did."""
-        found = []
+        """On fresh runs. The drifts share ALPHA, and each must move the way that it did.
+
+        Failures do not share it: they come together, and more of them must not mean less.
+        """
+        found, drifts = [], sum(each.kind == "drift" for each in suspects)
         for each in suspects:
             p = significance(each, goods, bads)
-            holds = p <= ALPHA / len(suspects)
+            holds = p <= ALPHA / (drifts if each.kind == "drift" else 1)
             if each.kind == "fail":
                 old, new = (
                     sum(each.name in failures(run) for run in side) for side in (goods, bads)
@@ -163,6 +173,7 @@ def verdict_of(case: str, symptoms: list[Symptom], otherwise: str, runs: Runs) -
     ids = [each.run_id for each in runs]
     if not (new := [each for each in symptoms if each.counts]):
         notes = "".join(f"; {each.triage}: {each.name}" for each in symptoms)
-        return Verdict(case, "pass", otherwise + notes, symptoms, ids)
+        doubtful = any(each.p is not None and each.p <= SUSPICIOUS for each in symptoms)
+        return Verdict(case, "unjudged" if doubtful else "pass", otherwise + notes, symptoms, ids)
     more = f", and {len(new) - 1} more" if len(new) > 1 else ""
     return Verdict(case, new[0].kind, new[0].detail + more, symptoms, ids)

@@ -71,7 +71,8 @@ class Prober:
         if any(name in failures(each) for each in runs):
             return "bad", f"{name} fails"
         held = [c for each in runs for c in each.criteria if c.id == name and c.outcome == "passed"]
-        if held or any(each.passed for each in runs):
+        done = [s for each in runs for s in each.steps if s.id == name and s.status == "done"]
+        if held or done or any(each.passed for each in runs):
             return "good", f"{name} does not fail"
         return "unclear", f"it fails before {name} is tried: {runs[0].reason}"
 

@@ -45,6 +45,7 @@ class Request:
     suite: str = "scenarios"
     targeted: bool = False
     coverage: bool = False
+    build_command: str = ""
 
 
 @frozen

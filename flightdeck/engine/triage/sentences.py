@@ -43,10 +43,10 @@ def leading(culprit: Culprit) -> Blame:
 
 def headline(record: Investigation) -> str:
     ends = f"{record.good.short} and {record.bad.short}"
-    outcomes = [each.outcome for each in record.verdicts if each.outcome != "skipped"]
+    outcomes = [each.outcome for each in record.verdicts if each.runs and each.outcome != "skipped"]
     if record.outcome == "unfinished" or (record.outcome == "inconclusive" and not outcomes):
         stopped = record.doing.partition("\n")[0]
-        return f"No answer between {ends}: {stopped or 'nothing could be flown'}."
+        return f"No answer between {ends}: {stopped or 'no scenario could fly the firmware that changed'}."
     if named := [each for each in record.culprits if each.verified]:
         others = {1: "", 2: "; there is one more culprit"}.get(
             len(named), f"; there are {len(named) - 1} more culprits"
@@ -71,8 +71,8 @@ def next_checks(record: Investigation) -> Iterator[str]:
             continue
         yield f"Read what {last.short} does in {', '.join(culprit.files[:4])}, and whether {last.author} meant this."
         if not culprit.commit:
-            yield "The commits before it do not build or do not fly, so each of them may be the cause."
-        if len(last.parents) > 1:
+            yield "The others could not be built or judged, so each of them may be the cause."
+        elif len(last.parents) > 1:
             yield f"{last.short} is a merge whose branch did not show this by itself: look at how the two sides meet."
         before, after = blame.runs
         if record.request.suite != "autotest":
@@ -94,6 +94,7 @@ def command(record: Investigation) -> str:
         ("--vehicle", request.vehicle, None),
         ("--model", request.model, ""),
         ("--seeds", request.seeds, SEEDS),
+        ("--build-command", request.build_command, ""),
         ("--suite", request.suite, "scenarios"),
     ):
         words += [flag, str(value)] if value != usual else []

@@ -34,6 +34,10 @@ class World:
     ) -> None:
         self.airframe, self.installed, self.windy, self.gui = airframe, installed, windy, gui
         self.name, self.port, self.changes = "", FIRST_PORT, list[str]()
+        named = map(installed.locate, [airframe.world, *airframe.param_files, *airframe.scripts])
+        plugins = install.plugin_folder(installed) if airframe.firmware != "px4" else None
+        self.sources = list(filter(None, [*named, plugins]))
+        """Where all that it flies comes from."""
         self.wind: Wind | None = None
         self.server: subprocess.Popen[bytes] | None = None
         self.shared = {"GZ_IP": "127.0.0.1", "GZ_PARTITION": f"flightdeck-{uuid.uuid4().hex[:12]}"}
@@ -54,6 +58,7 @@ class World:
             scene.patch(home, self.port, windy=self.windy, gui=self.gui)
             scene.write(workspace, with_meshes=True)
             scene.write(evidence, with_meshes=False)
+            self.sources += scene.documents
             self.name, self.changes, self._folders = scene.name, scene.changes, scene.folders
 
     def _environment(self) -> dict[str, str]:
