@@ -29,7 +29,7 @@ def compare(scenario):
         request, settings = Request("", "", "", [scenario]), Settings(runs_dir=Path(runs))
         end, suite = Commit("", "", "", "", ()), Scenarios(request, ["px4"], settings)
         lab = OneBuild(
-            Investigation(SCHEMA, "self", request, end, end, 0), suite, settings, Batch(jobs=3)
+            Investigation(SCHEMA, "self", request, end, end, 0), suite, settings, Batch(jobs=2)
         )
         return by_statistics(lab, suite.cases[0], "one", "other")
 

@@ -118,7 +118,9 @@ def test_no_fault_gives_a_false_pass_or_loses_a_run_or_leaves_a_process(cli, see
         read_investigation(each).outcome != "clean" for each in investigation_files(Path("runs"))
     )
     assert not survivors(family())
-    code, out, _ = cli(*words, "--json")
-    assert code == 1
-    if command == "investigate":
-        assert [each["commit"] for each in json.loads(out)["culprits"]] == [culprit]
+    if seed < len(KINDS):  # taking it up again costs more than all the rest, so once of each kind
+        code, out, _ = cli(*words, "--json")
+        assert code == 1
+        assert command != "investigate" or [
+            each["commit"] for each in json.loads(out)["culprits"]
+        ] == [culprit]

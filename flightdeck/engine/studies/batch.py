@@ -71,7 +71,8 @@ class Batch:
 
     def _found(self, plans: Sequence[Plan]) -> dict[int, Result]:
         runs_dir: Path = plans[0].settings.runs_dir
-        there = finished_runs(read_index(runs_dir))
+        # A simulator that did not start may start now, and finding out costs little.
+        there = finished_runs([each for each in read_index(runs_dir) if each.verdict != "error"])
         keys = enumerate(map(key_of, plans))
         return {index: read_result(runs_dir / there[key]) for index, key in keys if key in there}
 

@@ -19,6 +19,10 @@ Wanted = tuple[Case, str, int]
 """A case, a commit and a seed."""
 
 
+def _did_not_start(run: Result) -> bool:
+    return run.verdict == "error" and (run.code or "").endswith("_failed")
+
+
 class Lab:
     def __init__(
         self, record: Investigation, suite: Suite, settings: Settings, batch: Batch
@@ -89,11 +93,18 @@ class Lab:
             names = list(dict.fromkeys(each.case.name for each in new))
             self.record.doing = f"flying {len(new)} of {', '.join(names)}"
             self.save()
-            results = self.suite.fly(new, self.batch)
-            self.batch.controls.raise_if_cancelled()
-            self._flown |= zip(new, results, strict=True)
+            self._fly(new)
+            # Only a start that fails twice may be the firmware's doing.
+            if unstarted := [each for each in new if _did_not_start(self._flown[each])]:
+                self.say(f"flying again, after: {self._flown[unstarted[0]].reason}")
+                self._fly(unstarted)
             self.record.runs |= {self._flown[each].run_id: each.case.name for each in new}
         return [self._flown[each] for each in orders]
+
+    def _fly(self, orders: Sequence[Order]) -> None:
+        results = self.suite.fly(orders, self.batch)
+        self.batch.controls.raise_if_cancelled()
+        self._flown |= zip(orders, results, strict=True)
 
     def series(self, case: Case, commit: str, seeds: Sequence[int]) -> list[Result]:
         return self.fly([(case, commit, seed) for seed in seeds])
