@@ -192,6 +192,7 @@ class Builder:
             "GIT_SUBMODULES_ARE_EVIL": "1",  # PX4's switch for leaving submodules as they are
             "CCACHE_BASEDIR": str(self.tree.path),
             "CCACHE_NOHASHDIR": "1",
+            "CCACHE_SLOPPINESS": "include_file_mtime,include_file_ctime",  # we have just written them
         }
         if self.recipe.autopilot == "ardupilot" and shutil.which("ccache"):  # PX4 finds it itself
             for name, usual in (("CC", "gcc"), ("CXX", "g++")):

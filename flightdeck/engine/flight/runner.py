@@ -34,6 +34,8 @@ from flightdeck.engine.simulators import simulator_for
 from flightdeck.engine.simulators.base import Launch, Simulator
 
 DRAIN_SECONDS = 10.0
+GAZEBO_PATIENCE = 3
+"""A heavy model on a busy machine can take 20 s for the second between two messages."""
 
 
 class Attendant:
@@ -226,7 +228,8 @@ class Flight:
         now = time.monotonic()
         # A long gap between two looks means that we were suspended, which is not its fault.
         self._silence, self._looked = self._silence + min(now - self._looked, 0.5), now
-        if self._silence > (limit := self.plan.settings.watchdog) and self.simulator.command:
+        limit = self.plan.settings.watchdog * (GAZEBO_PATIENCE if self.simulator.world else 1)
+        if self._silence > limit and self.simulator.command:
             raise Stop(
                 Cause.BROKEN,
                 "simulator_frozen",
