@@ -1,8 +1,12 @@
 """How often the oracle confirms a drift between a build and itself. Needs `px4`.
 
-python self_comparison.py [SCENARIO [COMPARISONS]]
+    python self_comparison.py [SCENARIO [COMPARISONS [POOL]]]
+
+Each comparison flies runs of its own. With a POOL, that many are flown once, and each comparison
+draws its runs from them without replacement: far cheaper, but the comparisons then share runs.
 """
 
+import random
 import sys
 import tempfile
 from pathlib import Path
@@ -10,6 +14,7 @@ from pathlib import Path
 from flightdeck.engine.firmware import registry
 from flightdeck.engine.firmware.building import Build
 from flightdeck.engine.firmware.git import Commit
+from flightdeck.engine.flight.startup import SEED_TICKS
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.studies.batch import Batch
 from flightdeck.engine.triage.cases import Scenarios
@@ -19,27 +24,30 @@ from flightdeck.engine.triage.record import SCHEMA, Investigation, Request
 
 
 class OneBuild(Lab):
+    def __init__(self, scenario, runs):
+        request, settings = Request("", "", "", [scenario]), Settings(runs_dir=Path(runs))
+        end = Commit("", "", "", "", ())
+        record = Investigation(SCHEMA, "self", request, end, end, 0)
+        super().__init__(record, Scenarios(request, ["px4"], settings), settings, Batch(jobs=2))
+        self.drawn = []
+
     def build(self, target, commit, coverage=False):
         return Build(target, commit, "", str(registry.registered()["px4"]))
 
-
-def compare(scenario):
-    """On runs of its own, so that no two comparisons share a flight."""
-    with tempfile.TemporaryDirectory() as runs:
-        request, settings = Request("", "", "", [scenario]), Settings(runs_dir=Path(runs))
-        end, suite = Commit("", "", "", "", ()), Scenarios(request, ["px4"], settings)
-        lab = OneBuild(
-            Investigation(SCHEMA, "self", request, end, end, 0), suite, settings, Batch(jobs=2)
-        )
-        return by_statistics(lab, suite.cases[0], "one", "other")
+    def fly(self, wanted):
+        return [self.drawn.pop() for _ in wanted] if self.drawn else super().fly(wanted)
 
 
-def main(scenario="px4_goto", count="20"):
-    for number in range(int(count)):
-        verdict = compare(scenario)
-        print(
-            number + 1, verdict.outcome, f"{len(verdict.runs)} flights:", verdict.reason, flush=True
-        )
+def main(scenario="px4_goto", count="20", size="0"):
+    with tempfile.TemporaryDirectory() as folder:
+        first = OneBuild(scenario, folder)
+        (case,) = first.suite.cases
+        pool = first.series(case, "", [each * SEED_TICKS for each in range(int(size))])
+        for number in range(int(count)):
+            lab = OneBuild(scenario, f"{folder}/{number}")
+            lab.drawn = random.Random(number).sample(pool, len(pool))
+            verdict = by_statistics(lab, lab.suite.cases[0], "one", "other")
+            print(number + 1, verdict.outcome, len(verdict.runs), verdict.reason, flush=True)
 
 
 if __name__ == "__main__":

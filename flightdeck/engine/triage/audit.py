@@ -64,14 +64,14 @@ def _squeezed(lines: Sequence[str]) -> str:
 
 
 def _status(fork: Repo, tip: Commit, upstream: Repo, fix: Commit) -> tuple[str, str]:
-    changes = hunks(upstream, fix.parents[0], fix.id, context=2)
+    changed = upstream.changed(fix.parents[0], fix.id)
     rules = [RECIPES[each].matters() for each in targets_of(fork, tip.id)]
     # A fix's tests and notes do not say what the fork flies.
-    paths = [each for each in changes if any(matters(each) for matters in rules)] or list(changes)
+    paths = [each for each in changed if any(matters(each) for matters in rules)] or changed
     found = Counter[str]()
-    for path in paths:
+    for path, changes in hunks(upstream, fix.parents[0], fix.id, paths, context=2).items():
         ours = _squeezed(fork.read(tip.id, path).split("\n"))
-        for hunk in changes[path]:
+        for hunk in changes:
             lines = hunk.text.split("\n")
             old, new = (
                 _squeezed([each[1:] for each in lines if each[:1] in (" ", sign)]) for sign in "-+"

@@ -73,12 +73,9 @@ def impact_of(
     repo: Repo, good: str, bad: str, target: str, suite: Scenarios, settings: Settings
 ) -> Impact:
     matters = RECIPES[target].matters(settings.build_inputs)
-    changes = {path: each for path, each in hunks(repo, good, bad).items() if matters(path)}
-    files = [
-        ChangedFile(path, repo.read(bad, path), each)
-        for path, each in changes.items()
-        if path.endswith(SUFFIXES)
-    ]
+    paths = list(filter(matters, repo.changed(good, bad)))
+    changes = hunks(repo, good, bad, (each for each in paths if each.endswith(SUFFIXES)))
+    files = [ChangedFile(path, repo.read(bad, path), each) for path, each in changes.items()]
     classes = sorted({name for each in files for name in each.classes})
     by_class = _PX4_MODES if target == "px4" else _mode_classes(repo, bad, target)
     modes = sorted({by_class[each] for each in classes if each in by_class})
@@ -97,7 +94,7 @@ def impact_of(
     ]
     plan += _variants([each for each in usual if each.name in old], reaches, modes)
     return Impact(
-        target, list(changes), classes, modes, parameters, unflown, [each.name for each in usual],
+        target, paths, classes, modes, parameters, unflown, [each.name for each in usual],
         plan[:MOST_FLIGHTS], max(0, len(plan) - MOST_FLIGHTS),
     )  # fmt: skip
 

@@ -32,10 +32,10 @@ def line_coverage(lab: Lab, target: str) -> LineCoverage:
     if not shutil.which("gcov"):
         raise InputError("gcov is not on PATH", "Install it. It comes with GCC.")
     good, bad = lab.record.good.id, lab.record.bad.id
+    sources = [each for each in lab.repo.changed(good, bad) if each.endswith(SUFFIXES)]
     changed = {
         path: {line for each in changes for line in each.lines}
-        for path, changes in hunks(lab.repo, good, bad).items()
-        if path.endswith(SUFFIXES)
+        for path, changes in hunks(lab.repo, good, bad, sources).items()
     }
     build = lab.build(target, bad, coverage=True).required("with gcov, the bad end")
     gcov = Gcov(build, changed)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from flightdeck.engine.firmware.git import Repo
@@ -28,9 +28,17 @@ class Scope(NamedTuple):
     is_function: bool
 
 
-def hunks(repo: Repo, old: str, new: str, context: int = 0) -> dict[str, list[Hunk]]:
-    """By the newer path. A file that was deleted has none."""
-    text = repo.diff(old, new, f"-U{context}", "-M").decode(errors="replace").replace("\r", "")
+def hunks(
+    repo: Repo, old: str, new: str, paths: Iterable[str], context: int = 0
+) -> dict[str, list[Hunk]]:
+    """By the newer path. Only `paths` are read, as a partial clone may lack the large files."""
+    if not (wanted := tuple(paths)):
+        return {}
+    text = (
+        repo.diff(old, new, f"-U{context}", "-M", paths=wanted)
+        .decode(errors="replace")
+        .replace("\r", "")
+    )
     found = {}
     for part in re.split(r"(?m)^diff --git ", text):
         if path := re.search(r"(?m)^\+\+\+ b/(.+?)\t?$", part):
