@@ -99,7 +99,7 @@ def _entry(folder: Path, stamp: int) -> Entry:
     subject = (
         ""
         if run.setup.get("params")
-        else " ".join(str(run.setup.get(each))[:16] for each in ("firmware", "scenario"))
+        else " ".join(str(run.setup.get(each))[-16:] for each in ("firmware", "scenario", "model"))
     )
     return Entry(
         folder.name, stamp, run.verdict, run.reason, run.scenario, run.firmware, run.firmware_version,
