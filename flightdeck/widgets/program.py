@@ -52,6 +52,8 @@ class Program:
                 list(command),
                 env={**inherited, "TERM": "xterm-256color", **environment},
                 dimensions=self.size[::-1],
+                # Started in the background of a script, we ignore Ctrl+C, and it would inherit that.
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             )
         except OSError as error:
             self.print(f"{command[0]} did not start: {error}\n")

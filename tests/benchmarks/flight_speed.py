@@ -93,9 +93,9 @@ def main():
     with tempfile.TemporaryDirectory() as runs:
         pairs = [(speed(free_flight), speed(lambda: flown(runs, "square"))) for _ in range(PAIRS)]
         report("free speed", [free for free, _ in pairs], "none", "x")
-        report("one flight / free", [ours / free for free, ours in pairs], "0.6 or more")
+        report("one flight / free", [ours / free for free, ours in pairs], "0.7 or more")
         suites = [speed(lambda: flown(runs, *SUITE)) / free_on_all_cores() for _ in range(3)]
-        report("suite / free on all cores", suites, "0.8 or more")
+        report("suite / free on all cores", suites, "0.9 or more")
         report("peak memory", [peak_megabytes(runs)], "under 150", " MB")
     starts = [
         timed(lambda: command(FLIGHTDECK, "--help"))[0]
