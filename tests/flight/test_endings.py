@@ -32,12 +32,16 @@ def interrupted(firmware, act, flights=1):
         str(flights),
     ]
     process = psutil.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
-    wait_for(
-        lambda: (
-            sum("hold-1" in each.read_text() for each in Path("runs").glob("*/events.jsonl"))
-            == flights
+    try:
+        wait_for(
+            lambda: (
+                sum("hold-1" in each.read_text() for each in Path("runs").glob("*/events.jsonl"))
+                == flights
+            )
         )
-    )
+    except AssertionError:
+        process.kill()
+        raise
     children = process.children(recursive=True)
     act(process, children[-1])
     errors = process.communicate(timeout=60)[1]

@@ -1,6 +1,7 @@
 """The runner, on the trainer."""
 
 import json
+import time
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from helpers import finding, fly, outcome, write
 from pymavlink import mavutil
 
 import flightdeck
+from flightdeck.engine.flight.controls import MAX_DEBT, Controls
 
 
 def test_the_first_scenarios_pass_and_the_rest_are_skipped():
@@ -216,3 +218,16 @@ def test_the_api_takes_numpys_numbers_and_refuses_what_is_none():
     for wrong in ({"seed": 1.5}, {"params": {"LAND_SPEED": "abc"}}):
         with pytest.raises(flightdeck.InputError):
             flightdeck.run("hover", **wrong)
+
+
+def test_pacing_ends_when_a_long_stretch_is_owed_after_a_late_start():
+    controls, naps = Controls(20), []
+
+    def idle(seconds):
+        naps.append(seconds)
+        assert len(naps) < 100, "it never caught up"
+        time.sleep(seconds)
+
+    time.sleep(MAX_DEBT)
+    controls.pace(20 * (MAX_DEBT + 0.06), idle)
+    assert sum(naps) < MAX_DEBT

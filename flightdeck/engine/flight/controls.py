@@ -38,10 +38,10 @@ class Controls:
     def pace(self, now: float, idle: Callable[[float], None]) -> None:
         """Wait until the wall clock has caught up with the vehicle's."""
         owed, self._clock = now - self._clock, now  # negative as the next flight begins
+        self._wall = max(self._wall, time.monotonic() - MAX_DEBT)
         while self.paused or owed > 0:
             self.check()
             speed, wall = self.speed, time.monotonic()
-            self._wall = max(self._wall, wall - MAX_DEBT)
             ahead = self._wall + owed / speed - wall
             if not self.paused and ahead < 0.002:
                 self._wall += owed / speed
