@@ -81,7 +81,8 @@ def firmware(request, real):
     ],
 )
 def test_a_signal_gives_the_right_verdict(firmware, monkeypatch, whom, sent, status, expected):
-    monkeypatch.setenv("FLIGHTDECK_WATCHDOG", "4")
+    if sent == signal.SIGSTOP:  # a PX4 that is linked to Gazebo is silent for 4 s as it starts
+        monkeypatch.setenv("FLIGHTDECK_WATCHDOG", "4" if firmware == "trainer" else "15")
 
     def send(own, simulator):
         if sent == signal.SIGSTOP and simulator.name() == "px4":
