@@ -16,8 +16,8 @@ from flightdeck.engine.link.forwarding import LOOPBACK, Ports
 from flightdeck.engine.live.errands import Errand, flying_study
 from flightdeck.engine.live.session import Session
 from flightdeck.engine.settings import Settings
-from flightdeck.engine.studies.doctor import MAVPROXY_FIX
 from flightdeck.engine.studies.study import Study
+from flightdeck.engine.tools.doctor import MAVPROXY_FIX
 from flightdeck.widgets.program import Program
 
 # Its defaults would listen on every interface, and download terrain.

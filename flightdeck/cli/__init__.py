@@ -77,7 +77,7 @@ def main(argv: list[str] | None = None) -> int:
         name, arguments = "cockpit", _overview().parse_args(words)
     else:
         name, arguments = words[0], None
-    from flightdeck.cli.output import guarded
+    from flightdeck.cli.common.output import guarded
 
     return guarded(lambda: _dispatch(name, arguments, words[1:]))
 

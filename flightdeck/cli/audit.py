@@ -5,8 +5,8 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from flightdeck.cli.documents import report
-from flightdeck.cli.options import add_json
+from flightdeck.cli.common.documents import report
+from flightdeck.cli.common.options import add_json
 from flightdeck.engine.firmware.git import open_repo
 from flightdeck.engine.triage.audit import CAVEAT, audit, audit_document, read_fixes
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from attrs import asdict
 
-from flightdeck.cli.documents import report
-from flightdeck.cli.flying import add_batch_options, add_flight_options, batch_of, plans_of
-from flightdeck.cli.options import settings_of
-from flightdeck.cli.ranges import add_scenarios
+from flightdeck.cli.common.commits import add_scenarios
+from flightdeck.cli.common.documents import report
+from flightdeck.cli.common.flying import add_batch_options, add_flight_options, batch_of, plans_of
+from flightdeck.cli.common.options import settings_of
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.flight.plan import why_skipped
 from flightdeck.engine.triage.calibrate import calibrate, floors_document, floors_of, write_floors

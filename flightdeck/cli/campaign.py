@@ -5,16 +5,22 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
-from flightdeck.cli.documents import report
-from flightdeck.cli.flying import add_batch_options, add_flight_options, batch_of, only_plan, pairs
-from flightdeck.cli.options import settings_of
-from flightdeck.cli.output import note
+from flightdeck.cli.common.documents import report
+from flightdeck.cli.common.flying import (
+    add_batch_options,
+    add_flight_options,
+    batch_of,
+    only_plan,
+    pairs,
+)
+from flightdeck.cli.common.options import settings_of
+from flightdeck.cli.common.output import note
 from flightdeck.engine.flight.plan import Plan
 from flightdeck.engine.judge.verdict import EXIT_CODES, overall
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.spec.ranges import parse_range
 from flightdeck.engine.studies.batch import shard_of
-from flightdeck.engine.studies.findings import Findings
+from flightdeck.engine.studies.conclusions import Conclusions
 from flightdeck.engine.studies.study import Study, plan_study, preset_ranges
 
 
@@ -58,14 +64,14 @@ def fly_study(study: Study, plans: Sequence[Plan], arguments: Namespace, setting
     study.save(settings.runs_dir)
     with batch_of(arguments, settings) as batch:
         results = batch.fly(plans)
-    findings = Findings(study, settings.runs_dir)
-    report(findings.document(), findings.to_dict(), arguments.json)
-    note(f"Wrote {findings.write()}")
+    conclusions = Conclusions(study, settings.runs_dir)
+    report(conclusions.document(), conclusions.to_dict(), arguments.json)
+    note(f"Wrote {conclusions.write()}")
     if batch.controls.cancelled:
         return 130
     # A shard answers for its own flights. The whole is judged once all of the runs are together.
     return (
         EXIT_CODES[overall([each.verdict for each in results])]
         if arguments.shard
-        else findings.exit_code
+        else conclusions.exit_code
     )

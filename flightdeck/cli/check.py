@@ -6,11 +6,11 @@ from argparse import ArgumentParser, Namespace
 
 from attrs import asdict
 
-from flightdeck.cli.options import add_json, settings_of
-from flightdeck.cli.output import complain, note, say, say_json
+from flightdeck.cli.common.options import add_json, settings_of
+from flightdeck.cli.common.output import complain, note, say, say_json
 from flightdeck.engine.errors import InputError
-from flightdeck.engine.studies.checking import check_file
 from flightdeck.engine.studies.suite import find_scenarios
+from flightdeck.engine.tools.checking import check_file
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -7,7 +7,7 @@ import signal
 import sys
 from argparse import Namespace
 
-from flightdeck.cli.options import settings_of
+from flightdeck.cli.common.options import settings_of
 from flightdeck.engine.errors import InputError
 
 SWITCH_SECONDS = 0.001

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
-from flightdeck.cli.documents import report
-from flightdeck.cli.flying import pairs
-from flightdeck.cli.options import add_json, add_settings, settings_of
+from flightdeck.cli.common.documents import report
+from flightdeck.cli.common.flying import pairs
+from flightdeck.cli.common.options import add_json, add_settings, settings_of
 from flightdeck.engine.flight.setup import ASPECTS
 from flightdeck.engine.studies.changes import Tolerances
 from flightdeck.engine.studies.compare import Comparison, runs_named

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from argparse import ArgumentParser, Namespace
 
-from flightdeck.cli.options import add_json, add_settings, settings_of
-from flightdeck.cli.output import say, say_json, table
+from flightdeck.cli.common.options import add_json, add_settings, settings_of
+from flightdeck.cli.common.output import say, say_json, table
 from flightdeck.engine.settings import FILE_NAME, SETTINGS, config_dir, data_dir
 
 

@@ -6,10 +6,10 @@ from argparse import ArgumentParser, Namespace
 
 from attrs import asdict
 
-from flightdeck.cli.documents import report
-from flightdeck.cli.flying import add_batch_options, batch_of
-from flightdeck.cli.options import settings_of
-from flightdeck.cli.ranges import add_ends
+from flightdeck.cli.common.commits import add_ends
+from flightdeck.cli.common.documents import report
+from flightdeck.cli.common.flying import add_batch_options, batch_of
+from flightdeck.cli.common.options import settings_of
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence.index import read_index
 from flightdeck.engine.reports.document import Document

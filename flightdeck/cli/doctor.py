@@ -7,12 +7,12 @@ from argparse import ArgumentParser, Namespace
 
 from attrs import asdict
 
-from flightdeck.cli.options import add_json, add_repo, add_settings, flags_of, settings_of
-from flightdeck.cli.output import say, say_json
-from flightdeck.cli.progress import building
+from flightdeck.cli.common.options import add_json, add_repo, add_settings, flags_of, settings_of
+from flightdeck.cli.common.output import say, say_json
+from flightdeck.cli.common.progress import building
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.firmware.profile import profile_text
-from flightdeck.engine.studies.doctor import PROBLEM, examine, examine_checkout, this_machine
+from flightdeck.engine.tools.doctor import PROBLEM, examine, examine_checkout, this_machine
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 from flightdeck.cli.campaign import fly_study
-from flightdeck.cli.flying import add_batch_options
-from flightdeck.cli.options import settings_of
-from flightdeck.cli.output import say_json, table
+from flightdeck.cli.common.flying import add_batch_options
+from flightdeck.cli.common.options import settings_of
+from flightdeck.cli.common.output import say_json, table
 from flightdeck.engine.studies.experiment import experiment_files, find_experiment, read_experiment
 
 

@@ -6,10 +6,10 @@ from argparse import ArgumentParser, Namespace
 
 from attrs import asdict
 
-from flightdeck.cli.documents import report
-from flightdeck.cli.options import add_json, add_settings, settings_of
-from flightdeck.cli.output import note
-from flightdeck.cli.ranges import add_investigation
+from flightdeck.cli.common.commits import add_investigation
+from flightdeck.cli.common.documents import report
+from flightdeck.cli.common.options import add_json, add_settings, settings_of
+from flightdeck.cli.common.output import note
 from flightdeck.engine.reports.document import Document
 from flightdeck.engine.triage.assistant import Assistant
 from flightdeck.engine.triage.explain import explain

@@ -7,8 +7,8 @@ from argparse import SUPPRESS, ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from flightdeck.cli.options import add_repo, settings_of
-from flightdeck.cli.output import note, say, say_json, table
+from flightdeck.cli.common.options import add_repo, settings_of
+from flightdeck.cli.common.output import note, say, say_json, table
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.firmware import registry
 from flightdeck.engine.firmware.builds import Builds
@@ -91,7 +91,7 @@ def _entry(name: str) -> dict[str, Any]:
 
 
 def _build(arguments: Namespace) -> list[str]:
-    from flightdeck.cli.progress import building
+    from flightdeck.cli.common.progress import building
     from flightdeck.engine.firmware.building import Builder
     from flightdeck.engine.firmware.git import open_repo
     from flightdeck.engine.firmware.recipes import targets_of

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from attrs import asdict, evolve
 
-from flightdeck.cli.documents import report
-from flightdeck.cli.flying import add_batch_options, batch_of
-from flightdeck.cli.options import add_settings, settings_of
-from flightdeck.cli.output import note
-from flightdeck.cli.ranges import add_investigation
+from flightdeck.cli.common.commits import add_investigation
+from flightdeck.cli.common.documents import report
+from flightdeck.cli.common.flying import add_batch_options, batch_of
+from flightdeck.cli.common.options import add_settings, settings_of
+from flightdeck.cli.common.output import note
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.reports.document import Document
 from flightdeck.engine.settings import Settings

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from attrs import asdict
 
-from flightdeck.cli import results as show
-from flightdeck.cli.options import add_json, add_settings, settings_of
-from flightdeck.cli.output import say, say_json
-from flightdeck.cli.progress import progress
+from flightdeck.cli.common import results as show
+from flightdeck.cli.common.options import add_json, add_settings, settings_of
+from flightdeck.cli.common.output import say, say_json
+from flightdeck.cli.common.progress import progress
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.files import write_atomically
@@ -18,8 +18,8 @@ from flightdeck.engine.flight.controls import Controls
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.spec.paramfile import read_params
 from flightdeck.engine.studies.executor import cancelling_on_signals, fly_all
-from flightdeck.engine.studies.fromlog import Recovery, distance_between
 from flightdeck.engine.studies.planning import plan_suite
+from flightdeck.engine.tools.fromlog import Reconstruction, distance_between
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -43,32 +43,34 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     out, settings = arguments.out or Path(f"{arguments.log.stem}.yaml"), settings_of(arguments)
     mission = out.with_suffix(".waypoints")
-    recovery = Recovery(arguments.log, mission.name)
+    reconstruction = Reconstruction(arguments.log, mission.name)
     if any(each.exists() and each.samefile(arguments.log) for each in (out, mission)):
         raise InputError("is the log itself", "Choose another file with --out.", out)
-    for path, text in ((out, recovery.text), (mission, recovery.mission_text)):
+    for path, text in ((out, reconstruction.text), (mission, reconstruction.mission_text)):
         if text and path.exists() and path.read_bytes() != text.encode() and not arguments.force:
             raise InputError(
                 "exists already", "Choose another with --out, or replace it with --force.", path
             )
-    _write(recovery, out, mission)
+    _write(reconstruction, out, mission)
     result = _fly(out, settings) if arguments.check else None
     if (
         result
         and result.code == "param_missing"
         and (known := Path(result.path) / "params.parm").exists()
     ):
-        recovery = Recovery(
-            arguments.log, mission.name, recovery.log.params.keys() - read_params(known).keys()
+        reconstruction = Reconstruction(
+            arguments.log,
+            mission.name,
+            reconstruction.log.params.keys() - read_params(known).keys(),
         )
-        _write(recovery, out, mission)
+        _write(reconstruction, out, mission)
         result = _fly(out, settings)
-    distance = distance_between(recovery, result) if result else None
+    distance = distance_between(reconstruction, result) if result else None
     if arguments.json:
         say_json(
             {
                 "scenario": str(out),
-                "unrecovered": recovery.unrecovered,
+                "unrecovered": reconstruction.unrecovered,
                 "distance": distance and asdict(distance),
                 "result": result and result.to_dict(),
             }
@@ -76,10 +78,10 @@ def run(arguments: Namespace) -> int:
     else:
         say(
             f"Wrote {out}"
-            + (f" and {mission}" if recovery.mission_text else "")
+            + (f" and {mission}" if reconstruction.mission_text else "")
             + ". Not recovered:"
         )
-        for line in recovery.unrecovered:
+        for line in reconstruction.unrecovered:
             say(f"  {line}")
         if result:
             show.headline(result)
@@ -94,11 +96,11 @@ def run(arguments: Namespace) -> int:
     return 0 if not result else result.exit_code or (0 if distance else 3)
 
 
-def _write(recovery: Recovery, out: Path, mission: Path) -> None:
+def _write(reconstruction: Reconstruction, out: Path, mission: Path) -> None:
     out.parent.mkdir(parents=True, exist_ok=True)
-    if recovery.mission_text:
-        write_atomically(mission, recovery.mission_text)
-    write_atomically(out, recovery.text)
+    if reconstruction.mission_text:
+        write_atomically(mission, reconstruction.mission_text)
+    write_atomically(out, reconstruction.text)
 
 
 def _fly(path: Path, settings: Settings) -> Result:

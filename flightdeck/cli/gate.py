@@ -7,16 +7,16 @@ from pathlib import Path
 
 from attrs import asdict
 
-from flightdeck.cli.compare import add_tolerance, tolerances_of
-from flightdeck.cli.documents import report
-from flightdeck.cli.flying import (
+from flightdeck.cli.common.documents import report
+from flightdeck.cli.common.flying import (
     add_batch_options,
     add_flight_options,
     batch_of,
     plans_of,
     prepare_output,
 )
-from flightdeck.cli.options import settings_of
+from flightdeck.cli.common.options import settings_of
+from flightdeck.cli.compare import add_tolerance, tolerances_of
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.files import write_atomically
 from flightdeck.engine.reports.document import markdown

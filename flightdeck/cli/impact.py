@@ -6,9 +6,9 @@ from argparse import ArgumentParser, Namespace
 
 from attrs import asdict
 
-from flightdeck.cli.documents import report
-from flightdeck.cli.options import add_json, settings_of
-from flightdeck.cli.ranges import add_ends, add_scenarios
+from flightdeck.cli.common.commits import add_ends, add_scenarios
+from flightdeck.cli.common.documents import report
+from flightdeck.cli.common.options import add_json, settings_of
 from flightdeck.engine.firmware.git import open_repo
 from flightdeck.engine.firmware.recipes import targets_of
 from flightdeck.engine.reports.document import Document

@@ -6,8 +6,8 @@ import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from flightdeck.cli.options import add_json
-from flightdeck.cli.output import note, say_json, table
+from flightdeck.cli.common.options import add_json
+from flightdeck.cli.common.output import note, say_json, table
 from flightdeck.engine.files import bundled, write_atomically
 from flightdeck.engine.flight.vocabulary import VOCABULARY
 from flightdeck.engine.spec.schema import json_schema

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
-from flightdeck.cli.documents import report
-from flightdeck.cli.flying import batch_of
-from flightdeck.cli.options import settings_of
-from flightdeck.cli.ranges import add_ends, add_request, request_of
+from flightdeck.cli.common.commits import add_ends, add_request, request_of
+from flightdeck.cli.common.documents import report
+from flightdeck.cli.common.flying import batch_of
+from flightdeck.cli.common.options import settings_of
 from flightdeck.engine.triage.investigate import investigate, open_lab
 from flightdeck.engine.triage.report import short_report
 from flightdeck.engine.triage.sentences import facts

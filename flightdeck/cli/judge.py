@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
-from flightdeck.cli import results as show
-from flightdeck.cli.options import add_run, settings_of
-from flightdeck.cli.output import say, say_json
+from flightdeck.cli.common import results as show
+from flightdeck.cli.common.options import add_run, settings_of
+from flightdeck.cli.common.output import say, say_json
 from flightdeck.engine.evidence.runs import find_run
-from flightdeck.engine.flight.judging import judge_again
+from flightdeck.engine.flight.rejudging import judge_again
 from flightdeck.engine.studies.suite import find_scenarios
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from flightdeck.cli.options import add_json, add_settings, settings_of
-from flightdeck.cli.output import say_json, table
+from flightdeck.cli.common.options import add_json, add_settings, settings_of
+from flightdeck.cli.common.output import say_json, table
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.firmware.scan import scan
 from flightdeck.engine.studies.models import listing

@@ -5,10 +5,10 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from flightdeck.cli.documents import report
-from flightdeck.cli.flying import batch_of, prepare_output
-from flightdeck.cli.options import add_repo, settings_of
-from flightdeck.cli.ranges import add_request, request_of
+from flightdeck.cli.common.commits import add_request, request_of
+from flightdeck.cli.common.documents import report
+from flightdeck.cli.common.flying import batch_of, prepare_output
+from flightdeck.cli.common.options import add_repo, settings_of
 from flightdeck.engine.files import write_atomically
 from flightdeck.engine.reports.document import markdown
 from flightdeck.engine.triage.nightly import exit_code, nightly

@@ -6,10 +6,10 @@ from argparse import ArgumentParser, Namespace
 
 from attrs import evolve
 
-from flightdeck.cli import results as show
-from flightdeck.cli.options import add_run, add_settings, settings_of
-from flightdeck.cli.output import say, say_json
-from flightdeck.cli.progress import progress
+from flightdeck.cli.common import results as show
+from flightdeck.cli.common.options import add_run, add_settings, settings_of
+from flightdeck.cli.common.output import say, say_json
+from flightdeck.cli.common.progress import progress
 from flightdeck.engine.evidence.runs import find_run
 from flightdeck.engine.flight.controls import Controls
 from flightdeck.engine.studies.executor import cancelling_on_signals

@@ -6,8 +6,8 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from flightdeck.cli.options import add_json, add_settings, settings_of
-from flightdeck.cli.output import note, say_json
+from flightdeck.cli.common.options import add_json, add_settings, settings_of
+from flightdeck.cli.common.output import note, say_json
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence.result import read_flight, read_result
 from flightdeck.engine.evidence.runs import find_run, is_run

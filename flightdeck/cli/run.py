@@ -7,16 +7,16 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from flightdeck.cli import results as show
-from flightdeck.cli.flying import (
+from flightdeck.cli.common import results as show
+from flightdeck.cli.common.flying import (
     add_batch_options,
     add_flight_options,
     batch_of,
     plans_of,
     prepare_output,
 )
-from flightdeck.cli.options import add_settings, settings_of
-from flightdeck.cli.output import note, say, say_json, table
+from flightdeck.cli.common.options import add_settings, settings_of
+from flightdeck.cli.common.output import note, say, say_json, table
 from flightdeck.engine.errors import Cause
 from flightdeck.engine.evidence.result import TRAINER_NOTE, Result
 from flightdeck.engine.files import write_atomically

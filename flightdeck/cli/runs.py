@@ -7,8 +7,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from flightdeck.cli.options import add_json, add_settings, settings_of
-from flightdeck.cli.output import note, say, say_json, table
+from flightdeck.cli.common.options import add_json, add_settings, settings_of
+from flightdeck.cli.common.output import note, say, say_json, table
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence import pruning
 from flightdeck.engine.evidence.result import TRAINER_NOTE, read_result

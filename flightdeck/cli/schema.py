@@ -5,11 +5,11 @@ from __future__ import annotations
 import sys
 from argparse import ArgumentParser, Namespace
 
-from flightdeck.cli.options import add_json
-from flightdeck.cli.output import say_json
+from flightdeck.cli.common.options import add_json
+from flightdeck.cli.common.output import say_json
 from flightdeck.engine.flight.vocabulary import VOCABULARY
 from flightdeck.engine.spec.schema import json_schema
-from flightdeck.engine.studies.reference import reference
+from flightdeck.engine.tools.reference import reference
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -5,10 +5,16 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from flightdeck.cli.documents import report
-from flightdeck.cli.flying import add_batch_options, add_flight_options, batch_of, only_plan, pairs
-from flightdeck.cli.options import settings_of
-from flightdeck.cli.output import note
+from flightdeck.cli.common.documents import report
+from flightdeck.cli.common.flying import (
+    add_batch_options,
+    add_flight_options,
+    batch_of,
+    only_plan,
+    pairs,
+)
+from flightdeck.cli.common.options import settings_of
+from flightdeck.cli.common.output import note
 from flightdeck.engine.judge.verdict import EXIT_CODES, overall
 from flightdeck.engine.spec.ranges import parse_range
 from flightdeck.engine.studies.search import FLIGHTS, Search
@@ -57,5 +63,5 @@ def run(arguments: Namespace) -> int:
     if saved:
         note(f"The failing case is saved as {saved}")
     return (
-        0 if search.valid else EXIT_CODES[overall([each.result.verdict for each in search.probes])]
+        0 if search.valid else EXIT_CODES[overall([each.result.verdict for each in search.samples])]
     )

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
-from flightdeck.cli.options import add_run, settings_of
-from flightdeck.cli.output import note, say_json
-from flightdeck.cli.results import details
+from flightdeck.cli.common.options import add_run, settings_of
+from flightdeck.cli.common.output import note, say_json
+from flightdeck.cli.common.results import details
 from flightdeck.engine.evidence.manifest import changes
 from flightdeck.engine.evidence.result import read_result
 from flightdeck.engine.evidence.runs import find_run

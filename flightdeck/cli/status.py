@@ -6,8 +6,8 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from flightdeck.cli.options import add_json, add_settings, settings_of
-from flightdeck.cli.output import note, say_json
+from flightdeck.cli.common.options import add_json, add_settings, settings_of
+from flightdeck.cli.common.output import note, say_json
 from flightdeck.engine.evidence.index import read_index
 from flightdeck.engine.files import write_atomically
 from flightdeck.engine.reports.document import markdown

@@ -6,11 +6,11 @@ from argparse import ArgumentParser, Namespace
 
 from attrs import asdict
 
-from flightdeck.cli.options import add_run, settings_of
-from flightdeck.cli.output import say, say_json
+from flightdeck.cli.common.options import add_run, settings_of
+from flightdeck.cli.common.output import say, say_json
 from flightdeck.engine.evidence.runs import find_run
 from flightdeck.engine.evidence.trace import Trace
-from flightdeck.engine.flight.judging import trace_of
+from flightdeck.engine.flight.rejudging import trace_of
 
 
 def add_arguments(parser: ArgumentParser) -> None:

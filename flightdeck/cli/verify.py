@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
-from flightdeck.cli.options import add_run, settings_of
-from flightdeck.cli.output import say, say_json
+from flightdeck.cli.common.options import add_run, settings_of
+from flightdeck.cli.common.output import say, say_json
 from flightdeck.engine.evidence.manifest import changes
 from flightdeck.engine.evidence.runs import find_run
 

@@ -20,7 +20,7 @@ from flightdeck.widgets.bars import KeyBar, TitleBar
 from flightdeck.widgets.ink import Ink, mark
 from flightdeck.widgets.plot import Plot
 from flightdeck.widgets.plotter import Chart
-from flightdeck.widgets.table import Table
+from flightdeck.widgets.table import RowTable
 
 
 class CompareScreen(Page):
@@ -33,7 +33,7 @@ class CompareScreen(Page):
         self.comparison = Comparison([run.result], [baseline.result], ASPECTS)
 
     def compose(self) -> ComposeResult:
-        self.table = Table(
+        self.table = RowTable(
             classes="box", cursor_type="row", cursor_foreground_priority="renderable"
         )
         yield TitleBar("runs")

@@ -13,13 +13,13 @@ from textual.widgets import DataTable
 from flightdeck.engine.errors import FlightdeckError
 from flightdeck.engine.evidence.index import read_index
 from flightdeck.engine.live.catalogue import Catalogue
-from flightdeck.engine.studies.coverage import KINDS, Inventory, Item, covering_runs
+from flightdeck.engine.studies.coverage import KINDS, Coverable, Inventory, covering_runs
 from flightdeck.screens import Page
 from flightdeck.screens.run import RunScreen, cell, status_cell
 from flightdeck.screens.studies import start_experiment
 from flightdeck.widgets.bars import KeyBar, TitleBar
 from flightdeck.widgets.ink import Ink
-from flightdeck.widgets.table import Table
+from flightdeck.widgets.table import RowTable
 
 
 class CoverageScreen(Page):
@@ -31,10 +31,10 @@ class CoverageScreen(Page):
     kind = "fault"
 
     def compose(self) -> ComposeResult:
-        self.items: list[Item] = []
-        self.shown: list[Item] = []
+        self.items: list[Coverable] = []
+        self.shown: list[Coverable] = []
         self.covered: dict[str, str] = {}
-        self.table = Table(
+        self.table = RowTable(
             classes="box", cursor_type="row", cursor_foreground_priority="renderable"
         )
         self.totals = Ink(id="totals")

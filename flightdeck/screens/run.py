@@ -29,7 +29,7 @@ from flightdeck.widgets.checklist import margin_of
 from flightdeck.widgets.horizon import figure
 from flightdeck.widgets.ink import Ink, mark
 from flightdeck.widgets.playback import SignalPlot, verdict_lines
-from flightdeck.widgets.table import Table
+from flightdeck.widgets.table import RowTable
 from flightdeck.widgets.track import TrackMap
 
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ class RunScreen(Page):
         self._rows: list[Row] = []
 
     def compose(self) -> ComposeResult:
-        self.table = Table(
+        self.table = RowTable(
             classes="box", cursor_type="row", cursor_foreground_priority="renderable"
         )
         self.signal, self.attitude = (

@@ -23,7 +23,7 @@ from flightdeck.screens.dialogs import steady
 from flightdeck.screens.run import RunScreen, cell, status_cell
 from flightdeck.widgets.bars import KeyBar, TitleBar
 from flightdeck.widgets.ink import Ink, wrapped
-from flightdeck.widgets.table import Table
+from flightdeck.widgets.table import RowTable
 
 MOST_ROWS = 100
 
@@ -37,7 +37,7 @@ class RunsScreen(Page):
     def compose(self) -> ComposeResult:
         self.entries: list[Entry] = []
         self.shown: list[Entry] = []
-        self.table = Table(
+        self.table = RowTable(
             classes="box", cursor_type="row", cursor_foreground_priority="renderable"
         )
         self.filter = steady(

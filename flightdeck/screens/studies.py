@@ -19,8 +19,8 @@ from flightdeck.engine.files import printable
 from flightdeck.engine.flight.plan import make_plan
 from flightdeck.engine.live.catalogue import Catalogue
 from flightdeck.engine.spec.model import Scenario
+from flightdeck.engine.studies.conclusions import Conclusions
 from flightdeck.engine.studies.experiment import experiment_files, read_experiment
-from flightdeck.engine.studies.findings import Findings
 from flightdeck.engine.studies.study import (
     Study,
     plan_study,
@@ -36,20 +36,20 @@ from flightdeck.screens.run import RunScreen, cell
 from flightdeck.widgets.bars import KeyBar, TitleBar
 from flightdeck.widgets.histogram import Histogram
 from flightdeck.widgets.ink import Ink, mark, wrapped
-from flightdeck.widgets.table import Table
+from flightdeck.widgets.table import RowTable
 
 
 class StudiesScreen(Page):
     SCOPES = ("studies",)
     BINDINGS: ClassVar[list[BindingType]] = [*bindings("studies"), ("escape", "app.go('fly')")]
-    findings: Findings | None = None
+    conclusions: Conclusions | None = None
     _progress = ""
 
     def compose(self) -> ComposeResult:
         self.studies: list[Study] = []
         self.rows: list[tuple[str, dict[str, Spread]]] = []
         self.listing, self.answer = OptionList(classes="box"), Ink(id="answer")
-        self.table = Table(classes="box", cursor_type="row")
+        self.table = RowTable(classes="box", cursor_type="row")
         self.histogram = Histogram("distribution", id="histogram")
         self.listing.border_title, self.table.border_title = "studies", "margins and metrics"
         yield TitleBar("studies")
@@ -98,8 +98,8 @@ class StudiesScreen(Page):
         if (index := self.listing.highlighted) is None:
             return
         try:
-            self.findings = found = await asyncio.to_thread(
-                Findings, self.studies[index], self.deck.settings.runs_dir
+            self.conclusions = found = await asyncio.to_thread(
+                Conclusions, self.studies[index], self.deck.settings.runs_dir
             )
         except FlightdeckError as error:
             self.deck.complain(error)
@@ -156,8 +156,8 @@ class StudiesScreen(Page):
 
     def action_worst_run(self) -> None:
         worst = (
-            [each.worst for each in self.findings.arms.values() if each.worst]
-            if self.findings
+            [each.worst for each in self.conclusions.arms.values() if each.worst]
+            if self.conclusions
             else []
         )
         if worst:

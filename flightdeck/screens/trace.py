@@ -11,9 +11,9 @@ from textual.widgets import Tree
 from textual.widgets.tree import TreeNode
 
 from flightdeck.engine.evidence.opened import OpenedRun
-from flightdeck.engine.evidence.trace import Node
+from flightdeck.engine.evidence.trace import TraceNode
 from flightdeck.engine.files import printable
-from flightdeck.engine.flight.judging import trace_of
+from flightdeck.engine.flight.rejudging import trace_of
 from flightdeck.engine.judge.criteria import Finding
 from flightdeck.screens import Page
 from flightdeck.screens.run import status_cell
@@ -21,7 +21,7 @@ from flightdeck.widgets.bars import KeyBar, TitleBar
 from flightdeck.widgets.ink import Ink
 from flightdeck.widgets.playback import SignalPlot, verdict_lines
 
-Stop = tuple[Node, Finding | None]
+Branch = tuple[TraceNode, Finding | None]
 _ORDER = {"failed": 0, "not_judged": 1, "passed": 2}
 
 
@@ -35,7 +35,7 @@ class TraceScreen(Page):
 
     def compose(self) -> ComposeResult:
         self.plot = SignalPlot(self.run, id="plot")
-        self.links: Tree[Stop] = Tree(
+        self.links: Tree[Branch] = Tree(
             Text(f"verdict:{self.run.result.verdict}", "bold"), classes="box"
         )
         yield TitleBar("runs")
@@ -68,15 +68,15 @@ class TraceScreen(Page):
         self.call_after_refresh(self.links.move_cursor, root.children[0])
 
     def _add(
-        self, parent: TreeNode[Stop], relation: Text, id_: str, finding: Finding | None
+        self, parent: TreeNode[Branch], relation: Text, id_: str, finding: Finding | None
     ) -> None:
-        node = self.by_id.get(id_) or Node(id_, "missing")
+        node = self.by_id.get(id_) or TraceNode(id_, "missing")
         label = Text.assemble(
             relation, " ", (printable(node.id), "bold"), "  ", printable(node.label)
         )
         parent.add(label, (node, finding), allow_expand=bool(self._neighbours(node)))
 
-    def _neighbours(self, node: Node) -> list[tuple[str, str]]:
+    def _neighbours(self, node: TraceNode) -> list[tuple[str, str]]:
         """The evidence that a node rests on, and then what asked for it, back to the intent."""
         if node.kind == "artefact":
             return []
@@ -93,13 +93,13 @@ class TraceScreen(Page):
             if each.target == node.id and node.kind not in ("metric", "fault")
         ]
 
-    def on_tree_node_expanded(self, event: Tree.NodeExpanded[Stop]) -> None:
+    def on_tree_node_expanded(self, event: Tree.NodeExpanded[Branch]) -> None:
         if event.node.data and not event.node.children:
             node, finding = event.node.data
             for relation, id_ in self._neighbours(node):
                 self._add(event.node, Text(relation, "dim"), id_, finding)
 
-    def on_tree_node_highlighted(self, event: Tree.NodeHighlighted[Stop]) -> None:
+    def on_tree_node_highlighted(self, event: Tree.NodeHighlighted[Branch]) -> None:
         node, finding = event.node.data or (None, None)
         if finding:
             self.plot.explain(finding)

@@ -9,7 +9,7 @@ from textual.widgets import DataTable
 from textual.widgets.data_table import RowKey
 
 
-class Table(DataTable[Text]):
+class RowTable(DataTable[Text]):
     def add_row(self, *cells: Text, **options: Any) -> RowKey:
         # Textual measures columns when idle, and keeps whatever it painted before then.
         for column, cell in zip(self.ordered_columns, cells, strict=True):

@@ -118,7 +118,7 @@ async def test_a_campaign_is_started_fills_and_opens_its_worst_run():
         screen = pilot.app.screen
         await until(pilot, lambda: "✓ PASS" in screen.answer.text and "█" in screen.histogram.text)
         await pilot.press("w")
-        assert pilot.app.screen.run.result == screen.findings.arms[""].worst[1]
+        assert pilot.app.screen.run.result == screen.conclusions.arms[""].worst[1]
 
 
 async def test_an_investigation_is_started_followed_and_its_culprit_opened():

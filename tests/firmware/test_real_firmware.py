@@ -12,7 +12,7 @@ import flightdeck
 from flightdeck.engine.autopilots.faults import FAULTS
 from flightdeck.engine.firmware import registry
 from flightdeck.engine.logs.reading import read_log
-from flightdeck.engine.simulators.gate import Gate
+from flightdeck.engine.simulators.lockstep import Gate
 from flightdeck.engine.studies.suite import KNOWN_FAILURES, load_scenarios
 
 pytestmark = pytest.mark.firmware

@@ -11,7 +11,7 @@ from flightdeck.engine.files import bundled
 from flightdeck.engine.firmware.airframes import read_airframes
 from flightdeck.engine.firmware.profile import read_profile
 from flightdeck.engine.settings import Settings, read_toml
-from flightdeck.engine.studies.checking import check_file
+from flightdeck.engine.tools.checking import check_file
 from flightdeck.engine.triage.audit import read_fixes
 
 SCENARIOS = bundled("scenarios")

@@ -13,7 +13,7 @@ from flightdeck.engine.evidence.result import Result, read_flight, read_result
 
 
 @frozen
-class Node:
+class TraceNode:
     id: str
     """`kind:name`."""
     label: str
@@ -25,7 +25,7 @@ class Node:
 
 
 @frozen
-class Link:
+class TraceLink:
     id: str
     source: str
     relation: str
@@ -34,15 +34,15 @@ class Link:
 
 @define
 class Trace:
-    nodes: list[Node] = Factory(list)
-    links: list[Link] = Factory(list)
+    nodes: list[TraceNode] = Factory(list)
+    links: list[TraceLink] = Factory(list)
 
     def add(self, id_: str, label: str, at: float | None = None) -> str:
-        self.nodes.append(Node(id_, label, at))
+        self.nodes.append(TraceNode(id_, label, at))
         return id_
 
     def link(self, source: str, relation: str, target: str) -> None:
-        self.links.append(Link(f"{source}>{target}", source, relation, target))
+        self.links.append(TraceLink(f"{source}>{target}", source, relation, target))
 
     def problems(self) -> Iterator[str]:
         counts = Counter(each.id for each in self.nodes)

@@ -40,7 +40,7 @@ class Commit:
         return f'{self.short} "{self.subject}"'
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     mode: str
     id: str
     path: str
@@ -143,10 +143,10 @@ class Repo:
             line.append(next(between[each] for each in line[-1].parents if each in between))
         return line[::-1]
 
-    def entries(self, commit: str) -> list[Entry]:
+    def entries(self, commit: str) -> list[TreeEntry]:
         listed = os.fsdecode(self.run("ls-tree", "-r", "-z", "--full-tree", commit))
         rows = (each.partition("\t") for each in listed.split("\0") if each)
-        return [Entry(about[:6], about.rpartition(" ")[2], path) for about, _, path in rows]
+        return [TreeEntry(about[:6], about.rpartition(" ")[2], path) for about, _, path in rows]
 
     def changed(self, old: str, new: str) -> list[str]:
         listed = self.run("diff-tree", "-r", "-z", "--name-only", old, new)

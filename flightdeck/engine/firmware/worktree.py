@@ -10,7 +10,7 @@ from pathlib import Path
 from attrs import frozen
 
 from flightdeck.engine.errors import InputError
-from flightdeck.engine.firmware.git import SUBMODULE, Entry, Repo
+from flightdeck.engine.firmware.git import SUBMODULE, Repo, TreeEntry
 
 
 def borrowing(source: Repo, folder: Path) -> Repo:
@@ -24,7 +24,7 @@ def borrowing(source: Repo, folder: Path) -> Repo:
     return tree
 
 
-def _not_held(tree: Repo, entries: Sequence[Entry]) -> list[str]:
+def _not_held(tree: Repo, entries: Sequence[TreeEntry]) -> list[str]:
     files = [each for each in entries if each.mode != SUBMODULE]
     asked = "".join(f"{each.id}\n" for each in files).encode()
     answers = tree.run("cat-file", "--batch-check=%(objectname)", given=asked).splitlines()

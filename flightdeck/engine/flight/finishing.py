@@ -15,8 +15,8 @@ from flightdeck.engine.evidence import fingerprint, manifest
 from flightdeck.engine.evidence.result import FILE_NAME, TRAINER_NOTE, Result
 from flightdeck.engine.files import write_atomically, write_json
 from flightdeck.engine.flight import environment
-from flightdeck.engine.flight.judging import judge_flight
 from flightdeck.engine.flight.plan import Plan
+from flightdeck.engine.flight.rejudging import judge_flight
 from flightdeck.engine.flight.setup import key_of, setup_of
 from flightdeck.engine.flight.stored import reproduce_command
 from flightdeck.engine.judge.advisories import advise

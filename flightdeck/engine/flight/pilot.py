@@ -21,7 +21,7 @@ from flightdeck.engine.spec.model import Procedure, Script, Step
 from flightdeck.engine.spec.vocabulary import StepKind
 
 
-class Live(Scope):
+class LiveScope(Scope):
     def __init__(self, inputs: Mapping[str, Input], vehicle: Vehicle) -> None:
         super().__init__(inputs)
         self.vehicle = vehicle
@@ -39,10 +39,10 @@ class Live(Scope):
 class Context:
     """One step being flown."""
 
-    def __init__(self, pilot: Pilot, step: Step, scope: Live, record: StepRecord) -> None:
+    def __init__(self, pilot: Pilot, step: Step, scope: LiveScope, record: StepRecord) -> None:
         self.pilot, self.step, self.scope, self.record = pilot, step, scope, record
         self.vehicle, self.link = pilot.vehicle, pilot.vehicle.link
-        self.declared = {each.name: each for each in pilot.actions[step.kind].kind.arguments}
+        self.declared = {each.name: each for each in pilot.definitions[step.kind].kind.arguments}
 
     def has(self, name: str) -> bool:
         return name in self.step.arguments
@@ -84,7 +84,7 @@ class Context:
 
 
 @frozen
-class Action:
+class StepDefinition:
     kind: StepKind
     fly: Callable[[Context], Task[None]]
 
@@ -95,10 +95,10 @@ class Pilot:
         vehicle: Vehicle,
         library: Library,
         record: FlightRecord,
-        actions: Mapping[str, Action],
+        definitions: Mapping[str, StepDefinition],
     ) -> None:
         self.vehicle, self.link = vehicle, vehicle.link
-        self.library, self.record, self.actions = library, record, actions
+        self.library, self.record, self.definitions = library, record, definitions
         self.patient = True
         """False while a refusal is expected, so that the first answer stands."""
         self.background: list[Task[None]] = []
@@ -150,7 +150,7 @@ class Pilot:
     def fly_script(
         self, script: Script, inputs: Mapping[str, Input], prefix: str = ""
     ) -> Task[None]:
-        scope = Live(inputs, self.vehicle)
+        scope = LiveScope(inputs, self.vehicle)
         for step in script.steps:
             yield from self.fly_step(step, scope, prefix)
 
@@ -183,7 +183,7 @@ class Pilot:
                 )
             )
 
-    def fly_step(self, step: Step, scope: Live, prefix: str = "") -> Task[None]:
+    def fly_step(self, step: Step, scope: LiveScope, prefix: str = "") -> Task[None]:
         link = self.link
         record = self._record_of(prefix + step.id, step)
         context = Context(self, step, scope, record)
@@ -207,10 +207,12 @@ class Pilot:
         link.emit(StepStarted(link.now, record.id, record.summary))
         self._flying.append(context)
         try:
-            action = self.actions[step.kind]
+            definition = self.definitions[step.kind]
             own_time = context.number("for", 0) if "for" in context.declared else 0
             seconds = (
-                context.evaluate(step.timeout) if step.timeout else action.kind.timeout + own_time
+                context.evaluate(step.timeout)
+                if step.timeout
+                else definition.kind.timeout + own_time
             )
             patience = context.evaluate(step.abandon_after) if step.abandon_after else math.inf
             with (
@@ -218,7 +220,9 @@ class Pilot:
                 self.deadline(patience, lambda: Abandon(record.id, f"after {patience:g} s")),
             ):
                 yield from (
-                    action.fly(context) if step.refused is None else self._denied(action, context)
+                    definition.fly(context)
+                    if step.refused is None
+                    else self._denied(definition, context)
                 )
         except Abandon as abandon:
             record.status, record.detail = "abandoned", abandon.reason
@@ -259,12 +263,12 @@ class Pilot:
         reason = f"{record.id} timed out after {seconds:g} s{doing} ({inner.record.summary}): {', '.join(state)}"
         return Stop(Cause.STEP, "step_timeout", reason)
 
-    def _denied(self, action: Action, context: Context) -> Task[None]:
+    def _denied(self, definition: StepDefinition, context: Context) -> Task[None]:
         vehicle, wanted = self.vehicle, str(context.step.refused)
         was_patient, self.patient = self.patient, False
         before = (vehicle.mode, vehicle.armed)
         try:
-            yield from action.fly(context)
+            yield from definition.fly(context)
         except Refused as refusal:
             if wanted.casefold() not in refusal.reason.casefold():
                 raise Stop(
@@ -279,7 +283,7 @@ class Pilot:
             self.patient = was_patient
         yield from self.link.sleep(1.0)
         # A procedure may change mode on its way to the refusal.
-        is_procedure = bool(action.kind.role) or action.kind.name == "do"
+        is_procedure = bool(definition.kind.role) or definition.kind.name == "do"
         if vehicle.armed != before[1] or (vehicle.mode != before[0] and not is_procedure):
             now = f"{'armed' if vehicle.armed else 'disarmed'} in {vehicle.mode}"
             raise Stop(Cause.STEP, "state_changed", f"it was refused, yet the vehicle is now {now}")

@@ -24,8 +24,8 @@ from flightdeck.engine.flight.pilot import Pilot
 from flightdeck.engine.flight.plan import Plan
 from flightdeck.engine.flight.recorder import Recorder
 from flightdeck.engine.flight.startup import STAGES, VEHICLES, Startup
-from flightdeck.engine.flight.steps import ACTIONS
-from flightdeck.engine.judge.findings import place_criteria
+from flightdeck.engine.flight.steps.define import STEPS
+from flightdeck.engine.judge.placing import place_criteria
 from flightdeck.engine.judge.record import Ending, FlightRecord, StepRecord
 from flightdeck.engine.link.frames import Message
 from flightdeck.engine.link.link import Link, Task
@@ -78,7 +78,7 @@ class Flight:
         )
         self.link = Link(self.recorder.frame, self._emit)
         self.vehicle = VEHICLES[plan.firmware.autopilot](self.link, home, plan.model.vehicle)
-        self.pilot = Pilot(self.vehicle, plan.library, self.record, ACTIONS)
+        self.pilot = Pilot(self.vehicle, plan.library, self.record, STEPS)
         self.unrepeatable = ""
         self.outsiders: list[Message] = []
         """What other programs sent to the vehicle since the last tick."""

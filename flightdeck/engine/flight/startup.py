@@ -150,7 +150,9 @@ class Startup:
                     "no_mode",
                     f"a {vehicle.kind} on {vehicle.autopilot} has no mode {mode}",
                 )
-            elif called := (name if step.kind == "do" else self.pilot.actions[step.kind].kind.role):
+            elif called := (
+                name if step.kind == "do" else self.pilot.definitions[step.kind].kind.role
+            ):
                 yield from self._parameters_of(self.pilot.procedure(called))
 
     def _prove(self, name: str, check: Check, seconds: float = 0.0) -> Task[None]:

@@ -6,16 +6,16 @@ from flightdeck.engine.autopilots.faults import FAULTS
 from flightdeck.engine.autopilots.modes import MODES
 from flightdeck.engine.autopilots.vehicle import CAPABILITIES
 from flightdeck.engine.flight.startup import PRECONDITIONS, VEHICLES
-from flightdeck.engine.flight.steps import ACTIONS
+from flightdeck.engine.flight.steps.define import STEPS
 from flightdeck.engine.judge.metric import FLIGHT
 from flightdeck.engine.judge.metrics import names_over
 from flightdeck.engine.link.dialect import COMMANDS, MESSAGE_IDS, number_fields
 from flightdeck.engine.spec.vocabulary import Vocabulary
 
 VOCABULARY = Vocabulary(
-    steps={name: action.kind for name, action in ACTIONS.items()},
+    steps={name: definition.kind for name, definition in STEPS.items()},
     metrics=names_over(FLIGHT),
-    step_metrics={name: names_over(name) for name in ACTIONS},
+    step_metrics={name: names_over(name) for name in STEPS},
     modes={key: table.names for key, table in MODES.items()},
     capabilities=list(CAPABILITIES),
     preconditions=list(PRECONDITIONS),

@@ -63,7 +63,7 @@ class Window(NamedTuple):
     """False if the flight stopped before the window's proper end."""
 
 
-class Columns(Scope):
+class _Sampled(Scope):
     """Signals as arrays, at the given times."""
 
     def __init__(self, inputs: Mapping[str, Input], recording: Recording, times: Any) -> None:
@@ -80,7 +80,7 @@ class Columns(Scope):
         return self.recording.mode_table.matching(name)
 
 
-class _Metrics(Columns):
+class _Metrics(_Sampled):
     measured: Mapping[str, Measurement]
 
     def value(self, name: str) -> Any:
@@ -88,7 +88,7 @@ class _Metrics(Columns):
         return math.nan if found is None or found.value is None else found.value
 
 
-class _Sweep(Columns):
+class _Sweep(_Sampled):
     VALUES = np.arange(-2000, 2000, 0.25) + 0.001
 
     def value(self, name: str) -> Any:
@@ -127,7 +127,7 @@ def judge_temporal(
 ) -> Finding:
     condition = criterion.condition
     times = sample_times(condition, recording, window)
-    scope = Columns(inputs, recording, times)
+    scope = _Sampled(inputs, recording, times)
     found = truth(condition, scope)
     found = Truth(*(np.broadcast_to(part, times.shape) for part in found))
     if criterion.shape == "eventually":
@@ -143,7 +143,7 @@ def judge_temporal(
         blank, start=window.start, end=window.end, unit=units.pop() if len(units) == 1 else ""
     )
     blank = evolve(blank, limits=_limits(condition, _Sweep(inputs, recording, window.start)))
-    moment = Columns(inputs, recording, times[decider])
+    moment = _Sampled(inputs, recording, times[decider])
     if outcome == NOT_JUDGED:
         lacking = [name for name in sorted(condition.signals) if np.isnan(moment.value(name))]
         if not np.isnan(found.holds[decider]):
@@ -218,7 +218,7 @@ def _finite(value: Any) -> float | None:
     return float(value) + 0.0 if math.isfinite(value) else None
 
 
-def _shown(name: str, moment: Columns) -> str:
+def _shown(name: str, moment: _Sampled) -> str:
     value, signal = float(moment.value(name)), signal_named(name)
     if math.isnan(value):
         return "unknown"

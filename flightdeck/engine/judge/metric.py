@@ -101,7 +101,7 @@ class View:
         raise Unmeasurable(f"the parameter {names[0].partition('/')[0]} was not recorded")
 
 
-Reading = float | tuple[float, float]
+Measured = float | tuple[float, float]
 """A value, or a value and the moment that it belongs to."""
 
 
@@ -113,7 +113,7 @@ class Metric:
     over: Collection[str]
     """FLIGHT, and the kinds of step that have this metric."""
     vehicles: Collection[str]
-    compute: Callable[[View], Reading]
+    compute: Callable[[View], Measured]
     better: str = "lower"
 
     def measure(self, view: View) -> Measurement:
@@ -136,7 +136,7 @@ class Metric:
 
 
 METRICS: dict[str, Metric] = {}
-Compute = Callable[[View], Reading]
+Compute = Callable[[View], Measured]
 
 
 def metric(

@@ -12,7 +12,7 @@ from attrs import evolve, field, frozen
 from flightdeck.engine.events import Notice
 from flightdeck.engine.flight.runner import Attendant, Flight
 from flightdeck.engine.judge.criteria import Finding
-from flightdeck.engine.judge.findings import judge_placed, place_criteria
+from flightdeck.engine.judge.placing import judge_placed, place_criteria
 from flightdeck.engine.link.dialect import MESSAGE_IDS, mav
 from flightdeck.engine.link.forwarding import Ports
 from flightdeck.engine.link.frames import Message

@@ -9,7 +9,7 @@ from flightdeck.engine.errors import FlightdeckError
 from flightdeck.engine.flight.plan import Plan
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.studies.batch import Batch
-from flightdeck.engine.studies.findings import Findings
+from flightdeck.engine.studies.conclusions import Conclusions
 from flightdeck.engine.studies.study import Study
 from flightdeck.engine.studies.tally import Tally
 from flightdeck.engine.triage.investigate import investigate, open_lab
@@ -49,7 +49,7 @@ class Errand:
 def flying_study(study: Study, plans: Sequence[Plan]) -> Errand:
     def work() -> None:
         errand.batch.fly(plans)
-        Findings(study, settings.runs_dir).write()
+        Conclusions(study, settings.runs_dir).write()
 
     settings = plans[0].settings
     study.save(settings.runs_dir)

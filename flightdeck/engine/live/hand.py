@@ -13,7 +13,7 @@ from attrs import evolve
 
 from flightdeck.engine.errors import Abandon, Cause, Refused, Stop
 from flightdeck.engine.events import Notice
-from flightdeck.engine.flight.pilot import Live
+from flightdeck.engine.flight.pilot import LiveScope
 from flightdeck.engine.flight.runner import Flight
 from flightdeck.engine.flight.stored import store
 from flightdeck.engine.flight.vocabulary import VOCABULARY
@@ -105,7 +105,7 @@ class HandFlight(Flight):
         self._running, kept = (order, step.id), True
         written = dict(order)
         try:
-            yield from self.pilot.fly_step(step, Live({}, self.vehicle))
+            yield from self.pilot.fly_step(step, LiveScope({}, self.vehicle))
         except Stop as stop:
             if stop.cause in (Cause.CRASH, Cause.BROKEN):
                 raise
@@ -162,7 +162,7 @@ class HandFlight(Flight):
     def _inject_meanwhile(self, order: Order, step: Step) -> None:
         def beside() -> Task[None]:
             with suppress(Stop):  # the step's record says why
-                yield from self.pilot.fly_step(self._named(step), Live({}, self.vehicle))
+                yield from self.pilot.fly_step(self._named(step), LiveScope({}, self.vehicle))
 
         self.pilot.background.append(beside())
         self._written.append(order | {"start": f"clock >= {_floor(self.link.now)}"})

@@ -10,7 +10,7 @@ from typing import Any
 
 from flightdeck.engine.errors import FlightdeckError, InputError, nearest
 from flightdeck.engine.evidence.result import Result
-from flightdeck.engine.flight.pilot import Live
+from flightdeck.engine.flight.pilot import LiveScope
 from flightdeck.engine.flight.plan import Plan
 from flightdeck.engine.flight.vocabulary import VOCABULARY
 from flightdeck.engine.link.link import Task
@@ -48,7 +48,7 @@ class _ScriptedFlight(HandFlight):
 
     def program(self) -> Task[None]:
         while step := self._next():
-            yield from self.pilot.fly_step(step, Live({}, self.vehicle))
+            yield from self.pilot.fly_step(step, LiveScope({}, self.vehicle))
 
     def _next(self) -> Step | None:
         self.waiting.set()

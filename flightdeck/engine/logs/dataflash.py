@@ -18,7 +18,7 @@ from flightdeck.engine.geo import Home
 from flightdeck.engine.link.dialect import text_of
 from flightdeck.engine.logs.dataflash_index import SCALES, TYPES, find_records, read_formats
 from flightdeck.engine.logs.dataflash_sources import SOURCES
-from flightdeck.engine.logs.recording import Array, Recording, Said, Series, Span, Table, mended
+from flightdeck.engine.logs.recording import Array, Columns, Recording, Said, Series, Span, mended
 
 INSTANCE_FIELDS = ("I", "C", "IMU", "Inst", "Instance")
 STRAY_SECONDS = 600.0
@@ -43,7 +43,7 @@ class Dataflash(Recording):
         super().__init__(home)
         self.counts: dict[str, int] = {}
         self.banner = ""
-        self._tables: dict[str, Table | None] = {}
+        self._tables: dict[str, Columns | None] = {}
 
     @abstractmethod
     def records(self, name: str) -> Records: ...
@@ -65,12 +65,12 @@ class Dataflash(Recording):
                 return Series(places, mended(times, CLOCK_STRAY_SECONDS))
         return Series(np.zeros(1), np.zeros(1))
 
-    def table(self, name: str) -> Table | None:
+    def table(self, name: str) -> Columns | None:
         if name not in self._tables:
             self._tables[name] = self._read_table(name) if self.counts.get(name) else None
         return self._tables[name]
 
-    def _read_table(self, name: str) -> Table:
+    def _read_table(self, name: str) -> Columns:
         records, clock = self.records(name), self._clock
         nearby = np.interp(records.places, clock.t, clock.v)
         own = self._own_times(name)
@@ -81,7 +81,7 @@ class Dataflash(Recording):
             numbers = records.column(instance[0])
             keep &= numbers == numbers.min()
         rising = np.maximum.accumulate(times[keep])
-        return Table(rising, records.fields, lambda field: records.column(field)[keep])
+        return Columns(rising, records.fields, lambda field: records.column(field)[keep])
 
     @cached_property
     def span(self) -> Span:

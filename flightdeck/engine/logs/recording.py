@@ -54,7 +54,7 @@ class Series:
 EMPTY = Series(np.empty(0), np.empty(0))
 
 
-class Table(NamedTuple):
+class Columns(NamedTuple):
     """The records of one message. A column is decoded when it is asked for."""
 
     t: Array
@@ -90,7 +90,7 @@ class Recording(ABC):
         return self._lost_bytes
 
     @abstractmethod
-    def table(self, name: str) -> Table | None: ...
+    def table(self, name: str) -> Columns | None: ...
 
     @property
     @abstractmethod

@@ -16,7 +16,7 @@ from flightdeck.engine.geo import Home
 from flightdeck.engine.link.dialect import MESSAGE_IDS, layout_of, mav, text_of
 from flightdeck.engine.link.frames import MAGIC, V1, V2, frame_at
 from flightdeck.engine.link.parameters import decoded
-from flightdeck.engine.logs.recording import Array, Recording, Said, Span, Table, gather, mended
+from flightdeck.engine.logs.recording import Array, Columns, Recording, Said, Span, gather, mended
 from flightdeck.engine.signals import SIGNALS, source
 
 EPOCH = 1_750_000_000
@@ -58,7 +58,7 @@ class Tlog(Recording):
         super().__init__(home)
         self.data = data + bytes(280)  # so that a short last frame can be gathered like the rest
         self._vehicle = vehicle
-        self._tables: dict[str, Table | None] = {}
+        self._tables: dict[str, Columns | None] = {}
         self._index: dict[tuple[str, bytes], array[int]] = defaultdict(lambda: array("q"))
         self._scan(data)
         self._sender = self._find_autopilot()
@@ -118,12 +118,12 @@ class Tlog(Recording):
         rows[np.arange(size) >= everything[frames + 1][:, None]] = 0
         return rows
 
-    def table(self, name: str) -> Table | None:
+    def table(self, name: str) -> Columns | None:
         if name not in self._tables:
             self._tables[name] = self._read_table(name)
         return self._tables[name]
 
-    def _read_table(self, name: str) -> Table | None:
+    def _read_table(self, name: str) -> Columns | None:
         found = self._index.get((name, self._sender))
         if not found or not (layout := layout_of(MESSAGE_IDS[name])):
             return None
@@ -132,7 +132,7 @@ class Tlog(Recording):
         dtype = np.dtype(list(zip(layout.fields, formats, strict=True)))
         records: Any = self._rows(frames, layout.wire.size).view(dtype)[:, 0]
         times = self._times[np.searchsorted(self._frames, frames)]
-        return Table(times, layout.fields, records.__getitem__)
+        return Columns(times, layout.fields, records.__getitem__)
 
     @property
     def span(self) -> Span:

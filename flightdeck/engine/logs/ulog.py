@@ -16,7 +16,7 @@ from flightdeck.engine.autopilots import modes
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.files import printable
 from flightdeck.engine.geo import Home
-from flightdeck.engine.logs.recording import Recording, Said, Series, Span, Table, mended
+from flightdeck.engine.logs.recording import Columns, Recording, Said, Series, Span, mended
 from flightdeck.engine.logs.tlog import VTOL_TYPES
 from flightdeck.engine.signals import Source, pitch_of, rate_of, roll_of, source, unless, yaw_of
 
@@ -133,14 +133,14 @@ class Ulog(Recording):
     def _seconds(self, microseconds: Any) -> Any:
         return microseconds / 1e6 - self._zero
 
-    def table(self, name: str) -> Table | None:
+    def table(self, name: str) -> Columns | None:
         if (data := self._topics.get(name)) is None:
             return None
         times, (start, end) = self._seconds(data["timestamp"]), self._dense
         # A state that was last published long before the log began still holds when it begins.
         keep = (times <= end + SLACK) & ((times >= start - SLACK) | (np.arange(len(times)) == 0))
         times = np.where(times < start - SLACK, start, times)[keep]
-        return Table(np.maximum.accumulate(times), data.keys(), lambda field: data[field][keep])
+        return Columns(np.maximum.accumulate(times), data.keys(), lambda field: data[field][keep])
 
     def read_series(self, name: str) -> Series:
         series = super().read_series(name)

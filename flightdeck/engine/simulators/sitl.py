@@ -16,7 +16,7 @@ from flightdeck.engine.link.frames import Message
 from flightdeck.engine.logs.tlog import EPOCH
 from flightdeck.engine.process import claim
 from flightdeck.engine.simulators.base import POLL_SECONDS, Launch, Simulator
-from flightdeck.engine.simulators.gate import Gate, why_no_gate
+from flightdeck.engine.simulators.lockstep import Gate, why_no_gate
 from flightdeck.engine.simulators.network import Network
 from flightdeck.engine.spec.paramfile import params_text
 

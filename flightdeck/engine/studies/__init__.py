@@ -1,1 +1,1 @@
-"""Many flights: suites, the executor, replays."""
+"""Many flights: suites, campaigns, experiments, comparisons, the gate and searches."""

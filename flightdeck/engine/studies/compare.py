@@ -16,7 +16,7 @@ from flightdeck.engine.files import read_json
 from flightdeck.engine.flight.setup import ASPECTS
 from flightdeck.engine.reports.document import Block, Bullets, Document, Text
 from flightdeck.engine.studies.changes import Tolerances, changes_between, changes_table
-from flightdeck.engine.studies.findings import Findings
+from flightdeck.engine.studies.conclusions import Conclusions
 from flightdeck.engine.studies.replay import first_divergence
 from flightdeck.engine.studies.study import find_study
 from flightdeck.engine.studies.summary import judged, metrics_of
@@ -30,7 +30,7 @@ def runs_named(word: str, runs_dir: Path) -> list[Result]:
         raise InputError(
             f"{study.id} is an experiment", "It compares its own arms. Name a run or a campaign."
         )
-    return Findings(study, runs_dir).arms[""].results
+    return Conclusions(study, runs_dir).arms[""].results
 
 
 def _setup(run: Result) -> dict[str, Any]:

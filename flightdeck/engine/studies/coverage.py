@@ -23,7 +23,7 @@ from flightdeck.engine.studies.study import read_study, study_files
 KINDS = ("model", "procedure", "criterion", "fault", "experiment", "arm")
 
 
-class Item(NamedTuple):
+class Coverable(NamedTuple):
     kind: str
     name: str
     scenario: Path | None = None
@@ -55,7 +55,7 @@ class Inventory:
         scenarios: Sequence[Scenario],
         autopilot: str = "",
         only_model: str = "",
-    ) -> Item:
+    ) -> Coverable:
         for scenario in scenarios:
             for firmware, model in self.offers:
                 wanted = autopilot in ("", firmware.autopilot) and only_model in ("", model.name)
@@ -64,10 +64,10 @@ class Inventory:
                     and scenario.model in ("", model.name)
                     and not scenario.requires.unmet(firmware.autopilot, [model.vehicle])
                 ):
-                    return Item(kind, name, scenario.path, firmware.name, model.name)
-        return Item(kind, name)
+                    return Coverable(kind, name, scenario.path, firmware.name, model.name)
+        return Coverable(kind, name)
 
-    def _items(self) -> Iterator[Item]:
+    def _items(self) -> Iterator[Coverable]:
         simplest = sorted(
             self.scenarios,
             key=lambda each: (len(each.params) + len(each.preconditions), each.id != "hover"),
@@ -93,10 +93,10 @@ class Inventory:
             yield from (way._replace(name=f"{scenario.id}/{each.id}") for each in scenario.criteria)
         yield from self._faults(simplest)
         for name, path in experiment_files().items():
-            yield Item("experiment", name, path)
+            yield Coverable("experiment", name, path)
             with suppress(InputError):  # `experiment` says what is wrong with it
                 yield from [
-                    Item("arm", f"{name}/{arm}", path) for arm in read_experiment(path).arms
+                    Coverable("arm", f"{name}/{arm}", path) for arm in read_experiment(path).arms
                 ]
 
     def _picks(self, scenario: Scenario, called: str) -> object:
@@ -108,7 +108,7 @@ class Inventory:
             called, (*needs.autopilot, "ardupilot")[0], vehicle, capabilities
         )
 
-    def _faults(self, scenarios: Sequence[Scenario]) -> Iterator[Item]:
+    def _faults(self, scenarios: Sequence[Scenario]) -> Iterator[Coverable]:
         for fault in FAULTS.values():
             for autopilot in VOCABULARY.autopilots:
                 names = list(
@@ -150,7 +150,7 @@ def covering_runs(entries: Sequence[Entry], runs_dir: Path) -> dict[str, str]:
     return covered
 
 
-def coverage_document(items: Sequence[Item], covered: dict[str, str]) -> Document:
+def coverage_document(items: Sequence[Coverable], covered: dict[str, str]) -> Document:
     sections: list[tuple[str, Sequence[Block]]] = []
     for kind in KINDS:
         listed = [each for each in items if each.kind == kind]

@@ -18,7 +18,7 @@ from flightdeck.engine.spec.nodes import Node, parse_yaml
 from flightdeck.engine.spec.ranges import Range, read_ranges
 from flightdeck.engine.spec.steps import refuse_duplicates
 from flightdeck.engine.studies.changes import Tolerances
-from flightdeck.engine.studies.findings import STANDING_LIMITS
+from flightdeck.engine.studies.conclusions import STANDING_LIMITS
 from flightdeck.engine.studies.study import (
     GroupCriterion,
     Question,

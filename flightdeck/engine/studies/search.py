@@ -23,7 +23,7 @@ BAR = 14
 
 
 @frozen
-class Probe:
+class Sample:
     value: float
     result: Result
 
@@ -59,41 +59,41 @@ class Search:
                 "there is nothing to search",
                 "Give a range like 2..20, a tolerance above 0, and 3 flights or more.",
             )
-        self.probes: list[Probe] = []
+        self.samples: list[Sample] = []
 
     def _fly(self, *values: float) -> None:
         fresh = [
             v
             for v in dict.fromkeys(float(f"{each:.6g}") for each in values)
-            if all(v != p.value for p in self.probes)
+            if all(v != p.value for p in self.samples)
         ]
         fresh = fresh[: self.left]
         results = self.batch.fly(
             [with_values(self.plan, {self.name: each}, self.plan.seed) for each in fresh]
         )
         self.batch.controls.raise_if_cancelled()
-        self.probes = sorted(
-            [*self.probes, *map(Probe, fresh, results)], key=lambda each: each.value
+        self.samples = sorted(
+            [*self.samples, *map(Sample, fresh, results)], key=lambda each: each.value
         )
 
     @property
     def left(self) -> int:
-        return self.flights - len(self.probes)
+        return self.flights - len(self.samples)
 
     @property
-    def valid(self) -> list[Probe]:
-        return [each for each in self.probes if each.valid]
+    def valid(self) -> list[Sample]:
+        return [each for each in self.samples if each.valid]
 
     @property
-    def turns(self) -> list[tuple[Probe, Probe]]:
+    def turns(self) -> list[tuple[Sample, Sample]]:
         """Neighbours of which one passes and one fails."""
         return [(a, b) for a, b in pairwise(self.valid) if a.result.passed != b.result.passed]
 
     @property
     def guide(self) -> str | None:
         """The criterion that fails at the boundary; without one, that whose margin shrinks the most."""
-        for probe in self.turns[0] if self.turns else self.valid[:1]:
-            for each in probe.result.criteria:
+        for sample in self.turns[0] if self.turns else self.valid[:1]:
+            for each in sample.result.criteria:
                 if each.outcome == "failed" and each.margin is not None:
                     return each.id
         margins = {
@@ -109,11 +109,11 @@ class Search:
     def run(self) -> None:
         low, high = self.span.low, self.span.high
         self._fly(low, high)
-        if all(each.result.verdict in ("skipped", "error") for each in self.probes):
+        if all(each.result.verdict in ("skipped", "error") for each in self.samples):
             return
         # A wind of nothing cannot be proven, so an end may say nothing. Then look a little inside it.
         inside = {low: low + (high - low) / 10, high: high - (high - low) / 10}
-        self._fly(*(inside.get(each.value, each.value) for each in self.probes if not each.valid))
+        self._fly(*(inside.get(each.value, each.value) for each in self.samples if not each.valid))
         while self.left and (value := self._next()) is not None:
             before = self.left
             self._fly(value)
@@ -134,9 +134,9 @@ class Search:
             return self._narrow(*self.turns[0])
         # Look between the two flights that are far apart and near the limit.
         guide = self.guide
-        gaps = [(a, b) for a, b in pairwise(self.probes) if b.value - a.value > self.tolerance]
+        gaps = [(a, b) for a, b in pairwise(self.samples) if b.value - a.value > self.tolerance]
 
-        def promise(pair: tuple[Probe, Probe]) -> float:
+        def promise(pair: tuple[Sample, Sample]) -> float:
             nearest = min(
                 (abs(m) for each in pair if (m := each.margin(guide)) is not None), default=1.0
             )
@@ -144,10 +144,10 @@ class Search:
 
         return sum(each.value for each in max(gaps, key=promise)) / 2 if gaps else None
 
-    def _narrow(self, a: Probe, b: Probe) -> float | None:
+    def _narrow(self, a: Sample, b: Sample) -> float | None:
         width, middle = b.value - a.value, (a.value + b.value) / 2
         if width <= self.tolerance * 1.0001 or any(
-            a.value < each.value < b.value for each in self.probes
+            a.value < each.value < b.value for each in self.samples
         ):
             return None
         first, second = a.margin(self.guide), b.margin(self.guide)
@@ -161,7 +161,7 @@ class Search:
         return max(middle - slack, min(middle + slack, a.value + width * first / (first - second)))
 
     @property
-    def failing(self) -> Probe | None:
+    def failing(self) -> Sample | None:
         return next(
             (
                 each
@@ -185,7 +185,7 @@ class Search:
     def answer(self) -> str:
         name, head = self.name, self.plan.scenario.id
         if not self.valid:
-            return f"No flight of {head} was a valid test: {self.probes[0].result.reason}"
+            return f"No flight of {head} was a valid test: {self.samples[0].result.reason}"
         if not self.turns:
             how = "passed" if self.valid[0].result.passed else "failed"
             span = Range(self.valid[0].value, self.valid[-1].value)
@@ -195,16 +195,14 @@ class Search:
             for each in self.turns[0]
         )
         unclean = f" The boundary is not clean: {'; '.join(self.doubts)}." if self.doubts else ""
-        return f"{head} {sides}, found in {len(self.probes)} flights.{unclean}"
+        return f"{head} {sides}, found in {len(self.samples)} flights.{unclean}"
 
     def save_failing(self, path: Path) -> Path | None:
         """Beside any file of that name, never over it."""
-        if not (probe := self.failing):
+        if not (sample := self.failing):
             return None
-        plan = with_values(self.plan, {self.name: probe.value}, self.plan.seed)
-        note = (
-            f"Fails with {self.name} = {probe.value:g} and seed {plan.seed}: {probe.result.reason}"
-        )
+        plan = with_values(self.plan, {self.name: sample.value}, self.plan.seed)
+        note = f"Fails with {self.name} = {sample.value:g} and seed {plan.seed}: {sample.result.reason}"
         home = (
             plan.scenario.launch_point
             if self.name == HEADING and plan.heading is not None
@@ -245,13 +243,13 @@ class Search:
                     "margin": each.margin(self.guide),
                     "run_id": each.result.run_id,
                 }
-                for each in self.probes
+                for each in self.samples
             ],
         }
 
     def document(self) -> Document:
         guide = self.guide
-        margins = [each.margin(guide) for each in self.probes]
+        margins = [each.margin(guide) for each in self.samples]
         # Deep failures are cut off, or they would flatten the margins near the boundary.
         scale = max((each for each in margins if each), default=1.0)
         scale = scale if scale > 0 else max(abs(each or 0) for each in margins)
@@ -269,7 +267,7 @@ class Search:
                 bar(margin),
                 each.result.code or "",
             )
-            for each, margin in zip(self.probes, margins, strict=True)
+            for each, margin in zip(self.samples, margins, strict=True)
         ]
         blocks: list[Block] = [Table(rows, ("Verdict", self.name, "Margin", guide or "", "Code"))]
         blocks += [Text(TRAINER_NOTE)] if self.plan.firmware.tier == "trainer" else []

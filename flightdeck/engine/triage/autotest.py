@@ -30,7 +30,7 @@ from flightdeck.engine.process import cores, spawn, supervised
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.simulators.network import Network
 from flightdeck.engine.studies.batch import Batch
-from flightdeck.engine.triage.cases import Case, Order, Suite
+from flightdeck.engine.triage.cases import Case, Sortie, Suite
 from flightdeck.engine.triage.record import Request
 
 TARGETS = {"Copter": "copter", "Plane": "plane", "QuadPlane": "plane"}
@@ -79,7 +79,7 @@ class Autotests(Suite):
             each for each in done.stdout.strip().rpartition("\n")[2].split() if each.isidentifier()
         ]
 
-    def fly(self, orders: Sequence[Order], batch: Batch) -> list[Result]:
+    def fly(self, orders: Sequence[Sortie], batch: Batch) -> list[Result]:
         def one(place: int) -> Result:
             order = orders[place]
             name = f"{order.case.name}_{self.good[:8]}_{order.build.name}_{order.seed}"
@@ -97,7 +97,7 @@ class Autotests(Suite):
         with ThreadPoolExecutor(jobs) as pool:
             return list(pool.map(one, range(len(orders))))
 
-    def _workspace(self, order: Order, top: Path) -> None:
+    def _workspace(self, order: Sortie, top: Path) -> None:
         """It finds the binary from its own real path, so it gets a tree of its own, made of links."""
         shutil.copytree(
             self.tree / "Tools/autotest",
@@ -112,7 +112,7 @@ class Autotests(Suite):
         (binary := top / BINARIES[order.case.target]).parent.mkdir(parents=True)
         binary.symlink_to(order.build / BINARIES[order.case.target])
 
-    def _fly(self, order: Order, folder: Path, batch: Batch) -> Result:
+    def _fly(self, order: Sortie, folder: Path, batch: Batch) -> Result:
         shutil.rmtree(folder, ignore_errors=True)
         self._workspace(order, top := folder / "work")
         began, command = time.monotonic(), ["python3", "-B", PROGRAM, f"test.{order.case.name}"]
@@ -161,7 +161,7 @@ def _linked(source: str, copy: str) -> None:
         shutil.copy(source, copy)
 
 
-def _judged(order: Order, folder: Path, status: int) -> Result:
+def _judged(order: Sortie, folder: Path, status: int) -> Result:
     """Only autotest's own line about the test says that it flew."""
     said = (folder / "console.log").read_text(errors="replace")
     test = re.escape(order.case.name.partition(".")[2])

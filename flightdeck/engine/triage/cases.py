@@ -39,7 +39,7 @@ class Case:
     """Whether --targeted made it up. It may then turn out not to fly at all."""
 
 
-class Order(NamedTuple):
+class Sortie(NamedTuple):
     case: Case
     seed: int
     build: Path
@@ -53,7 +53,7 @@ class Suite(ABC):
         return list(dict.fromkeys(each.target for each in self.cases))
 
     @abstractmethod
-    def fly(self, orders: Sequence[Order], batch: Batch) -> list[Result]:
+    def fly(self, orders: Sequence[Sortie], batch: Batch) -> list[Result]:
         """One result for each order. What was flown before is not flown again."""
 
 
@@ -80,7 +80,7 @@ class Scenarios(Suite):
             problem = f"none of these scenarios can fly on {' or '.join(targets)}"
             raise InputError(problem, "Check what they require, and --vehicle.")
 
-    def plan(self, order: Order) -> Plan:
+    def plan(self, order: Sortie) -> Plan:
         case, request = order.case, self.request
         assert case.scenario
         return make_plan(
@@ -92,5 +92,5 @@ class Scenarios(Suite):
             {**request.params, **case.params},
         )
 
-    def fly(self, orders: Sequence[Order], batch: Batch) -> list[Result]:
+    def fly(self, orders: Sequence[Sortie], batch: Batch) -> list[Result]:
         return batch.fly([self.plan(each) for each in orders])

@@ -10,7 +10,7 @@ from flightdeck.engine.studies.replay import first_divergence
 from flightdeck.engine.triage.cases import Case
 from flightdeck.engine.triage.lab import Lab
 from flightdeck.engine.triage.oracle import Oracle, clearness, failures, says_nothing, verdict_of
-from flightdeck.engine.triage.record import Symptom, Verdict
+from flightdeck.engine.triage.record import CaseVerdict, Symptom
 
 FIRST_SEEDS = 3
 CLEAR = 2.0
@@ -26,7 +26,7 @@ def repeats(round_: str, side: int, count: int) -> list[int]:
     return [(first + each) * SEED_TICKS for each in range(count)]
 
 
-def detect(lab: Lab, cases: Sequence[Case], old: str, new: str, keep: list[Verdict]) -> None:
+def detect(lab: Lab, cases: Sequence[Case], old: str, new: str, keep: list[CaseVerdict]) -> None:
     """Adds each case's verdict to `keep` as soon as it is known."""
     flown = lab.fly([(case, commit, 0) for case in cases for commit in (old, new)])
     for case, good, bad in zip(cases, flown[::2], flown[1::2], strict=True):
@@ -35,7 +35,7 @@ def detect(lab: Lab, cases: Sequence[Case], old: str, new: str, keep: list[Verdi
         lab.say(f"{case.name}: {verdict.outcome}, {verdict.reason}")
 
 
-def _judged(lab: Lab, case: Case, old: str, new: str, first: tuple[Result, Result]) -> Verdict:
+def _judged(lab: Lab, case: Case, old: str, new: str, first: tuple[Result, Result]) -> CaseVerdict:
     good, bad = first
     ids = [good.run_id, bad.run_id]
     # A build that dies at boot has no digest, and does so every time.
@@ -43,33 +43,37 @@ def _judged(lab: Lab, case: Case, old: str, new: str, first: tuple[Result, Resul
     if repeatable and good.digest == bad.digest and failures(good) == failures(bad):
         known = Oracle(lab.record.request, case.name).paired([good], [bad])
         notes = "".join(f"; {each.triage}: {each.name}" for each in known)
-        return Verdict(case.name, "identical", f"the same flight, bit for bit{notes}", known, ids)
+        return CaseVerdict(
+            case.name, "identical", f"the same flight, bit for bit{notes}", known, ids
+        )
     if not lab.record.request.exact:
         return (_paired if repeatable else by_statistics)(lab, case, old, new)
     if not repeatable:
         why = good.nondeterministic_reason or bad.nondeterministic_reason
-        return Verdict(case.name, "unjudged", f"--exact needs flights that repeat: {why}", [], ids)
+        return CaseVerdict(
+            case.name, "unjudged", f"--exact needs flights that repeat: {why}", [], ids
+        )
     detail = first_divergence(good, bad) or "the digests differ"
     symptom = Symptom(case.name, "digest", "the flight", "consistent", 0, detail)
-    return Verdict(case.name, "changed", detail, [symptom], ids)
+    return CaseVerdict(case.name, "changed", detail, [symptom], ids)
 
 
-def _unjudged(case: Case, goods: Sequence[Result], bads: Sequence[Result]) -> Verdict | None:
+def _unjudged(case: Case, goods: Sequence[Result], bads: Sequence[Result]) -> CaseVerdict | None:
     ids = [each.run_id for each in (*goods, *bads)]
     if all(each.verdict == "skipped" for each in (*goods, *bads)):
-        return Verdict(case.name, "skipped", goods[0].reason, [], ids)
+        return CaseVerdict(case.name, "skipped", goods[0].reason, [], ids)
     for side, runs in (("good", goods), ("bad", bads)):
         for run in runs:
             if says_nothing(run) or (side == "good" and run.verdict == "error"):
                 detail = f"at the {side} end: {run.reason}"
                 symptom = Symptom(case.name, "fail", run.code or "", "infrastructure", None, detail)
                 if case.extra and run.category != "infrastructure":
-                    return Verdict(case.name, "skipped", detail, [], ids)
-                return Verdict(case.name, "unjudged", detail, [symptom], ids)
+                    return CaseVerdict(case.name, "skipped", detail, [], ids)
+                return CaseVerdict(case.name, "unjudged", detail, [symptom], ids)
     return None
 
 
-def _paired(lab: Lab, case: Case, old: str, new: str) -> Verdict:
+def _paired(lab: Lab, case: Case, old: str, new: str) -> CaseVerdict:
     request = lab.record.request
     for count in (min(FIRST_SEEDS, request.seeds), request.seeds):
         goods, bads = lab.pairs(case, old, new, range(count))
@@ -87,7 +91,7 @@ def _paired(lab: Lab, case: Case, old: str, new: str) -> Verdict:
     return verdict_of(case.name, symptoms, otherwise, [*goods, *bads])
 
 
-def by_statistics(lab: Lab, case: Case, old: str, new: str) -> Verdict:
+def by_statistics(lab: Lab, case: Case, old: str, new: str) -> CaseVerdict:
     oracle = Oracle(lab.record.request, case.name)
     band = [repeats("band", side, BAND_RUNS) for side in (0, 1)]
     goods, bads = lab.pairs(case, old, new, *band)

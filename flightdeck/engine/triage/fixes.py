@@ -16,7 +16,7 @@ from flightdeck.engine.triage.detect import detect
 from flightdeck.engine.triage.lab import Lab
 from flightdeck.engine.triage.oracle import failures
 from flightdeck.engine.triage.probing import Prober
-from flightdeck.engine.triage.record import Symptom, Verdict
+from flightdeck.engine.triage.record import CaseVerdict, Symptom
 
 HELPS = 0.25
 """The share of a drift that must go for a fix to be partial."""
@@ -122,7 +122,7 @@ def _judged(lab: Lab, patch: bytes) -> tuple[str, str, bool]:
     for target in dict.fromkeys(each.target for each in cases):
         if (build := lab.build(target, commit)).path is None:
             return "does not build", build.problem, False
-    verdicts: list[Verdict] = []
+    verdicts: list[CaseVerdict] = []
     detect(lab, cases, record.good.id, commit, verdicts)
     before = {each.label: each for each in record.symptoms if each.counts}
     after = [each for verdict in verdicts for each in verdict.symptoms if each.counts]

@@ -22,7 +22,7 @@ from flightdeck.engine.triage.parameters import (
     with_default,
 )
 from flightdeck.engine.triage.reach import Reach, mode_table, stick_template
-from flightdeck.engine.triage.source import SUFFIXES, Hunk, bare, hunks, scopes, words_in
+from flightdeck.engine.triage.source import SUFFIXES, Hunk, bare, definitions, hunks, words_in
 
 MOST_FLIGHTS = 40
 HOWS = ("its declaration", "its default", "on a changed line", "in a changed function")
@@ -43,7 +43,7 @@ class ChangedFile:
             re.findall(r"#\s*define\s+(\w+)", "".join(each.text for each in changes))
         )
         around = (
-            [each for each in scopes(code) if not self.lines.isdisjoint(each.lines)]
+            [each for each in definitions(code) if not self.lines.isdisjoint(each.lines)]
             if self.words
             else []
         )

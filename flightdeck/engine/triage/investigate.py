@@ -25,9 +25,9 @@ from flightdeck.engine.triage.lines import line_coverage
 from flightdeck.engine.triage.record import (
     FILE_NAME,
     SCHEMA,
+    CaseVerdict,
     Investigation,
     Request,
-    Verdict,
     read_investigation,
 )
 from flightdeck.engine.triage.report import write_evidence
@@ -106,7 +106,7 @@ def investigate(lab: Lab) -> Investigation:
         differing = list(dict.fromkeys(each.target for each in cases))
         for case in (each for each in lab.suite.cases if each.target not in differing):
             why = f"no commit can change the {case.target} firmware, so it was not flown"
-            record.verdicts.append(Verdict(case.name, "identical", why))
+            record.verdicts.append(CaseVerdict(case.name, "identical", why))
         _build_ends(lab, differing)
         detect(lab, cases, good, bad, record.verdicts)
         for symptom in sorted(record.symptoms, key=lambda each: each.kind != "fail"):

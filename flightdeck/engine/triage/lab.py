@@ -12,7 +12,7 @@ from flightdeck.engine.firmware.building import Build, Builder
 from flightdeck.engine.firmware.git import Repo
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.studies.batch import Batch
-from flightdeck.engine.triage.cases import Case, Order, Suite
+from flightdeck.engine.triage.cases import Case, Sortie, Suite
 from flightdeck.engine.triage.record import Investigation
 
 Wanted = tuple[Case, str, int]
@@ -30,7 +30,7 @@ class Lab:
         self.record, self.suite, self.settings, self.batch = record, suite, settings, batch
         self.repo = Repo(Path(record.request.repo))
         self._builders: dict[tuple[str, bool], Builder] = {}
-        self._flown: dict[Order, Result] = {}
+        self._flown: dict[Sortie, Result] = {}
         self._saved = 0.0
         self.earlier: list[Build] = []
         """The builds of this investigation before it was interrupted."""
@@ -86,7 +86,7 @@ class Lab:
 
     def fly(self, wanted: Sequence[Wanted]) -> list[Result]:
         orders = [
-            Order(case, seed, self.build(case.target, commit).required("the commit"))
+            Sortie(case, seed, self.build(case.target, commit).required("the commit"))
             for case, commit, seed in wanted
         ]
         if new := [each for each in dict.fromkeys(orders) if each not in self._flown]:
@@ -101,7 +101,7 @@ class Lab:
             self.record.runs |= {self._flown[each].run_id: each.case.name for each in new}
         return [self._flown[each] for each in orders]
 
-    def _fly(self, orders: Sequence[Order]) -> None:
+    def _fly(self, orders: Sequence[Sortie]) -> None:
         results = self.suite.fly(orders, self.batch)
         self.batch.controls.raise_if_cancelled()
         self._flown |= zip(orders, results, strict=True)

@@ -19,9 +19,9 @@ from flightdeck.engine.files import read_json
 from flightdeck.engine.firmware.builds import BUILD_NOTE, BUILD_SCHEMA, COUNTS
 from flightdeck.engine.process import cores
 from flightdeck.engine.triage.around import LineCoverage, Stretch
-from flightdeck.engine.triage.cases import Order
+from flightdeck.engine.triage.cases import Sortie
 from flightdeck.engine.triage.lab import Lab
-from flightdeck.engine.triage.source import SUFFIXES, bare, conditional_blocks, hunks, scopes
+from flightdeck.engine.triage.source import SUFFIXES, bare, conditional_blocks, definitions, hunks
 
 AT_ONCE = 40
 """Object files for one call of gcov, whose answer is held in memory."""
@@ -43,7 +43,7 @@ def line_coverage(lab: Lab, target: str) -> LineCoverage:
     lab.say(f"flying {len(cases)} scenarios for coverage")
     # The counts are large and are not kept, so these flights cannot be taken from an earlier time.
     results = lab.suite.fly(
-        [Order(each, 0, build) for each in cases], evolve(lab.batch, resume=False, cluster=None)
+        [Sortie(each, 0, build) for each in cases], evolve(lab.batch, resume=False, cluster=None)
     )
     lab.batch.controls.raise_if_cancelled()
     lab.record.runs |= {run.run_id: case.name for case, run in zip(cases, results, strict=True)}
@@ -132,7 +132,7 @@ def _stretches(
 ) -> Iterator[Stretch]:
     """A line with no code of its own, such as a comment or a declaration, is in none of them."""
     code = bare(text)
-    functions = [each.lines for each in scopes(code) if each.is_function]
+    functions = [each.lines for each in definitions(code) if each.is_function]
     dead = [
         each
         for each in (*functions, *conditional_blocks(code))

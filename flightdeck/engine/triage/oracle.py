@@ -11,7 +11,7 @@ from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.judge.verdict import about_the_machine
 from flightdeck.engine.studies.changes import FLOORS, Tolerances
 from flightdeck.engine.studies.summary import Spread, metrics_of
-from flightdeck.engine.triage.record import Request, Symptom, Verdict
+from flightdeck.engine.triage.record import CaseVerdict, Request, Symptom
 
 PAIRED_FLOORS = {"m": 0.05, "s": 0.3, "m/s": 0.02, "deg": 0.1, "deg/s": 2.0, "": 0.5}
 """By unit. Finer than the gate's, as paired seeds meet the same noise on both sides."""
@@ -169,11 +169,13 @@ def clearness(symptom: Symptom) -> float:
     return abs(symptom.shift) / max(symptom.threshold, noise, 1e-9)
 
 
-def verdict_of(case: str, symptoms: list[Symptom], otherwise: str, runs: Runs) -> Verdict:
+def verdict_of(case: str, symptoms: list[Symptom], otherwise: str, runs: Runs) -> CaseVerdict:
     ids = [each.run_id for each in runs]
     if not (new := [each for each in symptoms if each.counts]):
         notes = "".join(f"; {each.triage}: {each.name}" for each in symptoms)
         doubtful = any(each.p is not None and each.p <= SUSPICIOUS for each in symptoms)
-        return Verdict(case, "unjudged" if doubtful else "pass", otherwise + notes, symptoms, ids)
+        return CaseVerdict(
+            case, "unjudged" if doubtful else "pass", otherwise + notes, symptoms, ids
+        )
     more = f", and {len(new) - 1} more" if len(new) > 1 else ""
-    return Verdict(case, new[0].kind, new[0].detail + more, symptoms, ids)
+    return CaseVerdict(case, new[0].kind, new[0].detail + more, symptoms, ids)

@@ -80,7 +80,7 @@ class Symptom:
 
 
 @frozen
-class Verdict:
+class CaseVerdict:
     case: str
     outcome: str
     """`identical`, `pass`, `drift` or `fail`; `changed` under --exact; `unjudged` or `skipped`."""
@@ -141,7 +141,7 @@ class Investigation:
     commits: int
     outcome: str = "unfinished"
     doing: str = ""
-    verdicts: list[Verdict] = Factory(list)
+    verdicts: list[CaseVerdict] = Factory(list)
     trail: list[Probe] = Factory(list)
     culprits: list[Culprit] = Factory(list)
     built: list[Build] = Factory(list)

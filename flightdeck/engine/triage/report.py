@@ -140,7 +140,7 @@ def _culprits(record: Investigation) -> Iterator[Block]:
 def verdicts_table(record: Investigation) -> Table:
     verdicts = sorted(record.verdicts, key=lambda each: _ORDER.index(each.outcome))
     rows = [(each.outcome, each.case, len(each.runs), each.reason) for each in verdicts]
-    return Table(rows, ("Verdict", "Scenario", "Flights", "Why"))
+    return Table(rows, ("CaseVerdict", "Scenario", "Flights", "Why"))
 
 
 def _findings(record: Investigation) -> Table:

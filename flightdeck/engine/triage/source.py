@@ -21,7 +21,7 @@ class Hunk(NamedTuple):
     text: str
 
 
-class Scope(NamedTuple):
+class Definition(NamedTuple):
     lines: range
     owner: str
     """Its class, if it has one."""
@@ -58,7 +58,7 @@ def words_in(text: str) -> set[str]:
     return set(re.findall(r"[A-Za-z_]\w*", text))
 
 
-def scopes(code: str) -> Iterator[Scope]:
+def definitions(code: str) -> Iterator[Definition]:
     """The functions and classes of bare code, inner ones first."""
     stack: list[tuple[int, str, str]] = []
     head, line, start = "", 1, 0
@@ -67,7 +67,7 @@ def scopes(code: str) -> Iterator[Scope]:
             stack.append((start or line, *_opened(head, stack)))
         elif token == "}" and stack:
             first, kind, owner = stack.pop()
-            yield from [Scope(range(first, line + 1), owner, kind == "function")] * bool(kind)
+            yield from [Definition(range(first, line + 1), owner, kind == "function")] * bool(kind)
         if token in "{};":
             head, start = "", 0
         else:

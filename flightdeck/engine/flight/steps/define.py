@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from flightdeck.engine.flight.pilot import Action, Context
+from flightdeck.engine.flight.pilot import Context, StepDefinition
 from flightdeck.engine.link.link import Task
 from flightdeck.engine.spec.vocabulary import Argument, StepKind
 
 Fly = Callable[[Context], Task[None]]
-ACTIONS: dict[str, Action] = {}
+STEPS: dict[str, StepDefinition] = {}
 
 
 def step(
@@ -20,7 +20,7 @@ def step(
     def define(fly: Fly) -> Fly:
         name, doc = fly.__name__.rstrip("_"), " ".join((fly.__doc__ or "").split())
         kind = StepKind(name, doc, arguments, timeout, name if role else "", tuple(one_of.split()))
-        ACTIONS[name] = Action(kind, fly)
+        STEPS[name] = StepDefinition(kind, fly)
         return fly
 
     return define

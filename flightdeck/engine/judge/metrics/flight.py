@@ -6,7 +6,7 @@ import numpy as np
 
 from flightdeck.engine.judge.metric import (
     FLIGHT,
-    Reading,
+    Measured,
     Unmeasurable,
     View,
     metric,
@@ -52,7 +52,7 @@ def _touchdown(view: View) -> tuple[float, float]:
 
 
 @metric("s")
-def time_to_altitude(view: View) -> Reading:
+def time_to_altitude(view: View) -> Measured:
     """From arming until the height is first within 5% of what the takeoff asked for."""
     start = _armed(view)[0].start
     steps = view.record.steps if view.record else ()
@@ -68,26 +68,26 @@ def time_to_altitude(view: View) -> Reading:
 
 
 @metric("m", f"{FLIGHT} *", better="")
-def max_altitude(view: View) -> Reading:
+def max_altitude(view: View) -> Measured:
     """The greatest height above home."""
     return peak(view.signal("alt"))
 
 
 @metric("s", better="")
-def flight_time(view: View) -> Reading:
+def flight_time(view: View) -> Measured:
     """The time spent airborne."""
     view.signal("airborne", view.telemetry.span)
     return sum(end - start for start, end in view.telemetry.spans_of("airborne"))
 
 
 @metric("deg/s", f"{FLIGHT} *")
-def peak_rate(view: View) -> Reading:
+def peak_rate(view: View) -> Measured:
     """The fastest rotation that the gyros logged, about all axes together."""
     return peak(view.logged("rate"))
 
 
 @metric("m/s")
-def touchdown_speed(view: View) -> Reading:
+def touchdown_speed(view: View) -> Measured:
     """The fastest logged sink rate within 0.3 s of the last contact with the ground."""
     contact, _ = _touchdown(view)
     climb = view.logged(
@@ -97,14 +97,14 @@ def touchdown_speed(view: View) -> Reading:
 
 
 @metric("m")
-def landing_offset(view: View) -> Reading:
+def landing_offset(view: View) -> Measured:
     """The distance from home at which the aircraft came to rest."""
     contact, rest = _touchdown(view)
     return view.truth("home_distance", Span(contact, rest)).v[-1], rest
 
 
 @metric("s")
-def disarm_delay(view: View) -> Reading:
+def disarm_delay(view: View) -> Measured:
     """From the last contact with the ground until disarming."""
     contact, _ = _touchdown(view)
     armed = view.signal("armed", Span(contact, view.span.end))
@@ -114,7 +114,7 @@ def disarm_delay(view: View) -> Reading:
 
 
 @metric("s", better="")
-def logged_ground_time(view: View) -> Reading:
+def logged_ground_time(view: View) -> Measured:
     """For how long, at the end, the land detector in the autopilot's own log says that it is down."""
     airborne = view.logged("airborne")
     if not (up := np.flatnonzero(airborne.v)).size:
@@ -138,19 +138,19 @@ def attitude_error(view: View) -> Series:
 
 
 @metric("deg", f"{FLIGHT} *")
-def attitude_error_rms(view: View) -> Reading:
+def attitude_error_rms(view: View) -> Measured:
     """The RMS distance between demanded and achieved roll and pitch, while airborne."""
     return rms(attitude_error(view).v)
 
 
 @metric("deg", f"{FLIGHT} *")
-def attitude_error_peak(view: View) -> Reading:
+def attitude_error_peak(view: View) -> Measured:
     """The greatest distance between demanded and achieved roll and pitch, while airborne."""
     return peak(attitude_error(view))
 
 
 @metric("s", f"{FLIGHT} *")
-def time_outside_envelope(view: View) -> Reading:
+def time_outside_envelope(view: View) -> Measured:
     """The time spent over 2 degrees past the firmware's own limit: of tilt, or a plane's bank."""
     _armed(view)
     if view.telemetry.identity[1] == "copter":

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from flightdeck.engine.judge.metric import FLIGHT, Reading, Unmeasurable, View, metric, peak, rms
+from flightdeck.engine.judge.metric import FLIGHT, Measured, Unmeasurable, View, metric, peak, rms
 from flightdeck.engine.logs.recording import Array, Series, Span
 
 STOPPED = 0.2
@@ -19,13 +19,13 @@ def _lengths(vectors: Array) -> Array:
 
 
 @metric("s", "hold wait takeoff land return do sticks yaw")
-def duration(view: View) -> Reading:
+def duration(view: View) -> Measured:
     """How long the step took."""
     return view.span.end - view.span.start
 
 
 @metric("s", "mode")
-def mode_latency(view: View) -> Reading:
+def mode_latency(view: View) -> Measured:
     """From the command until the autopilot's log shows the new mode."""
     start, end = view.span
     if view.log and view.log.series("mode").at(start) == view.step.values.get("mode"):
@@ -37,33 +37,33 @@ def mode_latency(view: View) -> Reading:
 
 
 @metric("m", "hold", HOVERERS)
-def hold_drift(view: View) -> Reading:
+def hold_drift(view: View) -> Measured:
     """The greatest horizontal distance from where the hold began."""
     times, places = view.track()
     return peak(Series(times, _lengths(places - places[0])))
 
 
 @metric("m", "hold")
-def height_error(view: View) -> Reading:
+def height_error(view: View) -> Measured:
     """The greatest change of height from where the hold began."""
     alt = view.truth("alt")
     return peak(alt, np.abs(alt.v - alt.v[0]))
 
 
 @metric("deg", f"{FLIGHT} hold *")
-def max_tilt(view: View) -> Reading:
+def max_tilt(view: View) -> Measured:
     """The greatest angle from level."""
     return peak(view.signal("tilt"))
 
 
 @metric("s", "goto")
-def goto_time(view: View) -> Reading:
+def goto_time(view: View) -> Measured:
     """From the command until the aircraft has arrived."""
     return view.span.end - view.span.start
 
 
 @metric("m", "goto", HOVERERS)
-def overshoot(view: View) -> Reading:
+def overshoot(view: View) -> Measured:
     """How far the aircraft went past the target, along its way there."""
     times, places = view.track()
     target = np.array([view.step.values["north"], view.step.values["east"]])
@@ -83,7 +83,7 @@ def _braking(view: View) -> Series:
 
 
 @metric("s", "release", HOVERERS)
-def stop_time(view: View) -> Reading:
+def stop_time(view: View) -> Measured:
     """From the release until the speed in the direction of travel is first under 0.2 m/s."""
     _braking(view)
     times, speeds = view.track("speed")
@@ -93,21 +93,21 @@ def stop_time(view: View) -> Reading:
 
 
 @metric("m", "release", HOVERERS)
-def stop_distance(view: View) -> Reading:
+def stop_distance(view: View) -> Measured:
     """How far the aircraft went on after the release."""
     stop_time(view)
     return peak(_braking(view))
 
 
 @metric("m", "release", HOVERERS)
-def backtrack(view: View) -> Reading:
+def backtrack(view: View) -> Measured:
     """How far the aircraft came back from the furthest point of its stop."""
     along = _braking(view)
     return peak(along, np.maximum.accumulate(along.v) - along.v)
 
 
 @metric("m/s", "velocity")
-def velocity_error(view: View) -> Reading:
+def velocity_error(view: View) -> Measured:
     """The RMS distance from the demanded velocity, over the second half of the step."""
     half = Span(sum(view.span) / 2, view.span.end)
     times, speeds = view.track("speed", half)
@@ -127,7 +127,7 @@ def _mission_span(view: View) -> Span:
 
 
 @metric("s", "mission")
-def mission_time(view: View) -> Reading:
+def mission_time(view: View) -> Measured:
     """From the mission's start to its end."""
     span = _mission_span(view)
     if not view.step.values.get("waited"):
@@ -136,7 +136,7 @@ def mission_time(view: View) -> Reading:
 
 
 @metric("", "mission", better="higher")
-def waypoints(view: View) -> Reading:
+def waypoints(view: View) -> Measured:
     """How many of the mission's waypoints the autopilot reached or went on from."""
     span = _mission_span(view)
     current = view.signal("waypoint", span).v
@@ -148,7 +148,7 @@ def waypoints(view: View) -> Reading:
 
 
 @metric("m", "mission")
-def cross_track(view: View) -> Reading:
+def cross_track(view: View) -> Measured:
     """The greatest distance from the straight line between two waypoints, on the way along it."""
     span = _mission_span(view)
     times, places = view.track(span=span)
@@ -169,7 +169,7 @@ def cross_track(view: View) -> Reading:
 
 
 @metric("s", "fault")
-def failsafe_reaction(view: View) -> Reading:
+def failsafe_reaction(view: View) -> Measured:
     """From the fault's proven activation until the mode changes."""
     fault = view.record.fault(view.step.id) if view.record else None
     if not fault or fault.activated_at is None or fault.injected_at is None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from flightdeck.engine.judge.metric import (
     FLIGHT,
-    Reading,
+    Measured,
     Unmeasurable,
     View,
     metric,
@@ -32,13 +32,13 @@ def _airspeed_on_the_wing(view: View) -> Series:
 
 
 @metric("m/s", f"{FLIGHT} hold mission *", WINGED, better="")
-def mean_airspeed(view: View) -> Reading:
+def mean_airspeed(view: View) -> Measured:
     """The mean airspeed on the wing, above 15 m."""
     return float(_airspeed_on_the_wing(view).v.mean())
 
 
 @metric("m/s", f"{FLIGHT} *", WINGED, better="higher")
-def stall_margin(view: View) -> Reading:
+def stall_margin(view: View) -> Measured:
     """The lowest airspeed on the wing above 15 m, less AIRSPEED_MIN."""
     airspeed = _airspeed_on_the_wing(view)
     lowest, at = peak(airspeed, -airspeed.v)
@@ -46,14 +46,14 @@ def stall_margin(view: View) -> Reading:
 
 
 @metric("m/s", f"{FLIGHT} *", WINGED, better="higher")
-def overspeed_margin(view: View) -> Reading:
+def overspeed_margin(view: View) -> Measured:
     """AIRSPEED_MAX, less the highest airspeed on the wing above 15 m."""
     highest, at = peak(_airspeed_on_the_wing(view))
     return view.param("AIRSPEED_MAX", "ARSPD_FBW_MAX", "FW_AIRSPD_MAX") - highest, at
 
 
 @metric("m", "hold", WINGED, better="")
-def loiter_radius(view: View) -> Reading:
+def loiter_radius(view: View) -> Measured:
     """The radius of the circle that best fits the track."""
     _, speeds = view.track("speed")
     course = np.unwrap(np.arctan2(speeds[:, 1], speeds[:, 0]))
@@ -66,20 +66,20 @@ def loiter_radius(view: View) -> Reading:
 
 
 @metric("s", "transition", VTOLS)
-def transition_time(view: View) -> Reading:
+def transition_time(view: View) -> Measured:
     """From the command until the aircraft flies the other way."""
     return view.span.end - view.span.start
 
 
 @metric("m", "transition", VTOLS)
-def transition_height_loss(view: View) -> Reading:
+def transition_height_loss(view: View) -> Measured:
     """The furthest that the aircraft sank below the height at which the transition began."""
     alt = view.truth("alt")
     return peak(alt, alt.v[0] - alt.v)
 
 
 @metric("s", f"{FLIGHT} *", "quadplane")
-def assist_time(view: View) -> Reading:
+def assist_time(view: View) -> Measured:
     """The time for which the lifting motors helped the wing, transitions included."""
     assist = view.logged("assist")
     logged_on = np.diff(assist.t, append=assist.t[-1]) < 1  # the record pauses in pure wing flight

@@ -8,7 +8,7 @@ from typing import Any
 
 from flightdeck.engine.geo import Home, turn
 from flightdeck.engine.link.dialect import command_name
-from flightdeck.engine.simulators.trainer.airframe import STEP, Airframe, limited
+from flightdeck.engine.simulators.trainer.body import STEP, Body, limited
 
 PARAMS = {
     "FRAME_CLASS": 1, "GPS1_TYPE": 1, "BATT_MONITOR": 4, "WPNAV_SPEED": 1000, "WPNAV_SPEED_UP": 250,
@@ -24,14 +24,14 @@ ALIGN_SECONDS = 14.0
 
 
 class Autopilot:
-    def __init__(self, airframe: Airframe, home: Home, params: dict[str, float]) -> None:
-        self.body, self.home = airframe, home
+    def __init__(self, body: Body, home: Home, params: dict[str, float]) -> None:
+        self.body, self.home = body, home
         self.params = {name: params.get(name, float(value)) for name, value in PARAMS.items()}
         self.now = self.heard_at = self.velocity_until = self.down_for = 0.0
         self.fix_at = self.low_for = self.waited = 0.0
         self.mode, self.armed, self.flown = "STABILIZE", False, False
         self.sticks = [0.0, 0.0, -1.0, 0.0]
-        self.goal, self.height, self.heading = 0j, 0.0, airframe.yaw
+        self.goal, self.height, self.heading = 0j, 0.0, body.yaw
         self.velocity, self.climb, self.speed = 0j, 0.0, 0.0
         self.mission: list[Any] = []
         self.item = 0

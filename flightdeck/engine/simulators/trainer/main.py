@@ -12,8 +12,8 @@ from typing import BinaryIO
 
 from flightdeck.engine.autopilots.modes import COPTER
 from flightdeck.engine.geo import Home
-from flightdeck.engine.simulators.trainer.airframe import STEP, Airframe
 from flightdeck.engine.simulators.trainer.autopilot import PARAMS, Autopilot
+from flightdeck.engine.simulators.trainer.body import STEP, Body
 from flightdeck.engine.simulators.trainer.protocol import NAME, Protocol
 
 STEPS_A_ROUND = round(0.1 / STEP)
@@ -77,7 +77,7 @@ def main(seed: str, *place: str) -> None:
     home = Home(*map(float, place))
     lines = Path("defaults.parm").read_text().splitlines()
     params = {name: float(value) for name, value in map(str.split, lines)}
-    pilot = Autopilot(Airframe(int(seed), home.heading), home, params)
+    pilot = Autopilot(Body(int(seed), home.heading), home, params)
     protocol, pipe = Protocol(pilot), Connection(sys.stdin.fileno())
     print(f"{NAME}: a practice copter, which proves nothing about firmware", flush=True)  # noqa: T201
     with Path("flight.bin").open("wb") as file, suppress(EOFError, ConnectionError):

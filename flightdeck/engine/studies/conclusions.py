@@ -34,7 +34,7 @@ STANDING_LIMITS = {
 }
 
 
-class Findings:
+class Conclusions:
     def __init__(
         self, study: Study, runs_dir: Path, entries: Sequence[Entry] | None = None
     ) -> None:

@@ -37,7 +37,7 @@ LEAD = 0.1
 Step = dict[str, Any]
 
 
-class Recovery:
+class Reconstruction:
     def __init__(self, path: Path, mission_name: str, without: Collection[str] = ()) -> None:
         """`without` are parameters that the firmware to be flown lacks."""
         self.path, self.log = path, read_log(path)
@@ -243,7 +243,7 @@ class Distance:
     """How much of the logged flight the two have in common."""
 
 
-def distance_between(recovery: Recovery, result: Result) -> Distance | None:
+def distance_between(reconstruction: Reconstruction, result: Result) -> Distance | None:
     """In three dimensions, at equal times since arming, each measured from where it armed."""
     folder = Path(result.path)
     record = read_flight(folder)
@@ -251,10 +251,13 @@ def distance_between(recovery: Recovery, result: Result) -> Distance | None:
     flown = logs.own or logs.telemetry
     if not (armed := flown.spans_of("armed")):
         return None
-    seconds = min(recovery.span.end - recovery.span.start, flown.span.end - armed[0].start)
+    seconds = min(
+        reconstruction.span.end - reconstruction.span.start, flown.span.end - armed[0].start
+    )
     times = np.arange(0, seconds, 0.1)
     gaps = np.linalg.norm(
-        _track(recovery.log, recovery.span.start + times) - _track(flown, armed[0].start + times),
+        _track(reconstruction.log, reconstruction.span.start + times)
+        - _track(flown, armed[0].start + times),
         axis=0,
     )
     return (

@@ -19,7 +19,7 @@ def limited(vector: complex, length: float) -> complex:
     return vector if abs(vector) <= length else vector / abs(vector) * length
 
 
-class Airframe:
+class Body:
     def __init__(self, seed: int, heading: float) -> None:
         self.noise = random.Random(seed)
         self.place = self.velocity = self.lean = self.drag = self.gust = 0j

@@ -14,9 +14,9 @@ from flightdeck.engine.evidence.trace import Trace, trace_run
 from flightdeck.engine.flight.stored import read_stored
 from flightdeck.engine.flight.vocabulary import VOCABULARY
 from flightdeck.engine.judge.criteria import Finding
-from flightdeck.engine.judge.findings import judge_placed, place_criteria
 from flightdeck.engine.judge.metric import Measurement
 from flightdeck.engine.judge.metrics import measure
+from flightdeck.engine.judge.placing import judge_placed, place_criteria
 from flightdeck.engine.judge.record import FlightRecord
 from flightdeck.engine.judge.verdict import decide
 from flightdeck.engine.logs.recording import Span

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from flightdeck.cli.output import say, say_json, table
+from flightdeck.cli.common.output import say, say_json, table
 from flightdeck.engine.reports.document import (
     Bullets,
     Command,

@@ -5,9 +5,9 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from flightdeck.cli.common.flying import add_batch_options, add_variations, pairs, params_of
+from flightdeck.cli.common.options import add_repo, add_settings
 from flightdeck.cli.compare import add_tolerance
-from flightdeck.cli.flying import add_batch_options, add_variations, pairs, params_of
-from flightdeck.cli.options import add_repo, add_settings
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.triage.calibrate import read_floors
 from flightdeck.engine.triage.record import SEEDS, Request

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from flightdeck.cli.output import note
+from flightdeck.cli.common.output import note
 from flightdeck.engine.events import Event, FaultChanged, Notice, StageReached, StepStarted
 from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.files import printable

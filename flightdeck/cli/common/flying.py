@@ -9,8 +9,8 @@ from pathlib import Path
 
 from attrs import evolve
 
-from flightdeck.cli.options import add_json, add_settings
-from flightdeck.cli.progress import progress
+from flightdeck.cli.common.options import add_json, add_settings
+from flightdeck.cli.common.progress import progress
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.flight.controls import Controls
 from flightdeck.engine.flight.plan import Plan

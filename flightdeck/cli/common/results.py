@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from flightdeck.cli.output import say, table
+from flightdeck.cli.common.output import say, table
 from flightdeck.engine.evidence.result import Result
 
 

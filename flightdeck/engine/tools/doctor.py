@@ -26,8 +26,8 @@ from flightdeck.engine.firmware.recipes import targets_of
 from flightdeck.engine.flight.environment import machine_state
 from flightdeck.engine.flight.plan import firmware_choices
 from flightdeck.engine.settings import Settings, data_dir, load_settings
-from flightdeck.engine.simulators.gate import why_no_gate
 from flightdeck.engine.simulators.gazebo import install
+from flightdeck.engine.simulators.lockstep import why_no_gate
 
 OK, WARNING, PROBLEM = "ok", "warning", "problem"
 ENOUGH_BYTES = 500e6
