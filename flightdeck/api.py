@@ -20,7 +20,7 @@ from flightdeck.engine.studies import replay as replays
 from flightdeck.engine.studies.executor import fly_all
 from flightdeck.engine.studies.planning import plan_suite
 from flightdeck.engine.studies.replay import Replay as Replay
-from flightdeck.engine.studies.suite import find_scenarios
+from flightdeck.engine.studies.suite import find_one
 from flightdeck.engine.tools.checking import check_file
 
 
@@ -37,7 +37,7 @@ def run(
 ) -> Result:
     """Fly one scenario. Bad input raises InputError; whatever happens in flight is a Result."""
     settings = load_settings(firmware=firmware, model=model, speed=speed, runs_dir=runs_dir)
-    return fly_all(plan_suite([_only(scenario)], settings, seed, inputs, params))[0]
+    return fly_all(plan_suite([find_one(scenario)], settings, seed, inputs, params))[0]
 
 
 def run_suite(
@@ -76,7 +76,7 @@ def launch(
 
 def check(file: str | Path) -> str:
     """Validate a scenario, procedure, mission or parameter file, and return the hash of its meaning."""
-    return check_file(_only(file), load_settings()).hash
+    return check_file(find_one(file), load_settings()).hash
 
 
 def load_run(run: Result | str | Path = "latest", *, runs_dir: str | Path | None = None) -> Result:
@@ -91,7 +91,7 @@ def judge(
     runs_dir: str | Path | None = None,
 ) -> Result:
     """Judge a run again without flying, by its own scenario or by one with other criteria."""
-    return judge_again(_folder(run, runs_dir), _only(scenario) if scenario else None)
+    return judge_again(_folder(run, runs_dir), find_one(scenario) if scenario else None)
 
 
 def replay(
@@ -107,13 +107,6 @@ def replay(
         load_settings(runs_dir=runs_dir or folder.parent),
         str(firmware) if firmware else None,
     )
-
-
-def _only(word: str | Path) -> Path:
-    first, *others = find_scenarios([word])
-    if others:
-        raise InputError(f"'{word}' names {len(others) + 1} files", "Name one, or use run_suite.")
-    return first
 
 
 def _folder(run: Result | str | Path, runs_dir: str | Path | None) -> Path:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -12,10 +13,11 @@ from textual.app import App, SystemCommand
 from textual.binding import BindingType
 from textual.screen import ModalScreen, Screen
 
+from flightdeck.actions import ACTIONS, bindings
 from flightdeck.engine.errors import FlightdeckError, nearest
 from flightdeck.engine.files import printable
 from flightdeck.engine.settings import Settings
-from flightdeck.keymap import ACTIONS, Keymap, bindings
+from flightdeck.keymap import Keymap
 from flightdeck.screens import lazily
 from flightdeck.screens.dialogs import Confirm, Help, Pick
 from flightdeck.screens.start import StartScreen
@@ -83,6 +85,14 @@ class Flightdeck(App[None]):
             timeout=12,
         )
 
+    @contextmanager
+    def complaining(self) -> Iterator[None]:
+        """What goes wrong inside is shown, and the rest of the block is left out."""
+        try:
+            yield
+        except (FlightdeckError, OSError) as error:
+            self.complain(error)
+
     async def watch_code(self) -> None:
         """Screens are imported when first shown, so a half-updated flightdeck could misbehave."""
         now = await asyncio.to_thread(_code_times)
@@ -100,13 +110,8 @@ class Flightdeck(App[None]):
 
     def action_go(self, where: str) -> None:
         if not isinstance(self.screen, ModalScreen):
-            self.switch_mode(
-                where
-                if where != "fly"
-                else "cockpit"
-                if self.hangar and self.hangar.session
-                else "start"
-            )
+            flight = "cockpit" if self.hangar and self.hangar.session else "start"
+            self.switch_mode(flight if where == "fly" else where)
 
     def opened_hangar(self) -> Hangar:
         from flightdeck.hangar import Hangar
@@ -115,12 +120,13 @@ class Flightdeck(App[None]):
         return self.hangar
 
     def launch(self, plan: Plan, by_hand: bool) -> None:
-        try:
+        with self.complaining():
             self.opened_hangar().launch(plan, by_hand)
-        except (FlightdeckError, OSError) as error:
-            self.complain(error)
-        else:
             self.switch_mode("cockpit")
+
+    def action_cancel_errand(self) -> None:
+        if self.hangar and self.hangar.errand:
+            self.hangar.errand.cancel()
 
     def action_help(self) -> None:
         if not isinstance(self.screen, ModalScreen):
@@ -147,7 +153,7 @@ class Flightdeck(App[None]):
         self.action_leave()
 
     def action_leave(self) -> None:
-        if self.hangar and (self.hangar.flying or self.hangar.studying):
+        if self.hangar and (self.hangar.flying or self.hangar.busy):
             self.push_screen(
                 Confirm("Quit", "A flight is under way. End it, keep its run, and quit?", self.exit)
             )

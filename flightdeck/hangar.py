@@ -4,24 +4,21 @@ from __future__ import annotations
 
 import gc
 import os
-import shutil
-import sys
 import tempfile
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.flight.plan import Plan
-from flightdeck.engine.link.forwarding import LOOPBACK, Ports
+from flightdeck.engine.link.forwarding import Ports
+from flightdeck.engine.link.mavproxy import MAVPROXY_FIX, mavproxy_command
 from flightdeck.engine.live.errands import Errand, flying_study
 from flightdeck.engine.live.session import Session
+from flightdeck.engine.live.user_scripts import script_command
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.studies.study import Study
-from flightdeck.engine.tools.doctor import MAVPROXY_FIX
 from flightdeck.widgets.program import Program
 
-# Its defaults would listen on every interface, and download terrain.
-MAVPROXY_MODULES = "mode,arm,param,rc,wp,fence,rally,cmdlong,misc,relay"
 NO_MAVPROXY = (
     f"MAVProxy is not on PATH. Install it, then open this pane again:\n\n  {MAVPROXY_FIX}\n"
 )
@@ -30,7 +27,7 @@ NO_MAVPROXY = (
 class Hangar:
     def __init__(self, settings: Settings, complain: Callable[[str], None]) -> None:
         self.session: Session | None = None
-        self.study: Errand | None = None
+        self.errand: Errand | None = None
         """A campaign, an experiment or an investigation. Each fills the machine, so there is one."""
         self.programs: dict[str, Program] = {}
         self.ports = Ports(settings)
@@ -46,16 +43,16 @@ class Hangar:
         return bool(self.session and self.session.flying)
 
     @property
-    def studying(self) -> bool:
-        return bool(self.study and self.study.flying)
+    def busy(self) -> bool:
+        return bool(self.errand and self.errand.flying)
 
     def fly_study(self, study: Study, plans: Sequence[Plan]) -> None:
         self.begin(lambda: flying_study(study, plans))
 
     def begin(self, errand: Callable[[], Errand]) -> None:
-        if self.study and self.studying:
-            raise InputError(f"{self.study.name} is under way", "Wait for it, or cancel it.")
-        self.study = errand()
+        if self.errand and self.busy:
+            raise InputError(f"{self.errand.name} is under way", "Wait for it, or cancel it.")
+        self.errand = errand()
 
     def launch(self, plan: Plan, by_hand: bool) -> None:
         if self.flying:
@@ -64,10 +61,8 @@ class Hangar:
         shell = Program() if plan.firmware.family == "px4" else None
         self.session = Session(plan, by_hand, self.ports, shell.open_pty() if shell else None)
         if shell:
-            shell.copy_to, self.programs["console"] = (
-                self.session.flight.folder / "console.log",
-                shell,
-            )
+            shell.copy_to = self.session.flight.folder / "console.log"
+            self.programs["console"] = shell
         self.session.start()
 
     def program(self, name: str) -> Program:
@@ -77,8 +72,7 @@ class Hangar:
         return self.programs[name]
 
     def run_script(self, path: Path) -> Program:
-        interpreter = {".py": [sys.executable], ".sh": ["sh"]}.get(path.suffix, [])
-        return self._start("script", [*interpreter, str(path.absolute())])
+        return self._start("script", script_command(path))
 
     def _start(self, name: str, command: list[str]) -> Program:
         self.end(name)
@@ -95,20 +89,15 @@ class Hangar:
             return [os.environ.get("SHELL") or "sh"]
         if name == "console":
             return ["tail", "-n", "+1", "-f", str(self.session.flight.folder / "console.log")]
-        if not (mavproxy := shutil.which("mavproxy.py") or shutil.which("mavproxy")):
-            return []
-        return [
-            mavproxy, f"--master=udpout:{LOOPBACK}:{self.ports.mavproxy_port}", "--streamrate=-1",
-            f"--default-modules={MAVPROXY_MODULES}", f"--state-basedir={self._scratch.name}",
-        ]  # fmt: skip
+        return mavproxy_command(self.ports.mavproxy_port, self._scratch.name)
 
     def end(self, name: str) -> None:
         if program := self.programs.pop(name, None):
             program.close()
 
     def close(self) -> None:
-        if self.study:
-            self.study.close()
+        if self.errand:
+            self.errand.close()
         if self.session:
             self.session.close()
         for name in list(self.programs):

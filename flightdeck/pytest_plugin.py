@@ -27,12 +27,13 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
-    if not parent.config.getoption("--scenarios") or file_path.suffix.lower() not in (
-        ".yaml",
-        ".yml",
-    ):
+    if not parent.config.getoption("--scenarios"):
         return None
+    from flightdeck.engine.spec.library import is_yaml
     from flightdeck.engine.studies.suite import belongs
+
+    if not is_yaml(file_path):
+        return None
 
     named = [path for path in file_path.parents if parent.session.isinitpath(path)]
     if parent.session.isinitpath(file_path) or belongs(file_path, (named or file_path.parents)[0]):

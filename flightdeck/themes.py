@@ -8,9 +8,9 @@ from typing import Any
 from textual.color import Color, ColorParseError
 from textual.theme import BUILTIN_THEMES, Theme
 
-from flightdeck.engine.errors import InputError, nearest
-from flightdeck.engine.files import bundled
-from flightdeck.engine.settings import config_dir, read_toml
+from flightdeck.engine.errors import InputError, refuse_unknown
+from flightdeck.engine.folders import bundled, config_dir
+from flightdeck.engine.tomlfile import read_toml
 
 COLOURS = (
     "background",
@@ -41,26 +41,26 @@ def load_themes() -> tuple[dict[str, Theme], list[str]]:
 def _values(path: Path) -> dict[str, Any]:
     values = {}
     for name, value, where in read_toml(path):
-        if name not in (*COLOURS, *FLAGS):
-            raise InputError(f"unknown key '{name}'", nearest(name, (*COLOURS, *FLAGS)), where)
+        refuse_unknown([name], (*COLOURS, *FLAGS), "unknown key '{}'", where)
         if name in FLAGS and not isinstance(value, bool):
             raise InputError(f"{name} cannot be {value!r}", "Give true or false.", where)
-        try:
-            values[name] = value if name in FLAGS or not Color.parse(str(value)) else str(value)
-        except (ColorParseError, ValueError):
-            raise InputError(
-                f"{value!r} is not a colour", 'Write it like "#62b0ff".', where
-            ) from None
+        values[name] = value if name in FLAGS else _colour(value, where)
     return values
+
+
+def _colour(value: object, where: str) -> str:
+    try:
+        Color.parse(str(value))
+    except (ColorParseError, ValueError):
+        raise InputError(f"{value!r} is not a colour", 'Write it like "#62b0ff".', where) from None
+    return str(value)
 
 
 def _read(path: Path) -> Theme:
     """What a theme leaves out comes from the bundled dark or light one."""
     values = _values(path)
-    values = (
-        _values(bundled("themes") / ("dark.toml" if values.get("dark", True) else "light.toml"))
-        | values
-    )
+    base = "dark.toml" if values.get("dark", True) else "light.toml"
+    values = _values(bundled("themes") / base) | values
     variables = dict(BUILTIN_THEMES["ansi-dark"].variables) if values.get("ansi") else {}
     ink, paper = Color.parse(values["foreground"]), Color.parse(values["background"])
     shades = {"soft": 0.38, "rule": 0.72} if not values.get("ansi") else {}

@@ -9,8 +9,7 @@ import numpy as np
 import psutil
 
 import flightdeck
-from flightdeck.engine.autopilots.modes import COPTER
-from flightdeck.engine.logs.recording import EMPTY, Recording, Series, Span
+from flightdeck.engine.logs.recording import EMPTY, Identity, Recording, Series, Span
 
 FLIGHTDECK = [sys.executable, "-m", "flightdeck"]
 
@@ -51,8 +50,7 @@ class Made(Recording):
     """A recording of the given signals at 10 Hz. `true_alt` stands for `true.alt`."""
 
     format = "made"
-    identity = ("ardupilot", "copter", "")
-    mode_table = COPTER
+    identity = Identity("ardupilot", "copter")
     said = param_changes = ()
 
     def __init__(self, **signals):
@@ -61,7 +59,7 @@ class Made(Recording):
             name.replace("true_", "true."): np.asarray(v, float) for name, v in signals.items()
         }
 
-    def table(self, name):
+    def read_table(self, name):
         return None
 
     @property

@@ -41,7 +41,7 @@ def install_and_use(source=None):
 
 async def open_cockpit():
     from flightdeck.app import Flightdeck
-    from flightdeck.engine.files import bundled
+    from flightdeck.engine.folders import bundled
     from flightdeck.engine.settings import Settings
 
     for folder in ("docs", "themes", "scenarios", "procedures"):

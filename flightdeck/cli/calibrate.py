@@ -7,25 +7,20 @@ from pathlib import Path
 
 from attrs import asdict
 
-from flightdeck.cli.common.commits import add_scenarios
+from flightdeck.cli.common.commits import add_suite
 from flightdeck.cli.common.documents import report
 from flightdeck.cli.common.flying import add_batch_options, add_flight_options, batch_of, plans_of
-from flightdeck.cli.common.options import settings_of
+from flightdeck.cli.common.options import add_file, settings_of
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.flight.plan import why_skipped
-from flightdeck.engine.triage.calibrate import calibrate, floors_document, floors_of, write_floors
+from flightdeck.engine.records import write_record
+from flightdeck.engine.triage.calibrate import calibrate, floors_document, floors_of
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_scenarios(parser)
+    add_suite(parser)
     parser.add_argument("-n", type=int, default=20, help="Seeds of each scenario. Default: 20.")
-    parser.add_argument(
-        "--out",
-        type=Path,
-        default=Path("floors.json"),
-        metavar="FILE",
-        help="Default: floors.json.",
-    )
+    add_file(parser, "--out", "Default: floors.json.", Path("floors.json"))
     add_flight_options(parser, seed=False)
     add_batch_options(parser, resumes=True, shards=False)
 
@@ -40,6 +35,6 @@ def run(arguments: Namespace) -> int:
         spreads = calibrate([each for each in plans if not why_skipped(each)], arguments.n, batch)
     floors = floors_of(spreads)
     if measured := any(floors.floors.values()):
-        write_floors(arguments.out, floors)
+        write_record(arguments.out, floors)
     report(floors_document(spreads, arguments.out), asdict(floors), arguments.json)
     return 0 if measured else 3

@@ -3,25 +3,12 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Sequence
 
-from flightdeck.cli.common.documents import report
-from flightdeck.cli.common.flying import (
-    add_batch_options,
-    add_flight_options,
-    batch_of,
-    only_plan,
-    pairs,
-)
-from flightdeck.cli.common.options import settings_of
-from flightdeck.cli.common.output import note
-from flightdeck.engine.flight.plan import Plan
-from flightdeck.engine.judge.verdict import EXIT_CODES, overall
-from flightdeck.engine.settings import Settings
+from flightdeck.cli.common.flying import add_batch_options, add_flight_options, only_plan
+from flightdeck.cli.common.options import add_repeated, pairs, settings_of
+from flightdeck.cli.common.studies import fly_study
 from flightdeck.engine.spec.ranges import parse_range
-from flightdeck.engine.studies.batch import shard_of
-from flightdeck.engine.studies.conclusions import Conclusions
-from flightdeck.engine.studies.study import Study, plan_study, preset_ranges
+from flightdeck.engine.studies.study import plan_campaign
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -33,13 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         dest="count",
         help="How many seeds, from --seed on. Default: 10.",
     )
-    parser.add_argument(
-        "--vary",
-        action="append",
-        default=[],
-        metavar="NAME=LOW..HIGH",
-        help="Draw an input, a parameter or `heading`.",
-    )
+    add_repeated(parser, "--vary", "NAME=LOW..HIGH", "Draw an input, a parameter or `heading`.")
     parser.add_argument(
         "--preset", metavar="NAME|FILE", help="Ranges for the conditions, such as `realistic`."
     )
@@ -53,25 +34,5 @@ def run(arguments: Namespace) -> int:
     given = {
         name: parse_range(text, "--vary") for name, text in pairs(arguments.vary, "--vary").items()
     }
-    ranges = {**preset_ranges(arguments.preset, plan), **plan.scenario.vary, **given}
-    return fly_study(
-        *plan_study(plan.scenario.id, {"": plan}, ranges, arguments.count), arguments, settings
-    )
-
-
-def fly_study(study: Study, plans: Sequence[Plan], arguments: Namespace, settings: Settings) -> int:
-    plans = shard_of(plans, arguments.shard)
-    study.save(settings.runs_dir)
-    with batch_of(arguments, settings) as batch:
-        results = batch.fly(plans)
-    conclusions = Conclusions(study, settings.runs_dir)
-    report(conclusions.document(), conclusions.to_dict(), arguments.json)
-    note(f"Wrote {conclusions.write()}")
-    if batch.controls.cancelled:
-        return 130
-    # A shard answers for its own flights. The whole is judged once all of the runs are together.
-    return (
-        EXIT_CODES[overall([each.verdict for each in results])]
-        if arguments.shard
-        else conclusions.exit_code
-    )
+    study, plans = plan_campaign(plan, arguments.count, arguments.preset, given)
+    return fly_study(study, plans, arguments, settings)

@@ -27,15 +27,8 @@ def run(arguments: Namespace) -> int:
             checked = check_file(path, settings)
         except InputError as error:
             complain(error)
-            reports.append(
-                {
-                    "path": str(path),
-                    "valid": False,
-                    "where": error.where,
-                    "problem": error.problem,
-                    "remedy": error.remedy,
-                }
-            )
+            about = {"where": error.where, "problem": error.problem, "remedy": error.remedy}
+            reports.append({"path": str(path), "valid": False, **about})
             continue
         reports.append({"valid": True, **asdict(checked)})
         for warning in checked.warnings:

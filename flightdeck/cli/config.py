@@ -7,7 +7,8 @@ from argparse import ArgumentParser, Namespace
 
 from flightdeck.cli.common.options import add_json, add_settings, settings_of
 from flightdeck.cli.common.output import say, say_json, table
-from flightdeck.engine.settings import FILE_NAME, SETTINGS, config_dir, data_dir
+from flightdeck.engine.folders import config_dir, data_dir
+from flightdeck.engine.settings import FILE_NAME, SETTINGS
 
 
 def add_arguments(parser: ArgumentParser) -> None:

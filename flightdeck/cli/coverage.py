@@ -9,26 +9,21 @@ from attrs import asdict
 from flightdeck.cli.common.commits import add_ends
 from flightdeck.cli.common.documents import report
 from flightdeck.cli.common.flying import add_batch_options, batch_of
-from flightdeck.cli.common.options import settings_of
+from flightdeck.cli.common.options import add_scenarios, settings_of
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence.index import read_index
 from flightdeck.engine.reports.document import Document
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.studies.coverage import Inventory, coverage_document, covering_runs
 from flightdeck.engine.studies.suite import load_scenarios
+from flightdeck.engine.triage.around_report import line_counts, lines_answer, lines_blocks
 from flightdeck.engine.triage.investigate import open_lab
 from flightdeck.engine.triage.lines import line_coverage
 from flightdeck.engine.triage.record import Request
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "scenarios",
-        nargs="*",
-        default=["all"],
-        metavar="SCENARIO",
-        help="Default: the bundled ones.",
-    )
+    add_scenarios(parser, ["all"], "Default: the bundled ones.")
     add_ends(parser, required=False)
     add_batch_options(parser, resumes=False, shards=False)
 
@@ -62,7 +57,8 @@ def _lines(arguments: Namespace, settings: Settings) -> int:
         lab = open_lab(request, settings, batch)
         lab.kept = False
         found = [line_coverage(lab, each) for each in lab.suite.targets]
-    sections = [(each.target, list(each.blocks())[1:]) for each in found]
-    document = Document("Line coverage", "", " ".join(each.answer for each in found), sections)
-    report(document, [asdict(each) | {"counts": each.counts} for each in found], arguments.json)
+    sections = [(each.target, list(lines_blocks(each))) for each in found]
+    document = Document("Line coverage", "", " ".join(map(lines_answer, found)), sections)
+    facts = [asdict(each) | {"counts": line_counts(each.stretches)} for each in found]
+    report(document, facts, arguments.json)
     return 3 if any(each.silent for each in found) else 0

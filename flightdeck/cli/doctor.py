@@ -31,13 +31,10 @@ def run(arguments: Namespace) -> int:
     if arguments.build and not arguments.repo:
         raise InputError("--build needs a checkout", "Add --repo DIR.")
     if arguments.repo:
+        settings = settings_of(arguments)
         with building("building") as progress:
-            checks += examine_checkout(
-                arguments.repo,
-                arguments.vehicle,
-                settings_of(arguments),
-                progress if arguments.build else None,
-            )
+            build = progress if arguments.build else None
+            checks += examine_checkout(arguments.repo, arguments.vehicle, settings, build)
     healthy = all(each.status != PROBLEM for each in checks)
     if arguments.json:
         say_json({"ok": healthy, "checks": [asdict(each) for each in checks]})

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
-from flightdeck.cli.campaign import fly_study
 from flightdeck.cli.common.flying import add_batch_options
 from flightdeck.cli.common.options import settings_of
 from flightdeck.cli.common.output import say_json, table
+from flightdeck.cli.common.studies import fly_study
 from flightdeck.engine.studies.experiment import experiment_files, find_experiment, read_experiment
 
 
@@ -29,8 +29,6 @@ def run(arguments: Namespace) -> int:
         else:
             table(questions.items())
         return 0
-    settings, experiment = (
-        settings_of(arguments),
-        read_experiment(find_experiment(arguments.experiment)),
-    )
+    settings = settings_of(arguments)
+    experiment = read_experiment(find_experiment(arguments.experiment))
     return fly_study(*experiment.plan(settings, arguments.count), arguments, settings)

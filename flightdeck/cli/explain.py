@@ -11,6 +11,7 @@ from flightdeck.cli.common.documents import report
 from flightdeck.cli.common.options import add_json, add_settings, settings_of
 from flightdeck.cli.common.output import note
 from flightdeck.engine.reports.document import Document
+from flightdeck.engine.triage.around_report import explanation_blocks
 from flightdeck.engine.triage.assistant import Assistant
 from flightdeck.engine.triage.explain import explain
 from flightdeck.engine.triage.record import find_investigation
@@ -31,6 +32,7 @@ def run(arguments: Namespace) -> int:
     record.explanation = answer = explain(record, runs_dir, assistant)
     record.save(runs_dir)
     write_evidence(record, runs_dir)
-    document = Document(record.id, "", headline(record), [("Explanation", list(answer.blocks()))])
+    sections = [("Explanation", list(explanation_blocks(answer)))]
+    document = Document(record.id, "", headline(record), sections)
     report(document, asdict(answer), arguments.json)
     return 0

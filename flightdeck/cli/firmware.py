@@ -11,7 +11,6 @@ from flightdeck.cli.common.options import add_repo, settings_of
 from flightdeck.cli.common.output import note, say, say_json, table
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.firmware import registry
-from flightdeck.engine.firmware.builds import Builds
 
 HAS_SUBCOMMANDS = True
 
@@ -56,20 +55,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     if arguments.action == "remove":
         path = registry.remove(arguments.name)
-        (note if arguments.json else say)(
-            f"Removed the name {arguments.name}. {path} is still there."
-        )
-    names = list(registry.registered())
-    if arguments.action in ("add", "get"):
-        builds = (
-            _get(arguments)
-            if arguments.action == "get"
-            else registry.add(arguments.path, arguments.given_name or arguments.name)
-        )
-        names = [next(iter(builds.values())).name]
-    if arguments.action == "build":
-        names = _build(arguments)
-    entries = [_entry(name) for name in names]
+        tell = note if arguments.json else say
+        tell(f"Removed the name {arguments.name}. {path} is still there.")
+    register = {"add": _add, "get": _get, "build": _build}.get(arguments.action)
+    entries = [
+        _entry(name) for name in (register(arguments) if register else registry.registered())
+    ]
     if arguments.json:
         say_json(entries)
     elif not entries:
@@ -88,6 +79,10 @@ def _entry(name: str) -> dict[str, Any]:
         return entry | {"families": list(registry.resolve(name)), "problem": None}
     except InputError as error:
         return entry | {"families": [], "problem": error.problem}
+
+
+def _add(arguments: Namespace) -> list[str]:
+    return [registry.add(arguments.path, arguments.given_name or arguments.name)]
 
 
 def _build(arguments: Namespace) -> list[str]:
@@ -110,7 +105,7 @@ def _build(arguments: Namespace) -> list[str]:
     return names
 
 
-def _get(arguments: Namespace) -> Builds:
+def _get(arguments: Namespace) -> list[str]:
     from rich.console import Console
     from rich.progress import BarColumn, DownloadColumn, Progress, TransferSpeedColumn
 
@@ -121,10 +116,8 @@ def _get(arguments: Namespace) -> Builds:
     columns = ("Downloading", BarColumn(), DownloadColumn(), TransferSpeedColumn())
     with Progress(*columns, console=Console(stderr=True), disable=not sys.stderr.isatty()) as bar:
         task = bar.add_task("", total=None)
-        return get(
-            arguments.vehicle,
-            arguments.version,
-            url,
-            lambda done, total: bar.update(task, completed=done, total=total),
-            arguments.name,
-        )
+
+        def received(done: int, total: int | None) -> None:
+            bar.update(task, completed=done, total=total)
+
+        return [get(arguments.vehicle, arguments.version, url, received, arguments.name)]

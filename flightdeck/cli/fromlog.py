@@ -7,29 +7,24 @@ from pathlib import Path
 
 from attrs import asdict
 
-from flightdeck.cli.common import results as show
-from flightdeck.cli.common.options import add_json, add_settings, settings_of
+from flightdeck.cli.common.flying import watched
+from flightdeck.cli.common.options import add_file, add_json, add_settings, settings_of
 from flightdeck.cli.common.output import say, say_json
-from flightdeck.cli.common.progress import progress
+from flightdeck.cli.common.results import say_footer, say_headline, say_note
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence.result import Result
-from flightdeck.engine.files import write_atomically
-from flightdeck.engine.flight.controls import Controls
+from flightdeck.engine.files import write_atomically, writing
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.spec.paramfile import read_params
-from flightdeck.engine.studies.executor import cancelling_on_signals, fly_all
+from flightdeck.engine.studies.executor import fly_all
 from flightdeck.engine.studies.planning import plan_suite
-from flightdeck.engine.tools.fromlog import Reconstruction, distance_between
+from flightdeck.engine.tools.fromlog import Reconstruction
+from flightdeck.engine.tools.tracks import Distance, distance_between
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("log", type=Path, metavar="LOG")
-    parser.add_argument(
-        "--out",
-        type=Path,
-        metavar="FILE",
-        help="Default: the log's name with .yaml, in this folder.",
-    )
+    add_file(parser, "--out", "Default: the log's name with .yaml, in this folder.")
     parser.add_argument("--force", action="store_true", help="Replace the file if it exists.")
     parser.add_argument(
         "--check",
@@ -42,68 +37,71 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     out, settings = arguments.out or Path(f"{arguments.log.stem}.yaml"), settings_of(arguments)
-    mission = out.with_suffix(".waypoints")
-    reconstruction = Reconstruction(arguments.log, mission.name)
-    if any(each.exists() and each.samefile(arguments.log) for each in (out, mission)):
-        raise InputError("is the log itself", "Choose another file with --out.", out)
-    for path, text in ((out, reconstruction.text), (mission, reconstruction.mission_text)):
-        if text and path.exists() and path.read_bytes() != text.encode() and not arguments.force:
-            raise InputError(
-                "exists already", "Choose another with --out, or replace it with --force.", path
-            )
-    _write(reconstruction, out, mission)
-    result = _fly(out, settings) if arguments.check else None
-    if (
-        result
-        and result.code == "param_missing"
-        and (known := Path(result.path) / "params.parm").exists()
-    ):
-        reconstruction = Reconstruction(
-            arguments.log,
-            mission.name,
-            reconstruction.log.params.keys() - read_params(known).keys(),
-        )
-        _write(reconstruction, out, mission)
-        result = _fly(out, settings)
-    distance = distance_between(reconstruction, result) if result else None
+    made = Reconstruction(arguments.log, out.with_suffix(".waypoints").name)
+    _refuse_to_replace(made, out, arguments.force)
+    _write(made, out)
+    result = distance = None
+    if arguments.check:
+        made, result = _fly(made, out, settings)
+        distance = distance_between(made.log, made.span, result)
     if arguments.json:
+        facts = {"scenario": str(out), "unrecovered": made.unrecovered}
         say_json(
-            {
-                "scenario": str(out),
-                "unrecovered": reconstruction.unrecovered,
-                "distance": distance and asdict(distance),
-                "result": result and result.to_dict(),
-            }
+            facts
+            | {"distance": distance and asdict(distance), "result": result and result.to_dict()}
         )
     else:
-        say(
-            f"Wrote {out}"
-            + (f" and {mission}" if reconstruction.mission_text else "")
-            + ". Not recovered:"
-        )
-        for line in reconstruction.unrecovered:
-            say(f"  {line}")
-        if result:
-            show.headline(result)
-            show.footer(result)
-            apart = (
-                distance
-                and f"{distance.mean:.2f} m apart on average and {distance.largest:.2f} m at most"
-            )
-            say(f"The tracks are {apart}." if apart else "There are no two tracks to compare.")
-            if result.note:
-                say(result.note)
+        _say(made, out, result, distance)
     return 0 if not result else result.exit_code or (0 if distance else 3)
 
 
-def _write(reconstruction: Reconstruction, out: Path, mission: Path) -> None:
-    out.parent.mkdir(parents=True, exist_ok=True)
-    if reconstruction.mission_text:
-        write_atomically(mission, reconstruction.mission_text)
-    write_atomically(out, reconstruction.text)
+def _files(made: Reconstruction, out: Path) -> dict[Path, str]:
+    texts = {out: made.text, out.with_name(made.mission_name): made.mission_text}
+    return {path: text for path, text in texts.items() if text}
 
 
-def _fly(path: Path, settings: Settings) -> Result:
-    controls = Controls(settings.speed)
-    with cancelling_on_signals(controls), progress([path.stem]) as watcher:
-        return fly_all(plan_suite([path], settings), 1, watcher, controls)[0]
+def _refuse_to_replace(made: Reconstruction, out: Path, force: bool) -> None:
+    for path, text in _files(made, out).items():
+        if path.exists() and path.samefile(made.path):
+            raise InputError("is the log itself", "Choose another file with --out.", path)
+        if path.exists() and path.read_bytes() != text.encode() and not force:
+            remedy = "Choose another with --out, or replace it with --force."
+            raise InputError("exists already", remedy, path)
+
+
+def _write(made: Reconstruction, out: Path) -> None:
+    for path, text in _files(made, out).items():
+        with writing(path):
+            write_atomically(path, text)
+
+
+def _fly(made: Reconstruction, out: Path, settings: Settings) -> tuple[Reconstruction, Result]:
+    """If the firmware lacks some of the log's parameters, it is made and flown again without."""
+
+    def once() -> Result:
+        with watched(settings, [out.stem]) as (watcher, controls):
+            return fly_all(plan_suite([out], settings), 1, watcher, controls)[0]
+
+    result = once()
+    if result.code != "param_missing" or not (known := Path(result.path) / "params.parm").exists():
+        return made, result
+    lacking = made.log.params.keys() - read_params(known).keys()
+    _write(made := Reconstruction(made.path, made.mission_name, lacking), out)
+    return made, once()
+
+
+def _say(made: Reconstruction, out: Path, result: Result | None, distance: Distance | None) -> None:
+    say(f"Wrote {' and '.join(map(str, _files(made, out)))}. Not recovered:")
+    for line in made.unrecovered:
+        say(f"  {line}")
+    if not result:
+        return
+    say_headline(result)
+    say_footer(result)
+    if distance:
+        say(
+            f"The tracks are {distance.mean:.2f} m apart on average and {distance.largest:.2f} m at most."
+        )
+    else:
+        say("There are no two tracks to compare.")
+    say_note(result)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from collections import Counter
 from pathlib import Path
 
 from attrs import asdict
@@ -15,24 +16,18 @@ from flightdeck.cli.common.flying import (
     plans_of,
     prepare_output,
 )
-from flightdeck.cli.common.options import settings_of
-from flightdeck.cli.compare import add_tolerance, tolerances_of
+from flightdeck.cli.common.options import add_file, add_scenarios, add_tolerance, pairs, settings_of
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.files import write_atomically
 from flightdeck.engine.reports.document import markdown
 from flightdeck.engine.reports.junit import junit_xml
 from flightdeck.engine.studies import gate
 from flightdeck.engine.studies.batch import shard_of
+from flightdeck.engine.studies.changes import Tolerances
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "scenarios",
-        nargs="*",
-        default=["scenarios"],
-        metavar="SCENARIO",
-        help="Default: the folder `scenarios`.",
-    )
+    add_scenarios(parser, ["scenarios"], "Default: the folder `scenarios`.")
     parser.add_argument(
         "--baselines",
         type=Path,
@@ -48,21 +43,21 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="N",
         help=f"With --update. Default: {gate.SEEDS}.",
     )
-    parser.add_argument("--junit", type=Path, metavar="FILE", help="Write JUnit XML.")
-    parser.add_argument("--summary", type=Path, metavar="FILE", help="Write a Markdown summary.")
+    add_file(parser, "--junit", "Write JUnit XML.")
+    add_file(parser, "--summary", "Write a Markdown summary.")
     add_tolerance(parser)
     add_flight_options(parser, seed=False)
     add_batch_options(parser, resumes=False)
 
 
 def run(arguments: Namespace) -> int:
-    settings, tolerances = settings_of(arguments), tolerances_of(arguments)
+    settings = settings_of(arguments)
+    tolerances = Tolerances(pairs(arguments.tolerance, "--tolerance"))
     plans = plans_of(arguments.scenarios, arguments, settings)
     paths = [gate.baseline_path(arguments.baselines, each) for each in plans]
-    for path in sorted({each for each in paths if paths.count(each) > 1}):
-        raise InputError(
-            "would be the baseline of two scenarios", "Name each once, and no two alike.", path
-        )
+    if shared := [path for path, count in Counter(paths).items() if count > 1]:
+        remedy = "Name each once, and no two alike."
+        raise InputError("would be the baseline of two scenarios", remedy, shared[0])
     if arguments.seeds < 1:
         raise InputError(f"cannot be {arguments.seeds}", "Give 1 or more.", "--seeds")
     plans = shard_of(plans, arguments.shard)

@@ -6,12 +6,13 @@ from argparse import ArgumentParser, Namespace
 
 from attrs import asdict
 
-from flightdeck.cli.common.commits import add_ends, add_scenarios
+from flightdeck.cli.common.commits import add_ends, add_suite
 from flightdeck.cli.common.documents import report
 from flightdeck.cli.common.options import add_json, settings_of
 from flightdeck.engine.firmware.git import open_repo
 from flightdeck.engine.firmware.recipes import targets_of
 from flightdeck.engine.reports.document import Document
+from flightdeck.engine.triage.around_report import impact_answer, impact_blocks
 from flightdeck.engine.triage.cases import Scenarios
 from flightdeck.engine.triage.impact import impact_of
 from flightdeck.engine.triage.record import Request
@@ -19,7 +20,7 @@ from flightdeck.engine.triage.record import Request
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_ends(parser, builds=False)
-    add_scenarios(parser)
+    add_suite(parser)
     parser.add_argument(
         "--plan", action="store_true", help="List what `investigate --targeted` would fly."
     )
@@ -34,8 +35,8 @@ def run(arguments: Namespace) -> int:
         Request(str(repo.path), good.id, bad.id, arguments.scenarios), targets, settings
     )
     impacts = [impact_of(repo, good.id, bad.id, each, suite, settings) for each in suite.targets]
-    sections = [(each.target, list(each.blocks(arguments.plan))[1:]) for each in impacts]
-    answer = " ".join(each.answer for each in impacts)
+    sections = [(each.target, list(impact_blocks(each, plan=arguments.plan))) for each in impacts]
+    answer = " ".join(map(impact_answer, impacts))
     document = Document(f"Impact: {good.short}..{bad.short}", "", answer, sections)
     report(document, [asdict(each) for each in impacts], arguments.json)
     return 0

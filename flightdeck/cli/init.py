@@ -8,8 +8,9 @@ from pathlib import Path
 
 from flightdeck.cli.common.options import add_json
 from flightdeck.cli.common.output import note, say_json, table
-from flightdeck.engine.files import bundled, write_atomically
+from flightdeck.engine.files import write_atomically
 from flightdeck.engine.flight.vocabulary import VOCABULARY
+from flightdeck.engine.folders import bundled
 from flightdeck.engine.spec.schema import json_schema
 
 PLACES = {

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
-from flightdeck.cli.common import results as show
-from flightdeck.cli.common.options import add_run, settings_of
-from flightdeck.cli.common.output import say, say_json
-from flightdeck.engine.evidence.runs import find_run
+from flightdeck.cli.common.options import add_run, run_of
+from flightdeck.cli.common.output import say_json
+from flightdeck.cli.common.results import say_criteria, say_headline, say_note
 from flightdeck.engine.flight.rejudging import judge_again
-from flightdeck.engine.studies.suite import find_scenarios
+from flightdeck.engine.studies.suite import find_one
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -22,15 +21,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    folder = find_run(arguments.run, settings_of(arguments).runs_dir)
-    result = judge_again(
-        folder, find_scenarios([arguments.scenario])[0] if arguments.scenario else None
-    )
+    folder = run_of(arguments)
+    result = judge_again(folder, find_one(arguments.scenario) if arguments.scenario else None)
     if arguments.json:
         say_json(result.to_dict())
     else:
-        show.headline(result)
-        show.criteria(result)
-        if result.note:
-            say(result.note)
+        say_headline(result)
+        say_criteria(result)
+        say_note(result)
     return result.exit_code

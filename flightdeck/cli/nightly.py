@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from flightdeck.cli.common.commits import add_request, request_of
 from flightdeck.cli.common.documents import report
 from flightdeck.cli.common.flying import batch_of, prepare_output
-from flightdeck.cli.common.options import add_repo, settings_of
+from flightdeck.cli.common.options import add_file, add_repo, settings_of
 from flightdeck.engine.files import write_atomically
 from flightdeck.engine.reports.document import markdown
 from flightdeck.engine.triage.nightly import exit_code, nightly
@@ -24,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--since", dest="good", default="", metavar="REV", help="Take this as the last good commit."
     )
     parser.add_argument("--backfill", action="store_true", help="Investigate each day by itself.")
-    parser.add_argument("--summary", type=Path, metavar="FILE", help="Write a Markdown summary.")
+    add_file(parser, "--summary", "Write a Markdown summary.")
     add_request(parser)
 
 

@@ -6,13 +6,11 @@ from argparse import ArgumentParser, Namespace
 
 from attrs import evolve
 
-from flightdeck.cli.common import results as show
+from flightdeck.cli.common.flying import watched
 from flightdeck.cli.common.options import add_run, add_settings, settings_of
 from flightdeck.cli.common.output import say, say_json
-from flightdeck.cli.common.progress import progress
+from flightdeck.cli.common.results import say_footer, say_headline, say_note
 from flightdeck.engine.evidence.runs import find_run
-from flightdeck.engine.flight.controls import Controls
-from flightdeck.engine.studies.executor import cancelling_on_signals
 from flightdeck.engine.studies.replay import replay
 
 
@@ -29,15 +27,13 @@ def run(arguments: Namespace) -> int:
     folder = find_run(arguments.run, settings.runs_dir)
     if "runs_dir" not in settings.sources:
         settings = evolve(settings, runs_dir=folder.absolute().parent)
-    controls = Controls(settings.speed)
-    with cancelling_on_signals(controls), progress(["replay"]) as watcher:
+    with watched(settings, ["replay"]) as (watcher, controls):
         replayed = replay(folder, settings, arguments.firmware, watcher, controls)
     if arguments.json:
         say_json(replayed.to_dict())
     else:
-        show.headline(replayed.again)
-        show.footer(replayed.again)
+        say_headline(replayed.again)
+        say_footer(replayed.again)
         say(f"{replayed.outcome.upper()} {replayed.detail}")
-        if replayed.again.note:
-            say(replayed.again.note)
+        say_note(replayed.again)
     return replayed.exit_code

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import sys
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from flightdeck.cli.common.options import add_json, add_settings, settings_of
 from flightdeck.cli.common.output import note, say_json
 from flightdeck.engine.errors import InputError
-from flightdeck.engine.evidence.result import read_flight, read_result
+from flightdeck.engine.evidence.recorded import telemetry_of
+from flightdeck.engine.evidence.result import read_result
 from flightdeck.engine.evidence.runs import find_run, is_run
 from flightdeck.engine.files import write_atomically
-from flightdeck.engine.logs.run import read_telemetry
 from flightdeck.engine.reports.document import Document, html, markdown
 from flightdeck.engine.reports.log_report import LogReport, mode_spans
 from flightdeck.engine.reports.run_report import stored_report
@@ -32,48 +34,44 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     path = Path(arguments.source)
-    if path.name != "result.json" and (
-        path.is_file()
-        or (path.suffix.lower() in (".bin", ".log", ".ulg", ".tlog") and not path.is_dir())
-    ):
+    named_as_log = path.suffix.lower() in (".bin", ".log", ".ulg", ".tlog") and not path.is_dir()
+    if named_as_log or (path.is_file() and path.name != "result.json"):
         report = LogReport(path)
-        document, facts = report.document(), report.to_dict()
+        document, facts = report.document(), report.to_dict
         for line in report.notes:
             note(f"{path}: {line}")
     else:
         folder = find_run(path, settings_of(arguments).runs_dir)
-        document, record = stored_report(folder), read_flight(folder)
-        modes = mode_spans(read_telemetry(folder, record.home, record.vehicle))
-        facts = read_result(folder).to_dict() | {
-            "answer": document.answer,
-            "format": "run",
-            "duration": record.end,
-            "modes": modes,
-        }
+        document = stored_report(folder)
+        facts = partial(_run_facts, folder, document)
     if arguments.out:
         _write(document, arguments.out, path)
     if arguments.json:
-        say_json(facts)
+        say_json(facts())
     elif not arguments.out:
         sys.stdout.write(markdown(document))
     return 0
+
+
+def _run_facts(folder: Path, document: Document) -> dict[str, Any]:
+    result = read_result(folder)
+    return result.to_dict() | {
+        "answer": document.answer,
+        "format": "run",
+        "duration": result.sim_seconds,
+        "modes": mode_spans(telemetry_of(folder)),
+    }
 
 
 def _write(document: Document, out: Path, source: Path) -> None:
     renderers = {".html": html, ".htm": html, ".md": markdown}
     if is_run(out) or (is_run(out.parent) and out.exists()):
         raise InputError("belongs to a run, which is never changed", "Name another place.", out)
-    if out.is_file() and (
-        out.suffix.lower() not in renderers or (source.is_file() and out.samefile(source))
-    ):
-        raise InputError(
-            "would be overwritten, and is not a report",
-            "Name a .html or .md file, or a folder.",
-            out,
-        )
-    for target in (
-        [out] if out.suffix.lower() in renderers else [out / "report.md", out / "report.html"]
-    ):
+    is_report = out.suffix.lower() in renderers
+    if out.is_file() and (not is_report or (source.is_file() and out.samefile(source))):
+        remedy = "Name a .html or .md file, or a folder."
+        raise InputError("would be overwritten, and is not a report", remedy, out)
+    for target in [out] if is_report else [out / "report.md", out / "report.html"]:
         target.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(target, renderers[target.suffix.lower()](document))
         note(f"Wrote {target}")

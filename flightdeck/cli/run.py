@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
-from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
 
-from flightdeck.cli.common import results as show
 from flightdeck.cli.common.flying import (
     add_batch_options,
     add_flight_options,
@@ -15,29 +12,29 @@ from flightdeck.cli.common.flying import (
     plans_of,
     prepare_output,
 )
-from flightdeck.cli.common.options import add_settings, settings_of
+from flightdeck.cli.common.options import add_file, add_scenarios, add_settings, settings_of
 from flightdeck.cli.common.output import note, say, say_json, table
+from flightdeck.cli.common.results import say_criteria, say_footer, say_headline
 from flightdeck.engine.errors import Cause
-from flightdeck.engine.evidence.result import TRAINER_NOTE, Result
+from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.files import write_atomically
 from flightdeck.engine.firmware.registry import GET_FIRMWARE
 from flightdeck.engine.flight.environment import prepare_only
 from flightdeck.engine.flight.plan import Plan
-from flightdeck.engine.judge.verdict import EXIT_CODES, overall
+from flightdeck.engine.flight.vocabulary import VOCABULARY
+from flightdeck.engine.judge.verdict import CANCELLED_EXIT_CODE, exit_code_of
+from flightdeck.engine.spec.streams import stream_warnings
 from flightdeck.engine.studies.batch import shard_of
-from flightdeck.engine.studies.planning import warnings_of
+from flightdeck.engine.words import TRAINER_NOTE, counted
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "scenarios",
-        nargs="*",
-        metavar="SCENARIO",
-        help="A bundled name, a file, a folder, a glob or `all`. Default: hover.",
+    add_scenarios(
+        parser, ["hover"], "A bundled name, a file, a folder, a glob or `all`. Default: hover."
     )
     add_flight_options(parser)
     add_batch_options(parser, resumes=False, retries=0)
-    parser.add_argument("--junit", type=Path, metavar="FILE", help="Write JUnit XML.")
+    add_file(parser, "--junit", "Write JUnit XML.")
     add_settings(parser, "profile", "connect", "connect_logs")
     parser.add_argument("--gui", action="store_const", const=True, help="Open Gazebo's window.")
     parser.add_argument(
@@ -49,13 +46,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     settings = settings_of(arguments)
-    plans = shard_of(
-        plans_of(arguments.scenarios or ["hover"], arguments, settings), arguments.shard
-    )
+    plans = shard_of(plans_of(arguments.scenarios, arguments, settings), arguments.shard)
     if arguments.prepare:
         return _prepare(plans, arguments.json)
     prepare_output(junit := arguments.junit)
-    for warning in dict.fromkeys(each for plan in plans for each in warnings_of(plan.scenario)):
+    warnings = (each for plan in plans for each in stream_warnings(plan.scenario, VOCABULARY))
+    for warning in dict.fromkeys(warnings):
         note(f"warning: {warning}")
     with batch_of(arguments, settings) as batch:
         results = batch.fly(plans)
@@ -68,46 +64,37 @@ def run(arguments: Namespace) -> int:
     else:
         _summarise(results, len(plans))
     if any(each.note for each in results):
-        (note if arguments.json else say)(
-            TRAINER_NOTE + ("" if settings.firmware else f" {GET_FIRMWARE}")
-        )
-    return (
-        130 if batch.controls.cancelled else EXIT_CODES[overall([each.verdict for each in results])]
-    )
+        tell = note if arguments.json else say
+        tell(TRAINER_NOTE if settings.firmware else f"{TRAINER_NOTE} {GET_FIRMWARE}")
+    if batch.controls.cancelled:
+        return CANCELLED_EXIT_CODE
+    return exit_code_of(each.verdict for each in results)
 
 
 def _prepare(plans: Sequence[Plan], as_json: bool) -> int:
     found = []
     for plan in plans:
         folder, stop = prepare_only(plan)
-        status = "ok" if not stop else "skipped" if stop.cause == Cause.UNMET else "error"
+        status, reason = "ok", None
+        if stop:
+            status, reason = "skipped" if stop.cause == Cause.UNMET else "error", stop.reason
         found.append(
-            {
-                "status": status,
-                "scenario": plan.scenario.id,
-                "path": str(folder),
-                "reason": stop and stop.reason,
-            }
+            {"status": status, "scenario": plan.scenario.id, "path": str(folder), "reason": reason}
         )
     if as_json:
         say_json(found)
     else:
         table([cell or "" for cell in each.values()] for each in found)
-    return EXIT_CODES[overall([str(each["status"]).replace("ok", "pass") for each in found])]
+    return exit_code_of(str(each["status"]).replace("ok", "pass") for each in found)
 
 
 def _summarise(results: Sequence[Result], planned: int) -> None:
     for result in results:
-        show.headline(result)
+        say_headline(result)
         if planned == 1:
-            show.criteria(result)
+            say_criteria(result)
         if result.verdict != "skipped":
-            show.footer(result)
+            say_footer(result)
     if planned > 1:
-        counts = Counter(each.verdict for each in results) + Counter(
-            {"not started": planned - len(results)}
-        )
-        say(
-            f"{planned} runs: "
-            + ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
-        )
+        unstarted = ["not started"] * (planned - len(results))
+        say(f"{planned} runs: {counted([*(each.verdict for each in results), *unstarted])}")

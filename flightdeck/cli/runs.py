@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import math
+import re
 import shutil
 from argparse import ArgumentParser, Namespace
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +14,14 @@ from flightdeck.cli.common.options import add_json, add_settings, settings_of
 from flightdeck.cli.common.output import note, say, say_json, table
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence import pruning
-from flightdeck.engine.evidence.result import TRAINER_NOTE, read_result
+from flightdeck.engine.evidence.result import read_result
 from flightdeck.engine.evidence.runs import find_run, run_dirs
+from flightdeck.engine.words import TRAINER_NOTE
+
+COLUMNS = ("verdict", "run_id", "firmware", "model", "seed", "digest", "code")
+AGES = {"s": 1, "min": 60, "m": 60, "h": 3600, "d": 86400, "": 86400, "w": 7 * 86400}
+_PREFIXES = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12}
+SIZES = {prefix + unit: size for prefix, size in _PREFIXES.items() for unit in ("", "b")}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -36,70 +45,62 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    runs_dir = settings_of(arguments).runs_dir
-    if arguments.action == "prune":
-        return _prune(runs_dir, arguments)
-    if arguments.action == "baseline":
-        folder = find_run(arguments.run or "latest", runs_dir)
-        pruning.mark_baseline(folder, not arguments.remove)
-        if arguments.json:
-            say_json({"run_id": folder.name, "baseline": not arguments.remove})
-        else:
-            say(f"{folder.name} is {'no longer' if arguments.remove else 'now'} a baseline.")
-        return 0
+    action = {"list": _list, "prune": _prune, "baseline": _baseline}[arguments.action]
+    action(settings_of(arguments).runs_dir, arguments)
+    return 0
+
+
+def _list(runs_dir: Path, arguments: Namespace) -> None:
     listed = [_entry(folder) for folder in run_dirs(runs_dir)[: arguments.limit]]
     if arguments.json:
         say_json(listed)
     elif not listed:
         note(f"There are no runs in {runs_dir}. `flightdeck run hover` makes one.")
     else:
-        columns = ("verdict", "run_id", "firmware", "model", "seed", "digest", "code")
-        rows = [
-            [
-                str(each.get(key) if each.get(key) is not None else "")[
-                    : 12 if key == "digest" else None
-                ]
-                for key in columns
-            ]
-            for each in listed
-        ]
-        table([[each.upper() for each in columns], *rows])
+        table([[each.upper() for each in COLUMNS], *map(_row, listed)])
         if any(each.get("note") for each in listed):
             say(f"trainer: {TRAINER_NOTE}")
-    return 0
 
 
-def _prune(runs_dir: Path, arguments: Namespace) -> int:
-    if arguments.run or not (arguments.older_than or arguments.max_size):
-        raise InputError(
-            "prune takes a limit, and no run", "Give --older-than 30d, --max-size 2G, or both."
-        )
-    age = (
-        pruning.quantity(arguments.older_than, pruning.AGES, "30d or 12h")
-        if arguments.older_than
-        else None
-    )
-    size = (
-        pruning.quantity(arguments.max_size, pruning.SIZES, "500M or 2G")
-        if arguments.max_size
-        else None
-    )
-    doomed = dict(pruning.prunable(runs_dir, age, size))
-    for folder in () if arguments.dry_run else doomed:
-        shutil.rmtree(folder)
+def _row(entry: dict[str, Any]) -> list[object]:
+    shown = entry | {"digest": (entry.get("digest") or "")[:12]}
+    return ["" if shown.get(key) is None else shown[key] for key in COLUMNS]
+
+
+def _baseline(runs_dir: Path, arguments: Namespace) -> None:
+    folder = find_run(arguments.run or "latest", runs_dir)
+    pruning.mark_baseline(folder, not arguments.remove)
     if arguments.json:
-        say_json(
-            {
-                "dry_run": arguments.dry_run,
-                "removed": [each.name for each in doomed],
-                "bytes": sum(doomed.values()),
-            }
-        )
+        say_json({"run_id": folder.name, "baseline": not arguments.remove})
+    else:
+        say(f"{folder.name} is {'no longer' if arguments.remove else 'now'} a baseline.")
+
+
+def _prune(runs_dir: Path, arguments: Namespace) -> None:
+    if arguments.run or not (arguments.older_than or arguments.max_size):
+        remedy = "Give --older-than 30d, --max-size 2G, or both."
+        raise InputError("prune takes a limit, and no run", remedy)
+    age = _limit(arguments.older_than, AGES, "30d or 12h")
+    doomed = dict(pruning.prunable(runs_dir, age, _limit(arguments.max_size, SIZES, "500M or 2G")))
+    if not arguments.dry_run:
+        for folder in doomed:
+            shutil.rmtree(folder)
+    names, total = [each.name for each in doomed], sum(doomed.values())
+    if arguments.json:
+        say_json({"dry_run": arguments.dry_run, "removed": names, "bytes": total})
     else:
         verb = "Would remove" if arguments.dry_run else "Removed"
         table((each.name, f"{size / 1e6:.1f} MB") for each, size in doomed.items())
-        say(f"{verb} {len(doomed)} run(s), {sum(doomed.values()) / 1e6:.1f} MB.")
-    return 0
+        say(f"{verb} {len(doomed)} run(s), {total / 1e6:.1f} MB.")
+
+
+def _limit(text: str | None, units: Mapping[str, int], example: str) -> float:
+    if not text:
+        return math.inf
+    found = re.fullmatch(r"(\d+(?:\.\d+)?) ?([a-z]*)", text.strip().lower())
+    if not found or found[2] not in units:
+        raise InputError(f"cannot read '{text}'", f"Write it like {example}.")
+    return float(found[1]) * units[found[2]]
 
 
 def _entry(folder: Path) -> dict[str, Any]:

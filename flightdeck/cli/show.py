@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
-from flightdeck.cli.common.options import add_run, settings_of
-from flightdeck.cli.common.output import note, say_json
-from flightdeck.cli.common.results import details
-from flightdeck.engine.evidence.manifest import changes
-from flightdeck.engine.evidence.result import read_result
-from flightdeck.engine.evidence.runs import find_run
+from flightdeck.cli.common.options import add_run, run_of
+from flightdeck.cli.common.output import note, say, say_json, table
+from flightdeck.cli.common.results import say_criteria, say_footer, say_headline, say_note
+from flightdeck.engine.evidence.manifest import discrepancies
+from flightdeck.engine.evidence.result import Result, own_metrics, read_result
+from flightdeck.engine.judge.record import FaultRecord, StepRecord
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -17,12 +17,53 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    folder = find_run(arguments.run, settings_of(arguments).runs_dir)
-    result = read_result(folder)
-    for each, how in changes(folder):
+    result = read_result(folder := run_of(arguments))
+    for each, how in discrepancies(folder):
         note(f"warning: {each.path} {how}")
     if arguments.json:
         say_json(result.to_dict())
     else:
-        details(result)
+        _say_all(result)
     return 0
+
+
+def _say_all(result: Result) -> None:
+    say_headline(result)
+    if result.intent:
+        say(f"  {result.intent}")
+    _say_title("Steps")
+    table(map(_step_row, result.steps), "  ")
+    if result.criteria:
+        _say_title("Criteria")
+        say_criteria(result)
+    for fault in result.faults:
+        _say_fault(fault)
+    _say_title("Metrics")
+    metrics = own_metrics(result).items()
+    table(((name, each, each.source) for name, each in metrics if each.value is not None), "  ")
+    table(((name, each) for name, each in metrics if each.value is None), "  ")
+    for each in result.advisories:
+        _say_title(f"Advisory: {each.text} Threshold: {each.threshold} ({each.origin}).")
+    say()
+    say_footer(result)
+    say(f"  reproduce: {result.reproduce}")
+    say_note(result)
+
+
+def _say_title(title: str) -> None:
+    say()
+    say(title)
+
+
+def _step_row(step: StepRecord) -> tuple[str, ...]:
+    start = "" if step.start is None else f"{step.start:6.1f} s"
+    return step.status, start, step.id, step.summary, step.detail
+
+
+def _say_fault(fault: FaultRecord) -> None:
+    _say_title(f"Fault {fault.kind} ({fault.step}), by {fault.mechanism}: {fault.how}")
+    say(f"  {'activated' if fault.activated else 'not proven'}: {fault.activation_evidence}")
+    for line in fault.response:
+        say(f"  response at {line}")
+    if fault.clearing_evidence:
+        say(f"  {'cleared' if fault.cleared else 'not cleared'}: {fault.clearing_evidence}")

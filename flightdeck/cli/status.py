@@ -4,27 +4,25 @@ from __future__ import annotations
 
 import sys
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
-from flightdeck.cli.common.options import add_json, add_settings, settings_of
+from flightdeck.cli.common.options import (
+    add_file,
+    add_json,
+    add_scenarios,
+    add_settings,
+    settings_of,
+)
 from flightdeck.cli.common.output import note, say_json
 from flightdeck.engine.evidence.index import read_index
 from flightdeck.engine.files import write_atomically
 from flightdeck.engine.reports.document import markdown
-from flightdeck.engine.studies.coverage import claims, status_document
-from flightdeck.engine.studies.models import verified
+from flightdeck.engine.studies.status import claims, status_document, verified
 from flightdeck.engine.studies.suite import load_scenarios
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "scenarios",
-        nargs="*",
-        default=["all"],
-        metavar="SCENARIO",
-        help="Those that may be untested. Default: the bundled ones.",
-    )
-    parser.add_argument("--out", type=Path, metavar="FILE", help="Write it there.")
+    add_scenarios(parser, ["all"], "Those that may be untested. Default: the bundled ones.")
+    add_file(parser, "--out", "Write it there.")
     parser.add_argument("--models", action="store_true", help="With --json: the Gazebo models.")
     add_settings(parser, "runs_dir")
     add_json(parser)

@@ -6,9 +6,8 @@ from argparse import ArgumentParser, Namespace
 
 from attrs import asdict
 
-from flightdeck.cli.common.options import add_run, settings_of
+from flightdeck.cli.common.options import add_run, run_of
 from flightdeck.cli.common.output import say, say_json
-from flightdeck.engine.evidence.runs import find_run
 from flightdeck.engine.evidence.trace import Trace
 from flightdeck.engine.flight.rejudging import trace_of
 
@@ -18,7 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    trace = trace_of(find_run(arguments.run, settings_of(arguments).runs_dir))
+    trace = trace_of(run_of(arguments))
     problems = list(trace.problems())
     if arguments.json:
         say_json({"ok": not problems, "problems": problems, **asdict(trace)})

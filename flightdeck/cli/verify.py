@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
-from flightdeck.cli.common.options import add_run, settings_of
+from flightdeck.cli.common.options import add_run, run_of
 from flightdeck.cli.common.output import say, say_json
-from flightdeck.engine.evidence.manifest import changes
-from flightdeck.engine.evidence.runs import find_run
+from flightdeck.engine.evidence.manifest import discrepancies
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -15,8 +14,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    folder = find_run(arguments.run, settings_of(arguments).runs_dir)
-    problems = [{"path": each.path, "problem": how} for each, how in changes(folder)]
+    folder = run_of(arguments)
+    problems = [{"path": each.path, "problem": how} for each, how in discrepancies(folder)]
     if arguments.json:
         say_json({"run": str(folder), "ok": not problems, "problems": problems})
     else:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from enum import StrEnum
 
 
@@ -26,6 +26,19 @@ class InputError(FlightdeckError):
     exit_code = 2
 
 
+def unknown_schema(found: object, known: int, where: str) -> InputError:
+    remedy = f"This flightdeck reads schema {known}. Correct the number, or upgrade."
+    return InputError(f"schema {found} is unknown", remedy, where)
+
+
+def refuse_unknown(
+    words: Iterable[str], known: Collection[str], problem: str, where: object = ""
+) -> None:
+    """`problem` has a `{}` for the first word that is not known."""
+    if unknown := sorted(set(words).difference(known)):
+        raise InputError(problem.replace("{}", unknown[0], 1), nearest(unknown[0], known), where)
+
+
 class Cause(StrEnum):
     """Why a flight ended before its last step."""
 
@@ -35,6 +48,10 @@ class Cause(StrEnum):
     CRASH = "crash"
     BROKEN = "broken"
     STEP = "step"
+
+
+FATAL = (Cause.CRASH, Cause.BROKEN)
+"""After these nothing more can be flown."""
 
 
 class Stop(Exception):  # noqa: N818 - an outcome of a flight rather than an error in it

@@ -1,4 +1,4 @@
-"""Reading users' text files, writing ours atomically, and finding the bundled ones."""
+"""Reading users' text files, and writing ours atomically."""
 
 from __future__ import annotations
 
@@ -7,6 +7,8 @@ import json
 import os
 import re
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +39,10 @@ def to_text(data: bytes) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ").rstrip("\x1a")
 
 
+def line_at(text: str, position: int) -> int:
+    return text.count("\n", 0, position) + 1
+
+
 def printable(text: str) -> str:
     """One line with no control character, so that users' text cannot steer a terminal."""
     return _CONTROL.sub(
@@ -45,12 +51,25 @@ def printable(text: str) -> str:
 
 
 def write_atomically(path: Path, text: str) -> None:
+    """Whole or not at all."""
     draft = path.with_name(f".{path.name}.{os.getpid()}.{threading.get_ident()}")
     try:
         draft.write_text(text, encoding="utf-8", errors="backslashreplace")
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Around the writing of a file that the user named, whose folder it makes."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        raise InputError(
+            f"cannot be written: {error.strerror}", "Choose another path.", path
+        ) from None
 
 
 def write_json(path: Path, document: object, indent: int | None = 2) -> None:
@@ -74,10 +93,3 @@ def read_json(path: Path, schema: int) -> dict[str, Any]:
 def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def bundled(name: str) -> Path:
-    """A data folder: inside the package in a wheel, beside it in a checkout."""
-    package = Path(__file__).resolve().parent.parent
-    installed = package / "bundled" / name
-    return installed if installed.exists() else package.parent / name

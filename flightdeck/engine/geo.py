@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 from attrs import frozen
 
@@ -32,6 +33,6 @@ class Home:
 DEFAULT_HOME = Home(-35.363261, 149.165230, 584.0, 353.0)
 
 
-def turn(angle: float) -> float:
-    """An angle in degrees, brought into -180..180."""
+def turn(angle: Any) -> Any:
+    """An angle in degrees, or an array of them, brought into -180..180."""
     return (angle + 180.0) % 360.0 - 180.0

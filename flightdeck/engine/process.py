@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import IO
 
 from flightdeck.engine.errors import Cause, Stop
 
@@ -20,6 +20,10 @@ LIBC = ctypes.CDLL(None, use_errno=True)
 GRACE_SECONDS = 3.0
 SET_PARENT_DEATH_SIGNAL = 1
 CLAIM_PORTS = {"cpu": 23000, "px4": 24000, "gazebo": 25000}
+
+_GUARD = 'read -r session && { read -r over || exec "$@" "$session"; }'
+
+Stream = int | IO[bytes]
 
 
 def die_with_parent(sent: signal.Signals) -> None:
@@ -32,8 +36,13 @@ def spawn(
     folder: Path,
     environment: Mapping[str, str],
     prepare: Callable[[], None] = lambda: None,
-    **streams: Any,
+    *,
+    stdin: Stream = subprocess.DEVNULL,
+    stdout: Stream = subprocess.DEVNULL,
+    stderr: Stream = subprocess.DEVNULL,
 ) -> subprocess.Popen[bytes]:
+    """`prepare` is called in the child, before it becomes the program."""
+
     def in_child() -> None:
         prepare()
         die_with_parent(signal.SIGKILL)
@@ -43,9 +52,11 @@ def spawn(
             command,
             cwd=folder,
             env={**os.environ, **environment},
+            stdin=stdin,
+            stdout=stdout,
+            stderr=stderr,
             start_new_session=True,
             preexec_fn=in_child,  # noqa: PLW1509 - it makes system calls only, and takes no lock
-            **streams,
         )
     except (OSError, subprocess.SubprocessError) as error:
         reason = f"{command[0]} did not start: {error}"
@@ -74,9 +85,11 @@ def signal_session(session: int, sent: signal.Signals) -> None:
 
 
 def end_session(
-    leader: int, ended: Callable[[], bool], first: signal.Signals = signal.SIGTERM,
+    leader: int,
+    ended: Callable[[], bool],
+    first: signal.Signals = signal.SIGTERM,
     grace: float = GRACE_SECONDS,
-) -> None:  # fmt: skip
+) -> None:
     """Ask the session to end, give its leader some time, then kill whatever is left."""
     signal_session(leader, first)
     signal_session(leader, signal.SIGCONT)
@@ -88,24 +101,44 @@ def end_session(
 
 @contextmanager
 def supervised(
-    process: subprocess.Popen[bytes], grace: float = GRACE_SECONDS
+    command: Sequence[str],
+    folder: Path,
+    environment: Mapping[str, str],
+    prepare: Callable[[], None] = lambda: None,
+    *,
+    stdout: Stream,
+    stderr: Stream = subprocess.STDOUT,
+    grace: float = GRACE_SECONDS,
 ) -> Iterator[subprocess.Popen[bytes]]:
-    """Ends a spawned process with all that it started: on leaving, or when we are killed.
+    """Spawns a process, and ends it with all that it started: on leaving, or when we are killed.
 
     The kernel takes only our own child along. For its children, a shell waits on a pipe from us.
+    The child names itself to that shell before it becomes the program, so no moment is unguarded.
     """
-    sweep = [sys.executable, "-m", __name__, str(process.pid)]
-    guard = subprocess.Popen(
-        ["sh", "-c", 'read -r line || exec "$@"', "guard", *sweep],
-        stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
-        cwd=Path(__file__).parents[2], start_new_session=True,
-    )  # fmt: skip
-    try:
-        yield process
-    finally:
-        end_session(process.pid, lambda: process.poll() is not None, grace=grace)
-        process.wait()
-        guard.communicate(b"\n")
+    with subprocess.Popen(
+        ["sh", "-c", _GUARD, "guard", sys.executable, "-m", __name__],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        cwd=Path(__file__).parents[2],
+        start_new_session=True,
+    ) as guard:
+        assert guard.stdin
+        pipe = guard.stdin.fileno()
+
+        def in_child() -> None:
+            os.write(pipe, b"%d\n" % os.getpid())
+            prepare()
+
+        process = None
+        try:
+            process = spawn(command, folder, environment, in_child, stdout=stdout, stderr=stderr)
+            yield process
+        finally:
+            if process:
+                end_session(process.pid, lambda: process.poll() is not None, grace=grace)
+                process.wait()
+            guard.communicate(b"\n" if process else b"")
 
 
 def cores() -> int:

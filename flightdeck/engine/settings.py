@@ -4,28 +4,17 @@ from __future__ import annotations
 
 import math
 import os
-import re
-import tomllib
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-import platformdirs
 from attrs import field, fields, frozen
 
 from flightdeck.engine.errors import InputError, nearest
-from flightdeck.engine.files import read_input, to_text
+from flightdeck.engine.folders import config_dir, expanded
+from flightdeck.engine.tomlfile import read_toml
 
 FILE_NAME = "flightdeck.toml"
-SCHEMA = 1
-
-
-def config_dir() -> Path:
-    return platformdirs.user_config_path("flightdeck")
-
-
-def data_dir() -> Path:
-    return platformdirs.user_data_path("flightdeck")
 
 
 def _positive(value: object) -> float:
@@ -54,7 +43,7 @@ def _text(value: object) -> str:
 def _path(value: object) -> Path:
     if value == "":
         raise ValueError
-    return Path(os.path.expanduser(_text(value)))  # noqa: PTH111 - leaves an unknown ~user as it is
+    return expanded(_text(value))
 
 
 def _words(value: object) -> tuple[str, ...]:
@@ -225,26 +214,3 @@ def _candidates(flags: Mapping[str, object]) -> Iterator[tuple[str, object, str,
     for name, value in flags.items():
         if value is not None:
             yield name, value, f"--{name.replace('_', '-')}", None
-
-
-def read_toml(path: Path) -> Iterator[tuple[str, Any, str]]:
-    """Each top-level key of a user's file but `schema`, with its value and `file:line`."""
-    text = to_text(read_input(path))
-    try:
-        document = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        line = re.search(r"at line (\d+)", str(error))
-        raise InputError(
-            f"is not valid TOML: {error}",
-            "Write name = value, with text and paths in single quotes.",
-            f"{path}:{line[1] if line else text.count(chr(10)) + 1}",
-        ) from None
-    for name, value in document.items():
-        found = re.search(rf"^[ \t\[\"']*{re.escape(name)}(?![\w-])", text, re.MULTILINE)
-        where = f"{path}:{text.count(chr(10), 0, found.start() if found else 0) + 1}"
-        if name != "schema":
-            yield name, value, where
-        elif value != SCHEMA:
-            raise InputError(
-                f"has schema {value!r}", f"This flightdeck reads schema {SCHEMA}.", where
-            )

@@ -3,22 +3,22 @@
 from __future__ import annotations
 
 import importlib
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, ClassVar, cast
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar
 
 from textual.screen import Screen
 
-if TYPE_CHECKING:
-    from flightdeck.app import Flightdeck
+from flightdeck.widgets import OnDeck
 
 
-class Page(Screen[None]):
+class Page(Screen[None], OnDeck):
     SCOPES: ClassVar[tuple[str, ...]] = ()
-    """The groups of the keymap that work here."""
+    """The groups of actions that work here."""
 
-    @property
-    def deck(self) -> Flightdeck:
-        return cast("Flightdeck", self.app)
+
+def stepped(names: Sequence[str], current: str, by: int) -> str:
+    """The name that lies so many places on, around the end. An unknown one counts as the first."""
+    return names[((names.index(current) if current in names else 0) + by) % len(names)]
 
 
 def lazily(module: str, name: str) -> Callable[[], Screen[Any]]:

@@ -11,20 +11,22 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Container, Horizontal
 
+from flightdeck.actions import bindings, textual_key
 from flightdeck.engine import events
 from flightdeck.engine.flight.startup import STAGES
 from flightdeck.engine.judge.criteria import Finding
-from flightdeck.engine.live.catalogue import scripts, scripts_folder
+from flightdeck.engine.link.dialect import number_fields
 from flightdeck.engine.live.session import Session
+from flightdeck.engine.live.user_scripts import scripts, scripts_folder
 from flightdeck.engine.logs.recording import Series
 from flightdeck.engine.signals import SIGNALS, signal_named
-from flightdeck.keymap import bindings, textual_key
+from flightdeck.engine.spec.model import in_procedure
 from flightdeck.screens.dialogs import Pick
 from flightdeck.screens.orders import Orders
 from flightdeck.widgets.bars import KeyBar, TitleBar
 from flightdeck.widgets.checklist import Checklist
-from flightdeck.widgets.horizon import Horizon, figure
-from flightdeck.widgets.ink import Ink, Line, mark
+from flightdeck.widgets.horizon import Horizon
+from flightdeck.widgets.ink import Ink, Line, figure, mark
 from flightdeck.widgets.messages import Messages, role_of
 from flightdeck.widgets.plot import Plot
 from flightdeck.widgets.plotter import Chart
@@ -35,6 +37,8 @@ from flightdeck.widgets.track import TrackMap
 
 FRAME_SECONDS = 0.25
 SLOW = ("altitude", "attitude", "track", "signal")
+
+STEP_EVENTS = (events.StepStarted, events.StepEnded)
 WINDOW_SECONDS = 60.0
 STALE_WALL_SECONDS = 2.0
 FLYING_HINTS = {
@@ -70,11 +74,8 @@ class CockpitScreen(Orders):
     _frame = 0
 
     def compose(self) -> ComposeResult:
-        self.title_bar, self.status, self.answer = (
-            TitleBar("fly"),
-            StatusLine(classes="bar"),
-            Ink(classes="bar", id="answer"),
-        )
+        self.title_bar, self.status = TitleBar("fly"), StatusLine(classes="bar")
+        self.answer = Ink(classes="bar", id="answer")
         self.plots = {name: Plot(name, id=name) for name in ("altitude", "attitude", "signal")}
         self.horizon, self.map = Horizon("horizon", id="horizon"), TrackMap("track", id="track")
         self.checklist, self.messages = Checklist("checklist", id="checklist"), Messages()
@@ -105,18 +106,13 @@ class CockpitScreen(Orders):
         self.action_hide_pane()
         self.tell([])
         plan = session.plan
-        trainer = plan.firmware.tier == "trainer"
-        what = (
-            "trainer: proves nothing about firmware"
-            if trainer
-            else f"{plan.firmware.name.rpartition('/')[2]} · {plan.model.name}"
-        )
-        self.title_bar.remark(
-            what
-            if session.by_hand or (trainer and self.size.width < 100)
-            else f"{plan.scenario.id} · {what}",
-            "odd" if trainer else "soft",
-        )
+        trainer = plan.tier == "trainer"
+        what = f"{plan.firmware.name.rpartition('/')[2]} · {plan.model.name}"
+        if trainer:
+            what = "trainer: proves nothing about firmware"
+        if not session.by_hand and (self.size.width >= 100 or not trainer):
+            what = f"{plan.scenario.id} · {what}"
+        self.title_bar.remark(what, "odd" if trainer else "soft")
 
     def tell(self, line: Line) -> None:
         self.answer.show([[(" ", ""), *line]])
@@ -127,28 +123,29 @@ class CockpitScreen(Orders):
         session, self._frame = self.session, self._frame + 1
         if session is not self._shown:
             self._begin(session)
-        flying = session.flying
+        flying = session.flying  # before its events are heard, so that the last ones are
         self._hear(session)
-        if self._over and not everything:
-            self._offer_keys(session)
-            return
         if session.ready and not self._began:
             self._began = True
             self.set_class(not session.by_hand, "-checklist")
         if not flying and not self._over:
             self._over = everything = True
             self._conclude(session)
-        reading = session.instruments.reading
-        silent = bool(reading.wall) and time.monotonic() - reading.wall > STALE_WALL_SECONDS
-        state = (
-            "ENDED"
-            if self._over
-            else "PAUSED"
-            if session.controls.paused
-            else "STALE"
-            if silent
-            else ""
-        )
+        if everything or not self._over:
+            self._draw_instruments(session, everything)
+        self._offer_keys(session)
+
+    def _state(self, session: Session) -> str:
+        """Why no data flows, if none does."""
+        if self._over:
+            return "ENDED"
+        if session.controls.paused:
+            return "PAUSED"
+        heard = session.instruments.reading.wall
+        return "STALE" if heard and time.monotonic() - heard > STALE_WALL_SECONDS else ""
+
+    def _draw_instruments(self, session: Session, everything: bool) -> None:
+        reading, state = session.instruments.reading, self._state(session)
         stale = state == "STALE" or bool(session.result and session.result.verdict == "error")
         self.status.draw(reading, session.controls.speed, state)
         self.horizon.draw(reading, stale)
@@ -159,36 +156,28 @@ class CockpitScreen(Orders):
             if everything or self._drawn.get(name) != (reading.at, stale):
                 self._drawn[name] = (reading.at, stale)
                 self._draw(name, session, stale)
-        self._offer_keys(session)
 
     def _hear(self, session: Session) -> None:
         heard = [session.events.popleft() for _ in range(len(session.events))]
-        for event in heard:
+        shown = [
+            each for each in heard if not (isinstance(each, STEP_EVENTS) and in_procedure(each.id))
+        ]
+        for event in shown:
             if isinstance(event, events.TargetSet):
                 self._targets = event.points
             elif isinstance(event, events.StageReached | events.Launched):
                 self._tell_stages(session)
-            elif isinstance(event, events.Acknowledged | events.FaultChanged) or (
-                isinstance(event, events.StepStarted | events.StepEnded) and "/" not in event.id
-            ):
+            elif isinstance(event, (events.Acknowledged, events.FaultChanged, *STEP_EVENTS)):
                 self.tell([(event.describe(), role_of(event).replace("soft", ""))])
-        routine = (events.StepStarted, events.StepEnded)
-        if shown := [each for each in heard if not (isinstance(each, routine) and "/" in each.id)]:
+        if shown:
             self.messages.entries.extend(shown)
             self.messages.draw()
 
     def _tell_stages(self, session: Session) -> None:
         reached = len(session.flight.record.stages)
-        statuses = [
-            "done" if index < reached else "running" if index == reached else ""
-            for index in range(len(STAGES))
-        ]
-        self.tell(
-            [
-                (f"{mark(status)[0]} {stage}  ", mark(status)[1])
-                for stage, status in zip(STAGES, statuses, strict=True)
-            ]
-        )
+        statuses = ["done"] * reached + ["running"] + [""] * len(STAGES)
+        marks = zip(STAGES, map(mark, statuses), strict=False)
+        self.tell([(f"{sign} {stage}  ", role) for stage, (sign, role) in marks])
 
     def _conclude(self, session: Session) -> None:
         if not (result := session.result):
@@ -235,19 +224,14 @@ class CockpitScreen(Orders):
             self.plots[id_].plot(Chart(series, span, least_range), stale)
 
     def _offer_keys(self, session: Session) -> None:
-        hints = (
-            PANE_HINTS
-            if self.pane.has_focus
-            else ENDED_HINTS
-            if self._over
-            else FLYING_HINTS
-            if session.by_hand
-            else WATCHING_HINTS
-        )
-        self.key_bar.offer(
-            ({"hide_pane": "hide pane"} if self.pane.program and not self.pane.has_focus else {})
-            | hints
-        )
+        hints = FLYING_HINTS if session.by_hand else WATCHING_HINTS
+        if self._over:
+            hints = ENDED_HINTS
+        if self.pane.has_focus:
+            hints = PANE_HINTS
+        elif self.pane.program:
+            hints = {"hide_pane": "hide pane", **hints}
+        self.key_bar.offer(hints)
 
     def on_key(self, event: keyboard.Key) -> None:
         for key, procedure in self.deck.keys.procedures.items():
@@ -272,13 +256,8 @@ class CockpitScreen(Orders):
             self.session.instruments.extra = "" if name == "none" else name
             self.set_class(name != "none", "-signal")
 
-        streamed = list(self.session.flight.link.latest.values())
-        raw = {
-            f"{each.name}.{name}": ""
-            for each in streamed
-            for name, code in zip(each.layout.fields, each.layout.codes, strict=True)
-            if code[-1] != "s"
-        }
+        streamed = list(self.session.flight.link.latest)
+        raw = {f"{each}.{name}": "" for each in streamed for name in number_fields(each)}
         named = {name: each.doc for name, each in SIGNALS.items() if each.kind != "mode"}
         self.app.push_screen(Pick("Plot", {"none": "Remove the plot", **named, **raw}, chosen))
 
@@ -293,13 +272,8 @@ class CockpitScreen(Orders):
 
         own = scripts_folder(self.deck.settings)
         found = {each.name: each for each in reversed(scripts(self.deck.settings))}
-        self.app.push_screen(
-            Pick(
-                "Script",
-                {name: "" if found[name].parent == own else "example" for name in reversed(found)},
-                chosen,
-            ),
-        )
+        choices = {name: "" if found[name].parent == own else "example" for name in reversed(found)}
+        self.app.push_screen(Pick("Script", choices, chosen))
 
     def _open_pane(self, title: str, program: Program) -> None:
         self.add_class("-pane")

@@ -10,14 +10,13 @@ from textual.containers import Horizontal
 
 from flightdeck.engine.evidence.opened import OpenedRun
 from flightdeck.engine.flight.setup import ASPECTS
-from flightdeck.engine.signals import SIGNALS
 from flightdeck.engine.studies.changes import COLUMNS, cells_of
 from flightdeck.engine.studies.compare import Comparison
 from flightdeck.screens import Page
 from flightdeck.screens.dialogs import Pick
-from flightdeck.screens.run import cell, status_cell
 from flightdeck.widgets.bars import KeyBar, TitleBar
 from flightdeck.widgets.ink import Ink, mark
+from flightdeck.widgets.playback import SIGNAL_CHOICES
 from flightdeck.widgets.plot import Plot
 from flightdeck.widgets.plotter import Chart
 from flightdeck.widgets.table import RowTable
@@ -33,9 +32,7 @@ class CompareScreen(Page):
         self.comparison = Comparison([run.result], [baseline.result], ASPECTS)
 
     def compose(self) -> ComposeResult:
-        self.table = RowTable(
-            classes="box", cursor_type="row", cursor_foreground_priority="renderable"
-        )
+        self.table = RowTable()
         yield TitleBar("runs")
         yield Ink(id="answer")
         yield Horizontal(*(Plot(name, id=name) for name in self.sides), classes="row")
@@ -45,27 +42,14 @@ class CompareScreen(Page):
     def on_mount(self) -> None:
         comparison = self.comparison
         sign, role = mark(comparison.outcome)
-        differing = (
-            f"They differ in {', '.join(comparison.differing)}."
-            if comparison.differing
-            else "Their setup is the same."
-        )
+        aspects = ", ".join(comparison.differing)
+        setups = f"They differ in {aspects}." if aspects else "Their setup is the same."
         note = " The trainer proves nothing about firmware." if comparison.runs[0].note else ""
         divergence = f"As flights, {comparison.divergence}." if comparison.divergence else ""
-        self.query_one("#answer", Ink).show(
-            [
-                [(f"{sign} {comparison.answer}", role)],
-                [(differing + note, "")],
-                [(divergence, "soft")],
-            ]
-        )
-        self.table.add_columns(*(each.lower() for each in COLUMNS))
-        for change in sorted(
-            comparison.changes,
-            key=lambda each: (not each.bad, each.outcome in ("identical", "unchanged")),
-        ):
-            outcome, *rest = cells_of(change)
-            self.table.add_row(status_cell(self.deck, outcome), *map(cell, rest))
+        lines = [(f"{sign} {comparison.answer}", role), (setups + note, ""), (divergence, "soft")]
+        self.query_one("#answer", Ink).show([[each] for each in lines])
+        changes = sorted(comparison.changes, key=lambda each: (not each.bad, each.steady))
+        self.table.fill([each.lower() for each in COLUMNS], map(cells_of, changes))
         self._plot("alt")
 
     def _plot(self, name: str) -> None:
@@ -79,6 +63,4 @@ class CompareScreen(Page):
             plot.plot(Chart([side.telemetry.series(name)], span))
 
     def action_pick(self) -> None:
-        self.app.push_screen(
-            Pick("Plot", {name: each.doc for name, each in SIGNALS.items()}, self._plot)
-        )
+        self.app.push_screen(Pick("Plot", SIGNAL_CHOICES, self._plot))

@@ -10,12 +10,11 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import DataTable
 
-from flightdeck.engine.errors import FlightdeckError
 from flightdeck.engine.evidence.index import read_index
 from flightdeck.engine.live.catalogue import Catalogue
 from flightdeck.engine.studies.coverage import KINDS, Coverable, Inventory, covering_runs
-from flightdeck.screens import Page
-from flightdeck.screens.run import RunScreen, cell, status_cell
+from flightdeck.screens import Page, stepped
+from flightdeck.screens.run import RunScreen
 from flightdeck.screens.studies import start_experiment
 from flightdeck.widgets.bars import KeyBar, TitleBar
 from flightdeck.widgets.ink import Ink
@@ -34,9 +33,7 @@ class CoverageScreen(Page):
         self.items: list[Coverable] = []
         self.shown: list[Coverable] = []
         self.covered: dict[str, str] = {}
-        self.table = RowTable(
-            classes="box", cursor_type="row", cursor_foreground_priority="renderable"
-        )
+        self.table = RowTable()
         self.totals = Ink(id="totals")
         yield TitleBar("coverage")
         yield self.totals
@@ -52,14 +49,12 @@ class CoverageScreen(Page):
             self.items = Inventory(self.catalogue.scenarios, settings).items
             self.covered = covering_runs(read_index(settings.runs_dir), settings.runs_dir)
 
-        try:
+        with self.deck.complaining():
             await asyncio.to_thread(read)
-        except FlightdeckError as error:
-            self.deck.complain(error)
         self.action_kind(0)
 
     def action_kind(self, step: int) -> None:
-        self.kind = KINDS[(KINDS.index(self.kind) + step) % len(KINDS)]
+        self.kind = stepped(KINDS, self.kind, step)
         counts = {
             kind: [each.id in self.covered for each in self.items if each.kind == kind]
             for kind in KINDS
@@ -73,36 +68,30 @@ class CoverageScreen(Page):
             (each for each in self.items if each.kind == self.kind),
             key=lambda each: (each.id in self.covered, not each.scenario),
         )
-        self.table.clear(columns=True).add_columns("status", self.kind, "run, or way to fly")
+        self.table.fill(("status", self.kind, "run, or way to fly"), map(self._row, self.shown))
         self.table.border_title = "runs on the trainer cover nothing"
-        for each in self.shown:
-            run = self.covered.get(each.id)
-            way = (
-                f"{each.scenario.stem} {each.firmware and f'on {each.firmware} ({each.model})'}"
-                if each.scenario
-                else "nothing here can"
-            )
-            self.table.add_row(
-                status_cell(self.deck, "flown" if run else "never"),
-                cell(each.name),
-                cell(run or way),
-            )
+
+    def _row(self, item: Coverable) -> tuple[str, str, str]:
+        if run := self.covered.get(item.id):
+            return "flown", item.name, run
+        where = item.firmware and f"on {item.firmware} ({item.model})"
+        return (
+            "never",
+            item.name,
+            f"{item.scenario.stem} {where}" if item.scenario else "nothing here can",
+        )
 
     def on_data_table_row_selected(self, event: DataTable.RowSelected) -> None:
         item = self.shown[event.cursor_row]
+        scenarios = {each.path: each for each in self.catalogue.scenarios}
         if item.scenario and item.kind in ("experiment", "arm"):
             if item.id in self.covered or start_experiment(self, item.scenario):
                 self.deck.action_go("studies")
         elif run := self.covered.get(item.id):
             RunScreen.open(self.deck, self.deck.settings.runs_dir / run)
-        elif scenario := next(
-            (each for each in self.catalogue.scenarios if each.path == item.scenario), None
-        ):
-            try:
-                self.deck.launch(
-                    self.catalogue.plan(item.firmware, item.model, scenario), by_hand=False
-                )
-            except FlightdeckError as error:
-                self.deck.complain(error)
+        elif item.scenario in scenarios:
+            with self.deck.complaining():
+                plan = self.catalogue.plan(item.firmware, item.model, scenarios[item.scenario])
+                self.deck.launch(plan, by_hand=False)
         else:
             self.deck.say("No scenario and registered firmware can fly it.")

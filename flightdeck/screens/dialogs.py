@@ -13,9 +13,10 @@ from textual.screen import ModalScreen
 from textual.widgets import Input, OptionList, Static
 from textual.widgets.option_list import Option
 
+from flightdeck.actions import ACTIONS
 from flightdeck.engine.errors import FlightdeckError
 from flightdeck.engine.files import printable
-from flightdeck.keymap import ACTIONS, Keymap
+from flightdeck.keymap import Keymap
 
 
 class Dialog(ModalScreen[None]):
@@ -72,10 +73,8 @@ class Ask(Dialog):
         try:
             self.use(event.value.strip())
         except FlightdeckError as error:
-            where = "" if error.where.startswith("hand_flight.yaml:") else error.where
-            self.query_one("#problem", Static).update(
-                printable(f"{where} {error.problem}. {error.remedy}".strip())
-            )
+            problem = f"{error.where} {error.problem}. {error.remedy}".strip()
+            self.query_one("#problem", Static).update(printable(problem))
         else:
             self.action_close()
 
@@ -159,9 +158,9 @@ class Help(Dialog):
             ]
             text.append(f"{scope.capitalize()}\n", "bold")
             for keys, does, id_ in rows:
-                text.append(f" {keys:<19} ", "bold").append(printable(does).ljust(42)).append(
-                    f"{id_}\n", "dim"
-                )
+                text.append(f" {keys:<19} ", "bold")
+                text.append(printable(does).ljust(42))
+                text.append(f"{id_}\n", "dim")
         text.rstrip()
         with (
             self.frame("Keys, and their names in keymap.toml", "↑↓ scroll · esc close"),

@@ -14,10 +14,10 @@ from textual.binding import BindingType
 from textual.containers import VerticalScroll
 from textual.widgets import OptionList
 
-from flightdeck.engine.errors import FlightdeckError, InputError
+from flightdeck.actions import bindings
+from flightdeck.engine.errors import InputError
 from flightdeck.engine.files import printable
 from flightdeck.engine.live.errands import investigating
-from flightdeck.engine.signals import SIGNALS
 from flightdeck.engine.triage.overlay import Overlay, overlay_of
 from flightdeck.engine.triage.record import (
     Investigation,
@@ -27,13 +27,13 @@ from flightdeck.engine.triage.record import (
 )
 from flightdeck.engine.triage.report import pages
 from flightdeck.engine.triage.sentences import headline, leading
-from flightdeck.keymap import bindings
-from flightdeck.screens import Page
+from flightdeck.screens import Page, stepped
 from flightdeck.screens.dialogs import Ask, Pick
 from flightdeck.screens.run import RunScreen
 from flightdeck.widgets.bars import KeyBar, TitleBar
 from flightdeck.widgets.ink import Ink, Line, mark, wrapped
 from flightdeck.widgets.page import lines_of
+from flightdeck.widgets.playback import SIGNAL_CHOICES
 from flightdeck.widgets.plot import Plot
 from flightdeck.widgets.plotter import Chart
 
@@ -136,8 +136,7 @@ class InvestigationsScreen(Page):
 
     def action_page(self, by: int) -> None:
         if self.names:
-            place = self.names.index(self.page) if self.page in self.names else 0
-            self.page = self.names[(place + by) % len(self.names)]
+            self.page = stepped(self.names, self.page, by)
             self.query_one("#body").scroll_home(animate=False)
             self._draw()
 
@@ -146,9 +145,7 @@ class InvestigationsScreen(Page):
             self.signal, self.page = name, OVERLAY
             self._draw()
 
-        self.app.push_screen(
-            Pick("Plot", {name: each.doc for name, each in SIGNALS.items()}, choose)
-        )
+        self.app.push_screen(Pick("Plot", SIGNAL_CHOICES, choose))
 
     def action_culprit_run(self) -> None:
         if self.overlay:
@@ -168,20 +165,14 @@ class InvestigationsScreen(Page):
         self.app.push_screen(Ask("Investigate", "CHECKOUT GOOD BAD [SCENARIO ...]", last, start))
 
     def action_resume(self) -> None:
-        try:
-            if self.record:
+        if self.record:
+            with self.deck.complaining():
                 self._begin(self.record.request)
-        except (FlightdeckError, OSError) as error:
-            self.deck.complain(error)
 
     def _begin(self, request: Request) -> None:
         self.deck.opened_hangar().begin(lambda: investigating(request, self.deck.settings))
         self.record, self.page = None, "progress"
         self._follow()
-
-    def action_cancel_investigation(self) -> None:
-        if self.deck.hangar and self.deck.hangar.study:
-            self.deck.hangar.study.cancel()
 
 
 def _narrowing(record: Investigation) -> Line:

@@ -1,25 +1,22 @@
-"""The project's docs, with a tree and a search; and the reader of a run's report."""
+"""The project's docs, with a tree and a search."""
 
 from __future__ import annotations
 
 import re
-from pathlib import Path
 from typing import ClassVar
 
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal, VerticalScroll
-from textual.widgets import Input, Markdown, Tree
+from textual.widgets import Markdown, Tree
 
-from flightdeck.engine.files import bundled, printable
-from flightdeck.keymap import bindings
-from flightdeck.screens import Page
-from flightdeck.screens.dialogs import steady
+from flightdeck.actions import bindings
+from flightdeck.engine.folders import bundled
+from flightdeck.screens.filtered import FilteredPage
 from flightdeck.widgets.bars import KeyBar, TitleBar
 
 FIRST = "index"
-MOST_REPORT_CHARACTERS = 40_000
 
 Place = tuple[str, int]
 """A page, and a section of it. Section 0 is what stands before the first heading."""
@@ -29,23 +26,21 @@ def sections_of(text: str) -> list[str]:
     return re.split(r"^(?=## )", text, flags=re.MULTILINE)
 
 
-class ManualScreen(Page):
+class ManualScreen(FilteredPage):
     SCOPES = ("list",)
     BINDINGS: ClassVar[list[BindingType]] = [*bindings("list"), ("escape", "back")]
     AUTO_FOCUS = "Tree"
 
+    def __init__(self) -> None:
+        super().__init__("/ searches the manual")
+
     def compose(self) -> ComposeResult:
-        self.search = steady(Input(placeholder="/ searches the manual", classes="line"))
-        self.contents: Tree[Place] = Tree("", classes="box")
-        self.contents.show_root, self.contents.guide_depth, self.contents.border_title = (
-            False,
-            2,
-            "contents",
-        )
+        self.contents = self.listing = Tree[Place]("", classes="box")
+        self.contents.show_root, self.contents.guide_depth = False, 2
         self.page = Markdown(open_links=False)
         self.reader = VerticalScroll(self.page, classes="box")
         yield TitleBar("manual")
-        yield self.search
+        yield self.filter
         yield Horizontal(self.contents, self.reader, classes="row")
         yield KeyBar(
             **{
@@ -73,7 +68,7 @@ class ManualScreen(Page):
         self.on_input_changed()
 
     def on_input_changed(self) -> None:
-        words = self.search.value.lower().split()
+        words = self.words
         root = self.contents.clear().root
         for name, sections in self.pages.items():
             found = [
@@ -107,38 +102,6 @@ class ManualScreen(Page):
         if (name := event.href.partition(".md")[0]) in self.pages:
             self.show((name, 0))
 
-    def action_filter(self) -> None:
-        self.search.focus()
-
-    def on_input_submitted(self) -> None:
-        self.contents.focus()
-
-    def action_back(self) -> None:
-        if self.search.has_focus or self.search.value:
-            self.search.value = ""
-            self.contents.focus()
-        else:
-            self.deck.action_go("fly")
-
 
 def _heading(section: str) -> Text:
     return Text(section.partition("\n")[0].lstrip("# ").replace("`", ""))
-
-
-class ReportScreen(Page):
-    BINDINGS: ClassVar[list[BindingType]] = [("escape", "app.pop_screen")]
-
-    def __init__(self, path: Path) -> None:
-        super().__init__()
-        self.path = path
-
-    def compose(self) -> ComposeResult:
-        text = self.path.read_text("utf-8", errors="replace")[:MOST_REPORT_CHARACTERS]
-        yield TitleBar("runs")
-        yield VerticalScroll(
-            Markdown("\n".join(map(printable, text.split("\n"))), open_links=False), classes="box"
-        )
-        yield KeyBar(**{"↑↓": "scroll", "esc": "back"})
-
-    def on_mount(self) -> None:
-        self.query_one(TitleBar).remark("its plots are in report.html")

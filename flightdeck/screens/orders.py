@@ -6,8 +6,8 @@ from pathlib import Path
 
 from flightdeck.engine.autopilots.faults import FAULTS
 from flightdeck.engine.errors import InputError
-from flightdeck.engine.live.hand import Order
 from flightdeck.engine.live.session import Session
+from flightdeck.engine.spec.writing import WrittenStep
 from flightdeck.screens import Page
 from flightdeck.screens.dialogs import Ask, Confirm, Pick
 from flightdeck.screens.run import RunScreen, ask_to_save
@@ -26,39 +26,24 @@ class Orders(Page):
 
     def _can_order(self) -> bool:
         session = self.session
-        if not session.takes_orders:
-            why = (
-                "The flight is over."
-                if not session.flying
-                else "The vehicle is still starting."
-                if session.by_hand
-                else "A scenario is flying."
-            )
+        if not session.flying:
+            self.tell([("The flight is over.", "odd")])
+        elif not session.takes_orders:
+            why = "The vehicle is still starting." if session.by_hand else "A scenario is flying."
             self.tell([(why, "odd")])
         return session.takes_orders
 
-    def give(self, order: Order) -> None:
+    def give(self, order: WrittenStep) -> None:
         if self._can_order():
             try:
                 self.session.order(order)
             except InputError as error:
                 self.tell([(f"{error.problem}. {error.remedy}", "bad")])
             else:
-                self.tell(
-                    [
-                        (
-                            f"{next(iter(order))}: "
-                            + (
-                                "waits, as the clock is paused"
-                                if self.session.controls.paused
-                                else "sent"
-                            ),
-                            "soft",
-                        )
-                    ]
-                )
+                fate = "waits, as the clock is paused" if self.session.controls.paused else "sent"
+                self.tell([(f"{next(iter(order))}: {fate}", "soft")])
 
-    def _confirm(self, heading: str, question: str, order: Order) -> None:
+    def _confirm(self, heading: str, question: str, order: WrittenStep) -> None:
         if self._can_order():
             self.app.push_screen(Confirm(heading, question, lambda: self.give(order)))
 
@@ -81,16 +66,12 @@ class Orders(Page):
             )
 
     def action_takeoff(self) -> None:
+        def use(text: str) -> None:
+            self.session.order({"takeoff": _number(text)})
+
         if self._can_order():
             usual = self.session.flight.pilot.procedure("takeoff").inputs.get("height", 10)
-            self.app.push_screen(
-                Ask(
-                    "Takeoff",
-                    "Height in metres",
-                    f"{usual:g}",
-                    lambda text: self.session.order({"takeoff": _number(text)}),
-                )
-            )
+            self.app.push_screen(Ask("Takeoff", "Height in metres", f"{usual:g}", use))
 
     def action_goto(self) -> None:
         def use(text: str) -> None:
@@ -134,12 +115,8 @@ class Orders(Page):
                 }
                 self.session.order({"fault": name, **given, "background": True})
 
-            usual = " ".join(
-                [
-                    "for=20",
-                    *(f"{each.name}={each.default:g}" for each in FAULTS[name].own_arguments),
-                ]
-            )
+            defaults = (f"{each.name}={each.default:g}" for each in FAULTS[name].own_arguments)
+            usual = " ".join(["for=20", *defaults])
             self.app.push_screen(
                 Ask(f"Inject {name}", f"{FAULTS[name].doc} Without `for` it stays.", usual, use)
             )

@@ -4,45 +4,43 @@ from __future__ import annotations
 
 import asyncio
 from itertools import islice
-from pathlib import Path
 from typing import ClassVar
 
 from textual import work
 from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.widgets import DataTable, Input
+from textual.widgets import DataTable
 
-from flightdeck.engine.errors import FlightdeckError
+from flightdeck.actions import bindings
 from flightdeck.engine.evidence.index import Entry, read_index
 from flightdeck.engine.evidence.opened import OpenedRun
-from flightdeck.engine.evidence.result import TRAINER_NOTE
-from flightdeck.keymap import bindings
-from flightdeck.screens import Page
+from flightdeck.engine.words import TRAINER_NOTE
 from flightdeck.screens.compare import CompareScreen
-from flightdeck.screens.dialogs import steady
-from flightdeck.screens.run import RunScreen, cell, status_cell
+from flightdeck.screens.filtered import FilteredPage
+from flightdeck.screens.run import RunScreen
 from flightdeck.widgets.bars import KeyBar, TitleBar
 from flightdeck.widgets.ink import Ink, wrapped
 from flightdeck.widgets.table import RowTable
 
 MOST_ROWS = 100
 
+COLUMNS = ("verdict", "started (UTC)", "scenario", "firmware", "time")
+WIDE_COLUMNS = (*COLUMNS, "model", "seed", "digest", "code")
 
-class RunsScreen(Page):
+
+class RunsScreen(FilteredPage):
     SCOPES = ("list", "runs")
     BINDINGS: ClassVar[list[BindingType]] = [*bindings("list", "runs"), ("escape", "back")]
     AUTO_FOCUS = "DataTable"
     _marked: OpenedRun | None = None
 
+    def __init__(self) -> None:
+        super().__init__("/ filters by any words, such as: fail hover")
+
     def compose(self) -> ComposeResult:
         self.entries: list[Entry] = []
         self.shown: list[Entry] = []
-        self.table = RowTable(
-            classes="box", cursor_type="row", cursor_foreground_priority="renderable"
-        )
-        self.filter = steady(
-            Input(placeholder="/ filters by any words, such as: fail hover", classes="line")
-        )
+        self.table = self.listing = RowTable()
         yield TitleBar("runs")
         yield self.filter
         yield self.table
@@ -62,92 +60,54 @@ class RunsScreen(Page):
     def on_resize(self) -> None:
         self.call_after_refresh(self._fill)
 
+    @property
+    def chosen(self) -> Entry | None:
+        row = self.table.cursor_row
+        return self.shown[row] if row < len(self.shown) else None
+
     def _fill(self) -> None:
-        words, table, wide = self.filter.value.lower().split(), self.table, self.size.width >= 130
+        words, wide = self.words, self.size.width >= 130
+        was = self.chosen.run_id if self.chosen and self.table.cursor_row else ""
         matching = (each for each in self.entries if all(word in each.words for word in words))
-        was = (
-            self.shown[table.cursor_row].run_id
-            if table.cursor_row < len(self.shown) and table.cursor_row
-            else ""
-        )
         self.shown = list(islice(matching, MOST_ROWS))
-        table.clear(columns=True)
-        table.add_columns(
-            "verdict",
-            "started (UTC)",
-            "scenario",
-            "firmware",
-            "time",
-            *(("model", "seed", "digest", "code") if wide else ()),
-        )
-        for each in self.shown:
-            name = each.scenario[: 40 if wide else 22] + " ★" * each.baseline
-            cells = [
-                each.started,
-                name,
-                each.firmware.rpartition("/")[2][:12],
-                f"{each.seconds:.0f} s",
-            ]
-            cells += [each.model, str(each.seed), each.digest[:12], each.code] if wide else []
-            table.add_row(status_cell(self.deck, each.verdict), *map(cell, cells))
-        table.move_cursor(
-            row=next((row for row, each in enumerate(self.shown) if each.run_id == was), 0)
-        )
-        table.border_title = f"{len(self.shown)} of {len(self.entries)} runs"
+        columns = WIDE_COLUMNS if wide else COLUMNS
+        self.table.fill(columns, (_row(each, wide)[: len(columns)] for each in self.shown))
+        ids = [each.run_id for each in self.shown]
+        self.table.move_cursor(row=ids.index(was) if was in ids else 0)
+        self.table.border_title = f"{len(self.shown)} of {len(self.entries)} runs"
         self.on_data_table_row_highlighted()
 
     def on_data_table_row_highlighted(self) -> None:
-        preview = self.query_one("#preview", Ink)
-        if self.table.cursor_row >= len(self.shown):
-            empty = (
-                "No run matches."
-                if self.entries
-                else f"There are no runs in {self.deck.settings.runs_dir} yet. Fly one from screen 1."
-            )
-            preview.entitle("run")
-            preview.show(wrapped(empty, preview.size.width, "soft"))
-            return
-        entry = self.shown[self.table.cursor_row]
-        preview.entitle(entry.run_id)
-        preview.show(
-            [
-                *wrapped(entry.reason, preview.size.width)[:2],
-                *wrapped(TRAINER_NOTE * (entry.tier == "trainer"), preview.size.width, "odd"),
-            ]
-        )
+        preview, entry = self.query_one("#preview", Ink), self.chosen
+        width = preview.size.width
+        preview.entitle(entry.run_id if entry else "run")
+        if entry:
+            remark = wrapped(TRAINER_NOTE, width, "odd") if entry.tier == "trainer" else []
+            preview.show([*wrapped(entry.reason, width)[:2], *remark])
+        else:
+            none = f"There are no runs in {self.deck.settings.runs_dir} yet. Fly one from screen 1."
+            preview.show(wrapped("No run matches." if self.entries else none, width, "soft"))
 
     def on_data_table_row_selected(self, event: DataTable.RowSelected) -> None:
-        RunScreen.open(
-            self.deck, Path(self.deck.settings.runs_dir / self.shown[event.cursor_row].run_id)
-        )
+        RunScreen.open(self.deck, self.deck.settings.runs_dir / self.shown[event.cursor_row].run_id)
 
     def action_compare(self) -> None:
-        if self.table.cursor_row >= len(self.shown):
+        if not self.chosen:
             return
-        try:
-            run = OpenedRun(self.deck.settings.runs_dir / self.shown[self.table.cursor_row].run_id)
-        except (FlightdeckError, OSError) as error:
-            self.deck.complain(error)
-            return
-        baseline, self._marked = self._marked, None if self._marked else run
-        self.query_one(TitleBar).remark(
-            "" if baseline else "now pick the run to compare with it", "one"
-        )
-        if baseline:
-            self.app.push_screen(CompareScreen(baseline, run))
-
-    def action_filter(self) -> None:
-        self.filter.focus()
+        with self.deck.complaining():
+            run = OpenedRun(self.deck.settings.runs_dir / self.chosen.run_id)
+            baseline, self._marked = self._marked, None if self._marked else run
+            hint = "" if baseline else "now pick the run to compare with it"
+            self.query_one(TitleBar).remark(hint, "one")
+            if baseline:
+                self.app.push_screen(CompareScreen(baseline, run))
 
     def on_input_changed(self) -> None:
         self._fill()
 
-    def on_input_submitted(self) -> None:
-        self.table.focus()
 
-    def action_back(self) -> None:
-        if self.filter.has_focus or self.filter.value:
-            self.filter.value = ""
-            self.table.focus()
-        else:
-            self.deck.action_go("fly")
+def _row(entry: Entry, wide: bool) -> tuple[object, ...]:
+    name = entry.scenario[: 40 if wide else 22] + (" ★" if entry.baseline else "")
+    firmware, time = entry.firmware.rpartition("/")[2][:12], f"{entry.seconds:.0f} s"
+    more = (entry.model, entry.seed, entry.digest[:12], entry.code)
+    return entry.verdict, entry.started, name, firmware, time, *more

@@ -12,7 +12,6 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.widgets import OptionList
 
-from flightdeck.engine.errors import FlightdeckError
 from flightdeck.engine.files import printable
 from flightdeck.screens import Page
 from flightdeck.screens.dialogs import Pick
@@ -65,12 +64,8 @@ class StartScreen(Page):
             self.deck.complain(problem)
         self._fill("firmware", list(self.catalogue.models))
         self._cascade("firmware")
-        await asyncio.to_thread(
-            lambda: [
-                importlib.import_module(f"flightdeck.{name}")
-                for name in ("hangar", "screens.cockpit")
-            ]
-        )
+        for name in ("flightdeck.hangar", "flightdeck.screens.cockpit"):
+            await asyncio.to_thread(importlib.import_module, name)
         self._loaded = True
         if self._impatient:
             self._impatient = False
@@ -94,9 +89,8 @@ class StartScreen(Page):
 
     def _selection(self) -> tuple[str, int]:
         assert self.catalogue
-        return list(self.catalogue.models)[self._list("firmware").highlighted or 0], self._list(
-            "model"
-        ).highlighted or 0
+        firmware, model = (self._list(name).highlighted or 0 for name in ("firmware", "model"))
+        return list(self.catalogue.models)[firmware], model
 
     def _scenario(self) -> Scenario | None:
         index = self._list("scenario").highlighted
@@ -114,18 +108,10 @@ class StartScreen(Page):
             self._fill("scenario", [BY_HAND, *(each.id for each in self._scenarios)])
         about, scenario = self.query_one("#about", Ink), self._scenario()
         width = about.size.width
-        lines = wrapped(
-            scenario.intent or scenario.id
-            if scenario
-            else "Fly from the keyboard. The flight is kept as a run.",
-            width,
-            "strong",
-        )
-        lines += wrapped(
-            f"{model.name}, a {model.vehicle}. {model.doc}",
-            width,
-            "odd" if firmware.tier == "trainer" else "",
-        )
+        by_hand = "Fly from the keyboard. The flight is kept as a run."
+        lines = wrapped(scenario.intent or scenario.id if scenario else by_hand, width, "strong")
+        role = "odd" if firmware.tier == "trainer" else ""
+        lines += wrapped(f"{model.name}, a {model.vehicle}. {model.doc}", width, role)
         if catalogue.bare:
             lines += [[("For real firmware:  ", ""), ("flightdeck firmware get copter", "one")]]
             lines += [[("or, for your build: ", ""), ("flightdeck firmware add NAME PATH", "one")]]
@@ -139,13 +125,11 @@ class StartScreen(Page):
     def action_find(self) -> None:
         if isinstance(options := self.focused, OptionList):
             names = [str(each.prompt) for each in options.options]
-            self.app.push_screen(
-                Pick(
-                    str(options.id),
-                    dict.fromkeys(names, ""),
-                    lambda name: setattr(options, "highlighted", names.index(name)),
-                )
-            )
+
+            def chosen(name: str) -> None:
+                options.highlighted = names.index(name)
+
+            self.app.push_screen(Pick(str(options.id), dict.fromkeys(names, ""), chosen))
 
     def action_launch(self) -> None:
         if not (self.catalogue and self._loaded):
@@ -153,9 +137,6 @@ class StartScreen(Page):
             return
         name, index = self._selection()
         scenario = self._scenario()
-        try:
+        with self.deck.complaining():
             plan = self.catalogue.plan(name, self.catalogue.models[name][index][1].name, scenario)
-        except FlightdeckError as error:
-            self.deck.complain(error)
-        else:
             self.deck.launch(plan, by_hand=scenario is None)

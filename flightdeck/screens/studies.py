@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
@@ -14,7 +15,8 @@ from textual.binding import BindingType
 from textual.containers import Horizontal
 from textual.widgets import OptionList
 
-from flightdeck.engine.errors import FlightdeckError, InputError
+from flightdeck.actions import bindings
+from flightdeck.engine.errors import InputError
 from flightdeck.engine.files import printable
 from flightdeck.engine.flight.plan import make_plan
 from flightdeck.engine.live.catalogue import Catalogue
@@ -23,16 +25,14 @@ from flightdeck.engine.studies.conclusions import Conclusions
 from flightdeck.engine.studies.experiment import experiment_files, read_experiment
 from flightdeck.engine.studies.study import (
     Study,
-    plan_study,
-    preset_ranges,
+    plan_campaign,
     read_study,
     study_files,
 )
 from flightdeck.engine.studies.summary import Spread
-from flightdeck.keymap import bindings
 from flightdeck.screens import Page
 from flightdeck.screens.dialogs import Ask, Pick
-from flightdeck.screens.run import RunScreen, cell
+from flightdeck.screens.run import RunScreen
 from flightdeck.widgets.bars import KeyBar, TitleBar
 from flightdeck.widgets.histogram import Histogram
 from flightdeck.widgets.ink import Ink, mark, wrapped
@@ -49,7 +49,7 @@ class StudiesScreen(Page):
         self.studies: list[Study] = []
         self.rows: list[tuple[str, dict[str, Spread]]] = []
         self.listing, self.answer = OptionList(classes="box"), Ink(id="answer")
-        self.table = RowTable(classes="box", cursor_type="row")
+        self.table = RowTable()
         self.histogram = Histogram("distribution", id="histogram")
         self.listing.border_title, self.table.border_title = "studies", "margins and metrics"
         yield TitleBar("studies")
@@ -83,12 +83,10 @@ class StudiesScreen(Page):
             )
 
     def _follow(self) -> None:
-        running = self.deck.hangar and self.deck.hangar.study
-        progress = (
-            running
-            and f"{running.name}: {running.tally if running.flying else running.error or 'ended'}"
-        )
-        if progress and progress != self._progress:
+        if not (errand := self.deck.hangar and self.deck.hangar.errand):
+            return
+        progress = f"{errand.name}: {errand.tally if errand.flying else errand.error or 'ended'}"
+        if progress != self._progress:
             self._progress = progress
             self.query_one(TitleBar).remark(progress, "one")
             self.on_option_list_option_highlighted()
@@ -97,87 +95,51 @@ class StudiesScreen(Page):
     async def on_option_list_option_highlighted(self) -> None:
         if (index := self.listing.highlighted) is None:
             return
-        try:
-            self.conclusions = found = await asyncio.to_thread(
-                Conclusions, self.studies[index], self.deck.settings.runs_dir
-            )
-        except FlightdeckError as error:
-            self.deck.complain(error)
-            return
-        verdict = found.verdict if found.complete else "incomplete"
+        study, runs_dir = self.studies[index], self.deck.settings.runs_dir
+        with self.deck.complaining():
+            self.conclusions = found = await asyncio.to_thread(Conclusions, study, runs_dir)
+            self._show_answer(found)
+            self._show_spreads(found)
+
+    def _show_answer(self, found: Conclusions) -> None:
+        verdict, question = found.verdict if found.complete else "incomplete", found.study.question
         sign, role = mark(verdict)
-        lines = wrapped(found.answer, self.size.width - 16)[:2]
-        question = found.study.question
-        self.answer.show(
-            [
-                [(f"{sign} {verdict.upper()} ", role), *lines[0]],
-                *lines[1:],
-                [(question.text if question else "", "soft")],
-            ]
-        )
+        first, *second = wrapped(found.answer, self.size.width - 16)[:2]
+        asked = [(question.text if question else "", "soft")]
+        self.answer.show([[(f"{sign} {verdict.upper()} ", role), *first], *second, asked])
+
+    def _show_spreads(self, found: Conclusions) -> None:
         named: dict[str, dict[str, Spread]] = {}
         for arm, summary in found.arms.items():
-            for name, spread in {
-                **{f"margin of {n}": each for n, each in summary.margins.items()},
-                **summary.metrics,
-            }.items():
+            margins = {f"margin of {name}": each for name, each in summary.margins.items()}
+            for name, spread in (margins | summary.metrics).items():
                 named.setdefault(name, {})[arm] = spread
-        first = question.metrics if question else []
-        self.rows, row = (
-            sorted(named.items(), key=lambda pair: pair[0] not in first),
-            self.table.cursor_row,
+        first = found.study.question.metrics if found.study.question else []
+        self.rows = sorted(named.items(), key=lambda pair: pair[0] not in first)
+        roomy, row = self.size.width >= 130 or len(found.arms) == 1, self.table.cursor_row
+        columns = ["of", *(f"{arm or 'mean ± sd'} (n)" for arm in found.arms)]
+        cells = (
+            [name, *(_told(arms.get(arm), roomy) for arm in found.arms)] for name, arms in self.rows
         )
-        self.table.clear(columns=True).add_columns(
-            "of", *(f"{arm or 'mean ± sd'} (n)" for arm in found.arms)
-        )
-        for name, arms in self.rows:
-            self.table.add_row(
-                cell(name),
-                *(
-                    cell(
-                        _told(arms[arm], self.size.width >= 130 or len(found.arms) == 1)
-                        if arm in arms
-                        else "none"
-                    )
-                    for arm in found.arms
-                ),
-            )
+        self.table.fill(columns, cells, statuses=False)
         self.table.move_cursor(row=row)
         self.on_data_table_row_highlighted()
 
     def on_data_table_row_highlighted(self) -> None:
-        self.histogram.draw(
-            *(
-                self.rows[self.table.cursor_row]
-                if self.table.cursor_row < len(self.rows)
-                else ("", {})
-            )
-        )
+        row = self.table.cursor_row
+        name, arms = self.rows[row] if row < len(self.rows) else ("", {})
+        self.histogram.draw(name, arms)
 
     def action_worst_run(self) -> None:
-        worst = (
-            [each.worst for each in self.conclusions.arms.values() if each.worst]
-            if self.conclusions
-            else []
-        )
-        if worst:
-            RunScreen.open(self.deck, Path(min(worst, key=lambda pair: pair[1].passed)[1].path))
-
-    def action_cancel_study(self) -> None:
-        if self.deck.hangar and self.deck.hangar.study:
-            self.deck.hangar.study.cancel()
+        arms = self.conclusions.arms.values() if self.conclusions else ()
+        if worst := [each.worst[1] for each in arms if each.worst]:
+            RunScreen.open(self.deck, Path(min(worst, key=lambda run: run.passed).path))
 
     def action_campaign(self) -> None:
         def ask(name: str) -> None:
             question = "How many seeds, and perhaps a preset: 20 realistic"
-            self.app.push_screen(
-                Ask(
-                    f"Campaign of {printable(name)}",
-                    question,
-                    "10",
-                    lambda text: self._campaign(scenarios[name], text),
-                )
-            )
+            start = partial(self._campaign, scenarios[name])
+            self.app.push_screen(Ask(f"Campaign of {printable(name)}", question, "10", start))
 
         scenarios = {each.id: each for each in reversed(Catalogue(self.deck.settings).scenarios)}
         self.app.push_screen(
@@ -189,10 +151,7 @@ class StudiesScreen(Page):
         if not count.isdecimal():
             raise InputError(f"'{count}' is not a number of seeds", "Write it like 20.")
         plan = make_plan(scenario, self.deck.settings)
-        ranges = {**preset_ranges(preset.strip(), plan), **scenario.vary}
-        self.deck.opened_hangar().fly_study(
-            *plan_study(scenario.id, {"": plan}, ranges, int(count))
-        )
+        self.deck.opened_hangar().fly_study(*plan_campaign(plan, int(count), preset.strip(), {}))
         self.listing.highlighted = 0
 
     def action_experiment(self) -> None:
@@ -204,14 +163,14 @@ class StudiesScreen(Page):
 
 
 def start_experiment(page: Page, path: Path) -> bool:
-    try:
+    with page.deck.complaining():
         page.deck.opened_hangar().fly_study(*read_experiment(path).plan(page.deck.settings))
-    except (FlightdeckError, OSError) as error:
-        page.deck.complain(error)
-        return False
-    return True
+        return True
+    return False
 
 
-def _told(spread: Spread, roomy: bool) -> str:
+def _told(spread: Spread | None, roomy: bool) -> str:
+    if not spread:
+        return "none"
     sd = f" ± {spread.sd:.2g}" if roomy and spread.sd is not None else ""
     return f"{spread.mean:.3g}{sd} {spread.unit} ({spread.n})"

@@ -14,15 +14,16 @@ from flightdeck.engine.evidence.opened import OpenedRun
 from flightdeck.engine.evidence.trace import TraceNode
 from flightdeck.engine.files import printable
 from flightdeck.engine.flight.rejudging import trace_of
-from flightdeck.engine.judge.criteria import Finding
+from flightdeck.engine.judge.criteria import FAILED, NOT_JUDGED, PASSED, Finding
+from flightdeck.engine.judge.record import STOPPED
 from flightdeck.screens import Page
-from flightdeck.screens.run import status_cell
 from flightdeck.widgets.bars import KeyBar, TitleBar
 from flightdeck.widgets.ink import Ink
 from flightdeck.widgets.playback import SignalPlot, verdict_lines
+from flightdeck.widgets.table import status_text
 
 Branch = tuple[TraceNode, Finding | None]
-_ORDER = {"failed": 0, "not_judged": 1, "passed": 2}
+_ORDER = {FAILED: 0, NOT_JUDGED: 1, PASSED: 2}
 
 
 class TraceScreen(Page):
@@ -54,13 +55,13 @@ class TraceScreen(Page):
         self.links.guide_depth = 3
         root.expand()
         for problem in problems:
-            root.add_leaf(Text.assemble(status_cell(self.deck, "error"), " ", printable(problem)))
+            root.add_leaf(Text.assemble(status_text(self.deck, "error"), " ", printable(problem)))
         for each in result.steps:
-            if each.status in ("failed", "refused", "interrupted"):
-                self._add(root, status_cell(self.deck, each.status), f"step:{each.id}", None)
+            if each.status in STOPPED:
+                self._add(root, status_text(self.deck, each.status), f"step:{each.id}", None)
         for finding in sorted(result.criteria, key=lambda each: _ORDER.get(each.outcome, 0)):
             self._add(
-                root, status_cell(self.deck, finding.outcome), f"criterion:{finding.id}", finding
+                root, status_text(self.deck, finding.outcome), f"criterion:{finding.id}", finding
             )
         self._add(root, Text("flown as", "dim"), f"run:{result.run_id}", None)
         root.children[0].expand()

@@ -2,14 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, cast
-
 from textual.strip import Strip
 
 from flightdeck.widgets.ink import Ink
-
-if TYPE_CHECKING:
-    from flightdeck.app import Flightdeck
 
 PLACES = {
     "fly": "Fly",
@@ -32,7 +27,7 @@ class TitleBar(Ink):
             self.refresh()
 
     def render_line(self, y: int) -> Strip:
-        app = cast("Flightdeck", self.app)
+        app = self.deck
         line = [(" flightdeck ", "strong")]
         note, role = ("files changed: restart", "bad") if app.outdated else (self.note, self.role)
         crowded = len(note) + 76 > self.size.width  # then the other places keep only their keys
@@ -60,7 +55,7 @@ class KeyBar(Ink):
             self.refresh()
 
     def render_line(self, y: int) -> Strip:
-        keys = cast("Flightdeck", self.app).keys
+        keys = self.deck.keys
         ending = (
             [] if "leave_pane" in self.hints else [(f" {keys.label('help')}", "key"), (" keys", "")]
         )

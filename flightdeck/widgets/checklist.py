@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from flightdeck.engine.judge.criteria import NOT_JUDGED, Finding
+from flightdeck.engine.judge.criteria import PASSED, Finding
 from flightdeck.engine.judge.record import StepRecord
+from flightdeck.engine.spec.model import in_procedure
 from flightdeck.widgets.ink import Ink, Line, mark
+
+MOST_STEPS = 200
 
 
 def margin_of(finding: Finding) -> str:
@@ -15,42 +18,31 @@ def margin_of(finding: Finding) -> str:
 
 class Checklist(Ink):
     def draw(self, steps: Sequence[StepRecord], findings: Sequence[Finding], final: bool) -> None:
-        width, height = self.size
         lines: list[Line] = []
         focus = 0
-        for step in steps[-200:]:
-            if "/" not in step.id or step.status not in ("done", "skipped"):
-                sign, role = mark(step.status)
-                indent = "  " * step.id.count("/")
-                lines.append(
-                    [
-                        (f"{indent}{sign} ", role),
-                        (step.summary, "soft" if step.status == "not_reached" else ""),
-                    ]
-                )
+        for step in steps[-MOST_STEPS:]:
+            if not in_procedure(step.id) or step.status not in ("done", "skipped"):
+                lines.append(_step(step))
             lines += [
                 self._criterion(each, final, "  ") for each in findings if each.step == step.id
             ]
-            if step.status in ("running", "failed", "refused") or (
-                step.status == "done" and not final
-            ):
+            if step.status in ("running", "failed", "refused", "done"):
                 focus = len(lines)
         lines += [self._criterion(each, final, "") for each in findings if not each.step]
-        if final and (
-            failed := [index for index, line in enumerate(lines, 1) if line[0][1] == "bad"]
-        ):
-            focus = failed[0]
-        elif final:
-            focus = len(lines)
-        first = max(0, min(focus - height * 2 // 3, len(lines) - height))
-        held = sum(each.outcome == "passed" for each in findings)
+        if final:
+            failures = (index for index, line in enumerate(lines, 1) if line[0][1] == "bad")
+            focus = next(failures, len(lines))
+        held = sum(each.outcome == PASSED for each in findings)
         self.entitle(f"checklist, {held} of {len(findings)} held" if findings else "steps")
-        self.show(
-            lines[first : first + height] or [[("Orders are listed here.", "soft")]] * bool(width)
-        )
+        self._show_around(lines, focus)
+
+    def _show_around(self, lines: Sequence[Line], focus: int) -> None:
+        height = self.size.height
+        first = max(0, min(focus - height * 2 // 3, len(lines) - height))
+        self.show(lines[first : first + height] or [[("Orders are listed here.", "soft")]])
 
     def _criterion(self, finding: Finding, final: bool, indent: str) -> Line:
-        pending = finding.outcome == NOT_JUDGED and not final
+        pending = not (finding.judged or final)
         sign, role = ("○", "soft") if pending else mark(finding.outcome)
         margin = margin_of(finding)
         room = max(0, self.size.width - len(indent) - len(margin) - 3)
@@ -62,3 +54,12 @@ class Checklist(Ink):
             (rest.ljust(room - len(name)), "soft"),
             (f" {margin}", "" if pending else role),
         ]
+
+
+def _step(step: StepRecord) -> Line:
+    sign, role = mark(step.status)
+    indent = "  " * step.id.count("/")
+    return [
+        (f"{indent}{sign} ", role),
+        (step.summary, "soft" if step.status == "not_reached" else ""),
+    ]

@@ -40,23 +40,8 @@ class Histogram(Ink):
                     BLOCKS[max(0, min(8, each - row * 8))] * (BIN_WIDTH - 1) + " "
                     for each in eighths
                 )
-                lines.append(
-                    [
-                        (("" if row else arm)[: LABEL - 1].ljust(label), "soft"),
-                        (bars, ROLES[number % len(ROLES)]),
-                    ]
-                )
+                caption = ("" if row else arm)[: LABEL - 1].ljust(label)
+                lines.append([(caption, "soft"), (bars, ROLES[number % len(ROLES)])])
         left, unit = f"{low:.4g}", next(iter(arms.values())).unit
-        self.show(
-            [
-                *lines,
-                [
-                    (
-                        " " * label
-                        + left
-                        + f"{high:.4g} {unit}".rjust(bins * BIN_WIDTH - len(left) - 1),
-                        "soft",
-                    )
-                ],
-            ]
-        )
+        right = f"{high:.4g} {unit}".rjust(bins * BIN_WIDTH - len(left) - 1)
+        self.show([*lines, [(" " * label + left + right, "soft")]])

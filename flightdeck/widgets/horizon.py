@@ -6,17 +6,10 @@ import math
 
 from flightdeck.engine.live.attendants import Reading
 from flightdeck.widgets.dots import Dots
-from flightdeck.widgets.ink import Ink
+from flightdeck.widgets.ink import Ink, figure
 
 FIELD = 70.0
 """Degrees of pitch from the top to the bottom."""
-
-
-def figure(value: float, form: str) -> str:
-    """A number for an instrument. Dashes say that it is unknown."""
-    if not abs(value) < 1e6:
-        return "--" if math.isnan(value) else "huge"
-    return format(value, f"+z{form[1:]}" if form[0] == "+" else f"z{form}")
 
 
 class Horizon(Ink):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from textwrap import wrap
@@ -11,9 +12,10 @@ from rich.segment import Segment
 from rich.style import Style
 from textual.geometry import Region
 from textual.strip import Strip
-from textual.widget import Widget
 
 from flightdeck.engine.files import printable
+from flightdeck.engine.words import TONES
+from flightdeck.widgets import OnDeck
 
 Line = Sequence[tuple[str, str]]
 """Pieces of text, each with a role that the theme colours."""
@@ -33,15 +35,11 @@ ROLES = (
     "alarm",
 )
 MARKS = {
-    **dict.fromkeys(("pass", "passed", "done", "flown", "improved"), ("✓", "good")),
-    **dict.fromkeys(("fail", "failed", "refused", "error", "damaged", "degraded"), ("✗", "bad")),
-    **dict.fromkeys(
-        ("invalid", "not_judged", "interrupted", "incomparable", "never"), ("?", "odd")
-    ),
+    **{
+        status: ({"good": "✓", "bad": "✗", "odd": "?"}[tone], tone)
+        for status, tone in TONES.items()
+    },
     **dict.fromkeys(("skipped", "abandoned"), ("-", "soft")),
-    **dict.fromkeys(("clean", "no_difference", "good", "fixes"), ("✓", "good")),
-    **dict.fromkeys(("regression", "changed", "drift", "bad"), ("✗", "bad")),
-    **dict.fromkeys(("inconclusive", "unjudged", "unclear", "unbuildable"), ("?", "odd")),
     "running": ("▸", "one"),
 }
 
@@ -66,7 +64,7 @@ def merged(cells: Iterable[tuple[str, str]]) -> Line:
     return pieces
 
 
-class Ink(Widget):
+class Ink(OnDeck):
     COMPONENT_CLASSES: ClassVar[set[str]] = {f"ink--{role}" for role in ROLES}
     ALLOW_SELECT = False
 
@@ -125,3 +123,10 @@ class Ink(Widget):
 def _plain(text: str) -> str:
     """A border's title is read as markup."""
     return printable(text).replace("[", "(").replace("]", ")").replace("\\", "/")
+
+
+def figure(value: float, form: str) -> str:
+    """A number for an instrument. Dashes say that it is unknown."""
+    if not abs(value) < 1e6:
+        return "--" if math.isnan(value) else "huge"
+    return format(value, f"+z{form[1:]}" if form[0] == "+" else f"z{form}")

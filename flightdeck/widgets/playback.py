@@ -5,22 +5,19 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from flightdeck.engine.evidence.opened import OpenedRun
-from flightdeck.engine.evidence.result import Result
+from flightdeck.engine.evidence.result import Result, flown_on
 from flightdeck.engine.judge.criteria import Finding
-from flightdeck.engine.signals import signal_named
-from flightdeck.widgets.horizon import figure
-from flightdeck.widgets.ink import Line, mark
+from flightdeck.engine.signals import SIGNALS, signal_named
+from flightdeck.widgets.ink import Line, figure, mark
 from flightdeck.widgets.plot import Plot
 from flightdeck.widgets.plotter import Chart
+
+SIGNAL_CHOICES = {name: each.doc for name, each in SIGNALS.items()}
 
 
 def verdict_lines(result: Result) -> list[Line]:
     sign, role = mark(result.verdict)
-    where = (
-        "the trainer, which proves nothing about firmware"
-        if result.note
-        else f"{result.firmware_version or result.firmware} ({result.model})"
-    )
+    where = flown_on(result) + ("" if result.note else f" ({result.model})")
     return [
         [
             (f"{sign} {result.verdict.upper()} ", role),

@@ -2,23 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, cast
-
 from textual import events
 from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
-from textual.widget import Widget
 
+from flightdeck.widgets import OnDeck
 from flightdeck.widgets.program import Program
-
-if TYPE_CHECKING:
-    from flightdeck.app import Flightdeck
 
 FRAMES_A_SECOND = 15
 
 
-class TerminalPane(Widget, can_focus=True):
+class TerminalPane(OnDeck, can_focus=True):
     takes_all_keys = True
     ALLOW_SELECT = False
 
@@ -77,15 +72,15 @@ class TerminalPane(Widget, can_focus=True):
     def on_key(self, event: events.Key) -> None:
         event.stop()
         event.prevent_default()
-        keys = cast("Flightdeck", self.app).keys
+        keys, page = self.deck.keys, max(1, self.size.height - 1)
         if keys.matches("leave_pane", event.key) or not (self.program and self.program.running):
             self.screen.set_focus(None)
         elif keys.matches("zoom_pane", event.key):
             self.post_message(self.ZoomAsked())
-        elif keys.matches("scroll_back", event.key) or keys.matches("scroll_on", event.key):
-            self._scroll(
-                max(1, self.size.height - 1) * (-1 if keys.matches("scroll_back", event.key) else 1)
-            )
+        elif keys.matches("scroll_back", event.key):
+            self._scroll(-page)
+        elif keys.matches("scroll_on", event.key):
+            self._scroll(page)
         else:
             self.program.emulator.key(event.key, event.character)
             self._shown = -1

@@ -42,9 +42,8 @@ class TrackMap(Ink):
         )
 
         def at(place: Place) -> Place:
-            return dots.middle[0] + (place[1] - east) / scale, dots.middle[1] - (
-                place[0] - north
-            ) / scale
+            x, y = dots.middle
+            return x + (place[1] - east) / scale, y - (place[0] - north) / scale
 
         for start, end in pairwise(map(at, flown)):
             dots.line(start, end, "one")

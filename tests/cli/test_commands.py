@@ -11,7 +11,7 @@ import pytest
 from helpers import write
 
 from flightdeck.engine.firmware import registry
-from flightdeck.engine.settings import data_dir
+from flightdeck.engine.folders import data_dir
 
 
 def fake_sitl(name="arducopter"):

@@ -13,9 +13,9 @@ from helpers import write
 
 import flightdeck
 from flightdeck.cli import COMMANDS
-from flightdeck.engine.files import bundled
 from flightdeck.engine.firmware.airframes import read_airframes
 from flightdeck.engine.firmware.profile import read_profile
+from flightdeck.engine.folders import bundled
 
 PAGES = [bundled("docs").parent / "README.md", *sorted(bundled("docs").glob("*.md"))]
 ELSEWHERE = re.compile(r"~/|firmware get|gz-|wind_hold|copter faults|fix latest|flightdeck status")

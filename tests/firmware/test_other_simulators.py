@@ -1,6 +1,7 @@
 """Real firmware in Gazebo, and one that someone else has started."""
 
 import socket
+import subprocess
 from contextlib import closing
 
 import pytest
@@ -42,7 +43,7 @@ def test_a_running_simulator_is_attached_to(real, tmp_path):
     ]
     with (
         closing(Network(socket.SOCK_STREAM)) as network,
-        supervised(spawn(words, theirs, {}, network.enter)),
+        supervised(words, theirs, {}, network.enter, stdout=subprocess.DEVNULL),
     ):
         if not network.private:
             pytest.skip("SITL would listen on every interface")

@@ -9,6 +9,7 @@ import pytest
 from helpers import fly, outcome
 
 import flightdeck
+from flightdeck.engine.autopilots.classes import CLASSES, autopilot_of
 from flightdeck.engine.autopilots.faults import FAULTS
 from flightdeck.engine.firmware import registry
 from flightdeck.engine.logs.reading import read_log
@@ -17,20 +18,15 @@ from flightdeck.engine.studies.suite import KNOWN_FAILURES, load_scenarios
 
 pytestmark = pytest.mark.firmware
 SCENARIOS = load_scenarios(["all", KNOWN_FAILURES])
-CLASSES = {
-    "copter": ("ardupilot", ["copter"]),
-    "plane": ("ardupilot", ["plane", "quadplane", "tailsitter"]),
-    "px4": ("px4", ["copter"]),
-}
 
 
 @pytest.mark.parametrize(
     ("name", "scenario"),
     [
         pytest.param(name, each, id=f"{name}-{each.id}")
-        for name, kind in CLASSES.items()
+        for name in ("copter", "plane", "px4")
         for each in SCENARIOS
-        if not each.requires.unmet(*kind)
+        if not each.requires.unmet(autopilot_of(name), CLASSES[name])
     ],
 )
 def test_a_bundled_scenario_gives_its_verdict(real, name, scenario):

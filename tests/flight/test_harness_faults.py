@@ -16,7 +16,7 @@ import pytest
 from helpers import FLIGHTDECK, survivors
 from practice import HARD_LANDING, Practice
 
-from flightdeck.engine.evidence.manifest import changes
+from flightdeck.engine.evidence.manifest import discrepancies
 from flightdeck.engine.triage.record import investigation_files, read_investigation
 
 KINDS = list(
@@ -110,7 +110,7 @@ def test_no_fault_gives_a_false_pass_or_loses_a_run_or_leaves_a_process(cli, see
     for path, text in results().items():
         result = json.loads(text)
         if result["verdict"] == "pass":
-            assert (command, list(changes(path.parent))) == ("investigate", [])
+            assert (command, list(discrepancies(path.parent))) == ("investigate", [])
             assert result["metrics"]["touchdown_speed"]["value"] < 1
     code, out, _ = cli("runs", "--json")
     assert (code, [each for each in json.loads(out) if each["verdict"] == "damaged"]) == (0, [])

@@ -5,6 +5,7 @@ from helpers import Made
 from flightdeck.engine.judge.advisories import advise
 from flightdeck.engine.judge.metrics import measure
 from flightdeck.engine.judge.record import FaultRecord, FlightRecord, StepRecord
+from flightdeck.engine.logs.recording import Identity
 
 T = np.arange(101) / 10
 ZERO, ONE = np.zeros(101), np.ones(101)
@@ -12,7 +13,7 @@ ZERO, ONE = np.zeros(101), np.ones(101)
 
 def of_step(kind, signals, vehicle="copter", faults=(), **record):
     made = Made(**signals)
-    made.identity = ("ardupilot", vehicle, "")
+    made.identity = Identity("ardupilot", vehicle)
     step = StepRecord("s", kind, "", 0.0, 10.0, "done", **record)
     metrics = measure(made, made, FlightRecord(vehicle=vehicle, steps=[step], faults=list(faults)))
     return {name.removeprefix("s."): each.value for name, each in metrics.items()}

@@ -7,10 +7,11 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from flightdeck.engine.errors import InputError
-from flightdeck.engine.files import bundled
 from flightdeck.engine.firmware.airframes import read_airframes
 from flightdeck.engine.firmware.profile import read_profile
-from flightdeck.engine.settings import Settings, read_toml
+from flightdeck.engine.folders import bundled
+from flightdeck.engine.settings import Settings
+from flightdeck.engine.tomlfile import read_toml
 from flightdeck.engine.tools.checking import check_file
 from flightdeck.engine.triage.audit import read_fixes
 

@@ -6,7 +6,7 @@ import yaml
 from helpers import write
 
 import flightdeck
-from flightdeck.engine.files import bundled
+from flightdeck.engine.folders import bundled
 from flightdeck.engine.spec.library import yaml_files
 from flightdeck.engine.studies.suite import bundled_scenarios
 

@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
-from flightdeck.cli.common.flying import add_batch_options, add_variations, pairs, params_of
-from flightdeck.cli.common.options import add_repo, add_settings
-from flightdeck.cli.compare import add_tolerance
+from flightdeck.cli.common.flying import add_batch_options, add_variations, params_of
+from flightdeck.cli.common.options import (
+    add_file,
+    add_repo,
+    add_scenarios,
+    add_settings,
+    add_tolerance,
+    pairs,
+)
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.triage.calibrate import read_floors
 from flightdeck.engine.triage.record import SEEDS, Request
@@ -21,33 +26,39 @@ def add_ends(parser: ArgumentParser, *, required: bool = True, builds: bool = Tr
     parser.add_argument("--bad", required=required, metavar="REV", help="A later one.")
 
 
-def add_scenarios(parser: ArgumentParser) -> None:
-    parser.add_argument(
-        "scenarios", nargs="*", metavar="SCENARIO", help="Default: the bundled ones that fit."
-    )
+def add_suite(parser: ArgumentParser) -> None:
+    add_scenarios(parser, [], "Default: the bundled ones that fit.")
 
 
 def add_investigation(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "investigation", nargs="?", default="latest", metavar="INVESTIGATION",
+        "investigation",
+        nargs="?",
+        default="latest",
+        metavar="INVESTIGATION",
         help="Its folder, its id or part of that, or `latest`.",
-    )  # fmt: skip
+    )
 
 
 def add_request(parser: ArgumentParser) -> None:
-    add_scenarios(parser)
+    add_suite(parser)
     parser.add_argument(
-        "--seeds", type=int, default=SEEDS, metavar="N",
+        "--seeds",
+        type=int,
+        default=SEEDS,
+        metavar="N",
         help=f"The most paired seeds where digests differ. Default: {SEEDS}.",
-    )  # fmt: skip
+    )
     parser.add_argument(
         "--exact", action="store_true", help="Find the first commit that changes a flight at all."
     )
-    parser.add_argument("--floors", type=Path, metavar="FILE", help="As `calibrate` wrote them.")
+    add_file(parser, "--floors", "As `calibrate` wrote them.")
     parser.add_argument(
-        "--suite", choices=["scenarios", "autotest"], default="scenarios",
+        "--suite",
+        choices=["scenarios", "autotest"],
+        default="scenarios",
         help="With autotest, SCENARIO names ArduPilot's own tests, such as Copter.ModeLoiter.",
-    )  # fmt: skip
+    )
     parser.add_argument(
         "--targeted", action="store_true", help="Also fly what `impact --plan` lists."
     )
@@ -66,15 +77,15 @@ def request_of(arguments: Namespace, settings: Settings) -> Request:
         arguments.good,
         arguments.bad,
         arguments.scenarios,
-        arguments.vehicle,
-        settings.model,
-        pairs(arguments.set, "--set"),
-        params_of(arguments),
-        arguments.seeds,
-        arguments.exact,
-        pairs(arguments.tolerance, "--tolerance"),
-        read_floors(arguments.floors) if arguments.floors else {},
-        arguments.suite,
-        arguments.targeted,
-        arguments.coverage,
+        vehicle=arguments.vehicle,
+        model=settings.model,
+        inputs=pairs(arguments.set, "--set"),
+        params=params_of(arguments),
+        seeds=arguments.seeds,
+        exact=arguments.exact,
+        tolerances=pairs(arguments.tolerance, "--tolerance"),
+        floors=read_floors(arguments.floors) if arguments.floors else {},
+        suite=arguments.suite,
+        targeted=arguments.targeted,
+        coverage=arguments.coverage,
     )

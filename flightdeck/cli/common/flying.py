@@ -9,17 +9,19 @@ from pathlib import Path
 
 from attrs import evolve
 
-from flightdeck.cli.common.options import add_json, add_settings
+from flightdeck.cli.common.options import add_json, add_repeated, add_settings, pairs
 from flightdeck.cli.common.progress import progress
 from flightdeck.engine.errors import InputError
-from flightdeck.engine.flight.controls import Controls
+from flightdeck.engine.files import writing
+from flightdeck.engine.flight.controls import Controls, cancelling_on_signals
 from flightdeck.engine.flight.plan import Plan
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.spec.nodes import parse_number
 from flightdeck.engine.spec.paramfile import read_params
 from flightdeck.engine.studies.batch import RETRIES, Batch
-from flightdeck.engine.studies.executor import cancelling_on_signals
+from flightdeck.engine.studies.executor import Watcher
 from flightdeck.engine.studies.planning import plan_suite
+from flightdeck.engine.studies.suite import find_one
 
 
 def add_batch_options(
@@ -30,7 +32,9 @@ def add_batch_options(
     shards: bool = True,
     firmware: bool = True,
 ) -> None:
-    add_settings(parser, *["firmware"] * firmware, "speed", "jobs", "runs_dir", "link")
+    if firmware:
+        add_settings(parser, "firmware")
+    add_settings(parser, "speed", "jobs", "runs_dir", "link")
     parser.add_argument("--cluster", metavar="ADDRESS", help="Fly on this Dask scheduler.")
     if shards:
         parser.add_argument("--shard", metavar="I/N", help="Fly only this part, counting from 1.")
@@ -70,21 +74,9 @@ def add_flight_options(parser: ArgumentParser, *, seed: bool = True) -> None:
 
 
 def add_variations(parser: ArgumentParser) -> None:
-    for flag, metavar, does in (
-        ("--set", "INPUT=VALUE", "Give a scenario's input a value."),
-        ("--param", "NAME=VALUE", "Set a parameter at boot."),
-        ("--param-file", "FILE", "Set a file's parameters at boot."),
-    ):
-        parser.add_argument(flag, action="append", default=[], metavar=metavar, help=does)
-
-
-def pairs(words: Sequence[str], flag: str) -> dict[str, str]:
-    for word in words:
-        if "=" not in word:
-            raise InputError(f"'{word}' has no value", "Write NAME=VALUE.", flag)
-    return {
-        name.strip(): value.strip() for name, _, value in (word.partition("=") for word in words)
-    }
+    add_repeated(parser, "--set", "INPUT=VALUE", "Give a scenario's input a value.")
+    add_repeated(parser, "--param", "NAME=VALUE", "Set a parameter at boot.")
+    add_repeated(parser, "--param-file", "FILE", "Set a file's parameters at boot.")
 
 
 def params_of(arguments: Namespace) -> dict[str, float]:
@@ -100,7 +92,7 @@ def params_of(arguments: Namespace) -> dict[str, float]:
     return params
 
 
-def plans_of(words: Sequence[str], arguments: Namespace, settings: Settings) -> list[Plan]:
+def plans_of(words: Sequence[str | Path], arguments: Namespace, settings: Settings) -> list[Plan]:
     params = params_of(arguments)
     if not abs(arguments.heading or 0) <= 360:
         raise InputError(
@@ -111,34 +103,29 @@ def plans_of(words: Sequence[str], arguments: Namespace, settings: Settings) -> 
 
 
 def only_plan(arguments: Namespace, settings: Settings) -> Plan:
-    first, *others = plans_of([arguments.scenario], arguments, settings)
-    if others:
-        raise InputError(f"'{arguments.scenario}' names {len(others) + 1} scenarios", "Name one.")
-    return first
+    return plans_of([find_one(arguments.scenario)], arguments, settings)[0]
+
+
+@contextmanager
+def watched(
+    settings: Settings, names: Sequence[str] = (), *, steps: bool = True
+) -> Iterator[tuple[Watcher, Controls]]:
+    """Shows progress, and lets a signal cancel the flights."""
+    controls = Controls(settings.speed)
+    with cancelling_on_signals(controls), progress(names, steps=steps) as watcher:
+        yield watcher, controls
 
 
 @contextmanager
 def batch_of(arguments: Namespace, settings: Settings, *, steps: bool = True) -> Iterator[Batch]:
-    controls = Controls(settings.speed)
-    with cancelling_on_signals(controls), progress(steps=steps) as watcher:
-        yield Batch(
-            settings.jobs,
-            arguments.cluster,
-            arguments.resume,
-            max(0, arguments.retries),
-            watcher,
-            controls,
-        )
+    retries = max(0, arguments.retries)
+    with watched(settings, steps=steps) as (watcher, controls):
+        yield Batch(settings.jobs, arguments.cluster, arguments.resume, retries, watcher, controls)
 
 
 def prepare_output(path: Path | None) -> None:
     """A report that cannot be written is found out before the flights, not after."""
-    try:
-        if path:
-            path.parent.mkdir(parents=True, exist_ok=True)
+    if path:
+        with writing(path):
             path.write_bytes(b"")
             path.unlink()
-    except OSError as error:
-        raise InputError(
-            f"cannot be written: {error.strerror}", "Choose another path.", path
-        ) from None

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
 from pathlib import Path
 
+from flightdeck.engine.errors import InputError
+from flightdeck.engine.evidence.runs import find_run
 from flightdeck.engine.settings import SETTINGS, Settings, load_settings
 
 _METAVARS = {
@@ -38,11 +41,29 @@ def add_repo(parser: ArgumentParser, *, required: bool, builds: bool = True) -> 
     parser.add_argument(
         "--vehicle", metavar="copter|plane|px4", help="Default: each that it holds."
     )
-    add_settings(parser, *["build_command"] * builds)
+    if builds:
+        add_settings(parser, "build_command")
 
 
 def add_json(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="Print JSON.")
+
+
+def add_scenarios(parser: ArgumentParser, default: Sequence[str], doc: str) -> None:
+    parser.add_argument("scenarios", nargs="*", default=list(default), metavar="SCENARIO", help=doc)
+
+
+def add_repeated(parser: ArgumentParser, flag: str, metavar: str, doc: str) -> None:
+    parser.add_argument(flag, action="append", default=[], metavar=metavar, help=doc)
+
+
+def add_file(parser: ArgumentParser, flag: str, doc: str, default: Path | None = None) -> None:
+    parser.add_argument(flag, type=Path, default=default, metavar="FILE", help=doc)
+
+
+def add_tolerance(parser: ArgumentParser) -> None:
+    doc = "How far a metric, or `all`, may move: 0.2, or 10%%."
+    add_repeated(parser, "--tolerance", "METRIC=X", doc)
 
 
 def add_run(parser: ArgumentParser) -> None:
@@ -63,3 +84,16 @@ def flags_of(arguments: Namespace) -> dict[str, object]:
 
 def settings_of(arguments: Namespace) -> Settings:
     return load_settings(**flags_of(arguments))
+
+
+def run_of(arguments: Namespace) -> Path:
+    return find_run(arguments.run, settings_of(arguments).runs_dir)
+
+
+def pairs(words: Sequence[str], flag: str) -> dict[str, str]:
+    for word in words:
+        if "=" not in word:
+            raise InputError(f"'{word}' has no value", "Write NAME=VALUE.", flag)
+    return {
+        name.strip(): value.strip() for name, _, value in (word.partition("=") for word in words)
+    }

@@ -11,12 +11,9 @@ from contextlib import suppress
 
 from flightdeck.engine.errors import FlightdeckError
 from flightdeck.engine.files import printable
+from flightdeck.engine.words import TONES
 
-_COLOURS = {
-    **dict.fromkeys(("pass", "passed", "done", "ok", "identical"), "32"),
-    **dict.fromkeys(("fail", "failed", "error", "problem", "different"), "31"),
-    **dict.fromkeys(("invalid", "not_judged", "warning", "interrupted", "incomparable"), "33"),
-}
+_COLOURS = {"good": "32", "bad": "31", "odd": "33"}
 
 
 def guarded(command: Callable[[], int]) -> int:
@@ -36,13 +33,8 @@ def guarded(command: Callable[[], int]) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except OSError as error:
-        complain(
-            FlightdeckError(
-                error.strerror or str(error),
-                "Check the path, its permissions and the free space.",
-                error.filename or "",
-            )
-        )
+        remedy = "Check the path, its permissions and the free space."
+        complain(FlightdeckError(error.strerror or str(error), remedy, error.filename or ""))
         return FlightdeckError.exit_code
     return code
 
@@ -61,11 +53,8 @@ def say(line: str = "") -> None:
     """One line. A verdict or status that starts it is coloured on a terminal."""
     line = printable(line)
     word = line.lstrip().partition(" ")[0]
-    if (
-        (colour := _COLOURS.get(word.lower()))
-        and sys.stdout.isatty()
-        and not os.environ.get("NO_COLOR")
-    ):
+    colour = _COLOURS.get(TONES.get(word.lower() if word.isupper() else word, ""))
+    if colour and sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
         line = line.replace(word, f"\x1b[1;{colour}m{word}\x1b[0m", 1)
     print(line)
 
@@ -78,7 +67,4 @@ def table(rows: Iterable[Sequence[object]], indent: str = "") -> None:
     cells = [[printable(str(cell)) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
-        say(
-            indent
-            + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
-        )
+        say(indent + "  ".join(map(str.ljust, row, widths)).rstrip())

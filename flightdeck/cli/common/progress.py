@@ -11,6 +11,7 @@ from flightdeck.cli.common.output import note
 from flightdeck.engine.events import Event, FaultChanged, Notice, StageReached, StepStarted
 from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.files import printable
+from flightdeck.engine.spec.model import in_procedure
 from flightdeck.engine.studies.tally import Tally
 
 MOST_FOLLOWED = 8
@@ -38,7 +39,7 @@ class Lines(Tally):
             self.keep(f"{there} of {len(names)} flights are there already.")
 
     def event(self, index: int, event: Event) -> None:
-        nested = isinstance(event, StepStarted) and "/" in event.id
+        nested = isinstance(event, StepStarted) and in_procedure(event.id)
         if isinstance(event, StageReached | StepStarted | FaultChanged | Notice) and not nested:
             self.show(index, f"{self.names[index]} {event.at:6.1f} s  {event.describe()}")
 

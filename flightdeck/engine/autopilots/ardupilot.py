@@ -7,6 +7,8 @@ import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from flightdeck.engine.autopilots.classes import plane_class
+from flightdeck.engine.autopilots.radio import channel_of
 from flightdeck.engine.autopilots.vehicle import AXES, COMMON_STREAMS, Vehicle
 from flightdeck.engine.events import Notice
 from flightdeck.engine.link.commands import (
@@ -62,10 +64,7 @@ class ArduPilot(Vehicle):
 
         plane = self.kind != "copter"
         if plane:
-            tailsitter = on("Q_TAILSIT_ENABLE") or self.param("Q_FRAME_CLASS") == 10
-            self.kind = (
-                "plane" if not on("Q_ENABLE") else "tailsitter" if tailsitter else "quadplane"
-            )
+            self.kind = plane_class(self.params.values)
         found = {
             "gps": on("GPS1_TYPE", "GPS_TYPE"),
             "airspeed": on("ARSPD_TYPE") and on("ARSPD_USE"),
@@ -92,26 +91,14 @@ class ArduPilot(Vehicle):
         )
         return next(banners, "")
 
-    def start_mission(self) -> Task[None]:
-        yield from require(self.link, long_command(self.link, "MISSION_START"))
-        yield from self.set_mode("mission")
-
     def mode_params(self, number: int) -> tuple[float, ...]:
         return mav.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED, number
 
     def _channels(self) -> dict[int, int]:
-        channels = dict(self.switches)
-        for usual, axis in enumerate(AXES, 1):
-            channel = int(self.param(f"RCMAP_{axis.upper()}", usual))
-            low, high = self.param(f"RC{channel}_MIN", 1000), self.param(f"RC{channel}_MAX", 2000)
-            middle = (
-                (low + high) / 2 if axis == "throttle" else self.param(f"RC{channel}_TRIM", 1500)
-            )
-            stick = self.stick(axis) * (-1 if self.param(f"RC{channel}_REVERSED") == 1 else 1)
-            channels[channel] = round(
-                middle + stick * (high - middle if stick > 0 else middle - low)
-            )
-        return channels
+        channels = {axis: channel_of(axis, self.params.values) for axis in AXES}
+        return self.switches | {
+            each.number: each.pulse(self.stick(axis)) for axis, each in channels.items()
+        }
 
     def sticks_message(self) -> Any:
         # SITL's own receiver holds the throttle at zero, which in the air would mean "descend".

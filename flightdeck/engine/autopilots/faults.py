@@ -106,11 +106,8 @@ def _glitch(vehicle: Vehicle, given: Values) -> Values:
 
 def _drained(vehicle: Vehicle, given: Values) -> Values:
     empty, full = 3.3, 4.2
-    return {
-        "SIM_BATT_VOLTAGE": vehicle.param("SIM_BATT_VOLTAGE")
-        * (empty + (full - empty) * given["to"] / 100)
-        / full
-    }
+    cell = empty + (full - empty) * given["to"] / 100
+    return {"SIM_BATT_VOLTAGE": vehicle.param("SIM_BATT_VOLTAGE") * cell / full}
 
 
 def _wind(vehicle: Vehicle, given: Values) -> Values:

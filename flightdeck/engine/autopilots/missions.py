@@ -9,9 +9,17 @@ from flightdeck.engine.autopilots.vehicle import Vehicle
 from flightdeck.engine.link.dialect import COMMANDS, command_name, mav
 from flightdeck.engine.link.missions import Row
 from flightdeck.engine.spec.evaluate import Scope, number
-from flightdeck.engine.spec.missions import DO_JUMP, Item, Leg, Mission
+from flightdeck.engine.spec.missions import (
+    DO_JUMP,
+    GLOBAL,
+    NO_PLACE,
+    RELATIVE,
+    WAYPOINT,
+    Item,
+    Leg,
+    Mission,
+)
 
-RELATIVE, NO_PLACE = mav.MAV_FRAME_GLOBAL_RELATIVE_ALT, mav.MAV_FRAME_MISSION
 UNSET = 0x7FFF_FFFF
 NAN = math.nan
 
@@ -26,15 +34,9 @@ def rows_of(mission: Mission, vehicle: Vehicle, scope: Scope) -> dict[str, list[
         ],
     }
     if rows["mission"] and vehicle.first_item:
-        home = Item(
-            COMMANDS["NAV_WAYPOINT"],
-            0,
-            (0, 0, 0, 0),
-            vehicle.home.lat,
-            vehicle.home.lon,
-            vehicle.home.alt,
-        )
-        rows["mission"].insert(0, _row(home, vehicle))
+        home = vehicle.home
+        first = Item(WAYPOINT, GLOBAL, (0, 0, 0, 0), home.lat, home.lon, home.alt)
+        rows["mission"].insert(0, _row(first, vehicle))
     return {kind: each for kind, each in rows.items() if each}
 
 
@@ -44,10 +46,7 @@ def _row(item: Item, vehicle: Vehicle, first: int = 0) -> Row:
     x, y = (UNSET if math.isnan(each) else round(each * scale) for each in (item.lat, item.lon))
     z = item.alt
     if vehicle.autopilot == "ardupilot":  # it refuses NaN, and says "here" with 0
-        params, z = (
-            [0.0 if math.isnan(each) else each for each in params],
-            0.0 if math.isnan(z) else z,
-        )
+        *params, z = (0.0 if math.isnan(each) else each for each in (*params, z))
         x, y = (0 if each == UNSET else each for each in (x, y))
     return Row(item.frame, item.command, tuple(params), x, y, z, item.where)
 

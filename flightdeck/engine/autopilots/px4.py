@@ -8,7 +8,6 @@ from typing import Any
 
 from flightdeck.engine.autopilots.vehicle import COMMON_STREAMS, RATE, Vehicle
 from flightdeck.engine.link.commands import (
-    long_command,
     positioned_command,
     request,
     require,
@@ -93,10 +92,6 @@ class Px4(Vehicle):
         return self._reposition(
             self.value("north"), self.value("east"), self.value("alt"), -1, heading
         )
-
-    def start_mission(self) -> Task[None]:
-        yield from require(self.link, long_command(self.link, "MISSION_START"))
-        yield from self.set_mode("mission")
 
     def recover(self, refusals: Collection[str]) -> Task[bool]:
         yield from ()

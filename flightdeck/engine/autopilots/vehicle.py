@@ -87,6 +87,9 @@ class Vehicle(ABC):
         self._sent_sticks: object = None
         self._sent_setpoint: object = None
 
+    def __str__(self) -> str:
+        return f"a {self.kind} on {self.autopilot}"
+
     @property
     def modes(self) -> Modes:
         return MODES[self.autopilot, self.kind]
@@ -149,7 +152,7 @@ class Vehicle(ABC):
 
     def set_mode(self, name: str) -> Task[None]:
         if not (numbers := self.modes.matching(name)):
-            raise Refused(f"a {self.kind} on {self.autopilot} has no mode {name}")
+            raise Refused(f"{self} has no mode {name}")
         wanted, link = self.modes.name_of(numbers[0]), self.link
         since, self.asked_mode = link.now, wanted
         # Plane overwrites a mode that was set just after its RC input became valid.
@@ -173,8 +176,12 @@ class Vehicle(ABC):
             yield from self.set_mode(self.modes.guided)
             self._sent_setpoint = None
 
+    def start_mission(self) -> Task[None]:
+        yield from require(self.link, long_command(self.link, "MISSION_START"))
+        yield from self.set_mode("mission")
+
     def unsupported(self, what: str) -> Stop:
-        return Stop(Cause.UNMET, "unsupported", f"a {self.kind} on {self.autopilot} cannot {what}")
+        return Stop(Cause.UNMET, "unsupported", f"{self} cannot {what}")
 
     @abstractmethod
     def settle(self, wanted: Mapping[str, float]) -> Task[None]:
@@ -187,9 +194,6 @@ class Vehicle(ABC):
     @abstractmethod
     def version(self) -> Task[str]:
         """The firmware's name and version, with its commit in brackets."""
-
-    @abstractmethod
-    def start_mission(self) -> Task[None]: ...
 
     @abstractmethod
     def mode_params(self, number: int) -> tuple[float, ...]: ...

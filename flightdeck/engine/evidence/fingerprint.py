@@ -5,9 +5,11 @@ from __future__ import annotations
 import platform
 import re
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from flightdeck.engine import __version__
+from flightdeck.engine.files import read_json
 from flightdeck.engine.firmware.builds import Firmware
 from flightdeck.engine.judge.advisories import Advisory
 
@@ -23,10 +25,12 @@ def fact(value: object, otherwise: str) -> Fact:
 
 def identify(firmware: Firmware) -> dict[str, Fact]:
     """The binary and its checkout. This is the slow part, so it runs beside the flight."""
-    why = (
-        "the trainer is part of flightdeck" if not firmware.binary else "the binary has no checkout"
-    )
-    why = "git cannot read the checkout" if firmware.checkout else why
+    if firmware.checkout:
+        why = "git cannot read the checkout"
+    elif firmware.binary:
+        why = "the binary has no checkout"
+    else:
+        why = "the trainer is part of flightdeck"
     commit, dirty = firmware.origin()
     return {
         "binary_sha256": fact(
@@ -65,6 +69,12 @@ def fingerprint(
         "simulator_version": simulator,
         "inputs": dict(inputs),
     }
+
+
+def read_fingerprint(folder: Path) -> dict[str, Any]:
+    """Empty if the run has none."""
+    path = folder / FILE_NAME
+    return read_json(path, SCHEMA) if path.exists() else {}
 
 
 def mismatches(prints: Mapping[str, Any]) -> Iterator[Advisory]:

@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -14,8 +15,10 @@ from typing import Any, NamedTuple
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence.pruning import is_baseline
 from flightdeck.engine.evidence.result import FILE_NAME, Result, read_result
-from flightdeck.engine.evidence.runs import run_names
+from flightdeck.engine.evidence.runs import run_names, scenario_in
 from flightdeck.engine.files import read_json, write_json
+from flightdeck.engine.judge.verdict import VALID_TESTS
+from flightdeck.engine.spec.model import in_procedure
 
 SCHEMA = 1
 CACHE = ".index.json"
@@ -51,7 +54,7 @@ class Entry(NamedTuple):
     @property
     def words(self) -> str:
         parts = (self.verdict, self.run_id, self.scenario, self.firmware, self.model, self.code)
-        return " ".join([*parts, "baseline" * self.baseline]).lower()
+        return " ".join([*parts, "baseline" if self.baseline else ""]).lower()
 
 
 def read_index(runs_dir: Path) -> list[Entry]:
@@ -93,35 +96,44 @@ def _entry(folder: Path, stamp: int) -> Entry:
         run = read_result(folder)
     except InputError:
         why = "Its result.json cannot be read." if stamp else "It is still flying, or was killed."
-        return Entry(
-            folder.name, stamp, "damaged" if stamp else "interrupted", why, folder.name[17:-7]
-        )
-    subject = (
-        ""
-        if run.setup.get("params")
-        else " ".join(str(run.setup.get(each))[-16:] for each in ("firmware", "scenario", "model"))
-    )
+        state = "damaged" if stamp else "interrupted"
+        return Entry(folder.name, stamp, state, why, scenario_in(folder.name))
+    subject = " ".join(str(run.setup.get(each))[-16:] for each in ("firmware", "scenario", "model"))
     return Entry(
-        folder.name, stamp, run.verdict, run.reason, run.scenario, run.firmware, run.firmware_version,
-        run.model, run.tier, run.digest or "", run.category or "", run.code or "", run.key, subject,
-        "\n".join(_covered(run)), run.seed, run.sim_seconds, is_baseline(folder),
-    )  # fmt: skip
+        run_id=folder.name,
+        stamp=stamp,
+        verdict=run.verdict,
+        reason=run.reason,
+        scenario=run.scenario,
+        firmware=run.firmware,
+        version=run.firmware_version,
+        model=run.model,
+        tier=run.tier,
+        digest=run.digest or "",
+        category=run.category or "",
+        code=run.code or "",
+        key=run.key,
+        subject="" if run.setup.get("params") else subject,
+        covers="\n".join(_covered(run)),
+        seed=run.seed,
+        seconds=run.sim_seconds,
+        baseline=is_baseline(folder),
+    )
 
 
-def _covered(run: Result) -> list[str]:
-    if run.tier == "trainer" or run.verdict not in ("pass", "fail"):
-        return []
-    judged = [each for each in run.criteria if each.outcome != "not_judged"]
-    # A mechanism is verified by its activation together with a criterion that was judged on it.
-    faults = [each for each in run.faults if each.activated_at is not None]
-    faults = [
-        f
-        for f in faults
-        if any(c.step == f.step or (c.end or 0) > (f.activated_at or 0) for c in judged)
-    ]
-    return [
-        f"model:{run.model}",
-        *(f"procedure:{each}" for each in run.procedures),
-        *(f"criterion:{run.scenario}/{each.id}" for each in judged if "/" not in each.id),
-        *(f"fault:{each.kind} by {each.mechanism} on {run.autopilot}" for each in faults),
-    ]
+def _covered(run: Result) -> Iterator[str]:
+    if run.tier == "trainer" or run.verdict not in VALID_TESTS:
+        return
+    judged = [each for each in run.criteria if each.judged]
+    yield f"model:{run.model}"
+    yield from (f"procedure:{each}" for each in run.procedures)
+    yield from (
+        f"criterion:{run.scenario}/{each.id}" for each in judged if not in_procedure(each.id)
+    )
+    for fault in run.faults:
+        # A mechanism is verified by its activation together with a criterion that was judged on it.
+        at = fault.activated_at
+        if at is not None and any(
+            each.step == fault.step or (each.end or 0) > at for each in judged
+        ):
+            yield f"fault:{fault.kind} by {fault.mechanism} on {run.autopilot}"

@@ -10,8 +10,8 @@ from pathlib import Path
 from attrs import asdict, evolve, frozen
 
 from flightdeck.engine.errors import InputError
-from flightdeck.engine.evidence.result import read_record
 from flightdeck.engine.files import sha256_of, write_atomically
+from flightdeck.engine.records import read_record
 
 SCHEMA = 1
 FILE_NAME = "manifest.json"
@@ -106,7 +106,7 @@ def read_manifest(folder: Path) -> Manifest:
     return read_record(folder / FILE_NAME, Manifest, SCHEMA)
 
 
-def changes(folder: Path) -> Iterator[tuple[Artefact, str]]:
+def discrepancies(folder: Path) -> Iterator[tuple[Artefact, str]]:
     """Each artefact that is not as the manifest says, and how."""
     own = Artefact(FILE_NAME, "the runner", "manifest 1")
     try:
@@ -124,9 +124,5 @@ def changes(folder: Path) -> Iterator[tuple[Artefact, str]]:
             yield each, "is missing"
         elif each.sha256 and sha256_of(path) != each.sha256:
             size = path.stat().st_size
-            yield (
-                each,
-                f"is truncated: {size} of {each.size} bytes"
-                if size < (each.size or 0)
-                else "was changed",
-            )
+            shorter = size < (each.size or 0)
+            yield each, f"is truncated: {size} of {each.size} bytes" if shorter else "was changed"

@@ -10,10 +10,12 @@ from pathlib import Path
 import numpy as np
 
 from flightdeck.engine.errors import InputError
-from flightdeck.engine.evidence.manifest import changes
-from flightdeck.engine.evidence.result import Result, read_flight, read_result
+from flightdeck.engine.evidence.manifest import discrepancies
+from flightdeck.engine.evidence.recorded import read_flight
+from flightdeck.engine.evidence.result import Result, read_result
 from flightdeck.engine.geo import DEFAULT_HOME
-from flightdeck.engine.judge.criteria import Finding
+from flightdeck.engine.judge.criteria import FAILED, Finding
+from flightdeck.engine.judge.record import first_start
 from flightdeck.engine.logs.recording import Span
 from flightdeck.engine.logs.run import read_telemetry
 from flightdeck.engine.signals import STALE_AFTER
@@ -38,12 +40,9 @@ class OpenedRun:
     def worst(self) -> Finding | None:
         """The first criterion to fail, or else the one that came nearest."""
         timed = [each for each in self.result.criteria if each.at is not None]
-        failed = [each for each in timed if each.outcome == "failed"]
-        return (
-            min(failed, key=lambda each: each.at or 0)
-            if failed
-            else min(timed, key=lambda each: each.margin or np.inf, default=None)
-        )
+        if failed := [each for each in timed if each.outcome == FAILED]:
+            return min(failed, key=lambda each: each.at or 0)
+        return min(timed, key=lambda each: each.margin or np.inf, default=None)
 
     def value(self, name: str, moment: float) -> float:
         return float(self.telemetry.series(name).at(moment, STALE_AFTER))
@@ -65,23 +64,20 @@ class OpenedRun:
 
     def files(self) -> Iterator[tuple[str, str, str]]:
         """Each one's name, its size, and whether it is as the manifest says."""
-        changed = {each.path: how for each, how in changes(self.folder)}
+        changed = {each.path: how for each, how in discrepancies(self.folder)}
         sizes = {
             each.relative_to(self.folder).as_posix(): each.stat().st_size
             for each in self.folder.rglob("*")
             if each.is_file()
         }
+        otherwise = "" if "manifest.json" in changed else "ok"
         for name in sorted({*sizes, *changed}):
-            yield (
-                name,
-                str(sizes.get(name, "")),
-                changed.get(name, "" if "manifest.json" in changed else "ok"),
-            )
+            yield name, str(sizes.get(name, "")), changed.get(name, otherwise)
 
 
 def result_span(result: Result) -> Span:
     """From just before the first step. Booting is not worth plotting."""
-    began = min((each.start for each in result.steps if each.start is not None), default=0.0)
+    began = first_start(result.steps) or 0.0
     return Span(max(0.0, began - 1), result.sim_seconds)
 
 

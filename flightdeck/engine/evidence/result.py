@@ -3,28 +3,23 @@
 from __future__ import annotations
 
 import json
-from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 from attrs import Factory, asdict, evolve, frozen
 
 from flightdeck.engine.errors import InputError
-from flightdeck.engine.files import read_json
-from flightdeck.engine.judge import record
 from flightdeck.engine.judge.advisories import Advisory
 from flightdeck.engine.judge.criteria import Finding
 from flightdeck.engine.judge.metric import Measurement
 from flightdeck.engine.judge.record import FaultRecord, Precondition, StepRecord
-from flightdeck.engine.judge.verdict import CANCELLED, EXIT_CODES
-
-if TYPE_CHECKING:
-    from cattrs import Converter
+from flightdeck.engine.judge.verdict import CANCELLED, CANCELLED_EXIT_CODE, EXIT_CODES
+from flightdeck.engine.records import read_record
+from flightdeck.engine.spec.model import in_procedure
+from flightdeck.engine.words import THE_TRAINER
 
 SCHEMA = 1
 FILE_NAME = "result.json"
-TRAINER_NOTE = "Flown on the built-in trainer, which proves nothing about firmware."
-T = TypeVar("T")
 
 
 @frozen(kw_only=True)
@@ -72,7 +67,7 @@ class Result:
 
     @property
     def exit_code(self) -> int:
-        return 130 if self.code == CANCELLED else EXIT_CODES[self.verdict]
+        return CANCELLED_EXIT_CODE if self.code == CANCELLED else EXIT_CODES[self.verdict]
 
     def to_dict(self) -> dict[str, Any]:
         return dict(json.loads(json.dumps(asdict(self))))
@@ -93,21 +88,10 @@ def read_result(folder: Path) -> Result:
     return evolve(result, path=str(folder.absolute()))
 
 
-def read_flight(folder: Path) -> record.FlightRecord:
-    return read_record(folder / "flight.json", record.FlightRecord, record.SCHEMA)
+def flown_on(result: Result) -> str:
+    return THE_TRAINER if result.note else result.firmware_version or result.firmware
 
 
-def read_record(path: Path, kind: type[T], schema: int) -> T:
-    from cattrs import BaseValidationError
-
-    try:
-        return _converter().structure(read_json(path, schema), kind)
-    except BaseValidationError:
-        raise InputError("is damaged", "Restore it from a copy, or remove it.", path) from None
-
-
-@cache
-def _converter() -> Converter:
-    from cattrs.preconf.json import make_converter
-
-    return make_converter()
+def own_metrics(result: Result) -> dict[str, Measurement]:
+    """Without those of the steps inside procedures."""
+    return {name: each for name, each in result.metrics.items() if not in_procedure(name)}

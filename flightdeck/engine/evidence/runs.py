@@ -31,6 +31,10 @@ def new_run_dir(runs_dir: Path, scenario: str) -> Path:
         raise FlightdeckError(f"cannot hold a run: {error.strerror}", remedy, runs_dir) from None
 
 
+def scenario_in(run_id: str) -> str:
+    return run_id[17:-7]
+
+
 def run_names(runs_dir: Path) -> list[str]:
     """Newest first, interrupted runs included."""
     try:
@@ -61,7 +65,7 @@ def find_run(wanted: str | Path, runs_dir: Path) -> Path:
         if is_run(folder):
             return folder
     runs = run_dirs(runs_dir)
-    newest = [each for each in runs if word in ("latest", "last", each.name[17:-7])]
+    newest = [each for each in runs if word in ("latest", "last", scenario_in(each.name))]
     matching = newest[:1] or [each for each in runs if word and word in each.name]
     if len(matching) > 1:
         raise InputError(

@@ -9,7 +9,8 @@ from pathlib import Path
 from attrs import Factory, define, frozen
 
 from flightdeck.engine.evidence.manifest import read_manifest
-from flightdeck.engine.evidence.result import Result, read_flight, read_result
+from flightdeck.engine.evidence.recorded import read_flight
+from flightdeck.engine.evidence.result import Result, read_result
 
 
 @frozen

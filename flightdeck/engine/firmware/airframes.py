@@ -3,29 +3,29 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from os.path import expanduser
 from pathlib import Path
 
 from attrs import Factory, frozen
 
-from flightdeck.engine.files import bundled, read_input
+from flightdeck.engine.autopilots.classes import CLASSES
 from flightdeck.engine.firmware.builds import Firmware
-from flightdeck.engine.settings import Settings, config_dir, data_dir
-from flightdeck.engine.spec.expression import PARAMETER_NAME
-from flightdeck.engine.spec.nodes import Node, parse_yaml
+from flightdeck.engine.folders import bundled, config_dir, data_dir, expanded
+from flightdeck.engine.settings import Settings
+from flightdeck.engine.spec.arguments import parameter_name
+from flightdeck.engine.spec.nodes import Node, read_yaml
 
 SCHEMA = 1
 FILE_NAME = "models.yaml"
 ROOTS = ("ardupilot_gazebo", "sitl_models", "px4_models")
 """The settings that a path may begin with, as in `sitl_models:Gazebo/worlds/a.sdf`."""
-CLASSES = {"copter": ("copter",), "px4": ("copter",), "plane": ("plane", "quadplane", "tailsitter")}
+FAMILIES = ("copter", "px4", "plane")
 KEYS = (
     "doc", "firmware", "vehicle", "world", "spawn", "replace", "frame", "param_files", "params",
     "scripts", "procedures", "launch", "connect", "unclassified",
 )  # fmt: skip
 
 
-@frozen
+@frozen(kw_only=True)
 class Airframe:
     name: str
     firmware: str
@@ -86,47 +86,51 @@ def airframes(settings: Settings) -> dict[str, Airframe]:
 
 
 def read_airframes(path: Path) -> Iterator[Airframe]:
-    top = parse_yaml(read_input(path), path).mapping(["schema", "models"])
-    if "schema" in top and top["schema"].number() != SCHEMA:
-        raise top["schema"].error("has another schema", f"This flightdeck reads schema {SCHEMA}.")
-    for name, node in (top["models"].mapping() if "models" in top else {}).items():
+    for name, node in read_yaml(path, ["models"], SCHEMA).get("models").mapping().items():
         yield _airframe(name, node, path.absolute().parent)
 
 
 def _airframe(name: str, node: Node, folder: Path) -> Airframe:
-    given, nothing = node.mapping(KEYS), Node(None, node.where)
-    for key in ("firmware", "vehicle", "world"):
-        if key not in given and not (key == "world" and "launch" in given):
-            raise node.key_error(f"the model {name} has no {key}", f"Add `{key}:`.")
-
-    def text(key: str) -> str:
-        return given[key].text() if key in given else ""
-
     def paths(key: str) -> list[str]:
-        named = (each.text("a path") for each in given.get(key, nothing).items())
+        named = (each.text("a path") for each in node.get(key).items())
         return [
-            each if each.partition(":")[0] in ROOTS else str(folder / expanduser(each))  # noqa: PTH111 - leaves an unknown ~user as it is
+            each if each.partition(":")[0] in ROOTS else str(folder / expanded(each))
             for each in named
         ]
 
     def names(key: str) -> dict[str, str]:
-        return {old: new.text() for old, new in given.get(key, nothing).mapping().items()}
+        return {old: new.text() for old, new in node.get(key).mapping().items()}
 
-    params = given.get("params", nothing).mapping()
-    for key in (key for key in params if not PARAMETER_NAME.fullmatch(key)):
-        raise params[key].key_error(f"'{key}' is no parameter's name", "Write it in capitals.")
-    if "launch" in given and not isinstance(given["launch"].value, list):
-        raise given["launch"].error(
-            "launch is not run by a shell", "Write a list of words: [gz, sim, ...]."
-        )
-    if "connect" in given and "launch" not in given:
-        raise given["connect"].error(
-            "connect needs a launch command", "Add `launch:`, or use --connect."
-        )
-    firmware = given["firmware"].choice("firmware", CLASSES)
+    _check_keys(name, node)
+    firmware = node.get("firmware").choice("firmware", FAMILIES)
+    params = node.get("params").mapping()
     return Airframe(
-        name, firmware, given["vehicle"].choice("vehicle", CLASSES[firmware]), "".join(paths("world")[:1]),
-        text("doc"), text("spawn"), names("replace"), text("frame"), paths("param_files"),
-        {key: each.number() for key, each in params.items()}, paths("scripts"), names("procedures"),
-        [each.text() for each in given.get("launch", nothing).items()], text("connect"), text("unclassified"),
-    )  # fmt: skip
+        name=name,
+        firmware=firmware,
+        vehicle=node.get("vehicle").choice("vehicle", CLASSES[firmware]),
+        world=next(iter(paths("world")), ""),
+        doc=node.optional("doc"),
+        spawn=node.optional("spawn"),
+        replace=names("replace"),
+        frame=node.optional("frame"),
+        param_files=paths("param_files"),
+        params={parameter_name(key, each): each.number() for key, each in params.items()},
+        scripts=paths("scripts"),
+        procedures=names("procedures"),
+        launch=[each.text() for each in node.get("launch").items()],
+        connect=node.optional("connect"),
+        unclassified=node.optional("unclassified"),
+    )
+
+
+def _check_keys(name: str, node: Node) -> None:
+    given = node.mapping(KEYS)
+    for key in ("firmware", "vehicle", "launch" if "launch" in given else "world"):
+        if key not in given:
+            raise node.key_error(f"the model {name} has no {key}", f"Add `{key}:`.")
+    if "launch" in given and not isinstance(given["launch"].value, list):
+        remedy = "Write a list of words: [gz, sim, ...]."
+        raise given["launch"].error("launch is not run by a shell", remedy)
+    if "connect" in given and "launch" not in given:
+        remedy = "Add `launch:`, or use --connect."
+        raise given["connect"].error("connect needs a launch command", remedy)

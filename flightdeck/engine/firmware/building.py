@@ -10,11 +10,9 @@ import subprocess
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
 
-import platformdirs
 from attrs import frozen
 from filelock import FileLock, Timeout
 
@@ -24,7 +22,8 @@ from flightdeck.engine.firmware.builds import BUILD_NOTE, BUILD_SCHEMA
 from flightdeck.engine.firmware.git import Repo
 from flightdeck.engine.firmware.recipes import RECIPES
 from flightdeck.engine.firmware.worktree import Checkout, borrowing
-from flightdeck.engine.process import spawn, supervised
+from flightdeck.engine.folders import cache_dir
+from flightdeck.engine.process import supervised
 from flightdeck.engine.settings import Settings
 
 COVERAGE_FLAGS = {
@@ -60,11 +59,17 @@ class Build:
 
 
 def builds_dir(settings: Settings) -> Path:
-    return (settings.builds_dir or platformdirs.user_cache_path("flightdeck")).absolute()
+    return (settings.builds_dir or cache_dir()).absolute()
 
 
 def _hash(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+def _compiler_version() -> bytes | None:
+    if not (compiler := shutil.which("g++")):
+        return None
+    return subprocess.run([compiler, "-dumpfullversion"], capture_output=True, check=False).stdout
 
 
 class Builder:
@@ -75,28 +80,21 @@ class Builder:
         self.command = settings.build_command or self.recipe.command
         self.matters = self.recipe.matters(settings.build_inputs)
         self.root, self._loose = builds_dir(settings), settings.loose_submodules
-        name = f"{_hash(source.path)}{'-gcov' * coverage}"
+        name = _hash(source.path) + ("-gcov" if coverage else "")
         self.tree = borrowing(source, self.root / "trees" / name)
         self.key = cache(self._key)
 
     def _key(self, commit: str) -> str:
         """Commits with the same key give the same firmware, but for the hash in its banner."""
         files = [each for each in self.tree.entries(commit) if self.matters(each.path)]
-        return _hash(self.recipe.target, self.coverage, self._outside(), files)
+        return _hash(self.recipe.target, self.coverage, self._outside, files)
 
-    @cache  # noqa: B019 - a process has few builders
+    @cached_property
     def _outside(self) -> list[object]:
         """What goes into a build beside the commit."""
         loose = [Repo(self.source.path / each).ask("rev-parse", "HEAD") for each in self._loose]
         flags = [os.environ.get(each) for each in ("CC", "CXX", *COVERAGE_FLAGS)]
-        compiler = shutil.which("g++")
-        version = (
-            compiler
-            and subprocess.run(
-                [compiler, "-dumpfullversion"], capture_output=True, check=False
-            ).stdout
-        )
-        return [self.command, loose, flags, version]
+        return [self.command, loose, flags, _compiler_version()]
 
     def folder(self, commit: str) -> Path:
         return self.root / "builds" / f"{self.recipe.target}-{self.key(commit)}"
@@ -108,7 +106,8 @@ class Builder:
                 update = self.source.command("submodule update --init --recursive")
                 yield f"the checkout lacks the submodule {each}", update
                 break
-        yield from self.recipe.lacking() if self.command == self.recipe.command else ()
+        if self.command == self.recipe.command:
+            yield from self.recipe.lacking()
 
     def cost(self, commit: str) -> int:
         """About how many files a build would compile, from where the tree is now."""
@@ -164,27 +163,24 @@ class Builder:
         return problem
 
     def _attempt(self, log: Path, progress: Progress) -> str:
+        """What went wrong, if anything."""
         binary = self.tree.path / self.recipe.binary
         binary.unlink(missing_ok=True)  # a build that refuses would leave the old one in place
-        with log.open("wb") as out, log.open("rb") as so_far:
-            command = ["sh", "-c", self.command]
-            streams: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": out, "stderr": out}
-            step = "configuring"
-            with supervised(
-                spawn(command, self.tree.path, self._environment(), **streams)
-            ) as build:
-                while build.returncode is None:
-                    for done, total in _STEP.findall(so_far.read())[-1:]:
-                        step = f"{int(done)}/{int(total)}"
-                    progress(step)
-                    with suppress(subprocess.TimeoutExpired):
-                        build.wait(0.3)
-        if build.returncode == 0:
-            return "" if binary.is_file() else f"the build left no {self.recipe.binary}"
-        lines = [printable(each).strip() for each in log.read_text(errors="replace").splitlines()]
-        said = [*filter(_COMPLAINT.search, lines), *filter(None, reversed(lines))]
-        errors = sorted(said, key=lambda each: "rror:" not in each)
-        return errors[0][:300] if errors else f"exit status {build.returncode}"
+        command, step = ["sh", "-c", self.command], "configuring"
+        with (
+            log.open("wb") as out,
+            log.open("rb") as so_far,
+            supervised(command, self.tree.path, self._environment(), stdout=out) as build,
+        ):
+            while build.returncode is None:
+                if steps := _STEP.findall(so_far.read()):
+                    step = "{}/{}".format(*map(int, steps[-1]))
+                progress(step)
+                with suppress(subprocess.TimeoutExpired):
+                    build.wait(0.3)
+        if build.returncode:
+            return _first_error(log) or f"exit status {build.returncode}"
+        return "" if binary.is_file() else f"the build left no {self.recipe.binary}"
 
     def _environment(self) -> Mapping[str, str]:
         environment = {
@@ -194,7 +190,7 @@ class Builder:
             "CCACHE_NOHASHDIR": "1",
             "CCACHE_SLOPPINESS": "include_file_mtime,include_file_ctime",  # we have just written them
         }
-        if self.recipe.autopilot == "ardupilot" and shutil.which("ccache"):  # PX4 finds it itself
+        if self.recipe.target != "px4" and shutil.which("ccache"):  # PX4 finds it itself
             for name, usual in (("CC", "gcc"), ("CXX", "g++")):
                 environment[name] = f"ccache {os.environ.get(name, usual).removeprefix('ccache ')}"
         return environment | (COVERAGE_FLAGS if self.coverage else {})
@@ -215,3 +211,10 @@ class Builder:
         )
         if not folder.is_dir():  # another checkout with the same content may have been first
             draft.rename(folder)
+
+
+def _first_error(log: Path) -> str:
+    """Or else the last thing that the build said."""
+    lines = [printable(each).strip() for each in log.read_text(errors="replace").splitlines()]
+    said = [*filter(_COMPLAINT.search, lines), *filter(None, reversed(lines))]
+    return min(said, key=lambda each: "rror:" not in each, default="")[:300]

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from attrs import frozen
 
+from flightdeck.engine.autopilots.classes import autopilot_of
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.files import read_json, sha256_of
 from flightdeck.engine.firmware.git import checkout_state
@@ -41,7 +42,7 @@ class Firmware:
 
     @property
     def autopilot(self) -> str:
-        return "px4" if self.family == "px4" else "ardupilot"
+        return autopilot_of(self.family)
 
     @property
     def tier(self) -> str:

@@ -15,8 +15,8 @@ from typing import Any
 
 from flightdeck.engine.errors import FlightdeckError, InputError, nearest
 from flightdeck.engine.firmware import registry
-from flightdeck.engine.firmware.builds import BINARIES, Builds
-from flightdeck.engine.settings import data_dir
+from flightdeck.engine.firmware.builds import BINARIES
+from flightdeck.engine.folders import data_dir
 
 PLATFORM = "SITL_x86_64_linux_gnu"
 VEHICLES = {"copter": "Copter", "heli": "Copter", "plane": "Plane"}
@@ -24,13 +24,12 @@ CHANNELS = {"stable": "OFFICIAL", "beta": "BETA", "latest": "DEV"}
 TIMEOUT = 30.0
 RETRY = "Check the connection and try again. Nothing was changed."
 
-Progress = Callable[[int, int | None], None]
+Received = Callable[[int, int | None], None]
+"""Hears how many bytes have come, of how many."""
 
 
-def get(
-    vehicle: str, version: str, manifest_url: str, progress: Progress, name: str = ""
-) -> Builds:
-    """Download one build, and register it once it is whole."""
+def get(vehicle: str, version: str, manifest_url: str, progress: Received, name: str = "") -> str:
+    """Download one build, and register it once it is whole. Returns its name."""
     if vehicle not in VEHICLES:
         raise InputError(f"there is no official build of '{vehicle}'", nearest(vehicle, VEHICLES))
     name = name or (vehicle if version == "stable" else f"{vehicle}-{version}")
@@ -54,7 +53,7 @@ def get(
     return registry.add(target, name)
 
 
-def _fetch(url: str, progress: Progress) -> Iterator[bytes]:
+def _fetch(url: str, progress: Received) -> Iterator[bytes]:
     if not url.startswith(("https://", "http://")):
         raise InputError("is not an http or https address", "Correct `firmware_manifest`.", url)
     done = 0
@@ -87,11 +86,8 @@ def _choose(entries: list[dict[str, Any]], vehicle: str, version: str) -> dict[s
         is_program = (
             entry["url"].rpartition("/")[2].startswith("ardu") and "." not in entry["url"][-5:]
         )
-        if (
-            entry.get("vehicletype") == VEHICLES[vehicle]
-            and is_program
-            and is_heli == (vehicle == "heli")
-        ):
+        fits = entry.get("vehicletype") == VEHICLES[vehicle] and is_heli == (vehicle == "heli")
+        if fits and is_program:
             kind = str(entry.get("mav-firmware-version-type"))
             offered |= {channel: entry for channel, each in CHANNELS.items() if each == kind}
             if kind.startswith(("STABLE", "OFFICIAL")):

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from attrs import frozen
 
 from flightdeck.engine.errors import FlightdeckError, InputError
+from flightdeck.engine.folders import expanded
 
 SUBMODULE = "160000"
 # A hook or a CI job may set these, and they would point every command at another repository.
@@ -68,9 +69,13 @@ class Repo:
         command = ["git", "-C", str(self.path), "-c", "core.quotePath=false", *words]
         try:
             done = subprocess.run(
-                command, input=given, capture_output=True, check=False, env=inherited | ours,
+                command,
+                input=given,
+                capture_output=True,
+                check=False,
+                env=inherited | ours,
                 start_new_session=True,
-            )  # fmt: skip
+            )
         except FileNotFoundError:
             raise InputError("git is not on PATH", "Install git.") from None
         if check and done.returncode:
@@ -80,6 +85,10 @@ class Repo:
 
     def text(self, *words: str) -> str:
         return self.run(*words).decode(errors="replace").strip()
+
+    def output(self, *words: str) -> str:
+        """Whole, and whatever the exit status, which for grep says only that nothing was found."""
+        return self.run(*words, check=False).decode(errors="replace")
 
     def ask(self, *words: str) -> str | None:
         """None where git says no."""
@@ -159,13 +168,11 @@ class Repo:
 
     def read(self, commit: str, path: str) -> str:
         """Empty if the commit has no such file."""
-        return self.run("cat-file", "blob", f"{commit}:{path}", check=False).decode(
-            errors="replace"
-        )
+        return self.output("cat-file", "blob", f"{commit}:{path}")
 
 
 def open_repo(path: Path) -> Repo:
-    path = Path(os.path.expanduser(path))  # noqa: PTH111 - leaves an unknown ~user as it is
+    path = expanded(path)
     try:
         repo = Repo(Path(Repo(path).text("rev-parse", "--show-toplevel")))
     except GitError as error:

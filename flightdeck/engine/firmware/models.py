@@ -11,11 +11,17 @@ from typing import Any
 
 from attrs import field, frozen
 
-from flightdeck.engine.files import bundled, read_input
-from flightdeck.engine.firmware.airframes import Airframe, Installations, airframes, installations
+from flightdeck.engine.firmware.airframes import (
+    SCHEMA,
+    Airframe,
+    Installations,
+    airframes,
+    installations,
+)
 from flightdeck.engine.firmware.builds import Firmware
+from flightdeck.engine.folders import bundled
 from flightdeck.engine.settings import Settings
-from flightdeck.engine.spec.nodes import parse_yaml
+from flightdeck.engine.spec.nodes import read_yaml
 from flightdeck.engine.spec.paramfile import read_params
 
 AUTOTEST = "Tools/autotest"
@@ -60,9 +66,9 @@ def _in_gazebo(airframe: Airframe, frames: Mapping[str, Model], installed: Insta
         physics,
         airframe.params,
         files,
-        airframe.doc,
-        airframe,
-        base,
+        doc=airframe.doc,
+        airframe=airframe,
+        base=base,
     )
 
 
@@ -77,7 +83,7 @@ def _frames(firmware: Firmware) -> dict[str, Model]:
 def _bundled_models() -> dict[str, dict[str, Model]]:
     path = bundled("scenarios") / "models" / "frames.yaml"
     families: dict[str, dict[str, Model]] = {}
-    for name, node in parse_yaml(read_input(path), path).mapping()["models"].mapping().items():
+    for name, node in read_yaml(path, ["models"], SCHEMA).get("models").mapping().items():
         keys = node.mapping()
         params = {key: each.number() for key, each in keys["params"].mapping().items()}
         model = Model(

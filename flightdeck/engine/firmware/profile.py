@@ -4,17 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import suppress
 from pathlib import Path
 
 from attrs import frozen
 
 from flightdeck.engine.errors import InputError
-from flightdeck.engine.files import read_input
 from flightdeck.engine.firmware.airframes import ROOTS
 from flightdeck.engine.firmware.builds import BINARIES, Firmware
 from flightdeck.engine.firmware.git import checkout_state
-from flightdeck.engine.spec.nodes import parse_yaml
+from flightdeck.engine.spec.nodes import Node, read_yaml
 
 SCHEMA = 1
 GAZEBO = "gazebo"
@@ -48,23 +46,18 @@ class Agreement:
 
 
 def read_profile(path: Path) -> Profile:
-    given = parse_yaml(read_input(path), path).mapping(["schema", "may_be_dirty", *PARTS])
-    if (schema := given.pop("schema", None)) and schema.number() != SCHEMA:
-        raise schema.error("has another schema", f"This flightdeck reads schema {SCHEMA}.")
-    dirty = (
-        [each.choice("part", PARTS) for each in given.pop("may_be_dirty").items()]
-        if "may_be_dirty" in given
-        else []
-    )
-    for part, node in given.items():
-        if not (_VERSION if part == GAZEBO else _EXACT).fullmatch(node.text().lower()):
-            exact = (
-                "a whole version, such as 8.10.0" if part == GAZEBO else "all 40 digits of a commit"
-            )
-            raise node.error(f"'{node.text()}' can move, so it pins nothing", f"Give {exact}.")
-    if not given:
+    root = read_yaml(path, ["may_be_dirty", *PARTS], SCHEMA)
+    pins = {part: _pin(part, node) for part, node in root.mapping().items() if part in PARTS}
+    if not pins:
         raise InputError("pins nothing", "`flightdeck doctor --pin` prints a profile.", path)
-    return Profile({part: node.text().lower() for part, node in given.items()}, dirty)
+    return Profile(pins, [each.choice("part", PARTS) for each in root.get("may_be_dirty").items()])
+
+
+def _pin(part: str, node: Node) -> str:
+    if not (_VERSION if part == GAZEBO else _EXACT).fullmatch(node.text().lower()):
+        exact = "a whole version, such as 8.10.0" if part == GAZEBO else "all 40 digits of a commit"
+        raise node.error(f"'{node.text()}' can move, so it pins nothing", f"Give {exact}.")
+    return node.text().lower()
 
 
 def tree_state(path: Path | None) -> State:
@@ -83,25 +76,23 @@ def agreements(
 ) -> Iterator[Agreement]:
     for part in parts:
         pinned, state = profile.pins.get(part), machine.get(part, State())
-        found, problem = next(iter(state.revisions), None), ""
+        found = pinned if pinned in state.revisions else next(iter(state.revisions), None)
+        problem = ""
         if pinned is None:
             problem = "is not pinned by the profile"
         elif pinned not in state.revisions:
             problem = f"is {found or 'absent, or of no known revision'}, and not {pinned}"
         elif state.dirty and len(pinned) == 40 and part not in profile.may_be_dirty:
             problem = "has uncommitted changes"
-        with suppress(ValueError):
-            found = state.revisions[state.revisions.index(pinned or "")]
         yield Agreement(part, pinned, found, state.dirty, problem and f"{part} {problem}")
 
 
 def profile_text(machine: Mapping[str, State]) -> str:
     lines = [f"schema: {SCHEMA}"]
     for part, state in machine.items():
-        lines += [
-            f"{part}: '{each}'" + "  # has uncommitted changes" * bool(state.dirty)
-            for each in state.revisions[:1]
-        ]
+        if state.revisions:
+            remark = "  # has uncommitted changes" if state.dirty else ""
+            lines.append(f"{part}: '{state.revisions[0]}'{remark}")
     if len(lines) == 1:
         raise InputError("this machine has nothing to pin", "Register firmware first.")
     return "\n".join(lines) + "\n"

@@ -44,7 +44,6 @@ _TRAINER_BUILD = "import ast; ast.parse(open('trainer.py').read(), 'trainer.py')
 class Recipe:
     target: str
     """A family of firmware."""
-    autopilot: str
     command: str
     rules: Sequence[tuple[str, bool]]
     """Patterns, and whether such a file can change the build. The last to match decides."""
@@ -75,20 +74,16 @@ class Recipe:
         if self.modules and "python3" not in absent:
             ask = "import importlib.util as u, sys; print(*(m for m in sys.argv[1:] if not u.find_spec(m)))"
             command = ["python3", "-c", ask, *self.modules]
-            if names := subprocess.run(
-                command, capture_output=True, text=True, check=False
-            ).stdout.split():
-                install = shlex.join(
-                    ["python3", "-m", "pip", "install", *(self.modules[n] for n in names)]
-                )
-                yield f"the python3 on PATH lacks {', '.join(names)}", install
+            done = subprocess.run(command, capture_output=True, text=True, check=False)
+            if names := done.stdout.split():
+                install = ["python3", "-m", "pip", "install", *map(self.modules.__getitem__, names)]
+                yield f"the python3 on PATH lacks {', '.join(names)}", shlex.join(install)
 
 
 def _ardupilot(target: str, folder: str) -> Recipe:
     others = " ".join(f"{each}/*" for each in _VEHICLES.split() if each != folder)
     return Recipe(
         target,
-        "ardupilot",
         # After a checkout waf may refuse to build until it is configured again.
         f"./waf configure --board sitl --no-submodule-update && ./waf {target}",
         [(f"{others} {_ARDUPILOT_IDLE}", False), (_ARDUPILOT_NEEDED, True), (_OTHER_BOARDS, False)],
@@ -104,7 +99,6 @@ RECIPES = {
     "plane": _ardupilot("plane", "ArduPlane"),
     "px4": Recipe(
         "px4",
-        "px4",
         "make px4_sitl_default",
         [(_PX4_IDLE, False), ("boards/px4/sitl/*", True)],
         ("build/px4_sitl_default/bin", "build/px4_sitl_default/etc"),
@@ -119,7 +113,6 @@ RECIPES = {
     ),
     "trainer": Recipe(
         "trainer",
-        "ardupilot",
         f"{shlex.join([sys.executable, '-c', _TRAINER_BUILD])} && mkdir -p build && cp trainer.py build",
         [],
     ),
@@ -141,3 +134,10 @@ def targets_of(repo: Repo, commit: str, wanted: str | None = None) -> list[str]:
     if wanted and wanted not in found:
         raise InputError(f"cannot build '{wanted}'", f"Use one of: {', '.join(found)}.", repo.path)
     return [wanted] if wanted else found
+
+
+def changed_inputs(
+    repo: Repo, old: str, new: str, target: str, further: Sequence[str]
+) -> list[str]:
+    """The files that differ between two commits, and can change this target's build."""
+    return list(filter(RECIPES[target].matters(further), repo.changed(old, new)))

@@ -11,7 +11,7 @@ from pathlib import Path
 from flightdeck.engine.errors import InputError, nearest
 from flightdeck.engine.files import read_json, write_json
 from flightdeck.engine.firmware.builds import TRAINER, Builds, builds_at
-from flightdeck.engine.settings import data_dir
+from flightdeck.engine.folders import data_dir, expanded
 
 SCHEMA = 1
 GET_FIRMWARE = "Run `flightdeck firmware get copter`, or `flightdeck firmware add NAME PATH`."
@@ -51,14 +51,13 @@ def check_name(name: str) -> None:
         raise InputError(f"'{name}' cannot name firmware", remedy)
 
 
-def add(path: Path, name: str = "") -> Builds:
-    """Register a binary or a built checkout. The default name is its kind, such as `copter`."""
-    name = name or next(iter(builds_at(path, "")))
-    check_name(name)
-    builds = builds_at(path, name)
+def add(path: Path, name: str = "") -> str:
+    """Register a binary or a built checkout. Returns its name: by default its kind, such as `copter`."""
+    kind = next(iter(builds_at(path, name)))
+    check_name(name := name or kind)
     with _editing() as entries:
         entries[name] = Path(os.path.normpath(path.absolute()))
-    return builds
+    return name
 
 
 def remove(name: str) -> Path:
@@ -79,7 +78,7 @@ def resolve(wanted: str) -> Builds:
             remedy = f"Build it again, or run `flightdeck firmware remove {wanted}`."
             raise InputError(f"the firmware '{wanted}' is gone from {entries[wanted]}", remedy)
         return builds_at(entries[wanted], wanted)
-    path = Path(os.path.expanduser(wanted))  # noqa: PTH111 - leaves an unknown ~user as it is
+    path = expanded(wanted)
     if os.sep in wanted or path.exists():
         return builds_at(path, str(path.absolute()))
     raise InputError(f"no firmware is registered as '{wanted}'", _hint(wanted, entries))

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import yaml
 
+from flightdeck.engine.autopilots.classes import plane_class
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.files import to_text, write_atomically
 from flightdeck.engine.firmware.airframes import SCHEMA, airframes, read_airframes, scanned_path
@@ -71,14 +72,7 @@ def _entry(checkout: Path, world: Path, root: str) -> dict[str, Any]:
         return root + path.relative_to(checkout).as_posix()
 
     files = list(beside("config", "param"))
-    try:
-        vehicle, why = (
-            _classify(read_params(files[0]))
-            if len(files) == 1
-            else ("", f"{len(files)} parameter files match its models")
-        )
-    except InputError as error:
-        vehicle, why = "", error.problem
+    vehicle, why = _classify(files)
     entry = {
         "doc": f"Scanned from {world.name}.",
         "firmware": "copter" if vehicle in ("copter", "") else "plane",
@@ -91,13 +85,17 @@ def _entry(checkout: Path, world: Path, root: str) -> dict[str, Any]:
     return entry | ({"unclassified": why} if why else {})
 
 
-def _classify(params: Mapping[str, float]) -> tuple[str, str]:
+def _classify(files: Sequence[Path]) -> tuple[str, str]:
     """The vehicle's class, or else why it is not known."""
+    if len(files) != 1:
+        return "", f"{len(files)} parameter files match its models"
+    try:
+        params = read_params(files[0])
+    except InputError as error:
+        return "", error.problem
     outputs = {value for name, value in params.items() if re.fullmatch(r"SERVO\d+_FUNCTION", name)}
-    if params.get("Q_TAILSIT_ENABLE") or params.get("Q_FRAME_CLASS") == 10:
-        return "tailsitter", ""
-    if params.get("Q_ENABLE"):
-        return "quadplane", ""
+    if (vtol := plane_class(params)) != "plane":
+        return vtol, ""
     if params.keys() & GROUND_MARKS or STEERING in outputs:
         return "", "its parameters are a rover's or a boat's"
     if any(name.startswith(("TECS_", "PTCH_RATE", "AIRSPEED_", "ARSPD_FBW")) for name in params):

@@ -59,13 +59,8 @@ class Checkout:
         tree.run("clean", "-fdq", "-e", "/build")
         # A partial clone may lack large files. That matters only if the build misses them.
         lacking = _not_held(tree, entries)
-        tree.run(
-            "update-index",
-            "-z",
-            "--force-remove",
-            "--stdin",
-            given=b"".join(os.fsencode(each) + b"\0" for each in lacking),
-        )
+        listed = b"".join(os.fsencode(each) + b"\0" for each in lacking)
+        tree.run("update-index", "-z", "--force-remove", "--stdin", given=listed)
         for path in lacking:
             (folder / path).unlink(missing_ok=True)
         tree.run("checkout-index", "--all", "--force", "--index")

@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import math
+import signal
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
 
 from flightdeck.engine.errors import Cause, Stop
 from flightdeck.engine.judge.verdict import CANCELLED
 
+ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 NAP = 0.05
 MAX_DEBT = 0.25
 """Wall seconds of lateness that are caught up. Any more would be a lurch."""
@@ -51,3 +56,25 @@ class Controls:
                 self._wall = time.monotonic()
             elif ahead > MAX_DEBT:
                 self._wall, owed = self._wall + NAP, owed - NAP * speed
+
+
+def cancel_on_signals(controls: Controls) -> dict[signal.Signals, Any]:
+    """Returns the handlers that were replaced. Under nohup a hangup stays ignored."""
+    return {
+        each: signal.signal(each, lambda number, _: controls.cancel(signal.Signals(number).name))
+        for each in ENDING_SIGNALS
+        if each != signal.SIGHUP or signal.getsignal(each) != signal.SIG_IGN
+    }
+
+
+@contextmanager
+def cancelling_on_signals(controls: Controls) -> Iterator[None]:
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = cancel_on_signals(controls)
+    try:
+        yield
+    finally:
+        for each, handler in before.items():
+            signal.signal(each, handler)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from attrs import asdict
 
@@ -21,11 +22,12 @@ from flightdeck.engine.firmware.profile import (
     read_profile,
     tree_state,
 )
-from flightdeck.engine.flight.plan import Plan, why_skipped
+from flightdeck.engine.flight.plan import Plan, why_skipped, world_of
 from flightdeck.engine.flight.stored import store
 from flightdeck.engine.judge.advisories import Advisory
-from flightdeck.engine.simulators.gazebo import install
-from flightdeck.engine.simulators.gazebo.world import World
+
+if TYPE_CHECKING:
+    from flightdeck.engine.simulators.gazebo.world import World
 
 SCHEMA = 1
 FILE_NAME = "inputs/environment.json"
@@ -34,6 +36,8 @@ FILE_NAME = "inputs/environment.json"
 def machine_state(
     builds: Iterable[Firmware], installed: Installations, parts: Iterable[str]
 ) -> dict[str, State]:
+    from flightdeck.engine.simulators.gazebo import install
+
     machine = {each.family: firmware_state(each) for each in builds}
     for part in parts:
         if part in ROOTS:
@@ -43,38 +47,29 @@ def machine_state(
     return machine
 
 
-def world_of(plan: Plan) -> World | None:
-    if not (airframe := plan.model.airframe):
-        return None
-    scripts = [plan.scenario, *plan.library.procedures.values()]
-    windy = any(
-        s.kind == "fault" and s.arguments["name"] == "wind" for each in scripts for s in each.steps
-    )
-    return World(
-        airframe, installations(plan.settings, plan.firmware), windy=windy, gui=plan.settings.gui
-    )
-
-
 def prepare(plan: Plan, folder: Path, world: World | None) -> None:
     """Writes the run's inputs. Raises Stop if the flight cannot begin."""
     store(plan, folder)
     if why := why_skipped(plan):
         raise Stop(Cause.UNMET, "requirements_unmet", why)
     (folder / "work").mkdir()
-    if not (world or plan.settings.profile):
-        return
-    installed, parts = installations(plan.settings, plan.firmware), [plan.firmware.family]
-    lacking = list(install.lacking(world.airframe, installed, plan.firmware)) if world else []
-    if world:
-        if not lacking:
-            world.prepare(folder / "work", folder / "inputs/gazebo", plan.home)
-        holding = (
-            name
-            for name, root in installed.roots.items()
-            if root and any(root in each.parents for each in world.sources)
-        )
-        parts += [*holding, GAZEBO]
-    machine = machine_state([plan.firmware], installed, parts)
+    lacking = world.lacking(plan.firmware) if world else []
+    if world and not lacking:
+        world.prepare(folder / "work", folder / "inputs/gazebo", plan.home)
+    profile = plan.settings.profile
+    problems = _write_environment(plan, folder, world, lacking) if world or profile else []
+    if lacking:
+        raise Stop(Cause.SETUP, "model_incomplete", f"{plan.model.name} lacks {'; '.join(lacking)}")
+    if problems:
+        raise Stop(Cause.SETUP, "profile_mismatch", f"against {profile}: {'; '.join(problems)}")
+
+
+def _write_environment(
+    plan: Plan, folder: Path, world: World | None, lacking: list[str]
+) -> list[str]:
+    """Returns how the machine differs from the profile."""
+    parts = [plan.firmware.family, *([*world.roots, GAZEBO] if world else [])]
+    machine = machine_state([plan.firmware], installations(plan.settings, plan.firmware), parts)
     checked = []
     if profile := plan.settings.profile:
         checked = list(agreements(read_profile(profile), machine, parts))
@@ -87,10 +82,7 @@ def prepare(plan: Plan, folder: Path, world: World | None) -> None:
         "changes": world.changes if world else [],
     }
     write_json(folder / FILE_NAME, facts)
-    if lacking:
-        raise Stop(Cause.SETUP, "model_incomplete", f"{plan.model.name} lacks {'; '.join(lacking)}")
-    if problems := [each.problem for each in checked if each.problem]:
-        raise Stop(Cause.SETUP, "profile_mismatch", f"against {profile}: {'; '.join(problems)}")
+    return [each.problem for each in checked if each.problem]
 
 
 def noted(folder: Path) -> tuple[list[Advisory], str]:
@@ -99,24 +91,19 @@ def noted(folder: Path) -> tuple[list[Advisory], str]:
         facts = read_json(folder / FILE_NAME, SCHEMA)
     except InputError:
         return [], ""
+    texts = (
+        f"In this run's copy of the model, {each}." for each in dict.fromkeys(facts["changes"])
+    )
     changes = [
-        Advisory(
-            "model_patched",
-            f"In this run's copy of the model, {each}.",
-            "any change",
-            "the upstream files",
-        )
-        for each in dict.fromkeys(facts["changes"])
+        Advisory("model_patched", each, "any change", "the upstream files") for each in texts
     ]
     return changes, "".join(facts["machine"][GAZEBO]["revisions"])
 
 
 def prepare_only(plan: Plan) -> tuple[Path, Stop | None]:
     """It goes into a folder of its own, as it is no run."""
-    folder, world = (
-        new_run_dir(plan.settings.runs_dir / "prepared", plan.scenario.id),
-        world_of(plan),
-    )
+    folder = new_run_dir(plan.settings.runs_dir / "prepared", plan.scenario.id)
+    world = world_of(plan)
     try:
         prepare(plan, folder, world)
     except Stop as stop:

@@ -10,78 +10,64 @@ from pathlib import Path
 
 from attrs import asdict, evolve, frozen
 
-from flightdeck.engine.errors import Cause
 from flightdeck.engine.evidence import fingerprint, manifest
-from flightdeck.engine.evidence.result import FILE_NAME, TRAINER_NOTE, Result
+from flightdeck.engine.evidence.result import FILE_NAME, Result
 from flightdeck.engine.files import write_atomically, write_json
 from flightdeck.engine.flight import environment
+from flightdeck.engine.flight.endings import DISK_FULL, unwritable
 from flightdeck.engine.flight.plan import Plan
-from flightdeck.engine.flight.rejudging import judge_flight
 from flightdeck.engine.flight.setup import key_of, setup_of
 from flightdeck.engine.flight.stored import reproduce_command
 from flightdeck.engine.judge.advisories import advise
-from flightdeck.engine.judge.record import Ending, FlightRecord
-from flightdeck.engine.judge.verdict import decide
+from flightdeck.engine.judge.judgement import judge_flight
+from flightdeck.engine.judge.record import Ending, FlightRecord, first_start
+from flightdeck.engine.judge.verdict import Verdict, decide
 from flightdeck.engine.logs.parameters import changed_params
 from flightdeck.engine.logs.run import RunLogs, read_run_logs
+from flightdeck.engine.records import write_record
 from flightdeck.engine.reports.document import Document, html, markdown
 from flightdeck.engine.reports.run_report import run_report
 from flightdeck.engine.spec.paramfile import params_text
+from flightdeck.engine.words import TRAINER_NOTE
 
 LOG_SLACK = 2.0
 """Seconds. A disarmed vehicle logs slowly, so its last record may be this old."""
 
 
-@frozen
+@frozen(kw_only=True)
 class Flown:
+    """What only the runner knows of a flight."""
+
     started: float
     began: float
     """On the monotonic clock."""
     link: str
     unrepeatable: str
     log_name: str
-    firmware: Mapping[str, fingerprint.Fact]
-    logs: bool = True
+    logs: bool
     """False for an attached simulator whose logs we cannot reach."""
+    firmware: Mapping[str, fingerprint.Fact]
+    params: Mapping[str, float]
 
 
-def finish(
-    plan: Plan, folder: Path, record: FlightRecord, params: Mapping[str, float], flown: Flown
-) -> Result:
+def finish(plan: Plan, folder: Path, record: FlightRecord, flown: Flown) -> Result:
     logs = read_run_logs(folder, record.home, record.vehicle)
-    problems = _problems(record, logs, flown.log_name)
     inputs = manifest.surveyed(folder, manifest.inputs_of(folder), {})
+    patches, gazebo = environment.noted(folder) if plan.model.airframe else ([], None)
+    physics = plan.model.name if plan.model.airframe else plan.model.physics
     hashes = {each.path: each.sha256 for each in inputs}
-    changes, gazebo = environment.noted(folder) if plan.model.airframe else ([], None)
     prints = fingerprint.fingerprint(
-        plan.firmware,
-        flown.firmware,
-        record.version,
-        plan.model.name if plan.model.airframe else plan.model.physics,
-        hashes,
-        gazebo,
+        plan.firmware, flown.firmware, record.version, physics, hashes, gazebo
     )
     prints["setup"] = setup = setup_of(plan)
-    try:
-        write_json(folder / "flight.json", asdict(record))
-        write_json(folder / fingerprint.FILE_NAME, prints)
-        problems |= _write_params(folder, params, logs)
-    except OSError as error:
-        record.ending = Ending(
-            Cause.BROKEN, "disk_full", f"the run cannot be written: {error.strerror}"
-        )
-    artefacts = inputs + manifest.surveyed(
-        folder, manifest.expected(flown.log_name, flown.logs), problems
-    )
-    if "process" not in record.stages:
-        artefacts = [
-            each
-            if each.sha256
-            else evolve(each, required=False, problem="is absent, as nothing flew")
-            for each in artefacts
-        ]
+    artefacts = inputs + _write_evidence(folder, record, flown, logs, prints)
     judgement = judge_flight(plan.scenario, plan.library.procedures, record, logs)
     digest = logs.telemetry.digest()
+    advisories = [
+        *(advise(logs.own) if logs.own else ()),
+        *fingerprint.mismatches(prints),
+        *patches,
+    ]
     result = Result(
         run_id=folder.name,
         path=str(folder),
@@ -100,7 +86,7 @@ def finish(
         deterministic=bool(digest) and not flown.unrepeatable,
         nondeterministic_reason=flown.unrepeatable or (None if digest else "nothing flew"),
         link=flown.link,
-        note=TRAINER_NOTE if plan.firmware.tier == "trainer" else None,
+        note=TRAINER_NOTE if plan.tier == "trainer" else None,
         started=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(flown.started)),
         sim_seconds=record.end,
         wall_seconds=round(time.monotonic() - flown.began, 3),
@@ -109,11 +95,7 @@ def finish(
         criteria=judgement.criteria,
         faults=record.faults,
         metrics=judgement.metrics,
-        advisories=[
-            *(advise(logs.own) if logs.own else ()),
-            *fingerprint.mismatches(prints),
-            *changes,
-        ],
+        advisories=advisories,
         setup=setup,
         key=key_of(plan, setup),
         procedures=sorted({each.procedure for each in record.calls}),
@@ -121,6 +103,25 @@ def finish(
     )
     problems = _write_reports(folder, lambda: run_report(result, logs, artefacts, prints))
     return _seal(folder, result, artefacts + manifest.surveyed(folder, manifest.REPORTS, problems))
+
+
+def _write_evidence(
+    folder: Path, record: FlightRecord, flown: Flown, logs: RunLogs, prints: Mapping[str, object]
+) -> list[manifest.Artefact]:
+    """Returns all that the flight should have left, each with what is wrong with it."""
+    problems = _problems(record, logs, flown.log_name)
+    try:
+        write_record(folder / "flight.json", record)
+        write_json(folder / fingerprint.FILE_NAME, prints)
+        problems |= _write_params(folder, flown.params, logs)
+    except OSError as error:
+        stop = unwritable(error)
+        record.ending = Ending(stop.cause, stop.code, stop.reason)
+    found = manifest.surveyed(folder, manifest.expected(flown.log_name, flown.logs), problems)
+    if "process" in record.stages:
+        return found
+    absent = "is absent, as nothing flew"
+    return [each if each.sha256 else evolve(each, required=False, problem=absent) for each in found]
 
 
 def _write_reports(folder: Path, report: Callable[[], Document]) -> dict[str, str]:
@@ -143,7 +144,7 @@ def _problems(record: FlightRecord, logs: RunLogs, log_name: str) -> dict[str, s
         problems["telemetry.tlog"] = (
             f"is truncated at {logs.telemetry.span.end:.1f} s of {record.end:.1f} s"
         )
-    began = min((each.start for each in record.steps if each.start is not None), default=record.end)
+    began = first_start(record.steps) or record.end
     if logs.own is None:
         problems[log_name] = "is missing or unreadable"
     elif logs.own.span.end < record.end - LOG_SLACK or logs.own.span.start > began + LOG_SLACK:
@@ -173,12 +174,8 @@ def _seal(folder: Path, result: Result, artefacts: list[manifest.Artefact]) -> R
         manifest.write_manifest(folder, artefacts, text)
         write_atomically(folder / FILE_NAME, text)
     except OSError as error:
-        reason = f"the run cannot be written: {error.strerror}. Free some space, or use --runs-dir"
-        result = evolve(
-            result, verdict="error", category="infrastructure", code="disk_full", reason=reason
-        )
+        verdict = Verdict("error", "infrastructure", DISK_FULL, unwritable(error).reason)
+        result = evolve(result, **verdict._asdict())
         with suppress(OSError):
-            write_json(
-                folder / FILE_NAME, asdict(evolve(result, steps=[], criteria=[], metrics={}))
-            )
+            write_record(folder / FILE_NAME, evolve(result, steps=[], criteria=[], metrics={}))
     return result

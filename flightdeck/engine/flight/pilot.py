@@ -3,90 +3,19 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
-
-from attrs import frozen
 
 from flightdeck.engine.autopilots.vehicle import Vehicle
 from flightdeck.engine.errors import Abandon, Cause, Refused, Stop
 from flightdeck.engine.events import Notice, StepEnded, StepStarted
+from flightdeck.engine.flight.context import Context, LiveScope, StepDefinition, bad_argument
 from flightdeck.engine.judge.record import Call, FlightRecord, StepRecord
 from flightdeck.engine.link.link import Task
-from flightdeck.engine.spec.evaluate import Scope, holds, number, truth
-from flightdeck.engine.spec.expression import Expression, Input
+from flightdeck.engine.spec.evaluate import Scope, number, truth
+from flightdeck.engine.spec.expression import Input
 from flightdeck.engine.spec.library import Library
 from flightdeck.engine.spec.model import Procedure, Script, Step
-from flightdeck.engine.spec.vocabulary import StepKind
-
-
-class LiveScope(Scope):
-    def __init__(self, inputs: Mapping[str, Input], vehicle: Vehicle) -> None:
-        super().__init__(inputs)
-        self.vehicle = vehicle
-
-    def value(self, name: str) -> float:
-        return self.vehicle.value(name)
-
-    def param(self, name: str) -> float:
-        return self.vehicle.param(name)
-
-    def mode_numbers(self, name: str) -> Collection[int]:
-        return self.vehicle.modes.matching(name)
-
-
-class Context:
-    """One step being flown."""
-
-    def __init__(self, pilot: Pilot, step: Step, scope: LiveScope, record: StepRecord) -> None:
-        self.pilot, self.step, self.scope, self.record = pilot, step, scope, record
-        self.vehicle, self.link = pilot.vehicle, pilot.vehicle.link
-        self.declared = {each.name: each for each in pilot.definitions[step.kind].kind.arguments}
-
-    def has(self, name: str) -> bool:
-        return name in self.step.arguments
-
-    def get(self, name: str) -> Any:
-        return self.step.arguments.get(name, self.declared[name].default)
-
-    def number(self, name: str, otherwise: float = math.nan) -> float:
-        given, declared = self.get(name), self.declared[name]
-        value = (
-            self.evaluate(given)
-            if isinstance(given, Expression)
-            else float(otherwise if given is None else given)
-        )
-        if given is not None and not declared.fits(value):
-            raise Stop(
-                Cause.STEP, "bad_argument", f"{name} is {value:g}, and must be {declared.range}"
-            )
-        if math.isfinite(value):
-            self.record.values[name] = value
-        return value
-
-    def evaluate(self, expression: Expression) -> float:
-        if not abs(value := number(expression, self.scope)) < 2e9:
-            raise Stop(
-                Cause.STEP,
-                "bad_argument",
-                f"'{expression}' is {'unknown' if math.isnan(value) else 'too large'}",
-            )
-        return value
-
-    def word(self, given: str) -> str:
-        """A mode's name, or the text input that holds one."""
-        return str(self.scope.inputs.get(given, given))
-
-    def until(self, condition: Callable[[], bool]) -> Task[None]:
-        while not condition():
-            yield
-
-
-@frozen
-class StepDefinition:
-    kind: StepKind
-    fly: Callable[[Context], Task[None]]
 
 
 class Pilot:
@@ -144,7 +73,7 @@ class Pilot:
         raise Stop(
             Cause.UNMET,
             "no_procedure",
-            f"no procedure for '{name}' fits a {vehicle.kind} on {vehicle.autopilot}",
+            f"no procedure for '{name}' fits {vehicle}",
         )
 
     def fly_script(
@@ -161,11 +90,10 @@ class Pilot:
         self.record.calls.append(Call(step_id, procedure.id, inputs))
         params, overrides = self.vehicle.params, procedure.params_for(self.vehicle.autopilot)
         wanted = {each.name: number(each.value, Scope(inputs)) for each in overrides}
-        before = {}
         for name in wanted:
-            before[name] = (
-                params.values[name] if name in params.values else (yield from params.read(name))
-            )
+            if name not in params.values:
+                yield from params.read(name)
+        before = {name: params.values[name] for name in wanted}
         try:
             yield from params.write(wanted)
             yield from self.fly_script(procedure, inputs, f"{step_id}/")
@@ -177,29 +105,14 @@ class Pilot:
     def _restore(self, values: Mapping[str, float]) -> Task[None]:
         yield from self.vehicle.params.write(values)
         if values:
-            self.link.emit(
-                Notice(
-                    self.link.now, "restored " + ", ".join(f"{n}={v:g}" for n, v in values.items())
-                )
-            )
+            listed = ", ".join(f"{name}={value:g}" for name, value in values.items())
+            self.link.emit(Notice(self.link.now, f"restored {listed}"))
 
     def fly_step(self, step: Step, scope: LiveScope, prefix: str = "") -> Task[None]:
         link = self.link
         record = self._record_of(prefix + step.id, step)
         context = Context(self, step, scope, record)
-        if step.at:
-            if self.vehicle.armed_at is None:
-                raise Stop(
-                    Cause.STEP,
-                    "bad_argument",
-                    f"{record.id}: `at` counts from arming, and the vehicle has not armed",
-                )
-            yield from link.sleep(self.vehicle.armed_at + context.evaluate(step.at) - link.now)
-        if step.when and not holds(step.when, scope):
-            if math.isnan(truth(step.when, scope).holds):
-                raise Stop(
-                    Cause.STEP, "bad_argument", f"{record.id}: its `when` ({step.when}) is unknown"
-                )
+        if not (yield from self._is_due(context)):
             record.status, record.detail = "skipped", f"{step.when} is false"
             link.emit(StepEnded(link.now, record.id, record.status, record.detail))
             return
@@ -207,32 +120,14 @@ class Pilot:
         link.emit(StepStarted(link.now, record.id, record.summary))
         self._flying.append(context)
         try:
-            definition = self.definitions[step.kind]
-            own_time = context.number("for", 0) if "for" in context.declared else 0
-            seconds = (
-                context.evaluate(step.timeout)
-                if step.timeout
-                else definition.kind.timeout + own_time
-            )
-            patience = context.evaluate(step.abandon_after) if step.abandon_after else math.inf
-            with (
-                self.deadline(seconds, lambda: self._timed_out(record, seconds)),
-                self.deadline(patience, lambda: Abandon(record.id, f"after {patience:g} s")),
-            ):
-                yield from (
-                    definition.fly(context)
-                    if step.refused is None
-                    else self._denied(definition, context)
-                )
+            yield from self._fly_in_time(context)
         except Abandon as abandon:
             record.status, record.detail = "abandoned", abandon.reason
             if abandon.step != record.id:
                 raise
         except Stop as stop:
-            record.status, record.detail = (
-                "refused" if isinstance(stop, Refused) else "failed",
-                stop.reason,
-            )
+            record.status = "refused" if isinstance(stop, Refused) else "failed"
+            record.detail = stop.reason
             if not stop.reason.startswith(record.id.partition("/")[0]):
                 stop.reason = f"{record.id}: {stop.reason}"
             raise
@@ -242,6 +137,33 @@ class Pilot:
             self._flying.remove(context)
             record.end, record.status = link.now, record.status.replace("running", "interrupted")
             link.emit(StepEnded(link.now, record.id, record.status, record.detail))
+
+    def _is_due(self, context: Context) -> Task[bool]:
+        """Waits for the step's `at`, and then says whether its `when` holds."""
+        step, id_, armed_at = context.step, context.record.id, self.vehicle.armed_at
+        if step.at:
+            if armed_at is None:
+                raise bad_argument(f"{id_}: `at` counts from arming, and the vehicle has not armed")
+            yield from self.link.sleep(armed_at + context.evaluate(step.at) - self.link.now)
+        wanted = truth(step.when, context.scope).holds if step.when else 1
+        if math.isnan(wanted):
+            raise bad_argument(f"{id_}: its `when` ({step.when}) is unknown")
+        return bool(wanted)
+
+    def _fly_in_time(self, context: Context) -> Task[None]:
+        step, record = context.step, context.record
+        definition = self.definitions[step.kind]
+        usual = definition.kind.timeout + context.duration
+        seconds = context.evaluate(step.timeout) if step.timeout else usual
+        patience = context.evaluate(step.abandon_after) if step.abandon_after else math.inf
+        with (
+            self.deadline(seconds, lambda: self._timed_out(record, seconds)),
+            self.deadline(patience, lambda: Abandon(record.id, f"after {patience:g} s")),
+        ):
+            if step.refused is None:
+                yield from definition.fly(context)
+            else:
+                yield from self._denied(definition, context)
 
     def _record_of(self, id_: str, step: Step) -> StepRecord:
         steps = self.record.steps
@@ -253,10 +175,8 @@ class Pilot:
 
     def _timed_out(self, record: StepRecord, seconds: float) -> Stop:
         inner, vehicle = self._flying[-1], self.vehicle
-        named = {name for each in inner.step.expressions() for name in each.signals} - {
-            "mode",
-            "armed",
-        }
+        named = {name for each in inner.step.expressions() for name in each.signals}
+        named -= {"mode", "armed"}
         state = [vehicle.mode, "armed" if vehicle.armed else "disarmed"]
         state += [f"{name} {vehicle.value(name):.4g}" for name in sorted({"alt", *named})]
         doing = "" if inner.record is record else f" in {inner.record.id}"

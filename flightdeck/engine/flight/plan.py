@@ -6,18 +6,19 @@ import math
 from collections.abc import Iterable, Mapping
 from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from attrs import evolve, field, frozen
 
-from flightdeck.engine.errors import InputError, nearest
-from flightdeck.engine.files import bundled
+from flightdeck.engine.errors import InputError, refuse_unknown
 from flightdeck.engine.firmware import registry
+from flightdeck.engine.firmware.airframes import installations
 from flightdeck.engine.firmware.builds import Builds, Firmware
 from flightdeck.engine.firmware.models import Model, models_of
 from flightdeck.engine.firmware.profile import read_profile
 from flightdeck.engine.flight.startup import SEED_TICKS
 from flightdeck.engine.flight.vocabulary import VOCABULARY
+from flightdeck.engine.folders import bundled
 from flightdeck.engine.geo import Home
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.simulators.attached import parse_address
@@ -28,6 +29,9 @@ from flightdeck.engine.spec.library import Library, read_library
 from flightdeck.engine.spec.model import Scenario
 from flightdeck.engine.spec.nodes import parse_number
 from flightdeck.engine.spec.scripts import with_inputs
+
+if TYPE_CHECKING:
+    from flightdeck.engine.simulators.gazebo.world import World
 
 MAX_SEED = 2**31
 
@@ -64,15 +68,14 @@ class Plan:
     @property
     def overrides(self) -> dict[str, float]:
         """The parameters that must take."""
-        scope, declared = (
-            Scope(self.scenario.inputs),
-            self.scenario.params_for(self.firmware.autopilot),
-        )
+        scope = Scope(self.scenario.inputs)
+        declared = self.scenario.params_for(self.firmware.autopilot)
         return {each.name: number(each.value, scope) for each in declared} | dict(self.params)
 
     @property
-    def unmet(self) -> str | None:
-        return self.scenario.requires.unmet(self.firmware.autopilot, [self.model.vehicle])
+    def address(self) -> str:
+        """Of the autopilot, if flightdeck does not start it."""
+        return self.model.airframe.connect if self.model.airframe else self.settings.connect
 
 
 def load_library(settings: Settings) -> Library:
@@ -106,9 +109,10 @@ def make_plan(
         read_profile(settings.profile)
     if settings.connect and model.airframe:
         raise InputError(f"--connect cannot prove that it flies {model.name}", "Leave out --model.")
-    if address := model.airframe.connect if model.airframe else settings.connect:
-        parse_address(address)
-    return varied(Plan(scenario, library, firmware, read, settings), seed, inputs, params)
+    plan = Plan(scenario, library, firmware, read, settings)
+    if plan.address:
+        parse_address(plan.address)
+    return varied(plan, seed, inputs, params)
 
 
 def varied(
@@ -162,28 +166,43 @@ def offered(choices: Iterable[Builds], settings: Settings) -> list[tuple[Firmwar
     ]
 
 
+def suits(scenario: Scenario, firmware: Firmware, model: Model) -> bool:
+    """As far as can be told before the vehicle is probed."""
+    unmet = scenario.requires.unmet(firmware.autopilot, [model.vehicle])
+    return not unmet and scenario.model in ("", model.name)
+
+
 def _choose(scenario: Scenario, settings: Settings) -> tuple[Firmware, Model]:
     """The first that fits. If none does, the first, whose run is then skipped with the reason."""
-    everything, asked = offered(firmware_choices(settings), settings), settings.model
-    named = [pair for pair in everything if pair[1].name == (asked or scenario.model)]
-    if asked and not named:
-        raise InputError(
-            f"this firmware has no model '{asked}'",
-            nearest(asked, {model.name for _, model in everything}),
-        )
+    everything = offered(firmware_choices(settings), settings)
+    if settings.model:
+        names = {model.name for _, model in everything}
+        refuse_unknown([settings.model], names, "this firmware has no model '{}'")
+    named = [pair for pair in everything if pair[1].name == (settings.model or scenario.model)]
     pairs = named or [pair for pair in everything if not pair[1].airframe]
-    fitting = [
-        (f, model)
-        for f, model in pairs
-        if not scenario.requires.unmet(f.autopilot, [model.vehicle])
-    ]
-    return (fitting or pairs)[0]
+    for firmware, model in pairs:
+        if not scenario.requires.unmet(firmware.autopilot, [model.vehicle]):
+            return firmware, model
+    return pairs[0]
 
 
 def why_skipped(plan: Plan) -> str | None:
     scenario = plan.scenario
-    if plan.unmet:
-        return f"the scenario {plan.unmet}"
+    if why := scenario.requires.unmet(plan.firmware.autopilot, [plan.model.vehicle]):
+        return f"the scenario {why}"
     if scenario.model not in ("", plan.model.name) and not plan.settings.model:
         return f"the scenario needs the model {scenario.model}, which this firmware does not offer"
     return None
+
+
+def world_of(plan: Plan) -> World | None:
+    """A new one, not yet started, if the plan flies in Gazebo."""
+    if not plan.model.airframe:
+        return None
+    from flightdeck.engine.simulators.gazebo.world import World
+
+    scripts = [plan.scenario, *plan.library.procedures.values()]
+    steps = (step for each in scripts for step in each.steps)
+    windy = any(each.kind == "fault" and each.arguments["name"] == "wind" for each in steps)
+    installed = installations(plan.settings, plan.firmware)
+    return World(plan.model.airframe, installed, windy=windy, gui=plan.settings.gui)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 import shutil
+import traceback
 from contextlib import suppress
 from pathlib import Path
 
@@ -50,12 +51,15 @@ class Recorder:
     def disk_is_full(self) -> bool:
         return shutil.disk_usage(self._reserve.parent).free < LEAST_FREE
 
-    def free_reserve(self) -> None:
+    def note_error(self) -> None:
+        """Put the exception that is being handled into the console's log, if there is room."""
         self._reserve.unlink(missing_ok=True)
+        with suppress(OSError):
+            self.console.write(traceback.format_exc().encode())
 
     def close(self) -> None:
         self.open = False
-        self.free_reserve()
+        self._reserve.unlink(missing_ok=True)
         for file in (self._tlog, self._events, self.console):
             with suppress(OSError):  # the judge finds the file truncated
                 file.close()

@@ -1,51 +1,25 @@
-"""Judges a run directory from its files, just after the flight or at any time later."""
+"""Judges a stored run again, from its files alone."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence import manifest
-from flightdeck.engine.evidence.result import Result, read_flight, read_result
+from flightdeck.engine.evidence.recorded import read_flight
+from flightdeck.engine.evidence.result import Result, read_result
 from flightdeck.engine.evidence.trace import Trace, trace_run
 from flightdeck.engine.flight.stored import read_stored
 from flightdeck.engine.flight.vocabulary import VOCABULARY
-from flightdeck.engine.judge.criteria import Finding
-from flightdeck.engine.judge.metric import Measurement
-from flightdeck.engine.judge.metrics import measure
-from flightdeck.engine.judge.placing import judge_placed, place_criteria
+from flightdeck.engine.judge.judgement import judge_flight
 from flightdeck.engine.judge.record import FlightRecord
 from flightdeck.engine.judge.verdict import decide
-from flightdeck.engine.logs.recording import Span
-from flightdeck.engine.logs.run import RunLogs, read_run_logs
-from flightdeck.engine.spec.model import Procedure, Scenario, Step, hash_of
+from flightdeck.engine.logs.run import read_run_logs
+from flightdeck.engine.spec.model import Scenario, Step, hash_of
 from flightdeck.engine.spec.scripts import read_scenario, with_inputs
-
-
-@frozen
-class Judgement:
-    criteria: list[Finding]
-    metrics: dict[str, Measurement]
-
-
-def judge_flight(
-    scenario: Scenario, procedures: Mapping[str, Procedure], record: FlightRecord, logs: RunLogs
-) -> Judgement:
-    armed = logs.telemetry.spans_of("armed")
-    placed = place_criteria(scenario, procedures, record, armed[0].start if armed else None)
-    asked = [
-        (each.step, name, Span(each.start, each.natural_end))
-        for each in placed
-        if each.step and each.start is not None and each.natural_end is not None
-        for name in each.criterion.condition.metrics
-    ]
-    metrics = measure(logs.telemetry, logs.own, record, asked)
-    return Judgement(
-        [judge_placed(each, record, logs.telemetry, metrics) for each in placed], metrics
-    )
 
 
 def judge_again(folder: Path, scenario_path: Path | None = None) -> Result:
@@ -65,7 +39,9 @@ def judge_again(folder: Path, scenario_path: Path | None = None) -> Result:
         scenario = other
     logs = read_run_logs(folder, record.home, record.vehicle)
     judgement = judge_flight(scenario, library.procedures, record, logs)
-    lacking = [f"{each.path} {how}" for each, how in manifest.changes(folder) if each.required]
+    lacking = [
+        f"{each.path} {how}" for each, how in manifest.discrepancies(folder) if each.required
+    ]
     return evolve(
         result,
         **decide(record, judgement.criteria, lacking)._asdict(),

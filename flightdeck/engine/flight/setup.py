@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 from flightdeck.engine import __version__
-from flightdeck.engine.firmware.airframes import installations
 from flightdeck.engine.firmware.profile import read_profile
-from flightdeck.engine.flight.plan import Plan
+from flightdeck.engine.flight.plan import Plan, world_of
 from flightdeck.engine.flight.vocabulary import VOCABULARY
-from flightdeck.engine.simulators.gazebo.scene import Scene
 from flightdeck.engine.spec.model import hash_of
 
 Setup = dict[str, str | None]
@@ -20,10 +18,8 @@ def setup_of(plan: Plan) -> Setup:
     # As they are stored, so that a replay has the same setup as its run.
     defaults = {name: f"{value:.10g}" for name, value in plan.model.params.items()}
     model = [plan.model.physics, defaults]
-    if airframe := plan.model.airframe:
-        installed = installations(plan.settings, plan.firmware)
-        scene = installed.locate(airframe.world) and airframe.world and Scene(airframe, installed)
-        model += [repr(airframe), scene.hash if scene else ""]
+    if world := world_of(plan):
+        model += [repr(world.airframe), world.scene.hash if world.scene else ""]
     binary = plan.firmware.hash if plan.firmware.binary else "trainer"
     return {
         "firmware": None if plan.settings.connect else binary,

@@ -19,7 +19,7 @@ from flightdeck.engine.link.commands import request, set_rates
 from flightdeck.engine.link.dialect import mav
 from flightdeck.engine.link.link import Task
 from flightdeck.engine.simulators.base import Simulator
-from flightdeck.engine.spec.model import Scenario, Script
+from flightdeck.engine.spec.model import Scenario, Script, Step
 
 VEHICLES: Mapping[str, type[Vehicle]] = {"ardupilot": ArduPilot, "px4": Px4}
 STAGES = ("process", "link", "position", "pre-arm")
@@ -37,7 +37,8 @@ PRECONDITIONS = {
 }
 _SENSORS = ("3D_GYRO", "3D_ACCEL", "3D_MAG", "ABSOLUTE_PRESSURE")
 
-Check = Callable[[], tuple[bool, str]]
+Observation = Callable[[], tuple[bool, str]]
+"""Whether a precondition holds now, and the evidence."""
 
 
 class Startup:
@@ -126,36 +127,32 @@ class Startup:
             yield from vehicle.params.read(name)
 
     def _parameters_of(self, script: Script) -> Iterator[str]:
-        vehicle = self.vehicle
-        yield from (each.name for each in script.params_for(vehicle.autopilot))
+        """Those that it needs, and its procedures too. Raises if anything else is lacking."""
+        yield from (each.name for each in script.params_for(self.vehicle.autopilot))
         yield from (name for each in script.expect for name in each.condition.params)
         for step in script.steps:
-            if step.when:
+            if step.when:  # it may be skipped, so nothing else of it is needed for sure
                 yield from step.when.params
                 continue
             used = [*step.expressions(), *(each.condition for each in step.criteria)]
             yield from (name for each in used for name in each.params)
-            name = step.arguments.get("name", "")
-            if step.kind == "set_param":
-                yield from step.arguments["set"]
-            elif step.kind == "get_param":
-                yield name
-            elif step.kind == "fault":
-                FAULTS[name].mechanism(vehicle, step.arguments.get("mechanism"))
-            elif step.kind == "mode" and not vehicle.modes.matching(
-                mode := str(script.inputs.get(name, name))
-            ):
-                raise Stop(
-                    Cause.UNMET,
-                    "no_mode",
-                    f"a {vehicle.kind} on {vehicle.autopilot} has no mode {mode}",
-                )
-            elif called := (
-                name if step.kind == "do" else self.pilot.definitions[step.kind].kind.role
-            ):
-                yield from self._parameters_of(self.pilot.procedure(called))
+            yield from self._parameters_of_step(step, script)
 
-    def _prove(self, name: str, check: Check, seconds: float = 0.0) -> Task[None]:
+    def _parameters_of_step(self, step: Step, script: Script) -> Iterator[str]:
+        vehicle, name = self.vehicle, step.arguments.get("name", "")
+        if step.kind == "set_param":
+            yield from step.arguments["set"]
+        elif step.kind == "get_param":
+            yield name
+        elif step.kind == "fault":
+            FAULTS[name].mechanism(vehicle, step.arguments.get("mechanism"))
+        elif step.kind == "mode":
+            if not vehicle.modes.matching(mode := str(script.inputs.get(name, name))):
+                raise Stop(Cause.UNMET, "no_mode", f"{vehicle} has no mode {mode}")
+        elif called := (name if step.kind == "do" else self.pilot.definitions[step.kind].kind.role):
+            yield from self._parameters_of(self.pilot.procedure(called))
+
+    def _prove(self, name: str, check: Observation, seconds: float = 0.0) -> Task[None]:
         link = self.link
         if not self.wanted[name]:
             self.record.preconditions.append(
@@ -176,7 +173,8 @@ class Startup:
 
     def _is(self, name: str, wanted: float) -> tuple[bool, str]:
         value = self.vehicle.value(name)
-        return value == wanted, f"{name} is {({0: 'false', 1: 'true'}).get(value, 'unknown')}"  # type: ignore[call-overload]
+        word = {0.0: "false", 1.0: "true"}.get(value, "unknown")
+        return value == wanted, f"{name} is {word}"
 
     def _position(self) -> tuple[bool, str]:
         located, text = self._is("located", 1)

@@ -2,34 +2,33 @@
 
 from __future__ import annotations
 
-import shlex
 from pathlib import Path
 
-from attrs import asdict, evolve, field, frozen
+from attrs import evolve, field, frozen
 
 from flightdeck.engine.errors import InputError
-from flightdeck.engine.evidence.result import read_record
-from flightdeck.engine.files import bundled, write_json
 from flightdeck.engine.firmware import registry
 from flightdeck.engine.firmware.airframes import Airframe
-from flightdeck.engine.firmware.builds import Firmware
 from flightdeck.engine.firmware.models import Model
 from flightdeck.engine.flight.plan import Plan
 from flightdeck.engine.flight.vocabulary import VOCABULARY
+from flightdeck.engine.folders import bundled
+from flightdeck.engine.records import read_record, write_record
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.spec.library import Library, read_library
 from flightdeck.engine.spec.model import Scenario, Script
 from flightdeck.engine.spec.paramfile import params_text, read_params
 from flightdeck.engine.spec.scripts import read_scenario, with_inputs
+from flightdeck.engine.words import command_line
 
 SCHEMA = 1
 LAUNCH = "inputs/launch.json"
 DEFAULTS = "inputs/model.parm"
 
 
-@frozen
+@frozen(kw_only=True)
 class Stored:
-    schema: int
+    schema: int = SCHEMA
     scenario: str
     firmware: str
     family: str
@@ -53,13 +52,23 @@ def store(plan: Plan, folder: Path) -> None:
     for procedure in used.values():
         _store_script(procedure, folder / "inputs" / "procedures")
     (folder / DEFAULTS).write_text(params_text(model.params))
+    layers = plan.library.layers
     stored = Stored(
-        SCHEMA, scenario.path.name, plan.firmware.name, plan.firmware.family, model.name, model.vehicle,
-        model.physics, plan.seed, plan.settings.link, {name: str(v) for name, v in plan.inputs.items()},
-        dict(plan.params), [[each.id for each in layer if used.get(each.id) is each] for layer in plan.library.layers],
-        plan.heading, model.airframe,
-    )  # fmt: skip
-    write_json(folder / LAUNCH, asdict(stored))
+        scenario=scenario.path.name,
+        firmware=plan.firmware.name,
+        family=plan.firmware.family,
+        model=model.name,
+        vehicle=model.vehicle,
+        physics=model.physics,
+        seed=plan.seed,
+        link=plan.settings.link,
+        inputs={name: str(value) for name, value in plan.inputs.items()},
+        params=dict(plan.params),
+        layers=[[each.id for each in layer if used.get(each.id) is each] for layer in layers],
+        heading=plan.heading,
+        airframe=model.airframe,
+    )
+    write_record(folder / LAUNCH, stored)
 
 
 def _store_script(script: Script, folder: Path) -> None:
@@ -89,25 +98,17 @@ def stored_plan(folder: Path, settings: Settings, firmware: str | None = None) -
     if stored.family not in builds:
         problem = f"flew {stored.family} firmware, which '{firmware or stored.firmware}' is not"
         raise InputError(problem, f"Name a {stored.family} build with --firmware.", folder)
-    build: Firmware = builds[stored.family]
-    model = Model(
-        stored.model,
-        stored.vehicle,
-        stored.physics,
-        read_params(folder / DEFAULTS),
-        airframe=stored.airframe,
-    )
-    settings = evolve(settings, link=stored.link, model=stored.model)
+    defaults = read_params(folder / DEFAULTS)
     return Plan(
         scenario,
         library,
-        build,
-        model,
-        settings,
-        stored.seed,
-        stored.inputs,
-        stored.params,
-        stored.heading,
+        builds[stored.family],
+        Model(stored.model, stored.vehicle, stored.physics, defaults, airframe=stored.airframe),
+        evolve(settings, link=stored.link, model=stored.model),
+        seed=stored.seed,
+        inputs=stored.inputs,
+        params=stored.params,
+        heading=stored.heading,
     )
 
 
@@ -118,20 +119,15 @@ def reproduce_command(plan: Plan, folder: Path | None = None) -> str:
     shipped = bundled("scenarios") / path.parent.name / path.name
     is_bundled = shipped.is_file() and shipped.read_bytes() == plan.scenario.source
     scenario = plan.scenario.id if is_bundled else str(copy or path)
-    words = [
-        "flightdeck",
+    return command_line(
         "run",
         scenario,
-        "--firmware",
-        plan.firmware.name,
-        "--model",
-        plan.model.name,
-    ]
-    words += ["--seed", str(plan.seed)]
-    words += [] if plan.heading is None else ["--heading", f"{plan.heading:.10g}"]
-    words += [word for name, value in plan.inputs.items() for word in ("--set", f"{name}={value}")]
-    words += [
-        word for name, value in plan.params.items() for word in ("--param", f"{name}={value:.10g}")
-    ]
-    words += ["--connect", plan.settings.connect] if plan.settings.connect else []
-    return shlex.join(words + (["--link", "tcp"] if plan.settings.link == "tcp" else []))
+        firmware=plan.firmware.name,
+        model=plan.model.name,
+        seed=plan.seed,
+        heading=None if plan.heading is None else f"{plan.heading:.10g}",
+        set=plan.inputs,
+        param={name: f"{value:.10g}" for name, value in plan.params.items()},
+        connect=plan.settings.connect or None,
+        link="tcp" if plan.settings.link == "tcp" else None,
+    )

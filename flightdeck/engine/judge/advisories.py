@@ -11,6 +11,10 @@ from flightdeck.engine.judge.metrics.flight import attitude_error
 from flightdeck.engine.logs.recording import Recording, Span
 
 ATTITUDE_ERROR = 30.0
+VIBRATION_LIMITS = {
+    "ardupilot": (30.0, "ArduPilot's manual, Measuring Vibration"),
+    "px4": (9.81, "flightdeck's own choice: one g of change between accelerometer samples"),
+}
 
 
 @frozen
@@ -26,41 +30,37 @@ class Advisory:
 def advise(log: Recording) -> Iterator[Advisory]:
     armed = log.spans_of("armed")
     span = Span(armed[0].start, armed[-1].end) if armed else log.span
-    px4 = log.identity[0] == "px4"
-    if len(vibration := log.series("vibration").between(*span).known()):
-        limit, origin = (
-            (9.81, "flightdeck's own choice: one g of change between accelerometer samples")
-            if px4
-            else (30.0, "ArduPilot's manual, Measuring Vibration")
-        )
-        if (worst := peak(vibration))[0] > limit:
-            yield Advisory(
-                "vibration",
-                f"Vibration reached {worst[0]:.1f} m/s².",
-                f"{limit:g} m/s²",
-                origin,
-                worst[1],
-            )
-    if len(clips := log.series("clipping").between(*span).known()) and clips.v.max() > clips.v[0]:
-        text = f"The accelerometer clipped {clips.v.max() - clips.v[0]:.0f} times."
-        origin = "a clipped sample is beyond the sensor's range, so it is wrong"
-        yield Advisory("clipping", text, "any", origin, float(clips.t[clips.v > clips.v[0]][0]))
-    if (
-        len(ratios := log.series("innovation").between(*span).known())
-        and (worst := peak(ratios))[0] > 1
-    ):
-        text = f"An estimator innovation reached {worst[0]:.2f} times its gate."
-        yield Advisory(
-            "innovations",
-            text,
-            "a test ratio of 1",
-            "above 1 the estimator rejects the measurement",
-            worst[1],
-        )
-    yield from _tracking(log, span)
+    for adviser in (_vibration, _clipping, _innovations, _tracking):
+        yield from adviser(log, span)
     if log.dropouts:
         text = f"The autopilot's logger reports {log.dropouts} dropout(s), so its log has gaps."
         yield Advisory("log_dropouts", text, "any", "the logger's own count")
+
+
+def _vibration(log: Recording, span: Span) -> Iterator[Advisory]:
+    limit, origin = VIBRATION_LIMITS["px4" if log.identity.autopilot == "px4" else "ardupilot"]
+    vibration = log.series("vibration").between(*span).known()
+    if (vibration.v > limit).any():
+        worst, at = peak(vibration)
+        text = f"Vibration reached {worst:.1f} m/s²."
+        yield Advisory("vibration", text, f"{limit:g} m/s²", origin, at)
+
+
+def _clipping(log: Recording, span: Span) -> Iterator[Advisory]:
+    clips = log.series("clipping").between(*span).known()
+    if len(clips) and clips.v.max() > clips.v[0]:
+        text = f"The accelerometer clipped {clips.v.max() - clips.v[0]:.0f} times."
+        origin = "a clipped sample is beyond the sensor's range, so it is wrong"
+        yield Advisory("clipping", text, "any", origin, float(clips.t[clips.v > clips.v[0]][0]))
+
+
+def _innovations(log: Recording, span: Span) -> Iterator[Advisory]:
+    ratios = log.series("innovation").between(*span).known()
+    if (ratios.v > 1).any():
+        worst, at = peak(ratios)
+        text = f"An estimator innovation reached {worst:.2f} times its gate."
+        origin = "above 1 the estimator rejects the measurement"
+        yield Advisory("innovations", text, "a test ratio of 1", origin, at)
 
 
 def _tracking(log: Recording, span: Span) -> Iterator[Advisory]:

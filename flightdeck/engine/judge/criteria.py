@@ -10,7 +10,8 @@ import numpy as np
 from attrs import evolve, frozen
 
 from flightdeck.engine.judge.metric import Measurement
-from flightdeck.engine.logs.recording import Array, Recording
+from flightdeck.engine.logs.recording import Recording
+from flightdeck.engine.scales import Array
 from flightdeck.engine.signals import STALE_AFTER, signal_named
 from flightdeck.engine.spec.evaluate import Scope, Truth, number, truth
 from flightdeck.engine.spec.expression import Expression, Input
@@ -42,18 +43,19 @@ class Finding:
     applies: bool = True
     """False under a step that its `when` skipped."""
 
+    @property
+    def judged(self) -> bool:
+        return self.outcome != NOT_JUDGED
+
     def describe(self) -> str:
         when = "" if self.at is None else f" at {self.at:.1f} s"
-        if self.outcome == NOT_JUDGED:
+        if not self.judged:
             return f"not judged: {self.detail}"
         amount = "" if self.margin is None else f"{abs(self.margin):.3g} {self.unit}".strip()
         if self.outcome == PASSED:
             return f"passed with {amount} to spare{when}" if self.margin else f"passed{when}"
-        return (
-            (f"failed by {amount}" if amount else "failed")
-            + when
-            + (f" ({self.detail})" if self.detail else "")
-        )
+        by = f" by {amount}" if amount else ""
+        return f"failed{by}{when}" + (f" ({self.detail})" if self.detail else "")
 
 
 class Window(NamedTuple):

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
 from flightdeck.engine.judge.record import FlightRecord, StepRecord
-from flightdeck.engine.logs.recording import Array, Recording, Series, Span
+from flightdeck.engine.logs.recording import Recording, Series, Span
+from flightdeck.engine.scales import Array
 from flightdeck.engine.signals import STALE_AFTER
 
 FLIGHT = "flight"
@@ -32,11 +33,9 @@ class Measurement:
     reason: str | None = None
 
     def __str__(self) -> str:
-        return (
-            f"not measured: {self.reason}"
-            if self.value is None
-            else f"{self.value:.4g} {self.unit}".strip()
-        )
+        if self.value is None:
+            return f"not measured: {self.reason}"
+        return f"{self.value:.4g} {self.unit}".strip()
 
 
 class View:
@@ -61,6 +60,10 @@ class View:
     def step(self) -> StepRecord:
         assert self._step
         return self._step
+
+    @property
+    def steps(self) -> Sequence[StepRecord]:
+        return self.record.steps if self.record else ()
 
     def signal(self, name: str, span: Span | None = None) -> Series:
         return self._read(self.telemetry, name, span)
@@ -146,15 +149,8 @@ def metric(
 
     def define(compute: Compute) -> Compute:
         name, doc = compute.__name__, " ".join((compute.__doc__ or "").split())
-        METRICS[name] = Metric(
-            name,
-            unit,
-            doc,
-            [STRETCH if each == "*" else each for each in over.split()],
-            vehicles.split(),
-            compute,
-            better,
-        )
+        stretches = [STRETCH if each == "*" else each for each in over.split()]
+        METRICS[name] = Metric(name, unit, doc, stretches, vehicles.split(), compute, better)
         return compute
 
     return define

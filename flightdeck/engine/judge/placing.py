@@ -8,7 +8,7 @@ from attrs import evolve, frozen
 
 from flightdeck.engine.judge.criteria import SLACK, Finding, Window, judge_metric, judge_temporal
 from flightdeck.engine.judge.metric import Measurement
-from flightdeck.engine.judge.record import FlightRecord, StepRecord
+from flightdeck.engine.judge.record import FlightRecord, StepRecord, first_start
 from flightdeck.engine.logs.recording import Recording
 from flightdeck.engine.spec.evaluate import Scope, number
 from flightdeck.engine.spec.expression import Input
@@ -32,11 +32,9 @@ class Placed:
     @property
     def own_end(self) -> float | None:
         window = self.criterion.window
-        return (
-            None
-            if window is None or self.start is None
-            else self.start + number(window, Scope(self.inputs))
-        )
+        if window is None or self.start is None:
+            return None
+        return self.start + number(window, Scope(self.inputs))
 
 
 def place_criteria(
@@ -45,15 +43,13 @@ def place_criteria(
     record: FlightRecord,
     armed_at: float | None,
 ) -> list[Placed]:
-    starts = [each.start for each in record.steps if each.start is not None]
-    start = min(starts, default=None) if armed_at is None or not starts else armed_at
+    start = first_start(record.steps)
+    if start is not None and armed_at is not None:
+        start = armed_at
     placed = list(_under_steps(scenario, scenario.inputs, "", record))
     for call in record.calls:
-        procedure, prefix, step = (
-            procedures[call.procedure],
-            f"{call.step}/",
-            record.step(call.step),
-        )
+        procedure, prefix = procedures[call.procedure], f"{call.step}/"
+        step = record.step(call.step)
         assert step
         placed += _under_steps(procedure, call.inputs, prefix, record)
         end = step.end if step.status == "done" else None

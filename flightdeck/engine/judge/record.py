@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from attrs import Factory, define, frozen
 
 from flightdeck.engine.errors import Cause
 from flightdeck.engine.geo import DEFAULT_HOME, Home
 
 SCHEMA = 1
+
+
+STOPPED = ("failed", "refused", "interrupted")
+"""The statuses of a step that went wrong."""
 
 
 @define
@@ -96,3 +102,7 @@ class FlightRecord:
 
     def fault(self, step: str) -> FaultRecord | None:
         return next((each for each in self.faults if each.step == step), None)
+
+
+def first_start(steps: Iterable[StepRecord]) -> float | None:
+    return min((each.start for each in steps if each.start is not None), default=None)

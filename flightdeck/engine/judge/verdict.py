@@ -2,24 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from flightdeck.engine.errors import Cause
 from flightdeck.engine.judge.criteria import FAILED, NOT_JUDGED, Finding
 from flightdeck.engine.judge.record import FlightRecord
+from flightdeck.engine.spec.model import in_procedure
 
 EXIT_CODES = {"pass": 0, "fail": 1, "invalid": 3, "error": 4, "skipped": 5}
 CANCELLED = "cancelled"
-CATEGORIES = (
-    "environment",
-    "vehicle_readiness",
-    "acceptance",
-    "procedure",
-    "infrastructure",
-    "evidence",
-    "regression",
-)
+
+CANCELLED_EXIT_CODE = 130
+VALID_TESTS = ("pass", "fail")
+"""The verdicts that say something about the aircraft."""
 _SET_UP_WRONG = (
     "profile_mismatch", "model_incomplete", "world_failed", "plugin_failed", "sitl_not_connected",
     "no_instance", "connect_failed", "not_a_simulator",
@@ -40,19 +36,18 @@ class Verdict(NamedTuple):
 
 def decide(record: FlightRecord, findings: Sequence[Finding], lacking: Sequence[str]) -> Verdict:
     """`lacking` describes each required artefact that is missing or truncated."""
+    objection = next(_objections(record, findings, lacking), None)
+    return objection or Verdict("pass", None, None, _what_held(record, findings))
+
+
+def _what_held(record: FlightRecord, findings: Sequence[Finding]) -> str:
     judged = sum(each.applies for each in findings)
-    held = {0: "no criterion applied", 1: "its criterion held"}.get(
-        judged, f"all {judged} criteria held"
-    )
-    cut = sum(
-        each.status in ("abandoned", "refused", "skipped") and "/" not in each.id
-        for each in record.steps
-    )
-    steps = (
-        f"no step failed ({cut} skipped, abandoned or refused)" if cut else "every step completed"
-    )
-    passed = Verdict("pass", None, None, f"{steps}, and {held}")
-    return next(_objections(record, findings, lacking), passed)
+    few = {0: "no criterion applied", 1: "its criterion held"}
+    held = few.get(judged, f"all {judged} criteria held")
+    own = [each.status for each in record.steps if not in_procedure(each.id)]
+    if cut := sum(each in ("abandoned", "refused", "skipped") for each in own):
+        return f"no step failed ({cut} skipped, abandoned or refused), and {held}"
+    return f"every step completed, and {held}"
 
 
 def _objections(
@@ -69,18 +64,14 @@ def _objections(
     yield from ended(Cause.NOT_READY, "invalid", "vehicle_readiness")
     for each in findings:
         if each.outcome == FAILED:
-            yield Verdict(
-                "fail",
-                "acceptance",
-                "criterion_failed",
-                f"{each.id} ({each.text}) {each.describe()}",
-            )
-    for fault in record.faults:
-        # A fault that the flight's end cut short was not disproven: what ended the flight decides.
-        if not fault.activated and (fault.concluded or not ending):
+            reason = f"{each.id} ({each.text}) {each.describe()}"
+            yield Verdict("fail", "acceptance", "criterion_failed", reason)
+    # A fault that the flight's end cut short was not disproven: what ended the flight decides.
+    for fault in (each for each in record.faults if each.concluded or not ending):
+        if not fault.activated:
             reason = f"{fault.kind} was not proven to take effect: {fault.activation_evidence}"
             yield Verdict("invalid", "environment", "fault_not_activated", reason)
-        elif fault.must_clear and not fault.cleared and (fault.concluded or not ending):
+        elif fault.must_clear and not fault.cleared:
             reason = f"{fault.kind} was not proven to clear: {fault.clearing_evidence}"
             yield Verdict("invalid", "environment", "fault_not_cleared", reason)
     yield from ended(Cause.CRASH, "fail", "procedure")
@@ -90,9 +81,8 @@ def _objections(
         yield Verdict("error", "evidence", "artefact_missing", "; ".join(lacking))
     for each in findings:
         if each.outcome == NOT_JUDGED and each.applies:
-            yield Verdict(
-                "invalid", "evidence", "no_data", f"{each.id} ({each.text}) was {each.describe()}"
-            )
+            reason = f"{each.id} ({each.text}) was {each.describe()}"
+            yield Verdict("invalid", "evidence", "no_data", reason)
     if not record.finished:
         yield Verdict("error", "infrastructure", "unfinished", "the flight did not finish")
 
@@ -102,3 +92,7 @@ def overall(verdicts: Collection[str]) -> str:
     return next(
         (each for each in ("fail", "error", "invalid", "pass") if each in verdicts), "skipped"
     )
+
+
+def exit_code_of(verdicts: Iterable[str]) -> int:
+    return EXIT_CODES[overall(list(verdicts))]

@@ -104,20 +104,14 @@ def difference(sent: Row, held: Row) -> str:
     for index in range(_EXACT_PARAMS.get(name, int("FENCE" in name and "RETURN" not in name))):
         if abs(sent.params[index] - held.params[index]) >= 1:
             return f"has param{index + 1} {held.params[index]:g}, not {sent.params[index]:g}"
-    if (
-        not name.startswith("NAV_")
-        or name in ("NAV_RETURN_TO_LAUNCH", "NAV_DELAY")
-        or sent.frame == 2
-    ):
+    goes_somewhere = name.startswith("NAV_") and name not in ("NAV_RETURN_TO_LAUNCH", "NAV_DELAY")
+    if not goes_somewhere or sent.frame == mav.MAV_FRAME_MISSION:
         return ""
     if abs(sent.x - held.x) > 1 or abs(sent.y - held.y) > 1:
         return f"is at {held.x / 1e7}, {held.y / 1e7}, not {sent.x / 1e7}, {sent.y / 1e7}"
     same_frame = _SAME_FRAME.get(sent.frame, sent.frame) == _SAME_FRAME.get(held.frame, held.frame)
     tolerance = 1.0 if name == "NAV_RALLY_POINT" else 0.02
-    if (
-        "FENCE" not in name
-        and not math.isnan(sent.z)
-        and not (same_frame and abs(sent.z - held.z) < tolerance)
-    ):
+    has_height = "FENCE" not in name and not math.isnan(sent.z)
+    if has_height and not (same_frame and abs(sent.z - held.z) < tolerance):
         return f"has height {held.z:g} in frame {held.frame}, not {sent.z:g} in frame {sent.frame}"
     return ""

@@ -35,10 +35,8 @@ class Uplink:
     def passes(self, name: str, frame: bytes, now: float) -> bool:
         """False if the packet is withheld, for good or until it is `due`."""
         active = [each for each in self.impairments if not each.only or name in each.only]
-        dropped, delay = (
-            any(each.drops(name) for each in active),
-            sum(each.delay for each in active),
-        )
+        dropped = any(each.drops(name) for each in active)
+        delay = sum(each.delay for each in active)
         if delay and not dropped:
             self._queue.append((now + delay, frame))
         if dropped or delay:

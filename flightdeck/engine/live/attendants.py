@@ -56,23 +56,16 @@ class Instruments(Attendant):
         self._measured_from = (0.0, time.monotonic())
 
     def tick(self, flight: Flight) -> None:
-        vehicle, now, wall, speed = (
-            flight.vehicle,
-            flight.link.now,
-            time.monotonic(),
-            self.reading.speed,
-        )
+        vehicle, now, wall = flight.vehicle, flight.link.now, time.monotonic()
+        speed = self.reading.speed
         if (elapsed := wall - self._measured_from[1]) > 0.95:
             speed, self._measured_from = (now - self._measured_from[0]) / elapsed, (now, wall)
         values = {name: vehicle.value(name) for name in (*SHOWN, self.extra) if name}
         self.reading = Reading(now, vehicle.mode, vehicle.armed, values, speed, wall)
         self.history.append(self.reading)
         place = (values["north"], values["east"])
-        if (
-            vehicle.armed
-            and math.isfinite(sum(place))
-            and (not self.track or math.dist(place, self.track[-1]) > self._spacing)
-        ):
+        moved = not self.track or math.dist(place, self.track[-1]) > self._spacing
+        if vehicle.armed and math.isfinite(sum(place)) and moved:
             self.track.append(place)
             if len(self.track) > TRACK_POINTS:
                 self.track, self._spacing = self.track[::2], self._spacing * 2
@@ -124,14 +117,11 @@ class Forwarder(Attendant):
                 continue
             if not flight.unrepeatable:
                 flight.unrepeatable = "it took commands from outside"
-                link.emit(
-                    Notice(
-                        link.now, f"{message.name} came from outside, so this run is not repeatable"
-                    )
-                )
+                text = f"{message.name} came from outside, so this run is not repeatable"
+                link.emit(Notice(link.now, text))
             if message.name in ("RC_CHANNELS_OVERRIDE", "MANUAL_CONTROL"):
                 self._sticks_at = link.now
-            flight.outsiders.append(message)
+            flight.from_outside.append(message)
             if link.uplink.passes(message.name, message.frame, link.now):
                 link.send_frame(message.frame)
         flight.vehicle.transmitting = link.now - self._sticks_at > OTHERS_STICKS_SECONDS
@@ -139,9 +129,6 @@ class Forwarder(Attendant):
 
 def _sets_our_rate(message: Message, flight: Flight) -> bool:
     """The streams that flightdeck lives by keep their rate."""
-    is_request = (
-        message.name == "COMMAND_LONG" and message["command"] == mav.MAV_CMD_SET_MESSAGE_INTERVAL
-    )
-    return is_request and message["param1"] in [
-        MESSAGE_IDS[name] for name in flight.vehicle.streams
-    ]
+    if message.name != "COMMAND_LONG" or message["command"] != mav.MAV_CMD_SET_MESSAGE_INTERVAL:
+        return False
+    return message["param1"] in [MESSAGE_IDS[name] for name in flight.vehicle.streams]

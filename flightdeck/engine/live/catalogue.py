@@ -8,14 +8,13 @@ from pathlib import Path
 from attrs import evolve
 
 from flightdeck.engine.errors import FlightdeckError, InputError
-from flightdeck.engine.files import bundled
 from flightdeck.engine.firmware import registry
 from flightdeck.engine.firmware.builds import TRAINER, Firmware
 from flightdeck.engine.firmware.models import Model
-from flightdeck.engine.flight.plan import Plan, make_plan, offered
+from flightdeck.engine.flight.plan import Plan, make_plan, offered, suits
 from flightdeck.engine.flight.vocabulary import VOCABULARY
 from flightdeck.engine.live.hand import hand_scenario
-from flightdeck.engine.settings import Settings, config_dir
+from flightdeck.engine.settings import Settings
 from flightdeck.engine.spec.model import Scenario
 from flightdeck.engine.spec.scripts import read_scenario
 from flightdeck.engine.studies.suite import bundled_scenarios, scenarios_in
@@ -43,9 +42,8 @@ class Catalogue:
         """The user's own first: those in this folder, and under its `scenarios`."""
         here, shipped = Path.cwd(), bundled_scenarios().values()
         own = [*sorted(here.glob("*.y*ml")), *scenarios_in(here / "scenarios")]
-        for path in dict.fromkeys(
-            [*(each for each in own if each.resolve() not in shipped), *shipped]
-        ):
+        own = [each for each in own if each.resolve() not in shipped]
+        for path in dict.fromkeys([*own, *shipped]):
             try:
                 yield read_scenario(path, VOCABULARY)
             except InputError as error:
@@ -53,12 +51,7 @@ class Catalogue:
                     self.problems.append(str(error))
 
     def fitting(self, firmware: Firmware, model: Model) -> list[Scenario]:
-        return [
-            each
-            for each in self.scenarios
-            if not each.requires.unmet(firmware.autopilot, [model.vehicle])
-            and each.model in ("", model.name)
-        ]
+        return [each for each in self.scenarios if suits(each, firmware, model)]
 
     def plan(self, firmware: str, model: str, scenario: Scenario | None) -> Plan:
         """Without a scenario, the plan of a hand flight. A scenario is read afresh."""
@@ -66,21 +59,3 @@ class Catalogue:
         return make_plan(
             read_scenario(scenario.path, VOCABULARY) if scenario else hand_scenario([]), settings
         )
-
-
-def scripts_folder(settings: Settings) -> Path:
-    return settings.scripts_dir or config_dir() / "scripts"
-
-
-def scripts(settings: Settings) -> list[Path]:
-    """The user's, then the examples."""
-    found = (
-        each
-        for folder in (scripts_folder(settings), bundled("examples"))
-        for each in sorted(folder.glob("[!._]*"))
-    )
-    return [
-        each
-        for each in found
-        if each.is_file() and (each.suffix in (".py", ".sh") or each.stat().st_mode & 0o111)
-    ]

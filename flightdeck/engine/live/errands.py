@@ -11,6 +11,7 @@ from flightdeck.engine.settings import Settings
 from flightdeck.engine.studies.batch import Batch
 from flightdeck.engine.studies.conclusions import Conclusions
 from flightdeck.engine.studies.study import Study
+from flightdeck.engine.studies.study_report import write_study_report
 from flightdeck.engine.studies.tally import Tally
 from flightdeck.engine.triage.investigate import investigate, open_lab
 from flightdeck.engine.triage.record import Request
@@ -49,7 +50,7 @@ class Errand:
 def flying_study(study: Study, plans: Sequence[Plan]) -> Errand:
     def work() -> None:
         errand.batch.fly(plans)
-        Conclusions(study, settings.runs_dir).write()
+        write_study_report(Conclusions(study, settings.runs_dir))
 
     settings = plans[0].settings
     study.save(settings.runs_dir)

@@ -11,37 +11,24 @@ from typing import Any
 
 from attrs import evolve
 
-from flightdeck.engine.errors import Abandon, Cause, Refused, Stop
+from flightdeck.engine.errors import FATAL, Abandon, InputError, Refused, Stop
 from flightdeck.engine.events import Notice
-from flightdeck.engine.flight.pilot import LiveScope
+from flightdeck.engine.flight.context import LiveScope
+from flightdeck.engine.flight.endings import broken
 from flightdeck.engine.flight.runner import Flight
 from flightdeck.engine.flight.stored import store
 from flightdeck.engine.flight.vocabulary import VOCABULARY
-from flightdeck.engine.link.dialect import command_name, mav
-from flightdeck.engine.link.frames import Message
 from flightdeck.engine.link.link import Task
+from flightdeck.engine.live.outsiders import Outsiders
 from flightdeck.engine.spec.model import Scenario, Step
 from flightdeck.engine.spec.scripts import read_scenario
-from flightdeck.engine.spec.writing import scenario_text
+from flightdeck.engine.spec.writing import WrittenStep, scenario_text
 
 NAME = "hand_flight"
-OUTSIDE_SECONDS = 3.0
-"""A change of mode this soon after a command from outside is that command's doing."""
-_ACTS = ("NAV_", "DO_", "CONDITION_", "MISSION_START", "COMPONENT_ARM_DISARM")
-_UNWRITTEN = (
-    "RC_CHANNELS_OVERRIDE",
-    "MANUAL_CONTROL",
-    "SET_POSITION",
-    "SET_ATTITUDE",
-    "MISSION_ITEM",
-    "COMMAND_INT",
-)
-
-Order = dict[str, Any]
 
 
 def hand_scenario(
-    steps: list[Order], keys: Mapping[str, Any] | None = None, comments: tuple[str, ...] = ()
+    steps: list[WrittenStep], keys: Mapping[str, Any] | None = None, comments: tuple[str, ...] = ()
 ) -> Scenario:
     content = {
         "intent": "A flight that was flown by hand.",
@@ -62,21 +49,27 @@ class HandFlight(Flight):
         super().__init__(*arguments, **named)
         self.record.steps.clear()
         self.stopping = False
-        self._orders: deque[tuple[Order, Step]] = deque()
-        self._written: list[Order] = []
-        self._unwritten: set[str] = set()
+        self._orders: deque[tuple[WrittenStep, Step]] = deque()
+        self._written: list[WrittenStep] = []
+        self._outsiders = Outsiders(self.vehicle)
         self._counts: Counter[str] = Counter()
-        self._running: tuple[Order, str] | None = None
-        self._idle_since = self._outside_at = -math.inf
+        self._running: tuple[WrittenStep, str] | None = None
+        self._idle_since = -math.inf
         self._known_mode = ""
-        self._asked: dict[int, Order] = {}
 
-    def order(self, *orders: Order) -> None:
+    def order(self, *orders: WrittenStep) -> None:
         """From any thread. They replace what is under way, unless they repeat it. Raises InputError."""
-        scenario = hand_scenario(list(orders))
-        self.plan.library.reachable(scenario, VOCABULARY)
+        steps = self._checked(list(orders))
         if not (self._orders and self._orders[-1][0] == orders[-1]):
-            self._orders.extend(zip(orders, scenario.steps, strict=True))
+            self._orders.extend(zip(orders, steps, strict=True))
+
+    def _checked(self, orders: list[WrittenStep], where: str = "") -> tuple[Step, ...]:
+        try:
+            scenario = hand_scenario(orders)
+            self.plan.library.reachable(scenario, VOCABULARY)
+        except InputError as error:  # its place is in a file that nobody has seen
+            raise InputError(error.problem, error.remedy, where) from None
+        return scenario.steps
 
     def program(self) -> Task[None]:
         self.pilot.patient = False
@@ -99,15 +92,15 @@ class HandFlight(Flight):
         self._counts[step.kind] += 1
         return evolve(step, id=f"{step.kind}-{self._counts[step.kind]}")
 
-    def _fly(self, order: Order, step: Step) -> Task[None]:
+    def _fly(self, order: WrittenStep, step: Step) -> Task[None]:
         link, step, began = self.link, self._named(step), self.link.now
         self._write_pause()
         self._running, kept = (order, step.id), True
-        written = dict(order)
+
         try:
             yield from self.pilot.fly_step(step, LiveScope({}, self.vehicle))
         except Stop as stop:
-            if stop.cause in (Cause.CRASH, Cause.BROKEN):
+            if stop.cause in FATAL:
                 raise
             kept = stop.code == "step_timeout"
             if kept:
@@ -118,12 +111,8 @@ class HandFlight(Flight):
             self._running = None
             record = self.record.step(step.id)
             if kept and record:
-                cut = (
-                    {}
-                    if record.status == "done"
-                    else {"abandon_after": _floor(link.now - began - 0.02)}
-                )
-                self._written.append(written | cut)
+                cut = {"abandon_after": _floor(link.now - began - 0.02)}
+                self._written.append(order if record.status == "done" else order | cut)
                 self._idle_since, self._known_mode = link.now, self.vehicle.mode
         if not kept:
             self._orders.clear()
@@ -133,33 +122,28 @@ class HandFlight(Flight):
 
     def _attend(self) -> Task[None]:
         """Beside the steps: what comes from outside, and orders that come while one is under way."""
+        vehicle = self.vehicle
         while not self.pilot.closing:
-            self._note_outsiders()
+            for step in self._outsiders.steps(self.from_outside):
+                self._write_outside(step)
             if self._running and self._orders and self._orders[0][1].kind == "fault":
                 self._inject_meanwhile(*self._orders.popleft())
             elif self._running:
-                order, id_ = self._running
-                replaced = self._orders and self._orders[0][0] != order and "mode" not in order
-                outside = self.link.now - self._outside_at < OUTSIDE_SECONDS
-                taken_over = outside and self.vehicle.mode not in (
-                    self._known_mode,
-                    self.vehicle.asked_mode,
-                )
-                if self.stopping or replaced or taken_over:
-                    self._running = None
-                    self.interruption = Abandon(
-                        id_, "the flight was stopped" if self.stopping else "another order came"
-                    )
-            elif self.vehicle.mode != self._known_mode:
-                self._known_mode = self.vehicle.mode
-                if (
-                    self.link.now - self._outside_at < OUTSIDE_SECONDS
-                    and self._known_mode in self.vehicle.modes.numbers
-                ):
-                    self._write_outside({"mode": self._known_mode})
+                self._perhaps_abandon(*self._running)
+            elif vehicle.mode != self._known_mode:
+                self._known_mode = vehicle.mode
+                if self._outsiders.just_commanded and vehicle.mode in vehicle.modes.numbers:
+                    self._write_outside({"mode": vehicle.mode})
             yield
 
-    def _inject_meanwhile(self, order: Order, step: Step) -> None:
+    def _perhaps_abandon(self, order: WrittenStep, id_: str) -> None:
+        replaced = self._orders and self._orders[0][0] != order and "mode" not in order
+        unasked = self.vehicle.mode not in (self._known_mode, self.vehicle.asked_mode)
+        if self.stopping or replaced or (unasked and self._outsiders.just_commanded):
+            why = "the flight was stopped" if self.stopping else "another order came"
+            self._running, self.interruption = None, Abandon(id_, why)
+
+    def _inject_meanwhile(self, order: WrittenStep, step: Step) -> None:
         def beside() -> Task[None]:
             with suppress(Stop):  # the step's record says why
                 yield from self.pilot.fly_step(self._named(step), LiveScope({}, self.vehicle))
@@ -170,67 +154,25 @@ class HandFlight(Flight):
             self.unrepeatable or "a fault was injected in the middle of another order"
         )
 
-    def _write_outside(self, order: Order) -> None:
+    def _write_outside(self, order: WrittenStep) -> None:
         if not self._running:
             self._write_pause()
         self._written.append(order)
 
-    def _note_outsiders(self) -> None:
-        for ack in self.link.arrived("COMMAND_ACK"):
-            if (order := self._asked.pop(ack["command"], None)) and ack[
-                "result"
-            ] == mav.MAV_RESULT_ACCEPTED:
-                self._write_outside(order)
-        for message in self.outsiders:
-            if message.name in ("COMMAND_LONG", "COMMAND_INT", "SET_MODE"):
-                self._outside_at = self.link.now
-            if message.name == "COMMAND_LONG":
-                self._note_command(message)
-            elif (
-                message.name == "PARAM_SET"
-                and message.text("param_id") in self.vehicle.params.values
-            ):
-                if not self.vehicle.bytewise and abs(message["param_value"]) < 1e9:
-                    self._write_outside(
-                        {
-                            "set_param": {
-                                message.text("param_id"): float(f"{message['param_value']:.7g}")
-                            }
-                        }
-                    )
-                else:
-                    self._unwritten.add(message.name)
-            elif message.name.startswith(_UNWRITTEN):
-                self._unwritten.add(message.name)
-
-    def _note_command(self, message: Message) -> None:
-        name = command_name(message["command"])
-        params = [
-            float(f"{v:.7g}") if abs(v := message[f"param{n}"]) < 1e9 else "nan"
-            for n in range(1, 8)
-        ]
-        if name == "COMPONENT_ARM_DISARM":
-            self._asked[message["command"]] = {
-                "arm" if params[0] == 1 else "disarm": {"force": True} if params[1] else {}
-            }
-        elif name.startswith(_ACTS) and name not in ("DO_SET_MODE", "DO_SEND_BANNER"):
-            self._asked[message["command"]] = {"command": name, "params": params}
-
     def conclude(self) -> None:
-        keys = {"requires": {"autopilot": self.record.autopilot, "vehicle": self.record.vehicle}}
-        if self.plan.firmware.tier != "trainer":
-            keys["model"] = self.plan.model.name  # type: ignore[assignment]
-        left_out = (
-            f"These came from outside, and are left out: {', '.join(sorted(self._unwritten))}."
-        )
-        self.plan = evolve(
-            self.plan,
-            scenario=hand_scenario(self._written, keys, (left_out,) if self._unwritten else ()),
-        )
+        requires = {"autopilot": self.record.autopilot, "vehicle": self.record.vehicle}
+        keys = {
+            "requires": requires,
+            "model": "" if self.plan.tier == "trainer" else self.plan.model.name,
+        }
+        left_out = ", ".join(sorted(self._outsiders.unwritten))
+        comments = (f"These came from outside, and are left out: {left_out}.",) if left_out else ()
+        self.plan = evolve(self.plan, scenario=hand_scenario(self._written, keys, comments))
         try:
             store(self.plan, self.folder)
         except OSError as error:
-            self._end(self._broken(error))
+            self.recorder.note_error()
+            self._end(broken(error))
             self.listener(
                 Notice(self.link.now, f"its scenario cannot be written: {error.strerror}")
             )

@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import math
-import os
 from pathlib import Path
 from typing import Any
 
 from flightdeck.engine.errors import InputError
-from flightdeck.engine.evidence.result import Result, read_flight, read_result
+from flightdeck.engine.evidence.recorded import telemetry_of
+from flightdeck.engine.evidence.result import Result, read_result
+from flightdeck.engine.files import writing
 from flightdeck.engine.flight.stored import read_stored
-from flightdeck.engine.logs.run import read_telemetry
+from flightdeck.engine.folders import expanded
+from flightdeck.engine.spec.library import is_yaml
 from flightdeck.engine.spec.writing import scenario_text
 
 
 def save_scenario(folder: Path, wanted: str) -> Path:
     """A scenario without criteria gets some, from what this flight measured. No file is replaced."""
-    path = Path(os.path.expanduser(wanted))  # noqa: PTH111 - leaves an unknown ~user as it is
-    if path.suffix.lower() not in (".yaml", ".yml"):
+    path = expanded(wanted)
+    if not is_yaml(path):
         path = Path(f"{path}.yaml")
     result, (_, scenario, _) = read_result(folder), read_stored(folder)
     source = scenario.source
@@ -25,23 +27,19 @@ def save_scenario(folder: Path, wanted: str) -> Path:
         note = "# From what the saved flight measured, with room to spare. Make them what you require.\n"
         source += ("\n" + note + scenario_text({"expect": criteria}).partition("\n")[2]).encode()
     files = {path.with_name(name): data for name, data in scenario.files.items()} | {path: source}
-    try:
+    with writing(path):
         for each, data in files.items():
             if each.exists() and (each == path or each.read_bytes() != data):
                 raise InputError("exists already", "Choose another name or folder.", each)
-        path.parent.mkdir(parents=True, exist_ok=True)
+
         for each, data in files.items():
             each.write_bytes(data)
-    except OSError as error:
-        raise InputError(
-            f"cannot be written: {error.strerror}", "Choose another path.", path
-        ) from None
+
     return path
 
 
 def _criteria(folder: Path, result: Result) -> list[dict[str, Any]]:
-    record = read_flight(folder)
-    telemetry = read_telemetry(folder, record.home, record.vehicle)
+    telemetry = telemetry_of(folder)
     if not (armed := telemetry.spans_of("armed")):
         return []
     names = dict.fromkeys(
@@ -54,12 +52,8 @@ def _criteria(folder: Path, result: Result) -> list[dict[str, Any]]:
     ]
     measured = {name: each.value for name, each in result.metrics.items() if each.value is not None}
     if (height := measured.get("max_altitude")) is not None:
-        criteria.append(
-            {
-                "id": "same-height",
-                "metric": f"abs(max_altitude - {height:.1f}) < {math.ceil(1 + abs(height) / 10)}",
-            }
-        )
+        near = f"abs(max_altitude - {height:.1f}) < {math.ceil(1 + abs(height) / 10)}"
+        criteria.append({"id": "same-height", "metric": near})
     if (tilt := measured.get("max_tilt")) is not None:
         criteria.append({"id": "no-steeper", "never": f"tilt > {math.ceil(tilt + 10)}"})
     if (speed := measured.get("touchdown_speed")) is not None:

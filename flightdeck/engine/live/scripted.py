@@ -10,14 +10,14 @@ from typing import Any
 
 from flightdeck.engine.errors import FlightdeckError, InputError, nearest
 from flightdeck.engine.evidence.result import Result
-from flightdeck.engine.flight.pilot import LiveScope
+from flightdeck.engine.flight.context import LiveScope
 from flightdeck.engine.flight.plan import Plan
 from flightdeck.engine.flight.vocabulary import VOCABULARY
 from flightdeck.engine.link.link import Task
-from flightdeck.engine.live.hand import HandFlight, hand_scenario
+from flightdeck.engine.live.hand import HandFlight
 from flightdeck.engine.signals import SIGNALS
 from flightdeck.engine.spec.model import Step
-from flightdeck.engine.spec.nodes import Node, parse_yaml
+from flightdeck.engine.spec.nodes import parse_yaml
 
 NAP = 0.02
 
@@ -37,14 +37,10 @@ class _ScriptedFlight(HandFlight):
         self.waiting = threading.Event()
 
     def ask(self, order: Any) -> None:
-        try:
-            scenario = hand_scenario([*self._written, order])
-            self.plan.library.reachable(scenario, VOCABULARY)
-        except InputError as error:
-            raise InputError(error.problem, error.remedy, f"the step {order!r}") from None
+        step = self._checked([*self._written, order], f"the step {order!r}")[-1]
         self._written.append(order)
         self.waiting.clear()
-        self.steps.put(scenario.steps[-1])
+        self.steps.put(step)
 
     def program(self) -> Task[None]:
         while step := self._next():
@@ -56,12 +52,6 @@ class _ScriptedFlight(HandFlight):
             self.controls.check()
             self._idle(NAP)
         return self.steps.get()
-
-
-def _plain(node: Node) -> Any:
-    if isinstance(node.value, dict):
-        return {key: _plain(each) for key, each in node.value.items()}
-    return [_plain(each) for each in node.value] if isinstance(node.value, list) else node.value
 
 
 class LiveVehicle:
@@ -95,7 +85,7 @@ class LiveVehicle:
         """Fly steps, written as in a scenario: `"takeoff: 10"`, or `{"goto": {"north": 20}}`."""
         for each in steps:
             order = (
-                _plain(parse_yaml(each.encode(), Path("step"))) if isinstance(each, str) else each
+                parse_yaml(each.encode(), Path("step")).plain() if isinstance(each, str) else each
             )
             if not self._thread.is_alive():
                 raise FlightEnded(self.close())
@@ -105,9 +95,8 @@ class LiveVehicle:
     def value(self, signal: str) -> float:
         """A signal as last received, or NaN."""
         message, _, field = signal.partition(".")
-        if signal not in SIGNALS and not (
-            message in VOCABULARY.messages and field in VOCABULARY.fields_of(message)
-        ):
+        is_field = message in VOCABULARY.messages and field in VOCABULARY.fields_of(message)
+        if signal not in SIGNALS and not is_field:
             raise InputError(f"unknown signal '{signal}'", nearest(signal, SIGNALS))
         return self._flight.vehicle.value(signal)
 

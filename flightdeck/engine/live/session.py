@@ -15,16 +15,15 @@ from flightdeck.engine.flight.runner import Flight
 from flightdeck.engine.flight.startup import STAGES
 from flightdeck.engine.link.forwarding import Ports
 from flightdeck.engine.live.attendants import Forwarder, Instruments, Referee
-from flightdeck.engine.live.hand import HandFlight, Order
+from flightdeck.engine.live.hand import HandFlight
+from flightdeck.engine.spec.writing import WrittenStep
 
 SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, math.inf)
 NUDGE, NUDGE_SECONDS = 0.4, 1.0
 
 
 class Session:
-    def __init__(
-        self, plan: Plan, by_hand: bool, ports: Ports | None = None, terminal: int | None = None
-    ) -> None:
+    def __init__(self, plan: Plan, by_hand: bool, ports: Ports, terminal: int | None) -> None:
         self.plan, self.by_hand = plan, by_hand
         self.events: deque[Event] = deque(maxlen=2000)
         """For the caller to empty."""
@@ -36,14 +35,9 @@ class Session:
         self.speed = plan.settings.speed if "speed" in plan.settings.sources else 1.0
         """Once it is ready. Booting is not worth watching, and goes at full speed."""
         self.controls = Controls()
-        attendants = [
-            self.instruments,
-            self.referee,
-            *([Forwarder(ports, self.instruments)] if ports else []),
-        ]
-        self.flight = (HandFlight if by_hand else Flight)(
-            plan, self._hear, self.controls, attendants, terminal
-        )
+        attendants = [self.instruments, self.referee, Forwarder(ports, self.instruments)]
+        kind = HandFlight if by_hand else Flight
+        self.flight = kind(plan, self._hear, self.controls, attendants, terminal)
         self._thread = threading.Thread(target=self._fly, name="flight")
 
     def start(self) -> None:
@@ -74,7 +68,7 @@ class Session:
     def takes_orders(self) -> bool:
         return self.by_hand and self.ready and self.flying
 
-    def order(self, *orders: Order) -> None:
+    def order(self, *orders: WrittenStep) -> None:
         assert isinstance(self.flight, HandFlight)
         self.flight.order(*orders)
 

@@ -12,13 +12,22 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from flightdeck.engine.autopilots import modes
+from flightdeck.engine.autopilots.classes import plane_class
 from flightdeck.engine.files import to_text
 from flightdeck.engine.geo import Home
 from flightdeck.engine.link.dialect import text_of
 from flightdeck.engine.logs.dataflash_index import SCALES, TYPES, find_records, read_formats
 from flightdeck.engine.logs.dataflash_sources import SOURCES
-from flightdeck.engine.logs.recording import Array, Columns, Recording, Said, Series, Span, mended
+from flightdeck.engine.logs.recording import (
+    Columns,
+    Identity,
+    Recording,
+    Said,
+    Series,
+    Span,
+    mended,
+)
+from flightdeck.engine.scales import Array
 
 INSTANCE_FIELDS = ("I", "C", "IMU", "Inst", "Instance")
 STRAY_SECONDS = 600.0
@@ -43,7 +52,6 @@ class Dataflash(Recording):
         super().__init__(home)
         self.counts: dict[str, int] = {}
         self.banner = ""
-        self._tables: dict[str, Columns | None] = {}
 
     @abstractmethod
     def records(self, name: str) -> Records: ...
@@ -65,12 +73,9 @@ class Dataflash(Recording):
                 return Series(places, mended(times, CLOCK_STRAY_SECONDS))
         return Series(np.zeros(1), np.zeros(1))
 
-    def table(self, name: str) -> Columns | None:
-        if name not in self._tables:
-            self._tables[name] = self._read_table(name) if self.counts.get(name) else None
-        return self._tables[name]
-
-    def _read_table(self, name: str) -> Columns:
+    def read_table(self, name: str) -> Columns | None:
+        if not self.counts.get(name):
+            return None
         records, clock = self.records(name), self._clock
         nearby = np.interp(records.places, clock.t, clock.v)
         own = self._own_times(name)
@@ -102,18 +107,14 @@ class Dataflash(Recording):
         return [Said(*each) for each in self._texts("MSG", "Message")]
 
     @cached_property
-    def identity(self) -> tuple[str, str, str]:
+    def identity(self) -> Identity:
         texts = (self.banner, *(text for _, text in self.said))
         banner = next(filter(None, map(BANNER.match, texts)), None)
         by_params = "copter" if self.params.keys() & {"FRAME", "FRAME_CLASS"} else "plane"
         vehicle = banner[1].lower() if banner else by_params
-        if vehicle == "plane" and self.params.get("Q_ENABLE"):
-            vehicle = "tailsitter" if self.params.get("Q_TAILSIT_ENABLE") else "quadplane"
-        return "ardupilot", vehicle, banner[0] if banner else ""
-
-    @property
-    def mode_table(self) -> modes.Modes:
-        return modes.MODES.get(self.identity[:2], modes.ROVER)
+        if vehicle == "plane":
+            vehicle = plane_class(self.params)
+        return Identity("ardupilot", vehicle, banner[0] if banner else "")
 
     def _param_column(self, field: str) -> list[tuple[float, str, float]]:
         names, table = self._texts("PARM", "Name"), self.table("PARM")

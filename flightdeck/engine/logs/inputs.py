@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from flightdeck.engine.autopilots.radio import channel_of
 from flightdeck.engine.autopilots.vehicle import AXES
 from flightdeck.engine.logs.recording import Recording, Series
 from flightdeck.engine.spec.missions import Item
@@ -21,22 +22,11 @@ def sticks_of(log: Recording) -> dict[str, Series]:
 
 
 def _from_pulses(log: Recording, axis: str) -> Series:
-    channel = int(np.nan_to_num(log.params.get(f"RCMAP_{axis.upper()}", 0))) or AXES.index(axis) + 1
-    pulses = max((log.series(name.format(channel)) for name in _PULSES), key=len)
-    low, trim, high = (
-        log.params.get(f"RC{channel}_{name}", usual)
-        for name, usual in (("MIN", 1000), ("TRIM", 1500), ("MAX", 2000))
-    )
-    middle = (low + high) / 2 if axis == "throttle" else trim
-    sign = (
-        -1
-        if log.params.get(f"RC{channel}_REVERSED") == 1 or log.params.get(f"RC{channel}_REV") == -1
-        else 1
-    )
+    channel = channel_of(axis, log.params)
+    pulses = max((log.series(name.format(channel.number)) for name in _PULSES), key=len)
     valid = (pulses.v > 800) & (pulses.v < 2200)
-    return Series(
-        pulses.t[valid], sign * np.interp(pulses.v[valid], (low, middle, high), (-1, 0, 1))
-    ).known()
+    stick = np.interp(pulses.v[valid], (channel.low, channel.middle, channel.high), (-1, 0, 1))
+    return Series(pulses.t[valid], channel.sign * stick).known()
 
 
 def mission_of(log: Recording) -> list[Item]:

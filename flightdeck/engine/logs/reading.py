@@ -32,11 +32,8 @@ def read_log(path: Path, home: Home | None = None) -> Recording:
     head = data[:SNIFF]
     # A tlog can carry a dataflash log inside, but it starts with a time and a frame.
     is_tlog = head[:1] == b"\0" and head[8:9] in (b"\xfd", b"\xfe")
-    if (
-        not is_tlog
-        and head.count(b"\xa3\x95\x80")
-        and (binary := BinaryDataflash(data, home)).counts
-    ):
+    has_records = not is_tlog and b"\xa3\x95\x80" in head
+    if has_records and (binary := BinaryDataflash(data, home)).counts:
         return binary
     has_formats = not is_tlog and re.search(r"^FMT *,", to_text(head), re.MULTILINE)
     if has_formats and (text := TextDataflash(data, home)).counts:

@@ -11,11 +11,10 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
-from flightdeck.engine.autopilots.modes import Modes
+from flightdeck.engine.autopilots.modes import MODES, PX4, ROVER, Modes
 from flightdeck.engine.geo import Home
+from flightdeck.engine.scales import Array
 from flightdeck.engine.signals import SIGNALS, Source, signal_named
-
-Array = NDArray[np.float64]
 
 
 @frozen(eq=False)
@@ -72,6 +71,14 @@ class Span(NamedTuple):
     end: float
 
 
+class Identity(NamedTuple):
+    """Each is empty if the log does not say."""
+
+    autopilot: str = ""
+    vehicle: str = ""
+    version: str = ""
+
+
 class Recording(ABC):
     format: ClassVar[str]
     sources: ClassVar[Mapping[str, Sequence[Source]]]
@@ -80,6 +87,7 @@ class Recording(ABC):
     def __init__(self, home: Home | None = None) -> None:
         self._home = home
         self._series: dict[str, Series] = {}
+        self._tables: dict[str, Columns | None] = {}
         self.notes: list[str] = []
         """What a reader should know about the file: damage, reboots, other senders."""
         self._lost_bytes = 0
@@ -89,8 +97,14 @@ class Recording(ABC):
         """How much of the file belongs to no whole record."""
         return self._lost_bytes
 
+    def table(self, name: str) -> Columns | None:
+        """The records of one message, if the log holds any."""
+        if name not in self._tables:
+            self._tables[name] = self.read_table(name)
+        return self._tables[name]
+
     @abstractmethod
-    def table(self, name: str) -> Columns | None: ...
+    def read_table(self, name: str) -> Columns | None: ...
 
     @property
     @abstractmethod
@@ -98,12 +112,12 @@ class Recording(ABC):
 
     @property
     @abstractmethod
-    def identity(self) -> tuple[str, str, str]:
-        """Autopilot, vehicle class and firmware version, each empty if the log does not say."""
+    def identity(self) -> Identity: ...
 
     @property
-    @abstractmethod
-    def mode_table(self) -> Modes: ...
+    def mode_table(self) -> Modes:
+        autopilot, vehicle, _ = self.identity
+        return PX4 if autopilot == "px4" else MODES.get((autopilot, vehicle), ROVER)
 
     @property
     @abstractmethod

@@ -12,7 +12,7 @@ from flightdeck.engine.logs.reading import read_log
 from flightdeck.engine.logs.recording import Recording
 from flightdeck.engine.logs.tlog import Tlog
 
-OWN_LOGS = ("flight.bin", "flight.ulg")
+OWN_LOGS = {"ardupilot": "flight.bin", "px4": "flight.ulg"}
 
 
 @frozen
@@ -28,7 +28,7 @@ def read_telemetry(folder: Path, home: Home, vehicle: str) -> Tlog:
 
 
 def read_run_logs(folder: Path, home: Home, vehicle: str) -> RunLogs:
-    own = next((path for name in OWN_LOGS if (path := folder / name).is_file()), None)
+    own = next((path for name in OWN_LOGS.values() if (path := folder / name).is_file()), None)
     try:
         log = read_log(own, home) if own else None
     except InputError:

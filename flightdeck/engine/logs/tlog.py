@@ -11,12 +11,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from flightdeck.engine.autopilots import modes
 from flightdeck.engine.geo import Home
 from flightdeck.engine.link.dialect import MESSAGE_IDS, layout_of, mav, text_of
 from flightdeck.engine.link.frames import MAGIC, V1, V2, frame_at
 from flightdeck.engine.link.parameters import decoded
-from flightdeck.engine.logs.recording import Array, Columns, Recording, Said, Span, gather, mended
+from flightdeck.engine.logs.recording import (
+    Columns,
+    Identity,
+    Recording,
+    Said,
+    Span,
+    gather,
+    mended,
+)
+from flightdeck.engine.scales import Array
 from flightdeck.engine.signals import SIGNALS, source
 
 EPOCH = 1_750_000_000
@@ -58,7 +66,7 @@ class Tlog(Recording):
         super().__init__(home)
         self.data = data + bytes(280)  # so that a short last frame can be gathered like the rest
         self._vehicle = vehicle
-        self._tables: dict[str, Columns | None] = {}
+
         self._index: dict[tuple[str, bytes], array[int]] = defaultdict(lambda: array("q"))
         self._scan(data)
         self._sender = self._find_autopilot()
@@ -118,12 +126,7 @@ class Tlog(Recording):
         rows[np.arange(size) >= everything[frames + 1][:, None]] = 0
         return rows
 
-    def table(self, name: str) -> Columns | None:
-        if name not in self._tables:
-            self._tables[name] = self._read_table(name)
-        return self._tables[name]
-
-    def _read_table(self, name: str) -> Columns | None:
+    def read_table(self, name: str) -> Columns | None:
         found = self._index.get((name, self._sender))
         if not found or not (layout := layout_of(MESSAGE_IDS[name])):
             return None
@@ -139,9 +142,9 @@ class Tlog(Recording):
         return Span(*self._times[[0, -1]].tolist()) if len(self._times) else Span(0.0, 0.0)
 
     @cached_property
-    def identity(self) -> tuple[str, str, str]:
+    def identity(self) -> Identity:
         if not (beats := self.table("HEARTBEAT")):
-            return "", "", ""
+            return Identity()
         kind = int(beats.column("type")[-1])
         vehicle = "copter" if kind in COPTER_TYPES else "rover" if kind in ROVER_TYPES else "plane"
         banner = next((text for _, text in self.said if text.startswith(("Ardu", "APM:"))), "")
@@ -149,19 +152,12 @@ class Tlog(Recording):
             vehicle = "copter"
         elif vehicle == "plane" and (kind in VTOL_TYPES or self.params.get("Q_ENABLE")):
             vehicle = "quadplane"
-        return "px4" if self._is_px4 else "ardupilot", self._vehicle or vehicle, banner
+        return Identity("px4" if self._is_px4 else "ardupilot", self._vehicle or vehicle, banner)
 
     @property
     def _is_px4(self) -> bool:
         beats = self.table("HEARTBEAT")
         return bool(beats and beats.column("autopilot")[-1] == mav.MAV_AUTOPILOT_PX4)
-
-    @property
-    def mode_table(self) -> modes.Modes:
-        autopilot, vehicle, _ = self.identity
-        return (
-            modes.PX4 if autopilot == "px4" else modes.MODES.get((autopilot, vehicle), modes.ROVER)
-        )
 
     @cached_property
     def said(self) -> list[Said]:

@@ -16,7 +16,15 @@ from flightdeck.engine.autopilots import modes
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.files import printable
 from flightdeck.engine.geo import Home
-from flightdeck.engine.logs.recording import Columns, Recording, Said, Series, Span, mended
+from flightdeck.engine.logs.recording import (
+    Columns,
+    Identity,
+    Recording,
+    Said,
+    Series,
+    Span,
+    mended,
+)
 from flightdeck.engine.logs.tlog import VTOL_TYPES
 from flightdeck.engine.signals import Source, pitch_of, rate_of, roll_of, source, unless, yaw_of
 
@@ -121,11 +129,8 @@ class Ulog(Recording):
         self._topics = {
             each.name: each.data for each in sorted(log.data_list, key=lambda each: -each.multi_id)
         }
-        dense = (
-            max((each["timestamp"] for each in self._topics.values()), key=len, default=np.zeros(1))
-            / 1e6
-        )
-        dense = mended(dense, SLACK)
+        stamps = (each["timestamp"] for each in self._topics.values())
+        dense = mended(max(stamps, key=len, default=np.zeros(1)) / 1e6, SLACK)
         # SITL may stamp in Unix time. Our own flights keep it, as their telemetry does the same.
         self._zero = float(dense[0]) if dense[0] > 1e9 and home is None else 0.0
         self._dense = Span(dense.min() - self._zero, dense.max() - self._zero)
@@ -133,7 +138,7 @@ class Ulog(Recording):
     def _seconds(self, microseconds: Any) -> Any:
         return microseconds / 1e6 - self._zero
 
-    def table(self, name: str) -> Columns | None:
+    def read_table(self, name: str) -> Columns | None:
         if (data := self._topics.get(name)) is None:
             return None
         times, (start, end) = self._seconds(data["timestamp"]), self._dense
@@ -160,23 +165,14 @@ class Ulog(Recording):
         )
 
     @cached_property
-    def identity(self) -> tuple[str, str, str]:
+    def identity(self) -> Identity:
         kind = self.params.get("MAV_TYPE", 2)
-        vehicle = (
-            "quadplane"
-            if kind in VTOL_TYPES
-            else {1: "plane", 10: "rover"}.get(int(np.nan_to_num(kind)), "copter")
-        )
-        release, commit = (
-            self._log.get_version_info(),
-            str(self._log.msg_info_dict.get("ver_sw", ""))[:10],
-        )
+        others = {1: "plane", 10: "rover", **dict.fromkeys(VTOL_TYPES, "quadplane")}
+        release = self._log.get_version_info()
+        commit = str(self._log.msg_info_dict.get("ver_sw", ""))[:10]
         words = ["PX4", release and "v{}.{}.{}".format(*release), commit and f"({commit})"]
-        return "px4", vehicle, " ".join(filter(None, words))
-
-    @property
-    def mode_table(self) -> modes.Modes:
-        return modes.PX4
+        vehicle = others.get(int(np.nan_to_num(kind)), "copter")
+        return Identity("px4", vehicle, " ".join(filter(None, words)))
 
     @cached_property
     def said(self) -> list[Said]:

@@ -9,8 +9,8 @@ import numpy as np
 from attrs import frozen
 
 from flightdeck.engine.files import printable
-from flightdeck.engine.logs.recording import Array, Series, Span
-from flightdeck.engine.scales import limits, thinned, ticks
+from flightdeck.engine.logs.recording import Series, Span
+from flightdeck.engine.scales import Array, limits, thinned, ticks
 
 WIDTH, LEFT, RIGHT, TOP, BOTTOM = 900, 52, 12, 34, 24
 STYLES = ("one", "two")

@@ -43,21 +43,13 @@ class Diff:
     @property
     def lines(self) -> list[tuple[str, str]]:
         """Each with its kind: `added`, `removed`, `place` or none."""
-        kinds = {
-            "+++": "place",
-            "---": "place",
-            "@@": "place",
-            "+": "added",
-            "-": "removed",
-            "": "",
-        }
-        return [
-            (
-                printable(line.expandtabs()),
-                next(kind for start, kind in kinds.items() if line.startswith(start)),
-            )
-            for line in self.text.split("\n")
-        ]
+        return [(printable(each.expandtabs()), _kind_of(each)) for each in self.text.split("\n")]
+
+
+def _kind_of(line: str) -> str:
+    if line.startswith(("+++", "---", "@@")):
+        return "place"
+    return {"+": "added", "-": "removed"}.get(line[:1], "")
 
 
 @frozen
@@ -78,13 +70,15 @@ class Figure:
 
 Block = Text | Heading | Bullets | Command | Diff | Table | Figure
 
+Section = tuple[str, Sequence[Block]]
+
 
 @frozen
 class Document:
     title: str
     verdict: str
     answer: str
-    sections: Sequence[tuple[str, Sequence[Block]]]
+    sections: Sequence[Section]
     lead: Sequence[Block] = ()
     """What follows the answer at once."""
 

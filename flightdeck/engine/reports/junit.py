@@ -22,33 +22,27 @@ def junit_xml(results: Sequence[Result]) -> str:
         "time": f"{sum(each.wall_seconds for each in results):.3f}",
     }
     root = ET.Element("testsuites", totals)
-    suite = ET.SubElement(root, "testsuite", totals)
-    for result, tag in zip(results, tags, strict=True):
-        group = printable(f"flightdeck.{result.tier}.{result.model}")
-        case = ET.SubElement(
-            suite,
-            "testcase",
-            name=printable(result.scenario),
-            classname=group,
-            time=f"{result.wall_seconds:.3f}",
-        )
-        properties = ET.SubElement(case, "properties")
-        for name in ("verdict", "run_id", "firmware", "tier", "seed", "digest", "deterministic"):
-            ET.SubElement(
-                properties, "property", name=name, value=printable(str(getattr(result, name)))
-            )
-        if tag:
-            kind = f"{result.verdict}/{result.category}/{result.code}"
-            ET.SubElement(case, tag, message=printable(result.reason), type=kind).text = printable(
-                result.reproduce
-            )
-        lines = [
-            result.note,
-            *(f"{each.id}: {each.describe()}" for each in result.criteria),
-            result.path,
-        ]
-        ET.SubElement(case, "system-out").text = "\n".join(
-            printable(each) for each in lines if each
-        )
+    ET.SubElement(root, "testsuite", totals).extend([_case(each) for each in results])
     ET.indent(root)
     return ET.tostring(root, "unicode", xml_declaration=True) + "\n"
+
+
+def _case(result: Result) -> ET.Element:
+    case = ET.Element(
+        "testcase",
+        name=printable(result.scenario),
+        classname=printable(f"flightdeck.{result.tier}.{result.model}"),
+        time=f"{result.wall_seconds:.3f}",
+    )
+    properties = ET.SubElement(case, "properties")
+    for name in ("verdict", "run_id", "firmware", "tier", "seed", "digest", "deterministic"):
+        value = printable(str(getattr(result, name)))
+        ET.SubElement(properties, "property", name=name, value=value)
+    if tag := _TAGS.get(result.verdict):
+        kind = f"{result.verdict}/{result.category}/{result.code}"
+        problem = ET.SubElement(case, tag, message=printable(result.reason), type=kind)
+        problem.text = printable(result.reproduce)
+    findings = (f"{each.id}: {each.describe()}" for each in result.criteria)
+    lines = filter(None, [result.note, *findings, result.path])
+    ET.SubElement(case, "system-out").text = "\n".join(map(printable, lines))
+    return case

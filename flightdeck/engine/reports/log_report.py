@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,12 @@ from flightdeck.engine.reports.charts import Marks
 from flightdeck.engine.reports.document import Block, Bullets, Document, Table, Text
 
 SCHEMA = 1
+
+LIMITATIONS = (
+    "Nothing was judged. No advisory does not mean that the aircraft is healthy or safe to fly.",
+    "Every value is the autopilot's own estimate or reading, at the rate at which it was logged.",
+    "An advisory needs its records. What the aircraft did not log could not raise one.",
+)
 
 
 class LogReport:
@@ -38,11 +46,8 @@ class LogReport:
     def answer(self) -> str:
         _, vehicle, version = self.log.identity
         armed = self.log.spans_of("armed")
-        state = (
-            f"armed for {sum(end - start for start, end in armed):.1f} s"
-            if armed
-            else "with no arming recorded"
-        )
+        flown = sum(end - start for start, end in armed)
+        state = f"armed for {flown:.1f} s" if armed else "with no arming recorded"
         count = len(self.advisories)
         raised = {0: "no advisory", 1: "1 advisory"}.get(count, f"{count} advisories")
         damage = f"; {self.lost} bytes could not be read" if self.lost else ""
@@ -52,6 +57,7 @@ class LogReport:
     def to_dict(self) -> dict[str, Any]:
         log = self.log
         autopilot, vehicle, version = log.identity
+        changed = {name: value for name, (value, _) in changed_params(log).items()}
         return {
             "schema": SCHEMA,
             "path": str(self.path),
@@ -67,9 +73,7 @@ class LogReport:
             "metrics": {name: asdict(each) for name, each in self.metrics.items()},
             "advisories": [asdict(each) for each in self.advisories],
             "params": _finite(log.params),
-            "params_changed": _finite({n: v for n, (v, _) in changed_params(log).items()})
-            if log.defaults
-            else None,
+            "params_changed": _finite(changed) if log.defaults else None,
             "messages": [each._asdict() for each in log.said],
             "size": self.size,
             "sha256": self.sha256,
@@ -78,37 +82,23 @@ class LogReport:
         }
 
     def document(self) -> Document:
-        log, seconds = self.log, parts.seconds
+        log, name = self.log, self.path.name
         autopilot, vehicle, version = (
             each or "unknown: the log does not say" for each in log.identity
         )
-        params = [(name, f"{value:.9g}") for name, value in sorted(log.params.items())]
-        modes = [
-            (each["mode"], seconds(each["start"]), seconds(each["end"])) for each in mode_spans(log)
+        duration = f"{self.duration:.1f} s, from {log.span.start:.1f} s"
+        scope = Table([("Log", name), ("Format", log.format), ("Duration", duration)])
+        identity = Table([("Autopilot", autopilot), ("Vehicle", vehicle), ("Firmware", version)])
+        file = (name, self.size, self.lost, self.sha256)
+        environment = [
+            ("Firmware", version),
+            ("Checkout and binary", "unknown: a log does not identify them"),
+            ("Read by", f"flightdeck {__version__}"),
         ]
-        armed = [(seconds(start), seconds(end)) for start, end in log.spans_of("armed")]
-        contents: list[list[Block]] = [
-            [
-                Table(
-                    [
-                        ("Log", self.path.name),
-                        ("Format", log.format),
-                        ("Duration", f"{self.duration:.1f} s, from {log.span.start:.1f} s"),
-                    ]
-                ),
-                *map(Text, self.notes),
-            ],
-            [
-                Table([("Autopilot", autopilot), ("Vehicle", vehicle), ("Firmware", version)]),
-                *parts.parameter_tables(log),
-                Table(params, ("Parameter", "Value"), f"All parameters ({len(params)})"),
-            ],
-            [
-                Text("The log does not say what was planned. This is what it recorded."),
-                Table(modes, ("Mode", "From", "To")),
-                Table(armed, ("Armed from", "To")),
-                parts.messages_table(log),
-            ],
+        sections = parts.sections(
+            [scope, *map(Text, self.notes)],
+            [identity, *parts.parameter_tables(log), self._all_parameters()],
+            self._procedure(),
             [
                 Text("There is no verdict: a log has no criteria."),
                 *parts.advisories_table(self.advisories),
@@ -118,36 +108,27 @@ class LogReport:
                 *parts.flight_plots(log, log, log.span, Marks(log.modes)),
                 *parts.metrics_table(self.metrics),
             ],
-            [
-                Table(
-                    [(self.path.name, self.size, self.lost, self.sha256)],
-                    ("File", "Bytes", "Unreadable", "SHA-256"),
-                )
-            ],
-            [
-                Table(
-                    [
-                        ("Firmware", version),
-                        ("Checkout and binary", "unknown: a log does not identify them"),
-                        ("Read by", f"flightdeck {__version__}"),
-                    ]
-                )
-            ],
+            [Table([file], ("File", "Bytes", "Unreadable", "SHA-256"))],
+            [Table(environment)],
             [Text("This log was not compared with another.")],
-            [
-                Bullets(
-                    [
-                        "Nothing was judged. No advisory does not mean that the aircraft is healthy or safe to fly.",
-                        "Every value is the autopilot's own estimate or reading, at the rate at which it was logged.",
-                        "An advisory needs its records. What the aircraft did not log could not raise one.",
-                        *self.notes,
-                    ]
-                )
-            ],
-        ]
-        return Document(
-            self.path.name, "", self.answer, list(zip(parts.SECTIONS, contents, strict=True))
+            [Bullets([*LIMITATIONS, *self.notes])],
         )
+        return Document(name, "", self.answer, sections)
+
+    def _all_parameters(self) -> Table:
+        rows = [(name, f"{value:.9g}") for name, value in sorted(self.log.params.items())]
+        return Table(rows, ("Parameter", "Value"), f"All parameters ({len(rows)})")
+
+    def _procedure(self) -> Iterator[Block]:
+        log, seconds = self.log, parts.seconds
+        modes = [
+            (each["mode"], seconds(each["start"]), seconds(each["end"])) for each in mode_spans(log)
+        ]
+        armed = [(seconds(start), seconds(end)) for start, end in log.spans_of("armed")]
+        yield Text("The log does not say what was planned. This is what it recorded.")
+        yield Table(modes, ("Mode", "From", "To"))
+        yield Table(armed, ("Armed from", "To"))
+        yield parts.messages_table(log)
 
 
 def mode_spans(log: Recording) -> list[dict[str, Any]]:
@@ -159,6 +140,4 @@ def mode_spans(log: Recording) -> list[dict[str, Any]]:
 
 
 def _finite(values: dict[str, float]) -> dict[str, float | None]:
-    return {
-        name: value if abs(value) < float("inf") else None for name, value in sorted(values.items())
-    }
+    return {name: value if math.isfinite(value) else None for name, value in sorted(values.items())}

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from flightdeck.engine.judge.advisories import Advisory
 from flightdeck.engine.judge.criteria import Finding
 from flightdeck.engine.judge.metric import Measurement
 from flightdeck.engine.logs.parameters import changed_params
-from flightdeck.engine.logs.recording import Recording, Span
+from flightdeck.engine.logs.recording import Recording, Series, Span
 from flightdeck.engine.reports.charts import Limit, Marks, time_chart, track_chart
-from flightdeck.engine.reports.document import Block, Figure, Heading, Table, Text
+from flightdeck.engine.reports.document import Block, Figure, Heading, Section, Table, Text
 
 SECTIONS = (
     "Scope",
@@ -25,6 +25,11 @@ SECTIONS = (
     "Limitations and non-claims",
 )
 MAX_MESSAGES = 300
+
+
+def sections(*contents: Iterable[Block]) -> list[Section]:
+    """One content for each of SECTIONS."""
+    return list(zip(SECTIONS, map(list, contents), strict=True))
 
 
 def seconds(value: float | None) -> str:
@@ -76,16 +81,18 @@ def messages_table(log: Recording) -> Table:
     )
 
 
-def limits_on(findings: Sequence[Finding], *names: str, mirrored: str = "") -> list[Limit]:
-    """The criteria's limits on these signals. A limit on `mirrored` holds on both sides of zero."""
-    return [
-        Limit(each.id if sign > 0 and index == len(each.limits) - 1 else "", Span(each.start, each.end), sign * value)
-        for each in findings
-        if each.limits and each.start is not None and each.end is not None
-        and (signal := each.signals[0].removeprefix("true.")) in (*names, mirrored)
-        for index, value in enumerate(each.limits)
-        for sign in ((1, -1) if signal == mirrored else (1,))
-    ]  # fmt: skip
+def limits_on(findings: Sequence[Finding], name: str, mirrored: str = "") -> list[Limit]:
+    """The criteria's limits on a signal. A limit on `mirrored` holds on both sides of zero."""
+    found = []
+    for each in findings:
+        if not each.limits or each.start is None or each.end is None:
+            continue
+        signal, span = each.signals[0].removeprefix("true."), Span(each.start, each.end)
+        for value in each.limits if signal in (name, mirrored) else ():
+            found.append(Limit(each.id if value == each.limits[-1] else "", span, value))
+            if signal == mirrored:
+                found.append(Limit("", span, -value))
+    return found
 
 
 def flight_plots(
@@ -96,42 +103,24 @@ def flight_plots(
     findings: Sequence[Finding] = (),
     points: Sequence[tuple[float, float, str]] = (),
 ) -> Iterator[Block]:
-    def present(log: Recording, **names: str) -> dict[str, str]:
-        return {
-            label: name
-            for label, name in names.items()
-            if len(log.series(name).between(*span).known())
-        }
+    def present(log: Recording, **names: str) -> dict[str, Series]:
+        named = {label: log.series(name) for label, name in names.items()}
+        return {label: each for label, each in named.items() if len(each.between(*span).known())}
 
-    if found := present(telemetry, estimate="north", truth="true.north"):
-        tracks = {
-            label: (
-                telemetry.series(name).between(*span),
-                telemetry.series(name.replace("north", "east")),
-            )
-            for label, name in found.items()
-        }
-        yield Figure(
-            "The track, seen from above.", track_chart(tracks, [(0, 0, "home"), *points], marks)
-        )
-    if found := present(telemetry, estimate="alt", truth="true.alt"):
-        lines = {label: telemetry.series(name) for label, name in found.items()}
+    if norths := present(telemetry, estimate="north", truth="true.north"):
+        easts = {"estimate": telemetry.series("east"), "truth": telemetry.series("true.east")}
+        tracks = {label: (north.between(*span), easts[label]) for label, north in norths.items()}
+        chart = track_chart(tracks, [(0, 0, "home"), *points], marks)
+        yield Figure("The track, seen from above.", chart)
+    if lines := present(telemetry, estimate="alt", truth="true.alt"):
         chart = time_chart("Height above home (m)", lines, span, marks, limits_on(findings, "alt"))
-        yield Figure(
-            "Height against seconds, with modes, fault windows (shaded) and limits (dotted).", chart
-        )
+        caption = "Height against seconds, with modes, fault windows (shaded) and limits (dotted)."
+        yield Figure(caption, chart)
     log = own or telemetry
     for axis in ("roll", "pitch"):
-        if found := present(log, achieved=axis, demanded=f"{axis}_demand"):
-            lines = {label: log.series(name) for label, name in found.items()}
-            chart = time_chart(
-                f"{axis.title()} (deg)",
-                lines,
-                span,
-                marks,
-                limits_on(findings, axis, mirrored="tilt"),
+        if lines := present(log, achieved=axis, demanded=f"{axis}_demand"):
+            bounds = limits_on(findings, axis, mirrored="tilt")
+            caption = (
+                f"{' against '.join(reversed(lines)).capitalize()} {axis}, from the {log.format}."
             )
-            yield Figure(
-                f"{' against '.join(reversed(found)).capitalize()} {axis}, from the {log.format}.",
-                chart,
-            )
+            yield Figure(caption, time_chart(f"{axis.title()} (deg)", lines, span, marks, bounds))

@@ -6,14 +6,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from flightdeck.engine.evidence import fingerprint
-from flightdeck.engine.evidence.manifest import Artefact, changes, read_manifest
+from flightdeck.engine.evidence.fingerprint import read_fingerprint
+from flightdeck.engine.evidence.manifest import Artefact, discrepancies, read_manifest
 from flightdeck.engine.evidence.opened import result_span, result_targets
-from flightdeck.engine.evidence.result import TRAINER_NOTE, Result, read_flight, read_result
-from flightdeck.engine.files import read_json
-from flightdeck.engine.judge.criteria import FAILED, NOT_JUDGED, PASSED
+from flightdeck.engine.evidence.recorded import logs_of
+from flightdeck.engine.evidence.result import Result, flown_on, own_metrics, read_result
+from flightdeck.engine.judge.criteria import FAILED
+from flightdeck.engine.judge.record import FaultRecord
 from flightdeck.engine.logs.recording import Span
-from flightdeck.engine.logs.run import RunLogs, read_run_logs
+from flightdeck.engine.logs.run import RunLogs
 from flightdeck.engine.reports import parts
 from flightdeck.engine.reports.charts import Marks, time_chart
 from flightdeck.engine.reports.document import (
@@ -28,6 +29,7 @@ from flightdeck.engine.reports.document import (
 )
 from flightdeck.engine.reports.parts import seconds
 from flightdeck.engine.signals import signal_named
+from flightdeck.engine.words import TRAINER_NOTE
 
 CLAIMS = {
     "trainer": "That flightdeck and this scenario run. Nothing about firmware.",
@@ -44,12 +46,10 @@ _VERBS = {
 
 
 def stored_report(folder: Path) -> Document:
-    result, record = read_result(folder), read_flight(folder)
-    path = folder / fingerprint.FILE_NAME
-    prints = read_json(path, fingerprint.SCHEMA) if path.exists() else {}
-    changed = [f"{each.path} {how}" for each, how in changes(folder)]
-    logs = read_run_logs(folder, record.home, record.vehicle)
-    return run_report(result, logs, read_manifest(folder).artefacts, prints, changed)
+    result, logs = read_result(folder), logs_of(folder)
+    changed = [f"{each.path} {how}" for each, how in discrepancies(folder)]
+    artefacts = read_manifest(folder).artefacts
+    return run_report(result, logs, artefacts, read_fingerprint(folder), changed)
 
 
 def run_report(
@@ -59,12 +59,8 @@ def run_report(
     prints: Mapping[str, Any],
     changed: Sequence[str] = (),
 ) -> Document:
-    where = (
-        "the trainer, which proves nothing about firmware"
-        if result.note
-        else result.firmware_version or result.firmware
-    )
-    answer = f"{result.scenario} {_VERBS[result.verdict]} on {where}: {result.reason.rstrip('.')}."
+    outcome = f"{_VERBS[result.verdict]} on {flown_on(result)}"
+    answer = f"{result.scenario} {outcome}: {result.reason.rstrip('.')}."
     if changed:
         answer = f"Its evidence has changed ({changed[0]}), but as recorded {answer}"
     span = result_span(result)
@@ -74,60 +70,44 @@ def run_report(
         if each.activated_at is not None
     ]
     marks = Marks(logs.telemetry.modes, windows)
-    shown = {name: each for name, each in result.metrics.items() if "/" not in name}
-    plots = parts.flight_plots(
-        logs.telemetry, logs.own, span, marks, result.criteria, result_targets(result)
-    )
-    contents = [
+    targets = result_targets(result)
+    plots = parts.flight_plots(logs.telemetry, logs.own, span, marks, result.criteria, targets)
+    sections = parts.sections(
         _scope(result),
         [*_configuration(result), *parts.parameter_tables(logs.own)],
         [*_procedure(result), parts.messages_table(logs.telemetry)],
         [*_verdict(result), *parts.advisories_table(result.advisories)],
         _failed(result, logs, span, marks),
-        [*plots, *parts.metrics_table(shown)],
+        [*plots, *parts.metrics_table(own_metrics(result))],
         _manifest(artefacts, changed),
         [_environment(prints)],
         _regression(result),
         [Bullets(list(_limitations(result)))],
-    ]
-    sections = [
-        (title, list(blocks)) for title, blocks in zip(parts.SECTIONS, contents, strict=True)
-    ]
-    return Document(
-        f"{result.scenario}: {result.verdict.upper()}",
-        "invalid" if changed else result.verdict,
-        answer,
-        sections,
     )
+    title = f"{result.scenario}: {result.verdict.upper()}"
+    return Document(title, "invalid" if changed else result.verdict, answer, sections)
 
 
 def _scope(result: Result) -> Iterator[Block]:
-    yield Table(
-        [
-            ("Intent", result.intent or "The scenario states none."),
-            ("Run", result.run_id),
-            (
-                "Flown",
-                f"{result.started}, {result.sim_seconds:.1f} simulated s in {result.wall_seconds:.1f} s",
-            ),
-            (f"Tier {result.tier} may claim", CLAIMS.get(result.tier, "")),
-        ]
-    )
+    took = f"{result.sim_seconds:.1f} simulated s in {result.wall_seconds:.1f} s"
+    rows = [
+        ("Intent", result.intent or "The scenario states none."),
+        ("Run", result.run_id),
+        ("Flown", f"{result.started}, {took}"),
+        (f"Tier {result.tier} may claim", CLAIMS.get(result.tier, "")),
+    ]
+    yield Table(rows)
 
 
 def _configuration(result: Result) -> Iterator[Block]:
-    yield Table(
-        [
-            (
-                "Firmware",
-                f"{result.firmware}: {result.firmware_version or 'it reported no version'}",
-            ),
-            ("Model", f"{result.model}, a {result.vehicle}"),
-            ("Seed", result.seed),
-            ("Link", result.link or "none"),
-            ("Scenario hash", result.scenario_hash),
-        ]
-    )
+    rows = [
+        ("Firmware", f"{result.firmware}: {result.firmware_version or 'it reported no version'}"),
+        ("Model", f"{result.model}, a {result.vehicle}"),
+        ("Seed", result.seed),
+        ("Link", result.link or "none"),
+        ("Scenario hash", result.scenario_hash),
+    ]
+    yield Table(rows)
     yield Command(result.reproduce)
 
 
@@ -145,31 +125,21 @@ def _procedure(result: Result) -> Iterator[Block]:
     yield Table(proofs, ("Precondition", "Status", "At", "Evidence"), "Preconditions")
     for fault in result.faults:
         yield Heading(f"Fault: {fault.kind} ({fault.step})")
-        cleared = (
-            f"{seconds(fault.cleared_at)}: "
-            if fault.cleared
-            else "not proven: "
-            if fault.must_clear
-            else ""
-        )
-        yield Table(
-            [
-                ("Mechanism", f"{fault.mechanism}. {fault.how}"),
-                (
-                    "Activation",
-                    (f"{seconds(fault.activated_at)}: " if fault.activated else "not proven: ")
-                    + fault.activation_evidence,
-                ),
-                (
-                    "Response",
-                    "; ".join(fault.response) or "The autopilot said nothing and kept its mode.",
-                ),
-                (
-                    "Clearing",
-                    cleared + (fault.clearing_evidence or "it lasted until the flight ended"),
-                ),
-            ]
-        )
+        yield _fault(fault)
+
+
+def _fault(fault: FaultRecord) -> Table:
+    activated = seconds(fault.activated_at) if fault.activated else "not proven"
+    clearing = fault.clearing_evidence or "it lasted until the flight ended"
+    if fault.cleared or fault.must_clear:
+        clearing = f"{seconds(fault.cleared_at) if fault.cleared else 'not proven'}: {clearing}"
+    rows = [
+        ("Mechanism", f"{fault.mechanism}. {fault.how}"),
+        ("Activation", f"{activated}: {fault.activation_evidence}"),
+        ("Response", "; ".join(fault.response) or "The autopilot said nothing and kept its mode."),
+        ("Clearing", clearing),
+    ]
+    return Table(rows)
 
 
 def _verdict(result: Result) -> Iterator[Block]:
@@ -182,21 +152,17 @@ def _verdict(result: Result) -> Iterator[Block]:
 def _failed(result: Result, logs: RunLogs, span: Span, marks: Marks) -> Iterator[Block]:
     failed = [each for each in result.criteria if each.outcome == FAILED]
     if not failed:
-        unjudged = sum(each.outcome == NOT_JUDGED for each in result.criteria)
+        unjudged = sum(not each.judged for each in result.criteria)
         yield Text("None failed." + (f" {unjudged} could not be judged." if unjudged else ""))
     for each in failed:
         yield Heading(each.id)
         yield Text(f"It requires {each.text}, and {each.describe()}.")
         for name in [name for name in each.signals if name != "mode"][:2]:
-            title, lines = (
-                f"{name} ({signal_named(name).unit or 'no unit'})",
-                {name: logs.telemetry.series(name)},
-            )
+            title = f"{name} ({signal_named(name).unit or 'no unit'})"
             bounds = parts.limits_on([each], name.removeprefix("true."))
-            yield Figure(
-                f"{name}, with the moment that decided {each.id}.",
-                time_chart(title, lines, span, marks, bounds, each.at),
-            )
+            lines = {name: logs.telemetry.series(name)}
+            chart = time_chart(title, lines, span, marks, bounds, each.at)
+            yield Figure(f"{name}, with the moment that decided {each.id}.", chart)
 
 
 def _manifest(artefacts: Sequence[Artefact], changed: Sequence[str]) -> Iterator[Block]:
@@ -220,18 +186,12 @@ def _manifest(artefacts: Sequence[Artefact], changed: Sequence[str]) -> Iterator
 
 
 def _environment(prints: Mapping[str, Any]) -> Table:
-    facts = {
-        name: each for name, each in prints.items() if isinstance(each, dict) and "value" in each
-    }
-    return Table(
-        [
-            (
-                name.replace("_", " "),
-                f"unknown: {each.get('reason')}" if each["value"] is None else each["value"],
-            )
-            for name, each in facts.items()
-        ]
-    )
+    rows = []
+    for name, fact in prints.items():
+        if isinstance(fact, dict) and "value" in fact:
+            shown = f"unknown: {fact.get('reason')}" if fact["value"] is None else fact["value"]
+            rows.append((name.replace("_", " "), shown))
+    return Table(rows)
 
 
 def _regression(result: Result) -> Iterator[Block]:
@@ -262,9 +222,7 @@ def _limitations(result: Result) -> Iterator[str]:
         if each.held is None
     )
     yield from (
-        f"{each.id} proves nothing: {each.detail}."
-        for each in result.criteria
-        if each.outcome not in (PASSED, FAILED)
+        f"{each.id} proves nothing: {each.detail}." for each in result.criteria if not each.judged
     )
     if not result.deterministic:
         yield f"It cannot be repeated bit for bit: {result.nondeterministic_reason}."

@@ -40,7 +40,7 @@ class Attached(Simulator):
         kind, host, port = parse_address(launch.connect)
         self.transport, self.held = kind, False
         self.unrepeatable = "flightdeck did not start this autopilot, and does not hold its clock"
-        self.log_name = "flight.ulg" if launch.firmware.family == "px4" else "flight.bin"
+
         self._began = time.time()
         if self.world:
             network = Network(KINDS[kind], bound=False)

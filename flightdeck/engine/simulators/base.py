@@ -11,7 +11,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from attrs import frozen
 
@@ -21,16 +21,19 @@ from flightdeck.engine.geo import Home
 from flightdeck.engine.link.dialect import mav
 from flightdeck.engine.link.frames import Message, Splitter
 from flightdeck.engine.link.link import OURSELVES
-from flightdeck.engine.process import end_session, spawn
-from flightdeck.engine.simulators.gazebo.world import World
+from flightdeck.engine.logs.run import OWN_LOGS
+from flightdeck.engine.process import Stream, end_session, spawn
 from flightdeck.engine.simulators.network import Network
+
+if TYPE_CHECKING:
+    from flightdeck.engine.simulators.gazebo.world import World
 
 POLL_SECONDS = 0.1
 """How long a read may block, so that a death or a cancellation is noticed."""
 CRASHES = (signal.SIGSEGV, signal.SIGABRT, signal.SIGFPE, signal.SIGBUS, signal.SIGILL)
 
 
-@frozen
+@frozen(kw_only=True)
 class Launch:
     firmware: Firmware
     physics: str
@@ -57,10 +60,9 @@ def greeting() -> bytes:
 
 
 class Simulator(ABC):
-    log_name = "flight.bin"
-
     def __init__(self, launch: Launch, waiting: Callable[[], None]) -> None:
         self.launch, self.world, self.waiting = launch, launch.world, waiting
+        self.log_name = OWN_LOGS[launch.firmware.autopilot]
         self.splitter = Splitter(launch.console.write)
         self.process: subprocess.Popen[bytes] | None = None
         self.command = ""
@@ -105,6 +107,15 @@ class Simulator(ABC):
     def log_reaches(self, moment: float) -> bool:
         return True
 
+    def drain(self, moment: float, seconds: float) -> None:
+        """Let the autopilot's logger catch up. It writes from a thread, and SITL quits unflushed."""
+        deadline = time.monotonic() + seconds
+        with suppress(Stop, OSError):
+            while self.process and not self.log_reaches(moment) and time.monotonic() < deadline:
+                self.release()
+                if self.read() is None:
+                    self.check_alive()
+
     @property
     def booted(self) -> bool:
         return True
@@ -114,15 +125,16 @@ class Simulator(ABC):
         command: Sequence[str],
         environment: Mapping[str, str],
         prepare: Callable[[], None] = lambda: None,
-        **streams: Any,
+        **streams: Stream,
     ) -> None:
+        """Output goes to the console, unless `streams` names other places."""
         settings = [f"{name}={shlex.quote(value)}" for name, value in environment.items()]
         self.command = " ".join([*settings, shlex.join(command)])
         console = self.launch.console
         console.write(f"$ {self.command}\n".encode(errors="replace"))
-        streams = {"stdin": subprocess.DEVNULL, "stdout": console, "stderr": console} | streams
         # A build with gcov would otherwise add its counts to those of other flights.
         environment = {**environment, "GCOV_PREFIX": str(self.launch.folder.parent / COUNTS)}
+        streams = {"stdout": console, "stderr": console, **streams}
         self.process = spawn(command, self.launch.folder, environment, prepare, **streams)
 
     def idle(self, seconds: float) -> None:
@@ -143,11 +155,9 @@ class Simulator(ABC):
             self.world.check_alive()
         if self.process is None or (status := self.process.poll()) is None:
             return
-        how = (
-            f"ended on signal {-status} ({signal.strsignal(-status)})"
-            if status < 0
-            else f"exited with {status}"
-        )
+        how = f"exited with {status}"
+        if status < 0:
+            how = f"ended on signal {-status} ({signal.strsignal(-status)})"
         if status > 0 or -status in CRASHES:
             reason = f"the firmware {how}; console.log has its last words and any stack trace"
             raise Stop(Cause.CRASH, "firmware_crashed", reason)

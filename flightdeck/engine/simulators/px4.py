@@ -13,7 +13,6 @@ import tempfile
 import termios
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from attrs import evolve
@@ -45,8 +44,6 @@ LOG_LAG = 2.5
 
 
 class Px4Sitl(Simulator):
-    log_name = "flight.ulg"
-
     _socket: socket.socket
     _heard = False
     _booted = False
@@ -60,7 +57,7 @@ class Px4Sitl(Simulator):
         return home if self.world else rounded
 
     def start(self) -> None:
-        launch, home = self.launch, self.home
+        launch, terminal = self.launch, self.launch.terminal
         assert launch.firmware.binary
         instance = self._claim_instance()
         network = Network(socket.SOCK_DGRAM)
@@ -75,29 +72,41 @@ class Px4Sitl(Simulator):
         (plain / "work").symlink_to(launch.folder)
         (plain / "build").symlink_to(launch.firmware.binary.resolve().parents[1])
         self._write_hooks(instance)
-        autostart, _, model = launch.physics.partition(":")
-        environment = {
-            "PX4_SYS_AUTOSTART": autostart, "PX4_SIMULATOR": "sihsim", "PX4_SIM_MODEL": model,
-            "PX4_SIM_SPEED_FACTOR": str(TOP_SPEED), "PX4_HOME_LAT": str(home.lat),
-            "PX4_HOME_LON": str(home.lon), "PX4_HOME_ALT": str(home.alt),
-        }  # fmt: skip
-        if world := self.world:
-            environment |= world.shared | {
-                "PX4_SIMULATOR": "gz", "PX4_GZ_STANDALONE": "1", "PX4_SIM_SPEED_FACTOR": "1",
-                "PX4_GZ_WORLD": world.name, "PX4_GZ_MODEL_NAME": world.airframe.spawn,
-            }  # fmt: skip
         command = [
-            str(launch.firmware.binary), *(["-d"] if launch.terminal is None else []), "-i", str(instance),
+            str(launch.firmware.binary), *(["-d"] if terminal is None else []), "-i", str(instance),
             "-w", str(plain / "work"), "-s", "start.sh", str(plain / "build/etc"),
         ]  # fmt: skip
 
         def prepare() -> None:
             network.enter()
-            if launch.terminal is not None:
+            if terminal is not None:
                 fcntl.ioctl(0, termios.TIOCSCTTY, 0)
 
-        streams: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), launch.terminal)
-        self.run(command, environment, prepare, **({} if launch.terminal is None else streams))
+        streams = {} if terminal is None else dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
+        self.run(command, self._environment(), prepare, **streams)
+
+    def _environment(self) -> dict[str, str]:
+        autostart, _, model = self.launch.physics.partition(":")
+        environment = {
+            "PX4_SYS_AUTOSTART": autostart,
+            "PX4_SIMULATOR": "sihsim",
+            "PX4_SIM_MODEL": model,
+            "PX4_SIM_SPEED_FACTOR": str(TOP_SPEED),
+            "PX4_HOME_LAT": str(self.home.lat),
+            "PX4_HOME_LON": str(self.home.lon),
+            "PX4_HOME_ALT": str(self.home.alt),
+        }
+        if not self.world:
+            return environment
+        return {
+            **environment,
+            **self.world.shared,
+            "PX4_SIMULATOR": "gz",
+            "PX4_GZ_STANDALONE": "1",
+            "PX4_SIM_SPEED_FACTOR": "1",
+            "PX4_GZ_WORLD": self.world.name,
+            "PX4_GZ_MODEL_NAME": self.world.airframe.spawn,
+        }
 
     def _hold_at_each_write(self, hold: bool) -> None:
         """Have the kernel suspend PX4 whenever it sends to us, until `release`.

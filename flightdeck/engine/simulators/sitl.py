@@ -10,7 +10,6 @@ import statistics
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from flightdeck.engine.link.frames import Message
 from flightdeck.engine.logs.tlog import EPOCH
@@ -60,7 +59,7 @@ class Sitl(Simulator):
         self.transport = "tcp" if why_tcp else "lockstep"
         self.serve_world(network)
         physics = ["--sim-port-out", str(self.world.port)] if self.world else []
-        streams: dict[str, Any] = {}
+        streams: dict[str, int] = {}
         if why_tcp:
             self._listener = network.socket
             self._listener.listen()
@@ -69,7 +68,8 @@ class Sitl(Simulator):
         else:
             self._gate = Gate(POLL_SECONDS, self.waiting)
             self.cleanup.callback(self._gate.close)
-            link, streams = ["--console"], dict.fromkeys(("stdin", "stdout"), self._gate.theirs)
+            link = ["--console"]
+            streams = dict.fromkeys(("stdin", "stdout"), self._gate.theirs.fileno())
         home = launch.home
         command = [
             str(launch.firmware.binary), *link, "--wipe", "--model", launch.physics, *physics,

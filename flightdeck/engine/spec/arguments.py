@@ -35,12 +35,7 @@ def read_argument(node: Node, argument: Argument, names: Names) -> object:
         case "number":
             return read_number(node, names, argument)
         case "numbers":
-            if len(node.items()) > (argument.high or 0):
-                raise node.error(f"{argument.name} is too long", f"Give at most {argument.high:g}.")
-            return tuple(
-                "nan" if each.value in (None, "nan", ".nan") else read_number(each, names)
-                for each in node.items()
-            )
+            return _read_numbers(node, argument, names)
         case "condition":
             return read_condition(node, names)
         case "flag":
@@ -48,11 +43,7 @@ def read_argument(node: Node, argument: Argument, names: Names) -> object:
         case "choice":
             return node.choice(argument.name, argument.choices)
         case "mode":
-            given = names.inputs.get(word := node.text("the name of a mode"))
-            (evolve(node, value=given) if isinstance(given, str) else node).choice(
-                "mode", names.modes
-            )
-            return word
+            return _read_mode(node, names)
         case "command":
             return _read_command(node, names.vocabulary.commands)
         case "parameter":
@@ -110,13 +101,10 @@ def _read_mission(node: Node, names: Names) -> Mission:
     legs = tuple(_read_leg(each, evolve(names, signals=False)) for each in node.items())
     if not legs:
         raise node.error("the mission is empty", "Give a list of items, or a file's name.")
-    for leg in legs:
-        if leg.kind == "jump" and (parse_number(str(leg.arguments["to"])) or 0) not in range(
-            1, len(legs) + 1
-        ):
-            raise InputError(
-                f"there is no item {leg.arguments['to']}", f"Give 1 to {len(legs)}.", leg.where
-            )
+    for jump in (each for each in legs if each.kind == "jump"):
+        target = jump.arguments["to"]
+        if parse_number(str(target)) not in range(1, len(legs) + 1):
+            raise InputError(f"there is no item {target}", f"Give 1 to {len(legs)}.", jump.where)
     return Mission(legs)
 
 
@@ -157,6 +145,23 @@ def parameter_name(name: str, node: Node) -> str:
         remedy = f"Did you mean '{name.upper()}'?" if fits else "Use up to 16 of A-Z, 0-9 and _."
         raise node.key_error(f"'{name}' is not a parameter's name", remedy)
     return name
+
+
+def _read_numbers(node: Node, argument: Argument, names: Names) -> tuple[Expression | str, ...]:
+    if len(node.items()) > (argument.high or 0):
+        raise node.error(f"{argument.name} is too long", f"Give at most {argument.high:g}.")
+    return tuple(
+        "nan" if each.value in (None, "nan", ".nan") else read_number(each, names)
+        for each in node.items()
+    )
+
+
+def _read_mode(node: Node, names: Names) -> str:
+    """A mode's name, or that of an input which holds one."""
+    word = node.text("the name of a mode")
+    given = names.inputs.get(word)
+    evolve(node, value=given if isinstance(given, str) else word).choice("mode", names.modes)
+    return word
 
 
 def _read_command(node: Node, commands: Mapping[str, int]) -> str:

@@ -169,16 +169,16 @@ class _Checker:
         if name in names.inputs:
             self.inputs.add(name)
             value = names.inputs[name]
-            return (
-                "text"
-                if isinstance(value, str)
-                else "flag"
-                if isinstance(value, bool)
-                else "number"
-            )
+            if isinstance(value, str):
+                return "text"
+            return "flag" if isinstance(value, bool) else "number"
         if name in names.metrics:
             self.metrics.add(name)
             return "number"
+        return self.signal(name)
+
+    def signal(self, name: str) -> Type:
+        names = self.names
         known = [*names.inputs, *names.metrics]
         message, dot, member = name.partition(".")
         if not names.signals:

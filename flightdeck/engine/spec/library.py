@@ -7,17 +7,19 @@ from pathlib import Path
 
 from attrs import evolve, frozen
 
-from flightdeck.engine.errors import InputError, nearest
+from flightdeck.engine.errors import InputError, nearest, refuse_unknown
 from flightdeck.engine.spec.model import Procedure, Script, Step
 from flightdeck.engine.spec.scripts import read_procedure
 from flightdeck.engine.spec.vocabulary import Vocabulary
 
 
+def is_yaml(path: Path) -> bool:
+    return path.suffix.lower() in (".yaml", ".yml")
+
+
 def yaml_files(folder: Path) -> list[Path]:
     return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() in (".yaml", ".yml") and not path.name.startswith(".")
+        path for path in folder.rglob("*") if is_yaml(path) and not path.name.startswith(".")
     )
 
 
@@ -34,8 +36,7 @@ class Library:
     def preferring(self, choices: Mapping[str, str], who: str) -> Library:
         """With these procedures, by role, outranking all others in that role."""
         known = self.procedures
-        for id_ in sorted(set(choices.values()) - known.keys()):
-            raise InputError(f"{who} names the unknown procedure '{id_}'", nearest(id_, known))
+        refuse_unknown(choices.values(), known, f"{who} names the unknown procedure '{{}}'")
         chosen = tuple(evolve(known[id_], role=role) for role, id_ in choices.items())
         return Library((chosen, *self.layers)) if chosen else self
 
@@ -84,9 +85,9 @@ class Library:
             known = {word for each in procedures for word in (each.id, each.role) if word}
             raise InputError(f"unknown procedure '{name}'", nearest(name, known), step.where)
         inputs = {key for each in candidates for key in each.inputs}
-        for key in step.arguments.get("with", ()):
-            if key not in inputs:
-                raise InputError(f"{name} has no input '{key}'", nearest(key, inputs), step.where)
+        refuse_unknown(
+            step.arguments.get("with", ()), inputs, f"{name} has no input '{{}}'", step.where
+        )
         return candidates
 
 

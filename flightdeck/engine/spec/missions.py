@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
+from typing import Any
 
-from attrs import field, frozen
+from attrs import evolve, field, frozen
 
+from flightdeck.engine.errors import InputError
 from flightdeck.engine.geo import Home
 from flightdeck.engine.spec.expression import Expression
 from flightdeck.engine.spec.vocabulary import Argument, StepKind
 
-DO_JUMP = 177
+WAYPOINT, DO_JUMP, RALLY_POINT = 16, 177, 5100
+FENCE_RETURN, INCLUSION_VERTEX, INCLUSION_CIRCLE = 5000, 5001, 5003
+FENCE_COMMANDS = range(5000, 5005)
+GLOBAL, NO_PLACE, RELATIVE = 0, 2, 3
 
 
 @frozen
@@ -50,6 +56,25 @@ class Mission:
 
     def __str__(self) -> str:
         return f"{self.name} ({self.contents})" if self.name else f"of {self.contents}"
+
+
+def planned_home(lat: float, lon: float, alt: float | None) -> Home | None:
+    on_the_map = (lat or lon) and abs(lat) < 90 and abs(lon) <= 180
+    return Home(lat, lon, alt if alt and math.isfinite(alt) else 0.0) if on_the_map else None
+
+
+def renumbered(numbered: list[tuple[Any, Item]]) -> tuple[Item, ...]:
+    """From items under a file's own numbers, with each jump aimed at a place in the list."""
+    places = {number: index for index, (number, _) in reversed(list(enumerate(numbered)))}
+
+    def aimed(jump: Item) -> Item:
+        target, *rest = jump.params
+        if target not in places:
+            problem = f"jumps to item {target:g}, which does not exist"
+            raise InputError(problem, "Correct it.", jump.where)
+        return evolve(jump, params=(float(places[target]), *rest))
+
+    return tuple(aimed(each) if each.command == DO_JUMP else each for _, each in numbered)
 
 
 _NORTH = Argument("north", "number", "North of home. Default: as the item before.", "m")

@@ -171,6 +171,11 @@ def hash_of(value: object) -> str:
     return hashlib.sha256(json.dumps(_meaning(value), sort_keys=True).encode()).hexdigest()
 
 
+def in_procedure(id_: str) -> bool:
+    """Of a step, a criterion or a metric. Inside a procedure, ids read like `takeoff-1/arm-1`."""
+    return "/" in id_
+
+
 def _meaning(value: Any) -> object:
     if isinstance(value, Expression):
         return value.meaning

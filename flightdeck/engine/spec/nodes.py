@@ -7,14 +7,15 @@ and `1e3` is a number where a number is wanted.
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
+from typing import Any
 
 import yaml
 from attrs import frozen
 
-from flightdeck.engine.errors import InputError, nearest
-from flightdeck.engine.files import to_text
+from flightdeck.engine.errors import InputError, nearest, unknown_schema
+from flightdeck.engine.files import line_at, read_input, to_text
 
 MAX_DEPTH = 32
 MAX_NODES = 200_000
@@ -72,6 +73,21 @@ class Node:
                 raise node.key_error(f"unknown {what} '{key}'", nearest(key, keys))
         return dict(self.value)
 
+    def get(self, key: str) -> Node:
+        """The value of a key of this mapping. An absent one reads as empty."""
+        return self.mapping().get(key) or Node(None, self.where)
+
+    def optional(self, key: str) -> str:
+        return self.get(key).text() if key in self.mapping() else ""
+
+    def plain(self, scalar: Callable[[str], object] = str) -> Any:
+        """As lists, dictionaries and what `scalar` makes of each text."""
+        if isinstance(self.value, dict):
+            return {key: each.plain(scalar) for key, each in self.value.items()}
+        if isinstance(self.value, list):
+            return [each.plain(scalar) for each in self.value]
+        return None if self.value is None else scalar(self.value)
+
     def _mismatch(self, what: str) -> InputError:
         shapes = {list: "a list", dict: "a mapping", type(None): "nothing"}
         found = shapes.get(type(self.value)) or repr(str(self.value)[:60])
@@ -85,6 +101,16 @@ def parse_number(text: str) -> float | None:
     except (ValueError, OverflowError):
         return None
     return number if math.isfinite(number) else None
+
+
+def read_yaml(path: Path, keys: Collection[str], schema: int, data: bytes | None = None) -> Node:
+    """A file that may have these keys, and `schema`. With `data`, the file need not exist."""
+    root = parse_yaml(read_input(path) if data is None else data, path)
+    # First, as a newer format would otherwise be refused for its new keys.
+    if (found := root.mapping().get("schema")) and found.number() != schema:
+        raise unknown_schema(found.text(), schema, found.where)
+    root.mapping(["schema", *keys])
+    return root
 
 
 def parse_yaml(data: bytes, path: Path) -> Node:
@@ -102,7 +128,7 @@ def parse_yaml(data: bytes, path: Path) -> Node:
         )
         raise InputError(f"not valid YAML: {error.problem}", remedy, f"{path}:{line + 1}") from None
     except yaml.reader.ReaderError as error:
-        line = text.count("\n", 0, error.position) + 1
+        line = line_at(text, error.position)
         raise InputError(
             "holds characters that are not text", "Save it as UTF-8 text.", f"{path}:{line}"
         ) from None

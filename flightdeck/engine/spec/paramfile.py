@@ -34,9 +34,7 @@ def read_params(path: Path, includes: int = MAX_INCLUDES) -> dict[str, float]:
             continue
         if len(words) == 5 and words[0].isdecimal():  # QGroundControl: system, component, ..., type
             words = words[2:4]
-        name, *rest = (
-            (word for word in words if not word.startswith("@")) if len(words) > 1 else words
-        )
+        name, rest = words[0], [word for word in words[1:] if not word.startswith("@")]
         value = parse_number(rest[0]) if len(rest) == 1 else None
         if not PARAMETER_NAME.fullmatch(name.upper()) or value is None:
             remedy = "Write a parameter's name and one number, with a decimal point."

@@ -9,7 +9,7 @@ from typing import Any
 
 from attrs import evolve
 
-from flightdeck.engine.errors import InputError, nearest
+from flightdeck.engine.errors import InputError, nearest, refuse_unknown
 from flightdeck.engine.files import read_input
 from flightdeck.engine.geo import Home
 from flightdeck.engine.signals import SIGNALS
@@ -17,59 +17,46 @@ from flightdeck.engine.spec.arguments import parameter_name, read_number
 from flightdeck.engine.spec.attachments import Attachments
 from flightdeck.engine.spec.expression import CONSTANTS, Input, Names, constant
 from flightdeck.engine.spec.model import SCHEMA, Override, Procedure, Requires, Scenario
-from flightdeck.engine.spec.nodes import FLAGS, Node, parse_number, parse_yaml
+from flightdeck.engine.spec.nodes import FLAGS, Node, parse_number, read_yaml
 from flightdeck.engine.spec.paramfile import read_params
 from flightdeck.engine.spec.ranges import read_ranges
 from flightdeck.engine.spec.steps import read_criteria, read_steps, refuse_duplicates
 from flightdeck.engine.spec.vocabulary import Vocabulary
 
-_SHARED_KEYS = (
-    "schema",
-    "intent",
-    "requires",
-    "inputs",
-    "params",
-    "param_files",
-    "steps",
-    "expect",
-)
+_SHARED_KEYS = ("intent", "requires", "inputs", "params", "param_files", "steps", "expect")
 SCENARIO_KEYS = (*_SHARED_KEYS, "preconditions", "record", "model", "home", "vary")
 PROCEDURE_KEYS = (*_SHARED_KEYS, "role")
 
 
 def read_scenario(path: Path, vocabulary: Vocabulary, source: bytes | None = None) -> Scenario:
     """With a `source`, the file at `path` need not exist."""
-    keys, shared = _read_script(path, source or read_input(path), vocabulary, SCENARIO_KEYS)
-    absent = Node(None, str(path))
-    waivers = keys.get("preconditions", absent).mapping(vocabulary.preconditions, "precondition")
-    messages = keys.get("record", absent).items()
+    root, shared = _read_script(path, source or read_input(path), vocabulary, SCENARIO_KEYS)
+    waivers = root.get("preconditions").mapping(vocabulary.preconditions, "precondition")
+    messages = root.get("record").items()
     return Scenario(
         **shared,
         preconditions={name: node.flag() for name, node in waivers.items()},
         record=tuple(sorted({node.choice("message", vocabulary.messages) for node in messages})),
-        model=keys["model"].text() if "model" in keys else "",
-        home=_read_home(keys["home"]) if "home" in keys else None,
-        vary=read_ranges(keys.get("vary", absent)),
+        model=root.optional("model"),
+        home=_read_home(root.get("home")) if "home" in root.mapping() else None,
+        vary=read_ranges(root.get("vary")),
     )
 
 
 def read_procedure(path: Path, vocabulary: Vocabulary) -> Procedure:
-    keys, shared = _read_script(path, read_input(path), vocabulary, PROCEDURE_KEYS)
-    return Procedure(**shared, role=keys["role"].text() if "role" in keys else "")
+    root, shared = _read_script(path, read_input(path), vocabulary, PROCEDURE_KEYS)
+    return Procedure(**shared, role=root.optional("role"))
 
 
 def _read_script(
-    path: Path, source: bytes, vocabulary: Vocabulary, allowed: tuple[str, ...]
-) -> tuple[dict[str, Node], dict[str, Any]]:
-    root = parse_yaml(source, path)
-    if isinstance(root.value, dict) and "schema" in root.value:
-        _check_schema(root.value["schema"])
-    keys = root.mapping(allowed)
-    absent = Node(None, root.where)
-    if not keys.get("steps", absent).items():
-        raise keys.get("steps", root).error("there are no steps", "Add a list under `steps:`.")
-    requires = _read_requires(keys.get("requires", absent), vocabulary)
-    inputs = _read_inputs(keys.get("inputs", absent), vocabulary)
+    path: Path, source: bytes, vocabulary: Vocabulary, keys: tuple[str, ...]
+) -> tuple[Node, dict[str, Any]]:
+    """The file, and the fields that every Script has."""
+    root = read_yaml(path, keys, SCHEMA, source)
+    if not root.get("steps").items():
+        raise root.get("steps").error("there are no steps", "Add a list under `steps:`.")
+    requires = _read_requires(root.get("requires"), vocabulary)
+    inputs = _read_inputs(root.get("inputs"), vocabulary)
     modes = {
         mode
         for (autopilot, vehicle), table in vocabulary.modes.items()
@@ -78,18 +65,16 @@ def _read_script(
     }
     attachments = Attachments(path.parent)
     names = Names(vocabulary, inputs, modes, attachments=attachments)
-    steps, names = read_steps(keys["steps"].items(), names)
-    params = _read_params(
-        keys.get("params", absent), keys.get("param_files", absent), evolve(names, signals=False)
-    )
-    expect = read_criteria(keys.get("expect"), names)
+    steps, names = read_steps(root.get("steps").items(), names)
+    params = _read_params(root.get("params"), root.get("param_files"), evolve(names, signals=False))
+    expect = read_criteria(root.get("expect"), names)
     criteria = [*(each for step in steps for each in step.criteria), *expect]
     refuse_duplicates("criterion", ((each.id, each.where) for each in criteria))
-    return keys, {
+    return root, {
         "id": path.stem,
         "path": path,
         "source": source,
-        "intent": keys["intent"].text() if keys.get("intent", absent).value else "",
+        "intent": root.get("intent").text() if root.get("intent").value else "",
         "requires": requires,
         "inputs": inputs,
         "params": params,
@@ -97,14 +82,6 @@ def _read_script(
         "steps": steps,
         "expect": expect,
     }
-
-
-def _check_schema(node: Node) -> None:
-    if node.number() != SCHEMA:
-        raise node.error(
-            f"schema {node.text()} is unknown",
-            f"This flightdeck reads schema {SCHEMA}. Correct the number, or upgrade.",
-        )
 
 
 def _read_requires(node: Node, vocabulary: Vocabulary) -> Requires:
@@ -147,9 +124,8 @@ def _input_value(text: str) -> Input:
 def with_inputs(scenario: Scenario, given: Mapping[str, Input]) -> Scenario:
     """The scenario with some of its inputs replaced, as by `--set`."""
     inputs = dict(scenario.inputs)
+    refuse_unknown(given, inputs, "has no input '{}'", scenario.path)
     for name, raw in given.items():
-        if name not in inputs:
-            raise InputError(f"has no input '{name}'", nearest(name, inputs), scenario.path)
         value = _input_value(str(raw))
         if type(value) is not type(inputs[name]):
             remedy = f"Give a value like its default, {inputs[name]}."

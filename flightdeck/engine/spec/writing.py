@@ -10,7 +10,10 @@ import yaml
 
 from flightdeck.engine.files import printable
 from flightdeck.engine.spec.model import SCHEMA, Scenario
-from flightdeck.engine.spec.nodes import Node, parse_yaml
+from flightdeck.engine.spec.nodes import parse_yaml
+
+WrittenStep = dict[str, Any]
+"""A step as its YAML reads."""
 
 
 def _inline(value: object) -> str:
@@ -36,7 +39,7 @@ def with_defaults(
     scenario: Scenario, params: Mapping[str, float], comment: str, home: object = None
 ) -> str:
     """The scenario's file again, with its present inputs as the defaults, and these parameters."""
-    keys = _plain(parse_yaml(scenario.source, scenario.path))
+    keys = parse_yaml(scenario.source, scenario.path).plain(_number_or_text)
     keys.pop("schema", None)
     keys["inputs"] = dict(scenario.inputs)
     own = keys.get("params") or {}
@@ -48,17 +51,7 @@ def with_defaults(
     )
 
 
-def _plain(node: Node) -> Any:
-    if isinstance(node.value, dict):
-        return {key: _plain(each) for key, each in node.value.items()}
-    if isinstance(node.value, list):
-        return [_plain(each) for each in node.value]
-    return (
-        float(node.value or 0)
-        if re.fullmatch(r"-?[0-9]+[.][0-9]+", node.value or "")
-        else _whole(node.value)
-    )
-
-
-def _whole(text: str | None) -> object:
-    return int(text) if text and re.fullmatch(r"0|-?[1-9][0-9]{0,15}", text) else text
+def _number_or_text(text: str) -> object:
+    if re.fullmatch(r"-?[0-9]+[.][0-9]+", text):
+        return float(text)
+    return int(text) if re.fullmatch(r"0|-?[1-9][0-9]{0,15}", text) else text

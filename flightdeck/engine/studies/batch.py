@@ -13,7 +13,8 @@ from flightdeck.engine.events import Event
 from flightdeck.engine.evidence.index import Entry, read_index
 from flightdeck.engine.evidence.result import Result, read_result
 from flightdeck.engine.flight.controls import Controls
-from flightdeck.engine.flight.plan import Plan
+from flightdeck.engine.flight.endings import DISK_FULL
+from flightdeck.engine.flight.plan import Plan, varied
 from flightdeck.engine.flight.setup import key_of
 from flightdeck.engine.judge.verdict import CANCELLED, about_the_machine
 from flightdeck.engine.studies.executor import Watcher, fly_all
@@ -53,21 +54,33 @@ class Batch:
         """The results in the order of the plans. After a cancellation, only of those that began."""
         results = self._found(plans) if self.resume and plans else {}
         self.watcher.planned([each.scenario.id for each in plans], len(results))
-        due = [index for index in range(len(plans)) if index not in results]
-        for attempt in range(self.retries + 1):
-            if not due or self.controls.cancelled:
-                break
-            for index in due if attempt else ():
+        self._attempt(
+            plans, [index for index in range(len(plans)) if index not in results], results
+        )
+        for _ in range(self.retries):
+            due = [index for index in sorted(results) if _worth_retrying(results[index])]
+            for index in () if self.controls.cancelled else due:
                 self.watcher.retried(index, results[index].reason)
-            relay = _Relay(self.watcher, due, results)
-            if self.cluster:
-                from flightdeck.engine.studies.cluster import fly_on_cluster
-
-                fly_on_cluster(self.cluster, [plans[index] for index in due], relay, self.controls)
-            else:
-                fly_all([plans[index] for index in due], self.jobs, relay, self.controls)
-            due = [index for index in due if index in results and _worth_retrying(results[index])]
+            self._attempt(plans, due, results)
         return [results[index] for index in sorted(results)]
+
+    def fly_seeds(self, plans: Sequence[Plan], seeds: Sequence[range]) -> list[list[Result]]:
+        """Each plan on its own seeds, all at once. A cancellation raises."""
+        paired = zip(plans, seeds, strict=True)
+        flown = iter(self.fly([varied(plan, seed) for plan, each in paired for seed in each]))
+        self.controls.raise_if_cancelled()
+        return [[next(flown) for _ in each] for each in seeds]
+
+    def _attempt(self, plans: Sequence[Plan], due: list[int], results: dict[int, Result]) -> None:
+        if not due or self.controls.cancelled:
+            return
+        wanted, relay = [plans[index] for index in due], _Relay(self.watcher, due, results)
+        if self.cluster:
+            from flightdeck.engine.studies.cluster import fly_on_cluster
+
+            fly_on_cluster(self.cluster, wanted, relay, self.controls)
+        else:
+            fly_all(wanted, self.jobs, relay, self.controls)
 
     def _found(self, plans: Sequence[Plan]) -> dict[int, Result]:
         runs_dir: Path = plans[0].settings.runs_dir
@@ -78,7 +91,7 @@ class Batch:
 
 
 def _worth_retrying(result: Result) -> bool:
-    return result.category == "infrastructure" and result.code not in (CANCELLED, "disk_full")
+    return result.category == "infrastructure" and result.code not in (CANCELLED, DISK_FULL)
 
 
 class _Relay(Watcher):

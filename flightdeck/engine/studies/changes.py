@@ -67,6 +67,10 @@ class Change:
     def bad(self) -> bool:
         return self.vanished or self.outcome == "degraded"
 
+    @property
+    def steady(self) -> bool:
+        return self.outcome in ("identical", "unchanged")
+
     def __str__(self) -> str:
         if self.value is None:
             return f"{self.name} vanished"
@@ -76,54 +80,42 @@ class Change:
 def changes_between(
     before: Mapping[str, Spread], after: Mapping[str, Spread], tolerances: Tolerances
 ) -> list[Change]:
-    changes = []
-    for name in {**before, **after}:
-        old, new = before.get(name), after.get(name)
-        if not (old and new):
-            only = old or after[name]
-            sides = (
-                old.mean if old else None,
-                new.mean if new else None,
-                old.n if old else 0,
-                new.n if new else 0,
-            )
-            changes.append(Change(name, "incomparable", only.unit, *sides))
-            continue
-        moved, threshold = new.mean - old.mean, tolerances.of(name, old)
-        metric = METRICS.get(name.rpartition(".")[2])
-        # A metric with no better side, such as a height, has drifted whichever way it went.
-        better = metric is not None and metric.better == ("lower" if moved < 0 else "higher")
-        outcome = "unchanged" if abs(moved) <= threshold else "improved" if better else "degraded"
-        outcome = "identical" if old.values == new.values else outcome
-        changes.append(
-            Change(name, outcome, old.unit, old.mean, new.mean, old.n, new.n, moved, threshold)
-        )
-    return changes
+    return [
+        _change(name, before.get(name), after.get(name), tolerances) for name in {**before, **after}
+    ]
+
+
+def _change(name: str, old: Spread | None, new: Spread | None, tolerances: Tolerances) -> Change:
+    if old is None:
+        assert new
+        return Change(name, "incomparable", new.unit, None, new.mean, 0, new.n)
+    if new is None:
+        return Change(name, "incomparable", old.unit, old.mean, None, old.n, 0)
+    moved, threshold = new.mean - old.mean, tolerances.of(name, old)
+    metric = METRICS.get(name.rpartition(".")[2])
+    if old.values == new.values:
+        outcome = "identical"
+    elif abs(moved) <= threshold:
+        outcome = "unchanged"
+    elif metric and metric.better == ("lower" if moved < 0 else "higher"):
+        outcome = "improved"
+    else:  # a metric with no better side, such as a height, has drifted whichever way it went
+        outcome = "degraded"
+    return Change(name, outcome, old.unit, old.mean, new.mean, old.n, new.n, moved, threshold)
 
 
 def cells_of(change: Change) -> list[str]:
     def number(value: float | None, n: int) -> str:
-        return (
-            "none"
-            if value is None
-            else f"{value:.4g}" + (f" (n={n})" if max(change.n, change.baseline_n) > 1 else "")
-        )
+        if value is None:
+            return "none"
+        return f"{value:.4g} (n={n})" if max(change.n, change.baseline_n) > 1 else f"{value:.4g}"
 
-    moved = (
-        ("vanished" if change.vanished else "new")
-        if change.difference is None
-        else f"{change.difference:+.3g}"
-    )
-    limit = "" if change.threshold is None else f"{change.threshold:.3g}"
-    return [
-        change.outcome,
-        change.name,
-        number(change.baseline, change.baseline_n),
-        number(change.value, change.n),
-        moved,
-        limit,
-        change.unit,
-    ]
+    if change.difference is None:
+        moved, limit = "vanished" if change.vanished else "new", ""
+    else:
+        moved, limit = f"{change.difference:+.3g}", f"{change.threshold:.3g}"
+    sides = number(change.baseline, change.baseline_n), number(change.value, change.n)
+    return [change.outcome, change.name, *sides, moved, limit, change.unit]
 
 
 COLUMNS = ("Outcome", "Metric", "Baseline", "Now", "Change", "Threshold", "Unit")

@@ -13,17 +13,17 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import platformdirs
 from attrs import evolve
 
 from flightdeck.engine import __version__
 from flightdeck.engine.errors import FlightdeckError, InputError
 from flightdeck.engine.evidence.fingerprint import identify
-from flightdeck.engine.evidence.result import read_result
+from flightdeck.engine.evidence.result import Result, read_result
 from flightdeck.engine.firmware.builds import Firmware
 from flightdeck.engine.flight.controls import Controls
 from flightdeck.engine.flight.plan import Plan
 from flightdeck.engine.flight.runner import fly
+from flightdeck.engine.folders import cache_dir
 from flightdeck.engine.studies.executor import Watcher, lost
 
 try:
@@ -58,7 +58,7 @@ def _unpack(data: bytes, folder: Path) -> None:
 
 
 def _cached(content: str) -> Path:
-    return platformdirs.user_cache_path("flightdeck") / "firmware" / content
+    return cache_dir() / "firmware" / content
 
 
 class _Install(distributed.WorkerPlugin):  # type: ignore[misc]
@@ -70,13 +70,13 @@ class _Install(distributed.WorkerPlugin):  # type: ignore[misc]
         assert firmware.binary
         binary = firmware.binary.resolve()
         self.content, self.name = content, f"flightdeck-{content}"
-        is_px4 = firmware.family == "px4"
-        self.inside = f"bin/{binary.name}" if is_px4 else binary.name
-        self.data = (
-            _packed(binary.parents[1], ["bin", "etc"])
-            if is_px4
-            else _packed(binary.parent, [binary.name])
-        )
+        if firmware.family == "px4":
+            self.inside, self.data = (
+                f"bin/{binary.name}",
+                _packed(binary.parents[1], ["bin", "etc"]),
+            )
+        else:
+            self.inside, self.data = binary.name, _packed(binary.parent, [binary.name])
 
     def setup(self, worker: object) -> None:
         if not (_cached(self.content) / self.inside).is_file():
@@ -117,9 +117,8 @@ def fly_on_cluster(
             client.close(timeout=2)
 
 
-def _gather(client: Any, plans: Sequence[Plan], watcher: Watcher, controls: Controls) -> None:
-    topic, starts, told = f"flightdeck-{client.id}", Counter[int](), Counter[int]()
-    client.subscribe_topic(topic, lambda event: starts.update([event[1]]))
+def _submit(client: Any, plans: Sequence[Plan], topic: str) -> dict[Any, int]:
+    """Each plan's place, by its future."""
     sent: dict[Firmware, tuple[Any, Any]] = {}
     for firmware in {each.firmware for each in plans}:
         content = firmware.hash
@@ -131,9 +130,15 @@ def _gather(client: Any, plans: Sequence[Plan], watcher: Watcher, controls: Cont
     for index, plan in enumerate(plans):
         binary, identity = sent[plan.firmware]
         away = evolve(plan, identity=identity, kept_in=plan.settings.runs_dir.absolute())
-        flying[client.submit(_fly_there, away, binary, __version__, topic, index, pure=False)] = (
-            index
-        )
+        future = client.submit(_fly_there, away, binary, __version__, topic, index, pure=False)
+        flying[future] = index
+    return flying
+
+
+def _gather(client: Any, plans: Sequence[Plan], watcher: Watcher, controls: Controls) -> None:
+    topic, starts, told = f"flightdeck-{client.id}", Counter[int](), Counter[int]()
+    client.subscribe_topic(topic, lambda event: starts.update([event[1]]))
+    flying = _submit(client, plans, topic)
     while flying and not controls.cancelled:
         if client.status != "running":
             raise FlightdeckError("the Dask scheduler was lost", RESUME)
@@ -144,15 +149,18 @@ def _gather(client: Any, plans: Sequence[Plan], watcher: Watcher, controls: Cont
                 watcher.retried(index, "its worker was lost")
         for future in [each for each in flying if each.done()]:
             index = flying.pop(future)
-            try:
-                run_id, data = future.result()
-            except distributed.KilledWorker:
-                watcher.finished(index, lost(plans[index], "", None))
-            except FlightdeckError:
-                raise
-            except Exception as error:  # noqa: BLE001 - Dask passes on whatever broke on the way
-                raise FlightdeckError(f"the cluster failed: {error!r}", RESUME) from None
-            else:
-                _unpack(data, folder := plans[index].settings.runs_dir / Path(run_id).name)
-                watcher.finished(index, read_result(folder))
+            watcher.finished(index, _bring_back(future, plans[index]))
             future.release()
+
+
+def _bring_back(future: Any, plan: Plan) -> Result:
+    try:
+        run_id, data = future.result()
+    except distributed.KilledWorker:
+        return lost(plan, "", None)
+    except FlightdeckError:
+        raise
+    except Exception as error:  # noqa: BLE001 - Dask passes on whatever broke on the way
+        raise FlightdeckError(f"the cluster failed: {error!r}", RESUME) from None
+    _unpack(data, folder := plan.settings.runs_dir / Path(run_id).name)
+    return read_result(folder)

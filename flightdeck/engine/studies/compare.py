@@ -8,18 +8,18 @@ from typing import Any
 
 from attrs import asdict
 
-from flightdeck.engine.errors import InputError, nearest
-from flightdeck.engine.evidence import fingerprint
-from flightdeck.engine.evidence.result import TRAINER_NOTE, Result, read_result
+from flightdeck.engine.errors import InputError, refuse_unknown
+from flightdeck.engine.evidence.fingerprint import read_fingerprint
+from flightdeck.engine.evidence.result import Result, read_result
 from flightdeck.engine.evidence.runs import find_run
-from flightdeck.engine.files import read_json
 from flightdeck.engine.flight.setup import ASPECTS
 from flightdeck.engine.reports.document import Block, Bullets, Document, Text
-from flightdeck.engine.studies.changes import Tolerances, changes_between, changes_table
+from flightdeck.engine.studies.changes import Change, Tolerances, changes_between, changes_table
 from flightdeck.engine.studies.conclusions import Conclusions
 from flightdeck.engine.studies.replay import first_divergence
 from flightdeck.engine.studies.study import find_study
-from flightdeck.engine.studies.summary import judged, metrics_of
+from flightdeck.engine.studies.summary import metrics_of, valid_tests
+from flightdeck.engine.words import TRAINER_NOTE
 
 
 def runs_named(word: str, runs_dir: Path) -> list[Result]:
@@ -35,7 +35,7 @@ def runs_named(word: str, runs_dir: Path) -> list[Result]:
 
 def _setup(run: Result) -> dict[str, Any]:
     try:
-        return dict(read_json(Path(run.path) / fingerprint.FILE_NAME, fingerprint.SCHEMA)["setup"])
+        return dict(read_fingerprint(Path(run.path))["setup"])
     except (InputError, KeyError, TypeError, ValueError):
         return {}
 
@@ -49,34 +49,33 @@ class Comparison:
         tolerances: Tolerances | None = None,
     ) -> None:
         """`intended` are the aspects that may differ, or be unknown."""
-        for word in set(intended) - set(ASPECTS):
-            raise InputError(f"'{word}' is not a way in which runs differ", nearest(word, ASPECTS))
+        refuse_unknown(intended, ASPECTS, "'{}' is not a way in which runs differ")
         self.runs, self.baseline = runs, baseline
         self.differing = dict(self._differing())
-        self.refusals = [
-            f"{how} (if that is intended: --intended {aspect})"
-            for aspect, how in self.differing.items()
-            if aspect not in intended
-        ]
-        self.refusals += [
-            f"the {name} has no valid run"
-            for name, side in (("baseline", baseline), ("other side", runs))
-            if not judged(side)
-        ]
-        if len({each.tier for each in (*runs, *baseline)}) > 1:
-            self.refusals.append("their tiers differ, and tiers never mix")
-        self.changes = (
-            []
-            if self.refusals
-            else changes_between(metrics_of(baseline), metrics_of(runs), tolerances or Tolerances())
-        )
-        by_seed = {each.seed: each for each in baseline}
-        pairs = [(by_seed[each.seed], each) for each in runs if each.seed in by_seed] or list(
-            zip(baseline, runs, strict=False)
-        )
-        apart = next(((a, b) for a, b in pairs if a.digest != b.digest), None)
+        self.refusals = list(self._refusals(intended))
+        self.changes: list[Change] = []
+        if not self.refusals:
+            sides = metrics_of(baseline), metrics_of(runs)
+            self.changes = changes_between(*sides, tolerances or Tolerances())
+        apart = next(((a, b) for a, b in self._pairs() if a.digest != b.digest), None)
         self.same_flights = len(runs) == len(baseline) and not apart
         self.divergence = apart and first_divergence(*apart)
+
+    def _pairs(self) -> list[tuple[Result, Result]]:
+        """By seed, or else by order."""
+        by_seed = {each.seed: each for each in self.baseline}
+        pairs = [(by_seed[each.seed], each) for each in self.runs if each.seed in by_seed]
+        return pairs or list(zip(self.baseline, self.runs, strict=False))
+
+    def _refusals(self, intended: Collection[str]) -> Iterator[str]:
+        for aspect, how in self.differing.items():
+            if aspect not in intended:
+                yield f"{how} (if that is intended: --intended {aspect})"
+        for name, side in (("baseline", self.baseline), ("other side", self.runs)):
+            if not valid_tests(side):
+                yield f"the {name} has no valid run"
+        if len({each.tier for each in (*self.runs, *self.baseline)}) > 1:
+            yield "their tiers differ, and tiers never mix"
 
     def _differing(self) -> Iterator[tuple[str, str]]:
         sides = [[_setup(run) for run in side] for side in (self.baseline, self.runs)]
@@ -88,7 +87,7 @@ class Comparison:
                 yield aspect, f"they differ in {aspect}"
 
     @property
-    def findings(self) -> list[str]:
+    def regressions(self) -> list[str]:
         before, after = (
             sum(each.passed for each in side) / max(len(side), 1)
             for side in (self.baseline, self.runs)
@@ -98,7 +97,7 @@ class Comparison:
 
     @property
     def outcome(self) -> str:
-        if self.refusals or self.findings:
+        if self.refusals or self.regressions:
             return "incomparable" if self.refusals else "degraded"
         if self.same_flights and all(each.outcome == "identical" for each in self.changes):
             return "identical"
@@ -117,7 +116,8 @@ class Comparison:
             "improved": "nothing got worse",
             "unchanged": "no metric moved past its threshold",
         }
-        return f"{self.outcome.capitalize()}: {'; '.join((self.refusals or self.findings)[:3]) or usual[self.outcome]}."
+        why = "; ".join((self.refusals or self.regressions)[:3]) or usual[self.outcome]
+        return f"{self.outcome.capitalize()}: {why}."
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -128,7 +128,7 @@ class Comparison:
             "baseline": [each.run_id for each in self.baseline],
             "differing": list(self.differing),
             "refusals": self.refusals,
-            "findings": [] if self.refusals else self.findings,
+            "findings": [] if self.refusals else self.regressions,
             "first_divergence": self.divergence,
             "metrics": {each.name: asdict(each) for each in self.changes},
         }

@@ -8,7 +8,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, redirect_stderr, suppress
+from contextlib import redirect_stderr, suppress
 from functools import partial
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, wait
@@ -20,13 +20,11 @@ from attrs import frozen
 from flightdeck.engine.errors import FlightdeckError
 from flightdeck.engine.events import Event, Launched
 from flightdeck.engine.evidence.result import Result
-from flightdeck.engine.flight.controls import Controls
+from flightdeck.engine.flight.controls import Controls, cancel_on_signals
 from flightdeck.engine.flight.plan import Plan
 from flightdeck.engine.flight.runner import fly
 from flightdeck.engine.process import cores, die_with_parent
 from flightdeck.engine.reports.document import page_template
-
-ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 class Watcher:
@@ -48,28 +46,6 @@ class Watcher:
         """What is under way between flights, such as a build. It is told often."""
 
 
-def _cancel_on_signals(controls: Controls) -> dict[signal.Signals, Any]:
-    """Returns the handlers that were replaced. Under nohup a hangup stays ignored."""
-    return {
-        each: signal.signal(each, lambda number, _: controls.cancel(signal.Signals(number).name))
-        for each in ENDING_SIGNALS
-        if each != signal.SIGHUP or signal.getsignal(each) != signal.SIG_IGN
-    }
-
-
-@contextmanager
-def cancelling_on_signals(controls: Controls) -> Iterator[None]:
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    before = _cancel_on_signals(controls)
-    try:
-        yield
-    finally:
-        for each, handler in before.items():
-            signal.signal(each, handler)
-
-
 def default_jobs(plans: Sequence[Plan]) -> int:
     """More flights than cores fill the gate's sleeps. PX4 and Gazebo each keep two cores busy."""
     if any(each.settings.connect for each in plans):
@@ -88,11 +64,8 @@ def fly_all(
     watcher, results = watcher or Watcher(), {}
     controls = controls or Controls(plans[0].settings.speed if plans else 1)
     jobs = min(jobs or default_jobs(plans), len(plans))
-    for index, result in (
-        _in_parallel(plans, jobs, watcher, controls)
-        if jobs > 1
-        else _in_turn(plans, watcher, controls)
-    ):
+    flying = partial(_in_parallel, jobs) if jobs > 1 else _in_turn
+    for index, result in flying(plans, watcher, controls):
         results[index] = result
         watcher.finished(index, result)
     return [results[index] for index in sorted(results)]
@@ -114,17 +87,21 @@ class _Worker:
     folders: list[str]
 
 
-def _in_parallel(
-    plans: Sequence[Plan], jobs: int, watcher: Watcher, controls: Controls
-) -> Iterator[tuple[int, Result]]:
+def _context() -> Any:
     # A fork has our imports already, but would inherit the locks of any other thread.
-    alone = sys.platform == "linux" and threading.active_count() == 1
-    context: Any = multiprocessing.get_context("fork" if alone else "spawn")
-    if alone:
+    if sys.platform == "linux" and threading.active_count() == 1:
         page_template()
-    else:  # its helper process wants a real stderr, and a cockpit has replaced ours
-        with redirect_stderr(sys.__stderr__):
-            resource_tracker.ensure_running()
+        return multiprocessing.get_context("fork")
+    # Its helper process wants a real stderr, and a cockpit has replaced ours.
+    with redirect_stderr(sys.__stderr__):
+        resource_tracker.ensure_running()
+    return multiprocessing.get_context("spawn")
+
+
+def _in_parallel(
+    jobs: int, plans: Sequence[Plan], watcher: Watcher, controls: Controls
+) -> Iterator[tuple[int, Result]]:
+    context = _context()
     waiting, flying = deque(enumerate(plans)), dict[Any, _Worker]()
     try:
         while waiting or flying:
@@ -172,11 +149,20 @@ def _hear(
 
 
 def lost(plan: Plan, folder: str, status: int | None) -> Result:
+    """Stands for a flight whose process ended without a result."""
     return Result(
-        run_id=folder.rpartition("/")[2], path=folder, scenario=plan.scenario.id, firmware=plan.firmware.name,
-        model=plan.model.name, tier=plan.tier, seed=plan.seed, verdict="error", category="infrastructure",
-        code="worker_lost", reason=f"the process that flew it ended with status {status}",
-    )  # fmt: skip
+        run_id=folder.rpartition("/")[2],
+        path=folder,
+        scenario=plan.scenario.id,
+        firmware=plan.firmware.name,
+        model=plan.model.name,
+        tier=plan.tier,
+        seed=plan.seed,
+        verdict="error",
+        category="infrastructure",
+        code="worker_lost",
+        reason=f"the process that flew it ended with status {status}",
+    )
 
 
 def _work(plan: Plan, pipe: Connection, other_end: Connection) -> None:
@@ -186,7 +172,7 @@ def _work(plan: Plan, pipe: Connection, other_end: Connection) -> None:
 
     other_end.close()
     controls = Controls(plan.settings.speed)
-    _cancel_on_signals(controls)
+    cancel_on_signals(controls)
     die_with_parent(signal.SIGTERM)
     try:
         tell(fly(plan, tell, controls))

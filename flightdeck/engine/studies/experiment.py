@@ -8,33 +8,34 @@ from pathlib import Path
 from attrs import evolve, frozen
 
 from flightdeck.engine.errors import InputError, nearest
-from flightdeck.engine.files import bundled, read_input
 from flightdeck.engine.flight.plan import Plan, make_plan, varied
 from flightdeck.engine.flight.vocabulary import VOCABULARY
+from flightdeck.engine.folders import bundled
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.spec.arguments import parameter_name
 from flightdeck.engine.spec.model import SCHEMA, Scenario
-from flightdeck.engine.spec.nodes import Node, parse_yaml
+from flightdeck.engine.spec.nodes import Node, read_yaml
 from flightdeck.engine.spec.ranges import Range, read_ranges
 from flightdeck.engine.spec.steps import refuse_duplicates
 from flightdeck.engine.studies.changes import Tolerances
 from flightdeck.engine.studies.conclusions import STANDING_LIMITS
 from flightdeck.engine.studies.study import (
+    MOST_FLIGHTS,
     GroupCriterion,
     Question,
     Study,
     plan_study,
-    preset_ranges,
+    ranges_for,
 )
 from flightdeck.engine.studies.suite import load_scenarios
 
 NEEDED = ("question", "scenario", "model", "arms")
-KEYS = (*NEEDED, "schema", "runs", "preset", "vary", "compare", "expect", "limits")
+KEYS = (*NEEDED, "runs", "preset", "vary", "compare", "expect", "limits")
 STATS = ("mean", "min", "max", "difference")
 RUNS = 5
 
 
-@frozen
+@frozen(kw_only=True)
 class Experiment:
     name: str
     scenario: Scenario
@@ -52,7 +53,7 @@ class Experiment:
         arms = {
             name: varied(base, 0, inputs, params) for name, (inputs, params) in self.arms.items()
         }
-        ranges = {**preset_ranges(self.preset, base), **self.scenario.vary, **self.ranges}
+        ranges = ranges_for(base, self.preset, self.ranges)
         return plan_study(self.name, arms, ranges, runs or self.runs, self.question)
 
 
@@ -69,64 +70,70 @@ def find_experiment(word: str) -> Path:
 
 
 def read_experiment(path: Path) -> Experiment:
-    root = parse_yaml(read_input(path), path)
-    keys = root.mapping(KEYS)
-    absent = Node(None, root.where)
+    root = read_yaml(path, KEYS, SCHEMA)
     for key in NEEDED:
-        if keys.get(key, absent).value is None:
+        if root.get(key).value is None:
             raise root.error(f"an experiment needs '{key}'", "Add it.")
-    if "schema" in keys and keys["schema"].number() != SCHEMA:
-        raise keys["schema"].error(
-            "this schema is unknown", f"This flightdeck reads schema {SCHEMA}."
-        )
-    scenario = _scenario(keys["scenario"], path.parent)
-    arms = {name: _arm(node, scenario) for name, node in keys["arms"].mapping().items()}
+    scenario = _scenario(root.get("scenario"), path.parent)
+    arms = {name: _arm(node, scenario) for name, node in root.get("arms").mapping().items()}
     if len(arms) < 2:
-        raise keys["arms"].error(
-            "an experiment compares two arms or more", "Add one, or use `campaign`."
+        remedy = "Add one, or use `campaign`."
+        raise root.get("arms").error("an experiment compares two arms or more", remedy)
+    preset = root.optional("preset")
+    return Experiment(
+        name=path.stem,
+        scenario=scenario,
+        model=root.get("model").text(),
+        runs=_runs(root.get("runs")),
+        preset=str(path.parent / preset) if (path.parent / preset).is_file() else preset or None,
+        ranges=read_ranges(root.get("vary")),
+        arms=arms,
+        question=_question(root, scenario, list(arms)),
+    )
+
+
+def _runs(node: Node) -> int:
+    count = RUNS if node.value is None else node.number()
+    if count != int(count) or not 0 < count <= MOST_FLIGHTS:
+        raise node.error(
+            f"runs cannot be {count:g}", f"Give a whole number from 1 to {MOST_FLIGHTS}."
         )
-    metrics = [
-        *VOCABULARY.metrics,
-        *(f"{s.id}.{name}" for s in scenario.steps for name in VOCABULARY.step_metrics[s.kind]),
-    ]
-    policy = keys.get("compare", absent).mapping(["baseline", "metrics", "tolerances"])
-    tolerances = {
-        name: each.text()
-        for name, each in policy.get("tolerances", absent)
-        .mapping([*metrics, "all"], "metric")
-        .items()
-    }
-    Tolerances(tolerances)
-    items = keys.get("expect", absent).items()
-    expect = [_criterion(each, number, list(arms), metrics) for number, each in enumerate(items, 1)]
+    return int(count)
+
+
+def _question(root: Node, scenario: Scenario, arms: list[str]) -> Question:
+    of_steps = (
+        f"{step.id}.{name}"
+        for step in scenario.steps
+        for name in VOCABULARY.step_metrics[step.kind]
+    )
+    metrics = [*VOCABULARY.metrics, *of_steps]
+    policy = root.get("compare")
+    has_baseline = "baseline" in policy.mapping(["baseline", "metrics", "tolerances"])
+    tolerances = policy.get("tolerances").mapping([*metrics, "all"], "metric")
+    items = root.get("expect").items()
+    expect = [_criterion(each, number, arms, metrics) for number, each in enumerate(items, 1)]
     refuse_duplicates(
         "criterion", ((each.id, node.where) for each, node in zip(expect, items, strict=True))
     )
-    limits = keys.get("limits", absent).mapping(STANDING_LIMITS, "kind of limit")
-    question = Question(
-        keys["question"].text(),
-        policy["baseline"].choice("arm", arms) if "baseline" in policy else next(iter(arms)),
-        [each.choice("metric", metrics) for each in policy.get("metrics", absent).items()],
-        tolerances,
-        expect,
-        {kind: [each.text() for each in node.items()] for kind, node in limits.items()},
+    limits = root.get("limits").mapping(STANDING_LIMITS, "kind of limit")
+    return Question(
+        text=root.get("question").text(),
+        baseline=policy.get("baseline").choice("arm", arms) if has_baseline else arms[0],
+        metrics=[each.choice("metric", metrics) for each in policy.get("metrics").items()],
+        tolerances={name: _tolerance(name, each) for name, each in tolerances.items()},
+        expect=expect,
+        limits={kind: [each.text() for each in node.items()] for kind, node in limits.items()},
     )
-    runs, preset = (
-        int(keys["runs"].number()) if "runs" in keys else RUNS,
-        keys["preset"].text() if "preset" in keys else None,
-    )
-    if preset and (path.parent / preset).is_file():
-        preset = str(path.parent / preset)
-    return Experiment(
-        path.stem,
-        scenario,
-        keys["model"].text(),
-        runs,
-        preset,
-        read_ranges(keys.get("vary", absent)),
-        arms,
-        question,
-    )
+
+
+def _tolerance(name: str, node: Node) -> str:
+    text = node.text()
+    try:
+        Tolerances({name: text})
+    except InputError as error:
+        raise node.error(error.problem, error.remedy) from None
+    return text
 
 
 def _scenario(node: Node, folder: Path) -> Scenario:
@@ -138,15 +145,12 @@ def _scenario(node: Node, folder: Path) -> Scenario:
 
 
 def _arm(node: Node, scenario: Scenario) -> tuple[dict[str, str], dict[str, float]]:
-    keys, absent = node.mapping(["set", "params"]), Node(None, node.where)
-    inputs = {
-        name: each.text()
-        for name, each in keys.get("set", absent).mapping(scenario.inputs, "input").items()
-    }
-    return inputs, {
-        parameter_name(name, each): each.number()
-        for name, each in keys.get("params", absent).mapping().items()
-    }
+    node.mapping(["set", "params"])
+    inputs, params = node.get("set").mapping(scenario.inputs, "input"), node.get("params").mapping()
+    return (
+        {name: each.text() for name, each in inputs.items()},
+        {parameter_name(name, each): each.number() for name, each in params.items()},
+    )
 
 
 def _criterion(node: Node, number: int, arms: list[str], metrics: list[str]) -> GroupCriterion:
@@ -157,13 +161,7 @@ def _criterion(node: Node, number: int, arms: list[str], metrics: list[str]) -> 
         )
     above, below = (keys[key].number() if key in keys else None for key in ("at_least", "at_most"))
     of = keys["of"].choice("metric", [*metrics, "pass_rate"])
-    return GroupCriterion(
-        keys["id"].text() if "id" in keys else f"criterion-{number}",
-        keys["arm"].choice("arm", arms),
-        of,
-        keys["stat"].choice("statistic", STATS[:1] if of == "pass_rate" else STATS)
-        if "stat" in keys
-        else "mean",
-        above,
-        below,
-    )
+    stats = STATS[:1] if of == "pass_rate" else STATS
+    stat = keys["stat"].choice("statistic", stats) if "stat" in keys else "mean"
+    id_ = node.optional("id") or f"criterion-{number}"
+    return GroupCriterion(id_, keys["arm"].choice("arm", arms), of, stat, above, below)

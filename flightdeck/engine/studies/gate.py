@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from attrs import Factory, asdict, evolve, frozen
+from attrs import Factory, evolve, frozen
 
-from flightdeck.engine.evidence.result import TRAINER_NOTE, Result, read_record
-from flightdeck.engine.files import write_json
-from flightdeck.engine.flight.plan import Plan, varied
-from flightdeck.engine.judge.verdict import EXIT_CODES, overall
+from flightdeck.engine.evidence.result import Result
+from flightdeck.engine.flight.plan import Plan
+from flightdeck.engine.judge.verdict import exit_code_of, overall
+from flightdeck.engine.records import read_record, write_record
 from flightdeck.engine.reports.document import Block, Command, Document, Heading, Table, Text
 from flightdeck.engine.studies.batch import Batch
 from flightdeck.engine.studies.changes import Change, Tolerances, changes_between, changes_table
 from flightdeck.engine.studies.summary import Spread, metrics_of
+from flightdeck.engine.words import TRAINER_NOTE, counted
 
 SCHEMA = 1
 SEEDS = 5
@@ -60,22 +61,8 @@ class Outcome:
 
 
 def baseline_path(folder: Path, plan: Plan) -> Path:
-    kind = (
-        "trainer"
-        if plan.firmware.tier == "trainer"
-        else f"{plan.firmware.autopilot}-{plan.model.name}"
-    )
+    kind = "trainer" if plan.tier == "trainer" else f"{plan.firmware.autopilot}-{plan.model.name}"
     return folder / f"{plan.scenario.id}.{kind}.json"
-
-
-def _fly_seeds(plans: Sequence[Plan], seeds: Sequence[range], batch: Batch) -> list[list[Result]]:
-    flown = iter(
-        batch.fly(
-            [varied(plan, seed) for plan, each in zip(plans, seeds, strict=True) for seed in each]
-        )
-    )
-    batch.controls.raise_if_cancelled()
-    return [[next(flown) for _ in each] for each in seeds]
 
 
 def _trouble(runs: list[Result]) -> Outcome | None:
@@ -91,9 +78,7 @@ def _trouble(runs: list[Result]) -> Outcome | None:
 def update(plans: Sequence[Plan], folder: Path, batch: Batch, seeds: int = SEEDS) -> list[Outcome]:
     """Only a scenario whose every seed passes gets a baseline."""
     outcomes = []
-    for plan, runs in zip(
-        plans, _fly_seeds(plans, [range(seeds)] * len(plans), batch), strict=True
-    ):
+    for plan, runs in zip(plans, batch.fly_seeds(plans, [range(seeds)] * len(plans)), strict=True):
         path = baseline_path(folder, plan)
         if not (trouble := _trouble(runs)):
             folder.mkdir(parents=True, exist_ok=True)
@@ -101,7 +86,7 @@ def update(plans: Sequence[Plan], folder: Path, batch: Batch, seeds: int = SEEDS
             baseline = Baseline(
                 SCHEMA, plan.scenario.hash, runs[0].firmware_version, digests, metrics_of(runs)
             )
-            write_json(path, asdict(baseline))
+            write_record(path, baseline)
         outcomes.append(trouble or Outcome("updated", f"wrote {path}", runs))
     return outcomes
 
@@ -111,13 +96,13 @@ def check(
 ) -> list[Outcome]:
     paths = [baseline_path(folder, each) for each in plans]
     baselines = [read_record(each, Baseline, SCHEMA) if each.exists() else None for each in paths]
-    firsts = _fly_seeds(plans, [range(1)] * len(plans), batch)
+    firsts = batch.fly_seeds(plans, [range(1)] * len(plans))
     early = [_at_a_glance(*each) for each in zip(plans, baselines, firsts, strict=True)]
     further = [
         range(1, len(each.digests) if each and not known else 0)
         for each, known in zip(baselines, early, strict=True)
     ]
-    rests = _fly_seeds(plans, further, batch) if any(further) else [[] for _ in plans]
+    rests = batch.fly_seeds(plans, further) if any(further) else [[] for _ in plans]
     return [
         known or _by_metrics(baseline, first + rest, tolerances)
         for known, baseline, first, rest in zip(early, baselines, firsts, rests, strict=True)
@@ -129,11 +114,8 @@ def _at_a_glance(plan: Plan, baseline: Baseline | None, first: list[Result]) -> 
     if trouble := _trouble(first):
         return trouble
     if not (baseline and baseline.digests) or baseline.scenario_hash != plan.scenario.hash:
-        why = (
-            "the scenario has changed since its baseline"
-            if baseline
-            else "it passes, but has no baseline"
-        )
+        stale = "the scenario has changed since its baseline"
+        why = stale if baseline else "it passes, but has no baseline"
         return Outcome("no_baseline", f"{why}. Run `flightdeck gate --update`", first)
     if first[0].deterministic and first[0].digest == baseline.digests[0]:
         return Outcome("identical", "the same flight as the baseline's", first)
@@ -153,25 +135,20 @@ def _by_metrics(baseline: Baseline | None, runs: list[Result], tolerances: Toler
 
 
 def exit_code(outcomes: Sequence[Outcome]) -> int:
-    return EXIT_CODES[overall([VERDICTS[each.outcome] for each in outcomes])]
+    return exit_code_of(VERDICTS[each.outcome] for each in outcomes)
 
 
 def gate_document(outcomes: Sequence[Outcome]) -> Document:
     names = [each.outcome for each in outcomes]
     verdict = overall([VERDICTS[each] for each in names])
-    answer = (
-        ", ".join(f"{names.count(each)} {each.replace('_', ' ')}" for each in dict.fromkeys(names))
-        + "."
-    )
+    answer = f"{counted(names)}."
     rows = [
         (each.outcome, each.runs[0].scenario, each.runs[0].model, len(each.runs), each.reason)
         for each in outcomes
     ]
     blocks: list[Block] = [Table(rows, ("Outcome", "Scenario", "Model", "Flights", "Why"))]
     for each in [each for each in outcomes if each.outcome == "regression"]:
-        moved = [
-            change for change in each.changes if change.outcome not in ("identical", "unchanged")
-        ]
+        moved = [change for change in each.changes if not change.steady]
         blocks += [
             Heading(each.runs[0].scenario),
             changes_table(moved),

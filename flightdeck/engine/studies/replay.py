@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from attrs import frozen
 
-from flightdeck.engine.evidence import fingerprint
-from flightdeck.engine.evidence.manifest import changes
+from flightdeck.engine.evidence.fingerprint import read_fingerprint
+from flightdeck.engine.evidence.manifest import discrepancies
 from flightdeck.engine.evidence.result import Result, read_result
-from flightdeck.engine.files import read_json
 from flightdeck.engine.flight.controls import Controls
 from flightdeck.engine.flight.stored import stored_plan
 from flightdeck.engine.geo import DEFAULT_HOME
+from flightdeck.engine.logs.recording import Series
 from flightdeck.engine.logs.run import read_telemetry
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.signals import SIGNALS
@@ -71,38 +71,34 @@ def replay(
     detail = first_divergence(original, again) or "the digests differ"
     if _binary(folder) != _binary(Path(again.path)):
         detail += "; the firmware's binary is not the one that the run flew"
-    for file, how in changes(folder):
+    for file, how in discrepancies(folder):
         if file.path.startswith("inputs/"):
             detail += f"; the stored {file.path} {how}"
     return Replay(original, again, "different", detail)
 
 
 def _binary(folder: Path) -> object:
-    path = folder / fingerprint.FILE_NAME
-    return path.exists() and read_json(path, fingerprint.SCHEMA).get("binary_sha256")
+    return read_fingerprint(folder).get("binary_sha256")
 
 
 def first_divergence(a: Result, b: Result) -> str | None:
     """The first sample at which two flights differ, in words."""
     first, second = (read_telemetry(Path(each.path), DEFAULT_HOME, each.vehicle) for each in (a, b))
-    found = []
-    for name in (name for name, signal in SIGNALS.items() if signal.sources):
-        one, other = first.series(name), second.series(name)
-        size = min(len(one), len(other))
-        same = (one.v[:size] == other.v[:size]) | (
-            np.isnan(one.v[:size]) & np.isnan(other.v[:size])
-        )
-        for index in np.flatnonzero(~same | (one.t[:size] != other.t[:size]))[:1]:
-            how = (
-                f"is {one.v[index]:.9g} against {other.v[index]:.9g}"
-                if not same[index]
-                else "is sampled at another time"
-            )
-            found.append((min(one.t[index], other.t[index]), f"{name} {how}"))
-    if found:
-        return "they first differ at {:.1f} s, where {}".format(*min(found))
-    return (
-        None
-        if a.sim_seconds == b.sim_seconds
-        else f"they agree until one ends at {min(a.sim_seconds, b.sim_seconds):.1f} s"
-    )
+    names = (name for name, signal in SIGNALS.items() if signal.sources)
+    partings = (_parting(name, first.series(name), second.series(name)) for name in names)
+    if found := min(filter(None, partings), default=None):
+        return "they first differ at {:.1f} s, where {}".format(*found)
+    if a.sim_seconds != b.sim_seconds:
+        return f"they agree until one ends at {min(a.sim_seconds, b.sim_seconds):.1f} s"
+    return None
+
+
+def _parting(name: str, one: Series, other: Series) -> tuple[float, str] | None:
+    size = min(len(one), len(other))
+    a, b = one.v[:size], other.v[:size]
+    same = (a == b) | (np.isnan(a) & np.isnan(b))
+    if not len(apart := np.flatnonzero(~same | (one.t[:size] != other.t[:size]))):
+        return None
+    at = apart[0]
+    how = "is sampled at another time" if same[at] else f"is {a[at]:.9g} against {b[at]:.9g}"
+    return min(one.t[at], other.t[at]), f"{name} {how}"

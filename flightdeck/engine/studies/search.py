@@ -4,22 +4,19 @@ from __future__ import annotations
 
 import math
 from itertools import pairwise
-from pathlib import Path
-from typing import Any
 
 from attrs import frozen
 
 from flightdeck.engine.errors import InputError
-from flightdeck.engine.evidence.result import TRAINER_NOTE, Result
+from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.flight.plan import Plan
-from flightdeck.engine.reports.document import Block, Document, Table, Text
+from flightdeck.engine.judge.criteria import FAILED
+from flightdeck.engine.judge.verdict import VALID_TESTS
 from flightdeck.engine.spec.ranges import Range
-from flightdeck.engine.spec.writing import with_defaults
 from flightdeck.engine.studies.batch import Batch
-from flightdeck.engine.studies.study import HEADING, with_values
+from flightdeck.engine.studies.study import with_values
 
 FLIGHTS = 12
-BAR = 14
 
 
 @frozen
@@ -29,17 +26,11 @@ class Sample:
 
     @property
     def valid(self) -> bool:
-        return self.result.verdict in ("pass", "fail")
+        return self.result.verdict in VALID_TESTS
 
     def margin(self, criterion: str | None) -> float | None:
-        return next(
-            (
-                c.margin
-                for c in self.result.criteria
-                if c.id == criterion and c.outcome != "not_judged"
-            ),
-            None,
-        )
+        judged = (each for each in self.result.criteria if each.judged)
+        return next((each.margin for each in judged if each.id == criterion), None)
 
 
 class Search:
@@ -61,20 +52,17 @@ class Search:
             )
         self.samples: list[Sample] = []
 
+    def plan_at(self, value: float) -> Plan:
+        return with_values(self.plan, {self.name: value}, self.plan.seed)
+
     def _fly(self, *values: float) -> None:
-        fresh = [
-            v
-            for v in dict.fromkeys(float(f"{each:.6g}") for each in values)
-            if all(v != p.value for p in self.samples)
-        ]
-        fresh = fresh[: self.left]
-        results = self.batch.fly(
-            [with_values(self.plan, {self.name: each}, self.plan.seed) for each in fresh]
-        )
+        known = {each.value for each in self.samples}
+        rounded = dict.fromkeys(float(f"{each:.6g}") for each in values)
+        fresh = [each for each in rounded if each not in known][: self.left]
+        results = self.batch.fly([self.plan_at(each) for each in fresh])
         self.batch.controls.raise_if_cancelled()
-        self.samples = sorted(
-            [*self.samples, *map(Sample, fresh, results)], key=lambda each: each.value
-        )
+        self.samples += map(Sample, fresh, results)
+        self.samples.sort(key=lambda each: each.value)
 
     @property
     def left(self) -> int:
@@ -94,7 +82,7 @@ class Search:
         """The criterion that fails at the boundary; without one, that whose margin shrinks the most."""
         for sample in self.turns[0] if self.turns else self.valid[:1]:
             for each in sample.result.criteria:
-                if each.outcome == "failed" and each.margin is not None:
+                if each.outcome == FAILED and each.margin is not None:
                     return each.id
         margins = {
             c.id: [m for p in self.valid if (m := p.margin(c.id)) is not None]
@@ -121,13 +109,8 @@ class Search:
                 break
         if len(self.turns) == 1:  # is it the only boundary?
             gaps = sorted(pairwise(self.valid), key=lambda pair: pair[0].value - pair[1].value)[:2]
-            self._fly(
-                *(
-                    (a.value + b.value) / 2
-                    for a, b in gaps
-                    if b.value - a.value > 2 * self.tolerance
-                )
-            )
+            wide = [(a.value, b.value) for a, b in gaps if b.value - a.value > 2 * self.tolerance]
+            self._fly(*(sum(each) / 2 for each in wide))
 
     def _next(self) -> float | None:
         if self.turns:
@@ -146,30 +129,22 @@ class Search:
 
     def _narrow(self, a: Sample, b: Sample) -> float | None:
         width, middle = b.value - a.value, (a.value + b.value) / 2
-        if width <= self.tolerance * 1.0001 or any(
-            a.value < each.value < b.value for each in self.samples
-        ):
+        invalid_between = any(a.value < each.value < b.value for each in self.samples)
+        if width <= self.tolerance * 1.0001 or invalid_between:
             return None
         first, second = a.margin(self.guide), b.margin(self.guide)
         if first is None or second is None or first * second >= 0:
             return middle
         # Where the margin crosses zero, but near enough to the middle that halving would still finish.
-        reach = self.tolerance * 2 ** min(
-            self.left - 1, math.ceil(math.log2(width / self.tolerance)) - 0.4
-        )
+        halvings = math.ceil(math.log2(width / self.tolerance))
+        reach = self.tolerance * 2 ** min(self.left - 1, halvings - 0.4)
         slack = max(0.0, min(reach - width / 2, width / 4, width / 2 - self.tolerance * 0.9))
         return max(middle - slack, min(middle + slack, a.value + width * first / (first - second)))
 
     @property
     def failing(self) -> Sample | None:
-        return next(
-            (
-                each
-                for each in (self.turns[0] if self.turns else self.valid)
-                if not each.result.passed
-            ),
-            None,
-        )
+        samples = self.turns[0] if self.turns else self.valid
+        return next((each for each in samples if not each.result.passed), None)
 
     @property
     def doubts(self) -> list[str]:
@@ -196,81 +171,3 @@ class Search:
         )
         unclean = f" The boundary is not clean: {'; '.join(self.doubts)}." if self.doubts else ""
         return f"{head} {sides}, found in {len(self.samples)} flights.{unclean}"
-
-    def save_failing(self, path: Path) -> Path | None:
-        """Beside any file of that name, never over it."""
-        if not (sample := self.failing):
-            return None
-        plan = with_values(self.plan, {self.name: sample.value}, self.plan.seed)
-        note = f"Fails with {self.name} = {sample.value:g} and seed {plan.seed}: {sample.result.reason}"
-        home = (
-            plan.scenario.launch_point
-            if self.name == HEADING and plan.heading is not None
-            else None
-        )
-        text = with_defaults(
-            plan.scenario,
-            plan.params,
-            note,
-            home and {"lat": home.lat, "lon": home.lon, "alt": home.alt, "heading": plan.heading},
-        )
-        names = (path.with_stem(f"{path.stem}-{n}") if n > 1 else path for n in range(1, 10**6))
-        target = next(
-            each for each in names if not each.exists() or each.read_bytes() == text.encode()
-        )
-        target.parent.mkdir(parents=True, exist_ok=True)
-        for name, data in plan.scenario.files.items():
-            if not target.with_name(name).exists():
-                target.with_name(name).write_bytes(data)
-        target.write_text(text, "utf-8")
-        return target
-
-    def to_dict(self) -> dict[str, Any]:
-        boundary = self.turns and {
-            "pass" if each.result.passed else "fail": each.value for each in self.turns[0]
-        }
-        return {
-            "answer": self.answer,
-            "name": self.name,
-            "boundary": boundary or None,
-            "clean": bool(self.turns) and not self.doubts,
-            "doubts": self.doubts,
-            "criterion": self.guide,
-            "flights": [
-                {
-                    "value": each.value,
-                    "verdict": each.result.verdict,
-                    "margin": each.margin(self.guide),
-                    "run_id": each.result.run_id,
-                }
-                for each in self.samples
-            ],
-        }
-
-    def document(self) -> Document:
-        guide = self.guide
-        margins = [each.margin(guide) for each in self.samples]
-        # Deep failures are cut off, or they would flatten the margins near the boundary.
-        scale = max((each for each in margins if each), default=1.0)
-        scale = scale if scale > 0 else max(abs(each or 0) for each in margins)
-
-        def bar(margin: float | None) -> str:
-            length = min(BAR, math.ceil(abs(margin or 0) / scale * BAR))
-            left, right = (length, 0) if (margin or 0) < 0 else (0, length)
-            return "·" * (BAR - left) + "█" * left + "│" + "█" * right
-
-        rows = [
-            (
-                each.result.verdict,
-                f"{each.value:g}",
-                "" if margin is None else f"{margin:+.3g}",
-                bar(margin),
-                each.result.code or "",
-            )
-            for each, margin in zip(self.samples, margins, strict=True)
-        ]
-        blocks: list[Block] = [Table(rows, ("Verdict", self.name, "Margin", guide or "", "Code"))]
-        blocks += [Text(TRAINER_NOTE)] if self.plan.firmware.tier == "trainer" else []
-        return Document(
-            f"Search of {self.name}", "", self.answer, [("Margin against the value", blocks)]
-        )

@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from attrs import Factory, asdict, evolve, frozen
+from attrs import Factory, evolve, frozen
 
-from flightdeck.engine.errors import InputError, nearest
-from flightdeck.engine.evidence.result import read_record
-from flightdeck.engine.files import bundled, read_input, write_json
+from flightdeck.engine.errors import InputError, nearest, refuse_unknown
 from flightdeck.engine.flight.plan import Plan, varied
 from flightdeck.engine.flight.setup import key_of
 from flightdeck.engine.flight.stored import reproduce_command
+from flightdeck.engine.folders import bundled
+from flightdeck.engine.records import read_record, write_record
 from flightdeck.engine.spec.expression import PARAMETER_NAME
 from flightdeck.engine.spec.model import hash_of
-from flightdeck.engine.spec.nodes import parse_yaml
+from flightdeck.engine.spec.nodes import read_yaml
 from flightdeck.engine.spec.ranges import Range, read_ranges
 
 SCHEMA = 1
@@ -54,9 +54,9 @@ class Question:
     limits: dict[str, list[str]] = Factory(dict)
 
 
-@frozen
+@frozen(kw_only=True)
 class Study:
-    schema: int
+    schema: int = SCHEMA
     id: str
     name: str
     scenario: str
@@ -70,7 +70,7 @@ class Study:
 
     def save(self, runs_dir: Path) -> None:
         (runs_dir / FOLDER).mkdir(parents=True, exist_ok=True)
-        write_json(runs_dir / FOLDER / f"{self.id}.json", asdict(self))
+        write_record(runs_dir / FOLDER / f"{self.id}.json", self)
 
 
 def presets() -> dict[str, Path]:
@@ -79,12 +79,15 @@ def presets() -> dict[str, Path]:
     }
 
 
-def preset_ranges(name: str | None, plan: Plan) -> Mapping[str, Range]:
-    if not name:
-        return {}
+def ranges_for(plan: Plan, preset: str | None, given: Mapping[str, Range]) -> dict[str, Range]:
+    """A scenario's own outrank a preset's, and those that are given outrank both."""
+    return {**(_preset(preset, plan) if preset else {}), **plan.scenario.vary, **given}
+
+
+def _preset(name: str, plan: Plan) -> Mapping[str, Range]:
     if not (path := presets().get(name, Path(name))).is_file():
         raise InputError(f"there is no preset '{name}'", nearest(name, presets()))
-    kinds = parse_yaml(read_input(path), path).mapping(["schema", "ardupilot", "px4", "trainer"])
+    kinds = read_yaml(path, ["ardupilot", "px4", "trainer"], SCHEMA).mapping()
     kind = "trainer" if plan.firmware.tier == "trainer" else plan.firmware.autopilot
     if kind not in kinds:
         raise InputError(f"has nothing for {kind}", f"Add ranges under `{kind}:`.", path)
@@ -99,9 +102,8 @@ def with_values(plan: Plan, values: Mapping[str, float], seed: int) -> Plan:
         for name, v in values.items()
         if name not in inputs and PARAMETER_NAME.fullmatch(name)
     }
-    for name in sorted(values.keys() - {*inputs, *params, HEADING}):
-        hint = nearest(name, [*plan.scenario.inputs, HEADING])
-        raise InputError(f"'{name}' is no input of {plan.scenario.id}, and no parameter", hint)
+    problem = f"'{{}}' is no input of {plan.scenario.id}, and no parameter"
+    refuse_unknown(values.keys() - params.keys(), [*plan.scenario.inputs, HEADING], problem)
     heading = plan.heading if HEADING in inputs else values.get(HEADING, plan.heading)
     return evolve(varied(plan, seed, inputs, params), heading=heading)
 
@@ -132,18 +134,23 @@ def plan_study(
         if any(key in each[0].drawn for each in trials.values())
     }
     study = Study(
-        SCHEMA,
-        id_,
-        name,
-        first.scenario.id,
-        first.firmware.name,
-        first.model.name,
-        first.tier,
-        shown,
-        trials,
-        question,
+        id=id_,
+        name=name,
+        scenario=first.scenario.id,
+        firmware=first.firmware.name,
+        model=first.model.name,
+        tier=first.tier,
+        ranges=shown,
+        arms=trials,
+        question=question,
     )
     return study, plans
+
+
+def plan_campaign(
+    plan: Plan, count: int, preset: str | None, given: Mapping[str, Range]
+) -> tuple[Study, list[Plan]]:
+    return plan_study(plan.scenario.id, {"": plan}, ranges_for(plan, preset, given), count)
 
 
 def study_files(runs_dir: Path) -> Sequence[Path]:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import fnmatch
 import glob
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 
 from flightdeck.engine.errors import InputError, nearest
 from flightdeck.engine.evidence.runs import is_run
-from flightdeck.engine.files import bundled
 from flightdeck.engine.flight.vocabulary import VOCABULARY
+from flightdeck.engine.folders import bundled
 from flightdeck.engine.spec.library import yaml_files
 from flightdeck.engine.spec.model import Scenario
 from flightdeck.engine.spec.scripts import read_scenario
@@ -43,34 +43,38 @@ def find_scenarios(words: Iterable[str | Path]) -> list[Path]:
     return [path for word in words for path in _find(str(word))]
 
 
-def _find(word: str) -> Iterator[Path]:
-    path, known, root = Path(word), bundled_scenarios(), bundled("scenarios")
-    usual = {each.stem: each for each in scenarios_in(root)}
+def find_one(word: str | Path) -> Path:
+    first, *others = _find(str(word))
+    if others:
+        raise InputError(f"'{word}' names {len(others) + 1} scenarios", "Name one.")
+    return first
+
+
+def _find(word: str) -> list[Path]:
+    path, known = Path(word), bundled_scenarios()
     if path.is_file():
-        found = [path]
-    elif word in known:
-        found = [known[word]]
-    elif (
-        word
-        and path.is_dir()
-        and (word not in ("all", *(p.parent.name for p in known.values())) or scenarios_in(path))
-    ):
-        found = scenarios_in(path)
-        if not found:
+        return [path]
+    if word in known:
+        return [known[word]]
+    usual = {each.stem: each for each in scenarios_in(bundled("scenarios"))}
+    group = (
+        list(usual.values())
+        if word == "all"
+        else [each for each in known.values() if each.parent.name == word]
+    )
+    if word and path.is_dir():
+        if not (found := scenarios_in(path) or group):
             raise InputError("holds no scenario", "Scenario files end in .yaml or .yml.", path)
-    elif word == "all":
-        found = list(usual.values())
-    else:
-        matches = [Path(each) for each in sorted(glob.glob(word, recursive=True))]  # noqa: PTH207 - takes absolute patterns
-        found = [
-            file for each in matches for file in (scenarios_in(each) if each.is_dir() else [each])
-        ]
-        found = found or [each for each in known.values() if each.parent.name == word]
-        found = found or [usual[name] for name in fnmatch.filter(usual, word)]
-    if not found:
-        beside = [str(each) for each in path.parent.glob("*.y*ml")]
-        raise InputError(f"there is no scenario '{word}'", nearest(word, [*known, *beside]))
-    yield from found
+        return found
+    if found := _globbed(word) or group or [usual[name] for name in fnmatch.filter(usual, word)]:
+        return found
+    beside = [str(each) for each in path.parent.glob("*.y*ml")]
+    raise InputError(f"there is no scenario '{word}'", nearest(word, [*known, *beside]))
+
+
+def _globbed(pattern: str) -> list[Path]:
+    matches = map(Path, sorted(glob.glob(pattern, recursive=True)))  # noqa: PTH207 - takes absolute patterns
+    return [file for each in matches for file in (scenarios_in(each) if each.is_dir() else [each])]
 
 
 def load_scenarios(words: Iterable[str | Path]) -> list[Scenario]:

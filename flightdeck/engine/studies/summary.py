@@ -11,8 +11,8 @@ from typing import Any
 from attrs import asdict, frozen
 
 from flightdeck.engine.evidence.index import Entry
-from flightdeck.engine.evidence.result import Result
-from flightdeck.engine.judge.verdict import EXIT_CODES, overall
+from flightdeck.engine.evidence.result import Result, own_metrics
+from flightdeck.engine.judge.verdict import CANCELLED, VALID_TESTS, overall
 from flightdeck.engine.studies.batch import results_by_key
 from flightdeck.engine.studies.study import Trial
 
@@ -70,18 +70,18 @@ def spreads(samples: Iterable[tuple[str, str, float | None]]) -> dict[str, Sprea
     return {name: Spread(unit, tuple(values)) for name, (unit, values) in found.items()}
 
 
-def judged(results: Iterable[Result]) -> list[Result]:
-    """Only a valid test says anything about the aircraft."""
-    return [each for each in results if each.verdict in ("pass", "fail")]
+def valid_tests(results: Iterable[Result]) -> list[Result]:
+    return [each for each in results if each.verdict in VALID_TESTS]
 
 
 def metrics_of(results: Iterable[Result]) -> dict[str, Spread]:
-    return spreads(
-        (name, m.unit, m.value)
-        for run in judged(results)
-        for name, m in run.metrics.items()
-        if "/" not in name
-    )
+    measured = (pair for run in valid_tests(results) for pair in own_metrics(run).items())
+    return spreads((name, each.unit, each.value) for name, each in measured)
+
+
+def margins_of(results: Iterable[Result]) -> dict[str, Spread]:
+    findings = (each for run in valid_tests(results) for each in run.criteria)
+    return spreads((each.id, each.unit, each.margin) for each in findings if each.judged)
 
 
 class Summary:
@@ -96,18 +96,13 @@ class Summary:
         broken = Counter(
             each.key
             for each in entries
-            if each.category == "infrastructure" and each.code != "cancelled"
+            if each.category == "infrastructure" and each.code != CANCELLED
         )
         self.broken = {each.seed: broken[each.key] for each in trials if broken[each.key]}
         """How many attempts at each seed ended in an infrastructure error."""
         self.counts = dict(Counter(each.verdict for each in self.results))
         self.metrics = metrics_of(self.results)
-        self.margins = spreads(
-            (each.id, each.unit, each.margin)
-            for run in judged(self.results)
-            for each in run.criteria
-            if each.outcome != "not_judged"
-        )
+        self.margins = margins_of(self.results)
 
     @property
     def clean_pass_rate(self) -> float | None:
@@ -135,10 +130,6 @@ class Summary:
         """A campaign that lacks runs never passes."""
         unflown = ["error" if seed in self.broken else "invalid" for seed in self.missing]
         return overall([*self.counts, *unflown])
-
-    @property
-    def exit_code(self) -> int:
-        return EXIT_CODES[self.verdict]
 
     def to_dict(self) -> dict[str, Any]:
         worst = self.worst

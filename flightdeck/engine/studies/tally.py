@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import time
-from collections import Counter
 from collections.abc import Sequence
 
 from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.studies.executor import Watcher
+from flightdeck.engine.words import counted
 
 
 class Tally(Watcher):
@@ -41,10 +41,6 @@ class Tally(Watcher):
         )
 
     def __str__(self) -> str:
-        counts = [
-            f"{count} {verdict}" for verdict, count in Counter(list(self.verdicts.values())).items()
-        ]
-        counts += [f"{self.retries} retried"] if self.retries else []
-        return f"{self.done}/{len(self.names)}  " + ", ".join(
-            filter(None, [*counts, self.estimate])
-        )
+        retried = f"{self.retries} retried" if self.retries else ""
+        parts = [counted(list(self.verdicts.values())), retried, self.estimate]
+        return f"{self.done}/{len(self.names)}  {', '.join(filter(None, parts))}"

@@ -16,8 +16,8 @@ from flightdeck.engine.spec.missionfile import is_mission, parse_mission
 from flightdeck.engine.spec.model import Scenario, hash_of
 from flightdeck.engine.spec.paramfile import read_params
 from flightdeck.engine.spec.scripts import read_procedure, read_scenario
+from flightdeck.engine.spec.streams import stream_warnings
 from flightdeck.engine.studies.experiment import read_experiment
-from flightdeck.engine.studies.planning import warnings_of
 
 _YAML_KEY = re.compile(r"""^\s*(- |[{]|["']?\w+["']?\s*:)""", re.MULTILINE)
 
@@ -34,40 +34,29 @@ class Checked:
 
 def check_file(path: Path, settings: Settings) -> Checked:
     data = read_input(path)
-    text = to_text(data)
-    content = re.sub(r"#.*", "", text)
-    if not content.strip():
+    content = re.sub(r"#.*", "", to_text(data)).strip()
+
+    def checked(kind: str, meaning: object, summary: str, *warnings: str) -> Checked:
+        return Checked(str(path), kind, path.stem, hash_of(meaning), summary, warnings)
+
+    def has_key(name: str) -> bool:
+        return bool(re.search(rf"^{name}\s*:", content, re.MULTILINE))
+
+    if not content:
         raise InputError("is empty", "Save it again, with its content.", path)
-    if is_mission(data) or (
-        path.suffix.lower() in (".plan", ".waypoints") and content.lstrip()[:1] == "{"
-    ):
+    if is_mission(data) or (path.suffix.lower() in (".plan", ".waypoints") and content[0] == "{"):
         mission = parse_mission(data, path, set(VOCABULARY.commands.values()))
-        return Checked(str(path), "mission", path.stem, hash_of(mission), mission.contents)
+        return checked("mission", mission, mission.contents)
     if not _YAML_KEY.search(content) and re.search(r"\w[\s,;=\"]+[-+.\d]", content):
         if not (values := read_params(path)):
             raise InputError("holds no parameter", "Write one name and value on each line.", path)
-        return Checked(
-            str(path), "parameters", path.stem, hash_of(values), f"{len(values)} parameters"
-        )
-    if re.search(r"^arms\s*:", content, re.MULTILINE):
+        return checked("parameters", values, f"{len(values)} parameters")
+    if has_key("arms"):
         experiment = read_experiment(path)
-        return Checked(
-            str(path),
-            "experiment",
-            path.stem,
-            hash_of(evolve(experiment, name="")),
-            f"{len(experiment.arms)} arms",
-        )
-    is_procedure = re.search(r"^role\s*:", content, re.MULTILINE)
-    script = (read_procedure if is_procedure else read_scenario)(path, VOCABULARY)
+        return checked("experiment", evolve(experiment, name=""), f"{len(experiment.arms)} arms")
+    script = (read_procedure if has_key("role") else read_scenario)(path, VOCABULARY)
     load_library(settings).reachable(script, VOCABULARY)
-    warnings = tuple(warnings_of(script)) if isinstance(script, Scenario) else ()
     summary = f"{len(script.steps)} steps, {len(script.criteria)} criteria"
-    return Checked(
-        str(path),
-        "procedure" if is_procedure else "scenario",
-        script.id,
-        script.hash,
-        summary,
-        warnings,
-    )
+    if isinstance(script, Scenario):
+        return checked("scenario", script, summary, *stream_warnings(script, VOCABULARY))
+    return checked("procedure", script, summary)

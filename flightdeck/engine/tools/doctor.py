@@ -25,13 +25,15 @@ from flightdeck.engine.firmware.profile import PARTS, State, agreements, read_pr
 from flightdeck.engine.firmware.recipes import targets_of
 from flightdeck.engine.flight.environment import machine_state
 from flightdeck.engine.flight.plan import firmware_choices
-from flightdeck.engine.settings import Settings, data_dir, load_settings
+from flightdeck.engine.folders import data_dir
+from flightdeck.engine.link.mavproxy import MAVPROXY_FIX, find_mavproxy
+from flightdeck.engine.settings import Settings, load_settings
 from flightdeck.engine.simulators.gazebo import install
 from flightdeck.engine.simulators.lockstep import why_no_gate
+from flightdeck.engine.words import command_line
 
 OK, WARNING, PROBLEM = "ok", "warning", "problem"
 ENOUGH_BYTES = 500e6
-MAVPROXY_FIX = "pipx install MAVProxy"
 
 
 @frozen
@@ -48,7 +50,6 @@ def examine(**flags: object) -> list[Check]:
         settings, checks = load_settings(**flags), []
     except FlightdeckError as error:
         settings, checks = Settings(), [Check("settings", PROBLEM, str(error))]
-    why = why_no_gate()
     return [
         Check("python", OK, f"{sys.version.split()[0]} at {sys.executable}"),
         *_packages(),
@@ -57,21 +58,27 @@ def examine(**flags: object) -> list[Check]:
             "runs folder", settings.runs_dir, 'export FLIGHTDECK_RUNS_DIR="$HOME/flightdeck-runs"'
         ),
         _folder("data folder", data_dir(), 'export XDG_DATA_HOME="$HOME/flightdeck-data"'),
-        Check("lockstep gate", WARNING, f"{why}; ArduPilot flies on TCP, and does not repeat")
-        if why
-        else Check("lockstep gate", OK, "this kernel holds SITL's clock for an unread record"),
+        _lockstep(),
         *_firmware(settings),
         *_gazebo(settings),
         *_profile(settings),
-        Check("mavproxy", OK, found)
-        if (found := shutil.which("mavproxy.py"))
-        else Check(
-            "mavproxy",
-            WARNING,
-            "not on PATH; only the cockpit's MAVProxy pane needs it",
-            MAVPROXY_FIX,
-        ),
+        _mavproxy(),
     ]
+
+
+def _lockstep() -> Check:
+    if why := why_no_gate():
+        return Check(
+            "lockstep gate", WARNING, f"{why}; ArduPilot flies on TCP, and does not repeat"
+        )
+    return Check("lockstep gate", OK, "this kernel holds SITL's clock for an unread record")
+
+
+def _mavproxy() -> Check:
+    if found := find_mavproxy():
+        return Check("mavproxy", OK, found)
+    detail = "not on PATH; only the cockpit's MAVProxy pane needs it"
+    return Check("mavproxy", WARNING, detail, MAVPROXY_FIX)
 
 
 def this_machine(settings: Settings) -> dict[str, State]:
@@ -84,9 +91,8 @@ def _profile(settings: Settings) -> Iterator[Check]:
     if settings.profile:
         profile = read_profile(settings.profile)
         for each in agreements(profile, this_machine(settings), profile.pins):
-            detail = (
-                each.problem or f"{each.found}{', with changes that it allows' * bool(each.dirty)}"
-            )
+            allowed = ", with changes that it allows" if each.dirty else ""
+            detail = each.problem or f"{each.found}{allowed}"
             yield Check(f"profile {each.part}", PROBLEM if each.problem else OK, detail)
 
 
@@ -134,7 +140,8 @@ def examine_checkout(
             if build and not lacking:
                 folder = builder.build(head.id, build).required("HEAD")
                 built = builds_at(folder, f"{target} at {head.short}")[target]
-                yield from [_runs(built, "")] if built.tier != "trainer" else []
+                if built.tier != "trainer":
+                    yield _runs(built, "")
     except FlightdeckError as error:
         yield Check(
             "checkout", PROBLEM, str(error).partition("\n")[0], error.remedy.removeprefix("Run: ")
@@ -193,7 +200,7 @@ def _firmware(settings: Settings) -> Iterator[Check]:
             "flightdeck firmware get copter",
         )
     for name in dict.fromkeys([*known, *filter(None, [settings.firmware])]):
-        remove = shlex.join(["flightdeck", "firmware", "remove", name]) if name in known else ""
+        remove = command_line("firmware", "remove", name) if name in known else ""
         try:
             yield from (
                 _runs(each, remove)
@@ -202,11 +209,8 @@ def _firmware(settings: Settings) -> Iterator[Check]:
             )
         except FlightdeckError as error:
             path = known.get(name, Path(name))
-            fix = (
-                shlex.join(["chmod", "+x", str(path)])
-                if error.problem == "is not executable"
-                else remove
-            )
+            inert = path.is_file() and not os.access(path, os.X_OK)
+            fix = shlex.join(["chmod", "+x", str(path)]) if inert else remove
             yield Check(f"firmware {name}", PROBLEM, str(error).split("\n")[0], fix)
 
 

@@ -1,4 +1,4 @@
-"""Turns a logged flight into a scenario, and measures how closely that scenario flies it."""
+"""Turns a logged flight into a scenario."""
 
 from __future__ import annotations
 
@@ -10,17 +10,16 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from attrs import frozen
 
 from flightdeck.engine.autopilots.modes import MODES
 from flightdeck.engine.errors import InputError
-from flightdeck.engine.evidence.result import Result, read_flight
 from flightdeck.engine.link.parameters import same
 from flightdeck.engine.logs.inputs import mission_of, sticks_of
 from flightdeck.engine.logs.reading import read_log
-from flightdeck.engine.logs.recording import Recording, Series, Span
-from flightdeck.engine.logs.run import read_run_logs
-from flightdeck.engine.spec.writing import scenario_text
+from flightdeck.engine.logs.recording import Series, Span
+from flightdeck.engine.spec.expression import PARAMETER_NAME
+from flightdeck.engine.spec.wplfile import wpl_text
+from flightdeck.engine.spec.writing import WrittenStep, scenario_text
 
 BEHAVIOUR = re.compile(
     r"(Q_)?(WPNAV|WP|LOIT|PILOT|PHLD|RTL|LAND|CIRCLE|ACRO|FS|TKOFF|AIRSPEED|FBWB|NAVL1|SIM_WIND|NAV)_|"
@@ -34,8 +33,6 @@ NOTICEABLE = 0.01
 LEAD = 0.1
 """A step acts one round of telemetry before a log can show it."""
 
-Step = dict[str, Any]
-
 
 class Reconstruction:
     def __init__(self, path: Path, mission_name: str, without: Collection[str] = ()) -> None:
@@ -48,10 +45,9 @@ class Reconstruction:
         log = self.log
         autopilot, vehicle, _ = log.identity
         if (autopilot, vehicle) not in MODES:
+            what = f"a {vehicle or 'vehicle'} on {autopilot or 'an unknown autopilot'}"
             raise InputError(
-                f"is of a {vehicle or 'vehicle'} on {autopilot or 'an unknown autopilot'}, which flightdeck cannot fly",
-                "Give another log.",
-                path,
+                f"is of {what}, which flightdeck cannot fly", "Give another log.", path
             )
         if not (flights := log.spans_of("armed")):
             raise InputError("holds no armed flight", "Give the log of a flight.", path)
@@ -69,14 +65,8 @@ class Reconstruction:
             "steps": list(self._steps()),
         }
         self.unrecovered = list(dict.fromkeys(self.unrecovered))
-        self.text = scenario_text(
-            keys,
-            [
-                "Made from a log. Add criteria under `expect:`.",
-                "Not recovered:",
-                *(f"- {each}" for each in self.unrecovered),
-            ],
-        )
+        comments = ["Made from a log. Add criteria under `expect:`.", "Not recovered:"]
+        self.text = scenario_text(keys, [*comments, *(f"- {each}" for each in self.unrecovered)])
 
     def _at(self, name: str, moment: float) -> float:
         series = self.log.series(name).known()
@@ -104,35 +94,29 @@ class Reconstruction:
             name: int(value) if value.is_integer() else value
             for name, value in sorted(at_arming.items())
             if BEHAVIOUR.match(name)
-            and re.fullmatch(r"[A-Z0-9_]{1,16}", name)
+            and PARAMETER_NAME.fullmatch(name)
             and abs(value) < 1e9
             and not same(value, log.defaults.get(name, np.nan))
         }
         if dropped := sorted(chosen.keys() & set(without)):
             self.unrecovered.append(f"Parameters that this firmware lacks: {', '.join(dropped)}.")
-        if late := {
-            n
-            for at, n, _ in log.param_changes
-            if self.span.start < at < self.span.end
-            and np.ptp(log.param(n).v)
-            and not n.startswith("STAT_")
-        }:
-            self.unrecovered.append(
-                f"Parameters that changed in flight: {', '.join(sorted(late))}."
-            )
+        if late := self._changed_in_flight():
+            self.unrecovered.append(f"Parameters that changed in flight: {', '.join(late)}.")
         return {name: value for name, value in chosen.items() if name not in without}
 
-    def _steps(self) -> Iterator[Step]:
+    def _changed_in_flight(self) -> list[str]:
+        log, (start, end) = self.log, self.span
+        logged = {name for at, name, _ in log.param_changes if start < at < end}
+        return sorted(
+            each for each in logged if np.ptp(log.param(each).v) and not each.startswith("STAT_")
+        )
+
+    def _steps(self) -> Iterator[WrittenStep]:
         start, end = self.span
-        first = [name for at, name in self.log.modes if at <= start + LEAD][-1:] or [
-            name for _, name in self.log.modes[:1]
-        ]
-        changes = [
-            *((start, name) for name in first),
-            *((at, n) for at, n in self.log.modes if start + LEAD < at < end),
-        ]
-        if not changes:
+        if not (modes := self.log.modes):
             raise InputError("holds no flight mode", "Give a log that has them.", self.path)
+        first = next((name for at, name in reversed(modes) if at <= start + LEAD), modes[0][1])
+        changes = [(start, first), *((at, name) for at, name in modes if start + LEAD < at < end)]
         if self._at("alt", start) > 3:
             self.unrecovered.append(
                 "The start: the log begins in the air, and the scenario on the ground."
@@ -144,36 +128,37 @@ class Reconstruction:
     def _time(self, moment: float) -> float:
         return round(max(0.0, moment - self.span.start - LEAD), 1)
 
-    def _segment(self, mode: str, span: Span, arms: bool) -> Iterator[Step]:
-        modes = self.log.mode_table
+    def _gained(self, name: str, start: float, end: float) -> float:
+        return self._at(name, end) - self._at(name, start)
+
+    def _segment(self, mode: str, span: Span, arms: bool) -> Iterator[WrittenStep]:
+        """The steps for a stretch in one mode. With `arms`, it is the first."""
+        modes, origin = self.log.mode_table, self.span.start
         when = {} if arms else {"at": self._time(span.start)}
-        north, east, alt = (
-            round(self._at(name, span.end) - self._at(name, self.span.start), 1)
+        goal = {
+            name: round(self._gained(name, origin, span.end), 1)
             for name in ("north", "east", "alt")
-        )
-        grounded = not self._at("alt", span.start) - self._at("alt", self.span.start) > 1
-        steered = mode in (modes.guided, "TAKEOFF") or (
-            modes.matching("hold") == modes.matching(mode) and self.log.format == "ulog"
-        )
+        }
+        grounded = not self._gained("alt", origin, span.start) > 1
+        px4_holds = self.log.format == "ulog" and modes.matching("hold") == modes.matching(mode)
+        steered = mode in (modes.guided, "TAKEOFF") or px4_holds
+        takes_off = steered and grounded and goal["alt"] > 1
         if mode not in modes.numbers:
             self.unrecovered.append(f"The mode {mode}, which flightdeck does not know.")
-        elif steered and grounded and alt > 1:
+        elif takes_off:
             yield {"takeoff": self._first_level(span), **when}
         elif mode == modes.name_of(modes.matching("mission")[0]) and not self.mission_text:
             yield from self._mission(when, arms)
             return
         else:
             yield {"mode": mode, **when}
-        if arms and not (steered and grounded and alt > 1):
+        if arms and not takes_off:
             yield {"arm": {}}
-        moved = math.hypot(
-            *(self._at(name, span.end) - self._at(name, span.start) for name in ("north", "east"))
-        )
-        if steered and moved > 2:
+        if steered and math.hypot(self._gained("north", *span), self._gained("east", *span)) > 2:
             self.unrecovered.append(
                 f"Targets sent in {mode}: the aircraft is sent straight to where that stretch ended."
             )
-            yield {"goto": {"north": north, "east": east, "alt": alt}}
+            yield {"goto": goal}
         if mode in modes.piloted.split():
             yield from self._sticks(span)
 
@@ -184,32 +169,16 @@ class Reconstruction:
         level = (height > 1) & (np.abs(alt.at(alt.t + 1) - alt.v) < 0.15)
         return round(float(height[level.argmax()] if level.any() else height[-1]), 1)
 
-    def _mission(self, when: Step, arms: bool) -> Iterator[Step]:
-        if not (items := mission_of(self.log)):
-            self.unrecovered.append("The mission: the log does not hold all of its items.")
-            yield from [{"arm": {}}] if arms else []
+    def _mission(self, when: WrittenStep, arms: bool) -> Iterator[WrittenStep]:
+        if items := mission_of(self.log):
+            self.mission_text = wpl_text(items)
+            yield {"mission": self.mission_name, "wait": False, **when}
             return
-        rows = (
-            "\t".join(
-                f"{each:.10g}"
-                for each in (
-                    seq,
-                    seq == 0,
-                    item.frame if seq else 0,
-                    item.command,
-                    *item.params,
-                    item.lat,
-                    item.lon,
-                    item.alt,
-                    1,
-                )
-            )
-            for seq, item in enumerate(items)
-        )
-        self.mission_text = "\n".join(["QGC WPL 110", *rows]) + "\n"
-        yield {"mission": self.mission_name, "wait": False, **when}
+        self.unrecovered.append("The mission: the log does not hold all of its items.")
+        if arms:
+            yield {"arm": {}}
 
-    def _sticks(self, span: Span) -> Iterator[Step]:
+    def _sticks(self, span: Span) -> Iterator[WrittenStep]:
         if not self.sticks:
             self.unrecovered.append("The sticks: the log does not hold them.")
             return
@@ -223,53 +192,9 @@ class Reconstruction:
             }
             if not held or any(abs(now[axis] - held[axis]) > NOTICEABLE for axis in now):
                 held = now
-                yield {
-                    "sticks": {
-                        axis: value for axis, value in now.items() if value or axis == "throttle"
-                    },
-                    "at": self._time(float(begin)),
-                }
+                moved = {axis: value for axis, value in now.items() if value or axis == "throttle"}
+                yield {"sticks": moved, "at": self._time(float(begin))}
 
 
 def _held(series: Series, moments: Any) -> Any:
     return series.at(np.maximum(moments, series.t[0]))
-
-
-@frozen
-class Distance:
-    mean: float
-    largest: float
-    seconds: float
-    """How much of the logged flight the two have in common."""
-
-
-def distance_between(reconstruction: Reconstruction, result: Result) -> Distance | None:
-    """In three dimensions, at equal times since arming, each measured from where it armed."""
-    folder = Path(result.path)
-    record = read_flight(folder)
-    logs = read_run_logs(folder, record.home, record.vehicle)
-    flown = logs.own or logs.telemetry
-    if not (armed := flown.spans_of("armed")):
-        return None
-    seconds = min(
-        reconstruction.span.end - reconstruction.span.start, flown.span.end - armed[0].start
-    )
-    times = np.arange(0, seconds, 0.1)
-    gaps = np.linalg.norm(
-        _track(reconstruction.log, reconstruction.span.start + times)
-        - _track(flown, armed[0].start + times),
-        axis=0,
-    )
-    return (
-        Distance(float(gaps.mean()), float(gaps.max()), seconds)
-        if len(gaps) and np.isfinite(gaps).all()
-        else None
-    )
-
-
-def _track(log: Recording, times: Any) -> Any:
-    known = (log.series(name).known() for name in ("north", "east", "alt"))
-    track = np.array(
-        [np.interp(times, each.t, each.v) if len(each) else times * np.nan for each in known]
-    )
-    return track - track[:, :1]

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from flightdeck.engine.autopilots.faults import FAULTS
-from flightdeck.engine.autopilots.modes import MODES
+from flightdeck.engine.autopilots.modes import COPTER, MODES
 from flightdeck.engine.autopilots.vehicle import CAPABILITIES
 from flightdeck.engine.flight.startup import PRECONDITIONS
 from flightdeck.engine.flight.vocabulary import VOCABULARY
@@ -26,7 +26,8 @@ def _arguments(arguments: Sequence[Argument]) -> str:
     def item(each: Argument) -> str:
         default = "" if each.default is None else f"default {str(each.default).lower()}"
         choices = " or ".join(each.choices) if len(each.choices) < 5 else ""
-        facts = ", ".join(filter(None, [each.unit, choices, "required" * each.required, default]))
+        required = "required" if each.required else ""
+        facts = ", ".join(filter(None, [each.unit, choices, required, default]))
         return f"\n  - `{each.name}`{f' ({facts})' if facts else ''}: {each.doc}"
 
     return "".join(map(item, arguments))
@@ -50,67 +51,58 @@ def _faults() -> Iterator[str]:
         yield f"- **`{fault.name}`**: {fault.doc}{_arguments(fault.own_arguments)}{''.join(ways)}"
 
 
+def _signals() -> Iterator[Sequence[str]]:
+    for name, signal in SIGNALS.items():
+        if not name.startswith("true."):
+            truth = f"`true.{name}`" if f"true.{name}" in SIGNALS else ""
+            yield f"`{name}`", signal.unit, signal.doc, truth
+
+
+def _metrics() -> Iterator[Sequence[str]]:
+    for name, metric in METRICS.items():
+        only = f" Only {', '.join(metric.vehicles)}." if metric.vehicles else ""
+        yield f"`{name}`", metric.unit, ", ".join(metric.over), metric.doc + only
+
+
+def _modes() -> str:
+    portable = list(COPTER.portable)
+    rows = (
+        (" ".join(key), *(table.portable[name] for name in portable))
+        for key, table in MODES.items()
+    )
+    return _table(", ".join(["Vehicle", *portable]), rows)
+
+
+def _meanings(docs: Mapping[str, str]) -> str:
+    return _table("Name, Meaning", ((f"`{name}`", doc) for name, doc in docs.items()))
+
+
+def _settings() -> Iterator[Sequence[object]]:
+    in_words = {"speed": "max", "firmware_manifest": "ArduPilot's"}
+    for name, each in SETTINGS.items():
+        yield f"`{name}`", in_words.get(name, each.default or ""), each.metadata["doc"]
+
+
 def reference() -> str:
-    portable = list(next(iter(MODES.values())).portable)
-    signals = [each for name, each in SIGNALS.items() if not name.startswith("true.")]
     parts = {
-        "Steps": "The first argument is the main one, so `hold: 10s` is `hold: {for: 10s}`. The default timeout counts "
-        "on top of the step's `for`.\n\n" + _steps(VOCABULARY.steps.values()),
-        "Mission items": _steps(LEGS.values()),
-        "Faults": "The first mechanism that the firmware has is the default.\n\n"
-        + "\n".join(_faults()),
-        "Signals": _table(
-            "Signal, Unit, Meaning, Truth",
-            (
-                (
-                    f"`{s.name}`",
-                    s.unit,
-                    s.doc,
-                    f"`true.{s.name}`" if f"true.{s.name}" in SIGNALS else "",
-                )
-                for s in signals
-            ),
-        ),
-        "Metrics": _table(
-            "Metric, Unit, Of, Meaning",
-            (
-                (
-                    f"`{m.name}`",
-                    m.unit,
-                    ", ".join(m.over),
-                    m.doc + (f" Only {', '.join(m.vehicles)}." if m.vehicles else ""),
-                )
-                for m in METRICS.values()
-            ),
-        ),
-        "Portable modes": "Each commands the first mode, and matches any.\n\n"
-        + _table(
-            "Vehicle, " + ", ".join(portable),
-            (
-                (" ".join(key), *(table.portable[name] for name in portable))
-                for key, table in MODES.items()
-            ),
-        ),
-        "Capabilities": _table(
-            "Name, Meaning", ((f"`{name}`", doc) for name, doc in CAPABILITIES.items())
-        ),
-        "Preconditions": _table(
-            "Name, Meaning", ((f"`{name}`", doc) for name, doc in PRECONDITIONS.items())
-        ),
-        "Settings": _table(
-            "Name, Default, Meaning",
-            (
-                (
-                    f"`{name}`",
-                    str(each.default or "")
-                    .replace("inf", "max")
-                    .partition("://")[0]
-                    .replace("https", "ArduPilot's"),
-                    each.metadata["doc"],
-                )
-                for name, each in SETTINGS.items()
-            ),
-        ),
+        "Steps": [
+            "The first argument is the main one, so `hold: 10s` is `hold: {for: 10s}`. "
+            "The default timeout counts on top of the step's `for`.",
+            _steps(VOCABULARY.steps.values()),
+        ],
+        "Mission items": [_steps(LEGS.values())],
+        "Faults": [
+            "The first mechanism that the firmware has is the default.",
+            "\n".join(_faults()),
+        ],
+        "Signals": [_table("Signal, Unit, Meaning, Truth", _signals())],
+        "Metrics": [_table("Metric, Unit, Of, Meaning", _metrics())],
+        "Portable modes": ["Each commands the first mode, and matches any.", _modes()],
+        "Capabilities": [_meanings(CAPABILITIES)],
+        "Preconditions": [_meanings(PRECONDITIONS)],
+        "Settings": [_table("Name, Default, Meaning", _settings())],
     }
-    head = "# Reference\n\n`flightdeck schema --reference` prints this page.\n"
-    return head + "".join(f"\n## {title}\n\n{text}\n" for title, text in parts.items())
+    paragraphs = ["# Reference", "`flightdeck schema --reference` prints this page."]
+    for title, texts in parts.items():
+        paragraphs += [f"## {title}", *texts]
+    return "\n\n".join(paragraphs) + "\n"

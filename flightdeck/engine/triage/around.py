@@ -1,16 +1,8 @@
-"""What an investigation records around its culprit, and how each part reads in a report."""
+"""What an investigation records around its culprit: impact, line coverage, fixes, explanations."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import groupby
-
 from attrs import Factory, frozen
-
-from flightdeck.engine.reports.document import Block, Bullets, Diff, Heading, Table, Text
-
-MOST_ROWS = 40
 
 
 @frozen
@@ -24,12 +16,6 @@ class Parameter:
     how: str = ""
     """How the diff touches it."""
 
-    @property
-    def documented(self) -> str:
-        listed = [f"{value}: {means}" for value, means in self.values.items()]
-        listed += [f"bit {bit}: {means}" for bit, means in self.bits.items()]
-        return "; ".join(listed or [" to ".join(f"{each:g}" for each in self.range)])
-
 
 @frozen
 class Extra:
@@ -41,7 +27,7 @@ class Extra:
     params: dict[str, float] = Factory(dict)
 
 
-@frozen
+@frozen(kw_only=True)
 class Impact:
     target: str
     files: list[str]
@@ -53,36 +39,6 @@ class Impact:
     plan: list[Extra]
     left_out: int
     """Further flights that the plan has no room for."""
-
-    @property
-    def answer(self) -> str:
-        return (
-            f"{self.target}: {len(self.classes)} classes, {len(self.modes)} modes ({len(self.unflown_modes)} unflown), "
-            f"{len(self.parameters)} parameters ({len(self.default_parameters)} left at default)."
-        )
-
-    def blocks(self, plan: bool = True) -> Iterator[Block]:
-        yield Heading(self.answer)
-        for title, names in (
-            ("Classes", self.classes),
-            ("Modes", self.modes),
-            ("No scenario flies", self.unflown_modes),
-        ):
-            yield from [Text(f"{title}: {', '.join(names)}.")] * bool(names)
-        rows = [
-            (
-                p.name,
-                "at default" if p.name in self.default_parameters else "varied",
-                p.how,
-                p.documented[:200],
-            )
-            for p in self.parameters
-        ]
-        yield Table(rows, ("Parameter", "In the suite", "Touched", "Documented"))
-        if plan:
-            more = f", and {self.left_out} more that are left out" * bool(self.left_out)
-            yield Text(f"{len(self.plan)} extra flights{more}.")
-            yield Bullets([each.name for each in self.plan])
 
 
 @frozen
@@ -106,48 +62,6 @@ class LineCoverage:
     silent: list[str]
     """Scenarios that left no counts."""
 
-    @property
-    def counts(self) -> Counter[str]:
-        counts = Counter[str](dict.fromkeys(("run", "not run", "not built"), 0))
-        for each in self.stretches:
-            counts[each.status] += each.count
-        return counts
-
-    @property
-    def answer(self) -> str:
-        run, idle, absent = self.counts.values()
-        share = f" ({run / (run + idle):.0%})" if run + idle else ""
-        return (
-            f"{self.target}: {self.flown} scenarios ran {run} of the {run + idle} changed lines that are built{share}. "
-            f"{absent} more are not built."
-        )
-
-    def blocks(self) -> Iterator[Block]:
-        yield Heading(self.answer)
-        yield from [Text(f"These left no counts: {', '.join(self.silent)}.")] * bool(self.silent)
-        rows = []
-        for file, group in groupby(self.stretches, key=lambda each: each.file):
-            counts = LineCoverage("", stretches := list(group), 0, []).counts
-            rows.append(
-                (
-                    file,
-                    *counts.values(),
-                    _some(sorted({name for s in stretches for name in s.scenarios})),
-                )
-            )
-        rows.sort(key=lambda row: (-int(row[2]), -int(row[1])))
-        columns = ("File", "Run", "Not run", "Not built", "Run by")
-        yield Table(rows[:MOST_ROWS], columns)
-        yield Table(rows[MOST_ROWS:], columns, f"{len(rows) - MOST_ROWS} more files")
-        lines = [
-            (s.status, f"{s.file}:{s.first}-{s.last}", _some(s.scenarios)) for s in self.stretches
-        ]
-        yield Table(lines, ("Status", "Lines", "Run by"), "Line by line")
-
-
-def _some(names: Sequence[str]) -> str:
-    return ", ".join(names[:3]) + f" and {len(names) - 3} more" * (len(names) > 3)
-
 
 @frozen
 class Fix:
@@ -160,15 +74,6 @@ class Fix:
     patch: str = ""
 
 
-def fix_blocks(fixes: Sequence[Fix]) -> Iterator[Block]:
-    if fixes:
-        yield Table(
-            [(each.outcome, each.name, each.why) for each in fixes], ("Outcome", "Candidate", "Why")
-        )
-    for each in fixes:
-        yield from (Heading(each.name), Diff(each.patch)) if each.outcome == "fixes" else ()
-
-
 @frozen
 class Explanation:
     model: str
@@ -176,10 +81,3 @@ class Explanation:
     """With each quotation that is not in the evidence marked."""
     unverified: list[str]
     cut_off: bool
-
-    def blocks(self) -> Iterator[Block]:
-        yield Text(
-            f"Written by the language model {self.model} from the evidence alone. It decides nothing."
-        )
-        yield from (Text(each) for each in self.text.split("\n") if each.strip())
-        yield from [Text("The reply was cut off.")] * self.cut_off

@@ -49,13 +49,13 @@ class Assistant:
         self.key = os.environ.get(self.variable, "").strip()
         address = urllib.parse.urlsplit(self.url)
         self.local = address.hostname in ("localhost", "127.0.0.1", "::1")
-        if address.scheme not in ("https", *["http"] * (self.local or not self.key)):
+        may_be_plain = self.local or not self.key
+        if address.scheme != "https" and not (address.scheme == "http" and may_be_plain):
             raise InputError(
                 f"assistant_url cannot be {self.url}", "Use https, so that the key stays secret."
             )
-        if not (self.key.isascii() and self.key.isprintable()) or not (
-            self.key or settings.assistant_url
-        ):
+        garbled = not (self.key.isascii() and self.key.isprintable())
+        if garbled or not (self.key or settings.assistant_url):
             raise InputError(f"{self.variable} holds no key", "Export it. Keys are never stored.")
 
     def _request(self, system: str, question: str) -> urllib.request.Request:
@@ -67,16 +67,14 @@ class Assistant:
             path, headers = "messages", {"x-api-key": self.key, "anthropic-version": "2023-06-01"}
             body |= {"system": system, "max_tokens": MOST_TOKENS}
         else:
-            path, headers = (
-                "chat/completions",
-                {"Authorization": f"Bearer {self.key}"} if self.key else {},
-            )
+            path = "chat/completions"
+            headers = {"Authorization": f"Bearer {self.key}"} if self.key else {}
             body["messages"].insert(0, {"role": "system", "content": system})
         headers["Content-Type"] = "application/json"
         return urllib.request.Request(f"{self.url}/{path}", json.dumps(body).encode(), headers)
 
     def ask(self, system: str, question: str) -> Reply:
-        direct = [urllib.request.ProxyHandler({})] * self.local
+        direct = [urllib.request.ProxyHandler({})] if self.local else []
         opener = urllib.request.build_opener(_StayPut, *direct)
         for attempt in range(1, ATTEMPTS + 1):
             wait = 2.0 ** (attempt - 1)
@@ -115,10 +113,8 @@ class Assistant:
                 text = "".join(each["text"] for each in answer["content"] if each["type"] == "text")
                 ending = answer["stop_reason"]
             else:
-                text, ending = (
-                    answer["choices"][0]["message"]["content"] or "",
-                    answer["choices"][0]["finish_reason"],
-                )
+                choice = answer["choices"][0]
+                text, ending = choice["message"]["content"] or "", choice["finish_reason"]
             text = text.strip()
         except (ValueError, LookupError, TypeError, AttributeError):
             raise FlightdeckError(

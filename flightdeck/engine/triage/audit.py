@@ -13,7 +13,8 @@ from flightdeck.engine.files import read_input, to_text
 from flightdeck.engine.firmware.git import Commit, Repo
 from flightdeck.engine.firmware.recipes import RECIPES, targets_of
 from flightdeck.engine.reports.document import Document, Table, Text
-from flightdeck.engine.triage.source import hunks
+from flightdeck.engine.triage.source import Hunk, hunks
+from flightdeck.engine.words import counted
 
 CAVEAT = (
     "Carrying the old code is not the same as being affected: your vehicles, parameters or build may never reach it. "
@@ -63,6 +64,16 @@ def _squeezed(lines: Sequence[str]) -> str:
     return "\n".join(["", *filter(None, ("".join(each.split()) for each in lines)), ""])
 
 
+def _form_of(hunk: Hunk, ours: str) -> str:
+    """How the fork's file reads at this place: `old`, `new` or `other`."""
+    lines = hunk.text.split("\n")
+    old, new = (_squeezed([each[1:] for each in lines if each[:1] in (" ", sign)]) for sign in "-+")
+    if not (present := [each for each in (new, old) if each.strip() and each in ours]):
+        return "other"
+    # Where one form holds the other, as at the end of a file, the longer one tells.
+    return "new" if max(present, key=len) == new else "old"
+
+
 def _status(fork: Repo, tip: Commit, upstream: Repo, fix: Commit) -> tuple[str, str]:
     changed = upstream.changed(fix.parents[0], fix.id)
     rules = [RECIPES[each].matters() for each in targets_of(fork, tip.id)]
@@ -71,17 +82,10 @@ def _status(fork: Repo, tip: Commit, upstream: Repo, fix: Commit) -> tuple[str, 
     found = Counter[str]()
     for path, changes in hunks(upstream, fix.parents[0], fix.id, paths, context=2).items():
         ours = _squeezed(fork.read(tip.id, path).split("\n"))
-        for hunk in changes:
-            lines = hunk.text.split("\n")
-            old, new = (
-                _squeezed([each[1:] for each in lines if each[:1] in (" ", sign)]) for sign in "-+"
-            )
-            # Where one form holds the other, as at the end of a file, the longer one tells.
-            present = [each for each in (new, old) if each.strip() and each in ours]
-            found["other" if not present else "new" if max(present, key=len) == new else "old"] += 1
+        found.update(_form_of(each, ours) for each in changes)
     total, merged = found.total(), bool(fork.find(fix.id)) and fork.is_ancestor(fix.id, tip.id)
     if found["old"]:
-        undone = "; the fix is in its history, and was undone" * merged
+        undone = "; the fix is in its history, and was undone" if merged else ""
         return "old_code", f"{found['old']} of {total} places read as before the fix{undone}"
     if total and not found["other"]:
         return "has_fix", f"all {total} places read as after the fix"
@@ -91,10 +95,7 @@ def _status(fork: Repo, tip: Commit, upstream: Repo, fix: Commit) -> tuple[str, 
 
 
 def audit_document(found: Sequence[Audited]) -> Document:
-    statuses = [each.status for each in found]
-    answer = ", ".join(
-        f"{statuses.count(each)} {each.replace('_', ' ')}" for each in STATUSES if each in statuses
-    )
     rows = sorted(found, key=lambda each: STATUSES.index(each.status))
     table = Table(rows, ("Status", "Commit", "Subject", "Why"))
-    return Document("Audit", "", f"{answer}.", [("Fixes", [table, Text(CAVEAT)])])
+    answer = f"{counted(each.status for each in rows)}."
+    return Document("Audit", "", answer, [("Fixes", [table, Text(CAVEAT)])])

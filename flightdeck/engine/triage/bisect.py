@@ -64,11 +64,8 @@ class Bisection:
             skipped.add(point)
             self._note(points[point], side, why, high - low)
         parent, candidates = steps[low][0], points[low + 1 : high + 1]
-        inside = (
-            len(candidates) == 1
-            and (bad_flies or high < len(steps))
-            and self._into_merge(parent, candidates[0])
-        )
+        settled = len(candidates) == 1 and (bad_flies or high < len(steps))
+        inside = settled and self._into_merge(parent, candidates[0])
         return inside or (parent, candidates, [])
 
     def _costs(
@@ -92,9 +89,8 @@ class Bisection:
                 return parent, [*branch, merge], []
             if (side := self._in_branch(tip, fork, merge, len(branch))) != "good":
                 last_good, candidates, merges = self._narrow(fork, tip, side == "bad")
-                if side != "bad" and key(candidates[-1].id) == key(
-                    tip.id
-                ):  # none was seen to be bad
+                none_seen_bad = side != "bad" and key(candidates[-1].id) == key(tip.id)
+                if none_seen_bad:
                     return parent, [*candidates, merge], []
                 return last_good, candidates, [merge, *merges]
         return None

@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from attrs import asdict, frozen
+from attrs import frozen
 
-from flightdeck.engine.evidence.result import read_record
-from flightdeck.engine.files import write_json
-from flightdeck.engine.flight.plan import Plan, varied
-from flightdeck.engine.reports.document import Block, Document, Table
+from flightdeck.engine.flight.plan import Plan
+from flightdeck.engine.records import read_record
+from flightdeck.engine.reports.document import Document, Section, Table
 from flightdeck.engine.studies.batch import Batch
 from flightdeck.engine.studies.summary import Spread, metrics_of
 
@@ -24,26 +23,16 @@ class Floors:
 
 
 def calibrate(plans: Sequence[Plan], seeds: int, batch: Batch) -> dict[str, dict[str, Spread]]:
-    flown = batch.fly([varied(plan, seed) for plan in plans for seed in range(seeds)])
-    batch.controls.raise_if_cancelled()
-    return {
-        plan.scenario.id: metrics_of(flown[place * seeds : (place + 1) * seeds])
-        for place, plan in enumerate(plans)
-    }
+    flown = batch.fly_seeds(plans, [range(seeds)] * len(plans))
+    return {plan.scenario.id: metrics_of(runs) for plan, runs in zip(plans, flown, strict=True)}
 
 
 def floors_of(spreads: dict[str, dict[str, Spread]]) -> Floors:
-    return Floors(
-        SCHEMA,
-        {
-            scenario: {name: round(each.range, 6) for name, each in metrics.items() if each.n > 1}
-            for scenario, metrics in spreads.items()
-        },
-    )
-
-
-def write_floors(path: Path, floors: Floors) -> None:
-    write_json(path, asdict(floors))
+    floors = {
+        scenario: {name: round(each.range, 6) for name, each in metrics.items() if each.n > 1}
+        for scenario, metrics in spreads.items()
+    }
+    return Floors(SCHEMA, floors)
 
 
 def read_floors(path: Path) -> dict[str, dict[str, float]]:
@@ -52,13 +41,10 @@ def read_floors(path: Path) -> dict[str, dict[str, float]]:
 
 def floors_document(spreads: dict[str, dict[str, Spread]], path: Path) -> Document:
     columns = ("Metric", "Floor", "n", "Mean", "SD", "Least", "Most", "Unit")
-    sections: list[tuple[str, Sequence[Block]]] = [
-        (
-            scenario,
-            [Table([(n, f"{s.range:.3g}", *s.cells()) for n, s in metrics.items()], columns)],
-        )
-        for scenario, metrics in spreads.items()
-    ]
+    sections: list[Section] = []
+    for scenario, metrics in spreads.items():
+        rows = [(name, f"{each.range:.3g}", *each.cells()) for name, each in metrics.items()]
+        sections.append((scenario, [Table(rows, columns)]))
     measured = sum(map(bool, spreads.values()))
     answer = f"{measured} of {len(spreads)} scenarios were measured. Use them with --floors {path}"
     return Document("Noise floors", "", answer, sections)

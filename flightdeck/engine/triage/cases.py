@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from attrs import Factory, evolve, frozen
 
+from flightdeck.engine.autopilots.classes import CLASSES, autopilot_of
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.flight.plan import Plan, load_library, make_plan
@@ -19,13 +20,6 @@ from flightdeck.engine.studies.batch import Batch
 from flightdeck.engine.studies.planning import inputs_for
 from flightdeck.engine.studies.suite import load_scenarios
 from flightdeck.engine.triage.record import Request
-
-CLASSES = {
-    "copter": ("ardupilot", ["copter"]),
-    "trainer": ("ardupilot", ["copter"]),
-    "plane": ("ardupilot", ["plane", "quadplane", "tailsitter"]),
-    "px4": ("px4", ["copter"]),
-}
 
 
 @frozen(eq=False)
@@ -40,9 +34,15 @@ class Case:
 
 
 class Sortie(NamedTuple):
+    """One flight of a case."""
+
     case: Case
     seed: int
     build: Path
+
+
+def targets_among(cases: Iterable[Case]) -> list[str]:
+    return list(dict.fromkeys(each.target for each in cases))
 
 
 class Suite(ABC):
@@ -50,47 +50,48 @@ class Suite(ABC):
 
     @property
     def targets(self) -> list[str]:
-        return list(dict.fromkeys(each.target for each in self.cases))
+        return targets_among(self.cases)
 
     @abstractmethod
-    def fly(self, orders: Sequence[Sortie], batch: Batch) -> list[Result]:
-        """One result for each order. What was flown before is not flown again."""
+    def fly(self, sorties: Sequence[Sortie], batch: Batch) -> list[Result]:
+        """One result for each sortie. What was flown before is not flown again."""
 
 
-def target_for(scenario: Scenario, targets: Sequence[str]) -> str | None:
-    return next((each for each in targets if not scenario.requires.unmet(*CLASSES[each])), None)
+def vehicle_for(scenario: Scenario, target: str) -> str | None:
+    """The first class of vehicle that this firmware flies and the scenario takes."""
+    unmet, autopilot = scenario.requires.unmet, autopilot_of(target)
+    return next((each for each in CLASSES[target] if not unmet(autopilot, [each])), None)
 
 
 class Scenarios(Suite):
     def __init__(self, request: Request, targets: Sequence[str], settings: Settings) -> None:
         self.request, self.library = request, load_library(settings)
         self.settings = evolve(settings, model=request.model)
-        scenarios = list(
-            {each.path: each for each in load_scenarios(request.scenarios or ["all"])}.values()
-        )
+        named = {each.path: each for each in load_scenarios(request.scenarios or ["all"])}
+        scenarios = list(named.values())
         inputs_for(scenarios, request.inputs)
         self.cases = []
         for each in scenarios:
             self.library.reachable(each, VOCABULARY)
             if any(case.name == each.id for case in self.cases):
                 raise InputError("has the name of another scenario", "Rename one.", each.path)
-            if target := target_for(each, targets):
+            if target := next((name for name in targets if vehicle_for(each, name)), None):
                 self.cases.append(Case(each.id, target, each))
         if not self.cases:
             problem = f"none of these scenarios can fly on {' or '.join(targets)}"
             raise InputError(problem, "Check what they require, and --vehicle.")
 
-    def plan(self, order: Sortie) -> Plan:
-        case, request = order.case, self.request
+    def plan(self, sortie: Sortie) -> Plan:
+        case, request = sortie.case, self.request
         assert case.scenario
         return make_plan(
             case.scenario,
-            evolve(self.settings, firmware=str(order.build)),
+            evolve(self.settings, firmware=str(sortie.build)),
             self.library,
-            order.seed,
+            sortie.seed,
             {name: v for name, v in request.inputs.items() if name in case.scenario.inputs},
             {**request.params, **case.params},
         )
 
-    def fly(self, orders: Sequence[Sortie], batch: Batch) -> list[Result]:
-        return batch.fly([self.plan(each) for each in orders])
+    def fly(self, sorties: Sequence[Sortie], batch: Batch) -> list[Result]:
+        return batch.fly([self.plan(each) for each in sorties])

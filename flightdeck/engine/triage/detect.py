@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.flight.startup import SEED_TICKS
 from flightdeck.engine.studies.replay import first_divergence
 from flightdeck.engine.triage.cases import Case
 from flightdeck.engine.triage.lab import Lab
-from flightdeck.engine.triage.oracle import Oracle, clearness, failures, says_nothing, verdict_of
+from flightdeck.engine.triage.oracle import (
+    Oracle,
+    clearness,
+    failures,
+    says_nothing,
+    verdict_of,
+    with_notes,
+)
 from flightdeck.engine.triage.record import CaseVerdict, Symptom
 
 FIRST_SEEDS = 3
@@ -26,12 +33,12 @@ def repeats(round_: str, side: int, count: int) -> list[int]:
     return [(first + each) * SEED_TICKS for each in range(count)]
 
 
-def detect(lab: Lab, cases: Sequence[Case], old: str, new: str, keep: list[CaseVerdict]) -> None:
-    """Adds each case's verdict to `keep` as soon as it is known."""
+def detect(lab: Lab, cases: Sequence[Case], old: str, new: str) -> Iterator[CaseVerdict]:
+    """Each case's verdict, as soon as it is known."""
     flown = lab.fly([(case, commit, 0) for case in cases for commit in (old, new)])
     for case, good, bad in zip(cases, flown[::2], flown[1::2], strict=True):
         verdict = _unjudged(case, [good], [bad]) or _judged(lab, case, old, new, (good, bad))
-        keep.append(verdict)
+        yield verdict
         lab.say(f"{case.name}: {verdict.outcome}, {verdict.reason}")
 
 
@@ -42,10 +49,8 @@ def _judged(lab: Lab, case: Case, old: str, new: str, first: tuple[Result, Resul
     repeatable = good.deterministic and (bad.deterministic or not bad.digest)
     if repeatable and good.digest == bad.digest and failures(good) == failures(bad):
         known = Oracle(lab.record.request, case.name).paired([good], [bad])
-        notes = "".join(f"; {each.triage}: {each.name}" for each in known)
-        return CaseVerdict(
-            case.name, "identical", f"the same flight, bit for bit{notes}", known, ids
-        )
+        reason = with_notes("the same flight, bit for bit", known)
+        return CaseVerdict(case.name, "identical", reason, known, ids)
     if not lab.record.request.exact:
         return (_paired if repeatable else by_statistics)(lab, case, old, new)
     if not repeatable:

@@ -65,12 +65,8 @@ def propose(record: Investigation, runs_dir: Path, assistant: Assistant) -> Path
     reply = assistant.ask(PROPOSE, evidence_of(record, runs_dir))
     found = re.search(r"(?ms)^```(?:diff|patch)?\n(.*?^@@.*?)^```", reply.text)
     if reply.cut_off or not found:
-        raise FlightdeckError(
-            "the model's reply was cut off"
-            if reply.cut_off
-            else "the model's reply holds no patch",
-            "Ask again.",
-        )
+        problem = "was cut off" if reply.cut_off else "holds no patch"
+        raise FlightdeckError(f"the model's reply {problem}", "Ask again.")
     folder = record.folder(runs_dir)
     path = folder / f"proposed-{len(list(folder.glob('proposed-*.patch'))) + 1}.patch"
     path.write_text(found[1], encoding="utf-8", errors="replace")

@@ -9,8 +9,10 @@ from itertools import chain, zip_longest
 
 from attrs import evolve
 
+from flightdeck.engine.autopilots.classes import CLASSES, autopilot_of
+from flightdeck.engine.autopilots.modes import MODES
 from flightdeck.engine.firmware.git import Repo
-from flightdeck.engine.firmware.recipes import RECIPES
+from flightdeck.engine.firmware.recipes import changed_inputs
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.triage.around import Extra, Impact, Parameter
 from flightdeck.engine.triage.cases import Case, Scenarios
@@ -21,11 +23,23 @@ from flightdeck.engine.triage.parameters import (
     other_values,
     with_default,
 )
-from flightdeck.engine.triage.reach import Reach, mode_table, stick_template
-from flightdeck.engine.triage.source import SUFFIXES, Hunk, bare, definitions, hunks, words_in
+from flightdeck.engine.triage.reach import Reach, stick_template
+from flightdeck.engine.triage.source import (
+    Hunk,
+    bare,
+    definitions,
+    source_hunks,
+    words_in,
+)
 
 MOST_FLIGHTS = 40
-HOWS = ("its declaration", "its default", "on a changed line", "in a changed function")
+HOWS = DECLARATION, DEFAULT, CHANGED_LINE, CHANGED_FUNCTION = (
+    "its declaration",
+    "its default",
+    "on a changed line",
+    "in a changed function",
+)
+"""How a diff can touch a parameter, the most direct first."""
 _PX4_MODES = {
     "FlightTaskManualPosition": "POSCTL", "FlightTaskManualAcceleration": "POSCTL", "FlightTaskOrbit": "ORBIT",
     "FlightTaskManualAltitude": "ALTCTL", "FlightTaskManualAltitudeSmoothVel": "ALTCTL", "Mission": "MISSION",
@@ -38,15 +52,11 @@ class ChangedFile:
     def __init__(self, path: str, text: str, changes: Sequence[Hunk]) -> None:
         self.path, code = path, bare(text)
         self.lines = {line for each in changes for line in each.lines or [each.lines.start]}
-        self.words = words_in(bare("".join(each.text for each in changes)))
-        self.defined = set(
-            re.findall(r"#\s*define\s+(\w+)", "".join(each.text for each in changes))
-        )
-        around = (
-            [each for each in definitions(code) if not self.lines.isdisjoint(each.lines)]
-            if self.words
-            else []
-        )
+        diff = "".join(each.text for each in changes)
+        self.words = words_in(bare(diff))
+        self.defined = set(re.findall(r"#\s*define\s+(\w+)", diff))
+        found = definitions(code) if self.words else ()
+        around = [each for each in found if not self.lines.isdisjoint(each.lines)]
         self.classes = {each.owner for each in around if each.owner}
         split = code.split("\n")
         bodies = (
@@ -58,45 +68,65 @@ class ChangedFile:
 
     def touches(self, each: Declared) -> Iterator[str]:
         if self.path == each.file and not self.lines.isdisjoint(each.lines):
-            yield HOWS[0]
+            yield DECLARATION
         if each.default in self.defined:
-            yield HOWS[1]
+            yield DEFAULT
         beside = posixpath.dirname(self.path) == posixpath.dirname(each.file)
         # A vehicle's short names, such as `options`, mean something else in a library.
         if beside or (each.everywhere and "_" in each.variable):
-            yield from [HOWS[2]] * (each.variable in self.words) + [HOWS[3]] * (
-                each.variable in self.near
-            )
+            if each.variable in self.words:
+                yield CHANGED_LINE
+            if each.variable in self.near:
+                yield CHANGED_FUNCTION
 
 
 def impact_of(
     repo: Repo, good: str, bad: str, target: str, suite: Scenarios, settings: Settings
 ) -> Impact:
-    matters = RECIPES[target].matters(settings.build_inputs)
-    paths = list(filter(matters, repo.changed(good, bad)))
-    changes = hunks(repo, good, bad, (each for each in paths if each.endswith(SUFFIXES)))
-    files = [ChangedFile(path, repo.read(bad, path), each) for path, each in changes.items()]
+    paths = changed_inputs(repo, good, bad, target, settings.build_inputs)
+    files = [
+        ChangedFile(path, repo.read(bad, path), each)
+        for path, each in source_hunks(repo, good, bad, paths).items()
+    ]
     classes = sorted({name for each in files for name in each.classes})
-    by_class = _PX4_MODES if target == "px4" else _mode_classes(repo, bad, target)
-    modes = sorted({by_class[each] for each in classes if each in by_class})
-    parameters = [
-        with_default(repo, bad, each) for each in _touched(declared(repo, bad, target), files)
-    ]
+    modes = _modes_of(classes, repo, bad, target)
+    touched = _touched(declared(repo, bad, target), files)
+    parameters = [with_default(repo, bad, each) for each in touched]
     reaches = [Reach(each, suite.library) for each in suite.cases if each.target == target]
-    unflown = [each for each in modes if not any(each in reach.modes for reach in reaches)]
-    varied = {*suite.request.params, *(name for each in reaches for name in each.params)}
+    unflown = sorted(set(modes).difference(*(each.modes for each in reaches)))
+    varied = set(suite.request.params).union(*(each.params for each in reaches))
     usual = [each for each in parameters if each.name not in varied]
-    old = {each.parameter.name for each in declared(repo, good, target)} if usual else set()
     plan = [
-        Extra(f"sticks_{each.lower()}", mode=each)
-        for each in unflown
-        if each in mode_table(target).numbers
+        *_stick_flights(unflown, target),
+        *_variants(_known_at(repo, good, target, usual), reaches, modes),
     ]
-    plan += _variants([each for each in usual if each.name in old], reaches, modes)
     return Impact(
-        target, paths, classes, modes, parameters, unflown, [each.name for each in usual],
-        plan[:MOST_FLIGHTS], max(0, len(plan) - MOST_FLIGHTS),
-    )  # fmt: skip
+        target=target,
+        files=paths,
+        classes=classes,
+        modes=modes,
+        parameters=parameters,
+        unflown_modes=unflown,
+        default_parameters=[each.name for each in usual],
+        plan=plan[:MOST_FLIGHTS],
+        left_out=max(0, len(plan) - MOST_FLIGHTS),
+    )
+
+
+def _known_at(repo: Repo, commit: str, target: str, parameters: list[Parameter]) -> list[Parameter]:
+    """Only one that both ends have can be flown on both."""
+    names = {each.parameter.name for each in declared(repo, commit, target)} if parameters else ()
+    return [each for each in parameters if each.name in names]
+
+
+def _stick_flights(modes: Sequence[str], target: str) -> list[Extra]:
+    known = MODES[autopilot_of(target), CLASSES[target][0]].numbers
+    return [Extra(f"sticks_{each.lower()}", mode=each) for each in modes if each in known]
+
+
+def _modes_of(classes: Sequence[str], repo: Repo, commit: str, target: str) -> list[str]:
+    by_class = _PX4_MODES if target == "px4" else _mode_classes(repo, commit, target)
+    return sorted({by_class[each] for each in classes if each in by_class})
 
 
 def _mode_classes(repo: Repo, commit: str, target: str) -> dict[str, str]:
@@ -142,13 +172,10 @@ def _variants(
     return filter(None, chain.from_iterable(zip_longest(*map(flights, parameters))))
 
 
-def targeted_cases(impact: Impact, suite: Scenarios) -> list[Case]:
+def targeted_cases(impact: Impact, suite: Scenarios) -> Iterator[Case]:
     scenarios = {each.name: each.scenario for each in suite.cases}
-    return [
-        Case(
-            each.name, impact.target,
-            stick_template(each.name, each.mode, impact.target) if each.mode else scenarios[each.scenario],
-            each.params, extra=True,
+    for each in impact.plan:
+        scenario = scenarios.get(each.scenario) or stick_template(
+            each.name, each.mode, impact.target
         )
-        for each in impact.plan
-    ]  # fmt: skip
+        yield Case(each.name, impact.target, scenario, each.params, extra=True)

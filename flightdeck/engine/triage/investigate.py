@@ -9,15 +9,15 @@ from pathlib import Path
 from attrs import asdict, evolve
 
 from flightdeck.engine.errors import FlightdeckError, InputError
-from flightdeck.engine.firmware.git import Repo, open_repo
-from flightdeck.engine.firmware.recipes import RECIPES, targets_of
+from flightdeck.engine.firmware.git import open_repo
+from flightdeck.engine.firmware.recipes import changed_inputs, targets_of
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.spec.model import hash_of
 from flightdeck.engine.studies.batch import Batch
 from flightdeck.engine.studies.changes import Tolerances
 from flightdeck.engine.triage.autotest import Autotests
 from flightdeck.engine.triage.bisect import Bisection
-from flightdeck.engine.triage.cases import Scenarios
+from flightdeck.engine.triage.cases import Scenarios, targets_among
 from flightdeck.engine.triage.detect import detect
 from flightdeck.engine.triage.impact import impact_of, targeted_cases
 from flightdeck.engine.triage.lab import Lab
@@ -52,11 +52,8 @@ def open_lab(request: Request, settings: Settings, batch: Batch) -> Lab:
         earlier = read_investigation(record.folder(settings.runs_dir) / FILE_NAME)
         if batch.resume:
             lab.earlier = earlier.built
-            record.coverage, record.fixes, record.explanation = (
-                earlier.coverage,
-                earlier.fixes,
-                earlier.explanation,
-            )
+            record.coverage, record.fixes = earlier.coverage, earlier.fixes
+            record.explanation = earlier.explanation
     return lab
 
 
@@ -66,7 +63,7 @@ def lab_of(record: Investigation, settings: Settings, batch: Batch) -> Lab:
     targets = targets_of(repo, record.good.id, request.vehicle)
     settings = evolve(settings, build_command=settings.build_command or request.build_command)
     # A scenario that fits several goes to the first, which should be one that the range changes.
-    targets.sort(key=lambda each: not _changes(repo, record, each, settings))
+    targets.sort(key=lambda each: not changed_inputs(repo, *ends, each, settings.build_inputs))
     if request.suite == "autotest":
         return Lab(record, Autotests(request, targets, settings), settings, batch)
     suite = Scenarios(request, targets, settings)
@@ -76,11 +73,6 @@ def lab_of(record: Investigation, settings: Settings, batch: Batch) -> Lab:
     if request.targeted:
         suite.cases += [case for each in record.impacts for case in targeted_cases(each, suite)]
     return Lab(record, suite, settings, batch)
-
-
-def _changes(repo: Repo, record: Investigation, target: str, settings: Settings) -> bool:
-    matters = RECIPES[target].matters(settings.build_inputs)
-    return any(map(matters, repo.changed(record.good.id, record.bad.id)))
 
 
 @contextmanager
@@ -102,21 +94,26 @@ def investigate(lab: Lab) -> Investigation:
     record = lab.record
     good, bad = record.good.id, record.bad.id
     with recorded(lab):
-        cases = lab.differing(lab.suite.cases, good, bad)
-        differing = list(dict.fromkeys(each.target for each in cases))
+        cases = lab.differing(good, bad)
+        differing = targets_among(cases)
         for case in (each for each in lab.suite.cases if each.target not in differing):
             why = f"no commit can change the {case.target} firmware, so it was not flown"
             record.verdicts.append(CaseVerdict(case.name, "identical", why))
         _build_ends(lab, differing)
-        detect(lab, cases, good, bad, record.verdicts)
+        for verdict in detect(lab, cases, good, bad):
+            record.verdicts.append(verdict)  # one by one, as the record is saved in between
         for symptom in sorted(record.symptoms, key=lambda each: each.kind != "fail"):
             if symptom.counts:
                 Bisection(lab, symptom).run()
         record.culprits.sort(key=lambda each: not each.verified)
         if record.request.coverage and not record.coverage:
             record.coverage = [line_coverage(lab, each) for each in differing]
-        targets = targets_of(lab.repo, good, record.request.vehicle)
-        changed = any(_changes(lab.repo, record, each, lab.settings) for each in targets)
+        # Also of the firmware that no scenario flies.
+        targets, further = (
+            targets_of(lab.repo, good, record.request.vehicle),
+            lab.settings.build_inputs,
+        )
+        changed = any(changed_inputs(lab.repo, good, bad, each, further) for each in targets)
         record.outcome = _outcome(record) if changed else "no_difference"
     return record
 

@@ -20,7 +20,8 @@ Wanted = tuple[Case, str, int]
 
 
 def _did_not_start(run: Result) -> bool:
-    return run.verdict == "error" and (run.code or "").endswith("_failed")
+    code = run.code or ""
+    return run.verdict == "error" and (code.endswith("_failed") or code == "no_parameters")
 
 
 class Lab:
@@ -47,9 +48,10 @@ class Lab:
             )
         return self._builders[target, coverage]
 
-    def differing(self, cases: Sequence[Case], *commits: str) -> list[Case]:
-        """Those whose firmware is not the same at all these commits."""
-        return [each for each in cases if len(set(map(self.builder(each.target).key, commits))) > 1]
+    def differing(self, *commits: str) -> list[Case]:
+        """The cases whose firmware is not the same at all these commits."""
+        keys = {each: {*map(self.builder(each).key, commits)} for each in self.suite.targets}
+        return [each for each in self.suite.cases if len(keys[each.target]) > 1]
 
     def say(self, text: str) -> None:
         self.batch.watcher.remark(text)
@@ -75,9 +77,10 @@ class Lab:
             (each for each in (*built, *self.earlier) if each.key == builder.key(commit)), None
         )
         if known and (known.path is None or Path(known.path).is_dir()):
-            built += [known] * (known not in built)
+            if known not in built:
+                built.append(known)
             return known
-        what = f"building {target} at {commit[:10]}{' for coverage' * coverage}"
+        what = f"building {target} at {commit[:10]}" + (" for coverage" if coverage else "")
         build = builder.build(commit, partial(self._building, what))
         built[:] = [*(each for each in built if each is not known), build]
         done = f"{build.seconds:.0f} s" if build.seconds else "it was built before"
@@ -85,11 +88,11 @@ class Lab:
         return build
 
     def fly(self, wanted: Sequence[Wanted]) -> list[Result]:
-        orders = [
+        sorties = [
             Sortie(case, seed, self.build(case.target, commit).required("the commit"))
             for case, commit, seed in wanted
         ]
-        if new := [each for each in dict.fromkeys(orders) if each not in self._flown]:
+        if new := [each for each in dict.fromkeys(sorties) if each not in self._flown]:
             names = list(dict.fromkeys(each.case.name for each in new))
             self.record.doing = f"flying {len(new)} of {', '.join(names)}"
             self.save()
@@ -99,12 +102,12 @@ class Lab:
                 self.say(f"flying again, after: {self._flown[unstarted[0]].reason}")
                 self._fly(unstarted)
             self.record.runs |= {self._flown[each].run_id: each.case.name for each in new}
-        return [self._flown[each] for each in orders]
+        return [self._flown[each] for each in sorties]
 
-    def _fly(self, orders: Sequence[Sortie]) -> None:
-        results = self.suite.fly(orders, self.batch)
+    def _fly(self, sorties: Sequence[Sortie]) -> None:
+        results = self.suite.fly(sorties, self.batch)
         self.batch.controls.raise_if_cancelled()
-        self._flown |= zip(orders, results, strict=True)
+        self._flown |= zip(sorties, results, strict=True)
 
     def series(self, case: Case, commit: str, seeds: Sequence[int]) -> list[Result]:
         return self.fly([(case, commit, seed) for seed in seeds])

@@ -7,10 +7,12 @@ import os
 import re
 import shutil
 import subprocess
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import groupby
 from pathlib import Path
+from typing import Any
 
 from attrs import evolve
 
@@ -21,7 +23,12 @@ from flightdeck.engine.process import cores
 from flightdeck.engine.triage.around import LineCoverage, Stretch
 from flightdeck.engine.triage.cases import Sortie
 from flightdeck.engine.triage.lab import Lab
-from flightdeck.engine.triage.source import SUFFIXES, bare, conditional_blocks, definitions, hunks
+from flightdeck.engine.triage.source import (
+    bare,
+    conditional_blocks,
+    definitions,
+    source_hunks,
+)
 
 AT_ONCE = 40
 """Object files for one call of gcov, whose answer is held in memory."""
@@ -31,39 +38,34 @@ Lines = dict[str, set[int]]
 def line_coverage(lab: Lab, target: str) -> LineCoverage:
     if not shutil.which("gcov"):
         raise InputError("gcov is not on PATH", "Install it. It comes with GCC.")
-    good, bad = lab.record.good.id, lab.record.bad.id
-    sources = [each for each in lab.repo.changed(good, bad) if each.endswith(SUFFIXES)]
+    repo, good, bad = lab.repo, lab.record.good.id, lab.record.bad.id
     changed = {
         path: {line for each in changes for line in each.lines}
-        for path, changes in hunks(lab.repo, good, bad, sources).items()
+        for path, changes in source_hunks(repo, good, bad, repo.changed(good, bad)).items()
     }
     build = lab.build(target, bad, coverage=True).required("with gcov, the bad end")
     gcov = Gcov(build, changed)
-    cases = [each for each in lab.suite.cases if each.target == target]
-    lab.say(f"flying {len(cases)} scenarios for coverage")
-    # The counts are large and are not kept, so these flights cannot be taken from an earlier time.
-    results = lab.suite.fly(
-        [Sortie(each, 0, build) for each in cases], evolve(lab.batch, resume=False, cluster=None)
-    )
-    lab.batch.controls.raise_if_cancelled()
-    lab.record.runs |= {run.run_id: case.name for case, run in zip(cases, results, strict=True)}
-    flown = {
-        case.name: Path(run.path) / COUNTS
-        for case, run in zip(cases, results, strict=True)
-        if run.verdict != "skipped"
-    }
+    flown = _fly_counting(lab, target, build)
     silent = [name for name, counts in flown.items() if not counts.is_dir()]
     lab.say("reading the counts")
     with ThreadPoolExecutor(cores()) as pool:
         ran = dict(zip(flown, pool.map(gcov.take, flown.values()), strict=True))
-    stretches = [
-        stretch
-        for path, lines in changed.items()
-        for stretch in _stretches(
-            path, lines, lab.repo.read(bad, path), gcov.built.get(path, set()), ran
-        )
-    ]
+    stretches: list[Stretch] = []
+    for path, lines in changed.items():
+        stretches += _stretches(path, lines, repo.read(bad, path), gcov.built.get(path, set()), ran)
     return LineCoverage(target, stretches, len(flown), silent)
+
+
+def _fly_counting(lab: Lab, target: str, build: Path) -> dict[str, Path]:
+    """Each case's folder of counts. They are large and not kept, so no earlier flight will do."""
+    cases = [each for each in lab.suite.cases if each.target == target]
+    lab.say(f"flying {len(cases)} scenarios for coverage")
+    batch = evolve(lab.batch, resume=False, cluster=None)
+    results = lab.suite.fly([Sortie(each, 0, build) for each in cases], batch)
+    batch.controls.raise_if_cancelled()
+    runs = {case.name: run for case, run in zip(cases, results, strict=True)}
+    lab.record.runs |= {run.run_id: name for name, run in runs.items()}
+    return {name: Path(run.path) / COUNTS for name, run in runs.items() if run.verdict != "skipped"}
 
 
 class Gcov:
@@ -81,34 +83,22 @@ class Gcov:
         """Of the changed files, every line that has code."""
         self.objects = set[Path]()
         """Those that hold a changed line, by their place in the build."""
-        for note, path, counts in self._read(
-            [each for each in notes if names.search(each.read_bytes())]
-        ):
+        relevant = [each for each in notes if names.search(each.read_bytes())]
+        for note, path, counts in self._read(relevant):
             self.built.setdefault(path, set()).update(counts)
             if not changed[path].isdisjoint(counts):
                 self.objects.add(note.relative_to(build))
 
-    def _read(self, notes: Sequence[Path]) -> Iterator[tuple[Path, str, dict[int, int]]]:
-        for start in range(0, len(notes), AT_ONCE):
-            command = [
-                "gcov",
-                "--json-format",
-                "--stdout",
-                *map(str, notes[start : start + AT_ONCE]),
-            ]
-            for line in subprocess.run(
-                command, capture_output=True, check=False
-            ).stdout.splitlines():
-                report = json.loads(line)
-                for file in report["files"]:
-                    whole = Path(report["current_working_directory"], file["file"])
-                    if (path := os.path.relpath(whole, self.tree)) in self.changed:
-                        counts: dict[int, int] = {}
-                        for each in file["lines"]:  # a template's line comes once for each use
-                            counts[each["line_number"]] = (
-                                counts.get(each["line_number"], 0) + each["count"]
-                            )
-                        yield Path(report["data_file"]), path, counts
+    def _read(self, notes: Sequence[Path]) -> Iterator[tuple[Path, str, Counter[int]]]:
+        """For each object and each changed file in it, how often each line ran."""
+        for report in _reports(notes):
+            for file in report["files"]:
+                whole = Path(report["current_working_directory"], file["file"])
+                if (path := os.path.relpath(whole, self.tree)) in self.changed:
+                    counts = Counter[int]()
+                    for each in file["lines"]:  # a template's line comes once for each use
+                        counts[each["line_number"]] += each["count"]
+                    yield Path(report["data_file"]), path, counts
 
     def take(self, folder: Path) -> Lines:
         """The lines that one flight ran. Its counts are then removed."""
@@ -125,6 +115,13 @@ class Gcov:
             )
         shutil.rmtree(folder, ignore_errors=True)
         return ran
+
+
+def _reports(notes: Sequence[Path]) -> Iterator[Any]:
+    for start in range(0, len(notes), AT_ONCE):
+        command = ["gcov", "--json-format", "--stdout", *map(str, notes[start : start + AT_ONCE])]
+        done = subprocess.run(command, capture_output=True, check=False)
+        yield from map(json.loads, done.stdout.splitlines())
 
 
 def _stretches(
@@ -144,9 +141,8 @@ def _stretches(
         if line in built:
             by = [name for name, lines in ran.items() if line in lines.get(path, ())]
             return "run" if by else "not run", by
-        statement = re.match(r"\s*[^\s#].*[;{]\s*$", split[line]) and any(
-            line in each for each in functions
-        )
+        in_function = any(line in each for each in functions)
+        statement = in_function and re.match(r"\s*[^\s#].*[;{]\s*$", split[line])
         return "not built" if statement and any(line in each for each in dead) else "", []
 
     fates = [(line, found) for line in sorted(changed) if (found := fate(line))[0]]

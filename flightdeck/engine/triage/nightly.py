@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from itertools import groupby, pairwise
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 
 from attrs import asdict, evolve, frozen
 
 from flightdeck.engine.errors import InputError
-from flightdeck.engine.evidence.result import read_record
-from flightdeck.engine.files import write_atomically, write_json
-from flightdeck.engine.firmware.git import open_repo
+from flightdeck.engine.files import write_atomically
+from flightdeck.engine.firmware.git import Commit, open_repo
+from flightdeck.engine.records import read_record, write_record
 from flightdeck.engine.reports.document import Block, Document, Table, Text, markdown
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.spec.model import hash_of
@@ -52,22 +52,28 @@ def nightly(
     path.parent.mkdir(parents=True, exist_ok=True)
     watch = Watch(SCHEMA, str(repo.path), request.bad, good.id)
     if not backfill:
-        write_json(path, asdict(watch))
-    found: list[Investigation] = []
-    for old, new in pairwise(ends):
-        start = found.pop().good if found and found[-1].outcome == "unfinished" else old
-        lab = open_lab(evolve(request, good=start.id, bad=new.id), settings, batch)
-        try:
-            investigate(lab)
-        except InputError:  # a day that ends broken joins the next
-            if new == tip or not lab.record.built:
-                raise
-        found.append(lab.record)
+        write_record(path, watch)
+    found = list(_between(ends, request, settings, batch))
     if not backfill and found[-1].exit_code == 0:
-        write_json(path, asdict(evolve(watch, last_good=tip.id)))
+        write_record(path, evolve(watch, last_good=tip.id))
     document = summary(found, settings.runs_dir, backfill)
     write_atomically(path.with_suffix(".md"), markdown(document))
     return found, document
+
+
+def _between(
+    ends: Sequence[Commit], request: Request, settings: Settings, batch: Batch
+) -> Iterator[Investigation]:
+    start = ends[0]
+    for end in ends[1:]:
+        lab = open_lab(evolve(request, good=start.id, bad=end.id), settings, batch)
+        try:
+            yield investigate(lab)
+        except InputError:  # a day that ends broken joins the next
+            if end == ends[-1] or not lab.record.built:
+                raise
+        else:
+            start = end
 
 
 def exit_code(found: Sequence[Investigation]) -> int:
@@ -80,11 +86,10 @@ def summary(found: Sequence[Investigation], runs_dir: Path, backfill: bool) -> D
         for each in found
     ]
     last = found[-1]
-    moved = (
-        f"The last good commit is now {last.bad.short}."
-        if last.exit_code == 0
-        else f"The last good commit stays {last.good.short}. To accept the change, run with --since {last.bad.short}."
-    )
+    moved = f"The last good commit is now {last.bad.short}."
+    if last.exit_code:
+        accept = f"To accept the change, run with --since {last.bad.short}."
+        moved = f"The last good commit stays {last.good.short}. {accept}"
     code = exit_code(found)
     answer = headline(next((each for each in found if each.exit_code == code), last))
     table = Table(rows, ("Outcome", "Day", "Commits", "Finding", "Evidence"))

@@ -8,10 +8,14 @@ from statistics import fmean, median
 from attrs import evolve
 
 from flightdeck.engine.evidence.result import Result
+from flightdeck.engine.judge.criteria import FAILED
+from flightdeck.engine.judge.record import STOPPED
 from flightdeck.engine.judge.verdict import about_the_machine
+from flightdeck.engine.spec.model import in_procedure
 from flightdeck.engine.studies.changes import FLOORS, Tolerances
 from flightdeck.engine.studies.summary import Spread, metrics_of
 from flightdeck.engine.triage.record import CaseVerdict, Request, Symptom
+from flightdeck.engine.words import first_of
 
 PAIRED_FLOORS = {"m": 0.05, "s": 0.3, "m/s": 0.02, "deg": 0.1, "deg/s": 2.0, "": 0.5}
 """By unit. Finer than the gate's, as paired seeds meet the same noise on both sides."""
@@ -23,7 +27,6 @@ MOST_SUSPECTS = 4
 
 SUSPICIOUS = 0.1
 """A failure this unlikely by chance is no pass, even if it is not confirmed."""
-STOPPED = ("failed", "refused", "interrupted")
 
 Runs = Sequence[Result]
 
@@ -39,8 +42,10 @@ def says_nothing(run: Result) -> bool:
 
 def failures(run: Result) -> list[str]:
     """Criteria and steps by their ids, so that an old failure cannot hide a new one. Else the code."""
-    failed = [each.id for each in run.criteria if each.outcome == "failed"]
-    failed += [each.id for each in run.steps if each.status in STOPPED and "/" not in each.id]
+    failed = [each.id for each in run.criteria if each.outcome == FAILED]
+    failed += [
+        each.id for each in run.steps if each.status in STOPPED and not in_procedure(each.id)
+    ]
     return failed or ([] if run.passed else [run.code or run.verdict])
 
 
@@ -88,10 +93,13 @@ class Oracle:
             found = next((each for each in first.criteria if each.id == name), None)
             how = f"({found.text}) {found.describe()}" if found else f"({first.reason})"
             yield Symptom(
-                self.case, "fail", name, "preexisting" if name in before else triage,
-                first.seed if goods[0].deterministic else None,
-                f"{name} {how}, in {len(showing)} of {len(bads)} flights",
-            )  # fmt: skip
+                self.case,
+                "fail",
+                name,
+                triage="preexisting" if name in before else triage,
+                seed=first.seed if goods[0].deterministic else None,
+                detail=f"{name} {how}, in {len(showing)} of {len(bads)} flights",
+            )
 
     def _drifts(self, goods: Runs, bads: Runs) -> Iterator[Symptom]:
         before, after = metrics_of(goods), metrics_of(bads)
@@ -132,24 +140,25 @@ class Oracle:
         found, drifts = [], sum(each.kind == "drift" for each in suspects)
         for each in suspects:
             p = significance(each, goods, bads)
-            holds = p <= ALPHA / (drifts if each.kind == "drift" else 1)
             if each.kind == "fail":
-                old, new = (
-                    sum(each.name in failures(run) for run in side) for side in (goods, bads)
-                )
-                known = "preexisting" if old == len(goods) else "flaky"
-                triage = ("consistent" if new == len(bads) else "intermittent") if holds else known
-                detail = f"{each.detail}; then in {new} of {len(bads)} fresh ones, against {old} before the range"
-                found.append(evolve(each, triage=triage, detail=detail, p=p))
-            elif holds:
-                sides = [metrics_of(side)[each.name] for side in (goods, bads)]
-                if abs(median(sides[1].values) - median(sides[0].values)) > each.threshold:
+                found.append(_retriaged(each, goods, bads, p))
+            elif p <= ALPHA / drifts:
+                old, new = metrics_of(goods)[each.name], metrics_of(bads)[each.name]
+                if abs(median(new.values) - median(old.values)) > each.threshold:
                     found.append(
-                        evolve(
-                            self._drift(each.name, sides[0], sides[1], each.threshold, None), p=p
-                        )
+                        evolve(self._drift(each.name, old, new, each.threshold, None), p=p)
                     )
         return found
+
+
+def _retriaged(failure: Symptom, goods: Runs, bads: Runs, p: float) -> Symptom:
+    old, new = (sum(failure.name in failures(run) for run in side) for side in (goods, bads))
+    if p <= ALPHA:
+        triage = "consistent" if new == len(bads) else "intermittent"
+    else:
+        triage = "preexisting" if old == len(goods) else "flaky"
+    fresh = f"then in {new} of {len(bads)} fresh ones, against {old} before the range"
+    return evolve(failure, triage=triage, detail=f"{failure.detail}; {fresh}", p=p)
 
 
 def values_of(runs: Runs, name: str) -> list[float]:
@@ -169,13 +178,15 @@ def clearness(symptom: Symptom) -> float:
     return abs(symptom.shift) / max(symptom.threshold, noise, 1e-9)
 
 
+def with_notes(reason: str, symptoms: Sequence[Symptom]) -> str:
+    """Adds the symptoms for which the range is not to blame."""
+    return "; ".join([reason, *(f"{each.triage}: {each.name}" for each in symptoms)])
+
+
 def verdict_of(case: str, symptoms: list[Symptom], otherwise: str, runs: Runs) -> CaseVerdict:
-    ids = [each.run_id for each in runs]
-    if not (new := [each for each in symptoms if each.counts]):
-        notes = "".join(f"; {each.triage}: {each.name}" for each in symptoms)
+    if new := [each for each in symptoms if each.counts]:
+        outcome, reason = new[0].kind, first_of([each.detail for each in new])
+    else:
         doubtful = any(each.p is not None and each.p <= SUSPICIOUS for each in symptoms)
-        return CaseVerdict(
-            case, "unjudged" if doubtful else "pass", otherwise + notes, symptoms, ids
-        )
-    more = f", and {len(new) - 1} more" if len(new) > 1 else ""
-    return CaseVerdict(case, new[0].kind, new[0].detail + more, symptoms, ids)
+        outcome, reason = "unjudged" if doubtful else "pass", with_notes(otherwise, symptoms)
+    return CaseVerdict(case, outcome, reason, symptoms, [each.run_id for each in runs])

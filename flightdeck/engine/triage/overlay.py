@@ -46,14 +46,8 @@ class Overlay:
             return
         points, said = [(0.0, 0.0, "home")], "They fly the same path."
         if (moment := self.parting) is not None:
-            points.insert(
-                0,
-                (
-                    float(north["good"].at(moment)),
-                    float(east["good"].at(moment)),
-                    f"they part, {moment:.1f} s",
-                ),
-            )
+            place = float(north["good"].at(moment)), float(east["good"].at(moment))
+            points.insert(0, (*place, f"they part, {moment:.1f} s"))
             said = f"They part at {moment:.1f} s, and are at most {self.furthest:.3g} m apart."
         tracks = {side: (north[side], east[side]) for side in north}
         yield Figure(f"Good against bad, from above. {said}", track_chart(tracks, points, Marks()))

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from attrs import evolve
 
+from flightdeck.engine.files import line_at
 from flightdeck.engine.firmware.git import Repo
 from flightdeck.engine.spec.nodes import parse_number
 from flightdeck.engine.triage.around import Parameter
@@ -50,11 +51,9 @@ def declared(repo: Repo, commit: str, target: str) -> list[Declared]:
     if target not in FOLDERS:
         return []
     pattern = r"// *@[A-Z]|[GA]SCALAR\(|AP_GROUPINFO"
-    found = repo.run(
-        "grep", "-znIE", pattern, commit, "--", FOLDERS[target], "libraries", check=False
-    )
+    found = repo.output("grep", "-znIE", pattern, commit, "--", FOLDERS[target], "libraries")
     files: dict[str, list[tuple[int, str]]] = {}
-    for line in found.decode(errors="replace").split("\n")[:-1]:
+    for line in found.split("\n")[:-1]:
         name, number, text = line.split("\0", 2)
         files.setdefault(name.partition(":")[2], []).append((int(number), text))
     root = f"{FOLDERS[target]}/Parameters.cpp"
@@ -84,30 +83,24 @@ def _ardupilot(
                         files, inner, prefix + tags["Group"], vehicle, (*trail, inner)
                     )
         elif "Param" in tags and (found := _SCALAR.search(line) or _MEMBER.search(line)):
-            values, bits = (
-                dict(re.findall(r"(-?[\d.]+)\s*:\s*([^,]*)", tags.get(each, "")))
-                for each in ("Values", "Bitmask")
-            )
-            parameter = Parameter(
-                prefix + tags.pop("Param"), tags.get("DisplayName", ""), _number(found[2]), values, bits,
-                _numbers(*tags.get("Range", "").split()),
-            )  # fmt: skip
+            parameter = _tagged(prefix + tags.pop("Param"), found[2], tags)
             variable = re.findall(r"[A-Za-z_]\w*", found[1].partition("[")[0])[-1]
-            yield Declared(
-                parameter,
-                variable,
-                found[2].strip(),
-                file,
-                range(first, number + 1),
-                len(trail) == 1,
-            )
+            lines = range(first, number + 1)
+            yield Declared(parameter, variable, found[2].strip(), file, lines, len(trail) == 1)
+
+
+def _tagged(name: str, default: str, tags: Mapping[str, str]) -> Parameter:
+    values, bits = (
+        dict(re.findall(r"(-?[\d.]+)\s*:\s*([^,]*)", tags.get(each, "")))
+        for each in ("Values", "Bitmask")
+    )
+    limits = _numbers(*tags.get("Range", "").split())
+    return Parameter(name, tags.get("DisplayName", ""), _number(default), values, bits, limits)
 
 
 def _px4(repo: Repo, commit: str) -> Iterator[Declared]:
     """Those that a module.yaml declares are not read."""
-    listed = repo.run("grep", "-zl", "^PARAM_DEFINE_", commit, "--", "src", check=False).decode(
-        errors="replace"
-    )
+    listed = repo.output("grep", "-zl", "^PARAM_DEFINE_", commit, "--", "src")
     for file in (each.partition(":")[2] for each in listed.split("\0")[:-1]):
         for found in _PX4.finditer(text := repo.read(commit, file)):
             doc, name, default = found.groups()
@@ -116,9 +109,7 @@ def _px4(repo: Repo, commit: str) -> Iterator[Declared]:
             )
             limits = _numbers(*re.findall(r"@(?:min|max) +(\S+)", doc))
             title = doc.strip(" *\n").partition("\n")[0]
-            lines = range(
-                text.count("\n", 0, found.start()) + 1, text.count("\n", 0, found.end()) + 2
-            )
+            lines = range(line_at(text, found.start()), line_at(text, found.end()) + 1)
             parameter = Parameter(name, title, _number(default), values, bits, limits)
             yield Declared(parameter, f"_param_{name.lower()}", default, file, lines, True)
 
@@ -129,8 +120,8 @@ def with_default(repo: Repo, commit: str, each: Declared) -> Parameter:
     for _ in range(2 if each.parameter.default is None else 0):
         if not name.isidentifier():
             break
-        found = repo.run("grep", "-hE", rf"define\s+{name}\s", commit, "--", folder, check=False)
-        meanings = set(re.findall(rf"{name}\s+(\S+)", found.decode(errors="replace")))
+        found = repo.output("grep", "-hE", rf"define\s+{name}\s", commit, "--", folder)
+        meanings = set(re.findall(rf"{name}\s+(\S+)", found))
         name = meanings.pop() if len(meanings) == 1 else ""
     return (
         each.parameter if _number(name) is None else evolve(each.parameter, default=_number(name))
@@ -145,16 +136,16 @@ def other_values(parameter: Parameter) -> list[float]:
     elif parameter.values:
         values = [number for each in parameter.values if (number := parse_number(each)) is not None]
     elif parameter.range:
-        low, high = parameter.range
-        near = (
-            [default / 2, default * 1.5]
-            if default
-            else [low + (high - low) * share for share in (0.4, 0.8)]
-        )
-        whole = (
-            all(float(each).is_integer() for each in (low, high, default or 0)) and high - low > 1
-        )
-        values = [round(min(high, max(low, each)), 0 if whole else 4) for each in near]
+        values = _within(parameter.range[0], parameter.range[1], default=default or 0)
+    elif default:
+        values = [default / 2, default * 1.5]
     else:
-        values = [default / 2, default * 1.5] if default else [1.0] * (default == 0)
+        values = [] if default is None else [1.0]
     return [each for each in dict.fromkeys(values) if each != default]
+
+
+def _within(low: float, high: float, *, default: float) -> list[float]:
+    spread = [low + (high - low) * share for share in (0.4, 0.8)]
+    near = [default / 2, default * 1.5] if default else spread
+    whole = all(float(each).is_integer() for each in (low, high, default)) and high - low > 1
+    return [round(min(high, max(low, each)), 0 if whole else 4) for each in near]

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from statistics import median
 
 from flightdeck.engine.evidence.result import Result
+from flightdeck.engine.judge.criteria import PASSED
 from flightdeck.engine.studies.replay import first_divergence
 from flightdeck.engine.triage.detect import FRESH_RUNS, repeats
 from flightdeck.engine.triage.lab import Lab
@@ -58,9 +59,12 @@ class Prober:
             return (
                 ("good", "the start of the branch") if commit == good else ("bad", "another digest")
             )
-        if symptom.kind == "fail":
-            return self._by_failure(runs)
-        start, here = self.level(good), self.level(commit)
+        return (
+            self._by_failure(runs) if symptom.kind == "fail" else self._by_level(commit, good, runs)
+        )
+
+    def _by_level(self, commit: str, good: str, runs: Sequence[Result]) -> tuple[str, str]:
+        symptom, start, here = self.symptom, self.level(good), self.level(commit)
         if start is None or here is None:
             return "unclear", f"{symptom.name} was not measured: {runs[0].reason}"
         side = "bad" if (here - start) / symptom.shift > 0.5 else "good"
@@ -70,7 +74,7 @@ class Prober:
         name = self.symptom.name
         if any(name in failures(each) for each in runs):
             return "bad", f"{name} fails"
-        held = [c for each in runs for c in each.criteria if c.id == name and c.outcome == "passed"]
+        held = [c for each in runs for c in each.criteria if c.id == name and c.outcome == PASSED]
         done = [s for each in runs for s in each.steps if s.id == name and s.status == "done"]
         if held or done or any(each.passed for each in runs):
             return "good", f"{name} does not fail"
@@ -85,7 +89,7 @@ class Prober:
             verified, why = p <= ALPHA, f"p = {p:.2g} on {len(goods)} fresh runs a side"
         else:
             further = symptom.triage == "consistent" and symptom.kind != "digest"
-            seeds = [symptom.seed, symptom.seed + 1][: 1 + further]
+            seeds = [symptom.seed, symptom.seed + 1] if further else [symptom.seed]
             goods, bads = lab.pairs(self.case, parent, culprit, seeds)
             verified = all(map(self._brought, goods, bads))
             why = f"{'shown' if verified else 'not shown'} on seed {' and '.join(map(str, seeds))}"

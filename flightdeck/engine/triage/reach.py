@@ -6,12 +6,14 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from flightdeck.engine.autopilots.modes import COPTER, MODES, PLANE, PX4, Modes
+from flightdeck.engine.autopilots.classes import CLASSES, autopilot_of
+from flightdeck.engine.autopilots.modes import MODES
+from flightdeck.engine.files import to_text
 from flightdeck.engine.flight.vocabulary import VOCABULARY
 from flightdeck.engine.spec.library import Library, called_by
-from flightdeck.engine.spec.model import Scenario, Script
+from flightdeck.engine.spec.model import Scenario, Script, Step
 from flightdeck.engine.spec.scripts import read_scenario
-from flightdeck.engine.triage.cases import CLASSES, Case
+from flightdeck.engine.triage.cases import Case, vehicle_for
 
 TEMPLATE = """\
 schema: 1
@@ -28,14 +30,8 @@ steps:
 """
 
 
-def mode_table(target: str) -> Modes:
-    return {"plane": PLANE, "px4": PX4}.get(target, COPTER)
-
-
 def stick_template(name: str, mode: str, target: str) -> Scenario:
-    vehicle = (
-        "copter" if target != "plane" else "quadplane" if re.search("^Q|_Q", mode) else "plane"
-    )
+    vehicle = "quadplane" if re.search("^Q|_Q", mode) else CLASSES[target][0]
     text = TEMPLATE.format(mode=mode, vehicle=vehicle)
     return read_scenario(Path(f"{name}.yaml"), VOCABULARY, text.encode())
 
@@ -44,31 +40,28 @@ class Reach:
     def __init__(self, case: Case, library: Library) -> None:
         assert case.scenario
         self.case, self.scenario, self._library = case, case.scenario, library
-        self.autopilot, kinds = CLASSES[case.target]
-        self.vehicle = next(
-            each for each in kinds if not self.scenario.requires.unmet(self.autopilot, [each])
-        )
+        self.autopilot = autopilot_of(case.target)
+        self.vehicle = vehicle_for(self.scenario, case.target) or CLASSES[case.target][0]
         self.hovers = self.vehicle != "plane"
-        scripts = list(self._scripts(self.scenario))
-        steps = [step for each in scripts for step in each.steps]
-        self.params = {
-            each.name for script in scripts for each in script.params_for(self.autopilot)
-        }
-        self.params |= {
-            name for each in steps if each.kind == "set_param" for name in each.arguments["set"]
-        }
-        table = MODES[self.autopilot, self.vehicle]
-        implied = {"mission": "mission", "goto": table.guided, "velocity": table.guided}
-        names = [
-            str(each.arguments["name"]) if each.kind == "mode" else implied.get(each.kind, "")
-            for each in steps
-        ]
-        names = [str(self.scenario.inputs.get(each, each)) for each in names]
-        names += re.findall(r"""mode == ["'](\w+)""", self.scenario.source.decode(errors="replace"))
-        self.modes = {
-            table.name_of(number) for each in names for number in table.matching(each)[:1]
-        }
         self.kinds = {each.kind for each in self.scenario.steps}
+        scripts = list(self._scripts(self.scenario))
+        self.params = {name for each in scripts for name in self._params_of(each)}
+        self.modes = self._modes_of([step for each in scripts for step in each.steps])
+
+    def _params_of(self, script: Script) -> Iterator[str]:
+        yield from (each.name for each in script.params_for(self.autopilot))
+        for step in script.steps:
+            if step.kind == "set_param":
+                yield from step.arguments["set"]
+
+    def _modes_of(self, steps: Sequence[Step]) -> set[str]:
+        table, scenario = MODES[self.autopilot, self.vehicle], self.scenario
+        implied = {"mission": "mission", "goto": table.guided, "velocity": table.guided}
+        names = [implied[each.kind] for each in steps if each.kind in implied]
+        asked = (each.arguments["name"] for each in steps if each.kind == "mode")
+        names += [str(scenario.inputs.get(each, each)) for each in asked]
+        names += re.findall(r"""mode == ["'](\w+)""", to_text(scenario.source))
+        return {table.name_of(number) for each in names for number in table.matching(each)[:1]}
 
     def _scripts(self, script: Script) -> Iterator[Script]:
         yield script

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from attrs import Factory, asdict, define, frozen
+from attrs import Factory, define, frozen
 
 from flightdeck.engine.errors import InputError, nearest
-from flightdeck.engine.evidence.result import read_record
-from flightdeck.engine.files import write_json
 from flightdeck.engine.firmware.building import Build
 from flightdeck.engine.firmware.git import Commit
+from flightdeck.engine.records import read_record, write_record
 from flightdeck.engine.triage.around import Explanation, Fix, Impact, LineCoverage
 
 SCHEMA = 1
@@ -165,7 +164,7 @@ class Investigation:
 
     def save(self, runs_dir: Path) -> None:
         self.folder(runs_dir).mkdir(parents=True, exist_ok=True)
-        write_json(self.folder(runs_dir) / FILE_NAME, asdict(self))
+        write_record(self.folder(runs_dir) / FILE_NAME, self)
 
 
 def investigation_files(runs_dir: Path) -> list[Path]:

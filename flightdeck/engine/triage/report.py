@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from flightdeck.engine.evidence.result import TRAINER_NOTE
 from flightdeck.engine.files import write_atomically
 from flightdeck.engine.reports.document import (
     Block,
@@ -14,19 +13,27 @@ from flightdeck.engine.reports.document import (
     Diff,
     Document,
     Heading,
+    Section,
     Table,
     Text,
     html,
     markdown,
 )
 from flightdeck.engine.triage import sentences
-from flightdeck.engine.triage.around import fix_blocks
+from flightdeck.engine.triage.around_report import (
+    explanation_blocks,
+    fix_blocks,
+    impact_answer,
+    impact_blocks,
+    lines_answer,
+    lines_blocks,
+)
 from flightdeck.engine.triage.overlay import band, overlay_of
 from flightdeck.engine.triage.record import Investigation
+from flightdeck.engine.words import TRAINER_NOTE
 
 MOST_PLOTTED = 3
 _ORDER = ("fail", "drift", "changed", "unjudged", "pass", "identical", "skipped")
-Section = tuple[str, Sequence[Block]]
 
 
 def write_evidence(record: Investigation, runs_dir: Path) -> None:
@@ -54,7 +61,7 @@ def short_report(record: Investigation, runs_dir: Path) -> Document:
         ("Culprits", list(_culprits(record))),
         ("Verdicts", [verdicts_table(record)]),
     ]
-    found.append(("Line coverage", [Text(each.answer) for each in record.coverage]))
+    found.append(("Line coverage", [Text(lines_answer(each)) for each in record.coverage]))
     return _document(record, [*found, ("Evidence", where)])
 
 
@@ -73,7 +80,7 @@ def full_report(record: Investigation, runs_dir: Path) -> Document:
     sections: list[Section] = [
         ("What to check next", [Bullets(checks)] if checks else []),
         ("Culprits", list(_culprits(record))),
-        ("Verdicts", [verdicts_table(record), _findings(record)]),
+        ("Verdicts", [verdicts_table(record), _symptoms_table(record)]),
         ("Telemetry and bands", plots),
         ("Bisect trail", list(_trail(record))),
         ("Diff", _diffs(record)),
@@ -100,21 +107,21 @@ def pages(record: Investigation) -> list[Section]:
 
 def _around(record: Investigation) -> list[tuple[str, str, list[Block]]]:
     """Each part's short name, its title and its content."""
-    plan = record.request.targeted
+    impacts: list[Block] = []
+    for impact in (each for each in record.impacts if each.classes or each.parameters):
+        impacts += [
+            Heading(impact_answer(impact)),
+            *impact_blocks(impact, plan=record.request.targeted),
+        ]
+    lines: list[Block] = []
+    for coverage in record.coverage:
+        lines += [Heading(lines_answer(coverage)), *lines_blocks(coverage)]
+    explained = list(explanation_blocks(record.explanation)) if record.explanation else []
     return [
-        (
-            "impact",
-            "Impact",
-            [
-                block
-                for each in record.impacts
-                if each.classes or each.parameters
-                for block in each.blocks(plan)
-            ],
-        ),
-        ("lines", "Line coverage", [block for each in record.coverage for block in each.blocks()]),
+        ("impact", "Impact", impacts),
+        ("lines", "Line coverage", lines),
         ("fixes", "Fixes", list(fix_blocks(record.fixes))),
-        ("model", "Explanation", list(record.explanation.blocks()) if record.explanation else []),
+        ("model", "Explanation", explained),
     ]
 
 
@@ -126,11 +133,8 @@ def _culprits(record: Investigation) -> Iterator[Block]:
     for culprit in record.culprits:
         yield Heading(sentences.who(culprit) + ("" if culprit.verified else ", not verified"))
         for each in culprit.candidates:
-            yield Text(
-                f"{each.author}, {each.date}"
-                if culprit.commit
-                else f"{each}, {each.author}, {each.date}"
-            )
+            which = "" if culprit.commit else f"{each}, "
+            yield Text(f"{which}{each.author}, {each.date}")
         yield from (Text(f"It came in through the merge {each}.") for each in culprit.merges)
         rows = [(sentences.what(each), each.symptom.triage, each.why) for each in culprit.blames]
         yield Table(rows[:8], ("It", "Triage", "Against its parent"))
@@ -140,22 +144,18 @@ def _culprits(record: Investigation) -> Iterator[Block]:
 def verdicts_table(record: Investigation) -> Table:
     verdicts = sorted(record.verdicts, key=lambda each: _ORDER.index(each.outcome))
     rows = [(each.outcome, each.case, len(each.runs), each.reason) for each in verdicts]
-    return Table(rows, ("CaseVerdict", "Scenario", "Flights", "Why"))
+    return Table(rows, ("Verdict", "Scenario", "Flights", "Why"))
 
 
-def _findings(record: Investigation) -> Table:
-    rows = [
-        (
-            each.case, each.detail, each.triage, f"{each.threshold:.3g}" if each.kind == "drift" else "",
-            f"p = {each.p:.2g}" if each.p is not None else "" if each.seed is None else f"seed {each.seed}",
-        )
-        for each in record.symptoms
-    ]  # fmt: skip
-    return Table(
-        rows,
-        ("Scenario", "Finding", "Triage", "Threshold", "Shown by"),
-        f"All findings ({len(rows)})",
-    )
+def _symptoms_table(record: Investigation) -> Table:
+    rows = []
+    for each in record.symptoms:
+        threshold = f"{each.threshold:.3g}" if each.kind == "drift" else ""
+        seed = "" if each.seed is None else f"seed {each.seed}"
+        shown_by = seed if each.p is None else f"p = {each.p:.2g}"
+        rows.append((each.case, each.detail, each.triage, threshold, shown_by))
+    columns = ("Scenario", "Finding", "Triage", "Threshold", "Shown by")
+    return Table(rows, columns, f"All findings ({len(rows)})")
 
 
 def trail_rows(record: Investigation) -> dict[str, list[tuple[str, str, str, int, str]]]:
@@ -174,15 +174,10 @@ def _trail(record: Investigation) -> Iterator[Block]:
 
 
 def builds_table(record: Investigation) -> Table:
-    rows = [
-        (
-            each.commit[:10],
-            each.target,
-            f"{each.seconds:.0f} s" if each.seconds else "cached",
-            each.problem,
-        )
-        for each in record.built
-    ]
+    rows = []
+    for each in record.built:
+        took = f"{each.seconds:.0f} s" if each.seconds else "cached"
+        rows.append((each.commit[:10], each.target, took, each.problem))
     return Table(rows, ("Commit", "Target", "Took", "Problem"))
 
 

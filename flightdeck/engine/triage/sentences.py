@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Iterator
 from typing import Any
 
 from attrs import asdict
 
 from flightdeck.engine.triage.record import SEEDS, Blame, Culprit, Investigation
+from flightdeck.engine.words import command_line, counted
 
 
 def who(culprit: Culprit) -> str:
@@ -22,11 +22,8 @@ def what(blame: Blame) -> str:
     if symptom.kind == "digest":
         return f"changed the flight of {symptom.case}: {blame.why}"
     if symptom.kind == "fail":
-        seed = (
-            f" on seed {symptom.seed}"
-            if symptom.triage == "intermittent" and symptom.seed is not None
-            else ""
-        )
+        pinned = symptom.triage == "intermittent" and symptom.seed is not None
+        seed = f" on seed {symptom.seed}" if pinned else ""
         return f"made {symptom.name} fail in {symptom.case}{seed}"
     if blame.before is None or blame.after is None:
         return f"changed {symptom.name} in {symptom.case}"
@@ -48,16 +45,15 @@ def headline(record: Investigation) -> str:
         stopped = record.doing.partition("\n")[0]
         return f"No answer between {ends}: {stopped or 'no scenario could fly the firmware that changed'}."
     if named := [each for each in record.culprits if each.verified]:
-        others = {1: "", 2: "; there is one more culprit"}.get(
-            len(named), f"; there are {len(named) - 1} more culprits"
-        )
+        few = {1: "", 2: "; there is one more culprit"}
+        others = few.get(len(named), f"; there are {len(named) - 1} more culprits")
         return f"{who(named[0])} {what(leading(named[0]))}{others}."
     if record.culprits:
         symptom = record.culprits[0].blames[0].symptom
         return f"Between {ends}, in {symptom.case}, {symptom.detail}; no single commit was shown to cause it."
     if record.outcome == "no_difference":
         return f"Nothing that goes into the firmware differs between {ends}, so nothing was flown."
-    counts = ", ".join(f"{outcomes.count(each)} {each}" for each in dict.fromkeys(outcomes))
+    counts = counted(outcomes)
     if record.outcome == "inconclusive":
         return f"No regression was found between {ends}, but not all could be judged: {counts}."
     return f"No regression between {ends} in the scenarios flown: {counts}."
@@ -88,24 +84,25 @@ def next_checks(record: Investigation) -> Iterator[str]:
 
 def command(record: Investigation) -> str:
     request = record.request
-    words = ["flightdeck", "investigate", *request.scenarios, "--repo", request.repo]
-    words += ["--good", record.good.short, "--bad", record.bad.short]
-    for flag, value, usual in (
-        ("--vehicle", request.vehicle, None),
-        ("--model", request.model, ""),
-        ("--seeds", request.seeds, SEEDS),
-        ("--build-command", request.build_command, ""),
-        ("--suite", request.suite, "scenarios"),
-    ):
-        words += [flag, str(value)] if value != usual else []
-    for flag, given in (
-        ("--set", request.inputs),
-        ("--param", request.params),
-        ("--tolerance", request.tolerances),
-    ):
-        words += [word for name, each in given.items() for word in (flag, f"{name}={each}")]
-    words += [f"--{each}" for each in ("exact", "targeted", "coverage") if getattr(request, each)]
-    return shlex.join(words + ["--floors", "floors.json"] * bool(request.floors))
+    return command_line(
+        "investigate",
+        *request.scenarios,
+        repo=request.repo,
+        good=record.good.short,
+        bad=record.bad.short,
+        vehicle=request.vehicle,
+        model=request.model or None,
+        seeds=None if request.seeds == SEEDS else request.seeds,
+        build_command=request.build_command or None,
+        suite=None if request.suite == "scenarios" else request.suite,
+        set=request.inputs,
+        param=request.params,
+        tolerance=request.tolerances,
+        exact=request.exact,
+        targeted=request.targeted,
+        coverage=request.coverage,
+        floors="floors.json" if request.floors else None,
+    )
 
 
 def facts(record: Investigation) -> dict[str, Any]:

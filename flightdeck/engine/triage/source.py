@@ -34,11 +34,8 @@ def hunks(
     """By the newer path. Only `paths` are read, as a partial clone may lack the large files."""
     if not (wanted := tuple(paths)):
         return {}
-    text = (
-        repo.diff(old, new, f"-U{context}", "-M", paths=wanted)
-        .decode(errors="replace")
-        .replace("\r", "")
-    )
+    diff = repo.diff(old, new, f"-U{context}", "-M", paths=wanted)
+    text = diff.decode(errors="replace").replace("\r", "")
     found = {}
     for part in re.split(r"(?m)^diff --git ", text):
         if path := re.search(r"(?m)^\+\+\+ b/(.+?)\t?$", part):
@@ -49,9 +46,17 @@ def hunks(
     return found
 
 
+def source_hunks(repo: Repo, old: str, new: str, paths: Iterable[str]) -> dict[str, list[Hunk]]:
+    return hunks(repo, old, new, (each for each in paths if each.endswith(SUFFIXES)))
+
+
 def bare(text: str) -> str:
     """Without comments and the insides of strings, and with every line where it was."""
-    return _NOISE.sub(lambda found: '""' * (found[0][0] != "/") + "\n" * found[0].count("\n"), text)
+
+    def emptied(found: re.Match[str]) -> str:
+        return ("" if found[0].startswith("/") else '""') + "\n" * found[0].count("\n")
+
+    return _NOISE.sub(emptied, text)
 
 
 def words_in(text: str) -> set[str]:
@@ -67,7 +72,8 @@ def definitions(code: str) -> Iterator[Definition]:
             stack.append((start or line, *_opened(head, stack)))
         elif token == "}" and stack:
             first, kind, owner = stack.pop()
-            yield from [Definition(range(first, line + 1), owner, kind == "function")] * bool(kind)
+            if kind:
+                yield Definition(range(first, line + 1), owner, kind == "function")
         if token in "{};":
             head, start = "", 0
         else:
@@ -93,4 +99,5 @@ def conditional_blocks(code: str) -> Iterator[range]:
         if directive := re.match(r"\s*#\s*(if|el|endif)", line):
             if directive[1] != "if" and starts:
                 yield range(starts.pop() + 1, number)
-            starts += [number] * (directive[1] != "endif")
+            if directive[1] != "endif":
+                starts.append(number)

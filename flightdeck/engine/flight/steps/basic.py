@@ -6,7 +6,7 @@ import math
 from collections.abc import Mapping
 
 from flightdeck.engine.autopilots import arming
-from flightdeck.engine.flight.pilot import Context
+from flightdeck.engine.flight.context import Context
 from flightdeck.engine.flight.steps.define import lasting, step
 from flightdeck.engine.link.commands import long_command, request, require
 from flightdeck.engine.link.dialect import mav

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from flightdeck.engine.flight.pilot import Context, StepDefinition
+from flightdeck.engine.flight.context import Context, StepDefinition
 from flightdeck.engine.link.link import Task
 from flightdeck.engine.spec.vocabulary import Argument, StepKind
 

@@ -10,7 +10,7 @@ from flightdeck.engine.autopilots.proofs import wind_velocity
 from flightdeck.engine.autopilots.vehicle import RATE
 from flightdeck.engine.errors import Cause, Refused, Stop
 from flightdeck.engine.events import FaultChanged
-from flightdeck.engine.flight.pilot import Context
+from flightdeck.engine.flight.context import Context
 from flightdeck.engine.flight.steps.define import lasting, step
 from flightdeck.engine.judge.record import FaultRecord
 from flightdeck.engine.link.commands import long_command, set_rates
@@ -88,6 +88,10 @@ class Injection:
     def _measure(self) -> float:
         return self.proof.measure(self.vehicle, self.given)
 
+    def _tell(self, state: str, evidence: str) -> None:
+        record = self.record
+        self.link.emit(FaultChanged(self.link.now, record.step, record.kind, state, evidence))
+
     def _shown(self, value: float) -> str:
         return "unknown" if math.isnan(value) else f"{value:.4g} {self.proof.unit}".strip()
 
@@ -130,9 +134,7 @@ class Injection:
         self.record.how = " ".join([mechanism.doc, *(f"{n}={v:.6g}" for n, v in wanted.items())])
         self.record.injected_at, self._mode = link.now, self.vehicle.mode
         self.record.activation_evidence = "the flight ended before its proof"
-        link.emit(
-            FaultChanged(link.now, self.record.step, self.record.kind, "injected", self.record.how)
-        )
+        self._tell("injected", self.record.how)
         if impairment:
             link.uplink.impairments.append(impairment)
         command(mav.FAILURE_TYPE_OFF)
@@ -171,10 +173,7 @@ class Injection:
             if record.activated
             else f"was {was} before the injection, {waited}"
         )
-        state = "activated" if record.activated else "unproven"
-        link.emit(
-            FaultChanged(link.now, record.step, record.kind, state, record.activation_evidence)
-        )
+        self._tell("activated" if record.activated else "unproven", record.activation_evidence)
 
     def _prove_clearing(self) -> Task[None]:
         link, record = self.link, self.record
@@ -183,8 +182,7 @@ class Injection:
         record.cleared, record.cleared_at = at is not None, at
         state = "is back at" if record.cleared else f"is, {PROOF_SECONDS:g} s later, still"
         record.clearing_evidence = f"{self.proof.what} {state} {self._shown(now)}"
-        state = "cleared" if record.cleared else "not cleared"
-        link.emit(FaultChanged(link.now, record.step, record.kind, state, record.clearing_evidence))
+        self._tell("cleared" if record.cleared else "not cleared", record.clearing_evidence)
 
     def _note_response(self) -> None:
         link, response = self.link, self.record.response
@@ -193,6 +191,5 @@ class Injection:
             self._mode = self.vehicle.mode
             news += [f"mode {self._mode}"] if self._mode != self.vehicle.asked_mode else []
         lines = [f"{link.now:.1f} s: {text}" for text in news]
-        response += [line for line in lines if line not in response][
-            : MAX_RESPONSES - len(response)
-        ]
+        response += [line for line in lines if line not in response]
+        del response[MAX_RESPONSES:]

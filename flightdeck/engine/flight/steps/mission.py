@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from flightdeck.engine.autopilots import arming
 from flightdeck.engine.autopilots.missions import is_waypoint, rows_of
 from flightdeck.engine.autopilots.vehicle import Vehicle
 from flightdeck.engine.errors import Cause, Stop
 from flightdeck.engine.events import TargetSet
-from flightdeck.engine.flight.pilot import Context
+from flightdeck.engine.flight.context import Context
 from flightdeck.engine.flight.steps.define import step
 from flightdeck.engine.link import missions
 from flightdeck.engine.link.dialect import command_name, mav
@@ -75,24 +76,19 @@ def _upload(context: Context, kind: str, rows: Sequence[Row]) -> Task[None]:
 
 def _await_end(context: Context, rows: Sequence[Row]) -> Task[None]:
     vehicle, link = context.vehicle, context.link
-    names = [command_name(row.command) for row in rows]
-    last = max((seq for seq, name in enumerate(names) if name.startswith("NAV_")), default=0)
-    returns, loops = names[last] == "NAV_RETURN_TO_LAUNCH", "DO_JUMP" in names[last:]
-    lands = names[last].endswith("_LAND") or (returns and vehicle.kind == "copter")
+    end = _End.of(rows, vehicle)
     furthest, left_at = 0.0, None
     while True:
         yield
         furthest = max(furthest, vehicle.value("waypoint"))
-        mode = vehicle.value("mode")
-        returning = returns and furthest >= last and mode in vehicle.modes.matching("return")
-        if lands and furthest >= last and not vehicle.armed:
-            _require_landed_at(vehicle, rows[last])
+        on_last = furthest >= end.seq
+        returning = end.returns and on_last and _is_in(vehicle, "return")
+        if end.lands and on_last and not vehicle.armed:
+            _require_landed_at(vehicle, rows[end.seq])
             return
-        reached = any(each["seq"] >= last for each in link.arrived("MISSION_ITEM_REACHED"))
-        complete = vehicle.value("MISSION_CURRENT.mission_state") == mav.MISSION_STATE_COMPLETE
-        if not lands and (complete or returning or (reached and not loops)):
+        if not end.lands and (returning or end.is_reported(vehicle)):
             return
-        flying_it = vehicle.armed and (returning or mode in vehicle.modes.matching("mission"))
+        flying_it = vehicle.armed and (returning or _is_in(vehicle, "mission"))
         left_at = None if flying_it else left_at or link.now
         if left_at and link.now - left_at > 1:
             state = f"the mode is {vehicle.mode}" if vehicle.armed else "the vehicle disarmed"
@@ -101,13 +97,39 @@ def _await_end(context: Context, rows: Sequence[Row]) -> Task[None]:
             raise Stop(Cause.STEP, "mission_interrupted", reason)
 
 
+class _End(NamedTuple):
+    """A mission's last item that moves the aircraft, and what follows from it."""
+
+    seq: int
+    returns: bool
+    lands: bool
+    loops: bool
+
+    @classmethod
+    def of(cls, rows: Sequence[Row], vehicle: Vehicle) -> _End:
+        names = [command_name(row.command) for row in rows]
+        seq = max((seq for seq, name in enumerate(names) if name.startswith("NAV_")), default=0)
+        returns = names[seq] == "NAV_RETURN_TO_LAUNCH"
+        lands = names[seq].endswith("_LAND") or (returns and vehicle.kind == "copter")
+        return cls(seq, returns, lands, "DO_JUMP" in names[seq:])
+
+    def is_reported(self, vehicle: Vehicle) -> bool:
+        if vehicle.value("MISSION_CURRENT.mission_state") == mav.MISSION_STATE_COMPLETE:
+            return True
+        reached = vehicle.link.arrived("MISSION_ITEM_REACHED")
+        return not self.loops and any(each["seq"] >= self.seq for each in reached)
+
+
+def _is_in(vehicle: Vehicle, mode: str) -> bool:
+    return vehicle.value("mode") in vehicle.modes.matching(mode)
+
+
 def _require_landed_at(vehicle: Vehicle, row: Row) -> None:
     """A crash on the way to the last item disarms too."""
+    returns = command_name(row.command) == "NAV_RETURN_TO_LAUNCH"
     if is_waypoint(row):
         place = vehicle.home.offset(row.x / 1e7, row.y / 1e7)
-    elif command_name(row.command) == "NAV_RETURN_TO_LAUNCH" and not vehicle.param(
-        "RALLY_TOTAL", 0
-    ):
+    elif returns and not vehicle.param("RALLY_TOTAL", 0):
         place = (0.0, 0.0)
     else:
         return

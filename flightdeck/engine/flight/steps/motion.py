@@ -7,7 +7,7 @@ import math
 from flightdeck.engine.autopilots.vehicle import AXES
 from flightdeck.engine.errors import Cause, Stop
 from flightdeck.engine.events import TargetSet
-from flightdeck.engine.flight.pilot import Context
+from flightdeck.engine.flight.context import Context, bad_argument
 from flightdeck.engine.flight.steps.define import lasting, step
 from flightdeck.engine.geo import turn
 from flightdeck.engine.link.link import Task
@@ -37,7 +37,7 @@ def goto(context: Context) -> Task[None]:
     vehicle, value = context.vehicle, context.vehicle.value
     north, east, alt = (context.number(name, value(name)) for name in ("north", "east", "alt"))
     if math.isnan(north + east + alt):
-        raise Stop(Cause.STEP, "bad_argument", "the aircraft does not know where it is")
+        raise bad_argument("the aircraft does not know where it is")
     vehicle.setpoint = None
     context.link.emit(TargetSet(context.link.now, ((north, east),)))
     yield from vehicle.go_to(north, east, alt, context.number("speed", -1))
@@ -63,7 +63,7 @@ def velocity(context: Context) -> Task[None]:
     vehicle, link = context.vehicle, context.link
     wanted = [context.number(name) for name in ("north", "east", "up")]
     yield from vehicle.fly_at(*wanted)
-    end = link.now + context.number("for", 0)
+    end = link.now + context.duration
     speed = math.hypot(*wanted)
     tolerance = max(min(SETTLED_SPEED, speed / 2), speed / 10) or SETTLED_SPEED
     measured = ("north_speed", "east_speed", "climb")
@@ -85,7 +85,7 @@ def yaw(context: Context) -> Task[None]:
 
 def _hold_sticks(context: Context) -> Task[None]:
     link = context.link
-    end = link.now + (context.number("for", 0) if "for" in context.declared else 0)
+    end = link.now + context.duration
     # Under a fault of the link, sticks that do not arrive are the point of the test.
     while not link.uplink.impairments and not (yield from context.vehicle.sticks_arrived()):
         if link.now > (context.record.start or 0) + 3:

@@ -31,11 +31,9 @@ def measure(
     views = {"": (FLIGHT, View(telemetry, log, record, whole))}
     for step in record.steps if record else ():
         if step.start is not None and step.end is not None and step.status == "done":
-            views[f"{step.id}."] = (
-                step.kind,
-                View(telemetry, log, record, Span(step.start, step.end), step),
-            )
-    vehicle = record.vehicle if record else telemetry.identity[1]
+            view = View(telemetry, log, record, Span(step.start, step.end), step)
+            views[f"{step.id}."] = (step.kind, view)
+    vehicle = record.vehicle if record else telemetry.identity.vehicle
     measured = {
         prefix + name: METRICS[name].measure(view)
         for prefix, (over, view) in views.items()

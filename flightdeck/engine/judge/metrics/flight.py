@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from flightdeck.engine.geo import turn
 from flightdeck.engine.judge.metric import (
     FLIGHT,
     Measured,
@@ -55,13 +56,10 @@ def _touchdown(view: View) -> tuple[float, float]:
 def time_to_altitude(view: View) -> Measured:
     """From arming until the height is first within 5% of what the takeoff asked for."""
     start = _armed(view)[0].start
-    steps = view.record.steps if view.record else ()
-    target = next(
-        (each.values["takeoff_height"] for each in steps if "takeoff_height" in each.values), None
-    )
-    if target is None:
+    takeoffs = [each for each in view.steps if "takeoff_height" in each.values]
+    if not takeoffs:
         raise Unmeasurable("no takeoff step named a height")
-    alt = view.signal("alt")
+    alt, target = view.signal("alt"), takeoffs[0].values["takeoff_height"]
     if not (reached := alt.t[alt.v >= 0.95 * target]).size:
         raise Unmeasurable(f"the aircraft never reached {target:g} m")
     return reached[0] - start, reached[0]
@@ -128,7 +126,7 @@ def attitude_error(view: View) -> Series:
     flying = _spans(view, "airborne", "the aircraft never flew")
     roll, pitch = view.logged("roll"), view.logged("pitch")
     errors = [
-        (view.logged(f"{name}_demand").at(roll.t, 0.5) - achieved.at(roll.t) + 180) % 360 - 180
+        turn(view.logged(f"{name}_demand").at(roll.t, 0.5) - achieved.at(roll.t))
         for name, achieved in (("roll", roll), ("pitch", pitch))
     ]
     inside = np.any([(roll.t >= start) & (roll.t <= end) for start, end in flying], axis=0)
@@ -153,11 +151,9 @@ def attitude_error_peak(view: View) -> Measured:
 def time_outside_envelope(view: View) -> Measured:
     """The time spent over 2 degrees past the firmware's own limit: of tilt, or a plane's bank."""
     _armed(view)
-    if view.telemetry.identity[1] == "copter":
-        angle, limit = (
-            view.logged("tilt"),
-            view.param("ANGLE_MAX/100", "ATC_ANGLE_MAX", "MPC_TILTMAX_AIR"),
-        )
+    if view.telemetry.identity.vehicle == "copter":
+        angle = view.logged("tilt")
+        limit = view.param("ANGLE_MAX/100", "ATC_ANGLE_MAX", "MPC_TILTMAX_AIR")
     else:
         angle, limit = view.logged("roll"), view.param("ROLL_LIMIT_DEG", "LIM_ROLL_CD/100")
     return seconds_where(angle.t, np.abs(angle.v) > limit + 2)

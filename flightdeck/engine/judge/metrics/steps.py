@@ -7,9 +7,10 @@ from itertools import pairwise
 import numpy as np
 
 from flightdeck.engine.judge.metric import FLIGHT, Measured, Unmeasurable, View, metric, peak, rms
-from flightdeck.engine.logs.recording import Array, Series, Span
+from flightdeck.engine.logs.recording import Series, Span
+from flightdeck.engine.scales import Array
 
-STOPPED = 0.2
+STANDSTILL = 0.2
 """Metres a second."""
 HOVERERS = "copter quadplane tailsitter"
 
@@ -77,7 +78,7 @@ def _braking(view: View) -> Series:
     """The distance travelled since the release, along the direction of travel then."""
     times, places = view.track()
     velocity = view.track("speed")[1][0]
-    if _lengths(velocity) < 2 * STOPPED:
+    if _lengths(velocity) < 2 * STANDSTILL:
         raise Unmeasurable("the aircraft was not moving when the sticks were released")
     return Series(times, (places - places[0]) @ velocity / _lengths(velocity))
 
@@ -87,7 +88,7 @@ def stop_time(view: View) -> Measured:
     """From the release until the speed in the direction of travel is first under 0.2 m/s."""
     _braking(view)
     times, speeds = view.track("speed")
-    if not (stopped := times[speeds @ speeds[0] / _lengths(speeds[0]) < STOPPED]).size:
+    if not (stopped := times[speeds @ speeds[0] / _lengths(speeds[0]) < STANDSTILL]).size:
         raise Unmeasurable("the aircraft did not stop")
     return stopped[0] - view.span.start, stopped[0]
 
@@ -177,10 +178,7 @@ def failsafe_reaction(view: View) -> Measured:
     mode = view.signal("mode", Span(fault.injected_at, fault.removed_at or view.telemetry.span.end))
     if not (changed := mode.t[mode.v != mode.v[0]]).size:
         raise Unmeasurable("the mode did not change while the fault lasted")
-    steps = view.record.steps if view.record else ()
-    if any(
-        s.kind == "mode" and s.start is not None and fault.injected_at < s.start < changed[0]
-        for s in steps
-    ):
+    ordered = (each.start for each in view.steps if each.kind == "mode" and each.start is not None)
+    if any(fault.injected_at < each < changed[0] for each in ordered):
         raise Unmeasurable("a step changed the mode first")
     return changed[0] - fault.activated_at, changed[0]

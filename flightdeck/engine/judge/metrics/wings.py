@@ -24,7 +24,7 @@ CLEAR_OF_GROUND = 15.0
 def _airspeed_on_the_wing(view: View) -> Series:
     airspeed = view.signal("airspeed")
     on_wing = view.signal("alt").at(airspeed.t) > CLEAR_OF_GROUND
-    if view.telemetry.identity[1] != "plane":
+    if view.telemetry.identity.vehicle != "plane":
         on_wing &= view.signal("cruising").at(airspeed.t) == 1
     if not on_wing.any():
         raise Unmeasurable(f"the aircraft did not fly on its wing above {CLEAR_OF_GROUND:g} m")

@@ -11,7 +11,6 @@ from pathlib import Path
 
 from flightdeck.engine.firmware.airframes import Airframe, Installations
 from flightdeck.engine.firmware.builds import Firmware
-from flightdeck.engine.simulators.gazebo.scene import Scene
 
 PLUGIN = "libArduPilotPlugin.so"
 _PLUGIN_FOLDERS = ("build", "lib/ardupilot_gazebo")
@@ -53,15 +52,12 @@ def plugin_folder(installed: Installations) -> Path | None:
 def lacking(
     airframe: Airframe, installed: Installations, firmware: Firmware | None
 ) -> Iterator[str]:
+    """Of programs, plugins and firmware."""
     if airframe.unclassified:
         yield f"a class: {airframe.unclassified}"
     if not firmware:
         yield f"{airframe.firmware} firmware"
-    elif (
-        firmware.family == "px4"
-        and firmware.binary
-        and not firmware.binary.with_name("px4-gz_bridge").exists()
-    ):
+    elif firmware.family == "px4" and not _has_bridge(firmware):
         yield "PX4's gz_bridge (build PX4 again now that Gazebo is installed)"
     if not program(installed):
         yield "Gazebo's program gz (set `gazebo`)"
@@ -69,14 +65,20 @@ def lacking(
         yield f"the program {airframe.launch[0]}"
     if airframe.firmware != "px4" and not airframe.connect and not plugin_folder(installed):
         yield f"the plugin {PLUGIN} (set `ardupilot_gazebo` to a built checkout)"
-    wanted = [("world", airframe.world)] * bool(airframe.world)
+
+
+def _has_bridge(px4: Firmware) -> bool:
+    return bool(px4.binary and px4.binary.with_name("px4-gz_bridge").exists())
+
+
+def absent_files(airframe: Airframe, installed: Installations) -> list[str]:
+    wanted = [("world", airframe.world)] if airframe.world else []
     wanted += [("parameter file", each) for each in airframe.param_files]
     wanted += [("script", each) for each in airframe.scripts]
-    absent = {}
+    absent = []
     for kind, reference in wanted:
         if (path := installed.locate(reference)) is None:
-            root = reference.partition(":")[0]
-            absent[root] = f"the setting `{root}`"
+            absent.append(f"the setting `{reference.partition(':')[0]}`")
         elif not path.is_file():
-            absent[reference] = f"the {kind} {path}"
-    yield from absent.values() or (Scene(airframe, installed).lacking if airframe.world else ())
+            absent.append(f"the {kind} {path}")
+    return list(dict.fromkeys(absent))

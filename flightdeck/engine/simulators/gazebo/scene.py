@@ -1,4 +1,4 @@
-"""A world and the models that it includes, read from upstream and patched in memory."""
+"""A world and the models that it includes, read from upstream and written to a workspace."""
 
 from __future__ import annotations
 
@@ -11,7 +11,6 @@ from xml.etree.ElementTree import Element, ParseError, SubElement, fromstring, t
 
 from flightdeck.engine.files import to_text
 from flightdeck.engine.firmware.airframes import Airframe, Installations
-from flightdeck.engine.geo import Home
 
 WORLD = "world.sdf"
 _MODEL_FOLDERS = {
@@ -19,20 +18,19 @@ _MODEL_FOLDERS = {
     "sitl_models": "Gazebo/models",
     "px4_models": "models",
 }
-_RENDERED = ("camera", "lidar", "gpu_ray")
 _TEXTURES = ("albedo_map", "normal_map", "roughness_map", "metalness_map", "ambient_occlusion_map")
-_WIND = """<plugin filename="gz-sim-wind-effects-system" name="gz::sim::systems::WindEffects">
-  <force_approximation_scaling_factor>0.5</force_approximation_scaling_factor>
-  <horizontal>
-    <magnitude><time_for_rise>1</time_for_rise></magnitude>
-    <direction><time_for_rise>0.1</time_for_rise></direction>
-  </horizontal>
-</plugin>"""
 
 
-def _set(parent: Element, tag: str, value: object) -> None:
-    child = parent.find(tag)
-    (SubElement(parent, tag) if child is None else child).text = str(value)
+def set_children(parent: Element, **values: object) -> None:
+    for tag, value in values.items():
+        child = parent.find(tag)
+        (SubElement(parent, tag) if child is None else child).text = str(value)
+
+
+def _parsed(text: str) -> Element:
+    """Gazebo forgives what XML does not: dashes in comments, and undeclared prefixes."""
+    text = re.sub(r"(?s)<!--.*?-->|<\?xml.*?\?>", lambda found: "\n" * found[0].count("\n"), text)
+    return fromstring(re.sub(r"(</?|\s)(xmlns|gz|ignition):(?=\w+[\s=>/])", r"\1\2__", text))
 
 
 class Scene:
@@ -70,15 +68,7 @@ class Scene:
     def _read(self, path: Path) -> None:
         try:
             self._hash.update(data := path.read_bytes())
-            # Gazebo forgives what XML does not: dashes in comments, and undeclared prefixes.
-            text = re.sub(
-                r"(?s)<!--.*?-->|<\?xml.*?\?>",
-                lambda found: "\n" * found[0].count("\n"),
-                to_text(data),
-            )
-            root = fromstring(
-                re.sub(r"(</?|\s)(xmlns|gz|ignition):(?=\w+[\s=>/])", r"\1\2__", text)
-            )
+            root = _parsed(to_text(data))
         except (OSError, ParseError) as error:
             self.lacking.append(f"a readable {path}: {error}")
             return
@@ -86,12 +76,8 @@ class Scene:
         if first and root.find("world") is None:
             self.lacking.append(f"a <world> in {path}")
         elif first and self.airframe.spawn:
-            include = SubElement(self.world, "include")
-            for tag, value in (
-                ("uri", f"model://{self.airframe.spawn}"),
-                ("name", self.airframe.spawn),
-            ):
-                _set(include, tag, value)
+            model = self.airframe.spawn
+            set_children(SubElement(self.world, "include"), uri=f"model://{model}", name=model)
         for uri in root.iterfind(".//include/uri"):
             self._include(uri, path)
         self._check_shapes(root, path)
@@ -105,11 +91,8 @@ class Scene:
             self.lacking.append(f"the model {name}, which {within.name} includes")
             return
         uri.text, config = f"model://{folder.name}", folder / "model.config"
-        listed = (
-            re.findall(r">\s*([^<>\s]+\.sdf)\s*<", to_text(config.read_bytes()))
-            if config.is_file()
-            else []
-        )
+        about = to_text(config.read_bytes()) if config.is_file() else ""
+        listed = re.findall(r">\s*([^<>\s]+\.sdf)\s*<", about)
         if (path := folder / (listed or ["model.sdf"])[-1]) not in self.documents:
             self._read(path)
 
@@ -135,63 +118,10 @@ class Scene:
             for tag in (tag for tag in _TEXTURES if absent(parent, tag)):
                 parent.remove(parent.findall(tag)[0])
 
-    def _all(self, tag: str) -> Iterator[tuple[Element, Element]]:
+    def elements(self, tag: str) -> Iterator[tuple[Element, Element]]:
         """Each such element, with its parent."""
         for root in self.documents.values():
             yield from [(parent, each) for parent in root.iter() for each in parent.findall(tag)]
-
-    def patch(self, home: Home, port: int, *, windy: bool, gui: bool) -> None:
-        world, px4 = self.world, self.airframe.firmware == "px4"
-        # These work only for a window. The joint publisher stays: servos read what it sets up.
-        watched = gui or self.airframe.launch
-        idle = [] if watched else ["Sensors", *["SceneBroadcaster"] * (not (px4 or windy))]
-        for parent, plugin in self._all("plugin"):
-            if "ArduPilotPlugin" in plugin.get("filename", ""):
-                for tag, value in (
-                    ("fdm_addr", "127.0.0.1"),
-                    ("fdm_port_in", port),
-                    ("lock_step", 1),
-                ):
-                    _set(plugin, tag, value)
-            elif plugin.get("name", "").rpartition("::")[2] in idle:
-                parent.remove(plugin)
-        for parent, sensor in self._all("sensor"):
-            if not watched and any(each in sensor.get("type", "") for each in _RENDERED):
-                parent.remove(sensor)
-                self.changes.append(
-                    f"the sensor {sensor.get('name')} is dropped, as it needs a display"
-                )
-        if px4:
-            place = world.find("spherical_coordinates")
-            place = SubElement(world, "spherical_coordinates") if place is None else place
-            for tag, number in (
-                ("latitude_deg", home.lat),
-                ("longitude_deg", home.lon),
-                ("elevation", home.alt),
-            ):
-                _set(place, tag, number)
-        else:  # SITL paces it. PX4 does not hold Gazebo back, so there it keeps to real time.
-            physics = world.find("physics")
-            _set(
-                SubElement(world, "physics", type="ignored") if physics is None else physics,
-                "real_time_factor",
-                0,
-            )
-        if windy:
-            self._let_wind_blow()
-
-    def _let_wind_blow(self) -> None:
-        if not any("WindEffects" in each.get("name", "") for each in self.world.findall("plugin")):
-            self.world.append(fromstring(_WIND))
-        for _, model in self._all("model"):
-            links = model.findall("link")
-            if links and model.findtext("static", "").strip() not in ("1", "true"):
-                _set(
-                    max(links, key=lambda each: float(each.findtext("inertial/mass", "0"))),
-                    "enable_wind",
-                    "true",
-                )
-                self.changes.append(f"wind pushes the heaviest link of {model.get('name')}")
 
     def texts(self) -> dict[str, str]:
         """By a path inside the workspace."""

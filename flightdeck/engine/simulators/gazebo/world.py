@@ -12,14 +12,18 @@ import time
 import uuid
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
+from functools import cached_property
 from pathlib import Path
-from typing import Any, BinaryIO
+from subprocess import DEVNULL, PIPE
+from typing import BinaryIO
 
 from flightdeck.engine.errors import Cause, Stop
 from flightdeck.engine.firmware.airframes import Airframe, Installations
+from flightdeck.engine.firmware.builds import Firmware
 from flightdeck.engine.geo import Home
-from flightdeck.engine.process import claim, signal_session, spawn, supervised
+from flightdeck.engine.process import GRACE_SECONDS, claim, signal_session, supervised
 from flightdeck.engine.simulators.gazebo import install
+from flightdeck.engine.simulators.gazebo.patching import patch
 from flightdeck.engine.simulators.gazebo.scene import WORLD, Scene
 from flightdeck.engine.simulators.gazebo.wind import Wind
 
@@ -27,10 +31,18 @@ FIRST_PORT = 9102
 SERVE_SECONDS = 90.0
 _NOT_LOADED = re.compile(rb"Failed to load system plugin \[[^\]]*ArduPilot[^\n]*")
 
+_PLACE = re.compile(r"\{(world|port|folder)\}")
+_CLOCK = re.compile(r"^/world/(.+)/clock$", re.MULTILINE)
+
 
 class World:
     def __init__(
-        self, airframe: Airframe, installed: Installations, *, windy: bool, gui: bool
+        self,
+        airframe: Airframe,
+        installed: Installations,
+        *,
+        windy: bool = False,
+        gui: bool = False,
     ) -> None:
         self.airframe, self.installed, self.windy, self.gui = airframe, installed, windy, gui
         self.name, self.port, self.changes = "", FIRST_PORT, list[str]()
@@ -44,6 +56,24 @@ class World:
         """The environment of whatever talks to this world."""
         self._cleanup = ExitStack()
 
+    @cached_property
+    def scene(self) -> Scene | None:
+        """None if its own command brings the world, or if a setting that it needs has no value."""
+        located = self.airframe.world and self.installed.locate(self.airframe.world)
+        return Scene(self.airframe, self.installed) if located else None
+
+    @property
+    def roots(self) -> list[str]:
+        """The settings under which its sources lie."""
+        roots = self.installed.roots.items()
+        return [name for name, root in roots if any(root in each.parents for each in self.sources)]
+
+    def lacking(self, firmware: Firmware | None) -> list[str]:
+        """What keeps it from flying on this machine."""
+        files = install.absent_files(self.airframe, self.installed)
+        inside = self.scene.lacking if self.scene and not files else []
+        return [*install.lacking(self.airframe, self.installed, firmware), *files, *inside]
+
     def prepare(self, workspace: Path, evidence: Path, home: Home) -> None:
         if not (claimed := claim("gazebo", range(200))):
             raise Stop(Cause.SETUP, "no_instance", "every port for Gazebo is in use")
@@ -53,29 +83,24 @@ class World:
             for folder in (workspace / "scripts", evidence / "scripts"):
                 folder.mkdir(parents=True, exist_ok=True)
                 shutil.copy(script, folder)
-        if self.airframe.world:
-            scene = Scene(self.airframe, self.installed)
-            scene.patch(home, self.port, windy=self.windy, gui=self.gui)
+        if scene := self.scene:
+            patch(scene, home, self.port, windy=self.windy, gui=self.gui)
             scene.write(workspace, with_meshes=True)
             scene.write(evidence, with_meshes=False)
             self.sources += scene.documents
             self.name, self.changes, self._folders = scene.name, scene.changes, scene.folders
 
     def _environment(self) -> dict[str, str]:
-        plugins = [
-            install.plugin_folder(self.installed),
-            os.environ.get("GZ_SIM_SYSTEM_PLUGIN_PATH"),
-        ]
-        return self.shared | {
+        resources = [self._workspace / "models", *self._folders]
+        plugins = [install.plugin_folder(self.installed), os.getenv("GZ_SIM_SYSTEM_PLUGIN_PATH")]
+        environment = self.shared | {
             "PATH": install.search_path(self.installed),
-            "GZ_SIM_RESOURCE_PATH": os.pathsep.join(
-                map(str, [self._workspace / "models", *self._folders])
-            ),
+            "GZ_SIM_RESOURCE_PATH": os.pathsep.join(map(str, resources)),
             "GZ_SIM_SYSTEM_PLUGIN_PATH": os.pathsep.join(map(str, filter(None, plugins))),
-            **(
-                {} if self.airframe.launch or self.gui else {"HOME": str(self._workspace)}
-            ),  # for its logs
         }
+        if not (self.airframe.launch or self.gui):
+            environment["HOME"] = str(self._workspace)  # for its logs
+        return environment
 
     def serve(
         self, console: BinaryIO, enter: Callable[[], None], waiting: Callable[[], None]
@@ -84,62 +109,45 @@ class World:
         self._enter, gz = enter, str(install.program(self.installed))
         places = {"world": self._workspace / WORLD, "port": self.port, "folder": self._workspace}
         words = self.airframe.launch or [gz, "sim", "-s", "-r", "-v", "2", "{world}"]
-        command = [
-            re.sub(r"\{(world|port|folder)\}", lambda at: str(places[at[1]]), each)
-            for each in words
-        ]
+        command = [_PLACE.sub(lambda found: str(places[found[1]]), each) for each in words]
         self.server = self._start(command, console)
-        deadline = time.monotonic() + SERVE_SECONDS
-        while not (
-            served := re.search(r"^/world/(.+)/clock$", self.ask("topic", "-l"), re.MULTILINE)
-        ):
-            waiting()
-            if self.server.poll() is not None or time.monotonic() > deadline:
-                how = (
-                    f"within {SERVE_SECONDS:g} s"
-                    if self.server.returncode is None
-                    else "before it ended"
-                )
-                raise Stop(
-                    Cause.SETUP,
-                    "world_failed",
-                    f"Gazebo served no world {how}; console.log has its words",
-                )
-        self.name = served[1]
+        self.name = self._served_name(self.server, waiting)
         if failed := _NOT_LOADED.search(Path(console.name).read_bytes()):
-            raise Stop(
-                Cause.SETUP, "plugin_failed", f"Gazebo says: {failed[0].decode(errors='replace')}"
-            )
+            reason = f"Gazebo says: {failed[0].decode(errors='replace')}"
+            raise Stop(Cause.SETUP, "plugin_failed", reason)
         if self.gui:
             self._start([gz, "sim", "-g"], console)
         if self.windy:
             self.wind = Wind(self.name, self.ask)
             self._cleanup.callback(self.wind.close)
 
+    def _served_name(self, server: subprocess.Popen[bytes], waiting: Callable[[], None]) -> str:
+        deadline = time.monotonic() + SERVE_SECONDS
+        while not (served := _CLOCK.search(self.ask("topic", "-l"))):
+            waiting()
+            ended = server.poll() is not None
+            if ended or time.monotonic() > deadline:
+                how = "before it ended" if ended else f"within {SERVE_SECONDS:g} s"
+                reason = f"Gazebo served no world {how}; console.log has its words"
+                raise Stop(Cause.SETUP, "world_failed", reason)
+        return served[1]
+
     def _start(self, command: Sequence[str], console: BinaryIO) -> subprocess.Popen[bytes]:
         partition = f"GZ_PARTITION={self.shared['GZ_PARTITION']}"
         console.write(f"$ {partition} {shlex.join(command)}\n".encode(errors="replace"))
-        streams: dict[str, Any] = {
-            "stdin": subprocess.DEVNULL,
-            "stdout": console,
-            "stderr": console,
-        }
-        process = spawn(command, self._workspace, self._environment(), self._enter, **streams)
         # Gazebo has nothing to save, and would wait for an autopilot that has gone.
-        return self._cleanup.enter_context(
-            supervised(process, 3.0 if self.airframe.launch else 0.0)
-        )
+        grace = GRACE_SECONDS if self.airframe.launch else 0.0
+        place = (self._workspace, self._environment(), self._enter)
+        return self._cleanup.enter_context(supervised(command, *place, stdout=console, grace=grace))
 
     def ask(self, *words: str) -> str:
         """What one of Gazebo's tools prints. Its exit status means nothing."""
         command = [str(install.program(self.installed)), *words]
-        streams: dict[str, Any] = {
-            "stdin": subprocess.DEVNULL,
-            "stdout": subprocess.PIPE,
-            "stderr": subprocess.DEVNULL,
-        }
-        tool = spawn(command, self._workspace, self._environment(), self._enter, **streams)
-        with supervised(tool, 0.0), suppress(subprocess.TimeoutExpired):
+        place = (self._workspace, self._environment(), self._enter)
+        with (
+            supervised(command, *place, stdout=PIPE, stderr=DEVNULL, grace=0.0) as tool,
+            suppress(subprocess.TimeoutExpired),
+        ):
             return tool.communicate(timeout=20)[0].decode(errors="replace")
         return ""
 

@@ -28,7 +28,7 @@ class Trainer(Simulator):
         program = [str(variant)] if variant else ["-m", f"{__package__}.main"]
         command = [sys.executable, *program, str(launch.seed), *map(str, place)]
         with theirs:
-            self.run(command, {"PYTHONPATH": str(Path(__file__).parents[4])}, stdin=theirs)
+            self.run(command, {"PYTHONPATH": str(Path(__file__).parents[4])}, stdin=theirs.fileno())
 
     def read(self) -> list[Message] | None:
         with suppress(EOFError, ConnectionError):

@@ -1,0 +1,93 @@
+"""What a step's definition gets to work with: its arguments, the vehicle and its own record."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Collection, Mapping
+from typing import TYPE_CHECKING, Any
+
+from attrs import frozen
+
+from flightdeck.engine.autopilots.vehicle import Vehicle
+from flightdeck.engine.errors import Cause, Stop
+from flightdeck.engine.judge.record import StepRecord
+from flightdeck.engine.link.link import Task
+from flightdeck.engine.spec.evaluate import Scope, number
+from flightdeck.engine.spec.expression import Expression, Input
+from flightdeck.engine.spec.model import Step
+from flightdeck.engine.spec.vocabulary import StepKind
+
+if TYPE_CHECKING:
+    from flightdeck.engine.flight.pilot import Pilot
+
+
+def bad_argument(reason: str) -> Stop:
+    return Stop(Cause.STEP, "bad_argument", reason)
+
+
+class LiveScope(Scope):
+    def __init__(self, inputs: Mapping[str, Input], vehicle: Vehicle) -> None:
+        super().__init__(inputs)
+        self.vehicle = vehicle
+
+    def value(self, name: str) -> float:
+        return self.vehicle.value(name)
+
+    def param(self, name: str) -> float:
+        return self.vehicle.param(name)
+
+    def mode_numbers(self, name: str) -> Collection[int]:
+        return self.vehicle.modes.matching(name)
+
+
+class Context:
+    """One step being flown."""
+
+    def __init__(self, pilot: Pilot, step: Step, scope: LiveScope, record: StepRecord) -> None:
+        self.pilot, self.step, self.scope, self.record = pilot, step, scope, record
+        self.vehicle, self.link = pilot.vehicle, pilot.vehicle.link
+        self.declared = {each.name: each for each in pilot.definitions[step.kind].kind.arguments}
+
+    def has(self, name: str) -> bool:
+        return name in self.step.arguments
+
+    def get(self, name: str) -> Any:
+        return self.step.arguments.get(name, self.declared[name].default)
+
+    def number(self, name: str, otherwise: float = math.nan) -> float:
+        given, declared = self.get(name), self.declared[name]
+        if given is None:
+            value = float(otherwise)
+        else:
+            value = self.evaluate(given) if isinstance(given, Expression) else float(given)
+            if not declared.fits(value):
+                raise bad_argument(f"{name} is {value:g}, and must be {declared.range}")
+        if math.isfinite(value):
+            self.record.values[name] = value
+        return value
+
+    @property
+    def duration(self) -> float:
+        """Its `for`, or zero."""
+        return self.number("for", 0) if "for" in self.declared else 0
+
+    def evaluate(self, expression: Expression) -> float:
+        if not abs(value := number(expression, self.scope)) < 2e9:
+            raise bad_argument(
+                f"'{expression}' is {'unknown' if math.isnan(value) else 'too large'}"
+            )
+        return value
+
+    def word(self, given: str) -> str:
+        """A mode's name, or the text input that holds one."""
+        return str(self.scope.inputs.get(given, given))
+
+    def until(self, condition: Callable[[], bool]) -> Task[None]:
+        while not condition():
+            yield
+
+
+@frozen
+class StepDefinition:
+    kind: StepKind
+    fly: Callable[[Context], Task[None]]

@@ -1,0 +1,35 @@
+"""The one use of wall time in a flight: noticing that the simulator's clock has stopped."""
+
+from __future__ import annotations
+
+import time
+
+from flightdeck.engine.errors import Cause, Stop
+
+FROZEN = "simulator_frozen"
+LONGEST_GAP = 0.5
+"""Seconds between two looks. A longer gap means that we were suspended, which is not its fault."""
+
+
+class Watchdog:
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+        self._silence: float | None = None
+        self._looked = time.monotonic()
+
+    def feed(self) -> None:
+        """The clock has moved. Until the first time, it does not watch."""
+        self._silence = 0.0
+
+    def resume(self) -> None:
+        """The time since the last look was ours, and does not count."""
+        self._looked = time.monotonic()
+
+    def look(self) -> None:
+        before, self._looked = self._looked, time.monotonic()
+        if self._silence is None:
+            return
+        self._silence += min(self._looked - before, LONGEST_GAP)
+        if self._silence > self.seconds:
+            reason = f"the simulator's clock stood still for {self.seconds:g} s of wall time"
+            raise Stop(Cause.BROKEN, FROZEN, reason)

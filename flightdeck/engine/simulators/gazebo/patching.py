@@ -1,0 +1,64 @@
+"""What flightdeck changes in its copy of a scene, so that it flies alone and without a display."""
+
+from __future__ import annotations
+
+from xml.etree.ElementTree import Element, SubElement, fromstring
+
+from flightdeck.engine.geo import Home
+from flightdeck.engine.simulators.gazebo.scene import Scene, set_children
+
+_RENDERED = ("camera", "lidar", "gpu_ray")
+
+
+_WIND = """<plugin filename="gz-sim-wind-effects-system" name="gz::sim::systems::WindEffects">
+  <force_approximation_scaling_factor>0.5</force_approximation_scaling_factor>
+  <horizontal>
+    <magnitude><time_for_rise>1</time_for_rise></magnitude>
+    <direction><time_for_rise>0.1</time_for_rise></direction>
+  </horizontal>
+</plugin>"""
+
+
+def patch(scene: Scene, home: Home, port: int, *, windy: bool, gui: bool) -> None:
+    px4 = scene.airframe.firmware == "px4"
+    for _, plugin in scene.elements("plugin"):
+        if "ArduPilotPlugin" in plugin.get("filename", ""):
+            set_children(plugin, fdm_addr="127.0.0.1", fdm_port_in=port, lock_step=1)
+    if not (gui or scene.airframe.launch):
+        _drop_rendering(scene, state_is_read=px4 or windy)
+    if px4:
+        place = _child(scene.world, "spherical_coordinates")
+        set_children(place, latitude_deg=home.lat, longitude_deg=home.lon, elevation=home.alt)
+    else:  # SITL paces it. PX4 does not hold Gazebo back, so there it keeps to real time.
+        set_children(_child(scene.world, "physics", type="ignored"), real_time_factor=0)
+    if windy:
+        _let_wind_blow(scene)
+
+
+def _child(parent: Element, tag: str, **attributes: str) -> Element:
+    found = parent.find(tag)
+    return SubElement(parent, tag, attributes) if found is None else found
+
+
+def _drop_rendering(scene: Scene, *, state_is_read: bool) -> None:
+    """What works only for a window. The joint publisher stays: servos read what it sets up."""
+    idle = ["Sensors"] if state_is_read else ["Sensors", "SceneBroadcaster"]
+    for parent, plugin in scene.elements("plugin"):
+        if plugin.get("name", "").rpartition("::")[2] in idle:
+            parent.remove(plugin)
+    for parent, sensor in scene.elements("sensor"):
+        if any(each in sensor.get("type", "") for each in _RENDERED):
+            parent.remove(sensor)
+            name = sensor.get("name")
+            scene.changes.append(f"the sensor {name} is dropped, as it needs a display")
+
+
+def _let_wind_blow(scene: Scene) -> None:
+    if not any("WindEffects" in each.get("name", "") for each in scene.world.findall("plugin")):
+        scene.world.append(fromstring(_WIND))
+    for _, model in scene.elements("model"):
+        links = model.findall("link")
+        if links and model.findtext("static", "").strip() not in ("1", "true"):
+            heaviest = max(links, key=lambda each: float(each.findtext("inertial/mass", "0")))
+            set_children(heaviest, enable_wind="true")
+            scene.changes.append(f"wind pushes the heaviest link of {model.get('name')}")

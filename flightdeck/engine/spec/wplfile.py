@@ -1,0 +1,83 @@
+"""`QGC WPL` files, which Mission Planner and MAVProxy write."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from flightdeck.engine.errors import InputError
+from flightdeck.engine.spec.missions import (
+    FENCE_COMMANDS,
+    GLOBAL,
+    RALLY_POINT,
+    WAYPOINT,
+    Item,
+    Mission,
+    planned_home,
+    renumbered,
+)
+
+_HEADER = re.compile(r"[\"']?QGC\s+WPL\s+(\d+)")
+
+
+def is_wpl(text: str) -> bool:
+    return bool(_HEADER.match(next((line for _, line in _lines(text)), "")))
+
+
+def parse_wpl(text: str, path: Path) -> Mission:
+    lines = _lines(text)
+    number, first = next(lines, (1, ""))
+    header = _HEADER.match(first)
+    if not header or header[1] not in ("110", "120"):
+        remedy = "Give a QGroundControl .plan, or a file that starts with `QGC WPL 110`."
+        raise InputError("is not a mission file", remedy, f"{path}:{number}")
+    rows: dict[int, Item] = {}
+    for number, line in lines:
+        index, item = _row(line, f"{path}:{number}")
+        if rows.setdefault(index, item) is not item:
+            problem = f"a second row has the index {index}"
+            raise InputError(problem, "Number the rows in order.", item.where)
+    home = None
+    if (first_row := rows.get(0)) and _is_home(first_row):
+        del rows[0]
+        home = planned_home(first_row.lat, first_row.lon, first_row.alt)
+    others = {RALLY_POINT, *FENCE_COMMANDS}
+    return Mission(
+        renumbered([(seq, each) for seq, each in rows.items() if each.command not in others]),
+        tuple(each for each in rows.values() if each.command in FENCE_COMMANDS),
+        tuple(each for each in rows.values() if each.command == RALLY_POINT),
+        home,
+    )
+
+
+def wpl_text(items: Sequence[Item]) -> str:
+    """The first item is home."""
+    lines = ["QGC WPL 110"]
+    for seq, item in enumerate(items):
+        head = (seq, seq == 0, item.frame if seq else GLOBAL, item.command)
+        numbers = (*head, *item.params, item.lat, item.lon, item.alt, 1)
+        lines.append("\t".join(f"{each:.10g}" for each in numbers))
+    return "\n".join(lines) + "\n"
+
+
+def _row(line: str, where: str) -> tuple[int, Item]:
+    decimal_commas = ";" in line or ("\t" in line and not re.search(r",\s|\s,", line))
+    words = re.findall(r"[^\s,;\"]+", line.replace(",", ".") if decimal_commas else line)
+    try:
+        seq, _, frame, command, p1, p2, p3, p4, lat, lon, alt, _ = map(float, words)
+        return int(seq), Item(int(command), int(frame), (p1, p2, p3, p4), lat, lon, alt, where)
+    except (ValueError, OverflowError):
+        remedy = "A row has 12 numbers: index, current, frame, command, 7 values, autocontinue."
+        raise InputError(f"cannot read '{line[:60]}'", remedy, where) from None
+
+
+def _is_home(row: Item) -> bool:
+    """Ground stations write ArduPilot's home as row 0. A file for PX4 starts with a real item."""
+    return row.command in (0, WAYPOINT) and (row.frame in (GLOBAL, 5) or not (row.lat or row.lon))
+
+
+def _lines(text: str) -> Iterator[tuple[int, str]]:
+    for number, raw in enumerate(text.split("\n"), 1):
+        if line := raw.partition("#")[0].strip(" \t,;"):
+            yield number, line

@@ -1,0 +1,46 @@
+"""Phrases that several outputs share, so that each reads the same everywhere."""
+
+from __future__ import annotations
+
+import shlex
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+
+THE_TRAINER = "the trainer, which proves nothing about firmware"
+TRAINER_NOTE = "Flown on the built-in trainer, which proves nothing about firmware."
+
+_TONES = {
+    "good": "pass passed done ok identical flown improved clean no_difference good fixes",
+    "bad": "fail failed refused error problem damaged degraded different regression changed drift bad",
+    "odd": "invalid not_judged warning interrupted incomparable never inconclusive unjudged unclear unbuildable",
+}
+TONES = {status: tone for tone, statuses in _TONES.items() for status in statuses.split()}
+"""How each verdict, outcome and status is to be taken, for the cockpit and the terminal to colour."""
+
+
+def counted(words: Iterable[str]) -> str:
+    """`3 pass, 1 no baseline`, in the order in which they first come."""
+    return ", ".join(f"{count} {word.replace('_', ' ')}" for word, count in Counter(words).items())
+
+
+def some(names: Sequence[object], most: int) -> str:
+    shown = ", ".join(map(str, names[:most]))
+    return f"{shown} and {len(names) - most} more" if len(names) > most else shown
+
+
+def first_of(texts: Sequence[str]) -> str:
+    return f"{texts[0]}, and {len(texts) - 1} more" if len(texts) > 1 else texts[0]
+
+
+def command_line(*words: str, **options: object) -> str:
+    """For the user to paste. True is a bare flag, a mapping repeats its flag, and None is left out."""
+    line = ["flightdeck", *words]
+    for name, value in options.items():
+        flag = f"--{name.replace('_', '-')}"
+        if isinstance(value, Mapping):
+            line += [word for key, each in value.items() for word in (flag, f"{key}={each}")]
+        elif value is True:
+            line.append(flag)
+        elif value is not None and value is not False:
+            line += [flag, str(value)]
+    return shlex.join(line)

@@ -1,0 +1,34 @@
+"""A page with a list that `/` narrows."""
+
+from __future__ import annotations
+
+from textual.widget import Widget
+from textual.widgets import Input
+
+from flightdeck.screens import Page
+from flightdeck.screens.dialogs import steady
+
+
+class FilteredPage(Page):
+    listing: Widget
+
+    def __init__(self, placeholder: str) -> None:
+        super().__init__()
+        self.filter = steady(Input(placeholder=placeholder, classes="line"))
+
+    @property
+    def words(self) -> list[str]:
+        return self.filter.value.lower().split()
+
+    def action_filter(self) -> None:
+        self.filter.focus()
+
+    def on_input_submitted(self) -> None:
+        self.listing.focus()
+
+    def action_back(self) -> None:
+        if self.filter.has_focus or self.filter.value:
+            self.filter.value = ""
+            self.listing.focus()
+        else:
+            self.deck.action_go("fly")
