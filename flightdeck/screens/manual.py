@@ -8,22 +8,19 @@ from typing import ClassVar
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.containers import Horizontal, VerticalScroll
-from textual.widgets import Markdown, Tree
+from textual.containers import Horizontal
+from textual.widgets import Tree
 
 from flightdeck.actions import bindings
 from flightdeck.engine.folders import bundled
 from flightdeck.screens.filtered import FilteredPage
 from flightdeck.widgets.bars import KeyBar, TitleBar
+from flightdeck.widgets.reader import Reader, sections_of
 
 FIRST = "index"
 
 Place = tuple[str, int]
 """A page, and a section of it. Section 0 is what stands before the first heading."""
-
-
-def sections_of(text: str) -> list[str]:
-    return re.split(r"^(?=## )", text, flags=re.MULTILINE)
 
 
 class ManualScreen(FilteredPage):
@@ -37,8 +34,7 @@ class ManualScreen(FilteredPage):
     def compose(self) -> ComposeResult:
         self.contents = self.listing = Tree[Place]("", classes="box")
         self.contents.show_root, self.contents.guide_depth = False, 2
-        self.page = Markdown(open_links=False)
-        self.reader = VerticalScroll(self.page, classes="box")
+        self.reader = Reader()
         yield TitleBar("manual")
         yield self.filter
         yield Horizontal(self.contents, self.reader, classes="row")
@@ -91,15 +87,14 @@ class ManualScreen(FilteredPage):
         """From this section on, so that it stands at the top."""
         name, index = place
         self.reader.border_title = f"{name}.md"
-        self.page.update("".join(self.pages[name][index:]))
-        self.reader.scroll_home(animate=False)
+        self.reader.show(self.pages[name][index:])
 
     def on_tree_node_highlighted(self, event: Tree.NodeHighlighted[Place]) -> None:
         if event.node.data:
             self.show(event.node.data)
 
-    def on_markdown_link_clicked(self, event: Markdown.LinkClicked) -> None:
-        if (name := event.href.partition(".md")[0]) in self.pages:
+    def on_reader_link_clicked(self, event: Reader.LinkClicked) -> None:
+        if (name := event.target.partition(".md")[0]) in self.pages:
             self.show((name, 0))
 
 

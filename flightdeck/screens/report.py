@@ -7,12 +7,10 @@ from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.containers import VerticalScroll
-from textual.widgets import Markdown
 
-from flightdeck.engine.files import printable
 from flightdeck.screens import Page
 from flightdeck.widgets.bars import KeyBar, TitleBar
+from flightdeck.widgets.reader import Reader, sections_of
 
 MOST_REPORT_CHARACTERS = 40_000
 
@@ -22,15 +20,13 @@ class ReportScreen(Page):
 
     def __init__(self, path: Path) -> None:
         super().__init__()
-        self.path = path
+        self.text = path.read_text("utf-8", errors="replace")[:MOST_REPORT_CHARACTERS]
 
     def compose(self) -> ComposeResult:
-        text = self.path.read_text("utf-8", errors="replace")[:MOST_REPORT_CHARACTERS]
         yield TitleBar("runs")
-        yield VerticalScroll(
-            Markdown("\n".join(map(printable, text.split("\n"))), open_links=False), classes="box"
-        )
+        yield Reader()
         yield KeyBar(**{"↑↓": "scroll", "esc": "back"})
 
     def on_mount(self) -> None:
         self.query_one(TitleBar).remark("its plots are in report.html")
+        self.query_one(Reader).show(sections_of(self.text))

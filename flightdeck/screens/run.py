@@ -177,7 +177,8 @@ class RunScreen(Page):
         from flightdeck.screens.report import ReportScreen
 
         if (path := self.run.folder / "report.md").is_file():
-            self.app.push_screen(ReportScreen(path))
+            with self.deck.complaining():
+                self.app.push_screen(ReportScreen(path))
         else:
             self.deck.complain(f"{path} is missing. `flightdeck report` makes it again.")
 

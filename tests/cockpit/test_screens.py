@@ -88,7 +88,10 @@ async def test_a_run_jumps_to_its_worst_moment_plays_and_flies_again(stored, gus
         assert pilot.app.clipboard.startswith("MAVExplorer.py /")
         await until(pilot, lambda: pilot.app.screen.plot.cursor == worst.at)
         await pilot.press("escape", "r")
-        await until(pilot, lambda: pilot.app.screen.query("MarkdownH2"))
+        await until(
+            pilot,
+            lambda: any("## " in each for each in pilot.app.screen.query_one("Reader").sections),
+        )
         await pilot.press("escape", "f")
         await until(pilot, lambda: pilot.app.hangar.session.result)
         assert pilot.app.hangar.session.result.digest == gusty.digest
@@ -107,7 +110,7 @@ async def test_a_run_without_its_recordings_still_opens(stored):
 async def test_the_manual_is_searched():
     async with cockpit().run_test() as pilot:
         await pilot.press("3", "slash", *"ballast")
-        await until(pilot, lambda: "ballast" in pilot.app.screen.page.source)
+        await until(pilot, lambda: "ballast" in "".join(pilot.app.screen.reader.sections))
         assert len(pilot.app.screen.contents.root.children) == 1
 
 

@@ -88,6 +88,11 @@ class Dataflash(Recording):
         rising = np.maximum.accumulate(times[keep])
         return Columns(rising, records.fields, lambda field: records.column(field)[keep])
 
+    def read_series(self, name: str) -> Series:
+        series = super().read_series(name)
+        # An event about something else leaves a state as it was.
+        return series.known() if series.source == "EV" else series
+
     @cached_property
     def span(self) -> Span:
         tables = filter(None, map(self.table, ("MSG", "MODE", "EV", "ATT", "GPS")))

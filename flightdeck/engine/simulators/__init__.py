@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
-from flightdeck.engine.simulators.base import Launch, Simulator
+if TYPE_CHECKING:  # the trainer's own process imports this package, and needs none of it
+    from flightdeck.engine.simulators.base import Launch, Simulator
 
 
 def simulator_for(launch: Launch, waiting: Callable[[], None]) -> Simulator:

@@ -8,7 +8,6 @@ from typing import Any
 
 from flightdeck.engine.autopilots.modes import COPTER
 from flightdeck.engine.link.dialect import MESSAGE_IDS, command_name, mav
-from flightdeck.engine.signals import PREARM_BIT
 from flightdeck.engine.simulators.trainer.autopilot import Autopilot
 
 SENSORS = 0x2F
@@ -160,7 +159,10 @@ class Protocol:
         send.attitude_send(now, body.roll, body.pitch, yaw, *body.rates)
         centimetres = (round(each * 100) for each in (speed.real, speed.imag, -body.climb))
         send.global_position_int_send(now, *place, amsl, round(alt * 1000), *centimetres, 0)
-        health, volts = SENSORS | PREARM_BIT * pilot.located, pilot.params["SIM_BATT_VOLTAGE"]
+        health, volts = (
+            SENSORS | mav.MAV_SYS_STATUS_PREARM_CHECK * pilot.located,
+            pilot.params["SIM_BATT_VOLTAGE"],
+        )
         millivolts = max(0, min(65000, round(volts * 1000)))
         send.sys_status_send(SENSORS, SENSORS, health, 0, millivolts, -1, -1, *[0] * 6)
         satellites = int(pilot.params["SIM_GPS1_NUMSATS"]) % 255 if fix else 0
