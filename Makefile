@@ -7,6 +7,7 @@ hover: .venv/.installed
 	$(BIN)/flightdeck run hover
 
 test: .venv/.installed-dev
+	$(BIN)/python -m compileall -q flightdeck  # or, where Python may not cache, every flight compiles it
 	$(BIN)/pytest -n auto
 
 lint: .venv/.installed-dev

@@ -21,6 +21,8 @@ from flightdeck.engine.spec.paramfile import params_text
 SUITE = ["hover", "square", "pilot_sticks", "guided_velocity", "circle", "return_home"] * 2
 FREE_SECONDS = 120
 PAIRS = 5
+FREE_FLIGHTS = 4
+"""On each core. One would be too short to stand against a suite on a machine whose speed varies."""
 
 
 def free_flight():
@@ -77,6 +79,15 @@ def free_on_all_cores():
         return sum(pool.map(lambda _: float(command(*words)), range(cores)))
 
 
+def against_free(runs, suite):
+    """Each time against the mean of the free speeds just before and just after."""
+    before = free_on_all_cores()
+    for _ in range(3):
+        ours, after = speed(lambda: flown(runs, *suite)), free_on_all_cores()
+        yield 2 * ours / (before + after)
+        before = after
+
+
 def peak_megabytes(runs):
     words = [FLIGHTDECK, "run", "square", "--firmware", "copter", "--runs-dir", runs]
     process, peak = psutil.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL), 0
@@ -94,8 +105,8 @@ def main():
         pairs = [(speed(free_flight), speed(lambda: flown(runs, "square"))) for _ in range(PAIRS)]
         report("free speed", [free for free, _ in pairs], "none", "x")
         report("one flight / free", [ours / free for free, ours in pairs], "0.7 or more")
-        suites = [speed(lambda: flown(runs, *SUITE)) / free_on_all_cores() for _ in range(3)]
-        report("suite / free on all cores", suites, "0.9 or more")
+        for name, suite in (("suite of 12", SUITE), ("every copter scenario", ["all"])):
+            report(f"{name} / free on all cores", list(against_free(runs, suite)), "0.9 or more")
         report("peak memory", [peak_megabytes(runs)], "under 150", " MB")
     starts = [
         timed(lambda: command(FLIGHTDECK, "--help"))[0]
@@ -107,6 +118,6 @@ def main():
 
 if __name__ == "__main__":
     if "--free" in sys.argv:
-        print(speed(free_flight))
+        print(speed(lambda: sum(free_flight() for _ in range(FREE_FLIGHTS))))
     else:
         main()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import cached_property
 
 from attrs import frozen
 
@@ -26,7 +27,11 @@ class Modes:
         return [self.numbers[each] for each in own if each in self.numbers]
 
     def name_of(self, number: float) -> str:
-        return next((n for n, each in self.numbers.items() if each == number), f"MODE_{number:.0f}")
+        return self._names.get(number) or f"MODE_{number:.0f}"
+
+    @cached_property
+    def _names(self) -> dict[float, str]:
+        return {number: name for name, number in self.numbers.items()}
 
 
 def _numbered(names: str) -> dict[str, int]:

@@ -105,7 +105,7 @@ class Vehicle(ABC):
         for source in signal.sources:
             message = self.link.latest.get(source.message)
             if message and self.link.now - message.at <= STALE_AFTER:
-                return float(source.convert(*(message[each] for each in source.fields)))
+                return float(source.convert(*map(message.__getitem__, source.fields)))
         return math.nan
 
     def param(self, name: str, default: float = math.nan) -> float:

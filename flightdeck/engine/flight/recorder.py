@@ -33,9 +33,9 @@ class Recorder:
         self._reserve.write_bytes(bytes(RESERVE))
         self._events.write(json.dumps({"at": 0.0, "event": "format", "schema": SCHEMA}) + "\n")
 
-    def frame(self, at: float, frame: bytes) -> None:
+    def frames(self, at: float, frames: list[bytes]) -> None:
         if self.open:
-            self._tlog.write(stamped(at, frame))
+            self._tlog.write(stamped(at, frames))
 
     def event(self, event: Event) -> None:
         if self.open and event.recorded:

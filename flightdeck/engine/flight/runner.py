@@ -93,7 +93,7 @@ class Flight:
         self.record = FlightRecord(
             autopilot=plan.firmware.autopilot, vehicle=plan.model.vehicle, home=home, steps=steps
         )
-        self.link = Link(self.recorder.frame, self._emit)
+        self.link = Link(self.recorder.frames, self._emit)
         self.vehicle = VEHICLES[plan.firmware.autopilot](self.link, home, plan.model.vehicle)
         self.pilot = Pilot(self.vehicle, plan.library, self.record, STEPS)
         self._startup = Startup(self.pilot, plan.scenario)

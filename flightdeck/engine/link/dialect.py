@@ -31,6 +31,8 @@ class Layout:
     fields: tuple[str, ...]
     codes: tuple[str, ...]
     """The `struct` code of each field."""
+    places: dict[str, int]
+    """Each field's place among the values that `wire` unpacks."""
 
 
 @cache
@@ -48,7 +50,8 @@ def layout_of(message_id: int) -> Layout | None:
         else:
             codes[name] = code
     extra = bytes([kind.crc_extra])
-    return Layout(kind.msgname, extra, kind.unpacker, tuple(codes), tuple(codes.values()))
+    places = {name: place for place, name in enumerate(codes)}
+    return Layout(kind.msgname, extra, kind.unpacker, tuple(codes), tuple(codes.values()), places)
 
 
 def number_fields(message: str) -> list[str]:

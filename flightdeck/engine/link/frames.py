@@ -20,13 +20,13 @@ SIGNATURE_BYTES = 13
 
 
 class Message:
-    __slots__ = ("_fields", "at", "frame", "layout", "name", "sender")
+    __slots__ = ("_values", "at", "frame", "layout", "name", "sender")
 
     def __init__(self, frame: bytes, layout: Layout) -> None:
         self.frame, self.layout, self.name = frame, layout, layout.name
         self.sender = (frame[5], frame[6]) if frame[0] == V2 else (frame[3], frame[4])
         self.at = 0.0
-        self._fields: dict[str, Any] | None = None
+        self._values: tuple[Any, ...] = ()
 
     @property
     def payload(self) -> bytes:
@@ -35,10 +35,9 @@ class Message:
         return self.frame[start : start + min(self.frame[1], size)].ljust(size, b"\0")
 
     def __getitem__(self, field: str) -> Any:
-        if self._fields is None:
-            values = self.layout.wire.unpack(self.payload)
-            self._fields = dict(zip(self.layout.fields, values, strict=True))
-        return self._fields[field]
+        if not self._values:
+            self._values = self.layout.wire.unpack(self.payload)
+        return self._values[self.layout.places[field]]
 
     def text(self, field: str) -> str:
         return text_of(self[field])
@@ -46,15 +45,16 @@ class Message:
 
 def frame_at(data: bytes, start: int) -> tuple[int, Layout | None]:
     """Where the frame that starts here ends, and its layout if it is whole, known and intact."""
-    if start + 8 > len(data):
-        return start + 8, None
-    if data[start] == V2:
-        body = start + 10 + data[start + 1]
-        end = body + 2 + (SIGNATURE_BYTES if data[start + 2] & 1 else 0)
-        layout = layout_of(int.from_bytes(data[start + 7 : start + 10], "little"))
-    else:
-        body = start + 6 + data[start + 1]
-        end, layout = body + 2, layout_of(data[start + 5])
+    try:
+        if data[start] == V2:
+            body = start + 10 + data[start + 1]
+            end = body + 2 + SIGNATURE_BYTES * (data[start + 2] & 1)
+            layout = layout_of(data[start + 7] | data[start + 8] << 8 | data[start + 9] << 16)
+        else:
+            body = start + 6 + data[start + 1]
+            end, layout = body + 2, layout_of(data[start + 5])
+    except IndexError:  # not even its header is there
+        return len(data) + 1, None
     if layout is None or end > len(data):
         return end, None
     intact = mcrf4xx(data[start + 1 : body] + layout.crc_extra) == data[body] | data[body + 1] << 8
@@ -69,9 +69,9 @@ class Splitter:
         self.noise = noise
 
     def feed(self, chunk: bytes) -> list[Message]:
-        data, position = self.pending + chunk, 0
-        messages = []
-        while position < len(data):
+        data, position, messages = self.pending + chunk, 0, []
+        size = len(data)
+        while position < size:
             if data[position] not in (V1, V2):
                 found = MAGIC.search(data, position)
                 resume = found.start() if found else len(data)
@@ -79,13 +79,13 @@ class Splitter:
                 position = resume
                 continue
             end, layout = frame_at(data, position)
-            if end > len(data):
-                break
-            if layout:
+            if layout is not None:
                 messages.append(Message(data[position:end], layout))
-            # A frame that our dialect lacks is followed by another one; a stray byte is not.
-            whole = layout or end == len(data) or data[end] in (V1, V2)
-            position = end if whole else position + 1
+                position = end
+            elif end > size:
+                break
+            else:  # a frame that our dialect lacks is followed by another one; a stray byte is not
+                position = end if end == size or data[end] in (V1, V2) else position + 1
         self.pending = data[position:]
         return messages
 

@@ -27,7 +27,7 @@ PATIENCE = 30
 
 
 class Link:
-    def __init__(self, record: Callable[[float, bytes], None], emit: Listener) -> None:
+    def __init__(self, record: Callable[[float, list[bytes]], None], emit: Listener) -> None:
         self.record, self.emit = record, emit
         self.now = 0.0
         self.target: tuple[int, int] | None = None
@@ -67,8 +67,7 @@ class Link:
             self.now = max(self.now, *clocks)
         elif self._beats == PATIENCE and not self.latest.keys() & CLOCKS:
             self.now += 1.0  # until telemetry flows, heartbeats are the vehicle's only clock
-        for message in heard:
-            self.record(self.now, message.frame)
+        self.record(self.now, [message.frame for message in heard])
         for message in self.fresh:
             message.at = self.now
             self.latest[message.name] = message
@@ -108,7 +107,7 @@ class Link:
 
     def send_frame(self, frame: bytes) -> None:
         self._outbox.append(frame)
-        self.record(self.now, frame)
+        self.record(self.now, [frame])
 
     def take_outbox(self) -> bytes:
         for frame in self.uplink.due(self.now):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 from array import array
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -38,8 +39,9 @@ ROVER_TYPES = (10, 11)
 VTOL_TYPES = range(19, 26)
 
 
-def stamped(at: float, frame: bytes) -> bytes:
-    return (EPOCH * 10**6 + round(at * 1e6)).to_bytes(8, "big") + frame
+def stamped(at: float, frames: Sequence[bytes]) -> bytes:
+    stamp = (EPOCH * 10**6 + round(at * 1e6)).to_bytes(8, "big")
+    return stamp.join([b"", *frames])
 
 
 class Tlog(Recording):
