@@ -51,7 +51,7 @@ def default_jobs(plans: Sequence[Plan]) -> int:
     if any(each.settings.connect for each in plans):
         return 1
     heavy = any(each.firmware.family == "px4" or each.model.airframe for each in plans)
-    return max(1, cores() // 2) if heavy else cores() * 3 // 2
+    return max(1, cores() // 2) if heavy else 2 * cores() + 1
 
 
 def fly_all(
