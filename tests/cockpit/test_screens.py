@@ -114,6 +114,25 @@ async def test_the_manual_is_searched():
         assert len(pilot.app.screen.contents.root.children) == 1
 
 
+async def test_a_link_in_the_manual_is_followed():
+    async with cockpit().run_test() as pilot:
+        await pilot.press("3")
+        screen = pilot.app.screen
+
+        def links():
+            places = ((x, y) for y in range(24) for x in range(0, 80, 4))
+            return [
+                each
+                for each in places
+                if screen.get_style_at(*each).meta.get("target") == "firmware.md"
+            ]
+
+        await until(pilot, links)
+        await pilot.pause()
+        await pilot.click(offset=links()[0])
+        await until(pilot, lambda: screen.reader.border_title == "firmware.md", 10)
+
+
 async def test_a_campaign_is_started_fills_and_opens_its_worst_run():
     write("steps: [{takeoff: 3}]\nexpect: [{id: low, never: alt > 9}]", "hop.yaml")
     async with cockpit(jobs=2).run_test() as pilot:

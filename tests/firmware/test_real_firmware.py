@@ -91,6 +91,12 @@ def test_two_px4s_fly_at_once_and_each_log_covers_its_flight(real):
         assert log.span.start < result.steps[0].start < result.sim_seconds < log.span.end
 
 
+def test_a_copters_land_detector_is_read_from_among_its_other_events(real):
+    assert (
+        0 < flightdeck.run("hover", firmware=real("copter")).metrics["logged_ground_time"].value < 5
+    )
+
+
 def test_a_bare_binary_flies_on_our_frame_defaults(real):
     binary = shutil.copy(registry.resolve(real("copter"))["copter"].binary, "sitl")
     assert flightdeck.run("hover", firmware=f"./{binary}", model="hexa").passed

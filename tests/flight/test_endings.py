@@ -5,8 +5,10 @@ import math
 import resource
 import signal
 import subprocess
+import sys
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -147,3 +149,29 @@ def test_a_simulator_that_never_starts_names_its_stage(monkeypatch, script):
     assert "last words" in Path(result.path, "console.log").read_text()
     left = [int(each.read_text()) for each in Path(result.path).glob("child")]
     assert not survivors([psutil.Process(pid) for pid in left if psutil.pid_exists(pid)])
+
+
+def test_a_programs_children_end_even_if_we_are_killed_as_it_starts():
+    program = """
+        import os, sys
+        from pathlib import Path
+        from flightdeck.engine.process import supervised
+        # It kills us itself, before we can have done anything after starting it.
+        words = ["sh", "-c", f"sleep 99 & echo $! > child; kill -9 {os.getpid()}; wait"]
+        with supervised(words, Path(), {}, stdout=sys.stdout) as process:
+            process.wait()
+    """
+    assert (
+        subprocess.run([sys.executable, write(program, "parent.py")], check=False).returncode == -9
+    )
+    with suppress(psutil.NoSuchProcess):
+        assert not survivors([psutil.Process(int(Path("child").read_text()))])
+
+
+def test_a_live_flight_whose_scenario_cannot_be_stored_still_leaves_a_result():
+    with flightdeck.launch(firmware="trainer") as vehicle:
+        (stored,) = Path("runs").glob("*/inputs/hand_flight.yaml")
+        stored.unlink()
+        stored.mkdir()
+    assert outcome(vehicle.close()) == ("error", "infrastructure", "disk_full")
+    assert flightdeck.load_run().code == "disk_full"

@@ -160,6 +160,18 @@ def test_an_experiment_reports_differences_and_keeps_the_standing_limits(ask, cl
     assert cli("experiment")[1].count("?") == 2
 
 
+@pytest.mark.parametrize("line", ["runs: 2.5", "schema: 2", "compare: {tolerances: {all: much}}"])
+def test_a_mistake_in_an_experiment_names_its_line(cli, line):
+    text = f"question: Why?\nscenario: hover\nmodel: quad\narms: {{a: , b: }}\n{line}"
+    code, _, err = cli("check", write(text))
+    assert (code, "case.yaml:5:" in err) == (2, True)
+
+
+def test_a_preset_of_a_newer_schema_is_refused(cli):
+    code, _, err = cli("campaign", "hover", "--preset", write("schema: 2\ntrainer: {}"))
+    assert (code, "case.yaml:1: schema 2 is unknown" in err) == (2, True)
+
+
 def test_compare_refuses_what_is_not_intended_and_finds_what_got_worse(ask, hover, run_copy):
     assert ask("compare", run_copy, "--baseline", hover.path)[1]["outcome"] == "identical"
     words = [

@@ -94,7 +94,8 @@ def _classify(files: Sequence[Path]) -> tuple[str, str]:
     except InputError as error:
         return "", error.problem
     outputs = {value for name, value in params.items() if re.fullmatch(r"SERVO\d+_FUNCTION", name)}
-    if (vtol := plane_class(params)) != "plane":
+    # A file may leave Q_ENABLE to the frame that it is laid over.
+    if (vtol := plane_class({"Q_ENABLE": 1, **params})) == "tailsitter" or params.get("Q_ENABLE"):
         return vtol, ""
     if params.keys() & GROUND_MARKS or STEERING in outputs:
         return "", "its parameters are a rover's or a boat's"

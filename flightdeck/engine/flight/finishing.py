@@ -144,7 +144,7 @@ def _problems(record: FlightRecord, logs: RunLogs, log_name: str) -> dict[str, s
         problems["telemetry.tlog"] = (
             f"is truncated at {logs.telemetry.span.end:.1f} s of {record.end:.1f} s"
         )
-    began = first_start(record.steps) or record.end
+    began = record.end if (first := first_start(record.steps)) is None else first
     if logs.own is None:
         problems[log_name] = "is missing or unreadable"
     elif logs.own.span.end < record.end - LOG_SLACK or logs.own.span.start > began + LOG_SLACK:

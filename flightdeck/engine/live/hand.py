@@ -14,7 +14,7 @@ from attrs import evolve
 from flightdeck.engine.errors import FATAL, Abandon, InputError, Refused, Stop
 from flightdeck.engine.events import Notice
 from flightdeck.engine.flight.context import LiveScope
-from flightdeck.engine.flight.endings import broken
+from flightdeck.engine.flight.endings import unwritable
 from flightdeck.engine.flight.runner import Flight
 from flightdeck.engine.flight.stored import store
 from flightdeck.engine.flight.vocabulary import VOCABULARY
@@ -171,8 +171,7 @@ class HandFlight(Flight):
         try:
             store(self.plan, self.folder)
         except OSError as error:
-            self.recorder.note_error()
-            self._end(broken(error))
+            self._end(unwritable(error))
             self.listener(
                 Notice(self.link.now, f"its scenario cannot be written: {error.strerror}")
             )

@@ -46,7 +46,9 @@ def find_scenarios(words: Iterable[str | Path]) -> list[Path]:
 def find_one(word: str | Path) -> Path:
     first, *others = _find(str(word))
     if others:
-        raise InputError(f"'{word}' names {len(others) + 1} scenarios", "Name one.")
+        raise InputError(
+            f"'{word}' names {len(others) + 1} scenarios", "Name one, or fly them as a suite."
+        )
     return first
 
 

@@ -59,7 +59,9 @@ class Scene:
 
     @property
     def world(self) -> Element:
-        return next(iter(self.documents.values())).find("world")  # type: ignore[return-value]
+        world = next(iter(self.documents.values())).find("world")
+        assert world is not None  # or the scene would be lacking
+        return world
 
     @property
     def name(self) -> str:
