@@ -29,10 +29,12 @@ def pytest_configure(config: pytest.Config) -> None:
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
     if not parent.config.getoption("--scenarios"):
         return None
+    from flightdeck.engine.files import to_text
     from flightdeck.engine.spec.library import is_yaml
     from flightdeck.engine.studies.suite import belongs
+    from flightdeck.engine.tools.checking import yaml_kind
 
-    if not is_yaml(file_path):
+    if not is_yaml(file_path) or yaml_kind(to_text(file_path.read_bytes())) != "scenario":
         return None
 
     named = [path for path in file_path.parents if parent.session.isinitpath(path)]

@@ -16,7 +16,9 @@ SWITCH_SECONDS = 0.001
 
 def run(arguments: Namespace) -> int:
     settings = settings_of(arguments)
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+    if not all(
+        each.isatty() for each in (sys.stdin, sys.stdout, sys.stderr)
+    ):  # Textual draws on stderr
         raise InputError(
             "the cockpit needs a terminal", "Use `flightdeck --headless`, or `ssh -t`."
         )

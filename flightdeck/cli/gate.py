@@ -21,19 +21,22 @@ from flightdeck.engine.errors import InputError
 from flightdeck.engine.files import write_atomically
 from flightdeck.engine.reports.document import markdown
 from flightdeck.engine.reports.junit import junit_xml
+from flightdeck.engine.settings import project_dir
 from flightdeck.engine.studies import gate
 from flightdeck.engine.studies.batch import shard_of
 from flightdeck.engine.studies.changes import Tolerances
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_scenarios(parser, ["scenarios"], "Default: the folder `scenarios`.")
+    add_scenarios(
+        parser, [str(project_dir() / "scenarios")], "Default: the project's folder `scenarios`."
+    )
     parser.add_argument(
         "--baselines",
         type=Path,
-        default=Path("baselines"),
+        default=project_dir() / "baselines",
         metavar="DIR",
-        help="Default: baselines.",
+        help="Default: the project's folder `baselines`.",
     )
     parser.add_argument("--update", action="store_true", help="Write the baselines.")
     parser.add_argument(
@@ -68,7 +71,9 @@ def run(arguments: Namespace) -> int:
             outcomes = gate.update(plans, arguments.baselines, batch, arguments.seeds)
         else:
             outcomes = gate.check(plans, arguments.baselines, batch, tolerances)
-    document = gate.gate_document(outcomes)
+    document = gate.gate_document(
+        outcomes, sorted(set(arguments.baselines.glob("*.json")) - set(paths))
+    )
     if arguments.junit:
         write_atomically(arguments.junit, junit_xml([each.as_result for each in outcomes]))
     if arguments.summary:

@@ -95,6 +95,8 @@ def _summarise(results: Sequence[Result], planned: int) -> None:
             say_criteria(result)
         if result.verdict != "skipped":
             say_footer(result)
-    if planned > 1:
+    if not planned:
+        say("This shard has no scenario.")
+    elif planned > 1:
         unstarted = ["not started"] * (planned - len(results))
         say(f"{planned} runs: {counted([*(each.verdict for each in results), *unstarted])}")

@@ -32,7 +32,10 @@ def run(arguments: Namespace) -> int:
 
 def _walk(trace: Trace, id_: str, relation: str, depth: int, seen: set[str]) -> None:
     label = next((each.label for each in trace.nodes if each.id == id_), "?")
-    say(f"{'  ' * depth}{relation}{id_}" + ("" if id_ in seen else f"  {label}"))
+    # The verdict's reason would read as if it belonged to whichever criterion leads there first.
+    is_verdict = id_.startswith("verdict:")
+    told = relation != "ended in " if is_verdict else id_ in seen
+    say(f"{'  ' * depth}{relation}{id_}" + ("" if told else f"  {label}"))
     if id_ not in seen:
         seen.add(id_)
         onward = [each for each in trace.links if each.source == id_]

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from enum import StrEnum
 
+FEW_CHOICES = 6
+
 
 class FlightdeckError(Exception):
     """A problem to show the user as it is: where, what, and the remedy."""
@@ -78,13 +80,16 @@ class Abandon(Stop):
 
 
 def nearest(word: str, choices: Iterable[str]) -> str:
-    """A remedy that names the valid word closest to `word`."""
-    import difflib
+    """A remedy that names the valid word closest to `word`. A loose guess gives way to a short list."""
+    from difflib import get_close_matches
 
     # Of LAND and land, the one that is written like the word comes last, and stays.
     alike_last = sorted(choices, key=lambda choice: choice.isupper() == word.isupper())
-    by_folded = {choice.casefold(): choice for choice in alike_last}
-    close = difflib.get_close_matches(word.casefold(), by_folded, n=1, cutoff=0.5)
+    by_folded, folded = {choice.casefold(): choice for choice in alike_last}, word.casefold()
+    close = get_close_matches(folded, by_folded, n=1, cutoff=0.75)
+    if not close and len(by_folded) > FEW_CHOICES:
+        stems = [each for each in by_folded if len(each) > 2 and folded.startswith(each)]
+        close = sorted(stems, key=len)[-1:] or get_close_matches(folded, by_folded, n=1, cutoff=0.5)
     if close:
         return f"Did you mean '{by_folded[close[0]]}'?"
     names = sorted(by_folded.values())

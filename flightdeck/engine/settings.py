@@ -168,12 +168,17 @@ class Settings:
 SETTINGS = {each.name: each for each in fields(Settings) if each.metadata}
 
 
+def project_dir() -> Path:
+    """The nearest folder with a settings file, from the current one up. Or else the current one."""
+    here = Path.cwd()
+    found = next((each for each in (here, *here.parents) if (each / FILE_NAME).is_file()), here)
+    return Path() if found == here else found
+
+
 def settings_files() -> list[Path]:
     """The files that exist, weakest first."""
-    here = Path.cwd()
-    project = [path for folder in (here, *here.parents) if (path := folder / FILE_NAME).is_file()]
-    user = config_dir() / FILE_NAME
-    return [user, *project[:1]] if user.is_file() else project[:1]
+    paths = (config_dir() / FILE_NAME, project_dir().absolute() / FILE_NAME)
+    return [each for each in paths if each.is_file()]
 
 
 def load_settings(**flags: object) -> Settings:

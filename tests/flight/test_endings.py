@@ -175,3 +175,8 @@ def test_a_live_flight_whose_scenario_cannot_be_stored_still_leaves_a_result():
         stored.mkdir()
     assert outcome(vehicle.close()) == ("error", "infrastructure", "disk_full")
     assert flightdeck.load_run().code == "disk_full"
+
+
+def test_a_goto_without_a_takeoff_says_so():
+    result = fly("steps: [{goto: {north: 5}}]")
+    assert (result.verdict, result.sim_seconds < 30) == ("fail", True)

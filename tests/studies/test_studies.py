@@ -237,6 +237,19 @@ def test_the_gate_keeps_its_outcomes_apart(ask, hop):
     assert gate() == (3, "no_baseline", 1)
 
 
+def test_the_gate_misses_no_baseline_and_works_from_anywhere_in_the_project(cli, hop, monkeypatch):
+    write("runs_dir = 'runs'", "flightdeck.toml")
+    assert cli("gate", "--update", "--seeds", 1)[0] == 0
+    write("{}", "baselines/gone.trainer.json")
+    monkeypatch.chdir("scenarios")
+    code, out, _ = cli("gate", "--resume")
+    assert (code, "1 identical. Not checked: gone.trainer.json." in out) == (0, True)
+    assert cli("gate", "--shard", "2/2")[0] == 0
+    write("requires: {autopilot: px4}\nsteps: [land]", "hop.yaml")
+    code, out, _ = cli("gate", "hop")
+    assert (code, "no longer flies" in out) == (3, True)
+
+
 def test_search_brackets_the_boundary_and_saves_a_case_that_fails(ask, hop):
     code, found = ask("search", hop, "--vary", "height=2..18", "--tolerance", 0.25)
     boundary = found["boundary"]

@@ -109,7 +109,7 @@ def _judged(trace: Trace, result: Result, scenario: str, verdict: str) -> None:
     for each in result.criteria:
         id_ = trace.add(f"criterion:{each.id}", f"{each.text}: {each.describe()}", each.at)
         trace.link(f"step:{each.step}" if each.step else scenario, "requires", id_)
-        trace.link(id_, each.outcome, verdict)
+        trace.link(id_, "counts towards", verdict)
         if each.signals and each.start is not None:
             trace.link(id_, "is judged from", telemetry)
         for name in each.metrics:

@@ -95,4 +95,5 @@ def overall(verdicts: Collection[str]) -> str:
 
 
 def exit_code_of(verdicts: Iterable[str]) -> int:
-    return EXIT_CODES[overall(list(verdicts))]
+    """An empty shard has no verdicts, and nothing wrong with it."""
+    return EXIT_CODES[overall(list(verdicts) or ["pass"])]

@@ -17,7 +17,7 @@ from flightdeck.engine.live.hand import hand_scenario
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.spec.model import Scenario
 from flightdeck.engine.spec.scripts import read_scenario
-from flightdeck.engine.studies.suite import bundled_scenarios, scenarios_in
+from flightdeck.engine.studies.suite import bundled_scenarios, own_scenarios
 
 
 class Catalogue:
@@ -39,10 +39,10 @@ class Catalogue:
         self.scenarios = list(self._scenarios())
 
     def _scenarios(self) -> Iterator[Scenario]:
-        """The user's own first: those in this folder, and under its `scenarios`."""
-        here, shipped = Path.cwd(), bundled_scenarios().values()
-        own = [*sorted(here.glob("*.y*ml")), *scenarios_in(here / "scenarios")]
-        own = [each for each in own if each.resolve() not in shipped]
+        """The user's own first: those in this folder, and under the project's `scenarios`."""
+        shipped = bundled_scenarios().values()
+        own = [*sorted(Path().glob("*.y*ml")), *own_scenarios()]
+        own = [each.absolute() for each in own if each.resolve() not in shipped]
         for path in dict.fromkeys([*own, *shipped]):
             try:
                 yield read_scenario(path, VOCABULARY)

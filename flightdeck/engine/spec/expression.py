@@ -197,8 +197,7 @@ class _Checker:
             return "number"
         if name in names.vocabulary.metrics:
             raise self.error(f"'{name}' is a metric", "Use it in a `metric:` criterion.")
-        if name in names.modes:
-            raise self.error(f"the mode {name} needs quotes", f'Write "{name}".')
+
         raise self.error(f"unknown signal '{name}'", nearest(name, [*SIGNALS, *known]))
 
     def comparison(self, node: ast.Compare, depth: int) -> Type:
@@ -217,6 +216,8 @@ class _Checker:
             case _:
                 raise self.error("modes have no order", 'Write mode == "A" or mode in ("A", "B").')
         for option in options:
+            if (name := dotted_name(option)) in self.names.modes and name not in self.names.inputs:
+                raise self.error(f"the mode {name} needs quotes", f'Write "{name}".')
             self.expect(option, "text", depth)
             is_literal = isinstance(option, ast.Constant)
             mode = (

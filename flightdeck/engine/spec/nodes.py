@@ -54,7 +54,7 @@ class Node:
     def choice(self, what: str, choices: Collection[str]) -> str:
         word = self.text(f"the name of a {what}")
         if word not in choices:
-            raise self.error(f"unknown {what} '{word}'", nearest(word, choices))
+            raise self.error(f"unknown {what} '{word}'", _hint(word, choices))
         return word
 
     def items(self) -> list[Node]:
@@ -70,7 +70,7 @@ class Node:
             raise self._mismatch("a mapping (name: value)")
         for key, node in self.value.items():
             if keys is not None and key not in keys:
-                raise node.key_error(f"unknown {what} '{key}'", nearest(key, keys))
+                raise node.key_error(f"unknown {what} '{key}'", _hint(key, keys))
         return dict(self.value)
 
     def get(self, key: str) -> Node:
@@ -92,6 +92,14 @@ class Node:
         shapes = {list: "a list", dict: "a mapping", type(None): "nothing"}
         found = shapes.get(type(self.value)) or repr(str(self.value)[:60])
         return self.error(f"expected {what}, found {found}", f"Write {what} here.")
+
+
+def _hint(word: str, choices: Collection[str]) -> str:
+    if ":" in word and word.partition(":")[0] in choices:
+        return "Put a space after the colon."
+    if word.count(")") > word.count("("):
+        return "Inside { }, a comma ends a value. Put the expression in quotes."
+    return nearest(word, choices)
 
 
 def parse_number(text: str) -> float | None:

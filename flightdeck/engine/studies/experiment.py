@@ -10,7 +10,6 @@ from attrs import evolve, frozen
 from flightdeck.engine.errors import InputError, nearest
 from flightdeck.engine.flight.plan import Plan, make_plan, varied
 from flightdeck.engine.flight.vocabulary import VOCABULARY
-from flightdeck.engine.folders import bundled
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.spec.arguments import parameter_name
 from flightdeck.engine.spec.model import SCHEMA, Scenario
@@ -27,9 +26,14 @@ from flightdeck.engine.studies.study import (
     plan_study,
     ranges_for,
 )
-from flightdeck.engine.studies.suite import load_scenarios
+from flightdeck.engine.studies.suite import load_scenarios, scenario_folders
 
-NEEDED = ("question", "scenario", "model", "arms")
+NEEDED = {
+    "question": "It says what is to be found out.",
+    "scenario": "Every arm flies it.",
+    "model": "Every arm flies on it, such as quad; `flightdeck models` lists them.",
+    "arms": "Each sets inputs or parameters of its own.",
+}
 KEYS = (*NEEDED, "runs", "preset", "vary", "compare", "expect", "limits")
 STATS = ("mean", "min", "max", "difference")
 RUNS = 5
@@ -58,9 +62,11 @@ class Experiment:
 
 
 def experiment_files() -> dict[str, Path]:
-    """Bundled ones, and those under `scenarios/experiments` in the current folder."""
-    folders = (bundled("scenarios") / "experiments", Path("scenarios/experiments"))
-    return {each.stem: each for folder in folders for each in sorted(folder.glob("*.y*ml"))}
+    return {
+        each.stem: each
+        for folder in scenario_folders("experiments")
+        for each in sorted(folder.glob("*.y*ml"))
+    }
 
 
 def find_experiment(word: str) -> Path:
@@ -73,7 +79,7 @@ def read_experiment(path: Path) -> Experiment:
     root = read_yaml(path, KEYS, SCHEMA)
     for key in NEEDED:
         if root.get(key).value is None:
-            raise root.error(f"an experiment needs '{key}'", "Add it.")
+            raise root.error(f"an experiment needs '{key}'", f"Add `{key}:`. {NEEDED[key]}")
     scenario = _scenario(root.get("scenario"), path.parent)
     arms = {name: _arm(node, scenario) for name, node in root.get("arms").mapping().items()}
     if len(arms) < 2:

@@ -15,7 +15,7 @@ from flightdeck.engine.reports.document import Block, Command, Document, Heading
 from flightdeck.engine.studies.batch import Batch
 from flightdeck.engine.studies.changes import Change, Tolerances, changes_between, changes_table
 from flightdeck.engine.studies.summary import Spread, metrics_of
-from flightdeck.engine.words import TRAINER_NOTE, counted
+from flightdeck.engine.words import TRAINER_NOTE, counted, some
 
 SCHEMA = 1
 SEEDS = 5
@@ -111,6 +111,10 @@ def check(
 
 def _at_a_glance(plan: Plan, baseline: Baseline | None, first: list[Result]) -> Outcome | None:
     """What one flight settles."""
+    if baseline and first[0].verdict == "skipped":
+        return Outcome(
+            "invalid", f"it has a baseline, but no longer flies: {first[0].reason}", first
+        )
     if trouble := _trouble(first):
         return trouble
     if not (baseline and baseline.digests) or baseline.scenario_hash != plan.scenario.hash:
@@ -138,10 +142,13 @@ def exit_code(outcomes: Sequence[Outcome]) -> int:
     return exit_code_of(VERDICTS[each.outcome] for each in outcomes)
 
 
-def gate_document(outcomes: Sequence[Outcome]) -> Document:
+def gate_document(outcomes: Sequence[Outcome], unused: Sequence[Path]) -> Document:
+    """`unused` are the baselines that no scenario was held against."""
     names = [each.outcome for each in outcomes]
     verdict = overall([VERDICTS[each] for each in names])
-    answer = f"{counted(names)}."
+    answer = f"{counted(names) or 'This shard has no scenario'}."
+    if unused:
+        answer += f" Not checked: {some([each.name for each in unused], 10)}."
     rows = [
         (each.outcome, each.runs[0].scenario, each.runs[0].model, len(each.runs), each.reason)
         for each in outcomes

@@ -11,16 +11,18 @@ from flightdeck.engine.errors import InputError, nearest, refuse_unknown
 from flightdeck.engine.flight.plan import Plan, varied
 from flightdeck.engine.flight.setup import key_of
 from flightdeck.engine.flight.stored import reproduce_command
-from flightdeck.engine.folders import bundled
 from flightdeck.engine.records import read_record, write_record
 from flightdeck.engine.spec.expression import PARAMETER_NAME
 from flightdeck.engine.spec.model import hash_of
 from flightdeck.engine.spec.nodes import read_yaml
 from flightdeck.engine.spec.ranges import Range, read_ranges
+from flightdeck.engine.studies.suite import scenario_folders
 
 SCHEMA = 1
 FOLDER = "studies"
 HEADING = "heading"
+
+PRESET_KEYS = ("ardupilot", "px4", "trainer")
 MOST_FLIGHTS = 100_000
 
 
@@ -74,9 +76,13 @@ class Study:
 
 
 def presets() -> dict[str, Path]:
-    return {
-        each.stem: each for each in (bundled("scenarios") / "experiments/presets").glob("*.yaml")
-    }
+    folders = scenario_folders("experiments/presets")
+    return {each.stem: each for folder in folders for each in sorted(folder.glob("*.y*ml"))}
+
+
+def read_preset(path: Path) -> dict[str, Mapping[str, Range]]:
+    sections = read_yaml(path, PRESET_KEYS, SCHEMA).mapping()
+    return {key: read_ranges(node) for key, node in sections.items() if key in PRESET_KEYS}
 
 
 def ranges_for(plan: Plan, preset: str | None, given: Mapping[str, Range]) -> dict[str, Range]:
@@ -87,11 +93,11 @@ def ranges_for(plan: Plan, preset: str | None, given: Mapping[str, Range]) -> di
 def _preset(name: str, plan: Plan) -> Mapping[str, Range]:
     if not (path := presets().get(name, Path(name))).is_file():
         raise InputError(f"there is no preset '{name}'", nearest(name, presets()))
-    kinds = read_yaml(path, ["ardupilot", "px4", "trainer"], SCHEMA).mapping()
+    kinds = read_preset(path)
     kind = "trainer" if plan.firmware.tier == "trainer" else plan.firmware.autopilot
     if kind not in kinds:
         raise InputError(f"has nothing for {kind}", f"Add ranges under `{kind}:`.", path)
-    return read_ranges(kinds[kind])
+    return kinds[kind]
 
 
 def with_values(plan: Plan, values: Mapping[str, float], seed: int) -> Plan:

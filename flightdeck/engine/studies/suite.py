@@ -11,6 +11,7 @@ from flightdeck.engine.errors import InputError, nearest
 from flightdeck.engine.evidence.runs import is_run
 from flightdeck.engine.flight.vocabulary import VOCABULARY
 from flightdeck.engine.folders import bundled
+from flightdeck.engine.settings import project_dir
 from flightdeck.engine.spec.library import yaml_files
 from flightdeck.engine.spec.model import Scenario
 from flightdeck.engine.spec.scripts import read_scenario
@@ -38,8 +39,17 @@ def bundled_scenarios() -> dict[str, Path]:
     return {path.stem: path for path in scenarios_in(bundled("scenarios"), ())}
 
 
+def scenario_folders(inside: str = "") -> tuple[Path, Path]:
+    """The bundled folder, and the project's own."""
+    return bundled("scenarios") / inside, project_dir() / "scenarios" / inside
+
+
+def own_scenarios() -> list[Path]:
+    return scenarios_in(scenario_folders()[1], ())
+
+
 def find_scenarios(words: Iterable[str | Path]) -> list[Path]:
-    """Each word is a file, a folder, a bundled name or folder, `all`, or a glob over files or names."""
+    """Each word is a file, a folder, a scenario's name, a bundled folder, `all`, or a glob over files or names."""
     return [path for word in words for path in _find(str(word))]
 
 
@@ -53,16 +63,17 @@ def find_one(word: str | Path) -> Path:
 
 
 def _find(word: str) -> list[Path]:
-    path, known = Path(word), bundled_scenarios()
-    if path.is_file():
+    if (path := Path(word)).is_file():
         return [path]
+    # A bundled name means the same in every folder, as reproduce commands rely on that.
+    known = {each.stem: each for each in own_scenarios()} | bundled_scenarios()
     if word in known:
         return [known[word]]
     usual = {each.stem: each for each in scenarios_in(bundled("scenarios"))}
     group = (
         list(usual.values())
         if word == "all"
-        else [each for each in known.values() if each.parent.name == word]
+        else [each for each in bundled_scenarios().values() if each.parent.name == word]
     )
     if word and path.is_dir():
         if not (found := scenarios_in(path) or group):

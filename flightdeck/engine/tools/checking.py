@@ -18,6 +18,7 @@ from flightdeck.engine.spec.paramfile import read_params
 from flightdeck.engine.spec.scripts import read_procedure, read_scenario
 from flightdeck.engine.spec.streams import stream_warnings
 from flightdeck.engine.studies.experiment import read_experiment
+from flightdeck.engine.studies.study import PRESET_KEYS, read_preset
 
 _YAML_KEY = re.compile(r"""^\s*(- |[{]|["']?\w+["']?\s*:)""", re.MULTILINE)
 
@@ -32,15 +33,22 @@ class Checked:
     warnings: tuple[str, ...] = ()
 
 
+def yaml_kind(text: str) -> str:
+    """`scenario`, `procedure`, `experiment` or `preset`, by its top-level keys."""
+    keys = set(re.findall(r"^(\w+)\s*:", text, re.MULTILINE))
+    if "arms" in keys:
+        return "experiment"
+    if "role" in keys:
+        return "procedure"
+    return "preset" if "steps" not in keys and keys.intersection(PRESET_KEYS) else "scenario"
+
+
 def check_file(path: Path, settings: Settings) -> Checked:
     data = read_input(path)
     content = re.sub(r"#.*", "", to_text(data)).strip()
 
     def checked(kind: str, meaning: object, summary: str, *warnings: str) -> Checked:
         return Checked(str(path), kind, path.stem, hash_of(meaning), summary, warnings)
-
-    def has_key(name: str) -> bool:
-        return bool(re.search(rf"^{name}\s*:", content, re.MULTILINE))
 
     if not content:
         raise InputError("is empty", "Save it again, with its content.", path)
@@ -51,10 +59,14 @@ def check_file(path: Path, settings: Settings) -> Checked:
         if not (values := read_params(path)):
             raise InputError("holds no parameter", "Write one name and value on each line.", path)
         return checked("parameters", values, f"{len(values)} parameters")
-    if has_key("arms"):
+    kind = yaml_kind(content)
+    if kind == "preset":
+        preset = read_preset(path)
+        return checked(kind, preset, f"ranges for {', '.join(preset)}")
+    if kind == "experiment":
         experiment = read_experiment(path)
         return checked("experiment", evolve(experiment, name=""), f"{len(experiment.arms)} arms")
-    script = (read_procedure if has_key("role") else read_scenario)(path, VOCABULARY)
+    script = (read_procedure if kind == "procedure" else read_scenario)(path, VOCABULARY)
     load_library(settings).reachable(script, VOCABULARY)
     summary = f"{len(script.steps)} steps, {len(script.criteria)} criteria"
     if isinstance(script, Scenario):

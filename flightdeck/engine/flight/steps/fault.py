@@ -173,6 +173,8 @@ class Injection:
             if record.activated
             else f"was {was} before the injection, {waited}"
         )
+        if math.isnan(self.before) and math.isnan(now):
+            record.activation_evidence += ". The vehicle may not have that part"
         self._tell("activated" if record.activated else "unproven", record.activation_evidence)
 
     def _prove_clearing(self) -> Task[None]:

@@ -41,6 +41,8 @@ def goto(context: Context) -> Task[None]:
     vehicle.setpoint = None
     context.link.emit(TargetSet(context.link.now, ((north, east),)))
     yield from vehicle.go_to(north, east, alt, context.number("speed", -1))
+    if not vehicle.armed:
+        raise Stop(Cause.STEP, "not_flying", "the aircraft is disarmed. Take off first")
     radius, hovering = context.number("radius", vehicle.arrival_radius), vehicle.kind == "copter"
 
     def arrived() -> bool:
