@@ -86,7 +86,7 @@ class Builder:
 
     def _key(self, commit: str) -> str:
         """Commits with the same key give the same firmware, but for the hash in its banner."""
-        files = [each for each in self.tree.entries(commit) if self.matters(each.path)]
+        files = [tuple(each) for each in self.tree.entries(commit) if self.matters(each.path)]
         return _hash(self.recipe.target, self.coverage, self._outside, files)
 
     @cached_property
