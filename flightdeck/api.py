@@ -12,7 +12,7 @@ from flightdeck.engine.evidence.result import read_result
 from flightdeck.engine.evidence.runs import find_run
 from flightdeck.engine.flight.plan import make_plan
 from flightdeck.engine.flight.rejudging import judge_again
-from flightdeck.engine.live.hand import hand_scenario
+from flightdeck.engine.live.hand import HAND_FLIGHT, hand_scenario
 from flightdeck.engine.live.scripted import FlightEnded as FlightEnded
 from flightdeck.engine.live.scripted import LiveVehicle as LiveVehicle
 from flightdeck.engine.settings import load_settings
@@ -62,6 +62,7 @@ def run_suite(
 
 def launch(
     *,
+    name: str = HAND_FLIGHT,
     firmware: str | Path | None = None,
     model: str | None = None,
     seed: int = 0,
@@ -71,7 +72,7 @@ def launch(
 ) -> LiveVehicle:
     """Start a vehicle, and return it once it is ready. Use it in a `with`, or close it."""
     settings = load_settings(firmware=firmware, model=model, speed=speed, runs_dir=runs_dir)
-    return LiveVehicle(make_plan(hand_scenario([]), settings, seed=seed, params=params))
+    return LiveVehicle(make_plan(hand_scenario([], name), settings, seed=seed, params=params))
 
 
 def check(file: str | Path) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -80,9 +81,13 @@ def vehicle(request: pytest.FixtureRequest) -> Iterator[LiveVehicle]:
     """A vehicle that is ready to fly. A criterion under one of its steps fails the test at its end."""
     marker = request.node.get_closest_marker("vehicle")
     options = {
+        "name": request.node.name,
         "firmware": request.config.getoption("--flightdeck-firmware"),
         **(marker.kwargs if marker else {}),
     }
+    known = inspect.signature(flightdeck.launch).parameters
+    if (marker and marker.args) or not options.keys() <= known.keys():
+        pytest.fail(f"The vehicle marker takes only {'=, '.join(known)}=.", pytrace=False)
     try:
         live = flightdeck.launch(**options)
     except flightdeck.FlightEnded as ended:

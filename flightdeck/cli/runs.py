@@ -14,7 +14,7 @@ from flightdeck.cli.common.options import add_json, add_settings, settings_of
 from flightdeck.cli.common.output import note, say, say_json, table
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence import pruning
-from flightdeck.engine.evidence.result import read_result
+from flightdeck.engine.evidence.result import read_result, unread_state
 from flightdeck.engine.evidence.runs import find_run, run_dirs
 from flightdeck.engine.words import TRAINER_NOTE
 
@@ -107,10 +107,9 @@ def _entry(folder: Path) -> dict[str, Any]:
     try:
         return read_result(folder).to_dict() | {"baseline": pruning.is_baseline(folder)}
     except InputError as error:
-        state = "damaged" if (folder / "result.json").exists() else "interrupted"
         return {
             "run_id": folder.name,
             "path": str(folder.absolute()),
-            "verdict": state,
+            "verdict": unread_state(folder),
             "reason": error.problem,
         }

@@ -12,6 +12,7 @@ import yaml
 from helpers import write
 
 import flightdeck
+from flightdeck.engine.evidence.index import read_index
 
 TESTS = """
 import pytest
@@ -23,6 +24,10 @@ def test_climbs(vehicle):
 
 def test_criterion(vehicle):
     vehicle.do("{hold: 1s, expect: [{id: impossible, always: armed}]}")
+
+@pytest.mark.vehicle(parameters={})
+def test_misspelt(vehicle):
+    pass
 """
 
 
@@ -74,11 +79,13 @@ def test_pytest_collects_scenarios_on_request_and_gives_a_vehicle():
     assert outcomes("-k", "not test_mine") == []
     assert outcomes("--scenarios") == [
         "ERROR flights/test_mine.py::test_criterion",
+        "ERROR flights/test_mine.py::test_misspelt",
         "FAILED flights/low.yaml::low",
         "PASSED flights/test_mine.py::test_climbs",
         "PASSED flights/test_mine.py::test_criterion",
         "PASSED flights/up.yaml::up",
     ]
+    assert flightdeck.load_run("test_climbs").scenario == "test_climbs"
 
 
 def test_a_live_vehicle_waits_between_steps_and_its_run_replays():
@@ -91,6 +98,16 @@ def test_a_live_vehicle_waits_between_steps_and_its_run_replays():
         vehicle.do({"goto": {"north": 5}}, "land")
     assert vehicle.close().passed
     assert flightdeck.replay(vehicle.close()).identical
+
+
+def test_a_run_is_listed_as_flying_until_it_ends(cli):
+    with flightdeck.launch(name="a/b [1]"):
+        assert json.loads(cli("runs", "--json")[1])[0]["verdict"] == "flying"
+        assert [each.verdict for each in read_index(Path("runs"))] == ["flying"]
+        assert "is still flying" in cli("show", "latest")[2]
+    (entry,) = read_index(Path("runs"))
+    assert entry.scenario == "a-b--1-"
+    assert entry.verdict == flightdeck.load_run().verdict
 
 
 def test_a_step_that_fails_ends_the_live_flight():

@@ -14,14 +14,19 @@ from typing import Any, NamedTuple
 
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence.pruning import is_baseline
-from flightdeck.engine.evidence.result import FILE_NAME, Result, read_result
-from flightdeck.engine.evidence.runs import run_names, scenario_in
+from flightdeck.engine.evidence.result import FILE_NAME, Result, read_result, unread_state
+from flightdeck.engine.evidence.runs import is_flying, run_names, scenario_in
 from flightdeck.engine.files import read_json, write_json
 from flightdeck.engine.judge.verdict import VALID_TESTS
 from flightdeck.engine.spec.model import in_procedure
 
 SCHEMA = 1
 CACHE = ".index.json"
+UNREAD = {
+    "flying": "It is still flying.",
+    "interrupted": "It was killed before it had a result.",
+    "damaged": "Its result.json cannot be read.",
+}
 
 
 class Entry(NamedTuple):
@@ -87,7 +92,7 @@ def _stamp(folder: str) -> int:
     try:
         status = os.stat(f"{folder}/{FILE_NAME}")  # noqa: PTH116
     except OSError:
-        return 0
+        return -1 if is_flying(folder) else 0
     return status.st_ctime_ns + status.st_size
 
 
@@ -95,9 +100,8 @@ def _entry(folder: Path, stamp: int) -> Entry:
     try:
         run = read_result(folder)
     except InputError:
-        why = "Its result.json cannot be read." if stamp else "It is still flying, or was killed."
-        state = "damaged" if stamp else "interrupted"
-        return Entry(folder.name, stamp, state, why, scenario_in(folder.name))
+        state = unread_state(folder)
+        return Entry(folder.name, stamp, state, UNREAD[state], scenario_in(folder.name))
     subject = " ".join(str(run.setup.get(each))[-16:] for each in ("firmware", "scenario", "model"))
     return Entry(
         run_id=folder.name,

@@ -9,14 +9,14 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from flightdeck.engine.evidence.runs import run_dirs
+from flightdeck.engine.evidence.runs import is_flying, run_dirs
 from flightdeck.engine.files import read_json, write_json
 
 SCHEMA = 1
 MARK = "baseline.json"
 """In a run's folder, so that the mark moves with the run. It is no part of the evidence."""
 QUIET_SECONDS = 3600
-"""A run with no result whose files changed more recently than this may still be flying."""
+"""A run with no result whose files changed since may be flying on another machine, unlocked here."""
 
 
 def is_baseline(folder: Path) -> bool:
@@ -47,7 +47,7 @@ def prunable(runs_dir: Path, max_age: float, max_size: float) -> Iterator[tuple[
     for run, listed in reversed(files.items()):
         age = now - calendar.timegm(time.strptime(run.name[:16], "%Y%m%dT%H%M%SZ"))
         quiet = all(now - each.st_mtime >= QUIET_SECONDS for each in listed)
-        over = quiet or (run / "result.json").exists()
+        over = (quiet and not is_flying(run)) or (run / "result.json").exists()
         if (age > max_age or total > max_size) and over and not is_baseline(run):
             size = sum(each.st_size for each in listed)
             total -= size

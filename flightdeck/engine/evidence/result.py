@@ -9,6 +9,7 @@ from typing import Any
 from attrs import Factory, asdict, evolve, frozen
 
 from flightdeck.engine.errors import InputError
+from flightdeck.engine.evidence.runs import is_flying
 from flightdeck.engine.judge.advisories import Advisory
 from flightdeck.engine.judge.criteria import Finding
 from flightdeck.engine.judge.metric import Measurement
@@ -77,6 +78,8 @@ def read_result(folder: Path) -> Result:
     """The result, with `path` set to where the run is now."""
     path = folder / FILE_NAME
     if folder.is_dir() and not path.exists():
+        if is_flying(folder):
+            raise InputError("is still flying", "Wait for it to end.", folder)
         raise InputError(
             "is an interrupted run: it has no result.json", "Fly it again, or remove it.", folder
         )
@@ -86,6 +89,13 @@ def read_result(folder: Path) -> Result:
             f"has the unknown verdict '{result.verdict}'", "Restore it from a copy.", path
         )
     return evolve(result, path=str(folder.absolute()))
+
+
+def unread_state(folder: Path) -> str:
+    """What stands for the verdict of a run whose result cannot be read."""
+    if is_flying(folder):
+        return "flying"
+    return "damaged" if (folder / FILE_NAME).exists() else "interrupted"
 
 
 def flown_on(result: Result) -> str:

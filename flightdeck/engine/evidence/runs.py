@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import fcntl
 import os
 import re
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from flightdeck.engine.errors import FlightdeckError, InputError, nearest
@@ -12,9 +15,14 @@ from flightdeck.engine.errors import FlightdeckError, InputError, nearest
 RUN_NAME = re.compile(r"\d{8}T\d{6}Z_.+_[0-9a-f]{6}")
 
 
+def plain_name(text: str) -> str:
+    """Fit to be part of a file's name."""
+    return re.sub(r"[^\w.-]", "-", text, flags=re.ASCII)[:80] or "scenario"
+
+
 def new_run_dir(runs_dir: Path, scenario: str) -> Path:
     """The suffix is the fraction of the second, so that names sort by time."""
-    name = re.sub(r"[^\w.-]", "-", scenario, flags=re.ASCII)[:80] or "scenario"
+    name = plain_name(scenario)
     try:
         runs_dir.mkdir(parents=True, exist_ok=True)
         while True:
@@ -29,6 +37,30 @@ def new_run_dir(runs_dir: Path, scenario: str) -> Path:
     except OSError as error:
         remedy = "Free some space, or choose another folder with --runs-dir."
         raise FlightdeckError(f"cannot hold a run: {error.strerror}", remedy, runs_dir) from None
+
+
+@contextmanager
+def flying(folder: Path) -> Iterator[None]:
+    """Marks a run with a lock, which the system takes away if we are killed."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        with suppress(OSError):  # not every file system has locks
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def is_flying(folder: Path | str) -> bool:
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+        finally:
+            os.close(descriptor)
+    return False
 
 
 def scenario_in(run_id: str) -> str:

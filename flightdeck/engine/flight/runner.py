@@ -14,7 +14,7 @@ from flightdeck.engine.errors import FATAL, Cause, Stop
 from flightdeck.engine.events import Event, Launched, Listener, ignore
 from flightdeck.engine.evidence.fingerprint import Fact, identify
 from flightdeck.engine.evidence.result import Result
-from flightdeck.engine.evidence.runs import new_run_dir
+from flightdeck.engine.evidence.runs import flying, new_run_dir
 from flightdeck.engine.firmware.builds import Firmware
 from flightdeck.engine.flight.controls import Controls
 from flightdeck.engine.flight.endings import broken, ending_of, unwritable
@@ -105,6 +105,11 @@ class Flight:
         """Thrown into the step under way at the next tick."""
 
     def fly(self) -> Result:
+        with flying(self.folder):
+            flown = self._fly_out()
+            return finish(self.plan, self.folder, self.record, flown)
+
+    def _fly_out(self) -> Flown:
         began, started = time.monotonic(), time.time()
         with ThreadPoolExecutor(1) as beside:
             identified = beside.submit(self._identify)
@@ -115,7 +120,7 @@ class Flight:
                 self.record.end = self.link.now
                 self._shut_down()
         self.conclude()
-        flown = Flown(
+        return Flown(
             started=started,
             began=began,
             link=self.simulator.transport,
@@ -125,7 +130,6 @@ class Flight:
             firmware=identified.result(),
             params=self.vehicle.params.at_boot,
         )
-        return finish(self.plan, self.folder, self.record, flown)
 
     def _identify(self) -> Mapping[str, Fact]:
         firmware = self.plan.firmware

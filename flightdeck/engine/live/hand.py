@@ -13,6 +13,7 @@ from attrs import evolve
 
 from flightdeck.engine.errors import FATAL, Abandon, InputError, Refused, Stop
 from flightdeck.engine.events import Notice
+from flightdeck.engine.evidence.runs import plain_name
 from flightdeck.engine.flight.context import LiveScope
 from flightdeck.engine.flight.endings import unwritable
 from flightdeck.engine.flight.runner import Flight
@@ -24,11 +25,14 @@ from flightdeck.engine.spec.model import Scenario, Step
 from flightdeck.engine.spec.scripts import read_scenario
 from flightdeck.engine.spec.writing import WrittenStep, scenario_text
 
-NAME = "hand_flight"
+HAND_FLIGHT = "hand_flight"
 
 
 def hand_scenario(
-    steps: list[WrittenStep], keys: Mapping[str, Any] | None = None, comments: tuple[str, ...] = ()
+    steps: list[WrittenStep],
+    name: str = HAND_FLIGHT,
+    keys: Mapping[str, Any] | None = None,
+    comments: tuple[str, ...] = (),
 ) -> Scenario:
     content = {
         "intent": "A flight that was flown by hand.",
@@ -36,7 +40,7 @@ def hand_scenario(
         "steps": steps or [{"hold": 0}],
     }
     return read_scenario(
-        Path(f"{NAME}.yaml"), VOCABULARY, scenario_text(content, comments).encode()
+        Path(f"{plain_name(name)}.yaml"), VOCABULARY, scenario_text(content, comments).encode()
     )
 
 
@@ -167,7 +171,8 @@ class HandFlight(Flight):
         }
         left_out = ", ".join(sorted(self._outsiders.unwritten))
         comments = (f"These came from outside, and are left out: {left_out}.",) if left_out else ()
-        self.plan = evolve(self.plan, scenario=hand_scenario(self._written, keys, comments))
+        written = hand_scenario(self._written, self.plan.scenario.id, keys, comments)
+        self.plan = evolve(self.plan, scenario=written)
         try:
             store(self.plan, self.folder)
         except OSError as error:
