@@ -51,7 +51,7 @@ async def open_cockpit():
         await pilot.pause()
         await pilot.app.workers.wait_for_complete()
         assert (pilot.app.theme, list(pilot.app._notifications)) == ("light", [])
-        assert "The flightdeck manual" in pilot.app.screen.query_one("Markdown").source
+        assert "The flightdeck manual" in pilot.app.screen.query_one("Reader").sections[0]
 
 
 if __name__ == "__main__":
