@@ -8,6 +8,7 @@ import signal
 import socket
 import subprocess
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -31,6 +32,18 @@ def die_with_parent(sent: signal.Signals) -> None:
         LIBC.prctl(SET_PARENT_DEATH_SIGNAL, int(sent))
 
 
+def _wake_unborn(started: threading.Event) -> None:
+    """Popen waits for ever, and before any watchdog, for a child that is stopped before its exec."""
+    while not started.wait(1):
+        import psutil
+
+        own = psutil.Process()
+        for child in own.children():
+            with suppress(psutil.Error):
+                if child.status() == psutil.STATUS_STOPPED and child.cmdline() == own.cmdline():
+                    child.resume()
+
+
 def spawn(
     command: Sequence[str],
     folder: Path,
@@ -47,6 +60,9 @@ def spawn(
         prepare()
         die_with_parent(signal.SIGKILL)
 
+    started = threading.Event()
+    waker = threading.Thread(target=_wake_unborn, args=(started,), daemon=True)
+    waker.start()
     try:
         return subprocess.Popen(
             command,
@@ -61,6 +77,9 @@ def spawn(
     except (OSError, subprocess.SubprocessError) as error:
         reason = f"{command[0]} did not start: {error}"
         raise Stop(Cause.SETUP, "process_failed", reason) from None
+    finally:
+        started.set()
+        waker.join()
 
 
 def session_members(session: int) -> list[int]:

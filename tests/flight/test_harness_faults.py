@@ -17,6 +17,7 @@ from helpers import FLIGHTDECK, survivors
 from practice import HARD_LANDING, Practice
 
 from flightdeck.engine.evidence.manifest import discrepancies
+from flightdeck.engine.process import spawn
 from flightdeck.engine.triage.record import investigation_files, read_investigation
 
 KINDS = list(
@@ -83,6 +84,13 @@ def disturbed(words, fault, after_flights, chance):
     errors = process.communicate(timeout=120)[1].decode()
     assert "Traceback" not in errors
     return (process.returncode, finished) if struck else None
+
+
+def test_a_child_that_is_frozen_before_it_becomes_its_program_still_starts():
+    child = spawn(
+        ["sh", "-c", "exit 7"], Path.cwd(), {}, lambda: signal.raise_signal(signal.SIGSTOP)
+    )
+    assert child.wait() == 7
 
 
 @pytest.mark.parametrize("seed", range(COUNT))
