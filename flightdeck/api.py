@@ -16,6 +16,7 @@ from flightdeck.engine.live.hand import HAND_FLIGHT, hand_scenario
 from flightdeck.engine.live.scripted import FlightEnded as FlightEnded
 from flightdeck.engine.live.scripted import LiveVehicle as LiveVehicle
 from flightdeck.engine.settings import load_settings
+from flightdeck.engine.spec.paramfile import ParamFile, read_param_file
 from flightdeck.engine.studies import replay as replays
 from flightdeck.engine.studies.executor import fly_all
 from flightdeck.engine.studies.planning import plan_suite
@@ -32,12 +33,22 @@ def run(
     seed: int = 0,
     inputs: Mapping[str, float | bool | str] | None = None,
     params: Mapping[str, float] | None = None,
+    param_files: Iterable[str | Path] = (),
+    skip_unknown_params: bool | None = None,
     speed: float | str | None = None,
     runs_dir: str | Path | None = None,
 ) -> Result:
     """Fly one scenario. Bad input raises InputError; whatever happens in flight is a Result."""
-    settings = load_settings(firmware=firmware, model=model, speed=speed, runs_dir=runs_dir)
-    return fly_all(plan_suite([find_one(scenario)], settings, seed, inputs, params))[0]
+    settings = load_settings(
+        firmware=firmware,
+        model=model,
+        speed=speed,
+        runs_dir=runs_dir,
+        skip_unknown_params=skip_unknown_params,
+    )
+    return fly_all(
+        plan_suite([find_one(scenario)], settings, seed, inputs, params, _read(param_files))
+    )[0]
 
 
 def run_suite(
@@ -48,16 +59,25 @@ def run_suite(
     seed: int = 0,
     inputs: Mapping[str, float | bool | str] | None = None,
     params: Mapping[str, float] | None = None,
+    param_files: Iterable[str | Path] = (),
+    skip_unknown_params: bool | None = None,
     speed: float | str | None = None,
     runs_dir: str | Path | None = None,
     jobs: int | None = None,
 ) -> list[Result]:
     """Fly names, files, folders and globs, several at a time."""
     settings = load_settings(
-        firmware=firmware, model=model, speed=speed, runs_dir=runs_dir, jobs=jobs
+        firmware=firmware,
+        model=model,
+        speed=speed,
+        runs_dir=runs_dir,
+        skip_unknown_params=skip_unknown_params,
+        jobs=jobs,
     )
     words = [scenarios] if isinstance(scenarios, str | Path) else scenarios
-    return fly_all(plan_suite(words, settings, seed, inputs, params), settings.jobs)
+    return fly_all(
+        plan_suite(words, settings, seed, inputs, params, _read(param_files)), settings.jobs
+    )
 
 
 def launch(
@@ -67,12 +87,28 @@ def launch(
     model: str | None = None,
     seed: int = 0,
     params: Mapping[str, float] | None = None,
+    param_files: Iterable[str | Path] = (),
+    skip_unknown_params: bool | None = None,
     speed: float | str | None = None,
     runs_dir: str | Path | None = None,
 ) -> LiveVehicle:
     """Start a vehicle, and return it once it is ready. Use it in a `with`, or close it."""
-    settings = load_settings(firmware=firmware, model=model, speed=speed, runs_dir=runs_dir)
-    return LiveVehicle(make_plan(hand_scenario([], name), settings, seed=seed, params=params))
+    settings = load_settings(
+        firmware=firmware,
+        model=model,
+        speed=speed,
+        runs_dir=runs_dir,
+        skip_unknown_params=skip_unknown_params,
+    )
+    return LiveVehicle(
+        make_plan(
+            hand_scenario([], name),
+            settings,
+            seed=seed,
+            params=params,
+            param_files=_read(param_files),
+        )
+    )
 
 
 def check(file: str | Path) -> str:
@@ -108,6 +144,11 @@ def replay(
         load_settings(runs_dir=runs_dir or folder.parent),
         str(firmware) if firmware else None,
     )
+
+
+def _read(paths: Iterable[str | Path]) -> list[ParamFile]:
+    listed = [paths] if isinstance(paths, str | Path) else paths
+    return [read_param_file(Path(each)) for each in listed]
 
 
 def _folder(run: Result | str | Path, runs_dir: str | Path | None) -> Path:

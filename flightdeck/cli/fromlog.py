@@ -14,6 +14,7 @@ from flightdeck.cli.common.results import say_footer, say_headline, say_note
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.files import write_atomically, writing
+from flightdeck.engine.params.renames import renames_of
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.spec.paramfile import read_params
 from flightdeck.engine.studies.executor import fly_all
@@ -85,7 +86,8 @@ def _fly(made: Reconstruction, out: Path, settings: Settings) -> tuple[Reconstru
     result = once()
     if result.code != "param_missing" or not (known := Path(result.path) / "params.parm").exists():
         return made, result
-    lacking = made.log.params.keys() - read_params(known).keys()
+    renames, present = renames_of(result.autopilot, result.vehicle), read_params(known)
+    lacking = [name for name in made.log.params if not renames.among(name, present)]
     _write(made := Reconstruction(made.path, made.mission_name, lacking), out)
     return made, once()
 

@@ -23,7 +23,7 @@ from flightdeck.engine.flight.environment import prepare_only
 from flightdeck.engine.flight.plan import Plan
 from flightdeck.engine.flight.vocabulary import VOCABULARY
 from flightdeck.engine.judge.verdict import CANCELLED_EXIT_CODE, exit_code_of
-from flightdeck.engine.spec.streams import stream_warnings
+from flightdeck.engine.spec.warnings import scenario_warnings
 from flightdeck.engine.studies.batch import shard_of
 from flightdeck.engine.words import TRAINER_NOTE, counted
 
@@ -50,7 +50,7 @@ def run(arguments: Namespace) -> int:
     if arguments.prepare:
         return _prepare(plans, arguments.json)
     prepare_output(junit := arguments.junit)
-    warnings = (each for plan in plans for each in stream_warnings(plan.scenario, VOCABULARY))
+    warnings = (each for plan in plans for each in scenario_warnings(plan.scenario, VOCABULARY))
     for warning in dict.fromkeys(warnings):
         note(f"warning: {warning}")
     with batch_of(arguments, settings) as batch:

@@ -3,28 +3,45 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from attrs import asdict
 
 from flightdeck.cli.common.options import add_run, run_of
 from flightdeck.cli.common.output import note, say, say_json, table
 from flightdeck.cli.common.results import say_criteria, say_footer, say_headline, say_note
+from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence.manifest import discrepancies
 from flightdeck.engine.evidence.result import Result, own_metrics, read_result
 from flightdeck.engine.judge.record import FaultRecord, StepRecord
+from flightdeck.engine.params.account import COLUMNS, read_account
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add_run(parser)
+    parser.add_argument("--params", action="store_true", help="List what became of each parameter.")
 
 
 def run(arguments: Namespace) -> int:
     result = read_result(folder := run_of(arguments))
     for each, how in discrepancies(folder):
         note(f"warning: {each.path} {how}")
-    if arguments.json:
+    if arguments.params:
+        _say_params(folder, arguments.json)
+    elif arguments.json:
         say_json(result.to_dict())
     else:
         _say_all(result)
     return 0
+
+
+def _say_params(folder: Path, as_json: bool) -> None:
+    if (account := read_account(folder)) is None:
+        raise InputError("has no account of its parameters", "Fly it again.", folder)
+    if as_json:
+        say_json([asdict(each) for each in account])
+    else:
+        table([COLUMNS, *(each.row() for each in account)])
 
 
 def _say_all(result: Result) -> None:

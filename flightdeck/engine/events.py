@@ -124,6 +124,16 @@ class FaultChanged(Event):
 
 
 @frozen
+class ParametersChanged(Event):
+    """Parameters were translated, replaced or left out."""
+
+    text: str
+
+    def describe(self) -> str:
+        return self.text
+
+
+@frozen
 class Notice(Event):
     """Something flightdeck did or found that the user should know of."""
 

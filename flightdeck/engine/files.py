@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import hashlib
 import json
 import os
@@ -30,12 +31,16 @@ def read_input(path: Path) -> bytes:
     return data
 
 
+codecs.register_error(
+    "as_windows_1252",
+    lambda error: (error.object[error.start : error.end].decode("cp1252", "replace"), error.end),  # type: ignore[attr-defined]
+)
+
+
 def to_text(data: bytes) -> str:
-    """Text as editors save it: UTF-8 or UTF-16, with or without a mark, or Windows' default."""
-    try:
-        text = data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError:
-        text = data.decode("cp1252", errors="replace")
+    """UTF-8, UTF-16 or Windows-1252. A byte of the last changes nothing around it."""
+    # A detector chooses one encoding for the whole file, which a single stray byte would decide.
+    text = data.decode(json.detect_encoding(data), "as_windows_1252")
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\xa0", " ").rstrip("\x1a")
 
 

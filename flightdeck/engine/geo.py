@@ -26,6 +26,12 @@ class Home:
     def coordinates(self, north: float, east: float) -> tuple[float, float]:
         return self.lat + north / METRES_PER_DEGREE, self.lon + east / self.metres_per_degree_east
 
+    def distance_to(self, lat: float, lon: float) -> float:
+        """Along a great circle, so that it holds between continents too."""
+        a, b, across = map(math.radians, (self.lat, lat, lon - self.lon))
+        cosine = math.sin(a) * math.sin(b) + math.cos(a) * math.cos(b) * math.cos(across)
+        return math.degrees(math.acos(max(-1.0, min(1.0, cosine)))) * METRES_PER_DEGREE
+
     def offset(self, lat: float, lon: float) -> tuple[float, float]:
         return (lat - self.lat) * METRES_PER_DEGREE, (lon - self.lon) * self.metres_per_degree_east
 

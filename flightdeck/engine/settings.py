@@ -88,6 +88,9 @@ class Settings:
         "auto or tcp",
         "ArduPilot's link: `auto` is lockstep wherever that works.",
     )
+    skip_unknown_params: bool = _setting(
+        False, _flag, "true or false", "Fly without the parameters that the firmware lacks."
+    )
     watchdog: float = _setting(
         20.0, _positive, "seconds", "Wall seconds of silence after which a simulator is frozen."
     )

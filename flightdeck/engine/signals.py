@@ -131,7 +131,8 @@ _DEGREES_E7 = unless(0, 1e-7)
 
 # fmt: off
 _CATALOGUE = [
-    _read("alt", "m", "Height above home", source(f"{_POSITION} relative_alt", 0.001)),
+    _read("alt", "m", "Height above home; on PX4, above home as it was at the first arming",
+          source(f"{_POSITION} relative_alt", 0.001)),
     _read("amsl", "m", "Height above mean sea level", source(f"{_POSITION} alt", 0.001)),
     _read("lat", "deg", "Latitude", source(f"{_POSITION} lat", _DEGREES_E7)),
     _read("lon", "deg", "Longitude", source(f"{_POSITION} lon", _DEGREES_E7)),

@@ -33,12 +33,14 @@ def first_of(texts: Sequence[str]) -> str:
 
 
 def command_line(*words: str, **options: object) -> str:
-    """For the user to paste. True is a bare flag, a mapping repeats its flag, and None is left out."""
+    """For the user to paste. True is a bare flag, a list or mapping repeats its flag, and None is left out."""
     line = ["flightdeck", *words]
     for name, value in options.items():
         flag = f"--{name.replace('_', '-')}"
         if isinstance(value, Mapping):
             line += [word for key, each in value.items() for word in (flag, f"{key}={each}")]
+        elif isinstance(value, list):
+            line += [word for each in value for word in (flag, str(each))]
         elif value is True:
             line.append(flag)
         elif value is not None and value is not False:

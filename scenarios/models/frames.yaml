@@ -25,6 +25,12 @@ models:
       MOT_BAT_VOLT_MIN: 9.6
       MOT_BAT_VOLT_MAX: 12.8
       ATC_RAT_YAW_P: 0.3
+  X:
+    doc: The same in X layout.
+    firmware: copter
+    vehicle: copter
+    physics: X
+    params: {<<: *copter, FRAME_TYPE: 1}
   hexa:
     doc: A hexacopter, which can lose a motor.
     firmware: copter
@@ -37,6 +43,18 @@ models:
     vehicle: copter
     physics: octa
     params: {<<: *copter, FRAME_CLASS: 3}
+  heli:
+    doc: A single-rotor helicopter.
+    firmware: heli
+    vehicle: copter
+    physics: heli
+    params:
+      {<<: *bench, FRAME_CLASS: 6, RC8_MIN: 1000, RC8_MAX: 2000, SERVO8_MIN: 1000, SERVO8_MAX: 2000,
+       H_RSC_MODE: 2, H_RSC_SETPOINT: 66, H_COL_MIN: 1460, H_COL_MAX: 1740, H_COL_ANG_MIN: -2,
+       H_COL_ANG_MAX: 12, ATC_HOVR_ROL_TRM: 320, ATC_INPUT_TC: 0.2, PSC_NE_VEL_D: 0.5,
+       ATC_RAT_RLL_P: 0.06, ATC_RAT_RLL_I: 0.1, ATC_RAT_RLL_FF: 0.2,
+       ATC_RAT_PIT_P: 0.025, ATC_RAT_PIT_I: 0.1, ATC_RAT_PIT_FF: 0.2, ATC_RAT_PIT_D: 0.002,
+       ATC_RAT_YAW_P: 0.25, ATC_RAT_YAW_I: 0.025, ATC_RAT_YAW_D: 0.004, ATC_RAT_YAW_FF: 0}
   plane:
     doc: A 2 kg aeroplane that takes off from a runway.
     firmware: plane

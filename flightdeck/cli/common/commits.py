@@ -4,7 +4,14 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
-from flightdeck.cli.common.flying import add_batch_options, add_variations, params_of
+from attrs import evolve
+
+from flightdeck.cli.common.flying import (
+    add_batch_options,
+    add_variations,
+    param_files_of,
+    params_of,
+)
 from flightdeck.cli.common.options import (
     add_file,
     add_repo,
@@ -81,6 +88,8 @@ def request_of(arguments: Namespace, settings: Settings) -> Request:
         model=settings.model,
         inputs=pairs(arguments.set, "--set"),
         params=params_of(arguments),
+        param_files=[evolve(each, where={}) for each in param_files_of(arguments)],
+        skip_unknown_params=settings.skip_unknown_params,
         seeds=arguments.seeds,
         exact=arguments.exact,
         tolerances=pairs(arguments.tolerance, "--tolerance"),

@@ -17,7 +17,7 @@ from flightdeck.engine.flight.controls import Controls, cancelling_on_signals
 from flightdeck.engine.flight.plan import Plan
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.spec.nodes import parse_number
-from flightdeck.engine.spec.paramfile import read_params
+from flightdeck.engine.spec.paramfile import ParamFile, read_param_file
 from flightdeck.engine.studies.batch import RETRIES, Batch
 from flightdeck.engine.studies.executor import Watcher
 from flightdeck.engine.studies.planning import plan_suite
@@ -76,15 +76,18 @@ def add_flight_options(parser: ArgumentParser, *, seed: bool = True) -> None:
 def add_variations(parser: ArgumentParser) -> None:
     add_repeated(parser, "--set", "INPUT=VALUE", "Give a scenario's input a value.")
     add_repeated(parser, "--param", "NAME=VALUE", "Set a parameter at boot.")
-    add_repeated(parser, "--param-file", "FILE", "Set a file's parameters at boot.")
+    add_repeated(
+        parser, "--param-file", "FILE", "Fly a vehicle's dump, or set a file's parameters at boot."
+    )
+    add_settings(parser, "skip_unknown_params")
+
+
+def param_files_of(arguments: Namespace) -> list[ParamFile]:
+    return [read_param_file(Path(each)) for each in arguments.param_file]
 
 
 def params_of(arguments: Namespace) -> dict[str, float]:
-    params = {
-        name: value
-        for path in arguments.param_file
-        for name, value in read_params(Path(path)).items()
-    }
+    params = {}
     for name, text in pairs(arguments.param, "--param").items():
         if (number := parse_number(text)) is None:
             raise InputError(f"{name} cannot be '{text}'", "Give a number.", "--param")
@@ -93,12 +96,14 @@ def params_of(arguments: Namespace) -> dict[str, float]:
 
 
 def plans_of(words: Sequence[str | Path], arguments: Namespace, settings: Settings) -> list[Plan]:
-    params = params_of(arguments)
+    params, files = params_of(arguments), param_files_of(arguments)
     if not abs(arguments.heading or 0) <= 360:
         raise InputError(
             f"cannot be {arguments.heading}", "Give degrees from 0 to 360.", "--heading"
         )
-    plans = plan_suite(words, settings, arguments.seed, pairs(arguments.set, "--set"), params)
+    plans = plan_suite(
+        words, settings, arguments.seed, pairs(arguments.set, "--set"), params, files
+    )
     return [evolve(each, heading=arguments.heading) for each in plans]
 
 

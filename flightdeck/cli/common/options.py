@@ -26,8 +26,11 @@ _METAVARS = {
 
 def add_settings(parser: ArgumentParser, *names: str) -> None:
     for name in names:
-        doc = SETTINGS[name].metadata["doc"]
-        parser.add_argument(f"--{name.replace('_', '-')}", metavar=_METAVARS[name], help=doc)
+        flag, doc = f"--{name.replace('_', '-')}", SETTINGS[name].metadata["doc"]
+        if isinstance(SETTINGS[name].default, bool):
+            parser.add_argument(flag, action="store_const", const=True, help=doc)
+        else:
+            parser.add_argument(flag, metavar=_METAVARS[name], help=doc)
 
 
 def add_repo(parser: ArgumentParser, *, required: bool, builds: bool = True) -> None:

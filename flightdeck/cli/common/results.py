@@ -14,6 +14,8 @@ def say_headline(result: Result) -> None:
     say(f"{result.verdict.upper():7} {result.scenario} on {where}: {took}")
     if not result.passed:
         say(f"  {result.category}/{result.code}: {result.reason}")
+    for line in result.param_notes:
+        say(f"  {line}")
 
 
 def say_footer(result: Result) -> None:

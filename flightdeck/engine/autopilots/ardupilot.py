@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from typing import Any
 
-from flightdeck.engine.autopilots.classes import plane_class
 from flightdeck.engine.autopilots.radio import channel_of
 from flightdeck.engine.autopilots.vehicle import AXES, COMMON_STREAMS, Vehicle
 from flightdeck.engine.events import Notice
@@ -21,11 +20,12 @@ from flightdeck.engine.link.commands import (
 )
 from flightdeck.engine.link.dialect import mav
 from flightdeck.engine.link.link import Task
+from flightdeck.engine.params.aircraft import HELICOPTERS, plane_class
+from flightdeck.engine.params.sensors import OPTICAL_FLOW
 
 TELEMETRY_FROM = 12.0
 """Seconds after boot. A fixed moment, so that a commit which adds a parameter, and so lengthens
 the download, still gives the same digest."""
-HELICOPTERS = (6, 11, 13)
 MANY_MOTORS = (2, 3, 4, 5, 12, 14)
 SIMPLE_ACCELEROMETER_CALIBRATION = 4
 MOTOR_INTERLOCK = 32
@@ -46,7 +46,7 @@ class ArduPilot(Vehicle):
 
     _has_sticks = False
 
-    def settle(self, wanted: Mapping[str, float]) -> Task[None]:
+    def settle(self) -> Task[None]:
         link = self.link
         while link.latest["HEARTBEAT"]["system_status"] < mav.MAV_STATE_STANDBY:
             yield
@@ -56,24 +56,23 @@ class ArduPilot(Vehicle):
         yield from self.params.download()
         yield from link.sleep(TELEMETRY_FROM - link.now)
         set_rates(link, dict.fromkeys(self.streams, 1.0))
-        yield from self.params.verify(wanted)
 
     def probe(self) -> None:
-        def on(*names: str) -> bool:
-            return any(self.param(name, 0) > 0 for name in names)
+        def on(name: str) -> bool:
+            return self.param(name, 0) > 0
 
         plane = self.kind != "copter"
         if plane:
             self.kind = plane_class(self.params.values)
         found = {
-            "gps": on("GPS1_TYPE", "GPS_TYPE"),
+            "gps": on("GPS1_TYPE"),
             "airspeed": on("ARSPD_TYPE") and on("ARSPD_USE"),
             "rangefinder": on("RNGFND1_TYPE"),
             "optical_flow": on("FLOW_TYPE"),
             "battery": on("BATT_MONITOR"),
             "helicopter": self.param("FRAME_CLASS") in HELICOPTERS,
             "redundant_motors": self.param("FRAME_CLASS") in MANY_MOTORS,
-            "hand_launch": on("TKOFF_THR_MINACC"),
+            "hand_launch": on("TKOFF_THR_MINACC") or on("TKOFF_THR_MINSPD"),
             "takeoff_mode": plane and "TKOFF_ALT" in self.params.values,
             "vtol": on("Q_ENABLE"),
             "scripting": on("SCR_ENABLE"),
@@ -83,6 +82,10 @@ class ArduPilot(Vehicle):
         self.switches = {
             n: 1000 for n in range(5, 17) if self.param(f"RC{n}_OPTION") == MOTOR_INTERLOCK
         }
+
+    @property
+    def navigates_by_flow(self) -> bool:
+        return (self.param("EK3_SRC1_POSXY"), self.param("EK3_SRC1_VELXY")) == (0, OPTICAL_FLOW)
 
     def version(self) -> Task[str]:
         yield from ()  # it came with the parameters
@@ -144,6 +147,8 @@ class ArduPilot(Vehicle):
                 Notice(link.now, "a stick is off its trim: holding the sticks at their trims")
             )
             self._has_sticks = mended = True
+        if "terrain" in words:
+            self.serve_terrain()
         if "accel calibration needed" in words:
             link.emit(Notice(link.now, "the accelerometers are not calibrated: calibrating level"))
             params = (0, 0, 0, 0, SIMPLE_ACCELEROMETER_CALIBRATION)
@@ -152,6 +157,14 @@ class ArduPilot(Vehicle):
             )
             mended = mended or result == mav.MAV_RESULT_ACCEPTED
         return mended
+
+    @property
+    def mission_speeds(self) -> tuple[float, float, float]:
+        if self.kind == "copter":
+            return self.speeds("WP_SPD", "WP_SPD_UP", "LAND_SPD_MS")
+        if self.kind == "plane":
+            return self.speeds("AIRSPEED_CRUISE", "TECS_CLMB_MAX", "TECS_SINK_MIN")
+        return self.speeds("Q_WP_SPD", "Q_WP_SPD_UP", "Q_LAND_FINAL_SPD")
 
     @property
     def arrival_radius(self) -> float:

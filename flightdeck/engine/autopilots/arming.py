@@ -10,6 +10,7 @@ from flightdeck.engine.link.link import Task
 FORCE = 21196
 READY_SECONDS = 60.0
 ASK_SECONDS = 3.0
+TERRAIN_SECONDS, MOST_TERRAIN_SECONDS = 10.0, 600.0
 
 
 def become_ready(vehicle: Vehicle, seconds: float = READY_SECONDS) -> Task[None]:
@@ -18,7 +19,8 @@ def become_ready(vehicle: Vehicle, seconds: float = READY_SECONDS) -> Task[None]
     deadline = link.now + seconds
     reasons: list[str] = []
     while vehicle.value("ready") != 1:
-        if link.now >= deadline:
+        loading = link.now - vehicle.terrain.asked_at < TERRAIN_SECONDS  # a grid every 2 s
+        if link.now >= deadline + loading * MOST_TERRAIN_SECONDS:
             words = "; ".join(reasons) or "the autopilot gave no reason"
             raise Refused(f"the pre-arm checks fail: {words}", Cause.NOT_READY, "prearm_failed")
         since = link.now

@@ -28,7 +28,7 @@ class Mechanism:
     needs: str = ""
     """A parameter that the firmware must have."""
     params: Callable[[Vehicle, Values], Values] = lambda vehicle, given: {}
-    """Set while the fault lasts. Of several names for one thing, those that exist are used."""
+    """Set while the fault lasts, as far as the firmware has them."""
     prepare: Values = field(factory=dict)
     """Set before the proof's first look."""
     impair: Callable[[Values], Impairment] | None = None
@@ -59,7 +59,7 @@ class Fault:
             each
             for each in self.mechanisms
             if each.autopilot in ("", vehicle.autopilot)
-            and (not each.needs or vehicle.params.values.keys() & each.needs.split())
+            and (not each.needs or any(map(vehicle.params.spelling, each.needs.split())))
             and each.fits(vehicle)
         ]
 
@@ -91,17 +91,9 @@ def _setting(values: Values) -> Callable[[Vehicle, Values], Values]:
     return lambda vehicle, given: values
 
 
-def _both_gps(values: Values) -> Values:
-    """SIM_GPS_x became SIM_GPS1_x, and GLITCH lost a letter on the way."""
-    old = {f"SIM_GPS_{name}": value for name, value in values.items()}
-    return old | {
-        f"SIM_GPS1_{name.replace('GLITCH', 'GLTCH')}": value for name, value in values.items()
-    }
-
-
 def _glitch(vehicle: Vehicle, given: Values) -> Values:
     east = given["east"] / vehicle.home.metres_per_degree_east
-    return _both_gps({"GLITCH_X": given["north"] / METRES_PER_DEGREE, "GLITCH_Y": east})
+    return {"SIM_GPS1_GLTCH_X": given["north"] / METRES_PER_DEGREE, "SIM_GPS1_GLTCH_Y": east}
 
 
 def _drained(vehicle: Vehicle, given: Values) -> Values:
@@ -150,23 +142,24 @@ _AP = "ardupilot"
 _CATALOGUE = [
     Fault("gps_loss", "The GPS loses its fix.", (
         Mechanism("receiver_off", _AP, "The simulated receiver finds no satellites.", proofs.NO_FIX,
-                  "SIM_GPS1_ENABLE SIM_GPS_DISABLE", _setting({"SIM_GPS1_ENABLE": 0, "SIM_GPS_DISABLE": 1})),
+                  "SIM_GPS1_ENABLE", _setting({"SIM_GPS1_ENABLE": 0})),
         Mechanism("no_satellites", "px4", "SIM_GPS_USED is set to 0.", proofs.NO_FIX,
                   "SIM_GPS_USED", _setting({"SIM_GPS_USED": 0})),
         _px4_command("GPS", proofs.NO_FIX),
     )),
     Fault("gps_degradation", "The GPS sees fewer satellites, and reports a worse accuracy.", (
         Mechanism("few_satellites", "", "The simulated receiver's count is lowered.", proofs.FEW_SATELLITES,
-                  "SIM_GPS1_NUMSATS SIM_GPS_NUMSATS SIM_GPS_USED",
-                  lambda vehicle, given: {"SIM_GPS_USED": round(given["satellites"]), **_both_gps(
-                      {"NUMSATS": round(given["satellites"]), "ACC": given["accuracy"]})}),
+                  "SIM_GPS1_NUMSATS SIM_GPS_USED",
+                  lambda vehicle, given: {"SIM_GPS_USED": round(given["satellites"]),
+                                          "SIM_GPS1_NUMSATS": round(given["satellites"]),
+                                          "SIM_GPS1_ACC": given["accuracy"]}),
     ), (
         _number("satellites", "How many remain.", "", 6, 0, 50),
         _number("accuracy", "The accuracy that it reports (ArduPilot).", "m", 3, 0),
     )),
     Fault("gps_glitch", "The GPS position jumps.", (
         Mechanism("offset", _AP, "An offset is added to the receiver's position.", proofs.GPS_OFFSET,
-                  "SIM_GPS1_GLTCH_X SIM_GPS_GLITCH_X", _glitch),
+                  "SIM_GPS1_GLTCH_X", _glitch),
     ), (_number("north", "The jump to the north.", "m", 30), _number("east", "The jump to the east.", "m", 0))),
     Fault("link_loss", "Nothing from the ground station reaches the vehicle, sticks included.", (
         Mechanism("withhold", "", "Every packet is withheld. Recording goes on.", proofs.HEARTBEATS_WITHHELD,

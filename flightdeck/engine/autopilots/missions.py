@@ -7,12 +7,13 @@ from collections.abc import Iterator, Mapping
 
 from flightdeck.engine.autopilots.vehicle import Vehicle
 from flightdeck.engine.link.dialect import COMMANDS, command_name, mav
-from flightdeck.engine.link.missions import Row
+from flightdeck.engine.link.missions import UNSET, Row
 from flightdeck.engine.spec.evaluate import Scope, number
 from flightdeck.engine.spec.missions import (
     DO_JUMP,
     GLOBAL,
     NO_PLACE,
+    PLACED_COMMANDS,
     RELATIVE,
     WAYPOINT,
     Item,
@@ -20,8 +21,8 @@ from flightdeck.engine.spec.missions import (
     Mission,
 )
 
-UNSET = 0x7FFF_FFFF
 NAN = math.nan
+PX4_UNPLACED = (COMMANDS["DO_LAND_START"], COMMANDS["DO_SET_HOME"])
 
 
 def rows_of(mission: Mission, vehicle: Vehicle, scope: Scope) -> dict[str, list[Row]]:
@@ -42,13 +43,16 @@ def rows_of(mission: Mission, vehicle: Vehicle, scope: Scope) -> dict[str, list[
 
 def _row(item: Item, vehicle: Vehicle, first: int = 0) -> Row:
     params = [item.params[0] + first * (item.command == DO_JUMP), *item.params[1:]]
-    scale = 1 if item.frame == NO_PLACE else 1e7
+    placed, frame = item.command in PLACED_COMMANDS, item.frame
+    if vehicle.autopilot == "px4" and (not placed or item.command in PX4_UNPLACED):
+        frame = NO_PLACE  # it goes by the frame, and ArduPilot by the command
+    scale = 1e7 if placed else 1
     x, y = (UNSET if math.isnan(each) else round(each * scale) for each in (item.lat, item.lon))
     z = item.alt
     if vehicle.autopilot == "ardupilot":  # it refuses NaN, and says "here" with 0
         *params, z = (0.0 if math.isnan(each) else each for each in (*params, z))
         x, y = (0 if each == UNSET else each for each in (x, y))
-    return Row(item.frame, item.command, tuple(params), x, y, z, item.where)
+    return Row(frame, item.command, tuple(params), x, y, z, item.where)
 
 
 def _items(mission: Mission, vehicle: Vehicle, scope: Scope) -> Iterator[Item]:
@@ -107,6 +111,7 @@ def is_waypoint(row: Row) -> bool:
     name = command_name(row.command)
     return (
         name.startswith("NAV_")
+        and row.command in PLACED_COMMANDS
         and row.frame != NO_PLACE
         and row.x not in (0, UNSET)
         and "TAKEOFF" not in name

@@ -94,19 +94,37 @@ VTOL = Modes(
 
 ROVER = Modes(
     _numbered(
-        "MANUAL ACRO - STEERING HOLD LOITER FOLLOW SIMPLE DOCK CIRCLE AUTO RTL SMART_RTL - - GUIDED"
+        "MANUAL ACRO - STEERING HOLD LOITER FOLLOW SIMPLE DOCK CIRCLE AUTO RTL SMART_RTL - - GUIDED "
+        "INITIALISING"
     ),
     {},
     guided="GUIDED",
     piloted="MANUAL ACRO STEERING",
 )
 
+SUB = Modes(
+    _numbered(
+        "STABILIZE ACRO ALT_HOLD AUTO GUIDED - - CIRCLE - SURFACE - - - - - - POSHOLD - - MANUAL "
+        "MOTOR_DETECT SURFTRAK"
+    ),
+    {},
+    guided="GUIDED",
+    piloted="STABILIZE ACRO ALT_HOLD POSHOLD MANUAL SURFTRAK",
+)
+BLIMP = Modes(
+    _numbered("LAND MANUAL VELOCITY LOITER RTL AUTO HOLD"),
+    {},
+    guided="",
+    piloted="MANUAL VELOCITY LOITER",
+)
+UNNAMED = Modes({}, {}, guided="", piloted="")
 PX4 = Modes(
     {
         "MANUAL": _px4(1),
         "ALTCTL": _px4(2),
         "POSCTL": _px4(3),
         "ORBIT": _px4(3, 1),
+        "POSITION_SLOW": _px4(3, 2),
         "TAKEOFF": _px4(4, 2),
         "LOITER": _px4(4, 3),
         "MISSION": _px4(4, 4),
@@ -118,6 +136,7 @@ PX4 = Modes(
         "OFFBOARD": _px4(6),
         "STABILIZED": _px4(7),
         "TERMINATION": _px4(10),
+        "ALTITUDE_CRUISE": _px4(11),
     },
     {
         "hold": "LOITER",
@@ -128,7 +147,7 @@ PX4 = Modes(
         "land": "LAND",
     },
     guided="OFFBOARD",
-    piloted="MANUAL ALTCTL POSCTL ACRO STABILIZED",
+    piloted="MANUAL ALTCTL POSCTL POSITION_SLOW ALTITUDE_CRUISE ACRO STABILIZED",
 )
 
 MODES = {
@@ -138,3 +157,11 @@ MODES = {
     ("ardupilot", "tailsitter"): VTOL,
     ("px4", "copter"): PX4,
 }
+
+
+def modes_in_log(autopilot: str, vehicle: str) -> Modes:
+    """Also of the vehicles that flightdeck does not fly. An unknown one's modes are numbers."""
+    if autopilot == "px4":
+        return PX4
+    others = {"rover": ROVER, "sub": SUB, "blimp": BLIMP}
+    return MODES.get((autopilot, vehicle)) or others.get(vehicle, UNNAMED)

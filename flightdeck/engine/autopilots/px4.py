@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from typing import Any
 
 from flightdeck.engine.autopilots.vehicle import COMMON_STREAMS, RATE, Vehicle
@@ -31,10 +31,22 @@ class Px4(Vehicle):
         "temporarily",
     )
 
-    def settle(self, wanted: Mapping[str, float]) -> Task[None]:
+    _ground = math.nan
+
+    def listen(self) -> None:
+        super().listen()
+        if self.armed and math.isnan(self._ground):
+            self._ground = self.value("amsl") - self.value("alt")
+
+    def value(self, name: str) -> float:
+        # PX4 moves home's altitude in flight whenever GPS and barometer disagree, by over a metre.
+        if name == "alt" and not math.isnan(self._ground):
+            return self.value("amsl") - self._ground
+        return super().value(name)
+
+    def settle(self) -> Task[None]:
         set_rates(self.link, dict.fromkeys(self.streams, RATE))
         yield from self.params.download()
-        yield from self.params.verify(wanted)
 
     def probe(self) -> None:
         found = {
@@ -82,7 +94,7 @@ class Px4(Vehicle):
         place = (*self.home.coordinates(north, east), alt + self.value("amsl") - self.value("alt"))
         return require(
             self.link,
-            positioned_command(self.link, "DO_REPOSITION", mav.MAV_FRAME_GLOBAL, params, place),
+            positioned_command(self.link, "DO_REPOSITION", mav.MAV_FRAME_GLOBAL_INT, params, place),
         )
 
     def go_to(self, north: float, east: float, alt: float, speed: float) -> Task[None]:
@@ -92,6 +104,10 @@ class Px4(Vehicle):
         return self._reposition(
             self.value("north"), self.value("east"), self.value("alt"), -1, heading
         )
+
+    @property
+    def mission_speeds(self) -> tuple[float, float, float]:
+        return self.speeds("MPC_XY_CRUISE", "MPC_Z_V_AUTO_UP", "MPC_LAND_SPEED")
 
     def recover(self, refusals: Collection[str]) -> Task[bool]:
         yield from ()

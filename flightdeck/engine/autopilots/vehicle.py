@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from typing import Any, ClassVar, Protocol
 
 from flightdeck.engine.autopilots.modes import MODES, Modes
 from flightdeck.engine.errors import Cause, Refused, Stop
 from flightdeck.engine.events import ArmingChanged, ModeChanged
 from flightdeck.engine.geo import Home
-from flightdeck.engine.link.commands import long_command, require
+from flightdeck.engine.link.commands import long_command, request, require
 from flightdeck.engine.link.dialect import mav
 from flightdeck.engine.link.link import Link, Task
 from flightdeck.engine.link.parameters import Parameters
+from flightdeck.engine.link.terrain import FlatTerrain
+from flightdeck.engine.params.renames import renames_of
 from flightdeck.engine.signals import STALE_AFTER, signal_named
 
 RATE = 10.0
@@ -38,7 +40,7 @@ CAPABILITIES = {
     "battery": "A battery monitor is configured.",
     "helicopter": "A traditional helicopter, whose rotor must be run up.",
     "redundant_motors": "A multicopter of six or more motors.",
-    "hand_launch": "A plane that waits for a throw (TKOFF_THR_MINACC).",
+    "hand_launch": "A plane that waits for a throw (TKOFF_THR_MINACC or TKOFF_THR_MINSPD).",
     "takeoff_mode": "A plane whose firmware has the TAKEOFF mode.",
     "vtol": "A plane that can hover.",
     "scripting": "Lua scripts are enabled.",
@@ -73,7 +75,8 @@ class Vehicle(ABC):
         """Whether it was running before we came."""
         self.air: Air | None = None
         """In Gazebo, if the scenario has wind."""
-        self.params = Parameters(link, self.bytewise)
+        self.params = Parameters(link, self.bytewise, renames_of(self.autopilot, kind))
+        self.terrain = FlatTerrain(link)
         self.sticks: dict[str, float] = {}
         self.switches: dict[int, int] = {}
         self.setpoint: Any = None
@@ -109,7 +112,7 @@ class Vehicle(ABC):
         return math.nan
 
     def param(self, name: str, default: float = math.nan) -> float:
-        return self.params.values.get(name, default)
+        return self.params.get(name, default)
 
     def listen(self) -> None:
         """Before each tick's decisions."""
@@ -131,6 +134,7 @@ class Vehicle(ABC):
     def speak(self) -> None:
         """After them: the heartbeat, the sticks and the setpoint."""
         link = self.link
+        self.terrain.answer()
         beat = link.now - self._beat_at > 0.95
         if beat:
             self._beat_at = link.now
@@ -176,6 +180,22 @@ class Vehicle(ABC):
             yield from self.set_mode(self.modes.guided)
             self._sent_setpoint = None
 
+    @property
+    def navigates_by_flow(self) -> bool:
+        """Such an estimator knows how far it has moved, and has to be told from where."""
+        return False
+
+    def set_origin(self) -> Task[None]:
+        link, home = self.link, self.home
+        place = (round(home.lat * 1e7), round(home.lon * 1e7), round(home.alt * 1000))
+        while True:
+            link.send(mav.MAVLink_set_gps_global_origin_message(link.address[0], *place))
+            if (yield from request(link, "GPS_GLOBAL_ORIGIN", attempts=1)):
+                return
+
+    def serve_terrain(self) -> None:
+        self.terrain.serve(self.home.alt, RATE)
+
     def start_mission(self) -> Task[None]:
         yield from require(self.link, long_command(self.link, "MISSION_START"))
         yield from self.set_mode("mission")
@@ -184,7 +204,7 @@ class Vehicle(ABC):
         return Stop(Cause.UNMET, "unsupported", f"{self} cannot {what}")
 
     @abstractmethod
-    def settle(self, wanted: Mapping[str, float]) -> Task[None]:
+    def settle(self) -> Task[None]:
         """From the first heartbeat until the parameters are known and telemetry flows."""
 
     @abstractmethod
@@ -214,6 +234,16 @@ class Vehicle(ABC):
     @abstractmethod
     def recover(self, refusals: Collection[str]) -> Task[bool]:
         """Mend a refusal to arm that a pilot would mend. True if anything was done."""
+
+    @property
+    @abstractmethod
+    def mission_speeds(self) -> tuple[float, float, float]:
+        """Along, up and down, in m/s. Down is as slow as it lands."""
+
+    def speeds(self, *names: str) -> tuple[float, float, float]:
+        """These three parameters. One that is unset counts as slow."""
+        along, up, down = (value if (value := self.param(each)) > 0 else 0.5 for each in names)
+        return along, up, down
 
     @property
     def arrival_radius(self) -> float:

@@ -62,7 +62,8 @@ def expected(log_name: str, logs: bool) -> list[Artefact]:
             log_name, "the autopilot", "ULog" if log_name.endswith("ulg") else "dataflash", logs
         ),
         Artefact("params.parm", "the autopilot", "parameters"),
-        Artefact("params_changed.parm", "the autopilot's log", "parameters", required=False),
+        Artefact("params_changed.parm", "the runner", "parameters", required=False),
+        Artefact("params_account.json", "the runner", "account 1", required=False),
         Artefact("fingerprint.json", "the runner", "fingerprint 1"),
     ]
 

@@ -61,6 +61,8 @@ class Result:
     key: str = ""
     """The same for every run of one plan."""
     procedures: list[str] = Factory(list)
+    param_notes: list[str] = Factory(list)
+    """Which parameters were translated, replaced or left out."""
 
     @property
     def passed(self) -> bool:

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import yaml
 
-from flightdeck.engine.autopilots.classes import plane_class
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.files import to_text, write_atomically
 from flightdeck.engine.firmware.airframes import SCHEMA, airframes, read_airframes, scanned_path
+from flightdeck.engine.params.aircraft import plane_class
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.spec.paramfile import read_params
 

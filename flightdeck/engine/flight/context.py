@@ -91,3 +91,5 @@ class Context:
 class StepDefinition:
     kind: StepKind
     fly: Callable[[Context], Task[None]]
+    allowance: Callable[[Context], float] = lambda context: context.duration
+    """The seconds that it is given on top of its kind's timeout."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -22,8 +22,8 @@ from flightdeck.engine.judge.advisories import advise
 from flightdeck.engine.judge.judgement import judge_flight
 from flightdeck.engine.judge.record import Ending, FlightRecord, first_start
 from flightdeck.engine.judge.verdict import Verdict, decide
-from flightdeck.engine.logs.parameters import changed_params
 from flightdeck.engine.logs.run import RunLogs, read_run_logs
+from flightdeck.engine.params.account import Entry, changed_text, summary, write_account
 from flightdeck.engine.records import write_record
 from flightdeck.engine.reports.document import Document, html, markdown
 from flightdeck.engine.reports.run_report import run_report
@@ -48,6 +48,7 @@ class Flown:
     """False for an attached simulator whose logs we cannot reach."""
     firmware: Mapping[str, fingerprint.Fact]
     params: Mapping[str, float]
+    account: Sequence[Entry]
 
 
 def finish(plan: Plan, folder: Path, record: FlightRecord, flown: Flown) -> Result:
@@ -100,8 +101,11 @@ def finish(plan: Plan, folder: Path, record: FlightRecord, flown: Flown) -> Resu
         key=key_of(plan, setup),
         procedures=sorted({each.procedure for each in record.calls}),
         reproduce=reproduce_command(plan, folder),
+        param_notes=summary(flown.account),
     )
-    problems = _write_reports(folder, lambda: run_report(result, logs, artefacts, prints))
+    problems = _write_reports(
+        folder, lambda: run_report(result, logs, artefacts, prints, flown.account)
+    )
     return _seal(folder, result, artefacts + manifest.surveyed(folder, manifest.REPORTS, problems))
 
 
@@ -113,7 +117,7 @@ def _write_evidence(
     try:
         write_record(folder / "flight.json", record)
         write_json(folder / fingerprint.FILE_NAME, prints)
-        problems |= _write_params(folder, flown.params, logs)
+        _write_params(folder, flown)
     except OSError as error:
         stop = unwritable(error)
         record.ending = Ending(stop.cause, stop.code, stop.reason)
@@ -155,17 +159,11 @@ def _problems(record: FlightRecord, logs: RunLogs, log_name: str) -> dict[str, s
     return problems
 
 
-def _write_params(folder: Path, params: Mapping[str, float], logs: RunLogs) -> dict[str, str]:
-    if params:
-        write_atomically(folder / "params.parm", params_text(dict(sorted(params.items()))))
-    if not (logs.own and logs.own.defaults):
-        return {"params_changed.parm": "is absent, as the firmware logged no defaults"}
-    changed = changed_params(logs.own)
-    notes = {name: f"default {default:.9g}" for name, (_, default) in changed.items()}
-    write_atomically(
-        folder / "params_changed.parm", params_text({n: v for n, (v, _) in changed.items()}, notes)
-    )
-    return {}
+def _write_params(folder: Path, flown: Flown) -> None:
+    if flown.params:
+        write_atomically(folder / "params.parm", params_text(dict(sorted(flown.params.items()))))
+        write_atomically(folder / "params_changed.parm", changed_text(flown.account))
+        write_account(folder, flown.account)
 
 
 def _seal(folder: Path, result: Result, artefacts: list[manifest.Artefact]) -> Result:

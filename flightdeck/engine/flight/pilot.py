@@ -10,8 +10,10 @@ from flightdeck.engine.autopilots.vehicle import Vehicle
 from flightdeck.engine.errors import Abandon, Cause, Refused, Stop
 from flightdeck.engine.events import Notice, StepEnded, StepStarted
 from flightdeck.engine.flight.context import Context, LiveScope, StepDefinition, bad_argument
+from flightdeck.engine.flight.parameters import ParameterAccount
 from flightdeck.engine.judge.record import Call, FlightRecord, StepRecord
 from flightdeck.engine.link.link import Task
+from flightdeck.engine.params.hardware import RESERVED
 from flightdeck.engine.spec.evaluate import Scope, number, truth
 from flightdeck.engine.spec.expression import Input
 from flightdeck.engine.spec.library import Library
@@ -28,6 +30,7 @@ class Pilot:
     ) -> None:
         self.vehicle, self.link = vehicle, vehicle.link
         self.library, self.record, self.definitions = library, record, definitions
+        self.account = ParameterAccount(vehicle)
         self.patient = True
         """False while a refusal is expected, so that the first answer stands."""
         self.background: list[Task[None]] = []
@@ -90,10 +93,9 @@ class Pilot:
         self.record.calls.append(Call(step_id, procedure.id, inputs))
         params, overrides = self.vehicle.params, procedure.params_for(self.vehicle.autopilot)
         wanted = {each.name: number(each.value, Scope(inputs)) for each in overrides}
-        for name in wanted:
-            if name not in params.values:
-                yield from params.read(name)
-        before = {name: params.values[name] for name in wanted}
+        wanted = {name: value for name, value in wanted.items() if name not in RESERVED}
+        yield from self.account.require(wanted)
+        before = {name: params.values[name] for name in params.native(wanted)}
         try:
             yield from params.write(wanted)
             yield from self.fly_script(procedure, inputs, f"{step_id}/")
@@ -153,8 +155,10 @@ class Pilot:
     def _fly_in_time(self, context: Context) -> Task[None]:
         step, record = context.step, context.record
         definition = self.definitions[step.kind]
-        usual = definition.kind.timeout + context.duration
-        seconds = context.evaluate(step.timeout) if step.timeout else usual
+        if step.timeout:
+            seconds = context.evaluate(step.timeout)
+        else:
+            seconds = definition.kind.timeout + definition.allowance(context)
         patience = context.evaluate(step.abandon_after) if step.abandon_after else math.inf
         with (
             self.deadline(seconds, lambda: self._timed_out(record, seconds)),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -20,14 +20,19 @@ from flightdeck.engine.flight.startup import SEED_TICKS
 from flightdeck.engine.flight.vocabulary import VOCABULARY
 from flightdeck.engine.folders import bundled
 from flightdeck.engine.geo import Home
+from flightdeck.engine.params.account import Entry, Origin
+from flightdeck.engine.params.aircraft import described, firmware_of, likeness
+from flightdeck.engine.params.boot import FileFilter, layer, stacked
+from flightdeck.engine.params.renames import Renames, firmware_kind, renames_of
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.simulators.attached import parse_address
 from flightdeck.engine.spec.attachments import RESERVED
 from flightdeck.engine.spec.evaluate import Scope, number
 from flightdeck.engine.spec.expression import PARAMETER_NAME, Input
 from flightdeck.engine.spec.library import Library, read_library
-from flightdeck.engine.spec.model import Scenario
+from flightdeck.engine.spec.model import Override, Scenario
 from flightdeck.engine.spec.nodes import parse_number
+from flightdeck.engine.spec.paramfile import ParamFile
 from flightdeck.engine.spec.scripts import with_inputs
 
 if TYPE_CHECKING:
@@ -49,6 +54,8 @@ class Plan:
     """Those that were given, and that `scenario` now has."""
     params: Mapping[str, float] = field(factory=dict)
     heading: float | None = None
+    param_files: tuple[ParamFile, ...] = ()
+    """Those that were given beside the scenario's own."""
     identity: Mapping[str, Any] | None = None
     """Of the firmware, if it was identified before being sent to another machine."""
     kept_in: Path | None = None
@@ -67,10 +74,48 @@ class Plan:
 
     @property
     def overrides(self) -> dict[str, float]:
-        """The parameters that must take."""
-        scope = Scope(self.scenario.inputs)
+        """The parameters that are set by name, which must take."""
+        return self._declared_values() | dict(self.params)
+
+    def _declared(self) -> list[Override]:
         declared = self.scenario.params_for(self.firmware.autopilot)
-        return {each.name: number(each.value, scope) for each in declared} | dict(self.params)
+        return [each for each in declared if not each.from_file]
+
+    def _declared_values(self) -> dict[str, float]:
+        scope = Scope(self.scenario.inputs)
+        return {each.name: number(each.value, scope) for each in self._declared()}
+
+    @property
+    def renames(self) -> Renames:
+        return renames_of(self.firmware.autopilot, self.model.vehicle)
+
+    @property
+    def all_param_files(self) -> tuple[ParamFile, ...]:
+        return *self.scenario.param_files, *self.param_files
+
+    def boot_params(self) -> list[Entry]:
+        """A whole dump is the aircraft, which a scenario may change. A short file changes both."""
+        model, scenario = self.model, self.scenario
+        switches = (each.arguments["channel"] for each in scenario.steps if each.kind == "switch")
+        fitting = FileFilter(
+            self.firmware.autopilot,
+            self.renames,
+            model.name,
+            model.params,
+            {f"{number(each, Scope(scenario.inputs)):.0f}" for each in switches},
+            bool(model.airframe),
+        )
+        below = [*scenario.param_files, *(each for each in self.param_files if each.whole)]
+        above = [each for each in self.param_files if not each.whole]
+        places = {each.name: each.where for each in self._declared()}
+        layers = [
+            layer(model.params, Origin.MODEL, f"the model {model.name}"),
+            *map(fitting.layer, below),
+            layer(self._declared_values(), Origin.NAMED, "the scenario", places),
+            *map(fitting.layer, above),
+            layer(self.params, Origin.NAMED, "--param"),
+        ]
+        return stacked(layers, self.renames)
 
     @property
     def address(self) -> str:
@@ -96,11 +141,12 @@ def make_plan(
     seed: int = 0,
     inputs: Mapping[str, Input] | None = None,
     params: Mapping[str, float] | None = None,
+    param_files: Sequence[ParamFile] = (),
 ) -> Plan:
     library = library or load_library(settings)
     if scenario.path.name in RESERVED:
         raise InputError("has a name that a run needs for itself", "Rename it.", scenario.path)
-    firmware, model = _choose(scenario, settings)
+    firmware, model = _choose(scenario, settings, _aircraft((*scenario.param_files, *param_files)))
     read = evolve(model, params=model.defaults(), files=(), base=None)
     if model.airframe:
         library = library.preferring(model.airframe.procedures, f"the model {model.name}")
@@ -109,7 +155,7 @@ def make_plan(
         read_profile(settings.profile)
     if settings.connect and model.airframe:
         raise InputError(f"--connect cannot prove that it flies {model.name}", "Leave out --model.")
-    plan = Plan(scenario, library, firmware, read, settings)
+    plan = Plan(scenario, library, firmware, read, settings, param_files=tuple(param_files))
     if plan.address:
         parse_address(plan.address)
     return varied(plan, seed, inputs, params)
@@ -126,13 +172,14 @@ def varied(
         raise InputError(
             f"the seed cannot be {seed!r}", f"Give a whole number from 0 to {MAX_SEED - 1}."
         )
+    superseded = {each for name in params or () for each in plan.renames.names(name)[1:]}
     plan = evolve(
         plan,
         scenario=with_inputs(plan.scenario, inputs or {}),
         seed=int(seed),
         inputs={**plan.inputs, **(inputs or {})},
         params={
-            **plan.params,
+            **{name: value for name, value in plan.params.items() if name not in superseded},
             **{name: _number(name, value) for name, value in (params or {}).items()},
         },
     )
@@ -172,18 +219,39 @@ def suits(scenario: Scenario, firmware: Firmware, model: Model) -> bool:
     return not unmet and scenario.model in ("", model.name)
 
 
-def _choose(scenario: Scenario, settings: Settings) -> tuple[Firmware, Model]:
-    """The first that fits. If none does, the first, whose run is then skipped with the reason."""
+def _aircraft(files: Iterable[ParamFile]) -> dict[str, float]:
+    return {name: value for each in files for name, value in each.values.items()}
+
+
+def _mismatch(aircraft: Mapping[str, float], firmware: Firmware, model: Model) -> str:
+    """What the parameters are of, if that is not what this model is."""
+    family, kind = firmware_of(aircraft), described(aircraft)
+    if family not in ("", firmware_kind(firmware.autopilot, model.vehicle)):
+        return (
+            f"a {kind or 'vehicle'} on PX4" if family == "px4" else f"an ArduPilot {kind or family}"
+        )
+    own = "helicopter" if firmware.family == "heli" else model.vehicle
+    return "" if kind in ("", own) or model.airframe else f"a {kind}"
+
+
+def _choose(
+    scenario: Scenario, settings: Settings, aircraft: Mapping[str, float]
+) -> tuple[Firmware, Model]:
+    """The first that fits, or the one most like the aircraft. If none fits, its run is skipped."""
     everything = offered(firmware_choices(settings), settings)
     if settings.model:
         names = {model.name for _, model in everything}
         refuse_unknown([settings.model], names, "this firmware has no model '{}'")
     named = [pair for pair in everything if pair[1].name == (settings.model or scenario.model)]
     pairs = named or [pair for pair in everything if not pair[1].airframe]
-    for firmware, model in pairs:
-        if not scenario.requires.unmet(firmware.autopilot, [model.vehicle]):
-            return firmware, model
-    return pairs[0]
+    fitting = [(f, m) for f, m in pairs if not scenario.requires.unmet(f.autopilot, [m.vehicle])]
+    alike = [pair for pair in fitting if not _mismatch(aircraft, *pair)]
+    if not (aircraft and alike):
+        return (fitting or pairs)[0]
+    # The aircraft chooses among the models of one firmware, and never the version.
+    models = [model for firmware, model in alike if firmware == alike[0][0]]
+    generic = [each for each in models if not each.physics.endswith(".json")] or models
+    return alike[0][0], max(generic, key=lambda model: likeness(aircraft, model.defaults()))
 
 
 def why_skipped(plan: Plan) -> str | None:
@@ -192,6 +260,12 @@ def why_skipped(plan: Plan) -> str | None:
         return f"the scenario {why}"
     if scenario.model not in ("", plan.model.name) and not plan.settings.model:
         return f"the scenario needs the model {scenario.model}, which this firmware does not offer"
+    if other := _mismatch(_aircraft(files := plan.all_param_files), plan.firmware, plan.model):
+        names = " and ".join(each.name for each in files)
+        return (
+            f"{names} holds the parameters of {other}, and this scenario and firmware offer only "
+            f"a {plan.model.vehicle} on {plan.firmware.autopilot} (the model {plan.model.name})"
+        )
     return None
 
 

@@ -31,6 +31,8 @@ from flightdeck.engine.judge.record import FlightRecord, StepRecord
 from flightdeck.engine.judge.verdict import CANCELLED
 from flightdeck.engine.link.frames import Message
 from flightdeck.engine.link.link import Link, Task
+from flightdeck.engine.params.account import Origin
+from flightdeck.engine.params.boot import defaults_of, layer, stacked
 from flightdeck.engine.reports.document import page_template
 from flightdeck.engine.simulators import simulator_for
 from flightdeck.engine.simulators.base import Launch
@@ -72,10 +74,11 @@ class Flight:
         self.controls = controls or Controls(plan.settings.speed)
         self.folder = new_run_dir(plan.settings.runs_dir, plan.scenario.id)
         self.recorder = Recorder(self.folder)
+        self._params = plan.boot_params()
         launch = Launch(
             firmware=plan.firmware,
             physics=plan.model.physics,
-            params={**plan.model.params, **plan.overrides},
+            params=defaults_of(self._params, plan.renames),
             home=plan.home,
             seed=plan.seed,
             folder=self.folder / "work",
@@ -129,6 +132,7 @@ class Flight:
             logs=self.simulator.logs,
             firmware=identified.result(),
             params=self.vehicle.params.at_boot,
+            account=self.pilot.account.entries,
         )
 
     def _identify(self) -> Mapping[str, Fact]:
@@ -191,8 +195,8 @@ class Flight:
                 self._watchdog.feed()
             if data := link.take_outbox():
                 simulator.send(data)
-            self.controls.pace(link.now, self._idle)
-            self._watchdog.resume()
+            with self._watchdog.excusing():
+                self.controls.pace(link.now, self._idle)
             simulator.release()
 
     def _read(self) -> list[Message]:
@@ -229,7 +233,10 @@ class Flight:
     def _main(self) -> Task[None]:
         plan, pilot = self.plan, self.pilot
         try:
-            yield from self._startup.run(plan.overrides, plan.seed, self.simulator)
+            standing = layer(self.simulator.standing_params, Origin.HARNESS, "flightdeck")
+            params = stacked([standing, self._params], plan.renames)
+            skip_unknown = plan.settings.skip_unknown_params
+            yield from self._startup.run(params, skip_unknown, plan.seed, self.simulator)
             yield from self.program()
             yield from self._linger()
             self.record.finished = True

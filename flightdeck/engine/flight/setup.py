@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 from flightdeck.engine import __version__
 from flightdeck.engine.firmware.profile import read_profile
 from flightdeck.engine.flight.plan import Plan, world_of
@@ -25,10 +27,17 @@ def setup_of(plan: Plan) -> Setup:
         "firmware": None if plan.settings.connect else binary,
         "scenario": hash_of([plan.scenario, sorted(each.hash for each in procedures)]),
         "model": f"{plan.model.name} {hash_of(model)[:16]}",
-        "params": " ".join(f"{name}={value:.10g}" for name, value in sorted(plan.params.items())),
+        "params": " ".join(_params(plan)),
         "seed": f"{plan.seed}" + ("" if plan.heading is None else f", heading {plan.heading:g}"),
         "flightdeck": __version__,
     }
+
+
+def _params(plan: Plan) -> Iterator[str]:
+    yield from (f"file:{hash_of(each)[:16]}" for each in plan.param_files)
+    yield from (f"{name}={value:.10g}" for name, value in sorted(plan.params.items()))
+    if plan.settings.skip_unknown_params:
+        yield "skipping unknown names"
 
 
 def key_of(plan: Plan, setup: Setup | None = None) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from flightdeck.engine.autopilots.ardupilot import ArduPilot
 from flightdeck.engine.autopilots.arming import become_ready
@@ -18,6 +18,7 @@ from flightdeck.engine.judge.record import Precondition
 from flightdeck.engine.link.commands import request, set_rates
 from flightdeck.engine.link.dialect import mav
 from flightdeck.engine.link.link import Task
+from flightdeck.engine.params.account import Entry
 from flightdeck.engine.simulators.base import Simulator
 from flightdeck.engine.spec.model import Scenario, Script, Step
 
@@ -28,7 +29,7 @@ POSITION_SECONDS = 120.0
 SEED_TICKS = 256
 """A seed delays the start by up to this many ticks."""
 PRECONDITIONS = {
-    "position": "The estimator has an absolute position. Waiving it waives `home` and `prearm` too.",
+    "position": "The estimator has a position, by GPS or by optical flow. Waiving it waives `home` and `prearm` too.",
     "home": "The autopilot has set its home.",
     "prearm": "The pre-arm checks pass.",
     "sensors": "The gyro and accelerometer are healthy, and so are the compass and barometer if enabled.",
@@ -54,7 +55,9 @@ class Startup:
         self.record.stages[stage] = self.link.now
         self.link.emit(StageReached(self.link.now, stage))
 
-    def run(self, params: Mapping[str, float], seed: int, simulator: Simulator) -> Task[None]:
+    def run(
+        self, params: Sequence[Entry], skip_unknown: bool, seed: int, simulator: Simulator
+    ) -> Task[None]:
         vehicle, link = self.vehicle, self.link
         vehicle.attached = bool(simulator.launch.connect)
         if vehicle.attached:  # its clock may be anywhere, and a deadline needs to know
@@ -64,12 +67,16 @@ class Startup:
         with self.pilot.deadline(LINK_SECONDS, self._no_link):
             while not simulator.booted:
                 yield
-            yield from vehicle.settle({} if vehicle.attached else params)
+            yield from vehicle.settle()
             if vehicle.attached:
-                yield from self._take_over(params)
-            yield from self._identify()
+                yield from self._take_over()
+        yield from self.pilot.account.verify_boot(params, skip_unknown)
+        yield from self._identify()
         self.reach("link")
         yield from self._check_script()
+        if self.wanted["position"] and vehicle.navigates_by_flow:
+            with self.pilot.deadline(POSITION_SECONDS, self._no_origin):
+                yield from vehicle.set_origin()
         yield from self._prove("position", self._position, POSITION_SECONDS)
         self.reach("position")
         set_rates(link, dict.fromkeys((*vehicle.streams, *self.scenario.record), RATE))
@@ -87,7 +94,7 @@ class Startup:
         for _ in range(seed % SEED_TICKS):  # a later start meets other noise
             yield
 
-    def _take_over(self, params: Mapping[str, float]) -> Task[None]:
+    def _take_over(self) -> Task[None]:
         """A port on this machine may lead to a real aircraft, which sends no ground truth."""
         vehicle = self.vehicle
         yield from self.link.until(lambda: not math.isnan(vehicle.value("true.amsl")), 5)
@@ -95,14 +102,16 @@ class Startup:
             raise Stop(Cause.SETUP, "not_a_simulator", "this vehicle sends no ground truth")
         place = (vehicle.value(f"true.{each}") for each in ("lat", "lon", "amsl", "yaw"))
         vehicle.home = self.record.home = Home(*place)
-        yield from vehicle.params.verify({name: vehicle.param(name) for name in params})
-        yield from vehicle.params.write(params)
 
     def _no_link(self) -> Stop:
         words = "; ".join(self.link.said_since(-1)[-3:])
         return Stop(
             Cause.SETUP, "link_failed", f"the autopilot did not finish booting. {words}".strip()
         )
+
+    def _no_origin(self) -> Stop:
+        reason = "the aircraft navigates by optical flow, and its estimator did not take an origin"
+        return Stop(Cause.NOT_READY, "position_unproven", reason)
 
     def _identify(self) -> Task[None]:
         vehicle, record = self.vehicle, self.record
@@ -123,12 +132,12 @@ class Startup:
             vehicle.autopilot, [vehicle.kind], vehicle.capabilities
         ):
             raise Stop(Cause.UNMET, "requirements_unmet", f"the scenario {why}")
-        for name in sorted(set(self._parameters_of(self.scenario)) - vehicle.params.values.keys()):
-            yield from vehicle.params.read(name)
+        yield from self.pilot.account.require(sorted(set(self._parameters_of(self.scenario))))
 
     def _parameters_of(self, script: Script) -> Iterator[str]:
-        """Those that it needs, and its procedures too. Raises if anything else is lacking."""
-        yield from (each.name for each in script.params_for(self.vehicle.autopilot))
+        """Those that its steps and its procedures need. Raises if anything else is lacking."""
+        if script is not self.scenario:
+            yield from (each.name for each in script.params_for(self.vehicle.autopilot))
         yield from (name for each in script.expect for name in each.condition.params)
         for step in script.steps:
             if step.when:  # it may be skipped, so nothing else of it is needed for sure
@@ -177,6 +186,11 @@ class Startup:
         return value == wanted, f"{name} is {word}"
 
     def _position(self) -> tuple[bool, str]:
+        if self.vehicle.navigates_by_flow:
+            relative = mav.EKF_POS_HORIZ_REL | mav.EKF_PRED_POS_HORIZ_REL
+            status = self.link.latest.get("EKF_STATUS_REPORT")
+            tracks = bool(status and status["flags"] & relative)
+            return tracks, f"the estimator has {'a' if tracks else 'no'} position from optical flow"
         located, text = self._is("located", 1)
         return located, f"{text}, with GPS fix type {self.vehicle.value('gps_fix'):g}"
 

@@ -17,7 +17,7 @@ from flightdeck.engine.records import read_record, write_record
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.spec.library import Library, read_library
 from flightdeck.engine.spec.model import Scenario, Script
-from flightdeck.engine.spec.paramfile import params_text, read_params
+from flightdeck.engine.spec.paramfile import params_text, read_param_file, read_params
 from flightdeck.engine.spec.scripts import read_scenario, with_inputs
 from flightdeck.engine.words import command_line
 
@@ -43,6 +43,9 @@ class Stored:
     """The procedures' ids by rank."""
     heading: float | None = None
     airframe: Airframe | None = None
+    param_files: list[str] = field(factory=list)
+    """The paths of their copies in the run's folder."""
+    skip_unknown_params: bool = False
 
 
 def store(plan: Plan, folder: Path) -> None:
@@ -52,6 +55,9 @@ def store(plan: Plan, folder: Path) -> None:
     for procedure in used.values():
         _store_script(procedure, folder / "inputs" / "procedures")
     (folder / DEFAULTS).write_text(params_text(model.params))
+    for file, copy in zip(plan.param_files, _copies(plan), strict=True):
+        (folder / copy).parent.mkdir(parents=True)
+        (folder / copy).write_text(file.text, "utf-8")
     layers = plan.library.layers
     stored = Stored(
         scenario=scenario.path.name,
@@ -67,8 +73,15 @@ def store(plan: Plan, folder: Path) -> None:
         layers=[[each.id for each in layer if used.get(each.id) is each] for layer in layers],
         heading=plan.heading,
         airframe=model.airframe,
+        param_files=_copies(plan),
+        skip_unknown_params=plan.settings.skip_unknown_params,
     )
     write_record(folder / LAUNCH, stored)
+
+
+def _copies(plan: Plan) -> list[str]:
+    """Each has a folder, as two files may have one name."""
+    return [f"inputs/param-file-{n}/{each.name}" for n, each in enumerate(plan.param_files, 1)]
 
 
 def _store_script(script: Script, folder: Path) -> None:
@@ -104,18 +117,26 @@ def stored_plan(folder: Path, settings: Settings, firmware: str | None = None) -
         library,
         builds[stored.family],
         Model(stored.model, stored.vehicle, stored.physics, defaults, airframe=stored.airframe),
-        evolve(settings, link=stored.link, model=stored.model),
+        evolve(
+            settings,
+            link=stored.link,
+            model=stored.model,
+            skip_unknown_params=stored.skip_unknown_params,
+        ),
         seed=stored.seed,
         inputs=stored.inputs,
         params=stored.params,
         heading=stored.heading,
+        param_files=tuple(read_param_file(folder / each) for each in stored.param_files),
     )
 
 
 def reproduce_command(plan: Plan, folder: Path | None = None) -> str:
     """With a run's folder it names the copy of the scenario that is stored there."""
     path = plan.scenario.path
-    copy = folder and (plan.kept_in or folder.parent) / folder.name / "inputs" / path.name
+    kept = folder and (plan.kept_in or folder.parent) / folder.name
+    copy = kept and kept / "inputs" / path.name
+    files = [kept / each for each in _copies(plan)] if kept else [f.path for f in plan.param_files]
     shipped = bundled("scenarios") / path.parent.name / path.name
     is_bundled = shipped.is_file() and shipped.read_bytes() == plan.scenario.source
     scenario = plan.scenario.id if is_bundled else str(copy or path)
@@ -128,6 +149,8 @@ def reproduce_command(plan: Plan, folder: Path | None = None) -> str:
         heading=None if plan.heading is None else f"{plan.heading:.10g}",
         set=plan.inputs,
         param={name: f"{value:.10g}" for name, value in plan.params.items()},
+        param_file=files,
+        skip_unknown_params=plan.settings.skip_unknown_params,
         connect=plan.settings.connect or None,
         link="tcp" if plan.settings.link == "tcp" else None,
     )

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from flightdeck.engine.errors import Cause, Stop
 
@@ -21,8 +23,11 @@ class Watchdog:
         """The clock has moved. Until the first time, it does not watch."""
         self._silence = 0.0
 
-    def resume(self) -> None:
-        """The time since the last look was ours, and does not count."""
+    @contextmanager
+    def excusing(self) -> Iterator[None]:
+        """Around time that is ours. All the rest counts, however much the simulator says in it."""
+        self.look()
+        yield
         self._looked = time.monotonic()
 
     def look(self) -> None:

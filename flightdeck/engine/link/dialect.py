@@ -66,9 +66,11 @@ def command_name(number: int) -> str:
 
 
 def enum_name(enum: str, number: int, prefix: str = "") -> str:
-    """`enum_name("MAV_RESULT", 4)` is `FAILED`."""
+    """`enum_name("MAV_RESULT", 4)` is `FAILED`. One that is newer than pymavlink is its number."""
     entry = mav.enums[enum].get(number)
-    return str(entry.name).removeprefix(prefix or f"{enum}_") if entry else str(number)
+    if not entry or entry.name.endswith("ENUM_END"):  # pymavlink's marker after the last
+        return str(number)
+    return str(entry.name).removeprefix(prefix or f"{enum}_")
 
 
 def text_of(raw: bytes) -> str:

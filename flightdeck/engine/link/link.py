@@ -65,8 +65,8 @@ class Link:
         clocks = [each["time_boot_ms"] / 1000 for each in self.fresh if each.name in CLOCKS]
         if clocks:
             self.now = max(self.now, *clocks)
-        elif self._beats == PATIENCE and not self.latest.keys() & CLOCKS:
-            self.now += 1.0  # until telemetry flows, heartbeats are the vehicle's only clock
+        elif self._beats == PATIENCE:
+            self.now += 1.0  # while no telemetry flows, heartbeats are the vehicle's only clock
         self.record(self.now, [message.frame for message in heard])
         for message in self.fresh:
             message.at = self.now

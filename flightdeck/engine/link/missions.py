@@ -10,14 +10,20 @@ from flightdeck.engine.errors import Cause, Refused, Stop
 from flightdeck.engine.link.dialect import command_name, enum_name, mav
 from flightdeck.engine.link.frames import Message
 from flightdeck.engine.link.link import Link, Task
+from flightdeck.engine.spec.missions import PLACED_COMMANDS
 
 KINDS = {"mission": 0, "fence": 1, "rally": 2}
 ATTEMPTS = 5
 ANSWER_SECONDS = 2.0
+UNSET = 0x7FFF_FFFF
+
+
+class Unsupported(Refused):
+    """The firmware lacks an item's command or frame."""
 
 
 class Row(NamedTuple):
-    """An item as it travels: `x` and `y` are degrees times 1e7."""
+    """An item as it travels: `x` and `y` are degrees times 1e7, if its command has a place."""
 
     frame: int
     command: int
@@ -68,7 +74,7 @@ def upload(link: Link, kind: str, rows: Sequence[Row]) -> Task[None]:
         yield from link.sleep(0.5)
         result = enum_name("MAV_MISSION_RESULT", answer["type"], "MAV_MISSION_")
         words = "".join(f"; {each}" for each in link.said_since(since))
-        raise Refused(
+        raise (Unsupported if result.startswith("UNSUPPORTED") else Refused)(
             f"{last or f'the {kind}'} was refused ({result}){words}", code="mission_refused"
         )
 
@@ -96,6 +102,10 @@ _EXACT_PARAMS = {
 }
 
 
+_EXACT_XY = {"DO_DIGICAM_CONTROL": 2, "DO_DIGICAM_CONFIGURE": 2}
+"""How many of the fifth and sixth parameters every autopilot keeps as they are."""
+
+
 def difference(sent: Row, held: Row) -> str:
     """How the vehicle's copy differs in meaning. Autopilots normalise parameters they do not use."""
     name = command_name(sent.command)
@@ -104,8 +114,11 @@ def difference(sent: Row, held: Row) -> str:
     for index in range(_EXACT_PARAMS.get(name, int("FENCE" in name and "RETURN" not in name))):
         if abs(sent.params[index] - held.params[index]) >= 1:
             return f"has param{index + 1} {held.params[index]:g}, not {sent.params[index]:g}"
-    goes_somewhere = name.startswith("NAV_") and name not in ("NAV_RETURN_TO_LAUNCH", "NAV_DELAY")
-    if not goes_somewhere or sent.frame == mav.MAV_FRAME_MISSION:
+    for index, ours, theirs in [(5, sent.x, held.x), (6, sent.y, held.y)][: _EXACT_XY.get(name, 0)]:
+        if UNSET != ours != theirs:
+            return f"has param{index} {theirs}, not {ours}"
+    goes_somewhere = sent.command in PLACED_COMMANDS and name.startswith(("NAV_", "DO_SET_ROI_"))
+    if not goes_somewhere or sent.frame == mav.MAV_FRAME_MISSION or UNSET in (sent.x, sent.y):
         return ""
     if abs(sent.x - held.x) > 1 or abs(sent.y - held.y) > 1:
         return f"is at {held.x / 1e7}, {held.y / 1e7}, not {sent.x / 1e7}, {sent.y / 1e7}"

@@ -1,18 +1,25 @@
-"""The vehicle's parameters: a full download, then reads and writes that are read back."""
+"""The vehicle's parameters: a full download, then reads and writes that are read back.
+
+Each may be called by any name that it has had.
+"""
 
 from __future__ import annotations
 
 import math
 import struct
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 from flightdeck.engine.errors import Cause, Stop, nearest
 from flightdeck.engine.link.dialect import mav
 from flightdeck.engine.link.link import Link, Task
+from flightdeck.engine.params.renames import Renames, Spelling
 
 ATTEMPTS = 4
 ANSWER_SECONDS = 1.5
 QUIET_SECONDS = 3.0
+BATCH = 15
+"""Requests at once. ArduPilot queues 20, and drops the rest."""
+MOST_HINTS = 20
 
 
 def same(a: float, b: float) -> bool:
@@ -29,24 +36,48 @@ def decoded(payload: bytes, kind: int, bytewise: bool) -> float:
 
 
 class Parameters:
-    def __init__(self, link: Link, bytewise: bool) -> None:
-        self.link, self.bytewise = link, bytewise
+    def __init__(self, link: Link, bytewise: bool, renames: Renames) -> None:
+        self.link, self.bytewise, self.renames = link, bytewise, renames
         self.values: dict[str, float] = {}
+        """By the firmware's own names."""
         self.at_boot: dict[str, float] = {}
         self._kinds: dict[str, int] = {}
-        self._heard: dict[str, float] = {}
+        self._answers: dict[str, int] = {}
         self._indexes: set[int] = set()
         self._count = 0
 
     def listen(self) -> None:
         for message in self.link.arrived("PARAM_VALUE"):
             name, kind = message.text("param_id"), message["param_type"]
-            if not name.startswith("_"):
-                self.values[name] = decoded(message.payload, kind, self.bytewise)
-                self._kinds[name], self._heard[name] = kind, self.link.now
-                self.at_boot.setdefault(name, self.values[name])
-                self._count = message["param_count"]
-                self._indexes.add(message["param_index"])
+            value = decoded(message.payload, kind, self.bytewise)
+            if name.startswith("_"):
+                continue
+            self._count = message["param_count"]
+            self._indexes.add(message["param_index"])
+            if math.isfinite(value):  # some versions answer an unknown name with NaN
+                self.values[name], self._kinds[name] = value, kind
+                self._answers[name] = self._answers.get(name, 0) + 1
+                self.at_boot.setdefault(name, value)
+
+    def spelling(self, name: str) -> Spelling | None:
+        """How this firmware spells a parameter, if it is known to have it."""
+        return self.renames.among(name, self.values)
+
+    def get(self, name: str, default: float = math.nan) -> float:
+        return self.renames.get(self.values, name, default)
+
+    def native(self, wanted: Mapping[str, float]) -> dict[str, float]:
+        """In this firmware's names and units, without those that it lacks."""
+        found = {}
+        for name, value in wanted.items():
+            if spelling := self.spelling(name):
+                own = spelling.value(value)
+                rounds = spelling.name != name and self.is_integer(spelling.name)
+                found[spelling.name] = round(own) if rounds else own
+        return found
+
+    def is_integer(self, name: str) -> bool:
+        return bool(self._kinds[name] != mav.MAV_PARAM_TYPE_REAL32)
 
     def download(self) -> Task[None]:
         link = self.link
@@ -71,26 +102,56 @@ class Parameters:
     def _complete(self) -> bool:
         return self._indexes.issuperset(range(self._count))
 
-    def read(self, name: str) -> Task[float]:
-        """A fresh value. Hidden parameters are found too, which a download leaves out."""
-        link = self.link
+    def look_up(self, names: Iterable[str]) -> Task[list[str]]:
+        """Ask for those that the download left out, as it does hidden ones. Returns the missing."""
+        unseen = [name for name in dict.fromkeys(names) if not self.spelling(name)]
+        asking = [each for name in unseen for each in self.renames.names(name)]
+        for start in range(0, len(asking), BATCH):
+            # Answers come in order, so one that is sure to come tells that the rest will not.
+            yield from self._ask([*asking[start : start + BATCH], next(iter(self.values))])
+        return [name for name in unseen if not self.spelling(name)]
+
+    def _ask(self, names: list[str]) -> Task[None]:
+        """Until the last is answered."""
+        link, before = self.link, self._answers[names[-1]]
         for _ in range(ATTEMPTS):
-            since = link.now
-            message = mav.MAVLink_param_request_read_message(*link.address, name.encode(), -1)
-            link.send(message, harness=True)
-            if (yield from self._answer(name, since)) and not math.isnan(self.values[name]):
-                return self.values[name]
-        hint = nearest(name, self.values.keys() - {name})
-        raise Stop(Cause.SETUP, "param_missing", f"this firmware has no parameter {name}. {hint}")
+            for name in names:
+                message = mav.MAVLink_param_request_read_message(*link.address, name.encode(), -1)
+                link.send(message, harness=True)
+            if (yield from link.until(lambda: self._answers[names[-1]] > before, ANSWER_SECONDS)):
+                return
+        raise Stop(Cause.SETUP, "no_parameters", "the vehicle stopped answering for its parameters")
 
-    def _answer(self, name: str, since: float) -> Task[bool]:
-        return self.link.until(lambda: self._heard.get(name, -1) > since, ANSWER_SECONDS)
+    def require(self, names: Iterable[str]) -> Task[None]:
+        if missing := (yield from self.look_up(names)):
+            raise self.missing(dict.fromkeys(missing, ""))
 
-    def write(self, wanted: Mapping[str, float]) -> Task[None]:
+    def missing(self, places: Mapping[str, str], remedy: str = "") -> Stop:
+        """The error for these names, each with the place where it was written, or none."""
+        listed = []
+        for count, (name, place) in enumerate(places.items()):
+            hint = nearest(name, self._suggestions()) if count < MOST_HINTS else ""
+            about = [place, hint.replace("Did", "did") if hint.startswith("Did") else ""]
+            listed.append(f"{name} ({'; '.join(filter(None, about))})" if any(about) else name)
+        reason = f"this firmware has no parameter {', '.join(listed)}. {remedy}".strip()
+        return Stop(Cause.SETUP, "param_missing", reason)
+
+    def _suggestions(self) -> Collection[str]:
+        return [each for name in self.values for each in self.renames.names(name)]
+
+    def read(self, name: str) -> Task[float]:
+        """A fresh value."""
+        if not (spelling := self.spelling(name)):
+            yield from self.require([name])
+        else:
+            yield from self._ask([spelling.name])
+        return self.get(name)
+
+    def write(self, asked: Mapping[str, float], *, insist: bool = True) -> Task[None]:
         """Set these at once, and wait until the vehicle reports each value as its own."""
         link = self.link
-        for name in sorted(wanted.keys() - self.values.keys()):
-            yield from self.read(name)
+        yield from self.require(asked)
+        wanted = self.native(asked)
         for _ in range(ATTEMPTS):
             if not (pending := self._differing(wanted)):
                 return
@@ -103,25 +164,14 @@ class Parameters:
                 message = mav.MAVLink_param_set_message(*link.address, name.encode(), value, kind)
                 link.send(message, harness=True)
             yield from link.until(lambda: not self._differing(wanted), ANSWER_SECONDS)
-        self._insist(wanted)
-
-    def verify(self, wanted: Mapping[str, float]) -> Task[None]:
-        """Check what was set at boot, naming every parameter that is missing or did not take."""
-        missing = []
-        for name in wanted:
-            try:
-                if name not in self.values:
-                    yield from self.read(name)
-            except Stop as stop:
-                missing.append(stop.reason)
-        if missing:
-            raise Stop(Cause.SETUP, "param_missing", " ".join(missing))
-        self._insist(wanted)
+        if insist:
+            self.insist(wanted)
 
     def _differing(self, wanted: Mapping[str, float]) -> list[str]:
         return [name for name, value in wanted.items() if not same(self.values[name], value)]
 
-    def _insist(self, wanted: Mapping[str, float]) -> None:
+    def insist(self, wanted: Mapping[str, float]) -> None:
+        """Raises unless the vehicle has these values, which are under its own names."""
         if names := self._differing(wanted):
             listed = ", ".join(f"{n} is {self.values[n]:.9g}, not {wanted[n]:.9g}" for n in names)
             raise Stop(Cause.SETUP, "param_not_set", f"parameters did not take: {listed}")

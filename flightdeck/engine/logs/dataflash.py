@@ -12,13 +12,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from flightdeck.engine.autopilots.classes import plane_class
 from flightdeck.engine.files import to_text
 from flightdeck.engine.geo import Home
 from flightdeck.engine.link.dialect import text_of
 from flightdeck.engine.logs.dataflash_index import SCALES, TYPES, find_records, read_formats
 from flightdeck.engine.logs.dataflash_sources import SOURCES
 from flightdeck.engine.logs.recording import (
+    BANNER,
+    Chunk,
     Columns,
     Identity,
     Recording,
@@ -26,14 +27,15 @@ from flightdeck.engine.logs.recording import (
     Series,
     Span,
     mended,
+    rejoined,
 )
+from flightdeck.engine.params.aircraft import firmware_of, plane_class
 from flightdeck.engine.scales import Array
 
 INSTANCE_FIELDS = ("I", "C", "IMU", "Inst", "Instance")
 STRAY_SECONDS = 600.0
 """A record this far from its neighbours in time is damaged."""
 CLOCK_STRAY_SECONDS = 5.0
-BANNER = re.compile(r"(?:Ardu|APM:)(Copter|Plane|Rover|Sub)\b.*")
 
 
 class Records(NamedTuple):
@@ -109,13 +111,21 @@ class Dataflash(Recording):
 
     @cached_property
     def said(self) -> list[Said]:
-        return [Said(*each) for each in self._texts("MSG", "Message")]
+        table = self.table("MSG")
+        if not (table and self._texts("MSG", "Message")):
+            return []
+        # Since 4.7 a long text is split over several records.
+        split = {"ID", "Seq"} <= set(table.fields)
+        ids, parts = (
+            table.column(f).tolist() if split else [0] * len(table.t) for f in ("ID", "Seq")
+        )
+        return rejoined(map(Chunk, table.t.tolist(), ids, parts, table.column("Message")))
 
     @cached_property
     def identity(self) -> Identity:
         texts = (self.banner, *(text for _, text in self.said))
         banner = next(filter(None, map(BANNER.match, texts)), None)
-        by_params = "copter" if self.params.keys() & {"FRAME", "FRAME_CLASS"} else "plane"
+        by_params = firmware_of(self.params) or ("copter" if "FRAME" in self.params else "plane")
         vehicle = banner[1].lower() if banner else by_params
         if vehicle == "plane":
             vehicle = plane_class(self.params)

@@ -38,6 +38,11 @@ def read_log(path: Path, home: Home | None = None) -> Recording:
     has_formats = not is_tlog and re.search(r"^FMT *,", to_text(head), re.MULTILINE)
     if has_formats and (text := TextDataflash(data, home)).counts:
         return text
+    if not is_tlog and len(bare := Tlog(head, stamp=0)) >= 20 and len(bare) > 1.3 * len(Tlog(head)):
+        if not (raw := Tlog(data, stamp=0)).span.end:
+            problem = "holds MAVLink without time stamps, and no message with the vehicle's clock"
+            raise InputError(problem, "Give the .tlog that was saved beside it.", path)
+        return raw
     if len(Tlog(head)) >= (1 if is_tlog else 20) and len(tlog := Tlog(data)):
         return tlog
     raise InputError("is not a flight log, or holds no readable record", WANTED, path)

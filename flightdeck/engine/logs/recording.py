@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
@@ -11,8 +12,9 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
-from flightdeck.engine.autopilots.modes import MODES, PX4, ROVER, Modes
+from flightdeck.engine.autopilots.modes import Modes, modes_in_log
 from flightdeck.engine.geo import Home
+from flightdeck.engine.params.renames import renames_of
 from flightdeck.engine.scales import Array
 from flightdeck.engine.signals import SIGNALS, Source, signal_named
 
@@ -66,6 +68,27 @@ class Said(NamedTuple):
     text: str
 
 
+class Chunk(NamedTuple):
+    """A part of a text. Those of one text share a `key`, and count from 0."""
+
+    at: float
+    key: object
+    number: int
+    raw: bytes
+
+
+def rejoined(chunks: Iterable[Chunk]) -> list[Said]:
+    texts: list[tuple[float, bytearray]] = []
+    latest: dict[object, tuple[int, bytearray]] = {}
+    for at, key, number, raw in chunks:
+        before, text = latest.get(key, (number, bytearray()))
+        if number <= before:
+            texts.append((at, text := bytearray()))
+        text += raw.partition(b"\0")[0]
+        latest[key] = number, text
+    return [Said(at, text.decode(errors="replace")) for at, text in texts]
+
+
 class Span(NamedTuple):
     start: float
     end: float
@@ -77,6 +100,12 @@ class Identity(NamedTuple):
     autopilot: str = ""
     vehicle: str = ""
     version: str = ""
+
+
+BANNER = re.compile(
+    r"(?:Ardu|APM:|(?=Blimp|AntennaT))(Copter|Plane|Rover|Sub|Blimp|AntennaTracker) V?\d.*"
+)
+"""ArduPilot's name and version. "ArduPilot Ready" is not that."""
 
 
 class Recording(ABC):
@@ -117,7 +146,7 @@ class Recording(ABC):
     @property
     def mode_table(self) -> Modes:
         autopilot, vehicle, _ = self.identity
-        return PX4 if autopilot == "px4" else MODES.get((autopilot, vehicle), ROVER)
+        return modes_in_log(autopilot, vehicle)
 
     @property
     @abstractmethod
@@ -143,8 +172,14 @@ class Recording(ABC):
         return {name: value for _, name, value in reversed(self.param_changes)}
 
     def param(self, name: str) -> Series:
-        pairs = np.array([(at, v) for at, each, v in self.param_changes if each == name])
-        return Series(pairs[:, 0], pairs[:, 1]) if len(pairs) else EMPTY
+        """Under any name that it has had, in that name's unit."""
+        autopilot, vehicle, _ = self.identity
+        known = {each for _, each, value in self.param_changes if np.isfinite(value)}
+        if not (own := renames_of(autopilot, vehicle).among(name, known)):
+            return EMPTY
+        pairs = np.array([(at, v) for at, each, v in self.param_changes if each == own.name])
+        values = pairs[:, 1] if own.name == name else np.array([*map(own.written, pairs[:, 1])])
+        return Series(pairs[:, 0], values)
 
     @cached_property
     def home(self) -> Home:

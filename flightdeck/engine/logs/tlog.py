@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -17,26 +17,40 @@ from flightdeck.engine.link.dialect import MESSAGE_IDS, layout_of, mav, text_of
 from flightdeck.engine.link.frames import MAGIC, V1, V2, frame_at
 from flightdeck.engine.link.parameters import decoded
 from flightdeck.engine.logs.recording import (
+    BANNER,
+    Chunk,
     Columns,
     Identity,
     Recording,
     Said,
+    Series,
     Span,
     gather,
-    mended,
+    rejoined,
 )
+from flightdeck.engine.logs.tlog_clock import frame_times
+from flightdeck.engine.params.aircraft import plane_class
 from flightdeck.engine.scales import Array
 from flightdeck.engine.signals import SIGNALS, source
 
 EPOCH = 1_750_000_000
 """A simulated vehicle boots at this Unix time, and its tlog is stamped from there."""
-MAX_GAP = 3600.0
-"""A longer jump of the time stamps is a clock being set, not time passing."""
-STRAY = 2
-"""Seconds from its neighbours at which a time stamp is damaged."""
-COPTER_TYPES = (2, 3, 4, 13, 14, 15, 29, 35, 43)
-ROVER_TYPES = (10, 11)
+STAMP = 8
+"""Bytes before each frame. MAVProxy's `.tlog.raw` has none."""
+GROUND_STATION = 190
+"""The component as which MAVProxy logs the parameters that it fetched by FTP."""
+VEHICLE_TYPES = {
+    **dict.fromkeys((2, 3, 4, 13, 14, 15, 29, 35, 43), "copter"),
+    **dict.fromkeys((10, 11), "rover"),
+    5: "antennatracker",
+    7: "blimp",
+    12: "sub",
+}
+"""By MAV_TYPE. Any other is a plane."""
 VTOL_TYPES = range(19, 26)
+
+
+_CLOCKED = ("ATTITUDE", "GLOBAL_POSITION_INT", "SYSTEM_TIME", "SCALED_PRESSURE", "RC_CHANNELS")
 
 
 def stamped(at: float, frames: Sequence[bytes]) -> bytes:
@@ -63,12 +77,13 @@ class Tlog(Recording):
         ],
     }
 
-    def __init__(self, data: bytes, home: Home | None = None, vehicle: str = "") -> None:
+    def __init__(
+        self, data: bytes, home: Home | None = None, vehicle: str = "", stamp: int = STAMP
+    ) -> None:
         """With a `home` it is a flight of ours, whose stamps are the vehicle's clock."""
         super().__init__(home)
         self.data = data + bytes(280)  # so that a short last frame can be gathered like the rest
-        self._vehicle = vehicle
-
+        self._vehicle, self._stamp = vehicle, stamp
         self._index: dict[tuple[str, bytes], array[int]] = defaultdict(lambda: array("q"))
         self._scan(data)
         self._sender = self._find_autopilot()
@@ -80,19 +95,21 @@ class Tlog(Recording):
         return sum(map(len, self._index.values()))
 
     def _scan(self, data: bytes) -> None:
-        position, size, index = 8, len(data), self._index
-        used = 0
+        size, index, stamp = len(data), self._index, self._stamp
+        position, used = stamp, 0
         while position < size:
             end, layout = frame_at(data, position) if data[position] in (V1, V2) else (0, None)
             if layout:
                 who = position + (5 if data[position] == V2 else 3)
                 index[layout.name, data[who : who + 2]].append(position)
-            elif not (end == size or (0 < end < size - 8 and _same_day(data, position, end))):
+            elif not (
+                end == size or (0 < end < size - stamp and _is_followed(data, position, end, stamp))
+            ):
                 found = MAGIC.search(data, position + 1)
                 position = found.start() if found else size
                 continue
-            used += end + 8 - position
-            position = end + 8
+            used += end + stamp - position
+            position = end + stamp
         self._lost_bytes = max(0, size - used)
 
     def _find_autopilot(self) -> bytes:
@@ -110,17 +127,29 @@ class Tlog(Recording):
         return next(iter(pilots or [who for who, _ in traffic.most_common()]), b"")
 
     def _clock(self, ours: bool) -> Array:
-        stamps = gather(self.data, self._frames - 8, 8).view(">u8")[:, 0].astype(np.int64)
-        if ours:
-            return (stamps - EPOCH * 10**6) / 1e6
-        stamps = mended(stamps, STRAY * 10**6)
-        steps = np.diff(stamps, prepend=stamps[:1]) / 1e6
-        jumps = (steps > MAX_GAP) | (steps < -1)
-        if jumps.any():
-            self.notes.append(
-                f"Its time stamps jump {jumps.sum()} time(s); the jumps are left out."
+        stamps = None
+        if self._stamp:
+            stamps = (
+                gather(self.data, self._frames - STAMP, STAMP).view(">u8")[:, 0].astype(np.int64)
             )
-        return np.maximum.accumulate(np.cumsum(np.where(jumps, 0, steps)))
+            if ours:
+                return (stamps - EPOCH * 10**6) / 1e6
+        times, notes = frame_times(self._frames, stamps, self._boot_clock())
+        self.notes += notes
+        return times
+
+    def _boot_clock(self) -> Series:
+        """By position in the file, from the most frequent message that carries it."""
+        name = max(_CLOCKED, key=lambda each: len(self._index.get((each, self._sender), ())))
+        frames = np.array(self._index.get((name, self._sender), ()), np.int64)
+        return Series(frames.astype(float), self._records(name, frames)["time_boot_ms"] / 1000)
+
+    def _records(self, name: str, frames: NDArray[np.int64]) -> Any:
+        layout = layout_of(MESSAGE_IDS[name])
+        assert layout
+        formats = [f"S{c[:-1]}" if c.endswith("s") else f"<{c}" for c in layout.codes]
+        dtype = np.dtype(list(zip(layout.fields, formats, strict=True)))
+        return self._rows(frames, layout.wire.size).view(dtype)[:, 0]
 
     def _rows(self, frames: NDArray[np.int64], size: int) -> NDArray[np.uint8]:
         everything = np.frombuffer(self.data, np.uint8)
@@ -129,15 +158,25 @@ class Tlog(Recording):
         return rows
 
     def read_table(self, name: str) -> Columns | None:
-        found = self._index.get((name, self._sender))
-        if not found or not (layout := layout_of(MESSAGE_IDS[name])):
+        return self._table_from(name, [self._sender])
+
+    def _table_from(self, name: str, senders: Iterable[bytes]) -> Columns | None:
+        found = [each for who in senders if (each := self._index.get((name, who)))]
+        if not found:
             return None
-        frames = np.array(found)
-        formats = [f"S{c[:-1]}" if c.endswith("s") else f"<{c}" for c in layout.codes]
-        dtype = np.dtype(list(zip(layout.fields, formats, strict=True)))
-        records: Any = self._rows(frames, layout.wire.size).view(dtype)[:, 0]
-        times = self._times[np.searchsorted(self._frames, frames)]
-        return Columns(times, layout.fields, records.__getitem__)
+        frames = np.sort(np.concatenate(found))
+        records = self._records(name, frames)
+        times = self._times.take(np.searchsorted(self._frames, frames), mode="clip")
+        return Columns(times, records.dtype.names, records.__getitem__)
+
+    def read_series(self, name: str) -> Series:
+        series = super().read_series(name)
+        if name != "alt" or not self._is_px4 or not (armed := self.spans_of("armed")):
+            return series
+        # PX4 moves home's altitude in flight, so home is kept as it was at the first arming.
+        amsl, flown = self.series("amsl").v, series.t >= armed[0].start
+        ground = (amsl - series.v)[flown][:1].sum()
+        return Series(series.t, np.where(flown, amsl - ground, series.v), series.source)
 
     @property
     def span(self) -> Span:
@@ -148,13 +187,12 @@ class Tlog(Recording):
         if not (beats := self.table("HEARTBEAT")):
             return Identity()
         kind = int(beats.column("type")[-1])
-        vehicle = "copter" if kind in COPTER_TYPES else "rover" if kind in ROVER_TYPES else "plane"
-        banner = next((text for _, text in self.said if text.startswith(("Ardu", "APM:"))), "")
-        if "Copter" in banner:
-            vehicle = "copter"
-        elif vehicle == "plane" and (kind in VTOL_TYPES or self.params.get("Q_ENABLE")):
-            vehicle = "quadplane"
-        return Identity("px4" if self._is_px4 else "ardupilot", self._vehicle or vehicle, banner)
+        banner = next(filter(None, (BANNER.match(text) for _, text in self.said)), None)
+        vehicle = banner[1].lower() if banner else VEHICLE_TYPES.get(kind, "plane")
+        if vehicle == "plane":
+            vehicle = plane_class({"Q_ENABLE": kind in VTOL_TYPES, **self.params})
+        autopilot = "px4" if self._is_px4 else "ardupilot"
+        return Identity(autopilot, self._vehicle or vehicle, banner[0] if banner else "")
 
     @property
     def _is_px4(self) -> bool:
@@ -163,13 +201,21 @@ class Tlog(Recording):
 
     @cached_property
     def said(self) -> list[Said]:
-        table = self.table("STATUSTEXT")
-        rows = zip(table.t.tolist(), table.column("text"), strict=True) if table else ()
-        return [Said(at, text_of(text)) for at, text in rows]
+        """By the autopilot, and by the vehicle's other components."""
+        chunks: list[Chunk] = []
+        for name, who in self._index:
+            if name == "STATUSTEXT" and who[:1] == self._sender[:1]:
+                table = self._table_from(name, [who])
+                assert table
+                keys = ((who, each) for each in table.column("id"))
+                columns = map(table.column, ("chunk_seq", "text"))
+                chunks += map(Chunk, table.t.tolist(), keys, *columns)
+        return sorted(rejoined(chunks), key=lambda each: each.at)
 
     @cached_property
     def param_changes(self) -> list[tuple[float, str, float]]:
-        if not (table := self.table("PARAM_VALUE")):
+        senders = {self._sender, self._sender[:1] + bytes([GROUND_STATION])}
+        if not (table := self._table_from("PARAM_VALUE", senders)):
             return []
         bytewise = self._is_px4
         raw = table.column("param_value").view("<u4").tolist()
@@ -200,6 +246,7 @@ class Tlog(Recording):
         return None if empty else digest.hexdigest()
 
 
-def _same_day(data: bytes, start: int, end: int) -> bool:
-    """Whether the next stamp follows this one, so that an unknown frame lies whole between."""
-    return data[start - 8 : start - 5] == data[end : end + 3] and data[end + 8] in (V1, V2)
+def _is_followed(data: bytes, start: int, end: int, stamp: int) -> bool:
+    """Whether the next stamp and frame follow, so that an unknown frame lies whole between."""
+    same_day = not stamp or data[start - stamp : start - stamp + 3] == data[end : end + 3]
+    return same_day and data[end + stamp] in (V1, V2)

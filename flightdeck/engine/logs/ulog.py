@@ -6,6 +6,7 @@ import io
 from collections.abc import Sequence
 from contextlib import redirect_stdout
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -29,9 +30,9 @@ from flightdeck.engine.logs.tlog import VTOL_TYPES
 from flightdeck.engine.signals import Source, pitch_of, rate_of, roll_of, source, unless, yaw_of
 
 NAV_STATES = {
-    0: "MANUAL", 1: "ALTCTL", 2: "POSCTL", 3: "MISSION", 4: "LOITER", 5: "RTL", 10: "ACRO", 12: "LAND",
-    13: "TERMINATION", 14: "OFFBOARD", 15: "STABILIZED", 17: "TAKEOFF", 18: "LAND", 19: "FOLLOWME",
-    20: "PRECLAND", 21: "ORBIT", 22: "TAKEOFF",
+    0: "MANUAL", 1: "ALTCTL", 2: "POSCTL", 3: "MISSION", 4: "LOITER", 5: "RTL", 6: "POSITION_SLOW",
+    8: "ALTITUDE_CRUISE", 10: "ACRO", 12: "LAND", 13: "TERMINATION", 14: "OFFBOARD", 15: "STABILIZED",
+    17: "TAKEOFF", 18: "LAND", 19: "FOLLOWME", 20: "PRECLAND", 21: "ORBIT", 22: "TAKEOFF",
 }  # fmt: skip
 SLACK = 5.0
 """Seconds. A topic's first sample may be older than the log; one much older is stale."""
@@ -67,7 +68,7 @@ def _largest(*columns: Any) -> Any:
 
 
 _STICKS = "manual_control_setpoint"
-_GPS = ("vehicle_gps_position", "sensor_gps")
+_GPS = ("vehicle_gps_position", "sensor_gps", "sensor_gnss")
 SOURCES: dict[str, Sequence[Source]] = {
     **_motion("", ""),
     **_motion("true.", "_groundtruth"),
@@ -115,7 +116,7 @@ SOURCES: dict[str, Sequence[Source]] = {
     ],
 }
 TOPICS = sorted(
-    {each.message for listed in SOURCES.values() for each in listed} | {"sensor_combined"}
+    {each.message for listed in SOURCES.values() for each in listed} | {"sensor_combined", "event"}
 )
 
 
@@ -176,11 +177,15 @@ class Ulog(Recording):
 
     @cached_property
     def said(self) -> list[Said]:
-        messages = self._log.logged_messages
-        return [
-            Said(self._seconds(each.timestamp), printable(each.message).strip())
-            for each in messages
-        ]
+        """Its plain and its tagged messages, and the events whose texts the log holds."""
+        log = self._log
+        messages = chain(log.logged_messages, *log.logged_messages_tagged.values())
+        texts = [(each.timestamp, each.message) for each in messages]
+        if events := _events(log):
+            # A tab ends a message that an event repeats.
+            texts = [(at, text) for at, text in texts if not text.endswith("\t")] + events
+        said = (Said(float(self._seconds(at)), printable(text).strip()) for at, text in texts)
+        return sorted(said, key=lambda each: each.at)
 
     @cached_property
     def param_changes(self) -> list[tuple[float, str, float]]:
@@ -209,6 +214,16 @@ class Ulog(Recording):
     @property
     def dropouts(self) -> int:
         return len(self._log.dropouts)
+
+
+def _events(log: Any) -> list[tuple[int, str]]:
+    from pyulog.px4_events import PX4Events
+
+    reader = PX4Events()
+    reader.set_default_json_definitions_cb(lambda _: None)  # or it would download them
+    with redirect_stdout(io.StringIO()):
+        events = reader.get_logged_events(log)
+    return [(at, text) for at, _, text in events if not text.startswith("[Unknown event")]
 
 
 def _short(value: float | bytes) -> float:

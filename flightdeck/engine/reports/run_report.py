@@ -15,6 +15,7 @@ from flightdeck.engine.judge.criteria import FAILED
 from flightdeck.engine.judge.record import FaultRecord
 from flightdeck.engine.logs.recording import Span
 from flightdeck.engine.logs.run import RunLogs
+from flightdeck.engine.params.account import COLUMNS, Entry, Origin, Outcome, read_account
 from flightdeck.engine.reports import parts
 from flightdeck.engine.reports.charts import Marks, time_chart
 from flightdeck.engine.reports.document import (
@@ -49,7 +50,9 @@ def stored_report(folder: Path) -> Document:
     result, logs = read_result(folder), logs_of(folder)
     changed = [f"{each.path} {how}" for each, how in discrepancies(folder)]
     artefacts = read_manifest(folder).artefacts
-    return run_report(result, logs, artefacts, read_fingerprint(folder), changed)
+    return run_report(
+        result, logs, artefacts, read_fingerprint(folder), read_account(folder), changed
+    )
 
 
 def run_report(
@@ -57,6 +60,7 @@ def run_report(
     logs: RunLogs,
     artefacts: Sequence[Artefact],
     prints: Mapping[str, Any],
+    account: Sequence[Entry] | None,
     changed: Sequence[str] = (),
 ) -> Document:
     outcome = f"{_VERBS[result.verdict]} on {flown_on(result)}"
@@ -74,7 +78,7 @@ def run_report(
     plots = parts.flight_plots(logs.telemetry, logs.own, span, marks, result.criteria, targets)
     sections = parts.sections(
         _scope(result),
-        [*_configuration(result), *parts.parameter_tables(logs.own)],
+        [*_configuration(result), *_parameters(result, account, logs)],
         [*_procedure(result), parts.messages_table(logs.telemetry)],
         [*_verdict(result), *parts.advisories_table(result.advisories)],
         _failed(result, logs, span, marks),
@@ -109,6 +113,25 @@ def _configuration(result: Result) -> Iterator[Block]:
     ]
     yield Table(rows)
     yield Command(result.reproduce)
+
+
+def _parameters(result: Result, account: Sequence[Entry] | None, logs: RunLogs) -> Iterator[Block]:
+    if account is None:  # the run's only record of them is its log
+        yield from parts.parameter_tables(logs.own)
+        return
+    yield Heading("Parameters")
+    named = [each.row() for each in account if each.is_users and each.origin != Origin.DUMP]
+    dumped = [each for each in account if each.origin == Origin.DUMP]
+    if dumped:
+        yield Bullets(result.param_notes)
+    elif not named:
+        yield Text("The scenario and the command line set none.")
+    yield Table(named, COLUMNS)
+    for outcome in Outcome:
+        if rows := [each.row() for each in dumped if each.outcome == outcome]:
+            yield Table(rows, COLUMNS, f"From the aircraft's dump: {rows[0][0]} ({len(rows)})")
+    if rows := [each.row() for each in account if not each.is_users]:
+        yield Table(rows, COLUMNS, f"Set by the model and by flightdeck ({len(rows)})")
 
 
 def _procedure(result: Result) -> Iterator[Block]:

@@ -11,7 +11,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO, ClassVar
 
 from attrs import frozen
 
@@ -38,6 +38,7 @@ class Launch:
     firmware: Firmware
     physics: str
     params: Mapping[str, float]
+    """Set at boot. The firmware ignores the names that it lacks."""
     home: Home
     seed: int
     folder: Path
@@ -60,6 +61,9 @@ def greeting() -> bytes:
 
 
 class Simulator(ABC):
+    standing_params: ClassVar[Mapping[str, float]] = {}
+    """What flightdeck itself needs set. A model or a user may set them otherwise."""
+
     def __init__(self, launch: Launch, waiting: Callable[[], None]) -> None:
         self.launch, self.world, self.waiting = launch, launch.world, waiting
         self.log_name = OWN_LOGS[launch.firmware.autopilot]

@@ -44,6 +44,7 @@ LOG_LAG = 2.5
 
 
 class Px4Sitl(Simulator):
+    standing_params = STANDING_PARAMS
     _socket: socket.socket
     _heard = False
     _booted = False
@@ -143,14 +144,18 @@ class Px4Sitl(Simulator):
     def _write_hooks(self, instance: int) -> None:
         """The start-up script finds these two by PATH, which is how PX4 means them to be replaced."""
         folder = self.launch.folder
-        params = {**STANDING_PARAMS, **self.launch.params}
+        params = {**self.standing_params, **self.launch.params}
         files = {
             "start.sh": [
                 'PATH="$PWD:$PATH"',
                 ". etc/init.d-posix/rcS",
                 f"echo {shlex.quote(BOOTED.decode())} > booted",
             ],
-            "px4-rc.params": [f"param set {name} {value:.10g}" for name, value in params.items()],
+            # Every version runs this one after the airframe's defaults, and before any module.
+            "px4-rc.simulator": [
+                *(f"param set {name} {value:.10g}" for name, value in params.items()),
+                ". etc/init.d-posix/px4-rc.simulator",
+            ],
             "px4-rc.mavlink": [
                 f"mavlink start -x -u {BASE_PORT + instance} -o {self._socket.getsockname()[1]} -r 4000000 -m custom"
             ],

@@ -37,6 +37,8 @@ _LOGGED_TIME = re.compile(rb"\xa3\x95.(.{5})\0\0\0", re.DOTALL)
 
 
 class Sitl(Simulator):
+    standing_params = STANDING_PARAMS
+
     def __init__(self, launch: Launch, waiting: Callable[[], None]) -> None:
         super().__init__(launch, waiting)
         self._gate: Gate | None = None
@@ -51,7 +53,7 @@ class Sitl(Simulator):
     def _start(self, why_tcp: str) -> None:
         launch = self.launch
         (launch.folder / "defaults.parm").write_text(
-            params_text({**STANDING_PARAMS, **launch.params})
+            params_text({**self.standing_params, **launch.params})
         )
         network = Network(socket.SOCK_STREAM)
         self.cleanup.callback(network.close)

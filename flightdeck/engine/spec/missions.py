@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from statistics import fmean
 from typing import Any
 
 from attrs import evolve, field, frozen
@@ -15,8 +16,19 @@ from flightdeck.engine.spec.vocabulary import Argument, StepKind
 
 WAYPOINT, DO_JUMP, RALLY_POINT = 16, 177, 5100
 FENCE_RETURN, INCLUSION_VERTEX, INCLUSION_CIRCLE = 5000, 5001, 5003
+LAST_NAV_COMMAND = 95
 FENCE_COMMANDS = range(5000, 5005)
 GLOBAL, NO_PLACE, RELATIVE = 0, 2, 3
+TERRAIN_FRAMES = (10, 11)
+TAKEOFFS, LANDINGS = (22, 84), (21, 85)
+PLACED_COMMANDS = {
+    *range(16, 20), *TAKEOFFS, *LANDINGS, 30, 31, 34, 36, 80, 82, 92, 94,
+    179, 188, 189, 191, 192, 195, 201, 4501, *FENCE_COMMANDS, RALLY_POINT,
+}  # fmt: skip
+"""Those whose fifth and sixth parameters are a place. The frame does not say."""
+FAR_METRES = 10_000
+HEIGHT_WITHOUT_HOME = 30.0
+"""How far the ground is taken to be below a mission that has only heights above the sea."""
 
 
 @frozen
@@ -30,6 +42,18 @@ class Item:
     lon: float
     alt: float
     where: str = field(default="", eq=False)
+
+    @property
+    def is_placed(self) -> bool:
+        """Whether it names a place. Zeros and NaN mean "here"."""
+        named = abs(self.lat) + abs(self.lon) > 0
+        return named and self.command in PLACED_COMMANDS
+
+
+def point(command: int, frame: int, first: float, place: Sequence[float], where: str) -> Item:
+    """A fence or rally item. `place` may leave out the height."""
+    lat, lon, alt = map(float, [*place, 0][:3])
+    return Item(command, frame, (float(first), 0.0, 0.0, 0.0), lat, lon, alt, where)
 
 
 @frozen
@@ -48,6 +72,38 @@ class Mission:
     rally: tuple[Item, ...] = ()
     home: Home | None = None
     name: str = field(default="", eq=False)
+    made_for: str = field(default="", eq=False)
+    """The autopilot, where the file says."""
+
+    @property
+    def places(self) -> list[Item]:
+        """The items that the aircraft flies to."""
+        items = (each for each in self.items if isinstance(each, Item))
+        return [each for each in items if each.is_placed and each.command < LAST_NAV_COMMAND]
+
+    @property
+    def start(self) -> Home | None:
+        """Where the aircraft stands if the file has no home: at the first place."""
+        if not (places := self.places):
+            return None
+        absolute = [each for each in places if each.frame in (GLOBAL, 5) and abs(each.alt) > 0]
+        landings = [each.alt for each in absolute if each.command in LANDINGS]
+        lowest = min((each.alt for each in absolute), default=HEIGHT_WITHOUT_HOME)
+        ground = landings[0] if landings else max(0.0, lowest - HEIGHT_WITHOUT_HOME)
+        return Home(places[0].lat, places[0].lon, ground)
+
+    @property
+    def centre(self) -> Home | None:
+        """A place within its fence, or at its first rally point."""
+        corners = [each for each in self.fence if each.command == INCLUSION_VERTEX]
+        if corners and all(each.command != FENCE_RETURN for each in self.fence):
+            corners = corners[: max(1, int(corners[0].params[0]))]
+            return Home(fmean(c.lat for c in corners), fmean(c.lon for c in corners), 0.0)
+        for command in (FENCE_RETURN, INCLUSION_CIRCLE, RALLY_POINT):
+            for each in (*self.fence, *self.rally):
+                if each.command == command and each.is_placed:
+                    return Home(each.lat, each.lon, 0.0)
+        return None
 
     @property
     def contents(self) -> str:

@@ -12,7 +12,8 @@ from attrs import field, fields, frozen, has
 
 from flightdeck.engine.geo import DEFAULT_HOME, Home
 from flightdeck.engine.spec.expression import Expression, Input
-from flightdeck.engine.spec.missions import Leg, Mission
+from flightdeck.engine.spec.missions import FAR_METRES, Leg, Mission
+from flightdeck.engine.spec.paramfile import ParamFile
 from flightdeck.engine.spec.ranges import Range
 
 SCHEMA = 1
@@ -115,6 +116,7 @@ class Override:
     autopilot: str = ""
     why: str = field(default="", eq=False)
     where: str = field(default="", eq=False)
+    from_file: bool = field(default=False, eq=False)
 
 
 @frozen(kw_only=True)
@@ -129,6 +131,8 @@ class Script:
     requires: Requires = Requires()
     inputs: Mapping[str, Input] = field(factory=dict)
     params: tuple[Override, ...] = ()
+    param_files: tuple[ParamFile, ...] = field(default=(), eq=False, repr=False)
+    """Their values are among `params` too."""
     steps: tuple[Step, ...] = ()
     expect: tuple[Criterion, ...] = ()
 
@@ -154,12 +158,19 @@ class Scenario(Script):
     """For campaigns."""
 
     @property
+    def missions(self) -> list[Mission]:
+        return [v for step in self.steps for v in step.arguments.values() if isinstance(v, Mission)]
+
+    @property
     def launch_point(self) -> Home:
-        """Its own `home`, or that of the first mission file that has one."""
-        missions = [
-            v for step in self.steps for v in step.arguments.values() if isinstance(v, Mission)
-        ]
-        return self.home or next((each.home for each in missions if each.home), DEFAULT_HOME)
+        """Its own `home`, else its mission files' home or first place, else a far fence's middle."""
+        missions = self.missions
+        centres = filter(None, (each.centre for each in missions))
+        far = (
+            each for each in centres if DEFAULT_HOME.distance_to(each.lat, each.lon) > FAR_METRES
+        )
+        choices = (self.home, *(m.home for m in missions), *(m.start for m in missions), *far)
+        return next(filter(None, choices), DEFAULT_HOME)
 
 
 @frozen(kw_only=True)

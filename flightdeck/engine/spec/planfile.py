@@ -1,4 +1,4 @@
-"""QGroundControl's `.plan` files."""
+"""QGroundControl's `.plan` files, and the `.mission`, `.fence` and `.rally` files before them."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from flightdeck.engine.errors import InputError
+from flightdeck.engine.spec.landing_pattern import LANDINGS, landing_items
 from flightdeck.engine.spec.missions import (
     FENCE_RETURN,
     GLOBAL,
@@ -19,35 +20,39 @@ from flightdeck.engine.spec.missions import (
     Item,
     Mission,
     planned_home,
+    point,
     renumbered,
 )
 
 _SECTIONS = {"fileType", "version", "groundStation", "mission", "geoFence", "rallyPoints", "UUID"}
+_AUTOPILOTS = {3: "ardupilot", 12: "px4"}
 _MISSHAPEN = (KeyError, TypeError, ValueError, AttributeError, OverflowError, RecursionError)
 
 
 def parse_plan(text: str, path: Path) -> Mission:
     section = "the file"
     try:
-        plan = json.loads(text)
-        if plan.get("fileType") != "Plan":
+        plan = _as_plan(json.loads(text))
+        if plan is None:
             raise InputError("is JSON, but not a QGroundControl plan", "Save it as a .plan.", path)
         for name in sorted(plan.keys() - _SECTIONS):
             if isinstance(plan[name], dict | list) and plan[name]:
                 raise InputError(f"the section '{name}' cannot be flown", "Remove it.", path)
         section, mission = "mission", plan.get("mission", {})
         items = renumbered(list(_plan_items(mission.get("items", []), f"{path}: item")))
+        place = mission.get("plannedHomePosition")
         home = (
-            planned_home(*mission["plannedHomePosition"])
-            if "plannedHomePosition" in mission
+            planned_home(*(place["coordinate"] if isinstance(place, dict) else place))
+            if place
             else None
         )
+        made_for = _AUTOPILOTS.get(mission.get("firmwareType", mission.get("MAV_AUTOPILOT")), "")
         section = "geoFence"
         fence = tuple(_fence_items(plan.get(section, {}), f"{path}: {section}"))
         section = "rallyPoints"
         points = plan.get(section, {}).get("points", [])
         rally = tuple(
-            _point(RALLY_POINT, RELATIVE, 0, each, f"{path}: {section}") for each in points
+            point(RALLY_POINT, RELATIVE, 0, each, f"{path}: {section}") for each in points
         )
     except json.JSONDecodeError as error:
         raise InputError(
@@ -56,19 +61,40 @@ def parse_plan(text: str, path: Path) -> Mission:
     except _MISSHAPEN as error:
         problem = f"{section} is not as QGroundControl writes it ({type(error).__name__}: {error})"
         raise InputError(problem, "Open it in QGroundControl and save it again.", path) from None
-    return Mission(items, fence, rally, home)
+    return Mission(items, fence, rally, home, made_for=made_for)
+
+
+def _as_plan(document: dict[str, Any]) -> dict[str, Any] | None:
+    """An older file holds what is now one section."""
+    kind = document.get("fileType")
+    if kind == "Plan" or (kind is None and "mission" in document):
+        return document
+    if kind in (None, "Mission") and "items" in document:
+        return {"mission": document | {"items": _merged(document)}}
+    section = {"GeoFence": "geoFence", "RallyPoints": "rallyPoints"}.get(str(kind))
+    return {section: document} if section else None
+
+
+def _merged(mission: dict[str, Any]) -> list[Any]:
+    """The first version lists surveys apart, and numbers every item."""
+    if not (apart := mission.get("complexItems")):
+        return list(mission["items"])
+    return sorted([*mission["items"], *apart], key=lambda each: each["id"])
 
 
 def _plan_items(entries: list[Any], prefix: str) -> Iterator[tuple[Any, Item]]:
     for number, entry in enumerate(entries, 1):
         where = f"{prefix} {number}"
-        if entry["type"] == "SimpleItem":
-            values = [*entry["params"], *entry.get("coordinate", ())]
+        if entry["type"] in ("SimpleItem", "missionItem"):
+            params = entry.get("params") or [entry[f"param{n}"] for n in (1, 2, 3, 4)]
+            values = [*params, *entry.get("coordinate", ())]
             p1, p2, p3, p4, lat, lon, alt = (math.nan if v is None else float(v) for v in values)
             item = Item(
                 int(entry["command"]), int(entry["frame"]), (p1, p2, p3, p4), lat, lon, alt, where
             )
-            yield entry.get("doJumpId"), item
+            yield entry.get("doJumpId", entry.get("id")), item
+        elif entry.get("complexItemType") in LANDINGS:
+            yield from ((None, each) for each in landing_items(entry, where))
         elif stored := entry.get("TransectStyleComplexItem", {}).get("Items"):
             yield from _plan_items(stored, f"{where}, part")
         else:
@@ -84,14 +110,9 @@ def _fence_items(fence: dict[str, Any], where: str) -> Iterator[Item]:
     for each in [*old_style, *fence.get("polygons", [])]:
         command = INCLUSION_VERTEX + (not each.get("inclusion", True))
         for vertex in each["polygon"]:
-            yield _point(command, GLOBAL, len(each["polygon"]), vertex, where)
+            yield point(command, GLOBAL, len(each["polygon"]), vertex, where)
     for each in fence.get("circles", []):
         command = INCLUSION_CIRCLE + (not each.get("inclusion", True))
-        yield _point(command, GLOBAL, each["circle"]["radius"], each["circle"]["center"], where)
+        yield point(command, GLOBAL, each["circle"]["radius"], each["circle"]["center"], where)
     if fence.get("breachReturn"):
-        yield _point(FENCE_RETURN, RELATIVE, 0, fence["breachReturn"], where)
-
-
-def _point(command: int, frame: int, first: float, place: list[float], where: str) -> Item:
-    lat, lon, alt = map(float, [*place, 0][:3])
-    return Item(command, frame, (float(first), 0.0, 0.0, 0.0), lat, lon, alt, where)
+        yield point(FENCE_RETURN, RELATIVE, 0, fence["breachReturn"], where)

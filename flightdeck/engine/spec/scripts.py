@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import keyword
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from flightdeck.engine.spec.attachments import Attachments
 from flightdeck.engine.spec.expression import CONSTANTS, Input, Names, constant
 from flightdeck.engine.spec.model import SCHEMA, Override, Procedure, Requires, Scenario
 from flightdeck.engine.spec.nodes import FLAGS, Node, parse_number, read_yaml
-from flightdeck.engine.spec.paramfile import read_params
+from flightdeck.engine.spec.paramfile import ParamFile, read_param_file
 from flightdeck.engine.spec.ranges import read_ranges
 from flightdeck.engine.spec.steps import read_criteria, read_steps, refuse_duplicates
 from flightdeck.engine.spec.vocabulary import Vocabulary
@@ -66,7 +66,11 @@ def _read_script(
     attachments = Attachments(path.parent)
     names = Names(vocabulary, inputs, modes, attachments=attachments)
     steps, names = read_steps(root.get("steps").items(), names)
-    params = _read_params(root.get("params"), root.get("param_files"), evolve(names, signals=False))
+    files = tuple(
+        read_param_file(attachments.read(each)[0], includes=0)
+        for each in root.get("param_files").items()
+    )
+    params = _read_params(root.get("params"), files, evolve(names, signals=False))
     expect = read_criteria(root.get("expect"), names)
     criteria = [*(each for step in steps for each in step.criteria), *expect]
     refuse_duplicates("criterion", ((each.id, each.where) for each in criteria))
@@ -78,6 +82,7 @@ def _read_script(
         "requires": requires,
         "inputs": inputs,
         "params": params,
+        "param_files": files,
         "files": attachments.files,
         "steps": steps,
         "expect": expect,
@@ -93,7 +98,12 @@ def _read_requires(node: Node, vocabulary: Vocabulary) -> Requires:
     return Requires(
         **{
             key: tuple(
-                sorted(each.choice(key.replace("ies", "y"), choices[key]) for each in given.items())
+                sorted(
+                    evolve(each, value=each.text().lower()).choice(
+                        key.replace("ies", "y"), choices[key]
+                    )
+                    for each in given.items()
+                )
             )
             for key, given in node.mapping(choices).items()
         }
@@ -134,15 +144,12 @@ def with_inputs(scenario: Scenario, given: Mapping[str, Input]) -> Scenario:
     return evolve(scenario, inputs=inputs)
 
 
-def _read_params(node: Node, files: Node, names: Names) -> tuple[Override, ...]:
-    overrides = []
-    for each in files.items():
-        path, _ = names.attachments.read(each)
-        values = read_params(path, includes=0).items()
-        overrides += [
-            Override(name, constant(value), "", f"from {path.name}", each.where)
-            for name, value in values
-        ]
+def _read_params(node: Node, files: Iterable[ParamFile], names: Names) -> tuple[Override, ...]:
+    overrides = [
+        Override(name, constant(value), "", f"from {file.name}", file.where[name], from_file=True)
+        for file in files
+        for name, value in file.values.items()
+    ]
     for key, each in node.mapping().items():
         if key in names.vocabulary.autopilots:
             overrides += [_override(*pair, key, names) for pair in each.mapping().items()]

@@ -10,7 +10,9 @@ from flightdeck.engine.errors import InputError
 from flightdeck.engine.spec.missions import (
     FENCE_COMMANDS,
     GLOBAL,
+    LAST_NAV_COMMAND,
     RALLY_POINT,
+    TAKEOFFS,
     WAYPOINT,
     Item,
     Mission,
@@ -22,11 +24,11 @@ _HEADER = re.compile(r"[\"']?QGC\s+WPL\s+(\d+)")
 
 
 def is_wpl(text: str) -> bool:
-    return bool(_HEADER.match(next((line for _, line in _lines(text)), "")))
+    return bool(_HEADER.match(next((line for _, line in content_lines(text)), "")))
 
 
 def parse_wpl(text: str, path: Path) -> Mission:
-    lines = _lines(text)
+    lines = content_lines(text)
     number, first = next(lines, (1, ""))
     header = _HEADER.match(first)
     if not header or header[1] not in ("110", "120"):
@@ -39,7 +41,7 @@ def parse_wpl(text: str, path: Path) -> Mission:
             problem = f"a second row has the index {index}"
             raise InputError(problem, "Number the rows in order.", item.where)
     home = None
-    if (first_row := rows.get(0)) and _is_home(first_row):
+    if (first_row := rows.get(0)) and _is_home(first_row, [*rows.values()]):
         del rows[0]
         home = planned_home(first_row.lat, first_row.lon, first_row.alt)
     others = {RALLY_POINT, *FENCE_COMMANDS}
@@ -61,23 +63,32 @@ def wpl_text(items: Sequence[Item]) -> str:
     return "\n".join(lines) + "\n"
 
 
+def words_of(line: str) -> list[str]:
+    decimal_commas = ";" in line or (
+        re.search(r"\d\s+-?\d", line) and not re.search(r",\s|\s,", line)
+    )
+    return re.findall(r"[^\s,;\"]+", line.replace(",", ".") if decimal_commas else line)
+
+
 def _row(line: str, where: str) -> tuple[int, Item]:
-    decimal_commas = ";" in line or ("\t" in line and not re.search(r",\s|\s,", line))
-    words = re.findall(r"[^\s,;\"]+", line.replace(",", ".") if decimal_commas else line)
     try:
-        seq, _, frame, command, p1, p2, p3, p4, lat, lon, alt, _ = map(float, words)
+        seq, _, frame, command, p1, p2, p3, p4, lat, lon, alt, _ = map(float, words_of(line))
         return int(seq), Item(int(command), int(frame), (p1, p2, p3, p4), lat, lon, alt, where)
     except (ValueError, OverflowError):
         remedy = "A row has 12 numbers: index, current, frame, command, 7 values, autocontinue."
         raise InputError(f"cannot read '{line[:60]}'", remedy, where) from None
 
 
-def _is_home(row: Item) -> bool:
+def _is_home(row: Item, rows: Sequence[Item]) -> bool:
     """Ground stations write ArduPilot's home as row 0. A file for PX4 starts with a real item."""
-    return row.command in (0, WAYPOINT) and (row.frame in (GLOBAL, 5) or not (row.lat or row.lon))
+    if row.command != WAYPOINT:
+        return row.command == 0
+    moves = [each for each in rows if each is not row and each.command < LAST_NAV_COMMAND]
+    takes_off_next = bool(moves) and moves[0].command in TAKEOFFS
+    return row.frame in (GLOBAL, 5) or not row.is_placed or not row.alt or takes_off_next
 
 
-def _lines(text: str) -> Iterator[tuple[int, str]]:
+def content_lines(text: str) -> Iterator[tuple[int, str]]:
     for number, raw in enumerate(text.split("\n"), 1):
         if line := raw.partition("#")[0].strip(" \t,;"):
             yield number, line

@@ -11,6 +11,7 @@ import yaml
 from flightdeck.engine.files import printable
 from flightdeck.engine.spec.model import SCHEMA, Scenario
 from flightdeck.engine.spec.nodes import parse_yaml
+from flightdeck.engine.spec.paramfile import ParamFile
 
 WrittenStep = dict[str, Any]
 """A step as its YAML reads."""
@@ -36,15 +37,25 @@ def scenario_text(keys: Mapping[str, Any], comments: Sequence[str] = ()) -> str:
 
 
 def with_defaults(
-    scenario: Scenario, params: Mapping[str, float], comment: str, home: object = None
+    scenario: Scenario,
+    params: Mapping[str, float],
+    files: Sequence[ParamFile],
+    comment: str,
+    home: object = None,
 ) -> str:
     """The scenario's file again, with its present inputs as the defaults, and these parameters."""
     keys = parse_yaml(scenario.source, scenario.path).plain(_number_or_text)
     keys.pop("schema", None)
     keys["inputs"] = dict(scenario.inputs)
     own = keys.get("params") or {}
-    for section in [each for each in own.values() if isinstance(each, dict)]:
-        for name in params:
+    outranked = [name for each in files if not each.whole for name in each.values]
+    listed = keys.get("param_files") or []
+    keys["param_files"] = [
+        *([listed] if isinstance(listed, str) else listed),
+        *(f.name for f in files),
+    ]
+    for section in [own, *(each for each in own.values() if isinstance(each, dict))]:
+        for name in (*params, *outranked):
             section.pop(name, None)
     return scenario_text(
         keys | {"params": own | dict(params), "home": home or keys.get("home")}, [comment]

@@ -10,6 +10,7 @@ from flightdeck.engine.flight.plan import Plan, load_library, make_plan
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.spec.expression import Input
 from flightdeck.engine.spec.model import Scenario
+from flightdeck.engine.spec.paramfile import ParamFile
 from flightdeck.engine.studies.suite import load_scenarios
 
 
@@ -19,11 +20,12 @@ def plan_suite(
     seed: int = 0,
     inputs: Mapping[str, Input] | None = None,
     params: Mapping[str, float] | None = None,
+    param_files: Sequence[ParamFile] = (),
 ) -> list[Plan]:
     """Everything is checked before anything flies. An input goes to the scenarios that have it."""
     scenarios, library = load_scenarios(words), load_library(settings)
     return [
-        make_plan(each, settings, library, seed, own, params)
+        make_plan(each, settings, library, seed, own, params, param_files)
         for each, own in zip(scenarios, inputs_for(scenarios, inputs or {}), strict=True)
     ]
 

@@ -29,12 +29,17 @@ def save_failing(search: Search, path: Path) -> Path | None:
     if search.name == HEADING and plan.heading is not None:
         home = asdict(evolve(plan.scenario.launch_point, heading=plan.heading))
     text = with_defaults(
-        plan.scenario, plan.params, f"Fails with {where}: {sample.result.reason}", home
+        plan.scenario,
+        plan.params,
+        plan.param_files,
+        f"Fails with {where}: {sample.result.reason}",
+        home,
     )
     names = (path.with_stem(f"{path.stem}-{n}") if n > 1 else path for n in count(1))
     target = next(each for each in names if not each.exists() or each.read_bytes() == text.encode())
     with writing(target):
-        for name, data in plan.scenario.files.items():
+        given = {each.name: each.text.encode() for each in plan.param_files}
+        for name, data in {**plan.scenario.files, **given}.items():
             if not target.with_name(name).exists():
                 target.with_name(name).write_bytes(data)
         target.write_text(text, "utf-8")

@@ -114,6 +114,13 @@ def with_values(plan: Plan, values: Mapping[str, float], seed: int) -> Plan:
     return evolve(varied(plan, seed, inputs, params), heading=heading)
 
 
+def _fixed(plan: Plan) -> set[str]:
+    """The inputs and parameters that it sets, each by all its names. A dump fixes nothing."""
+    changed = (name for file in plan.all_param_files if not file.whole for name in file.values)
+    names = (each for name in (*plan.overrides, *changed) for each in plan.renames.names(name))
+    return {*plan.inputs, *names}
+
+
 def plan_study(
     name: str,
     arms: Mapping[str, Plan],
@@ -125,10 +132,10 @@ def plan_study(
     if not 0 < count <= MOST_FLIGHTS:
         raise InputError(f"a study cannot have {count} flights", f"Give 1 to {MOST_FLIGHTS}.")
     trials: dict[str, list[Trial]] = {arm: [] for arm in arms}
-    plans = []
+    plans, fixed_in = [], {arm: _fixed(base) for arm, base in arms.items()}
     for offset in range(count):  # seed by seed, so that an interrupted study is balanced
         for arm, base in arms.items():
-            seed, fixed = base.seed + offset, {*base.inputs, *base.overrides}
+            seed, fixed = base.seed + offset, fixed_in[arm]
             drawn = {key: each.draw(key, seed) for key, each in ranges.items() if key not in fixed}
             plans.append(plan := with_values(base, drawn, seed))
             trials[arm].append(Trial(seed, key_of(plan), drawn, reproduce_command(plan)))

@@ -16,7 +16,7 @@ from flightdeck.engine.spec.missionfile import is_mission, parse_mission
 from flightdeck.engine.spec.model import Scenario, hash_of
 from flightdeck.engine.spec.paramfile import read_params
 from flightdeck.engine.spec.scripts import read_procedure, read_scenario
-from flightdeck.engine.spec.streams import stream_warnings
+from flightdeck.engine.spec.warnings import mission_warnings, scenario_warnings
 from flightdeck.engine.studies.experiment import read_experiment
 from flightdeck.engine.studies.study import PRESET_KEYS, read_preset
 
@@ -52,9 +52,13 @@ def check_file(path: Path, settings: Settings) -> Checked:
 
     if not content:
         raise InputError("is empty", "Save it again, with its content.", path)
-    if is_mission(data) or (path.suffix.lower() in (".plan", ".waypoints") and content[0] == "{"):
+    if is_mission(data) or (
+        path.suffix.lower() in (".plan", ".waypoints", ".mission") and content[0] == "{"
+    ):
         mission = parse_mission(data, path, set(VOCABULARY.commands.values()))
-        return checked("mission", mission, mission.contents)
+        return checked(
+            "mission", mission, mission.contents, *mission_warnings(mission, mission.home)
+        )
     if not _YAML_KEY.search(content) and re.search(r"\w[\s,;=\"]+[-+.\d]", content):
         if not (values := read_params(path)):
             raise InputError("holds no parameter", "Write one name and value on each line.", path)
@@ -70,5 +74,5 @@ def check_file(path: Path, settings: Settings) -> Checked:
     load_library(settings).reachable(script, VOCABULARY)
     summary = f"{len(script.steps)} steps, {len(script.criteria)} criteria"
     if isinstance(script, Scenario):
-        return checked("scenario", script, summary, *stream_warnings(script, VOCABULARY))
+        return checked("scenario", script, summary, *scenario_warnings(script, VOCABULARY))
     return checked("procedure", script, summary)

@@ -17,6 +17,7 @@ from flightdeck.engine.link.parameters import same
 from flightdeck.engine.logs.inputs import mission_of, sticks_of
 from flightdeck.engine.logs.reading import read_log
 from flightdeck.engine.logs.recording import Series, Span
+from flightdeck.engine.params.renames import renames_of
 from flightdeck.engine.spec.expression import PARAMETER_NAME
 from flightdeck.engine.spec.wplfile import wpl_text
 from flightdeck.engine.spec.writing import WrittenStep, scenario_text
@@ -90,10 +91,11 @@ class Reconstruction:
         at_arming = log.params | {
             name: value for at, name, value in log.param_changes if at <= self.span.start
         }
+        renames = renames_of(log.identity.autopilot, log.identity.vehicle)
         chosen = {
             name: int(value) if value.is_integer() else value
             for name, value in sorted(at_arming.items())
-            if BEHAVIOUR.match(name)
+            if any(map(BEHAVIOUR.match, renames.names(name)))
             and PARAMETER_NAME.fullmatch(name)
             and abs(value) < 1e9
             and not same(value, log.defaults.get(name, np.nan))
@@ -108,7 +110,9 @@ class Reconstruction:
         log, (start, end) = self.log, self.span
         logged = {name for at, name, _ in log.param_changes if start < at < end}
         return sorted(
-            each for each in logged if np.ptp(log.param(each).v) and not each.startswith("STAT_")
+            each
+            for each in logged
+            if len(set(log.param(each).v)) > 1 and not each.startswith("STAT_")
         )
 
     def _steps(self) -> Iterator[WrittenStep]:

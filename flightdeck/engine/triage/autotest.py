@@ -45,7 +45,8 @@ REMEDY = "The python3 on PATH needs pymavlink, MAVProxy, pexpect and numpy."
 class Autotests(Suite):
     def __init__(self, request: Request, targets: Sequence[str], settings: Settings) -> None:
         vehicles = [name for name, target in TARGETS.items() if target in targets]
-        if not vehicles or any((request.targeted, request.params, request.inputs, request.model)):
+        varied = (request.params, request.param_files, request.inputs, request.model)
+        if not vehicles or request.targeted or any(varied):
             problem = "--suite autotest flies ArduPilot's tests as they are"
             raise InputError(problem, "Leave out what would vary them.")
         self.settings, self.good = settings, request.good

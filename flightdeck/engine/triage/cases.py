@@ -66,7 +66,9 @@ def vehicle_for(scenario: Scenario, target: str) -> str | None:
 class Scenarios(Suite):
     def __init__(self, request: Request, targets: Sequence[str], settings: Settings) -> None:
         self.request, self.library = request, load_library(settings)
-        self.settings = evolve(settings, model=request.model)
+        self.settings = evolve(
+            settings, model=request.model, skip_unknown_params=request.skip_unknown_params
+        )
         named = {each.path: each for each in load_scenarios(request.scenarios or ["all"])}
         scenarios = list(named.values())
         inputs_for(scenarios, request.inputs)
@@ -91,6 +93,7 @@ class Scenarios(Suite):
             sortie.seed,
             {name: v for name, v in request.inputs.items() if name in case.scenario.inputs},
             {**request.params, **case.params},
+            request.param_files,
         )
 
     def fly(self, sorties: Sequence[Sortie], batch: Batch) -> list[Result]:

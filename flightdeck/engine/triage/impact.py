@@ -13,6 +13,7 @@ from flightdeck.engine.autopilots.classes import CLASSES, autopilot_of
 from flightdeck.engine.autopilots.modes import MODES
 from flightdeck.engine.firmware.git import Repo
 from flightdeck.engine.firmware.recipes import changed_inputs
+from flightdeck.engine.params.renames import Renames, renames_of
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.triage.around import Extra, Impact, Parameter
 from flightdeck.engine.triage.cases import Case, Scenarios
@@ -95,10 +96,12 @@ def impact_of(
     reaches = [Reach(each, suite.library) for each in suite.cases if each.target == target]
     unflown = sorted(set(modes).difference(*(each.modes for each in reaches)))
     varied = set(suite.request.params).union(*(each.params for each in reaches))
-    usual = [each for each in parameters if each.name not in varied]
+    varied.update(name for each in suite.request.param_files for name in each.values)
+    renames = renames_of(autopilot_of(target), CLASSES[target][0])
+    usual = [each for each in parameters if not renames.among(each.name, varied)]
     plan = [
         *_stick_flights(unflown, target),
-        *_variants(_known_at(repo, good, target, usual), reaches, modes),
+        *_variants(_known_at(repo, good, target, usual, renames), reaches, modes),
     ]
     return Impact(
         target=target,
@@ -113,10 +116,12 @@ def impact_of(
     )
 
 
-def _known_at(repo: Repo, commit: str, target: str, parameters: list[Parameter]) -> list[Parameter]:
-    """Only one that both ends have can be flown on both."""
+def _known_at(
+    repo: Repo, commit: str, target: str, parameters: list[Parameter], renames: Renames
+) -> list[Parameter]:
+    """Only one that both ends have, under any name, can be flown on both."""
     names = {each.parameter.name for each in declared(repo, commit, target)} if parameters else ()
-    return [each for each in parameters if each.name in names]
+    return [each for each in parameters if renames.among(each.name, names)]
 
 
 def _stick_flights(modes: Sequence[str], target: str) -> list[Extra]:

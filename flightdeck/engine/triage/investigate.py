@@ -6,13 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from attrs import asdict, evolve
+from attrs import evolve
 
 from flightdeck.engine.errors import FlightdeckError, InputError
 from flightdeck.engine.firmware.git import open_repo
 from flightdeck.engine.firmware.recipes import changed_inputs, targets_of
 from flightdeck.engine.settings import Settings
-from flightdeck.engine.spec.model import hash_of
 from flightdeck.engine.studies.batch import Batch
 from flightdeck.engine.studies.changes import Tolerances
 from flightdeck.engine.triage.autotest import Autotests
@@ -45,7 +44,7 @@ def open_lab(request: Request, settings: Settings, batch: Batch) -> Lab:
     ]
     request = evolve(request, repo=str(repo.path), good=good.id, bad=bad.id, scenarios=named)
     request = evolve(request, build_command=settings.build_command or request.build_command)
-    id_ = f"{good.id[:8]}-{bad.id[:8]}-{hash_of([asdict(request)])[:6]}"
+    id_ = f"{good.id[:8]}-{bad.id[:8]}-{request.hash[:6]}"
     record = Investigation(SCHEMA, id_, request, good, bad, len(repo.log(f"{good.id}..{bad.id}")))
     lab = lab_of(record, settings, batch)
     with suppress(InputError):

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 
-from attrs import asdict, evolve, frozen
+from attrs import evolve, frozen
 
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.files import write_atomically
@@ -14,7 +14,6 @@ from flightdeck.engine.firmware.git import Commit, open_repo
 from flightdeck.engine.records import read_record, write_record
 from flightdeck.engine.reports.document import Block, Document, Table, Text, markdown
 from flightdeck.engine.settings import Settings
-from flightdeck.engine.spec.model import hash_of
 from flightdeck.engine.studies.batch import Batch
 from flightdeck.engine.triage.investigate import investigate, open_lab
 from flightdeck.engine.triage.record import FOLDER, Investigation, Request
@@ -39,7 +38,7 @@ def nightly(
     A backfill takes each day's commits by themselves, and leaves the last good commit alone.
     """
     repo = open_repo(Path(request.repo))
-    watched = hash_of([asdict(evolve(request, repo=str(repo.path), good="", floors={}))])[:8]
+    watched = evolve(request, repo=str(repo.path), good="", floors={}).hash[:8]
     path = settings.runs_dir / FOLDER / f"nightly-{watched}.json"
     if not (request.good or path.exists()):
         problem = "there is no last good commit for this branch and these options"

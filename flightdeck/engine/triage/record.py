@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from attrs import Factory, define, frozen
+from attrs import Factory, asdict, define, frozen
 
 from flightdeck.engine.errors import InputError, nearest
 from flightdeck.engine.firmware.building import Build
 from flightdeck.engine.firmware.git import Commit
 from flightdeck.engine.records import read_record, write_record
+from flightdeck.engine.spec.model import hash_of
+from flightdeck.engine.spec.paramfile import ParamFile
 from flightdeck.engine.triage.around import Explanation, Fix, Impact, LineCoverage
 
 SCHEMA = 1
@@ -45,6 +47,14 @@ class Request:
     targeted: bool = False
     coverage: bool = False
     build_command: str = ""
+    param_files: list[ParamFile] = Factory(list)
+    skip_unknown_params: bool = False
+
+    @property
+    def hash(self) -> str:
+        """A key that older requests lack counts only when it is used, so that those still resume."""
+        later = ("param_files", "skip_unknown_params")
+        return hash_of([{key: v for key, v in asdict(self).items() if v or key not in later}])
 
 
 @frozen

@@ -97,6 +97,8 @@ def command(record: Investigation) -> str:
         suite=None if request.suite == "scenarios" else request.suite,
         set=request.inputs,
         param=request.params,
+        param_file=[each.path for each in request.param_files],
+        skip_unknown_params=request.skip_unknown_params,
         tolerance=request.tolerances,
         exact=request.exact,
         targeted=request.targeted,

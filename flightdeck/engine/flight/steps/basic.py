@@ -8,8 +8,7 @@ from collections.abc import Mapping
 from flightdeck.engine.autopilots import arming
 from flightdeck.engine.flight.context import Context
 from flightdeck.engine.flight.steps.define import lasting, step
-from flightdeck.engine.link.commands import long_command, request, require
-from flightdeck.engine.link.dialect import mav
+from flightdeck.engine.link.commands import long_command, require
 from flightdeck.engine.link.link import Task
 from flightdeck.engine.spec.evaluate import holds
 from flightdeck.engine.spec.expression import Input
@@ -111,13 +110,14 @@ def hold(context: Context) -> Task[None]:
 def set_param(context: Context) -> Task[None]:
     """Set parameters for the rest of the flight, and read them back."""
     wanted = {name: context.evaluate(value) for name, value in context.get("set").items()}
-    return context.vehicle.params.write(wanted)
+    return context.pilot.account.write(wanted, context.record.id)
 
 
 @step(Argument("name", "parameter", "Its name.", required=True))
 def get_param(context: Context) -> Task[None]:
     """Read a parameter afresh, and record its value."""
     name = context.get("name")
+    yield from context.pilot.account.require([name])
     context.record.values[name] = value = yield from context.vehicle.params.read(name)
     context.record.detail = f"{name} is {value:.9g}"
 
@@ -125,12 +125,7 @@ def get_param(context: Context) -> Task[None]:
 @step()
 def set_origin(context: Context) -> Task[None]:
     """Tell an estimator that has no GPS where the aircraft stands."""
-    link, home = context.link, context.vehicle.home
-    place = (round(home.lat * 1e7), round(home.lon * 1e7), round(home.alt * 1000))
-    while True:
-        link.send(mav.MAVLink_set_gps_global_origin_message(link.address[0], *place))
-        if (yield from request(link, "GPS_GLOBAL_ORIGIN", attempts=1)):
-            return
+    return context.vehicle.set_origin()
 
 
 @step(

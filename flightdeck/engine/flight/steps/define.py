@@ -13,14 +13,20 @@ STEPS: dict[str, StepDefinition] = {}
 
 
 def step(
-    *arguments: Argument, timeout: float = 30, role: bool = False, one_of: str = ""
+    *arguments: Argument,
+    timeout: float = 30,
+    role: bool = False,
+    one_of: str = "",
+    allowance: Callable[[Context], float] | None = None,
 ) -> Callable[[Fly], Fly]:
     """The step's name and documentation are the function's. Its first argument is the main one."""
 
     def define(fly: Fly) -> Fly:
         name, doc = fly.__name__.rstrip("_"), " ".join((fly.__doc__ or "").split())
         kind = StepKind(name, doc, arguments, timeout, name if role else "", tuple(one_of.split()))
-        STEPS[name] = StepDefinition(kind, fly)
+        STEPS[name] = (
+            StepDefinition(kind, fly, allowance) if allowance else StepDefinition(kind, fly)
+        )
         return fly
 
     return define

@@ -97,11 +97,7 @@ class Injection:
 
     def _inject(self) -> Task[Callable[[], Task[None]]]:
         mechanism, params, link = self.mechanism, self.vehicle.params, self.link
-        wanted = {
-            n: v
-            for n, v in mechanism.params(self.vehicle, self.given).items()
-            if n in params.values
-        }
+        wanted = params.native(mechanism.params(self.vehicle, self.given))
         # Faults may overlap on a parameter. Each keeps its value in a stack above the original.
         stacks = self.context.pilot.fault_params
         for name, value in wanted.items():

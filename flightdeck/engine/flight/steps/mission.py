@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from flightdeck.engine.autopilots import arming
 from flightdeck.engine.autopilots.missions import is_waypoint, rows_of
+from flightdeck.engine.autopilots.route import Ending, Route
 from flightdeck.engine.autopilots.vehicle import Vehicle
-from flightdeck.engine.errors import Cause, Stop
+from flightdeck.engine.errors import Cause, Refused, Stop
 from flightdeck.engine.events import TargetSet
 from flightdeck.engine.flight.context import Context
 from flightdeck.engine.flight.steps.define import step
@@ -17,25 +17,47 @@ from flightdeck.engine.link import missions
 from flightdeck.engine.link.dialect import command_name, mav
 from flightdeck.engine.link.link import Task
 from flightdeck.engine.link.missions import Row
+from flightdeck.engine.spec.missions import TERRAIN_FRAMES, Mission
 from flightdeck.engine.spec.vocabulary import Argument
 
 PAD_METRES, RUNWAY_METRES = 15, 300
+SLOWNESS = 3
+"""How many times longer than in calm air a mission may take."""
+ROW_SECONDS = 2
+"""For a row's upload, its download and its terrain."""
+
+
+def _allowance(context: Context) -> float:
+    vehicle = context.vehicle
+    lists = rows_of(context.get("items") or context.get("file"), vehicle, context.scope)
+    flying = Route.of(lists.get("mission", []), vehicle).seconds(vehicle)
+    return round(SLOWNESS * flying + ROW_SECONDS * sum(map(len, lists.values())))
 
 
 @step(
-    Argument("items", "mission", "A list of items, or the name of a .plan or QGC WPL file."),
+    Argument("items", "mission", "A list of items, or the name of a mission, fence or rally file."),
     Argument("file", "mission", "The same, for those who prefer this word for a file."),
     Argument("run", "flag", "False only uploads it.", default=True),
     Argument("wait", "flag", "False goes on to the next step once it has started.", default=True),
-    timeout=1800,
+    timeout=300,
+    allowance=_allowance,
     one_of="items file",
 )
 def mission(context: Context) -> Task[None]:
-    """Upload a mission with its fence and rally points, check it by download, arm, and fly it."""
+    """Upload a mission with its fence and rally points, check it by download, arm, and fly it.
+
+    Three times the flying time that its length suggests is added to the timeout.
+    """
     vehicle, link, record = context.vehicle, context.link, context.record
-    lists = rows_of(context.get("items") or context.get("file"), vehicle, context.scope)
-    for kind, rows in lists.items():
-        yield from _upload(context, kind, rows)
+    plan: Mission = context.get("items") or context.get("file")
+    lists = rows_of(plan, vehicle, context.scope)
+    try:
+        for kind, rows in lists.items():
+            yield from _upload(context, kind, rows)
+    except missions.Unsupported as refusal:
+        raise (_not_for_this_firmware(plan, vehicle, refusal) if plan.name else refusal) from None
+    if any(row.frame in TERRAIN_FRAMES for rows in lists.values() for row in rows):
+        vehicle.serve_terrain()
     record.detail = "uploaded and read back " + ", ".join(
         f"{len(rows)} {kind} rows" for kind, rows in lists.items()
     )
@@ -56,7 +78,18 @@ def mission(context: Context) -> Task[None]:
     yield from vehicle.start_mission()
     if context.get("wait"):
         record.values["waited"] = 1
-        yield from _await_end(context, rows)
+        yield from _await_end(context, Route.of(rows, vehicle))
+
+
+def _not_for_this_firmware(plan: Mission, vehicle: Vehicle, refusal: Refused) -> Refused:
+    """That a file asks for what the firmware lacks says nothing of how the aircraft flies."""
+    reason = f"this firmware lacks an item of {plan.name}: {refusal.reason}"
+    if plan.made_for in ("", vehicle.autopilot):
+        return Refused(f"{reason}. Remove or replace it", Cause.SETUP, "mission_unsupported")
+    maker = {"px4": "PX4", "ardupilot": "ArduPilot"}[plan.made_for]
+    return Refused(
+        f"the plan was made for {maker}, and {reason}", Cause.UNMET, "mission_unsupported"
+    )
 
 
 def _upload(context: Context, kind: str, rows: Sequence[Row]) -> Task[None]:
@@ -74,50 +107,84 @@ def _upload(context: Context, kind: str, rows: Sequence[Row]) -> Task[None]:
             raise Stop(Cause.STEP, "mission_differs", f"on the vehicle, {sent} {how}")
 
 
-def _await_end(context: Context, rows: Sequence[Row]) -> Task[None]:
+def _await_end(context: Context, route: Route) -> Task[None]:
     vehicle, link = context.vehicle, context.link
-    end = _End.of(rows, vehicle)
-    furthest, left_at = 0.0, None
+    progress, left_at = _Progress(route, vehicle), None
+    # A step with `abandon_after` says how long its endless loop is to be flown.
+    endless = route.ending == Ending.LOOP and bool(context.step.abandon_after)
     while True:
         yield
-        furthest = max(furthest, vehicle.value("waypoint"))
-        on_last = furthest >= end.seq
-        returning = end.returns and on_last and _is_in(vehicle, "return")
-        if end.lands and on_last and not vehicle.armed:
-            _require_landed_at(vehicle, rows[end.seq])
+        progress.follow()
+        if not endless and progress.is_over():
             return
-        if not end.lands and (returning or end.is_reported(vehicle)):
-            return
-        flying_it = vehicle.armed and (returning or _is_in(vehicle, "mission"))
+        flying_it = vehicle.armed and (progress.returning or _is_in(vehicle, "mission"))
         left_at = None if flying_it else left_at or link.now
         if left_at and link.now - left_at > 1:
             state = f"the mode is {vehicle.mode}" if vehicle.armed else "the vehicle disarmed"
             words = "".join(f"; {each}" for each in link.said_since(left_at - 3))
-            reason = f"the mission stopped at item {furthest:g}: {state}{words}"
+            reason = f"the mission stopped at item {progress.latest:g}: {state}{words}"
             raise Stop(Cause.STEP, "mission_interrupted", reason)
 
 
-class _End(NamedTuple):
-    """A mission's last item that moves the aircraft, and what follows from it."""
+class _Progress:
+    """How far along its route the vehicle is, by the items that it reports."""
 
-    seq: int
-    returns: bool
-    lands: bool
-    loops: bool
+    def __init__(self, route: Route, vehicle: Vehicle) -> None:
+        self.route, self.vehicle = route, vehicle
+        self.moves = route.moves or [0]
+        self.last = route.rows[self.moves[-1]]
+        self.place = 0
+        """In `moves`."""
+        self.latest = self.moves[0]
+        hovers_at_home = vehicle.param("RTL_ALT_FINAL", 0) > 0
+        returns_to_land = route.ending == Ending.RETURN and vehicle.kind == "copter"
+        self.lands = route.ending == Ending.LANDING or (returns_to_land and not hovers_at_home)
 
-    @classmethod
-    def of(cls, rows: Sequence[Row], vehicle: Vehicle) -> _End:
-        names = [command_name(row.command) for row in rows]
-        seq = max((seq for seq, name in enumerate(names) if name.startswith("NAV_")), default=0)
-        returns = names[seq] == "NAV_RETURN_TO_LAUNCH"
-        lands = names[seq].endswith("_LAND") or (returns and vehicle.kind == "copter")
-        return cls(seq, returns, lands, "DO_JUMP" in names[seq:])
+    def follow(self) -> None:
+        # An item that is done within one round of telemetry is never reported as the current one.
+        seq = self.vehicle.value("waypoint")
+        if seq != self.latest and seq in self.moves[self.place :]:
+            self.place, self.latest = self.moves.index(int(seq), self.place), int(seq)
 
-    def is_reported(self, vehicle: Vehicle) -> bool:
-        if vehicle.value("MISSION_CURRENT.mission_state") == mav.MISSION_STATE_COMPLETE:
+    @property
+    def on_last(self) -> bool:
+        return self.place == len(self.moves) - 1
+
+    @property
+    def returning(self) -> bool:
+        return (
+            self.route.ending == Ending.RETURN and self.on_last and _is_in(self.vehicle, "return")
+        )
+
+    def is_over(self) -> bool:
+        vehicle, ending = self.vehicle, self.route.ending
+        if self.lands:
+            if landed := self.on_last and not vehicle.armed:
+                _require_landed_at(vehicle, self.last)
+            return landed
+        if ending == Ending.LOITER:
+            return self.on_last and _is_at(vehicle, self.last)
+        if ending == Ending.LOOP:
+            return self.on_last
+        if (
+            self.returning
+            or vehicle.value("MISSION_CURRENT.mission_state") == mav.MISSION_STATE_COMPLETE
+        ):
             return True
         reached = vehicle.link.arrived("MISSION_ITEM_REACHED")
-        return not self.loops and any(each["seq"] >= self.seq for each in reached)
+        return self.on_last and any(each["seq"] >= self.latest for each in reached)
+
+
+def _is_at(vehicle: Vehicle, loiter: Row) -> bool:
+    """Whether it hovers at an endless loiter, or circles it."""
+    value = vehicle.value
+    here = (value("north"), value("east"))
+    place = vehicle.home.offset(loiter.x / 1e7, loiter.y / 1e7) if is_waypoint(loiter) else here
+    away = math.dist(place, here)
+    if vehicle.hovers:
+        return away < PAD_METRES / 3 and math.hypot(value("groundspeed"), value("climb")) < 0.3
+    radius = abs(loiter.params[2]) * 1.5 if abs(loiter.params[2]) > 1 else vehicle.arrival_radius
+    return away < max(radius, value("groundspeed") * 5) and abs(value("climb")) < 1
 
 
 def _is_in(vehicle: Vehicle, mode: str) -> bool:

@@ -1,0 +1,1 @@
+"""Parameters across firmware versions and aircraft: renames, dumps, and the account of each."""

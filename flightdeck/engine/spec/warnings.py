@@ -1,0 +1,43 @@
+"""Warns of what is valid in a scenario, but probably not meant."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from flightdeck.engine.geo import Home
+from flightdeck.engine.signals import SIGNALS
+from flightdeck.engine.spec.evaluate import Scope, number
+from flightdeck.engine.spec.missions import FAR_METRES, Mission
+from flightdeck.engine.spec.model import Scenario
+from flightdeck.engine.spec.vocabulary import Vocabulary
+
+
+def scenario_warnings(scenario: Scenario, vocabulary: Vocabulary) -> Iterator[str]:
+    yield from _unstreamed(scenario, vocabulary)
+    for mission in scenario.missions:
+        yield from mission_warnings(mission, scenario.launch_point)
+    for step in scenario.steps:
+        height = step.arguments.get("alt") if step.kind == "goto" else None
+        if height and (alt := number(height, Scope(scenario.inputs))) < 0:
+            remedy = "`alt` is the height above home, so up is positive."
+            yield f"{step.where}: this goto lies {-alt:g} m below the ground. {remedy}"
+
+
+def mission_warnings(mission: Mission, home: Home | None) -> Iterator[str]:
+    first = next(iter(mission.places), None)
+    if home and first and (metres := home.distance_to(first.lat, first.lon)) > FAR_METRES:
+        yield (
+            f"{first.where}: the first place is {metres / 1000:.0f} km from home "
+            f"({home.lat:.5f}, {home.lon:.5f}). Correct the file's home, or set `home:` in the scenario."
+        )
+
+
+def _unstreamed(scenario: Scenario, vocabulary: Vocabulary) -> Iterator[str]:
+    streamed = {*vocabulary.streamed, *scenario.record}
+    uses = [(each.where, each.condition) for each in scenario.criteria]
+    uses += [(step.where, each) for step in scenario.steps for each in step.expressions()]
+    for where, expression in uses:
+        for name in sorted(expression.signals - SIGNALS.keys()):
+            if (message := name.partition(".")[0]) not in streamed:
+                remedy = f"Add `record: [{message}]`."
+                yield f"{where}: {message} is not streamed, so {name} may have no data. {remedy}"
