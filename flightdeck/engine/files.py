@@ -31,10 +31,11 @@ def read_input(path: Path) -> bytes:
     return data
 
 
-codecs.register_error(
-    "as_windows_1252",
-    lambda error: (error.object[error.start : error.end].decode("cp1252", "replace"), error.end),  # type: ignore[attr-defined]
-)
+def _as_windows_1252(error: Any) -> tuple[str, int]:
+    return error.object[error.start : error.end].decode("cp1252", "replace"), error.end
+
+
+codecs.register_error("as_windows_1252", _as_windows_1252)
 
 
 def to_text(data: bytes) -> str:

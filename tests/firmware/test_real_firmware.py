@@ -157,7 +157,8 @@ def test_a_public_mission_uploads_and_reads_back(real, samples, name, file):
 
 def test_an_item_that_the_firmware_lacks_is_refused_by_name(real, samples):
     result = fly(f"steps: [{{mission: '{samples}/missions/survey.plan'}}]", real("copter"))
-    assert (result.code, "SET_CAMERA_MODE" in result.reason) == ("mission_refused", True)
+    assert (result.code, "SET_CAMERA_MODE" in result.reason) == ("mission_unsupported", True)
+    assert (result.verdict, "made for PX4" in result.reason) == ("skipped", True)
 
 
 def test_fromlog_reproduces_a_stick_flown_track(cli, real):

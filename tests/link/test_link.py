@@ -6,11 +6,13 @@ from hypothesis import strategies as st
 
 from flightdeck.engine.errors import Refused, Stop
 from flightdeck.engine.link.commands import long_command, require
-from flightdeck.engine.link.dialect import mav
+from flightdeck.engine.link.dialect import enum_name, mav
 from flightdeck.engine.link.frames import Splitter
 from flightdeck.engine.link.link import Link
 from flightdeck.engine.link.parameters import Parameters
+from flightdeck.engine.link.terrain import FlatTerrain
 from flightdeck.engine.link.uplink import Impairment, Uplink
+from flightdeck.engine.params.renames import renames_of
 
 VEHICLE = mav.MAVLink(None, 1, 1)
 HEARTBEAT = VEHICLE.heartbeat_encode(2, 3, 0, 0, 3)
@@ -107,9 +109,60 @@ def test_a_refusal_carries_the_autopilots_words():
         )
 
 
+def hear(link, params, message):
+    for _ in link.feed(Splitter().feed(round_at(1.15, message))):
+        params.listen()
+
+
+def test_hidden_parameters_are_found_and_many_missing_ones_cost_no_waiting():
+    link = connected()
+    params = Parameters(link, bytewise=False, renames=renames_of("ardupilot", "copter"))
+    hear(link, params, VEHICLE.param_value_encode(b"SEEN", 1, 9, 1, 0))
+    has = {"SEEN": 1, "RNGFND1_MAX": 7, "ANSWERED_BY_NAN": float("nan")}
+
+    def answer(sent):
+        name = sent.text("param_id")
+        return (
+            [VEHICLE.param_value_encode(name.encode(), has[name], 9, 1, 65535)]
+            if name in has
+            else []
+        )
+
+    absent = ["ANSWERED_BY_NAN", *(f"NONE_{n}" for n in range(40))]
+    assert drive(link, params.look_up([*absent, "RNGFND1_MAX_CM"]), answer, params.listen) == absent
+    assert (params.get("RNGFND1_MAX_CM"), link.now < 2) == (700, True)
+
+
+def test_heartbeats_keep_the_clock_going_when_a_stream_from_before_the_link_stops():
+    link = Link(lambda at, frame: None, lambda event: None)
+    early = frames(VEHICLE.attitude_encode(4000, 0, 0, 0, 0, 0, 0), HEARTBEAT)
+    list(link.feed(Splitter().feed(frames(HEARTBEAT) + early + frames(*[HEARTBEAT] * 5))))
+    assert link.now == 9
+
+
+def test_a_result_that_is_newer_than_the_dialect_is_its_number():
+    end = max(mav.enums["MAV_RESULT"])
+    assert [enum_name("MAV_RESULT", n) for n in (4, end, 99)] == ["FAILED", str(end), "99"]
+
+
+def test_each_block_that_the_vehicle_asks_for_is_flat_at_homes_height():
+    link = connected()
+    terrain = FlatTerrain(link)
+    terrain.serve(599.6, 10)
+    link.take_outbox()
+    request = VEHICLE.terrain_request_encode(465000000, 75000000, 100, 1 << 55 | 0b101)
+    list(link.feed(Splitter().feed(round_at(1.2, request))))
+    terrain.answer()
+    sent = Splitter().feed(link.take_outbox())
+    assert [(m["gridbit"], m["lat"], m["data[0]"], m["data[15]"]) for m in sent] == [
+        (block, 465000000, 600, 600) for block in (0, 2, 55)
+    ]
+
+
 def test_px4_integers_travel_as_their_bytes():
     link, wire = connected(), []
-    params = Parameters(link, bytewise=True)
+    params = Parameters(link, bytewise=True, renames=renames_of("px4", "copter"))
+    hear(link, params, VEHICLE.param_value_encode(b"COUNT", 0, 6, 1, 0))
 
     def answer(sent):
         wire.append(sent.payload[:4] if sent.name == "PARAM_SET" else bytes(4))
@@ -121,7 +174,8 @@ def test_px4_integers_travel_as_their_bytes():
 
 def test_a_parameter_that_does_not_take_is_listed():
     link = connected()
-    params = Parameters(link, bytewise=False)
+    params = Parameters(link, bytewise=False, renames=renames_of("ardupilot", "copter"))
+    hear(link, params, VEHICLE.param_value_encode(b"STUCK", 1, 9, 1, 0))
     with pytest.raises(Stop, match="STUCK is 1, not 2"):
         drive(
             link,

@@ -5,9 +5,11 @@ import pytest
 from helpers import write
 
 from flightdeck import InputError
+from flightdeck.engine.flight.vocabulary import VOCABULARY
 from flightdeck.engine.link.dialect import COMMANDS
 from flightdeck.engine.spec.missionfile import parse_mission
 from flightdeck.engine.spec.paramfile import read_params
+from flightdeck.engine.spec.scripts import read_scenario
 
 WPL = """QGC WPL 110
 0\t1\t0\t16\t0\t0\t0\t0\t-35.5\t149.25\t584\t1
@@ -57,11 +59,11 @@ def test_how_a_mission_was_saved_changes_nothing(saved):
                 {
                     "fileType": "Plan",
                     "mission": {
-                        "items": [{"type": "ComplexItem", "complexItemType": "fwLandingPattern"}]
+                        "items": [{"type": "ComplexItem", "complexItemType": "StructureScan"}]
                     },
                 }
             ),
-            "fwLandingPattern",
+            "StructureScan",
         ),
         (json.dumps({"fileType": "Plan", "corridors": [1]}), "section 'corridors'"),
         ('{"fileType": "Plan",\n oops', "m:2"),
@@ -97,6 +99,9 @@ def test_public_missions_lose_no_item(samples, name, counts):
         "# Vehicle-Id Component-Id Name Value Type\n1\t1\tRTL_ALT\t1500\t4\n1\t1\tWP_RADIUS\t2.500000\t9",
         "RTL_ALT=0x5dc\nWP_RADIUS 2.5 @READONLY",
         "Name;Value\nRTL_ALT;1500\nWP_RADIUS;2,5",
+        "RTL_ALT\t1500\nWP_RADIUS\t2,5",
+        "param set RTL_ALT 1500\nparam set-default WP_RADIUS 2.5",
+        "1 1 RTL_ALT 1500 4\n1 154 RTL_ALT 7 4\n1 1 WP_RADIUS 2.5 9",
     ],
 )
 def test_every_usual_parameter_file_reads_the_same(text):
@@ -106,6 +111,90 @@ def test_every_usual_parameter_file_reads_the_same(text):
 def test_an_ambiguous_parameter_line_is_refused():
     with pytest.raises(InputError, match=r"p\.parm:2"):
         read_params(write("RTL_ALT,1500\nWP_RADIUS,2,5", "p.parm"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["A_P;0,135\nSIZE;5.200", "A_P;1\nSIZE;5.200", "A_P;0.135\nSIZE;5,200", "A_P 1\nSIZE 5,200"],
+)
+def test_a_number_that_may_have_a_thousands_separator_is_refused(text):
+    with pytest.raises(InputError, match=r"p\.parm:2: SIZE is ambiguous: .* 5200 or 5\.2"):
+        read_params(write(text, "p.parm"))
+
+
+@pytest.mark.parametrize("text", ["A_P;0,135\nSIZE;5,200", "A_P;0.135\nSIZE;5.200", "SIZE,5.200"])
+def test_it_is_a_decimal_where_the_file_agrees(text):
+    assert read_params(write(text, "p.parm"))["SIZE"] == 5.2
+
+
+@pytest.mark.parametrize(
+    ("first_row", "commands", "start"),
+    [
+        ("0 1 0 0 0 0 0 0 0 0 0 1", [22, 16], (46.6, 0)),
+        ("0 1 0 16 0 0 0 0 0 0 0 1", [22, 16], (46.6, 0)),
+        ("0 0 3 16 0 0 0 0 46.5 7.5 600 1", [22, 16], (46.5, 600)),
+        ("", [22, 16], (46.6, 0)),
+        ("0 1 3 22 0 0 0 0 46.4 7.5 15 1", [22, 22, 16], (46.4, 0)),
+    ],
+)
+def test_every_shape_of_home_row_gives_a_start_near_the_mission(first_row, commands, start):
+    write(
+        f"QGC WPL 110\n{first_row}\n1 0 3 22 0 0 0 0 0 0 15 1\n2 0 3 16 0 0 0 0 46.6 7.5 15 1", "m"
+    )
+    scenario = read_scenario(write("steps: [{mission: m}]"), VOCABULARY)
+    assert [each.command for each in scenario.missions[0].items] == commands
+    assert (scenario.launch_point.lat, scenario.launch_point.alt) == start
+
+
+def test_old_fence_and_rally_files_are_read():
+    fence = parsed("46.5002\t7.5002\n46.49 7.49\n46.51 7.49\n46.51 7.51\n46.49 7.49\n").fence
+    assert [(each.command, each.params[0]) for each in fence] == [(5000, 0), *[(5001, 3)] * 3]
+    (rally,) = parsed("RALLY 46.5002\t7.5002\t40.0\t30.0\t0.0\t0").rally
+    assert (rally.command, rally.lat, rally.alt) == (5100, 46.5002, 40)
+    with pytest.raises(InputError, match="m:2: cannot read"):
+        parsed("46.5 7.5\n46.5 north")
+
+
+@pytest.mark.parametrize(
+    "item",
+    [
+        {"type": "SimpleItem", "params": [0, 0, 0, 0]},
+        {"type": "missionItem", "id": 1, **{f"param{n}": 0 for n in (1, 2, 3, 4)}},
+    ],
+)
+def test_a_mission_from_before_plans_is_read(item):
+    item |= {"command": 22, "frame": 3, "coordinate": [46.5, 7.5, 15]}
+    home = [46.5, 7.5, 600] if "params" in item else {"coordinate": [46.5, 7.5, 600]}
+    mission = parsed(
+        json.dumps({"groundStation": "QGC", "items": [item], "plannedHomePosition": home})
+    )
+    assert ([each.alt for each in mission.items], mission.home.alt) == ([15], 600)
+
+
+def test_a_landing_pattern_becomes_its_items():
+    pattern = {
+        "type": "ComplexItem",
+        "complexItemType": "fwLandingPattern",
+        "landCoordinate": [46.5, 7.5, 0],
+        "landingApproachCoordinate": [46.495, 7.5, 40],
+        "loiterClockwise": False,
+        "loiterRadius": 75,
+    }
+    items = parsed(json.dumps({"fileType": "Plan", "mission": {"items": [pattern]}})).items
+    assert [(each.command, each.params[1], each.lat, each.alt) for each in items] == [
+        (189, 0, 0, 0),
+        (31, -75, 46.495, 40),
+        (21, 0, 46.5, 0),
+    ]
+
+
+def test_check_warns_of_a_far_first_place_and_a_goto_below_ground(cli):
+    write(WPL, "m.waypoints")
+    steps = "steps: [{mission: m.waypoints}, {goto: {alt: -10}}]"
+    _, _, err = cli("check", write(f"home: {{lat: -35.0, lon: 149.25}}\n{steps}"))
+    assert "m.waypoints:4: the first place is 56 km from home" in err
+    assert "case.yaml:2: this goto lies 10 m below the ground" in err
+    assert cli("check", write(steps.replace("-10", "10")))[2] == ""
 
 
 def test_check_tells_the_kinds_apart_by_content(samples, cli):

@@ -6,6 +6,7 @@ import yaml
 from helpers import write
 
 import flightdeck
+from flightdeck.engine.files import to_text
 from flightdeck.engine.folders import bundled
 from flightdeck.engine.spec.library import yaml_files
 from flightdeck.engine.studies.suite import bundled_scenarios
@@ -74,6 +75,15 @@ def test_a_file_from_windows_reads_like_a_clean_one(encoding):
     clean = flightdeck.check(path)
     path.write_bytes(f"# 5°\n{GOOD}".replace("\n", "\r\n").encode(encoding))
     assert flightdeck.check(path) == clean
+
+
+def test_a_stray_byte_changes_nothing_around_it():
+    assert to_text("Über die Brücke # 5".encode() + b"\xb0") == "Über die Brücke # 5°"
+
+
+def test_requires_takes_any_letter_case():
+    text = "requires: {autopilot: ArduPilot, vehicle: Copter}\nsteps: [land]"
+    assert flightdeck.check(write(text)) == flightdeck.check(write(text.lower()))
 
 
 def test_a_bomb_of_aliases_is_refused():

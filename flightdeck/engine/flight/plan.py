@@ -223,15 +223,17 @@ def _aircraft(files: Iterable[ParamFile]) -> dict[str, float]:
     return {name: value for each in files for name, value in each.values.items()}
 
 
-def _mismatch(aircraft: Mapping[str, float], firmware: Firmware, model: Model) -> str:
-    """What the parameters are of, if that is not what this model is."""
+def _mismatch(
+    aircraft: Mapping[str, float], firmware: Firmware, model: Model, named: bool = False
+) -> str:
+    """What the parameters are of, if that is not what this model is. A named one flies any frame."""
     family, kind = firmware_of(aircraft), described(aircraft)
     if family not in ("", firmware_kind(firmware.autopilot, model.vehicle)):
         return (
             f"a {kind or 'vehicle'} on PX4" if family == "px4" else f"an ArduPilot {kind or family}"
         )
     own = "helicopter" if firmware.family == "heli" else model.vehicle
-    return "" if kind in ("", own) or model.airframe else f"a {kind}"
+    return "" if kind in ("", own) or named else f"a {kind}"
 
 
 def _choose(
@@ -260,7 +262,8 @@ def why_skipped(plan: Plan) -> str | None:
         return f"the scenario {why}"
     if scenario.model not in ("", plan.model.name) and not plan.settings.model:
         return f"the scenario needs the model {scenario.model}, which this firmware does not offer"
-    if other := _mismatch(_aircraft(files := plan.all_param_files), plan.firmware, plan.model):
+    files, named = plan.all_param_files, bool(plan.settings.model or plan.model.airframe)
+    if other := _mismatch(_aircraft(files), plan.firmware, plan.model, named):
         names = " and ".join(each.name for each in files)
         return (
             f"{names} holds the parameters of {other}, and this scenario and firmware offer only "

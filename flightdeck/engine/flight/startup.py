@@ -19,6 +19,7 @@ from flightdeck.engine.link.commands import request, set_rates
 from flightdeck.engine.link.dialect import mav
 from flightdeck.engine.link.link import Task
 from flightdeck.engine.params.account import Entry
+from flightdeck.engine.params.hardware import RESERVED
 from flightdeck.engine.simulators.base import Simulator
 from flightdeck.engine.spec.model import Scenario, Script, Step
 
@@ -150,7 +151,7 @@ class Startup:
     def _parameters_of_step(self, step: Step, script: Script) -> Iterator[str]:
         vehicle, name = self.vehicle, step.arguments.get("name", "")
         if step.kind == "set_param":
-            yield from step.arguments["set"]
+            yield from step.arguments["set"].keys() - RESERVED.keys()
         elif step.kind == "get_param":
             yield name
         elif step.kind == "fault":

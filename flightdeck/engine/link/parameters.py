@@ -7,9 +7,10 @@ from __future__ import annotations
 
 import math
 import struct
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
+from difflib import get_close_matches
 
-from flightdeck.engine.errors import Cause, Stop, nearest
+from flightdeck.engine.errors import Cause, Stop
 from flightdeck.engine.link.dialect import mav
 from flightdeck.engine.link.link import Link, Task
 from flightdeck.engine.params.renames import Renames, Spelling
@@ -128,16 +129,15 @@ class Parameters:
 
     def missing(self, places: Mapping[str, str], remedy: str = "") -> Stop:
         """The error for these names, each with the place where it was written, or none."""
-        listed = []
+        listed, known = [], [each for name in self.values for each in self.renames.names(name)]
         for count, (name, place) in enumerate(places.items()):
-            hint = nearest(name, self._suggestions()) if count < MOST_HINTS else ""
-            about = [place, hint.replace("Did", "did") if hint.startswith("Did") else ""]
-            listed.append(f"{name} ({'; '.join(filter(None, about))})" if any(about) else name)
+            close = get_close_matches(name, known, 1, cutoff=0.75) if count < MOST_HINTS else []
+            about = filter(
+                None, [place.rpartition("/")[2], *(f"did you mean {each}?" for each in close)]
+            )
+            listed.append(f"{name} ({text})" if (text := "; ".join(about)) else name)
         reason = f"this firmware has no parameter {', '.join(listed)}. {remedy}".strip()
         return Stop(Cause.SETUP, "param_missing", reason)
-
-    def _suggestions(self) -> Collection[str]:
-        return [each for name in self.values for each in self.renames.names(name)]
 
     def read(self, name: str) -> Task[float]:
         """A fresh value."""

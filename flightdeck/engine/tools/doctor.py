@@ -34,6 +34,10 @@ from flightdeck.engine.words import command_line
 
 OK, WARNING, PROBLEM = "ok", "warning", "problem"
 ENOUGH_BYTES = 500e6
+FLOWN_ON = (
+    "ArduCopter 4.5, 4.6 and 4.8-dev, ArduPlane 4.8-dev (June 2026), "
+    "and PX4 of December 2024 and March 2026"
+)
 
 
 @frozen
@@ -60,6 +64,7 @@ def examine(**flags: object) -> list[Check]:
         _folder("data folder", data_dir(), 'export XDG_DATA_HOME="$HOME/flightdeck-data"'),
         _lockstep(),
         *_firmware(settings),
+        Check("versions", OK, f"flightdeck was flown on {FLOWN_ON}"),
         *_gazebo(settings),
         *_profile(settings),
         _mavproxy(),

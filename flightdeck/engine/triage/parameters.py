@@ -5,8 +5,10 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from contextlib import suppress
+from typing import Any, NamedTuple
 
+import yaml
 from attrs import evolve
 
 from flightdeck.engine.files import line_at
@@ -99,7 +101,7 @@ def _tagged(name: str, default: str, tags: Mapping[str, str]) -> Parameter:
 
 
 def _px4(repo: Repo, commit: str) -> Iterator[Declared]:
-    """Those that a module.yaml declares are not read."""
+    yield from _px4_in_yaml(repo, commit)
     listed = repo.output("grep", "-zl", "^PARAM_DEFINE_", commit, "--", "src")
     for file in (each.partition(":")[2] for each in listed.split("\0")[:-1]):
         for found in _PX4.finditer(text := repo.read(commit, file)):
@@ -112,6 +114,45 @@ def _px4(repo: Repo, commit: str) -> Iterator[Declared]:
             lines = range(line_at(text, found.start()), line_at(text, found.end()) + 1)
             parameter = Parameter(name, title, _number(default), values, bits, limits)
             yield Declared(parameter, f"_param_{name.lower()}", default, file, lines, True)
+
+
+def _px4_in_yaml(repo: Repo, commit: str) -> Iterator[Declared]:
+    listed = repo.output("grep", "-zl", "^parameters:", commit, "--", "src/*.yaml")
+    for file in (each.partition(":")[2] for each in listed.split("\0")[:-1]):
+        text = repo.read(commit, file)
+        # One that flightdeck cannot read does not stop the others from being named.
+        with suppress(yaml.YAMLError, AttributeError, TypeError, ValueError, LookupError):
+            groups = yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))["parameters"]
+            for group in groups:
+                for name, about in group["definitions"].items():
+                    lines = _block_of(name, text)
+                    for each in _instances(name, about):
+                        variable = f"_param_{each.name.lower()}"
+                        yield Declared(each, variable, str(each.default), file, lines, True)
+
+
+def _block_of(key: str, text: str) -> range:
+    """The lines of a key in YAML, with all that is indented under it."""
+    found = re.search(rf"(?m)^( *){re.escape(key)}:.*(?:\n+\1 .*)*", text)
+    return (
+        range(line_at(text, found.start()), line_at(text, found.end()) + 1) if found else range(0)
+    )
+
+
+def _instances(name: str, about: Mapping[str, Any]) -> Iterator[Parameter]:
+    values, bits = (
+        {str(k): str(v) for k, v in about.get(key, {}).items()} for key in ("values", "bit")
+    )
+    if about.get("type") == "boolean":
+        values = {"0": "Disabled", "1": "Enabled"}
+    limits = _numbers(*(str(about.get(key)) for key in ("min", "max")))
+    defaults = about.get("default")
+    for index in range(about.get("num_instances", 1)):
+        number = str(index + about.get("instance_start", 0))
+        default = defaults[index] if isinstance(defaults, list) else defaults
+        title = str(about.get("description", {}).get("short", "")).replace("${i}", number)
+        value = _number(str(int(default) if isinstance(default, bool) else default))
+        yield Parameter(name.replace("${i}", number), title, value, values, bits, limits)
 
 
 def with_default(repo: Repo, commit: str, each: Declared) -> Parameter:

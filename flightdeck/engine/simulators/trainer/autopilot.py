@@ -144,7 +144,7 @@ class Autopilot:
             self.speed = item.param2
         elif name == "CONDITION_YAW":
             self.heading = item.param1
-        elif name == "DO_JUMP" and self._jumps.get(self.item, 0) < item.param2:
+        elif name == "DO_JUMP" and self._jumps.get(self.item, 0) != item.param2:
             self._jumps[self.item] = self._jumps.get(self.item, 0) + 1
             self.item, done = int(item.param1), False
         if done:
