@@ -83,6 +83,7 @@ def run_suite(
 def launch(
     *,
     name: str = HAND_FLIGHT,
+    allow: Iterable[str] = (),
     firmware: str | Path | None = None,
     model: str | None = None,
     seed: int = 0,
@@ -102,7 +103,7 @@ def launch(
     )
     return LiveVehicle(
         make_plan(
-            hand_scenario([], name),
+            hand_scenario([], name, {"allow": [allow] if isinstance(allow, str) else list(allow)}),
             settings,
             seed=seed,
             params=params,

@@ -50,6 +50,7 @@ def _settle(result: Result) -> None:
     if not result.passed:
         lines = [
             f"{result.verdict} ({result.code}): {result.reason}",
+            *map(str, result.story),
             result.path,
             result.reproduce,
         ]

@@ -45,6 +45,28 @@ COMMANDS = {
 }
 
 
+class _Once(argparse.Action):
+    """Stores an option's value, and says so when that replaces another."""
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        namespace: argparse.Namespace,
+        value: object,
+        flag: str | None = None,
+    ) -> None:
+        given = vars(namespace).setdefault("given", {}).setdefault(self.dest, [])
+        if (
+            flag
+            and given
+            and value != given[-1]
+            and self.dest not in getattr(namespace, "repeatable", ())
+        ):
+            sys.stderr.write(f"warning: {flag} is given twice; {value!r} replaces {given[-1]!r}\n")
+        given.append(value)
+        setattr(namespace, self.dest, value)
+
+
 def _overview() -> argparse.ArgumentParser:
     listing = "".join(f"  {name:11}  {summary}\n" for name, summary in COMMANDS.items())
     parser = argparse.ArgumentParser(
@@ -99,6 +121,7 @@ def _dispatch(name: str, arguments: argparse.Namespace | None, words: list[str])
         gc.enable()
     if arguments is None:
         parser = argparse.ArgumentParser(prog=f"flightdeck {name}", description=command.__doc__)
+        parser.register("action", None, _Once)
         command.add_arguments(parser)
         nested = getattr(command, "HAS_SUBCOMMANDS", False)
         arguments = parser.parse_args(words) if nested else parser.parse_intermixed_args(words)

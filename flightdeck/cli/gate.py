@@ -23,6 +23,7 @@ from flightdeck.engine.reports.document import markdown
 from flightdeck.engine.reports.junit import junit_xml
 from flightdeck.engine.settings import project_dir
 from flightdeck.engine.studies import gate
+from flightdeck.engine.studies.baselines import baseline_path
 from flightdeck.engine.studies.batch import shard_of
 from flightdeck.engine.studies.changes import Tolerances
 
@@ -57,7 +58,7 @@ def run(arguments: Namespace) -> int:
     settings = settings_of(arguments)
     tolerances = Tolerances(pairs(arguments.tolerance, "--tolerance"))
     plans = plans_of(arguments.scenarios, arguments, settings)
-    paths = [gate.baseline_path(arguments.baselines, each) for each in plans]
+    paths = [baseline_path(arguments.baselines, each) for each in plans]
     if shared := [path for path, count in Counter(paths).items() if count > 1]:
         remedy = "Name each once, and no two alike."
         raise InputError("would be the baseline of two scenarios", remedy, shared[0])
@@ -68,7 +69,7 @@ def run(arguments: Namespace) -> int:
         prepare_output(path)
     with batch_of(arguments, settings) as batch:
         if arguments.update:
-            outcomes = gate.update(plans, arguments.baselines, batch, arguments.seeds)
+            outcomes = gate.update(plans, arguments.baselines, batch, tolerances, arguments.seeds)
         else:
             outcomes = gate.check(plans, arguments.baselines, batch, tolerances)
     document = gate.gate_document(
@@ -84,6 +85,8 @@ def run(arguments: Namespace) -> int:
             "outcome": each.outcome,
             "reason": each.reason,
             "runs": [run.run_id for run in each.runs],
+            "params_changed": list(each.differences.params),
+            "scenario_changed": each.differences.scenario,
             "metrics": {change.name: asdict(change) for change in each.changes},
         }
         for each in outcomes

@@ -5,6 +5,8 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
+from attrs import evolve
+
 from flightdeck.cli.common.flying import (
     add_batch_options,
     add_flight_options,
@@ -33,6 +35,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         parser, ["hover"], "A bundled name, a file, a folder, a glob or `all`. Default: hover."
     )
     add_flight_options(parser)
+    parser.set_defaults(repeatable=["model"])
     add_batch_options(parser, resumes=False, retries=0)
     add_file(parser, "--junit", "Write JUnit XML.")
     add_settings(parser, "profile", "connect", "connect_logs")
@@ -46,7 +49,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     settings = settings_of(arguments)
-    plans = shard_of(plans_of(arguments.scenarios, arguments, settings), arguments.shard)
+    models = dict.fromkeys(getattr(arguments, "given", {}).get("model", [settings.model]))
+    by_model = (plans_of(arguments.scenarios, arguments, evolve(settings, model=m)) for m in models)
+    plans = shard_of([plan for each in by_model for plan in each], arguments.shard)
     if arguments.prepare:
         return _prepare(plans, arguments.json)
     prepare_output(junit := arguments.junit)

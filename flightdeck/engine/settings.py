@@ -148,6 +148,9 @@ class Settings:
     assistant_url: str = _setting(
         "", _text, "a URL", "Its API's base, which ends in /v1. Default: the provider's."
     )
+    assistant_max_tokens: int = _setting(
+        32000, _count, "a whole number", "For an answer and its thinking, by Anthropic's protocol."
+    )
     scripts_dir: Path | None = _setting(
         None,
         _path,

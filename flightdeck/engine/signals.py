@@ -16,6 +16,7 @@ from flightdeck.engine.geo import METRES_PER_DEGREE, Home
 STALE_AFTER = 2.5
 """Seconds for which a sample stands. After that the signal is unknown."""
 
+GPS_BIT = 1 << 5
 PREARM_BIT = 0x1000_0000
 
 Convert = Callable[..., Any]
@@ -163,7 +164,9 @@ _CATALOGUE = [
           source("EXTENDED_SYS_STATE vtol_state", lambda state: state == 3), kind="flag"),
     _read("cruising", "", "A VTOL flies on its wing alone",
           source("EXTENDED_SYS_STATE vtol_state", lambda state: state == 4), kind="flag"),
-    _read("gps_fix", "", "GPS fix type; 3 and above is a 3D fix", source("GPS_RAW_INT fix_type")),
+    _read("gps_fix", "", "GPS fix type; 3 and above is a 3D fix", source("GPS_RAW_INT fix_type"),
+          # An autopilot that has no GPS may send no GPS message.
+          source("SYS_STATUS onboard_control_sensors_present", lambda raw: np.where(bit(GPS_BIT)(raw), np.nan, 0))),
     _read("satellites", "", "Satellites in use",
           source("GPS_RAW_INT satellites_visible", unless(255))),
     _read("battery_voltage", "V", "Battery voltage",

@@ -188,6 +188,7 @@ class CockpitScreen(Orders):
         self.messages.entries.append(
             events.Notice(result.sim_seconds, f"{result.verdict.upper()}: {result.reason}")
         )
+        self.messages.entries.extend(events.Notice(each.at, each.text) for each in result.story)
         self.messages.draw()
 
     def _draw_checklist(self, session: Session) -> None:

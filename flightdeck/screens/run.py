@@ -55,7 +55,10 @@ class RunScreen(Page):
     def __init__(self, run: OpenedRun) -> None:
         super().__init__()
         self.run, self.moment, self.playing = run, run.span.end, False
-        self.showing = "criteria" if run.result.criteria else "steps"
+        self.tables = [name for name in TABLES if name != "story" or run.result.story]
+        self.showing = (
+            "story" if run.result.story else "criteria" if run.result.criteria else "steps"
+        )
         self._rows: list[Row] = []
 
     def compose(self) -> ComposeResult:
@@ -91,11 +94,11 @@ class RunScreen(Page):
         self._rows = list(listing.rows(self.run))
         cells = (each for _, each in self._rows)
         self.table.fill(listing.columns.split(), cells, statuses=listing.statuses)
-        tabs = (f"[b reverse] {name} [/]" if name == self.showing else name for name in TABLES)
+        tabs = (f"[b reverse] {name} [/]" if name == self.showing else name for name in self.tables)
         self.table.border_title = "  ".join(tabs)
 
     def action_next_table(self) -> None:
-        self.showing = stepped(list(TABLES), self.showing, 1)
+        self.showing = stepped(self.tables, self.showing, 1)
         self._fill()
 
     def on_data_table_row_selected(self, event: DataTable.RowSelected) -> None:

@@ -25,6 +25,10 @@ def _criteria(run: OpenedRun) -> Iterator[Row]:
         yield each.at, (each.outcome, each.id, margin_of(each), _seconds(each.at), requires)
 
 
+def _story(run: OpenedRun) -> Iterator[Row]:
+    return ((each.at, (_seconds(each.at), each.text)) for each in run.result.story)
+
+
 def _steps(run: OpenedRun) -> Iterator[Row]:
     for each in run.result.steps:
         yield each.start, (each.status, _seconds(each.start), each.id, each.summary, each.detail)
@@ -55,6 +59,7 @@ def _seconds(moment: float | None) -> str:
 
 
 TABLES = {
+    "story": Listing("at event", _story),
     "criteria": Listing("outcome criterion margin at requires", _criteria, statuses=True),
     "steps": Listing("status at step action detail", _steps, statuses=True),
     "metrics": Listing("metric value source", _metrics),

@@ -23,6 +23,7 @@ def verdict_lines(result: Result) -> list[Line]:
             (f"{sign} {result.verdict.upper()} ", role),
             (result.scenario, "strong"),
             (f" on {where}", "soft"),
+            (", with no criteria" if result.passed and not result.has_criteria else "", "soft"),
         ],
         [(result.reason, "")],
     ]

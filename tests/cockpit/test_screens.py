@@ -57,7 +57,7 @@ def manual(monkeypatch):
 
 async def to_runs(pilot):
     await pilot.press("2")
-    await until(pilot, lambda: pilot.app.screen.shown)
+    await until(pilot, lambda: getattr(pilot.app.screen, "shown", None))
 
 
 async def test_runs_are_filtered_and_a_damaged_one_is_listed_and_refused(stored):
@@ -166,7 +166,7 @@ async def test_an_uncovered_item_flies_with_one_key(cli):
     cli("firmware", "add", "arducopter")
     async with cockpit().run_test() as pilot:
         await pilot.press("5")
-        await until(pilot, lambda: pilot.app.screen.shown)
+        await until(pilot, lambda: getattr(pilot.app.screen, "shown", None))
         assert pilot.app.screen.shown[0].name == "gps_loss by receiver_off on ardupilot"
         await pilot.press("enter")
         plan = pilot.app.hangar.session.plan

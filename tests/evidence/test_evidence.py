@@ -56,15 +56,10 @@ def test_a_binary_from_another_commit_than_its_checkout_is_an_advisory():
     ]
 
 
-def test_changed_parameters_are_those_that_differ_from_the_logged_defaults():
+def test_changed_parameters_are_those_that_the_user_set():
     result = fly("params: {RTL_ALT: 2000, LAND_SPEED: 50}\nsteps: [{hold: 1}]")
-    assert Path(result.path, "params_changed.parm").read_text().split() == [
-        "RTL_ALT",
-        "2000",
-        "#",
-        "default",
-        "1500",
-    ]
+    lines = Path(result.path, "params_changed.parm").read_text().splitlines()
+    assert [each.split()[:2] for each in lines] == [["LAND_SPEED", "50"], ["RTL_ALT", "2000"]]
 
 
 def test_the_trace_runs_from_intent_to_verdict(cli, run_copy):

@@ -33,6 +33,7 @@ def test_a_run_leaves_its_whole_directory(hover):
     assert {each.name for each in folder.iterdir()} == {
         "inputs", "result.json", "telemetry.tlog", "events.jsonl", "console.log", "flight.bin", "flight.json",
         "params.parm", "params_changed.parm", "fingerprint.json", "manifest.json", "report.md", "report.html",
+        "params_account.json",
     }  # fmt: skip
     assert flightdeck.load_run(hover.path) == hover
     assert [each.name for each in hover.preconditions if each.held] == [
@@ -95,7 +96,7 @@ def test_a_parameter_that_the_firmware_lacks_stops_the_run_before_arming():
     ):
         result = fly(text)
         assert outcome(result) == ("error", "environment", "param_missing")
-        assert "Did you mean 'RTL_ALT'" in result.reason
+        assert "did you mean RTL_ALT?" in result.reason
         assert result.steps[0].status == "not_reached"
 
 
@@ -206,7 +207,9 @@ def test_a_metric_under_a_step_is_measured_over_that_step():
 
 
 def test_a_velocity_that_is_not_flown_fails():
-    assert fly("steps: [{velocity: {up: 0.25}, for: 2, timeout: 5}]").code == "step_timeout"
+    assert fly("steps: [{velocity: {up: 0.25}, for: 2, timeout: 5}]").code == "step_interrupted"
+    too_fast = "steps: [{takeoff: 3}, {velocity: {north: 60}, for: 2, timeout: 5}]"
+    assert fly(too_fast).code == "step_timeout"
 
 
 def test_a_mode_that_the_vehicle_lacks_passes_nothing():

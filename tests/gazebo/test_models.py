@@ -194,3 +194,11 @@ def test_the_wind_is_read_from_the_wind_entity_and_no_other():
 @pytest.mark.parametrize("address", ["tcp:example.invalid:5760", "serial:/dev/x", "tcp:127.0.0.1"])
 def test_connect_takes_only_addresses_on_this_machine(cli, address):
     assert cli("run", "hover", "--connect", address, "--prepare")[0] == 2
+
+
+def test_a_plugin_that_fails_after_the_world_is_served_is_named(monkeypatch):
+    late = "touch served; sleep 1; echo 'Failed to load system plugin [ArduPilotPlugin] : no'"
+    write(GZ.replace("touch served", late), "gz/bin/gz")
+    monkeypatch.setenv("FLIGHTDECK_WATCHDOG", "20")
+    result = fly()
+    assert (result.code, "[ArduPilotPlugin]" in result.reason) == ("plugin_failed", True)

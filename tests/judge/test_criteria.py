@@ -40,8 +40,8 @@ def test_the_margin_is_at_the_worst_moment_in_the_signals_unit():
 
 
 def test_and_takes_the_least_margin_and_or_the_greatest():
-    assert judged("always: alt > 1 and alt < 10", alt=[3]).margin == 2
-    assert judged("always: alt > 1 or alt < 10", alt=[3]).margin == 7
+    assert judged("always: alt > 1 and alt < 10", alt=[3, 3]).margin == 2
+    assert judged("always: alt > 1 or alt < 10", alt=[3, 3]).margin == 7
 
 
 @pytest.mark.parametrize(("tolerate", "outcome"), [(0, "failed"), (0.2, "failed"), (0.3, "passed")])
@@ -70,6 +70,10 @@ def test_what_is_unknown_never_passes(text):
     assert judged(text, closed=False, alt=[1, 1]).outcome == "not_judged"
 
 
+def test_eventually_does_not_fail_on_what_it_could_not_see():
+    assert judged("eventually: alt > 5", alt=[1, *[NAN] * 200, 1]).outcome == "not_judged"
+
+
 def test_a_violation_counts_even_beside_missing_data():
     assert judged("always: alt < 5", closed=False, alt=[NAN, 6]).outcome == "failed"
 
@@ -89,7 +93,7 @@ def test_modes_compare_by_their_own_and_by_portable_names():
     st.sampled_from(
         ["alt > 0.5", "abs(alt) < 2.5 and alt > -1.5", "not (alt < 0.5 or alt * alt > 9.5)"]
     ),
-    st.lists(st.integers(-5, 5) | st.just(NAN), min_size=1, max_size=12),
+    st.lists(st.integers(-5, 5) | st.just(NAN), min_size=7, max_size=12),
 )
 def test_a_margins_sign_agrees_with_its_outcome(shape, condition, heights):
     found = judged(f"{shape}: {condition}", alt=heights)
@@ -97,7 +101,9 @@ def test_a_margins_sign_agrees_with_its_outcome(shape, condition, heights):
         assert np.isnan(heights).any()
     else:
         assert (found.margin > 0) == (found.outcome == "passed")
-        assert shape == "eventually" or found.outcome == "failed" or not np.isnan(heights).any()
+        # One sample decides, whatever the others were. Without such a sample, all must be known.
+        decided = found.outcome == ("passed" if shape == "eventually" else "failed")
+        assert decided or not np.isnan(heights).any()
 
 
 def joined(parts, operators):

@@ -234,7 +234,23 @@ def test_the_gate_keeps_its_outcomes_apart(ask, hop):
     assert gate("--param", "MISSING=1") == (4, "error", 1)
     assert gate("plane_circuit") == (5, "skipped", 1)
     write(HOP.replace("> 6", "> 7"), hop)
-    assert gate() == (3, "no_baseline", 1)
+    assert gate() == (3, "no_baseline", 3)
+
+
+def test_the_gate_compares_a_change_of_parameters_and_shows_what_it_accepts(cli, hop):
+    assert cli("gate", "--update", "--seeds", 2, "--param", "RTL_ALT=2000")[0] == 0
+    write(f"{HOP}\nparams: {{LAND_SPEED: 60}}", hop)
+    code, out, _ = cli("gate")
+    assert (code, "touchdown_speed" in out, "--update" in out) == (1, True, False)
+    assert "LAND_SPEED from the default to 60" in out
+    assert "RTL_ALT from 2000 to the default" in out
+    write(hop.read_text().replace("> 6", "> 7"), hop)
+    for words, expected in ((["gate"], 3), (["gate", "--update", "--seeds", 1], 0)):
+        code, out, _ = cli(*words)
+        assert (code, "> 7" in out, "touchdown_speed" in out) == (expected, True, True)
+    (path,) = Path("baselines").iterdir()
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"metrics": {}}))
+    assert cli("gate", "--param", "LAND_SPEED=90")[0] == 3
 
 
 def test_the_gate_misses_no_baseline_and_works_from_anywhere_in_the_project(cli, hop, monkeypatch):

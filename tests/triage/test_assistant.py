@@ -27,7 +27,7 @@ class Provider(BaseHTTPRequestHandler):
             allowed = (
                 self.headers["x-api-key"] == KEY
                 and self.headers["anthropic-version"]
-                and body["max_tokens"]
+                and body["max_tokens"] >= 16000
             )
         else:
             allowed = (
@@ -52,6 +52,8 @@ class Provider(BaseHTTPRequestHandler):
                     {"message": {"role": "assistant", "content": text}, "finish_reason": reason}
                 ]
             }
+        if ending == "short context":
+            answer["usage"] = {"input_tokens" if anthropic else "prompt_tokens": 64}
         data = b"<html>" if ending == "garbage" else json.dumps(answer).encode()
         self.send_response(status)
         for header in (
@@ -124,6 +126,8 @@ def test_an_invented_quotation_is_marked_and_nothing_is_decided_or_leaked(provid
         ([(400, "too long", "")], "400 too long"),
         ([(302, "moved", "")], "302"),
         ([(200, "", "refused")], "gave no answer"),
+        ([(200, "", "cut")], "Raise assistant_max_tokens"),
+        ([(200, "words", "short context")], "read only 64 tokens"),
         ([(200, "words", "garbage")], "does not follow"),
         ([(200, "words", "dropped"), (400, "then this", "")], "broke off"),
     ],

@@ -63,3 +63,11 @@ def test_a_paired_drift_must_pass_the_floor_and_the_spread_on_every_seed():
     assert not ORACLE.paired(runs([2, 2, 2]), runs([2.2, 2.2, 2.2]))
     assert not ORACLE.paired(runs([2, 3, 2]), runs([2.4, 3.4, 2.4]))
     assert not ORACLE.paired(runs([2, 2, 2]), runs([4, 4, 2]))
+
+
+def test_a_metric_that_a_run_lacks_hides_nothing():
+    def found(values):
+        return [each.name for each in ORACLE.paired(runs([2, 2, 2]), runs(values))]
+
+    assert sorted(found([20, 20, None])) == ["disarm_delay", "missing disarm_delay"]
+    assert found([None] * 3) == ["missing disarm_delay"]

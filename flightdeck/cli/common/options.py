@@ -30,7 +30,8 @@ def add_settings(parser: ArgumentParser, *names: str) -> None:
         if isinstance(SETTINGS[name].default, bool):
             parser.add_argument(flag, action="store_const", const=True, help=doc)
         else:
-            parser.add_argument(flag, metavar=_METAVARS[name], help=doc)
+            flags = [flag, *(["-j"] if name == "jobs" else [])]
+            parser.add_argument(*flags, metavar=_METAVARS[name], help=doc)
 
 
 def add_repo(parser: ArgumentParser, *, required: bool, builds: bool = True) -> None:

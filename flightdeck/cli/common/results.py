@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from flightdeck.cli.common.output import say, table
 from flightdeck.engine.evidence.result import Result
+from flightdeck.engine.judge.checks import ALLOWED
 
 
 def say_headline(result: Result) -> None:
@@ -11,9 +12,16 @@ def say_headline(result: Result) -> None:
     if result.sim_seconds and result.wall_seconds:
         took += f" at {result.sim_seconds / result.wall_seconds:.0f}x"
     where = f"{result.firmware} ({result.model}), seed {result.seed}"
+    if result.passed and not result.has_criteria:
+        took += ", with no criteria: its steps completed, and nothing else was asked"
     say(f"{result.verdict.upper():7} {result.scenario} on {where}: {took}")
     if not result.passed:
         say(f"  {result.category}/{result.code}: {result.reason}")
+    for moment in result.story:
+        say(f"  {moment}")
+    for check in result.checks:
+        if check.outcome == ALLOWED:
+            say(f"  allowed: {check.detail}")
     for line in result.param_notes:
         say(f"  {line}")
 
@@ -29,6 +37,7 @@ def say_criteria(result: Result) -> None:
     rows = [
         (each.outcome, each.id, each.text, each.describe().removeprefix("not judged: "))
         for each in result.criteria
+        if result.passed or any(step.start is not None for step in result.steps)
     ]
     if result.verdict != "skipped":
         table(rows, "  ")

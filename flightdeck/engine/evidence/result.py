@@ -11,9 +11,11 @@ from attrs import Factory, asdict, evolve, frozen
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence.runs import is_flying
 from flightdeck.engine.judge.advisories import Advisory
+from flightdeck.engine.judge.checks import Check
 from flightdeck.engine.judge.criteria import Finding
 from flightdeck.engine.judge.metric import Measurement
 from flightdeck.engine.judge.record import FaultRecord, Precondition, StepRecord
+from flightdeck.engine.judge.story import Moment
 from flightdeck.engine.judge.verdict import CANCELLED, CANCELLED_EXIT_CODE, EXIT_CODES
 from flightdeck.engine.records import read_record
 from flightdeck.engine.spec.model import in_procedure
@@ -61,12 +63,20 @@ class Result:
     key: str = ""
     """The same for every run of one plan."""
     procedures: list[str] = Factory(list)
+    checks: list[Check] = Factory(list)
+    story: list[Moment] = Factory(list)
+    """What led to a verdict other than a pass."""
+    scenario_file: str = ""
     param_notes: list[str] = Factory(list)
     """Which parameters were translated, replaced or left out."""
 
     @property
     def passed(self) -> bool:
         return self.verdict == "pass"
+
+    @property
+    def has_criteria(self) -> bool:
+        return any(each.applies and not in_procedure(each.id) for each in self.criteria)
 
     @property
     def exit_code(self) -> int:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from attrs import frozen
+from attrs import evolve, field, frozen
 
 from flightdeck.engine.autopilots.classes import autopilot_of
 from flightdeck.engine.errors import InputError
@@ -39,6 +39,11 @@ class Firmware:
     family: str
     binary: Path | None = None
     checkout: Path | None = None
+    pin: str | None = field(default=None, eq=False, repr=False)
+    """The hash of the binary that a flight launches, whatever is built there afterwards."""
+
+    def pinned(self) -> Firmware:
+        return evolve(self, pin=self.hash_now())
 
     @property
     def autopilot(self) -> str:
@@ -51,11 +56,16 @@ class Firmware:
     @property
     def hash(self) -> str | None:
         """Of its binary, if that can be read."""
+        return self.pin or self.hash_now()
+
+    def hash_now(self) -> str | None:
         if not self.binary:
             return None
         try:
             status = self.binary.stat()
-            return _hash_while_unchanged(self.binary, status.st_mtime_ns, status.st_size)
+            return _hash_while_unchanged(
+                self.binary, status.st_ino, status.st_ctime_ns, status.st_size
+            )
         except OSError:
             return None
 

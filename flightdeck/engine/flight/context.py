@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from flightdeck.engine.flight.pilot import Pilot
 
 
+TAKE_OVER_SECONDS = 2.0
+
+
 def bad_argument(reason: str) -> Stop:
     return Stop(Cause.STEP, "bad_argument", reason)
 
@@ -84,6 +87,25 @@ class Context:
 
     def until(self, condition: Callable[[], bool]) -> Task[None]:
         while not condition():
+            yield
+
+    def steering_until(self, condition: Callable[[], bool]) -> Task[None]:
+        """For a step that flies the aircraft, and so cannot finish once the autopilot takes over."""
+        vehicle, link = self.vehicle, self.link
+        left_at = None
+        # PX4 flies to a point in its hold mode.
+        steered = (vehicle.modes.guided, "LOITER" if vehicle.autopilot == "px4" else "")
+        while not condition():
+            left_at = None if vehicle.armed and vehicle.mode in steered else left_at or link.now
+            # Some failsafes hand the aircraft back when their fault ends.
+            faults = (each for each in self.pilot.record.faults if each.must_clear)
+            may_resume = vehicle.armed and any(not each.concluded for each in faults)
+            lasting = left_at and link.now - left_at > TAKE_OVER_SECONDS
+            if lasting and not (may_resume or self.step.abandon_after):
+                state = (
+                    f"the mode is now {vehicle.mode}" if vehicle.armed else "the vehicle disarmed"
+                )
+                raise Stop(Cause.STEP, "step_interrupted", f"it cannot finish, as {state}")
             yield
 
 

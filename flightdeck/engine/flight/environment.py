@@ -53,6 +53,9 @@ def prepare(plan: Plan, folder: Path, world: World | None) -> None:
     if why := why_skipped(plan):
         raise Stop(Cause.UNMET, "requirements_unmet", why)
     (folder / "work").mkdir()
+    for name, text in plan.scenario.lua.items():
+        (script := folder / "work/scripts" / name).parent.mkdir(parents=True, exist_ok=True)
+        script.write_text(text, "utf-8")
     lacking = world.lacking(plan.firmware) if world else []
     if world and not lacking:
         world.prepare(folder / "work", folder / "inputs/gazebo", plan.home)

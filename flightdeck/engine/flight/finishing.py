@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -21,9 +22,15 @@ from flightdeck.engine.flight.stored import reproduce_command
 from flightdeck.engine.judge.advisories import advise
 from flightdeck.engine.judge.judgement import judge_flight
 from flightdeck.engine.judge.record import Ending, FlightRecord, first_start
-from flightdeck.engine.judge.verdict import Verdict, decide
+from flightdeck.engine.judge.verdict import Verdict
 from flightdeck.engine.logs.run import RunLogs, read_run_logs
-from flightdeck.engine.params.account import Entry, changed_text, summary, write_account
+from flightdeck.engine.params.account import (
+    Entry,
+    changed_text,
+    set_by_user,
+    summary,
+    write_account,
+)
 from flightdeck.engine.records import write_record
 from flightdeck.engine.reports.document import Document, html, markdown
 from flightdeck.engine.reports.run_report import run_report
@@ -46,6 +53,8 @@ class Flown:
     log_name: str
     logs: bool
     """False for an attached simulator whose logs we cannot reach."""
+    logs_when_armed: bool
+    """As autopilots do by default, and not from boot."""
     firmware: Mapping[str, fingerprint.Fact]
     params: Mapping[str, float]
     account: Sequence[Entry]
@@ -74,6 +83,7 @@ def finish(plan: Plan, folder: Path, record: FlightRecord, flown: Flown) -> Resu
         path=str(folder),
         scenario=plan.scenario.id,
         scenario_hash=plan.scenario.hash,
+        scenario_file=str(plan.scenario.path),
         intent=plan.scenario.intent,
         firmware=plan.settings.connect or plan.firmware.name,
         firmware_version=record.version,
@@ -82,7 +92,7 @@ def finish(plan: Plan, folder: Path, record: FlightRecord, flown: Flown) -> Resu
         model=plan.model.name,
         tier=plan.tier,
         seed=plan.seed,
-        **decide(record, judgement.criteria, manifest.lacking(artefacts))._asdict(),
+        **judgement.conclusion(manifest.lacking(artefacts), set_by_user(flown.account)),
         digest=digest,
         deterministic=bool(digest) and not flown.unrepeatable,
         nondeterministic_reason=flown.unrepeatable or (None if digest else "nothing flew"),
@@ -93,9 +103,7 @@ def finish(plan: Plan, folder: Path, record: FlightRecord, flown: Flown) -> Resu
         wall_seconds=round(time.monotonic() - flown.began, 3),
         preconditions=record.preconditions,
         steps=record.steps,
-        criteria=judgement.criteria,
         faults=record.faults,
-        metrics=judgement.metrics,
         advisories=advisories,
         setup=setup,
         key=key_of(plan, setup),
@@ -113,7 +121,7 @@ def _write_evidence(
     folder: Path, record: FlightRecord, flown: Flown, logs: RunLogs, prints: Mapping[str, object]
 ) -> list[manifest.Artefact]:
     """Returns all that the flight should have left, each with what is wrong with it."""
-    problems = _problems(record, logs, flown.log_name)
+    problems = _problems(record, logs, flown)
     try:
         write_record(folder / "flight.json", record)
         write_json(folder / fingerprint.FILE_NAME, prints)
@@ -121,7 +129,8 @@ def _write_evidence(
     except OSError as error:
         stop = unwritable(error)
         record.ending = Ending(stop.cause, stop.code, stop.reason)
-    found = manifest.surveyed(folder, manifest.expected(flown.log_name, flown.logs), problems)
+    owed = flown.logs and (not flown.logs_when_armed or bool(logs.telemetry.spans_of("armed")))
+    found = manifest.surveyed(folder, manifest.expected(flown.log_name, owed), problems)
     if "process" in record.stages:
         return found
     absent = "is absent, as nothing flew"
@@ -142,16 +151,19 @@ def _write_reports(folder: Path, report: Callable[[], Document]) -> dict[str, st
     return {}
 
 
-def _problems(record: FlightRecord, logs: RunLogs, log_name: str) -> dict[str, str]:
-    problems = {}
+def _problems(record: FlightRecord, logs: RunLogs, flown: Flown) -> dict[str, str]:
+    problems, log_name = {}, flown.log_name
     if logs.telemetry.lost_bytes or logs.telemetry.span.end < record.end - 0.01:
         problems["telemetry.tlog"] = (
             f"is truncated at {logs.telemetry.span.end:.1f} s of {record.end:.1f} s"
         )
-    began = record.end if (first := first_start(record.steps)) is None else first
+    began, ended = record.end if (first := first_start(record.steps)) is None else first, record.end
+    if flown.logs_when_armed:
+        armed = logs.telemetry.spans_of("armed")
+        began, ended = armed[-1] if armed else (math.inf, 0.0)  # each arming starts a new log
     if logs.own is None:
         problems[log_name] = "is missing or unreadable"
-    elif logs.own.span.end < record.end - LOG_SLACK or logs.own.span.start > began + LOG_SLACK:
+    elif logs.own.span.end < ended - LOG_SLACK or logs.own.span.start > began + LOG_SLACK:
         start, end = logs.own.span
         problems[log_name] = (
             f"is truncated: it covers {start:.1f} to {end:.1f} s of {record.end:.1f} s"
@@ -177,3 +189,21 @@ def _seal(folder: Path, result: Result, artefacts: list[manifest.Artefact]) -> R
         with suppress(OSError):
             write_record(folder / FILE_NAME, evolve(result, steps=[], criteria=[], metrics={}))
     return result
+
+
+def without_result(plan: Plan, folder: str, code: str, reason: str) -> Result:
+    """Stands for a flight that could not be judged, for a reason that is not the aircraft's."""
+    return Result(
+        run_id=folder.rpartition("/")[2],
+        path=folder,
+        scenario=plan.scenario.id,
+        scenario_file=str(plan.scenario.path),
+        firmware=plan.firmware.name,
+        model=plan.model.name,
+        tier=plan.tier,
+        seed=plan.seed,
+        verdict="error",
+        category="infrastructure",
+        code=code,
+        reason=reason,
+    )

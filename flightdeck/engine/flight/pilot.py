@@ -19,6 +19,14 @@ from flightdeck.engine.spec.expression import Input
 from flightdeck.engine.spec.library import Library
 from flightdeck.engine.spec.model import Procedure, Script, Step
 
+_PROGRESS = {
+    "goto": ("north", "east", "groundspeed"),
+    "velocity": ("north_speed", "east_speed", "climb"),
+    "yaw": ("yaw",),
+    "mission": ("waypoint", "groundspeed"),
+}
+"""The signals that show how far a step has come."""
+
 
 class Pilot:
     def __init__(
@@ -35,6 +43,8 @@ class Pilot:
         """False while a refusal is expected, so that the first answer stands."""
         self.background: list[Task[None]] = []
         self.fault_params: dict[str, dict[str, float]] = {}
+        self.winds: dict[str, complex] = {}
+        """Those that faults blow in Gazebo, by step. The latest holds."""
         self.closing = False
         """Tells background tasks that the steps are over."""
         self.aborting = False
@@ -160,6 +170,8 @@ class Pilot:
         else:
             seconds = definition.kind.timeout + definition.allowance(context)
         patience = context.evaluate(step.abandon_after) if step.abandon_after else math.inf
+        if step.abandon_after and not step.timeout:
+            seconds = math.inf
         with (
             self.deadline(seconds, lambda: self._timed_out(record, seconds)),
             self.deadline(patience, lambda: Abandon(record.id, f"after {patience:g} s")),
@@ -180,11 +192,13 @@ class Pilot:
     def _timed_out(self, record: StepRecord, seconds: float) -> Stop:
         inner, vehicle = self._flying[-1], self.vehicle
         named = {name for each in inner.step.expressions() for name in each.signals}
-        named -= {"mode", "armed"}
+        named = named.union(_PROGRESS.get(inner.step.kind, ())) - {"mode", "armed"}
         state = [vehicle.mode, "armed" if vehicle.armed else "disarmed"]
         state += [f"{name} {vehicle.value(name):.4g}" for name in sorted({"alt", *named})]
         doing = "" if inner.record is record else f" in {inner.record.id}"
-        reason = f"{record.id} timed out after {seconds:g} s{doing} ({inner.record.summary}): {', '.join(state)}"
+        until = inner.step.arguments.get("until")
+        what = f"{until} never became true" if until else f"{inner.record.summary} did not finish"
+        reason = f"{record.id} timed out after {seconds:g} s{doing}: {what} (at the end: {', '.join(state)})"
         return Stop(Cause.STEP, "step_timeout", reason)
 
     def _denied(self, definition: StepDefinition, context: Context) -> Task[None]:

@@ -20,6 +20,7 @@ from flightdeck.engine.flight.startup import SEED_TICKS
 from flightdeck.engine.flight.vocabulary import VOCABULARY
 from flightdeck.engine.folders import bundled
 from flightdeck.engine.geo import Home
+from flightdeck.engine.link.dialect import COMMANDS
 from flightdeck.engine.params.account import Entry, Origin
 from flightdeck.engine.params.aircraft import described, firmware_of, likeness
 from flightdeck.engine.params.boot import FileFilter, layer, stacked
@@ -30,10 +31,12 @@ from flightdeck.engine.spec.attachments import RESERVED
 from flightdeck.engine.spec.evaluate import Scope, number
 from flightdeck.engine.spec.expression import PARAMETER_NAME, Input
 from flightdeck.engine.spec.library import Library, read_library
+from flightdeck.engine.spec.missions import Item
 from flightdeck.engine.spec.model import Override, Scenario
 from flightdeck.engine.spec.nodes import parse_number
 from flightdeck.engine.spec.paramfile import ParamFile
 from flightdeck.engine.spec.scripts import with_inputs
+from flightdeck.engine.spec.values import check_values
 
 if TYPE_CHECKING:
     from flightdeck.engine.simulators.gazebo.world import World
@@ -110,12 +113,23 @@ class Plan:
         places = {each.name: each.where for each in self._declared()}
         layers = [
             layer(model.params, Origin.MODEL, f"the model {model.name}"),
+            layer(self._for_missions(), Origin.MODEL, "the mission's landing sequence"),
             *map(fitting.layer, below),
+            layer(
+                {"SCR_ENABLE": 1} if scenario.lua else {}, Origin.HARNESS, "the scenario's `lua`"
+            ),
             layer(self._declared_values(), Origin.NAMED, "the scenario", places),
             *map(fitting.layer, above),
             layer(self.params, Origin.NAMED, "--param"),
         ]
         return stacked(layers, self.renames)
+
+    def _for_missions(self) -> dict[str, float]:
+        """By default ArduPlane will not arm with a landing sequence. This leaves RTL as it is."""
+        items = (each for mission in self.scenario.missions for each in mission.items)
+        lands = any(isinstance(e, Item) and e.command == COMMANDS["DO_LAND_START"] for e in items)
+        needed = lands and self.firmware.family == "plane"
+        return {"RTL_AUTOLAND": 3} if needed and not self.model.params.get("RTL_AUTOLAND") else {}
 
     @property
     def address(self) -> str:
@@ -153,6 +167,12 @@ def make_plan(
     library.reachable(scenario, VOCABULARY)
     if settings.profile:
         read_profile(settings.profile)
+    if settings.connect and scenario.lua:
+        raise InputError(
+            "--connect cannot load `lua` scripts",
+            "Put them in that simulator's scripts folder.",
+            scenario.path,
+        )
     if settings.connect and model.airframe:
         raise InputError(f"--connect cannot prove that it flies {model.name}", "Leave out --model.")
     plan = Plan(scenario, library, firmware, read, settings, param_files=tuple(param_files))
@@ -183,6 +203,7 @@ def varied(
             **{name: _number(name, value) for name, value in (params or {}).items()},
         },
     )
+    check_values(plan.scenario, VOCABULARY)
     for name, value in plan.overrides.items():
         if not (PARAMETER_NAME.fullmatch(name) and math.isfinite(value)):
             raise InputError(
@@ -253,13 +274,22 @@ def _choose(
     # The aircraft chooses among the models of one firmware, and never the version.
     models = [model for firmware, model in alike if firmware == alike[0][0]]
     generic = [each for each in models if not each.physics.endswith(".json")] or models
-    return alike[0][0], max(generic, key=lambda model: likeness(aircraft, model.defaults()))
+    return alike[0][0], max(generic, key=lambda model: _likeness(aircraft, model))
+
+
+def _likeness(aircraft: Mapping[str, float], model: Model) -> tuple[bool, ...]:
+    try:
+        return likeness(aircraft, model.defaults())
+    except InputError:  # a checkout's broken model concerns only those who name it
+        return ()
 
 
 def why_skipped(plan: Plan) -> str | None:
     scenario = plan.scenario
     if why := scenario.requires.unmet(plan.firmware.autopilot, [plan.model.vehicle]):
         return f"the scenario {why}"
+    if scenario.lua and plan.firmware.family in ("px4", "trainer"):
+        return "the scenario has Lua scripts, which only ArduPilot runs"
     if scenario.model not in ("", plan.model.name) and not plan.settings.model:
         return f"the scenario needs the model {scenario.model}, which this firmware does not offer"
     files, named = plan.all_param_files, bool(plan.settings.model or plan.model.airframe)

@@ -16,10 +16,11 @@ from flightdeck.engine.flight.stored import read_stored
 from flightdeck.engine.flight.vocabulary import VOCABULARY
 from flightdeck.engine.judge.judgement import judge_flight
 from flightdeck.engine.judge.record import FlightRecord
-from flightdeck.engine.judge.verdict import decide
 from flightdeck.engine.logs.run import read_run_logs
+from flightdeck.engine.params.account import read_account, set_by_user
 from flightdeck.engine.spec.model import Scenario, Step, hash_of
 from flightdeck.engine.spec.scripts import read_scenario, with_inputs
+from flightdeck.engine.spec.values import check_values
 
 
 def judge_again(folder: Path, scenario_path: Path | None = None) -> Result:
@@ -32,6 +33,7 @@ def judge_again(folder: Path, scenario_path: Path | None = None) -> Result:
         other = with_inputs(
             other, {name: v for name, v in stored.inputs.items() if name in other.inputs}
         )
+        check_values(other, VOCABULARY)
         _require_same_flight(scenario, other, record)
         _rename_steps(
             record, {a.id: b.id for a, b in zip(scenario.steps, other.steps, strict=True)}
@@ -44,14 +46,12 @@ def judge_again(folder: Path, scenario_path: Path | None = None) -> Result:
     ]
     return evolve(
         result,
-        **decide(record, judgement.criteria, lacking)._asdict(),
+        **judgement.conclusion(lacking, set_by_user(read_account(folder) or ())),
         scenario=scenario.id,
         scenario_hash=scenario.hash,
         intent=scenario.intent,
         steps=record.steps,
         faults=record.faults,
-        criteria=judgement.criteria,
-        metrics=judgement.metrics,
     )
 
 
@@ -82,7 +82,7 @@ def _require_same_flight(flown: Scenario, other: Scenario, record: FlightRecord)
         raise InputError(
             f"has {len(other.steps)} steps, and the run flew {len(flown.steps)}", remedy, other.path
         )
-    for key in ("params", "preconditions", "launch_point"):
+    for key in ("params", "preconditions", "launch_point", "lua"):
         if hash_of(getattr(flown, key)) != hash_of(getattr(other, key)):
             raise InputError(
                 f"differs from the run in its {key.replace('_', ' ')}", remedy, other.path

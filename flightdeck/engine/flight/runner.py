@@ -6,33 +6,42 @@ import errno
 import os
 import shutil
 import time
+import traceback
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from typing import ClassVar
 
-from flightdeck.engine.errors import FATAL, Cause, Stop
+from attrs import evolve
+
+from flightdeck.engine.errors import FATAL, Cause, FlightdeckError, Stop
 from flightdeck.engine.events import Event, Launched, Listener, ignore
 from flightdeck.engine.evidence.fingerprint import Fact, identify
-from flightdeck.engine.evidence.result import Result
+from flightdeck.engine.evidence.result import FILE_NAME, Result
 from flightdeck.engine.evidence.runs import flying, new_run_dir
 from flightdeck.engine.firmware.builds import Firmware
 from flightdeck.engine.flight.controls import Controls
-from flightdeck.engine.flight.endings import broken, ending_of, unwritable
+from flightdeck.engine.flight.endings import INTERNAL_ERROR, broken, ending_of, unwritable
 from flightdeck.engine.flight.environment import prepare
-from flightdeck.engine.flight.finishing import Flown, finish
+from flightdeck.engine.flight.finishing import Flown, finish, without_result
 from flightdeck.engine.flight.pilot import Pilot
 from flightdeck.engine.flight.plan import Plan, world_of
 from flightdeck.engine.flight.recorder import Recorder
 from flightdeck.engine.flight.startup import VEHICLES, Startup
 from flightdeck.engine.flight.steps.define import STEPS
+from flightdeck.engine.flight.tripwire import Tripwire
 from flightdeck.engine.flight.watchdog import Watchdog
+from flightdeck.engine.judge.checks import CRASH, FAILSAFE
 from flightdeck.engine.judge.placing import place_criteria
 from flightdeck.engine.judge.record import FlightRecord, StepRecord
 from flightdeck.engine.judge.verdict import CANCELLED
 from flightdeck.engine.link.frames import Message
 from flightdeck.engine.link.link import Link, Task
+from flightdeck.engine.logs.run import read_telemetry
+from flightdeck.engine.logs.tlog import Tlog
 from flightdeck.engine.params.account import Origin
 from flightdeck.engine.params.boot import defaults_of, layer, stacked
+from flightdeck.engine.records import write_record
 from flightdeck.engine.reports.document import page_template
 from flightdeck.engine.simulators import simulator_for
 from flightdeck.engine.simulators.base import Launch
@@ -62,6 +71,9 @@ class Attendant:
 
 
 class Flight:
+    ended_by: ClassVar[tuple[str, ...]] = (CRASH, FAILSAFE)
+    """The standing checks that end it as soon as they fail."""
+
     def __init__(
         self,
         plan: Plan,
@@ -70,6 +82,7 @@ class Flight:
         attendants: Sequence[Attendant] = (),
         terminal: int | None = None,
     ) -> None:
+        plan = evolve(plan, firmware=plan.firmware.pinned())
         self.plan, self.listener, self.attendants = plan, listener, attendants
         self.controls = controls or Controls(plan.settings.speed)
         self.folder = new_run_dir(plan.settings.runs_dir, plan.scenario.id)
@@ -100,6 +113,9 @@ class Flight:
         self.vehicle = VEHICLES[plan.firmware.autopilot](self.link, home, plan.model.vehicle)
         self.pilot = Pilot(self.vehicle, plan.library, self.record, STEPS)
         self._startup = Startup(self.pilot, plan.scenario)
+        self._tripwire = Tripwire(
+            plan.scenario, self.record, self.vehicle, self.telemetry, self.ended_by
+        )
         self.unrepeatable = ""
         """Why what was done to the flight keeps it from repeating, if it does."""
         self.from_outside: list[Message] = []
@@ -110,7 +126,24 @@ class Flight:
     def fly(self) -> Result:
         with flying(self.folder):
             flown = self._fly_out()
-            return finish(self.plan, self.folder, self.record, flown)
+            try:
+                return finish(self.plan, self.folder, self.record, flown)
+            except Exception as error:  # noqa: BLE001 - one run must not cost a suite the others
+                return self._unjudged(error)
+
+    def _unjudged(self, error: Exception) -> Result:
+        stop = broken(error)
+        result = without_result(self.plan, str(self.folder), stop.code, stop.reason)
+        with suppress(OSError):
+            with (self.folder / "console.log").open("a", encoding="utf-8") as console:
+                traceback.print_exc(file=console)
+            write_record(self.folder / FILE_NAME, result)
+        return result
+
+    def telemetry(self) -> Tlog:
+        """The recording so far."""
+        self.recorder.flush()
+        return read_telemetry(self.folder, self.record.home, self.record.vehicle)
 
     def _fly_out(self) -> Flown:
         began, started = time.monotonic(), time.time()
@@ -130,6 +163,7 @@ class Flight:
             unrepeatable=self._why_unrepeatable(),
             log_name=self.simulator.log_name,
             logs=self.simulator.logs,
+            logs_when_armed=self.vehicle.attached or self.vehicle.param("LOG_DISARMED") == 0,
             firmware=identified.result(),
             params=self.vehicle.params.at_boot,
             account=self.pilot.account.entries,
@@ -183,6 +217,8 @@ class Flight:
             for _ in link.feed(self._read()):
                 vehicle.listen()
                 interruption, self.interruption = self.interruption, None
+                if not self.pilot.aborting:
+                    interruption = interruption or self._tripwire.look()
                 try:
                     self.pilot.advance(main, interruption)
                 except StopIteration:
@@ -283,4 +319,10 @@ class Flight:
 
 
 def fly(plan: Plan, listener: Listener = ignore, controls: Controls | None = None) -> Result:
-    return Flight(plan, listener, controls).fly()
+    try:
+        flight = Flight(plan, listener, controls)
+    except (FlightdeckError, OSError):  # such as a runs folder that no flight can write
+        raise
+    except Exception as error:  # noqa: BLE001 - one run must not cost a suite the others
+        return without_result(plan, "", INTERNAL_ERROR, f"flightdeck broke: {error!r}")
+    return flight.fly()

@@ -7,6 +7,7 @@ from flightdeck.engine.autopilots.modes import MODES
 from flightdeck.engine.autopilots.vehicle import CAPABILITIES
 from flightdeck.engine.flight.startup import PRECONDITIONS, VEHICLES
 from flightdeck.engine.flight.steps.define import STEPS
+from flightdeck.engine.judge.checks import CHECKS
 from flightdeck.engine.judge.metric import FLIGHT
 from flightdeck.engine.judge.metrics import names_over
 from flightdeck.engine.link.dialect import COMMANDS, MESSAGE_IDS, number_fields
@@ -19,6 +20,7 @@ VOCABULARY = Vocabulary(
     modes={key: table.names for key, table in MODES.items()},
     capabilities=list(CAPABILITIES),
     preconditions=list(PRECONDITIONS),
+    checks=list(CHECKS),
     commands=COMMANDS,
     messages=MESSAGE_IDS.keys(),
     fields_of=number_fields,

@@ -63,6 +63,8 @@ class Window(NamedTuple):
     end: float
     closed: bool
     """False if the flight stopped before the window's proper end."""
+    least: float = 0.0
+    """The length below which it shows nothing."""
 
 
 class _Sampled(Scope):
@@ -128,6 +130,8 @@ def judge_temporal(
     window: Window,
 ) -> Finding:
     condition = criterion.condition
+    if not window.end >= window.start:
+        return evolve(blank, detail="its window ends before it begins")
     times = sample_times(condition, recording, window)
     scope = _Sampled(inputs, recording, times)
     found = truth(condition, scope)
@@ -140,6 +144,8 @@ def judge_temporal(
         outcome, decider, best = _always(
             wanted, np.diff(times, append=times[-1] + 0.1), tolerate, window.closed
         )
+        if outcome == PASSED and (why := _why_empty(condition, recording, window, tolerate)):
+            return evolve(blank, start=window.start, end=window.end, detail=why)
     units = {signal_named(name).unit for name in condition.signals} - {""}
     blank = evolve(
         blank, start=window.start, end=window.end, unit=units.pop() if len(units) == 1 else ""
@@ -161,13 +167,27 @@ def judge_temporal(
     )
 
 
+def _why_empty(condition: Expression, recording: Recording, window: Window, tolerate: float) -> str:
+    """Why a condition that held throughout this window shows nothing, if that is so."""
+    length = window.end - window.start
+    counts = [
+        len(recording.series(n).between(window.start, window.end + SLACK))
+        for n in condition.signals
+    ]
+    if length < max(window.least, SLACK) or max(counts, default=2) < 2:
+        return f"its window of {length:.1f} s is too short to show anything. Give it a longer `for`"
+    if tolerate >= length - SLACK:
+        return f"it tolerates {tolerate:g} s of a window of {length:.1f} s, so it cannot fail"
+    return ""
+
+
 def _eventually(found: Truth, closed: bool) -> tuple[str, int, float]:
     """The outcome, the sample that decided it, and the margin."""
     last = len(found.holds) - 1
     if (true := found.holds == 1).any():
         return PASSED, int(true.argmax()), float(found.margin[true].max())
-    if np.isnan(found.holds[last]):
-        return NOT_JUDGED, last, math.nan
+    if (unknown := np.isnan(found.holds)).any():  # it may have been true just then
+        return NOT_JUDGED, int(unknown.argmax()), math.nan
     best = float(np.nanmax(found.margin))
     closest = int(np.nanargmax(found.margin)) if math.isfinite(best) else last
     return FAILED if closed else NOT_JUDGED, closest, best

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from attrs import frozen
 
+from flightdeck.engine.judge.checks import Check, run_checks
 from flightdeck.engine.judge.criteria import Finding
 from flightdeck.engine.judge.metric import Measurement
 from flightdeck.engine.judge.metrics import measure
 from flightdeck.engine.judge.placing import judge_placed, place_criteria
 from flightdeck.engine.judge.record import FlightRecord
+from flightdeck.engine.judge.story import tell
+from flightdeck.engine.judge.verdict import decide
 from flightdeck.engine.logs.recording import Span
 from flightdeck.engine.logs.run import RunLogs
 from flightdeck.engine.spec.model import Procedure, Scenario
@@ -20,6 +24,21 @@ from flightdeck.engine.spec.model import Procedure, Scenario
 class Judgement:
     criteria: list[Finding]
     metrics: dict[str, Measurement]
+    checks: list[Check]
+    record: FlightRecord
+    logs: RunLogs
+
+    def conclusion(self, lacking: Sequence[str], params: Sequence[str]) -> dict[str, Any]:
+        """The fields of a result that judging decides. `params` are those that the user set."""
+        verdict = decide(self.record, self.criteria, lacking, self.checks)
+        story = tell(verdict, self.record, self.logs, self.criteria, self.checks, params)
+        return {
+            **verdict._replace(reason=story.reason)._asdict(),
+            "story": story.moments,
+            "checks": self.checks,
+            "criteria": self.criteria,
+            "metrics": self.metrics,
+        }
 
 
 def judge_flight(
@@ -34,6 +53,5 @@ def judge_flight(
         for name in each.criterion.condition.metrics
     ]
     metrics = measure(logs.telemetry, logs.own, record, asked)
-    return Judgement(
-        [judge_placed(each, record, logs.telemetry, metrics) for each in placed], metrics
-    )
+    criteria = [judge_placed(each, record, logs.telemetry, metrics) for each in placed]
+    return Judgement(criteria, metrics, run_checks(scenario, record, logs), record, logs)

@@ -6,13 +6,25 @@ from collections.abc import Iterator, Mapping
 
 from attrs import evolve, frozen
 
-from flightdeck.engine.judge.criteria import SLACK, Finding, Window, judge_metric, judge_temporal
+from flightdeck.engine.judge.criteria import (
+    NOT_JUDGED,
+    PASSED,
+    SLACK,
+    Finding,
+    Window,
+    judge_metric,
+    judge_temporal,
+)
 from flightdeck.engine.judge.metric import Measurement
 from flightdeck.engine.judge.record import FlightRecord, StepRecord, first_start
+from flightdeck.engine.judge.unasked import was_commanded
 from flightdeck.engine.logs.recording import Recording
 from flightdeck.engine.spec.evaluate import Scope, number
 from flightdeck.engine.spec.expression import Input
 from flightdeck.engine.spec.model import Criterion, Procedure, Scenario, Script, Step
+
+INSTANT = 0.5
+"""Seconds. A step that is over sooner, and names no time, only gave an order."""
 
 
 @frozen
@@ -28,6 +40,9 @@ class Placed:
     """The end of what it stands under. None while that is open, or if it was cut short."""
     why_not: str = ""
     applies: bool = True
+    least: float = 0.0
+    reacts: bool = False
+    """Whether it is about the response to a fault."""
 
     @property
     def own_end(self) -> float | None:
@@ -80,7 +95,9 @@ def _under_steps(
                 yield _under_fault(blank, step, record)
             else:
                 ended = flown.status in ("done", "failed", "refused", "abandoned")
-                yield evolve(blank, start=flown.start, natural_end=flown.end if ended else None)
+                timed = criterion.window or "for" in step.arguments
+                end, least = flown.end if ended else None, 0.0 if timed else INSTANT
+                yield evolve(blank, start=flown.start, natural_end=end, least=least)
 
 
 def _under_fault(blank: Placed, step: Step, record: FlightRecord) -> Placed:
@@ -90,7 +107,7 @@ def _under_fault(blank: Placed, step: Step, record: FlightRecord) -> Placed:
         return evolve(blank, why_not="its fault was not proven")
     if not any(blank.criterion is each for each in step.recovery):
         end = fault.removed_at if fault.cleared else flight_end
-        return evolve(blank, start=fault.activated_at, natural_end=end)
+        return evolve(blank, start=fault.activated_at, natural_end=end, reacts=True)
     if not fault.cleared:
         return evolve(blank, why_not="its fault was not proven to clear")
     return evolve(blank, start=fault.cleared_at, natural_end=flight_end)
@@ -115,14 +132,34 @@ def judge_placed(
         end = placed.own_end if criterion.window else placed.natural_end
         closed = end is not None and end <= record.end + SLACK
         window = Window(
-            placed.start, min(end, record.end) if end is not None else record.end, closed
+            placed.start,
+            min(end, record.end) if end is not None else record.end,
+            closed,
+            placed.least,
         )
-        return judge_temporal(blank, criterion, placed.inputs, telemetry, window)
+        found = judge_temporal(blank, criterion, placed.inputs, telemetry, window)
+        if (
+            placed.reacts
+            and criterion.shape == "eventually"
+            and _is_our_doing(found, record, telemetry)
+        ):
+            detail = (
+                f"the scenario itself changed the mode at {found.at:.1f} s, which is no reaction"
+            )
+            return evolve(found, outcome=NOT_JUDGED, margin=None, detail=detail)
+        return found
     if not record.finished and not all("." in key and key in metrics for key in keys.values()):
         return evolve(blank, detail="the flight did not finish")
     absent = Measurement(None, "", "", reason=f"this step or a {record.vehicle} does not have it")
     measured = {name: metrics.get(key, absent) for name, key in keys.items()}
     return judge_metric(blank, criterion, placed.inputs, telemetry, measured)
+
+
+def _is_our_doing(found: Finding, record: FlightRecord, telemetry: Recording) -> bool:
+    """Whether it came true by a change of mode that was commanded."""
+    changes = (at for at, _ in telemetry.modes if at == found.at and at != found.start)
+    by_mode = found.outcome == PASSED and "mode" in found.signals
+    return by_mode and any(was_commanded(telemetry, record, at) for at in changes)
 
 
 def _metric_key(name: str, placed: Placed, metrics: Mapping[str, Measurement]) -> str:

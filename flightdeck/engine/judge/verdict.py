@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from flightdeck.engine.errors import Cause
+from flightdeck.engine.judge.checks import ALLOWED, CHECKS, Check
 from flightdeck.engine.judge.criteria import FAILED, NOT_JUDGED, Finding
 from flightdeck.engine.judge.record import FlightRecord
 from flightdeck.engine.spec.model import in_procedure
@@ -34,10 +35,19 @@ class Verdict(NamedTuple):
     reason: str
 
 
-def decide(record: FlightRecord, findings: Sequence[Finding], lacking: Sequence[str]) -> Verdict:
+def decide(
+    record: FlightRecord,
+    findings: Sequence[Finding],
+    lacking: Sequence[str],
+    checks: Sequence[Check] = (),
+) -> Verdict:
     """`lacking` describes each required artefact that is missing or truncated."""
-    objection = next(_objections(record, findings, lacking), None)
-    return objection or Verdict("pass", None, None, _what_held(record, findings))
+    objection = next(_objections(record, findings, lacking, checks), None)
+    return objection or Verdict("pass", None, None, _what_held(record, findings) + _allowed(checks))
+
+
+def _allowed(checks: Sequence[Check]) -> str:
+    return "".join(f"; as it allows, {each.detail}" for each in checks if each.outcome == ALLOWED)
 
 
 def _what_held(record: FlightRecord, findings: Sequence[Finding]) -> str:
@@ -51,7 +61,10 @@ def _what_held(record: FlightRecord, findings: Sequence[Finding]) -> str:
 
 
 def _objections(
-    record: FlightRecord, findings: Sequence[Finding], lacking: Sequence[str]
+    record: FlightRecord,
+    findings: Sequence[Finding],
+    lacking: Sequence[str],
+    checks: Sequence[Check],
 ) -> Iterator[Verdict]:
     ending = record.ending
 
@@ -61,22 +74,38 @@ def _objections(
 
     yield from ended(Cause.UNMET, "skipped", "environment")
     yield from ended(Cause.SETUP, "error", "environment")
+    if failed := [each for each in checks if each.outcome == FAILED]:
+        details = (each.detail for each in sorted(failed, key=lambda each: each.at or 0))
+        yield Verdict("fail", "acceptance", CHECKS[failed[0].id].code, "; then ".join(details))
     yield from ended(Cause.NOT_READY, "invalid", "vehicle_readiness")
     for each in findings:
         if each.outcome == FAILED:
             reason = f"{each.id} ({each.text}) {each.describe()}"
             yield Verdict("fail", "acceptance", "criterion_failed", reason)
+    yield from _unproven(record)
+    yield from ended(Cause.CRASH, "fail", "procedure")
+    yield from ended(Cause.BROKEN, "error", "infrastructure")
+    yield from ended(Cause.STEP, "fail", "procedure")
+    yield from _without_evidence(record, findings, lacking)
+
+
+def _unproven(record: FlightRecord) -> Iterator[Verdict]:
     # A fault that the flight's end cut short was not disproven: what ended the flight decides.
-    for fault in (each for each in record.faults if each.concluded or not ending):
+    for fault in (each for each in record.faults if each.concluded or not record.ending):
         if not fault.activated:
             reason = f"{fault.kind} was not proven to take effect: {fault.activation_evidence}"
             yield Verdict("invalid", "environment", "fault_not_activated", reason)
         elif fault.must_clear and not fault.cleared:
             reason = f"{fault.kind} was not proven to clear: {fault.clearing_evidence}"
             yield Verdict("invalid", "environment", "fault_not_cleared", reason)
-    yield from ended(Cause.CRASH, "fail", "procedure")
-    yield from ended(Cause.BROKEN, "error", "infrastructure")
-    yield from ended(Cause.STEP, "fail", "procedure")
+
+
+def _without_evidence(
+    record: FlightRecord, findings: Sequence[Finding], lacking: Sequence[str]
+) -> Iterator[Verdict]:
+    if record.steps and all(each.status == "skipped" for each in record.steps):
+        reason = "every step was skipped by its `when`, so nothing was tested"
+        yield Verdict("invalid", "evidence", "nothing_flown", reason)
     if lacking:
         yield Verdict("error", "evidence", "artefact_missing", "; ".join(lacking))
     for each in findings:

@@ -16,7 +16,6 @@ from flightdeck.engine.judge.placing import judge_placed, place_criteria
 from flightdeck.engine.link.dialect import MESSAGE_IDS, mav
 from flightdeck.engine.link.forwarding import Ports
 from flightdeck.engine.link.frames import Message
-from flightdeck.engine.logs.run import read_telemetry
 
 SHOWN = (
     "alt", "roll", "pitch", "yaw", "north", "east", "climb", "groundspeed", "airspeed", "airborne", "ready",
@@ -90,9 +89,8 @@ class Referee(Attendant):
             return
         if flight.record.steps[0].status == "not_reached":
             return
-        flight.recorder.flush()
         record = evolve(flight.record, end=flight.link.now)
-        telemetry = read_telemetry(flight.folder, record.home, record.vehicle)
+        telemetry = flight.telemetry()
         placed = place_criteria(
             flight.plan.scenario, flight.plan.library.procedures, record, flight.vehicle.armed_at
         )

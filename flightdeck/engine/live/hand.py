@@ -7,7 +7,7 @@ from collections import Counter, deque
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from attrs import evolve
 
@@ -49,6 +49,8 @@ def _floor(seconds: float) -> float:
 
 
 class HandFlight(Flight):
+    ended_by: ClassVar[tuple[str, ...]] = ()
+
     def __init__(self, *arguments: Any, **named: Any) -> None:
         super().__init__(*arguments, **named)
         self.record.steps.clear()
@@ -167,6 +169,7 @@ class HandFlight(Flight):
         requires = {"autopilot": self.record.autopilot, "vehicle": self.record.vehicle}
         keys = {
             "requires": requires,
+            "allow": list(self.plan.scenario.allow),
             "model": "" if self.plan.tier == "trainer" else self.plan.model.name,
         }
         left_out = ", ".join(sorted(self._outsiders.unwritten))

@@ -13,6 +13,7 @@ from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.flight.context import LiveScope
 from flightdeck.engine.flight.plan import Plan
 from flightdeck.engine.flight.vocabulary import VOCABULARY
+from flightdeck.engine.judge.checks import CRASH
 from flightdeck.engine.link.link import Task
 from flightdeck.engine.live.hand import HandFlight
 from flightdeck.engine.signals import SIGNALS
@@ -31,6 +32,8 @@ class FlightEnded(FlightdeckError):  # noqa: N818 - an outcome, which `result` d
 
 
 class _ScriptedFlight(HandFlight):
+    ended_by = (CRASH,)  # a later step, which it has not been given yet, may await a failsafe
+
     def __init__(self, plan: Plan) -> None:
         super().__init__(plan)
         self.steps: queue.Queue[Step | None] = queue.Queue()

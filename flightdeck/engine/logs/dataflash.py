@@ -123,7 +123,7 @@ class Dataflash(Recording):
 
     @cached_property
     def identity(self) -> Identity:
-        texts = (self.banner, *(text for _, text in self.said))
+        texts = (self.banner, *(each.text for each in self.said))
         banner = next(filter(None, map(BANNER.match, texts)), None)
         by_params = firmware_of(self.params) or ("copter" if "FRAME" in self.params else "plane")
         vehicle = banner[1].lower() if banner else by_params

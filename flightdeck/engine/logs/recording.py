@@ -63,9 +63,14 @@ class Columns(NamedTuple):
     column: Callable[[str], NDArray[Any]]
 
 
+INFO = 6
+
+
 class Said(NamedTuple):
     at: float
     text: str
+    severity: int = INFO
+    """A MAV_SEVERITY, where the log has one. Lower is graver."""
 
 
 class Chunk(NamedTuple):
@@ -75,18 +80,19 @@ class Chunk(NamedTuple):
     key: object
     number: int
     raw: bytes
+    severity: int = INFO
 
 
 def rejoined(chunks: Iterable[Chunk]) -> list[Said]:
-    texts: list[tuple[float, bytearray]] = []
+    texts: list[tuple[float, bytearray, int]] = []
     latest: dict[object, tuple[int, bytearray]] = {}
-    for at, key, number, raw in chunks:
+    for at, key, number, raw, severity in chunks:
         before, text = latest.get(key, (number, bytearray()))
         if number <= before:
-            texts.append((at, text := bytearray()))
+            texts.append((at, text := bytearray(), int(severity)))
         text += raw.partition(b"\0")[0]
         latest[key] = number, text
-    return [Said(at, text.decode(errors="replace")) for at, text in texts]
+    return [Said(at, text.decode(errors="replace"), severity) for at, text, severity in texts]
 
 
 class Span(NamedTuple):

@@ -48,8 +48,24 @@ VEHICLE_TYPES = {
 }
 """By MAV_TYPE. Any other is a plane."""
 VTOL_TYPES = range(19, 26)
-
-
+DIGESTED = {
+    "ATTITUDE": "pitch pitchspeed roll rollspeed time_boot_ms yaw yawspeed",
+    "EKF_STATUS_REPORT": "flags",
+    "ESTIMATOR_STATUS": "flags",
+    "EXTENDED_SYS_STATE": "landed_state vtol_state",
+    "GLOBAL_POSITION_INT": "alt lat lon relative_alt vx vy vz",
+    "GPS_RAW_INT": "fix_type satellites_visible",
+    "HEARTBEAT": "base_mode custom_mode",
+    "HIL_STATE_QUATERNION": (
+        "alt attitude_quaternion[0] attitude_quaternion[1] attitude_quaternion[2] "
+        "attitude_quaternion[3] lat lon pitchspeed rollspeed vx vy vz yawspeed"
+    ),
+    "MISSION_CURRENT": "seq",
+    "SIM_STATE": "alt lat_int lon_int pitch roll vd ve vn xgyro yaw ygyro zgyro",
+    "SYS_STATUS": "battery_remaining onboard_control_sensors_health voltage_battery",
+    "VFR_HUD": "airspeed throttle",
+}
+"""The fields that a digest covers, in order. A change would spoil every stored digest."""
 _CLOCKED = ("ATTITUDE", "GLOBAL_POSITION_INT", "SYSTEM_TIME", "SCALED_PRESSURE", "RC_CHANNELS")
 
 
@@ -187,7 +203,7 @@ class Tlog(Recording):
         if not (beats := self.table("HEARTBEAT")):
             return Identity()
         kind = int(beats.column("type")[-1])
-        banner = next(filter(None, (BANNER.match(text) for _, text in self.said)), None)
+        banner = next(filter(None, (BANNER.match(each.text) for each in self.said)), None)
         vehicle = banner[1].lower() if banner else VEHICLE_TYPES.get(kind, "plane")
         if vehicle == "plane":
             vehicle = plane_class({"Q_ENABLE": kind in VTOL_TYPES, **self.params})
@@ -208,7 +224,7 @@ class Tlog(Recording):
                 table = self._table_from(name, [who])
                 assert table
                 keys = ((who, each) for each in table.column("id"))
-                columns = map(table.column, ("chunk_seq", "text"))
+                columns = map(table.column, ("chunk_seq", "text", "severity"))
                 chunks += map(Chunk, table.t.tolist(), keys, *columns)
         return sorted(rejoined(chunks), key=lambda each: each.at)
 
@@ -229,15 +245,10 @@ class Tlog(Recording):
         ]
 
     def digest(self) -> str | None:
-        """A hash of the time and raw value of every sample of every catalogued signal."""
-        wanted = {
-            (each.message, field)
-            for signal in SIGNALS.values()
-            for each in signal.sources
-            for field in each.fields
-        }
+        """A hash of the time and raw value of every sample of the fields that describe a flight."""
+        wanted = ((name, field) for name, fields in DIGESTED.items() for field in fields.split())
         digest, empty = hashlib.sha256(), True
-        for message, field in sorted(wanted):
+        for message, field in wanted:
             if table := self.table(message):
                 empty = False
                 digest.update(f"{message}.{field}".encode())

@@ -18,6 +18,7 @@ from flightdeck.engine.errors import InputError
 from flightdeck.engine.files import printable
 from flightdeck.engine.geo import Home
 from flightdeck.engine.logs.recording import (
+    INFO,
     Columns,
     Identity,
     Recording,
@@ -34,6 +35,7 @@ NAV_STATES = {
     8: "ALTITUDE_CRUISE", 10: "ACRO", 12: "LAND", 13: "TERMINATION", 14: "OFFBOARD", 15: "STABILIZED",
     17: "TAKEOFF", 18: "LAND", 19: "FOLLOWME", 20: "PRECLAND", 21: "ORBIT", 22: "TAKEOFF",
 }  # fmt: skip
+SEVERITIES = ("EMERGENCY", "ALERT", "CRITICAL", "ERROR", "WARNING", "NOTICE", "INFO", "DEBUG")
 SLACK = 5.0
 """Seconds. A topic's first sample may be older than the log; one much older is stale."""
 
@@ -180,12 +182,20 @@ class Ulog(Recording):
         """Its plain and its tagged messages, and the events whose texts the log holds."""
         log = self._log
         messages = chain(log.logged_messages, *log.logged_messages_tagged.values())
-        texts = [(each.timestamp, each.message) for each in messages]
-        if events := _events(log):
+        events = _events(log)
+        texts = [
+            (each.timestamp, each.message, each.log_level - ord("0"))
+            for each in messages
             # A tab ends a message that an event repeats.
-            texts = [(at, text) for at, text in texts if not text.endswith("\t")] + events
-        said = (Said(float(self._seconds(at)), printable(text).strip()) for at, text in texts)
-        return sorted(said, key=lambda each: each.at)
+            if not (
+                each.message.endswith("\t")
+                and any(abs(at - each.timestamp) < 2e4 for at, _, _ in events)
+            )
+        ]
+        return [
+            Said(float(self._seconds(at)), printable(text).strip(), level)
+            for at, text, level in sorted([*texts, *events], key=lambda each: each[0])
+        ]
 
     @cached_property
     def param_changes(self) -> list[tuple[float, str, float]]:
@@ -216,14 +226,18 @@ class Ulog(Recording):
         return len(self._log.dropouts)
 
 
-def _events(log: Any) -> list[tuple[int, str]]:
+def _events(log: Any) -> list[tuple[int, str, int]]:
     from pyulog.px4_events import PX4Events
 
     reader = PX4Events()
     reader.set_default_json_definitions_cb(lambda _: None)  # or it would download them
     with redirect_stdout(io.StringIO()):
         events = reader.get_logged_events(log)
-    return [(at, text) for at, _, text in events if not text.startswith("[Unknown event")]
+    return [
+        (int(at), text, SEVERITIES.index(level) if level in SEVERITIES else INFO)
+        for at, level, text in events
+        if not text.startswith("[Unknown event")
+    ]
 
 
 def _short(value: float | bytes) -> float:

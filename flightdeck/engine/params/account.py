@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 from pathlib import Path
 
@@ -143,6 +143,14 @@ def _dump_summary(name: str, entries: Sequence[Entry]) -> Iterator[str]:
     for why in (NOT_IN_FIRMWARE, UNKNOWN):
         if names := [each.name for each in entries if each.why == why]:
             yield f"{why}: {some(names, 6)}"
+
+
+def set_by_user(entries: Iterable[Entry]) -> list[str]:
+    """What was set at boot, as it was written. A dump stands for all of its parameters."""
+    flown = (
+        e for e in entries if e.is_users and e.origin != Origin.STEP and e.flown_value is not None
+    )
+    return list(dict.fromkeys(e.source if e.origin == Origin.DUMP else e.asked for e in flown))
 
 
 def changed_text(entries: Sequence[Entry]) -> str:

@@ -54,6 +54,10 @@ def described(values: Values) -> str:
     return kind if kind in ("rover", "sub") else ""
 
 
+SCRIPTED_FRAMES = (15, 16, 17)
+"""Their motors are laid out by a script, which a parameter file does not bring."""
+
+
 def likeness(aircraft: Values, model: Values) -> tuple[bool, ...]:
     """How alike their frames are. A greater tuple is more alike."""
 
@@ -62,7 +66,7 @@ def likeness(aircraft: Values, model: Values) -> tuple[bool, ...]:
 
     hovers = aircraft.get("Q_ENABLE", any(name.startswith("Q_") for name in aircraft))
     return (
-        not model.get("SCR_ENABLE"),  # its motors would need a script
+        not (model.get("SCR_ENABLE") or model.get("FRAME_CLASS") in SCRIPTED_FRAMES),
         bool(hovers) == bool(model.get("Q_ENABLE")),
         agree("FRAME_CLASS", 1),
         "FRAME_TYPE" not in aircraft or agree("FRAME_TYPE", X_FRAME),

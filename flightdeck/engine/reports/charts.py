@@ -29,6 +29,7 @@ class Limit:
 class Marks:
     modes: Sequence[tuple[float, str]] = ()
     faults: Sequence[tuple[Span, str]] = ()
+    moments: Sequence[tuple[float, str]] = ()
 
 
 class _Canvas:
@@ -115,6 +116,9 @@ def time_chart(
         )
     for style, (t, v) in zip(STYLES, drawn, strict=False):
         canvas.line(style, t, v)
+    for row, (at, name) in enumerate(marks.moments):
+        canvas.line("limit", [at, at], canvas.up)
+        canvas.label(canvas.x(at) - 3, TOP + 12 + row % 5 * 13, name, "end", "alarm")
     if moment is not None and np.isfinite(value := float(next(iter(lines.values())).at(moment))):
         canvas.dot(moment, value, f"{moment:.1f} s")
     return canvas.svg()

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import os
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 from xml.etree import ElementTree as ET
 
 from flightdeck.engine.evidence.result import Result
@@ -22,27 +25,50 @@ def junit_xml(results: Sequence[Result]) -> str:
         "time": f"{sum(each.wall_seconds for each in results):.3f}",
     }
     root = ET.Element("testsuites", totals)
-    ET.SubElement(root, "testsuite", totals).extend([_case(each) for each in results])
+    ET.SubElement(root, "testsuite", totals).extend(list(map(_case, results, _names(results))))
     ET.indent(root)
     return ET.tostring(root, "unicode", xml_declaration=True) + "\n"
 
 
-def _case(result: Result) -> ET.Element:
+def _names(results: Sequence[Result]) -> list[str]:
+    """Each is unique, as GitLab shows only one of several cases with one name."""
+    alike: dict[tuple[str, ...], list[Result]] = defaultdict(list)
+    for each in results:
+        alike[each.scenario, each.tier, each.model].append(each)
+    names, seen = [], Counter[tuple[str, ...]]()
+    for each in results:
+        files = {
+            Path(other.scenario_file).absolute()
+            for other in alike[each.scenario, each.tier, each.model]
+        }
+        name = each.scenario
+        if len(files) > 1:
+            shared = os.path.commonpath(list(files))
+            name = (
+                Path(each.scenario_file).absolute().relative_to(shared).with_suffix("").as_posix()
+            )
+        seen[key := (name, each.tier, each.model)] += 1
+        names.append(name if seen[key] == 1 else f"{name} ({seen[key]})")
+    return names
+
+
+def _case(result: Result, name: str) -> ET.Element:
     case = ET.Element(
         "testcase",
-        name=printable(result.scenario),
+        name=printable(name),
         classname=printable(f"flightdeck.{result.tier}.{result.model}"),
         time=f"{result.wall_seconds:.3f}",
     )
     properties = ET.SubElement(case, "properties")
-    for name in ("verdict", "run_id", "firmware", "tier", "seed", "digest", "deterministic"):
-        value = printable(str(getattr(result, name)))
-        ET.SubElement(properties, "property", name=name, value=value)
+    for key in ("verdict", "run_id", "firmware", "tier", "seed", "digest", "deterministic"):
+        value = printable(str(getattr(result, key)))
+        ET.SubElement(properties, "property", name=key, value=value)
     if tag := _TAGS.get(result.verdict):
         kind = f"{result.verdict}/{result.category}/{result.code}"
         problem = ET.SubElement(case, tag, message=printable(result.reason), type=kind)
-        problem.text = printable(result.reproduce)
+        lines = [result.reason, *map(str, result.story), result.reproduce]
+        problem.text = "\n".join(map(printable, lines))
     findings = (f"{each.id}: {each.describe()}" for each in result.criteria)
-    lines = filter(None, [result.note, *findings, result.path])
-    ET.SubElement(case, "system-out").text = "\n".join(map(printable, lines))
+    notes = filter(None, [result.note, *result.param_notes, *findings, result.path])
+    ET.SubElement(case, "system-out").text = "\n".join(map(printable, notes))
     return case

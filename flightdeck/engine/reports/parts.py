@@ -77,7 +77,9 @@ def messages_table(log: Recording) -> Table:
     shown = log.said[:MAX_MESSAGES]
     count = f"first {len(shown)} of {len(log.said)}" if len(log.said) > len(shown) else len(shown)
     return Table(
-        [(seconds(at), text) for at, text in shown], ("At", "Text"), f"Autopilot messages ({count})"
+        [(seconds(at), text) for at, text, _ in shown],
+        ("At", "Text"),
+        f"Autopilot messages ({count})",
     )
 
 

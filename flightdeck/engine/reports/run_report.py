@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
+
+from attrs import evolve
 
 from flightdeck.engine.evidence.fingerprint import read_fingerprint
 from flightdeck.engine.evidence.manifest import Artefact, discrepancies, read_manifest
 from flightdeck.engine.evidence.opened import result_span, result_targets
 from flightdeck.engine.evidence.recorded import logs_of
 from flightdeck.engine.evidence.result import Result, flown_on, own_metrics, read_result
+from flightdeck.engine.judge.checks import CHECKS
 from flightdeck.engine.judge.criteria import FAILED
 from flightdeck.engine.judge.record import FaultRecord
 from flightdeck.engine.logs.recording import Span
@@ -29,7 +33,7 @@ from flightdeck.engine.reports.document import (
     Text,
 )
 from flightdeck.engine.reports.parts import seconds
-from flightdeck.engine.signals import signal_named
+from flightdeck.engine.signals import SIGNALS, signal_named
 from flightdeck.engine.words import TRAINER_NOTE
 
 CLAIMS = {
@@ -65,6 +69,8 @@ def run_report(
 ) -> Document:
     outcome = f"{_VERBS[result.verdict]} on {flown_on(result)}"
     answer = f"{result.scenario} {outcome}: {result.reason.rstrip('.')}."
+    if result.passed and not result.has_criteria:
+        answer += " The scenario has no criteria, so little was tested."
     if changed:
         answer = f"Its evidence has changed ({changed[0]}), but as recorded {answer}"
     span = result_span(result)
@@ -89,7 +95,43 @@ def run_report(
         [Bullets(list(_limitations(result)))],
     )
     title = f"{result.scenario}: {result.verdict.upper()}"
-    return Document(title, "invalid" if changed else result.verdict, answer, sections)
+    return Document(
+        title,
+        "invalid" if changed else result.verdict,
+        answer,
+        sections,
+        list(_story(result, logs, marks)),
+    )
+
+
+def _story(result: Result, logs: RunLogs, marks: Marks) -> Iterator[Block]:
+    """The timeline, and one plot of the signal that it is about, with each moment's number."""
+    if not (story := result.story):
+        return
+    rows = [(number, seconds(each.at), each.text) for number, each in enumerate(story, 1)]
+    yield Table(rows, ("", "At", "What led to it"))
+    times = [each.at for each in story if each.kind != "params"]
+    span = Span(max(0.0, min(times) - 10), min(result.sim_seconds, max(times) + 5))
+    failed = [each for each in result.criteria if each.outcome == FAILED]
+    by_criterion = failed[0].signals if result.code == "criterion_failed" and failed else ()
+    name = next((each for each in by_criterion if signal_named(each).kind == "number"), "alt")
+    if not by_criterion and re.search("(?i)(circle|polygon) fence|geofence", result.reason):
+        name = "home_distance"
+    plain = name.removeprefix("true.")
+    pair = (
+        {"estimate": plain, "truth": f"true.{plain}"}
+        if f"true.{plain}" in SIGNALS
+        else {name: name}
+    )
+    lines = {label: logs.telemetry.series(each) for label, each in pair.items()}
+    numbered = [
+        (each.at, str(number)) for number, each in enumerate(story, 1) if each.at >= span.start
+    ]
+    title = f"{plain} ({signal_named(name).unit or 'no unit'})"
+    chart = time_chart(
+        title, lines, span, evolve(marks, moments=numbered), parts.limits_on(failed, plain)
+    )
+    yield Figure(f"{plain} against seconds. The numbers are those of the table above.", chart)
 
 
 def _scope(result: Result) -> Iterator[Block]:
@@ -170,6 +212,12 @@ def _verdict(result: Result) -> Iterator[Block]:
     yield Text(f"{result.verdict.upper()}{kind}: {result.reason}")
     rows = [(each.outcome, each.id, each.text, each.describe()) for each in result.criteria]
     yield Table(rows, ("Outcome", "Criterion", "Requires", "Margin and worst moment"))
+    checks = [
+        (each.outcome, each.id, CHECKS[each.id].doc, each.detail)
+        for each in result.checks
+        if each.id in CHECKS
+    ]
+    yield Table(checks, ("Outcome", "Standing check", "Requires", "Found"))
 
 
 def _failed(result: Result, logs: RunLogs, span: Span, marks: Marks) -> Iterator[Block]:
@@ -235,7 +283,7 @@ def _limitations(result: Result) -> Iterator[str]:
         yield TRAINER_NOTE
     yield "This was a simulation of a generic frame. It does not show that any real aircraft is safe to fly."
     yield f"It is one flight, with seed {result.seed}. It does not say how often the outcome holds."
-    yield "Only the criteria above were judged. Metrics and advisories decide nothing unless a criterion names them."
+    yield "Only the criteria and checks above were judged. A metric decides nothing unless a criterion names it."
     yield "Criteria over time saw telemetry at 10 Hz, and can miss what happens between two samples."
     if not result.faults:
         yield "No fault was injected, so no failsafe was tested."

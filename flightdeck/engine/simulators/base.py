@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
 import signal
 import subprocess
@@ -16,9 +17,10 @@ from typing import TYPE_CHECKING, BinaryIO, ClassVar
 from attrs import frozen
 
 from flightdeck.engine.errors import Cause, Stop
+from flightdeck.engine.files import printable
 from flightdeck.engine.firmware.builds import COUNTS, Firmware
 from flightdeck.engine.geo import Home
-from flightdeck.engine.link.dialect import mav
+from flightdeck.engine.link.dialect import mav, text_of
 from flightdeck.engine.link.frames import Message, Splitter
 from flightdeck.engine.link.link import OURSELVES
 from flightdeck.engine.logs.run import OWN_LOGS
@@ -31,6 +33,9 @@ if TYPE_CHECKING:
 POLL_SECONDS = 0.1
 """How long a read may block, so that a death or a cancellation is noticed."""
 CRASHES = (signal.SIGSEGV, signal.SIGABRT, signal.SIGFPE, signal.SIGBUS, signal.SIGILL)
+
+
+_DYING = re.compile(rb"(?m)(PANIC:|^.*[Aa]ssertion.* failed|ERROR: (Floating|segm|abort)).*")
 
 
 @frozen(kw_only=True)
@@ -140,6 +145,9 @@ class Simulator(ABC):
         environment = {**environment, "GCOV_PREFIX": str(self.launch.folder.parent / COUNTS)}
         streams = {"stdout": console, "stderr": console, **streams}
         self.process = spawn(command, self.launch.folder, environment, prepare, **streams)
+        if (firmware := self.launch.firmware).pin not in (None, firmware.hash_now()):
+            reason = f"{firmware.binary} was rebuilt while it was being started"
+            raise Stop(Cause.BROKEN, "firmware_changed", reason)
 
     def idle(self, seconds: float) -> None:
         """Keep the simulator's clock still for a while."""
@@ -163,9 +171,15 @@ class Simulator(ABC):
         if status < 0:
             how = f"ended on signal {-status} ({signal.strsignal(-status)})"
         if status > 0 or -status in CRASHES:
-            reason = f"the firmware {how}; console.log has its last words and any stack trace"
+            reason = f"the firmware {how}{self._last_words()}; console.log has any stack trace"
             raise Stop(Cause.CRASH, "firmware_crashed", reason)
         raise Stop(Cause.BROKEN, "simulator_killed", f"the simulator {how}")
+
+    def _last_words(self) -> str:
+        found = None
+        with suppress(OSError):
+            found = _DYING.search(Path(self.launch.console.name).read_bytes())
+        return f', saying "{printable(text_of(found[0])).strip()[:300]}"' if found else ""
 
     def stop(self) -> None:
         if process := self.process:

@@ -2,15 +2,23 @@
 
 from __future__ import annotations
 
+import glob
+from collections.abc import Iterator
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, unquote
+
+from attrs import evolve
 
 from flightdeck.engine.errors import nearest
-from flightdeck.engine.files import read_input
+from flightdeck.engine.files import read_input, to_text
 from flightdeck.engine.spec.nodes import Node
 
 RESERVED = ("launch.json", "model.parm", "procedures")
 """Names that a run uses beside its copy of the scenario."""
+
+
+def _stored_name(name: str) -> str:
+    return f"%{ord(name[0]):02X}{name[1:]}" if name in RESERVED else quote(name, safe=" ")
 
 
 class Attachments:
@@ -21,7 +29,7 @@ class Attachments:
 
     def read(self, node: Node) -> tuple[Path, bytes]:
         name = node.text("a file's name").replace("\\", "/")
-        stored = f"%{ord(name[0]):02X}{name[1:]}" if name in RESERVED else quote(name, safe=" ")
+        stored = _stored_name(name)
         path = next(filter(Path.is_file, (self.folder / stored, self.folder / name)), None)
         if path is None:
             beside = [each.name for each in (self.folder / name).parent.glob("*")]
@@ -31,3 +39,24 @@ class Attachments:
             )
         self.files[stored] = read_input(path)
         return path, self.files[stored]
+
+    def scripts(self, node: Node) -> Iterator[tuple[str, str]]:
+        """A Lua file, or each one in a folder: its path below that folder, and its text."""
+        name = node.text("a file's or folder's name").replace("\\", "/").rstrip("/")
+        prefix = quote(f"{name}/", safe=" ")
+        stored = (each.name for each in self.folder.glob(f"{glob.escape(prefix)}*"))
+        inside = [unquote(each.removeprefix(prefix)) for each in stored]
+        if not inside and (folder := self.folder / name).is_dir():
+            inside = [each.relative_to(folder).as_posix() for each in folder.rglob("*.lua")]
+            if not inside:
+                raise node.error(f"the folder '{name}' holds no .lua file", "Name a script.")
+        if not (inside or name.endswith(".lua")):
+            raise node.error(
+                f"'{name}' is no .lua file, and no folder", "Paths are relative to this file."
+            )
+        for each in sorted(
+            e for e in inside if ".." not in Path(e).parts and not Path(e).is_absolute()
+        ):
+            yield each, to_text(self.read(evolve(node, value=f"{name}/{each}"))[1])
+        if not inside:
+            yield Path(name).name, to_text(self.read(node)[1])

@@ -152,6 +152,10 @@ class Script:
 class Scenario(Script):
     preconditions: Mapping[str, bool] = field(factory=dict)
     record: tuple[str, ...] = ()
+    allow: tuple[str, ...] = ()
+    """The standing checks that it waives."""
+    lua: Mapping[str, str] = field(factory=dict)
+    """The text of each script, by its path inside the autopilot's `scripts` folder."""
     model: str = ""
     home: Home | None = None
     vary: Mapping[str, Range] = field(factory=dict, eq=False)

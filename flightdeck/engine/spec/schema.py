@@ -49,6 +49,8 @@ def json_schema(vocabulary: Vocabulary) -> Json:
                 "capabilities": _one_or_many({"enum": sorted(vocabulary.capabilities)}),
             }
         ),
+        "allow": _one_or_many({"enum": list(vocabulary.checks)}),
+        "lua": _one_or_many(_TEXT),
         "model": _TEXT,
         "vary": {"type": "object", "additionalProperties": _NUMBER},
         "home": _object(

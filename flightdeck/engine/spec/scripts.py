@@ -24,7 +24,7 @@ from flightdeck.engine.spec.steps import read_criteria, read_steps, refuse_dupli
 from flightdeck.engine.spec.vocabulary import Vocabulary
 
 _SHARED_KEYS = ("intent", "requires", "inputs", "params", "param_files", "steps", "expect")
-SCENARIO_KEYS = (*_SHARED_KEYS, "preconditions", "record", "model", "home", "vary")
+SCENARIO_KEYS = (*_SHARED_KEYS, "preconditions", "record", "model", "home", "vary", "allow", "lua")
 PROCEDURE_KEYS = (*_SHARED_KEYS, "role")
 
 
@@ -33,8 +33,13 @@ def read_scenario(path: Path, vocabulary: Vocabulary, source: bytes | None = Non
     root, shared = _read_script(path, source or read_input(path), vocabulary, SCENARIO_KEYS)
     waivers = root.get("preconditions").mapping(vocabulary.preconditions, "precondition")
     messages = root.get("record").items()
+    allowed = {each.choice("check", vocabulary.checks) for each in root.get("allow").items()}
+    beside = Attachments(path.parent)
+    lua = {name: text for each in root.get("lua").items() for name, text in beside.scripts(each)}
     return Scenario(
-        **shared,
+        **shared | {"files": shared["files"] | beside.files},
+        allow=tuple(sorted(allowed)),
+        lua=lua,
         preconditions={name: node.flag() for name, node in waivers.items()},
         record=tuple(sorted({node.choice("message", vocabulary.messages) for node in messages})),
         model=root.optional("model"),

@@ -75,6 +75,8 @@ class Vocabulary:
     faults: Mapping[str, tuple[Argument, ...]] = field(factory=dict)
     """The arguments that each fault adds to the `fault` step."""
     streamed: Collection[str] = field(factory=frozenset)
+    checks: Collection[str] = ()
+    """The standing checks that `allow` can name."""
 
     @property
     def autopilots(self) -> list[str]:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import multiprocessing
+import os
 import signal
 import sys
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import redirect_stderr, suppress
@@ -15,16 +17,19 @@ from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from typing import Any
 
-from attrs import frozen
+from attrs import define, evolve
 
 from flightdeck.engine.errors import FlightdeckError
 from flightdeck.engine.events import Event, Launched
 from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.flight.controls import Controls, cancel_on_signals
+from flightdeck.engine.flight.finishing import without_result
 from flightdeck.engine.flight.plan import Plan
 from flightdeck.engine.flight.runner import fly
 from flightdeck.engine.process import cores, die_with_parent
 from flightdeck.engine.reports.document import page_template
+
+LOOK_SECONDS = 0.5
 
 
 class Watcher:
@@ -80,11 +85,36 @@ def _in_turn(
         yield index, fly(plan, partial(watcher.event, index), controls)
 
 
-@frozen
+@define
 class _Worker:
     index: int
     process: BaseProcess
     folders: list[str]
+    stopped_for: float = 0.0
+    """Seconds for which it was seen to be suspended."""
+
+    def cancel(self) -> None:
+        """A suspended process acts on no signal until it is woken."""
+        self.process.terminate()
+        if self.process.pid and self.process.is_alive():
+            with suppress(ProcessLookupError):
+                os.kill(self.process.pid, signal.SIGCONT)
+
+    def watch(self, seconds: float, patience: float) -> None:
+        """Kills it once it has been suspended for too long. Its pipe then reports it lost."""
+        import psutil
+
+        with suppress(psutil.Error):
+            status = psutil.Process(self.process.pid).status()
+            stopped = status in (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP)
+            self.stopped_for = self.stopped_for + seconds if stopped else 0.0
+        if self.stopped_for > patience:
+            self.process.kill()
+
+    def join(self, patience: float) -> None:
+        while self.process.is_alive():
+            self.process.join(LOOK_SECONDS)
+            self.watch(LOOK_SECONDS, patience)
 
 
 def _context() -> Any:
@@ -101,14 +131,20 @@ def _context() -> Any:
 def _in_parallel(
     jobs: int, plans: Sequence[Plan], watcher: Watcher, controls: Controls
 ) -> Iterator[tuple[int, Result]]:
-    context = _context()
+    context, looked, patience = _context(), time.monotonic(), plans[0].settings.watchdog
     waiting, flying = deque(enumerate(plans)), dict[Any, _Worker]()
     try:
         while waiting or flying:
             if controls.cancelled:
                 waiting.clear()
                 for worker in flying.values():
-                    worker.process.terminate()
+                    worker.cancel()
+            if (
+                time.monotonic() - looked > LOOK_SECONDS
+            ):  # a longer gap means that we were suspended too
+                looked = time.monotonic()
+                for worker in flying.values():
+                    worker.watch(LOOK_SECONDS, patience)
             while waiting and len(flying) < jobs:
                 index, plan = waiting.popleft()
                 ours, theirs = context.Pipe(duplex=False)
@@ -120,13 +156,13 @@ def _in_parallel(
             for pipe in wait(list(flying), 0.1):
                 if result := _hear(pipe, flying[pipe], plans, watcher.event):
                     worker = flying.pop(pipe)
-                    worker.process.join()
+                    worker.join(patience)
                     yield worker.index, result
     finally:
         for pipe, worker in flying.items():
             pipe.close()
-            worker.process.terminate()
-            worker.process.join()
+            worker.cancel()
+            worker.join(patience)
 
 
 def _hear(
@@ -137,6 +173,10 @@ def _hear(
     except (EOFError, OSError):
         worker.process.join()
         news = lost(plans[worker.index], "".join(worker.folders[-1:]), worker.process.exitcode)
+        if worker.stopped_for:
+            news = evolve(
+                news, reason=f"the process that flew it was suspended for {worker.stopped_for:g} s"
+            )
     if isinstance(news, FlightdeckError):
         raise news
     if isinstance(news, Result):
@@ -150,19 +190,8 @@ def _hear(
 
 def lost(plan: Plan, folder: str, status: int | None) -> Result:
     """Stands for a flight whose process ended without a result."""
-    return Result(
-        run_id=folder.rpartition("/")[2],
-        path=folder,
-        scenario=plan.scenario.id,
-        firmware=plan.firmware.name,
-        model=plan.model.name,
-        tier=plan.tier,
-        seed=plan.seed,
-        verdict="error",
-        category="infrastructure",
-        code="worker_lost",
-        reason=f"the process that flew it ended with status {status}",
-    )
+    reason = f"the process that flew it ended with status {status}"
+    return without_result(plan, folder, "worker_lost", reason)
 
 
 def _work(plan: Plan, pipe: Connection, other_end: Connection) -> None:

@@ -16,6 +16,7 @@ from flightdeck.engine.spec.missionfile import is_mission, parse_mission
 from flightdeck.engine.spec.model import Scenario, hash_of
 from flightdeck.engine.spec.paramfile import read_params
 from flightdeck.engine.spec.scripts import read_procedure, read_scenario
+from flightdeck.engine.spec.values import check_values
 from flightdeck.engine.spec.warnings import mission_warnings, scenario_warnings
 from flightdeck.engine.studies.experiment import read_experiment
 from flightdeck.engine.studies.study import PRESET_KEYS, read_preset
@@ -72,6 +73,7 @@ def check_file(path: Path, settings: Settings) -> Checked:
         return checked("experiment", evolve(experiment, name=""), f"{len(experiment.arms)} arms")
     script = (read_procedure if kind == "procedure" else read_scenario)(path, VOCABULARY)
     load_library(settings).reachable(script, VOCABULARY)
+    check_values(script, VOCABULARY)
     summary = f"{len(script.steps)} steps, {len(script.criteria)} criteria"
     if isinstance(script, Scenario):
         return checked("scenario", script, summary, *scenario_warnings(script, VOCABULARY))

@@ -19,10 +19,18 @@ from flightdeck.engine.settings import Settings
 from flightdeck.engine.spec.nodes import parse_number
 
 URLS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com/v1"}
-MOST_TOKENS = 4096
+MOST_LETTERS_A_TOKEN = 6
+"""Evidence has about 3. A server that counts far fewer tokens has read only a part of it."""
 ATTEMPTS = 4
 LONGEST_WAIT = 60.0
-ANSWER_SECONDS = 300
+ANSWER_SECONDS = 900
+_OUT_OF_TOKENS = ("length", "max_tokens", "model_context_window_exceeded")
+_INPUT_COUNTS = (
+    "prompt_tokens",
+    "input_tokens",
+    "cache_read_input_tokens",
+    "cache_creation_input_tokens",
+)
 PASSING = (408, 429, 500, 502, 503, 504, 529)
 
 
@@ -44,6 +52,7 @@ class Assistant:
             remedy = "Set assistant to openai or anthropic, and assistant_model. The evidence is then sent to it."
             raise InputError("no language model is switched on", remedy)
         self.kind, self.model, self.remark = settings.assistant, settings.assistant_model, remark
+        self.most_tokens = settings.assistant_max_tokens
         self.url = (settings.assistant_url or URLS[self.kind]).rstrip("/")
         self.variable = f"{self.kind.upper()}_API_KEY"
         self.key = os.environ.get(self.variable, "").strip()
@@ -65,7 +74,7 @@ class Assistant:
         }
         if self.kind == "anthropic":
             path, headers = "messages", {"x-api-key": self.key, "anthropic-version": "2023-06-01"}
-            body |= {"system": system, "max_tokens": MOST_TOKENS}
+            body |= {"system": system, "max_tokens": self.most_tokens}
         else:
             path = "chat/completions"
             headers = {"Authorization": f"Bearer {self.key}"} if self.key else {}
@@ -80,7 +89,7 @@ class Assistant:
             wait = 2.0 ** (attempt - 1)
             try:
                 with opener.open(self._request(system, question), timeout=ANSWER_SECONDS) as answer:
-                    return self._reply(answer.read())
+                    return self._reply(answer.read(), len(system) + len(question))
             except urllib.error.HTTPError as error:
                 problem = f"{error.code} {self._complaint(error)}"
                 asked = parse_number(error.headers.get("retry-after", ""))
@@ -106,7 +115,7 @@ class Assistant:
             return printable(self._hidden(str(json.loads(error.read())["error"]["message"])))[:300]
         return str(error.reason)
 
-    def _reply(self, data: bytes) -> Reply:
+    def _reply(self, data: bytes, letters_sent: int) -> Reply:
         try:
             answer = json.loads(data)
             if self.kind == "anthropic":
@@ -115,17 +124,27 @@ class Assistant:
             else:
                 choice = answer["choices"][0]
                 text, ending = choice["message"]["content"] or "", choice["finish_reason"]
-            text = text.strip()
+            text, usage = text.strip(), answer.get("usage") or {}
+            read = sum(usage.get(each) or 0 for each in _INPUT_COUNTS)
         except (ValueError, LookupError, TypeError, AttributeError):
             raise FlightdeckError(
                 f"the answer does not follow the {self.kind} protocol",
                 "Check the setting assistant.",
                 self.url,
             ) from None
+        if 0 < read < letters_sent / MOST_LETTERS_A_TOKEN:
+            problem = f"the server read only {read} tokens of {letters_sent} characters of evidence"
+            remedy = (
+                f"Raise its context length to {letters_sent // 2} tokens or more, and ask again."
+            )
+            raise FlightdeckError(problem, remedy, self.url)
+        if not text and ending in _OUT_OF_TOKENS:
+            remedy = "Raise assistant_max_tokens, or the server's own limit."
+            raise FlightdeckError(
+                "the model used up its tokens before it answered", remedy, self.url
+            )
         if ending in ("refusal", "content_filter") or not text:
             raise FlightdeckError(
                 f"the model gave no answer ({ending})", "Try another assistant_model.", self.url
             )
-        return Reply(
-            self._hidden(text), ending in ("length", "max_tokens", "model_context_window_exceeded")
-        )
+        return Reply(self._hidden(text), ending in _OUT_OF_TOKENS)

@@ -12,7 +12,7 @@ from flightdeck.engine.triage.candidates import Candidate, commit_on
 from flightdeck.engine.triage.cases import targets_among
 from flightdeck.engine.triage.detect import detect
 from flightdeck.engine.triage.lab import Lab
-from flightdeck.engine.triage.oracle import failures
+from flightdeck.engine.triage.oracle import shows
 from flightdeck.engine.triage.probing import Prober
 from flightdeck.engine.triage.record import Symptom
 from flightdeck.engine.words import first_of
@@ -78,7 +78,7 @@ def _in_bad(lab: Lab, symptom: Symptom) -> bool:
     """Whether the bad commit has it too, though it was not among that one's symptoms."""
     prober, bad = Prober(lab, symptom), lab.record.bad.id
     if symptom.kind != "drift":
-        return any(symptom.name in failures(each) for each in prober.runs(bad))
+        return any(shows(each, symptom.name) for each in prober.runs(bad))
     level = prober.measured(bad)
     return level is not None and (level - fmean(symptom.good)) / symptom.shift > 0.5
 

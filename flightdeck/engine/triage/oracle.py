@@ -13,7 +13,7 @@ from flightdeck.engine.judge.record import STOPPED
 from flightdeck.engine.judge.verdict import about_the_machine
 from flightdeck.engine.spec.model import in_procedure
 from flightdeck.engine.studies.changes import FLOORS, Tolerances
-from flightdeck.engine.studies.summary import Spread, metrics_of
+from flightdeck.engine.studies.summary import Spread, metrics_of, valid_tests
 from flightdeck.engine.triage.record import CaseVerdict, Request, Symptom
 from flightdeck.engine.words import first_of
 
@@ -28,6 +28,7 @@ MOST_SUSPECTS = 4
 SUSPICIOUS = 0.1
 """A failure this unlikely by chance is no pass, even if it is not confirmed."""
 
+MISSING = "missing "
 Runs = Sequence[Result]
 
 
@@ -42,11 +43,19 @@ def says_nothing(run: Result) -> bool:
 
 def failures(run: Result) -> list[str]:
     """Criteria and steps by their ids, so that an old failure cannot hide a new one. Else the code."""
-    failed = [each.id for each in run.criteria if each.outcome == FAILED]
+    failed = [each.id for each in run.checks if each.outcome == FAILED]
+    failed += [each.id for each in run.criteria if each.outcome == FAILED]
     failed += [
         each.id for each in run.steps if each.status in STOPPED and not in_procedure(each.id)
     ]
     return failed or ([] if run.passed else [run.code or run.verdict])
+
+
+def shows(run: Result, name: str) -> bool:
+    """Whether it has this failure. A run that passes without a metric has `missing METRIC`."""
+    if name.startswith(MISSING):
+        return run.passed and value_of(run, name.removeprefix(MISSING)) is None
+    return name in failures(run)
 
 
 def value_of(run: Result, name: str) -> float | None:
@@ -64,7 +73,7 @@ def count_p(few: Runs, many: Runs, name: str) -> float:
     """How often chance alone would put so many of the failures into `many`."""
     from scipy.stats import fisher_exact
 
-    hits = [sum(name in failures(each) for each in side) for side in (many, few)]
+    hits = [sum(shows(each, name) for each in side) for side in (many, few)]
     table = [[hits[0], len(many) - hits[0]], [hits[1], len(few) - hits[1]]]
     return float(fisher_exact(table, alternative="greater").pvalue)
 
@@ -86,12 +95,17 @@ class Oracle:
 
     def _failures(self, goods: Runs, bads: Runs) -> Iterator[Symptom]:
         before = {name for each in goods for name in failures(each)}
-        for name in dict.fromkeys(name for each in bads for name in failures(each)):
-            showing = [each for each in bads if name in failures(each)]
+        always = [MISSING + name for name, old in metrics_of(goods).items() if old.n == len(goods)]
+        lost = [name for name in always if any(shows(each, name) for each in bads)]
+        for name in dict.fromkeys([*(name for each in bads for name in failures(each)), *lost]):
+            showing = [each for each in bads if shows(each, name)]
             triage = "consistent" if len(showing) == len(bads) else "intermittent"
             first = showing[0]
             found = next((each for each in first.criteria if each.id == name), None)
             how = f"({found.text}) {found.describe()}" if found else f"({first.reason})"
+            if name in lost:
+                metric = first.metrics.get(name.removeprefix(MISSING))
+                how = f"({metric.reason if metric else 'it is no longer measured'})"
             yield Symptom(
                 self.case,
                 "fail",
@@ -102,14 +116,17 @@ class Oracle:
             )
 
     def _drifts(self, goods: Runs, bads: Runs) -> Iterator[Symptom]:
-        before, after = metrics_of(goods), metrics_of(bads)
-        for name, old in before.items():
-            if (new := after.get(name)) and old.n == new.n == len(goods) > 1:
+        """Over the seeds that have the metric on both sides."""
+        valid = [pair for pair in zip(goods, bads, strict=False) if len(valid_tests(pair)) == 2]
+        for name in metrics_of(goods):
+            pairs = [pair for pair in valid if len(values_of(pair, name)) == 2]
+            if len(pairs) > 1:
+                old, new = (metrics_of(side)[name] for side in zip(*pairs, strict=True))
                 noise = SPREADS * max(old.range, new.range)
                 threshold = max(self.floor(name, old, PAIRED_FLOORS), noise)
                 moves = [b - a for a, b in zip(old.values, new.values, strict=True)]
                 if min(moves) > threshold or max(moves) < -threshold:
-                    yield self._drift(name, old, new, threshold, goods[0].seed)
+                    yield self._drift(name, old, new, threshold, pairs[0][0].seed)
 
     def _drift(
         self, name: str, old: Spread, new: Spread, limit: float, seed: int | None
@@ -152,7 +169,7 @@ class Oracle:
 
 
 def _retriaged(failure: Symptom, goods: Runs, bads: Runs, p: float) -> Symptom:
-    old, new = (sum(failure.name in failures(run) for run in side) for side in (goods, bads))
+    old, new = (sum(shows(run, failure.name) for run in side) for side in (goods, bads))
     if p <= ALPHA:
         triage = "consistent" if new == len(bads) else "intermittent"
     else:

@@ -14,6 +14,7 @@ from flightdeck.engine.triage.oracle import (
     ALPHA,
     failures,
     says_nothing,
+    shows,
     significance,
     value_of,
     values_of,
@@ -72,7 +73,7 @@ class Prober:
 
     def _by_failure(self, runs: Sequence[Result]) -> tuple[str, str]:
         name = self.symptom.name
-        if any(name in failures(each) for each in runs):
+        if any(shows(each, name) for each in runs):
             return "bad", f"{name} fails"
         held = [c for each in runs for c in each.criteria if c.id == name and c.outcome == PASSED]
         done = [s for each in runs for s in each.steps if s.id == name and s.status == "done"]
@@ -104,7 +105,7 @@ class Prober:
         if says_nothing(before) or says_nothing(after) or symptom.kind == "digest":
             return before.deterministic and after.deterministic and not _same(before, after)
         if symptom.kind == "fail":
-            return symptom.name in failures(after) and symptom.name not in failures(before)
+            return shows(after, symptom.name) and not shows(before, symptom.name)
         old, new = value_of(before, symptom.name), value_of(after, symptom.name)
         if old is None or new is None:
             return False

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Mapping
 
 from flightdeck.engine.autopilots import arming
+from flightdeck.engine.errors import Cause, Stop
 from flightdeck.engine.flight.context import Context
 from flightdeck.engine.flight.steps.define import lasting, step
 from flightdeck.engine.link.commands import long_command, require
@@ -15,6 +17,14 @@ from flightdeck.engine.spec.expression import Input
 from flightdeck.engine.spec.vocabulary import Argument
 
 FORCE = Argument("force", "flag", "Do it whatever the autopilot's checks say.", default=False)
+
+
+REST_SECONDS = 5.0
+_NEEDS_FLIGHT = re.compile(
+    r"(true\.)?(alt|amsl|north|east|home_distance|climb|\w*speed|roll|pitch|tilt|yaw|rate)"
+    r"|armed|airborne|hovering|cruising|throttle|waypoint|mode"
+)
+"""Signals that stay as they are while an aircraft lies on the ground, disarmed."""
 
 
 def _call(context: Context, name: str, inputs: Mapping[str, Input]) -> Task[None]:
@@ -97,7 +107,18 @@ def mode(context: Context) -> Task[None]:
 @step(Argument("until", "condition", "What to wait for.", required=True), timeout=120)
 def wait(context: Context) -> Task[None]:
     """Wait until a condition is true."""
-    return context.until(lambda: holds(context.get("until"), context.scope))
+    vehicle, condition = context.vehicle, context.get("until")
+    needs_flight = condition.signals and all(map(_NEEDS_FLIGHT.fullmatch, condition.signals))
+    can_give_up = needs_flight and condition.signals != {"mode"} and not context.step.abandon_after
+    moving_at = None
+    while not holds(condition, context.scope):
+        speeds = (vehicle.value(f"true.{each}") for each in ("groundspeed", "climb"))
+        if vehicle.armed or (moving_at and not math.hypot(*speeds) < 0.1):
+            moving_at = context.link.now
+        if can_give_up and moving_at and context.link.now - moving_at > REST_SECONDS:
+            reason = f"{condition} cannot become true, as the vehicle has disarmed and lies still"
+            raise Stop(Cause.STEP, "step_interrupted", reason)
+        yield
 
 
 @step(lasting("How long.", required=True), timeout=5)

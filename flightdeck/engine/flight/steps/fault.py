@@ -8,7 +8,7 @@ from collections.abc import Callable
 from flightdeck.engine.autopilots.faults import FAULTS
 from flightdeck.engine.autopilots.proofs import wind_velocity
 from flightdeck.engine.autopilots.vehicle import RATE
-from flightdeck.engine.errors import Cause, Refused, Stop
+from flightdeck.engine.errors import Abandon, Cause, Refused, Stop
 from flightdeck.engine.events import FaultChanged
 from flightdeck.engine.flight.context import Context
 from flightdeck.engine.flight.steps.define import lasting, step
@@ -38,9 +38,13 @@ def fault(context: Context) -> Task[None]:
     if context.get("background"):
         yield from context.until(lambda: context.has("start") or record.injected_at is not None)
         return
-    yield from context.until(
-        lambda: record.concluded or (record.activated and not record.must_clear)
-    )
+    try:
+        yield from context.until(
+            lambda: record.concluded or (record.activated and not record.must_clear)
+        )
+    except Abandon:
+        injection.abandoned = True
+        raise
     if not record.activated or (record.must_clear and not record.cleared):
         raise Stop(Cause.STEP, "fault_unproven", f"{record.kind} was not proven")
 
@@ -54,6 +58,8 @@ class Injection:
             raise Refused("faults are for simulators, and this vehicle sends no ground truth")
         self.mechanism = fault.mechanism(self.vehicle, context.get("mechanism"))
         self.given = {each.name: context.number(each.name) for each in fault.own_arguments}
+        self.abandoned = False
+        """Once its step is, the fault ends too."""
         self.proof, self.before = self.mechanism.proof, math.nan
         self.record = FaultRecord(
             context.record.id, fault.name, self.mechanism.name, must_clear=context.has("for")
@@ -67,7 +73,7 @@ class Injection:
             yield from self.vehicle.params.write(self.mechanism.prepare)
             yield from link.sleep(1.0)
         while context.has("start") and not holds(context.get("start"), context.scope):
-            if pilot.closing:
+            if pilot.closing or self.abandoned:
                 record.activation_evidence = f"its start ({context.get('start')}) never came"
                 return
             yield
@@ -76,7 +82,9 @@ class Injection:
         yield from self._prove_activation()
         if record.activated:
             end = (record.activated_at or 0) + context.number("for", math.inf) - 0.005
-            while link.now < end and not (pilot.aborting if record.must_clear else pilot.closing):
+            while link.now < end and not (
+                self.abandoned or (pilot.aborting if record.must_clear else pilot.closing)
+            ):
                 self._note_response()
                 yield
         record.removed_at = link.now
@@ -99,7 +107,7 @@ class Injection:
         mechanism, params, link = self.mechanism, self.vehicle.params, self.link
         wanted = params.native(mechanism.params(self.vehicle, self.given))
         # Faults may overlap on a parameter. Each keeps its value in a stack above the original.
-        stacks = self.context.pilot.fault_params
+        stacks, winds = self.context.pilot.fault_params, self.context.pilot.winds
         for name, value in wanted.items():
             stacks.setdefault(name, {"": params.values[name]})[self.record.step] = value
         impairment = mechanism.impair(self.given) if mechanism.impair else None
@@ -110,12 +118,13 @@ class Injection:
                     long_command(link, "INJECT_FAILURE", mechanism.failure_unit, kind), harness=True
                 )
 
-        def blow(velocity: complex) -> None:
+        def blow() -> None:
             if mechanism.blows and self.vehicle.air:
-                self.vehicle.air.blow(velocity)
+                self.vehicle.air.blow([0j, *winds.values()][-1])
 
         def undo() -> Task[None]:
-            blow(0j)
+            winds.pop(self.record.step, None)
+            blow()
             if impairment:
                 link.uplink.impairments.remove(impairment)
             command(mav.FAILURE_TYPE_OK)
@@ -134,7 +143,9 @@ class Injection:
         if impairment:
             link.uplink.impairments.append(impairment)
         command(mav.FAILURE_TYPE_OFF)
-        blow(wind_velocity(self.given) if mechanism.blows else 0j)
+        if mechanism.blows:
+            winds[self.record.step] = wind_velocity(self.given)
+        blow()
         yield from params.write(wanted)
         return undo
 
@@ -159,7 +170,11 @@ class Injection:
         # Wind that blows from before the takeoff can show only once the aircraft flies.
         open_ended = context.get("background") and not record.must_clear
         at, now = yield from self._watch(
-            True, lambda: link.now < deadline or (open_ended and not context.pilot.closing)
+            True,
+            lambda: (
+                not self.abandoned
+                and (link.now < deadline or (open_ended and not context.pilot.closing))
+            ),
         )
         record.activated, record.activated_at = at is not None, at
         was, is_ = self._shown(self.before), self._shown(now)

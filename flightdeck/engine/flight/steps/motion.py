@@ -51,7 +51,7 @@ def goto(context: Context) -> Task[None]:
         stopped = math.hypot(value("groundspeed"), value("climb")) < max(SETTLED_SPEED, radius / 2)
         return near and level and (stopped or not hovering)
 
-    yield from context.until(arrived)
+    yield from context.steering_until(arrived)
 
 
 @step(
@@ -70,7 +70,9 @@ def velocity(context: Context) -> Task[None]:
     tolerance = max(min(SETTLED_SPEED, speed / 2), speed / 10) or SETTLED_SPEED
     measured = ("north_speed", "east_speed", "climb")
     yield from link.sleep(end - link.now)
-    yield from context.until(lambda: math.dist(wanted, [*map(vehicle.value, measured)]) < tolerance)
+    yield from context.steering_until(
+        lambda: math.dist(wanted, [*map(vehicle.value, measured)]) < tolerance
+    )
     if context.has("for") and vehicle.mode == vehicle.modes.guided:
         yield from vehicle.fly_at(0, 0, 0)
 
@@ -80,7 +82,7 @@ def yaw(context: Context) -> Task[None]:
     """Turn on the spot."""
     heading, value = context.number("to"), context.vehicle.value
     yield from context.vehicle.turn_to(heading)
-    yield from context.until(
+    yield from context.steering_until(
         lambda: abs(turn(value("yaw") - heading)) < HEADING_TOLERANCE and value("rate") < 5
     )
 

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from flightdeck.engine.judge.metric import FLIGHT, Measured, Unmeasurable, View, metric, peak, rms
+from flightdeck.engine.judge.unasked import was_commanded
 from flightdeck.engine.logs.recording import Series, Span
 from flightdeck.engine.scales import Array
 
@@ -171,14 +172,13 @@ def cross_track(view: View) -> Measured:
 
 @metric("s", "fault")
 def failsafe_reaction(view: View) -> Measured:
-    """From the fault's proven activation until the mode changes."""
+    """From the fault's proven activation until the autopilot changes the mode by itself."""
     fault = view.record.fault(view.step.id) if view.record else None
     if not fault or fault.activated_at is None or fault.injected_at is None:
         raise Unmeasurable("the fault was not proven")
     mode = view.signal("mode", Span(fault.injected_at, fault.removed_at or view.telemetry.span.end))
     if not (changed := mode.t[mode.v != mode.v[0]]).size:
         raise Unmeasurable("the mode did not change while the fault lasted")
-    ordered = (each.start for each in view.steps if each.kind == "mode" and each.start is not None)
-    if any(fault.injected_at < each < changed[0] for each in ordered):
+    if view.record and was_commanded(view.telemetry, view.record, changed[0]):
         raise Unmeasurable("a step changed the mode first")
     return changed[0] - fault.activated_at, changed[0]

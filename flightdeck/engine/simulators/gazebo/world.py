@@ -18,9 +18,11 @@ from subprocess import DEVNULL, PIPE
 from typing import BinaryIO
 
 from flightdeck.engine.errors import Cause, Stop
+from flightdeck.engine.files import printable
 from flightdeck.engine.firmware.airframes import Airframe, Installations
 from flightdeck.engine.firmware.builds import Firmware
 from flightdeck.engine.geo import Home
+from flightdeck.engine.link.dialect import text_of
 from flightdeck.engine.process import GRACE_SECONDS, claim, signal_session, supervised
 from flightdeck.engine.simulators.gazebo import install
 from flightdeck.engine.simulators.gazebo.patching import patch
@@ -29,7 +31,9 @@ from flightdeck.engine.simulators.gazebo.wind import Wind
 
 FIRST_PORT = 9102
 SERVE_SECONDS = 90.0
-_NOT_LOADED = re.compile(rb"Failed to load system plugin \[[^\]]*ArduPilot[^\n]*")
+_NOT_LOADED = re.compile(
+    rb"(Error while loading the library|Failed to load system plugin)[^\n]*(\n- [^\n]*)*?ArduPilotPlugin[^\n]*"
+)
 
 _PLACE = re.compile(r"\{(world|port|folder)\}")
 _CLOCK = re.compile(r"^/world/(.+)/clock$", re.MULTILINE)
@@ -55,6 +59,8 @@ class World:
         self.shared = {"GZ_IP": "127.0.0.1", "GZ_PARTITION": f"flightdeck-{uuid.uuid4().hex[:12]}"}
         """The environment of whatever talks to this world."""
         self._cleanup = ExitStack()
+        self._console: Path | None = None
+        self._console_size = 0
 
     @cached_property
     def scene(self) -> Scene | None:
@@ -112,9 +118,8 @@ class World:
         command = [_PLACE.sub(lambda found: str(places[found[1]]), each) for each in words]
         self.server = self._start(command, console)
         self.name = self._served_name(self.server, waiting)
-        if failed := _NOT_LOADED.search(Path(console.name).read_bytes()):
-            reason = f"Gazebo says: {failed[0].decode(errors='replace')}"
-            raise Stop(Cause.SETUP, "plugin_failed", reason)
+        self._console = Path(console.name)
+        self._check_plugin()
         if self.gui:
             self._start([gz, "sim", "-g"], console)
         if self.windy:
@@ -155,7 +160,16 @@ class World:
         if self.server and self.server.poll() is None:
             signal_session(self.server.pid, sent)
 
+    def _check_plugin(self) -> None:
+        """A model's plugin may be loaded only after the world is served, so this is asked again."""
+        if self._console and (size := self._console.stat().st_size) != self._console_size:
+            self._console_size = size
+            if failed := _NOT_LOADED.search(self._console.read_bytes()):
+                reason = f"Gazebo says: {printable(text_of(failed[0]))}"
+                raise Stop(Cause.SETUP, "plugin_failed", reason)
+
     def check_alive(self) -> None:
+        self._check_plugin()
         if self.server and (status := self.server.poll()) is not None:
             raise Stop(Cause.BROKEN, "simulator_killed", f"Gazebo ended with status {status}")
 

@@ -1,0 +1,99 @@
+"""The standing checks, which every flight gets without asking. `allow:` waives one by name."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Collection
+from typing import NamedTuple
+
+import numpy as np
+from attrs import frozen
+
+from flightdeck.engine.judge.crash import first_crash
+from flightdeck.engine.judge.criteria import FAILED, PASSED
+from flightdeck.engine.judge.failsafes import unprovoked
+from flightdeck.engine.judge.record import FlightRecord
+from flightdeck.engine.link.dialect import mav
+from flightdeck.engine.logs.run import RunLogs
+from flightdeck.engine.spec.model import Scenario
+
+ALLOWED = "allowed"
+CRASH, FAILSAFE = "crash", "failsafe"
+Found = tuple[float, str] | None
+"""When it happened, and a sentence that says what."""
+_SCRIPT_ERROR = re.compile(r"Lua: |Scripting: (?!restarted|stopped|saved)")
+_INTERNAL_ERROR = re.compile(r"(?i)internal errors? 0x|assert(ion)?\b.*fail|\bpanic\b")
+
+
+@frozen
+class Check:
+    """The outcome of a standing check: `passed`, `failed`, or `allowed` if it was waived."""
+
+    id: str
+    outcome: str = PASSED
+    at: float | None = None
+    detail: str = ""
+
+
+def _crash(scenario: Scenario, record: FlightRecord, logs: RunLogs) -> Found:
+    crash = first_crash(logs.telemetry, logs.own, record.vehicle)
+    return crash and (crash.at, f"the aircraft crashed at {crash.at:.1f} s: {crash.how}")
+
+
+def _internal_error(scenario: Scenario, record: FlightRecord, logs: RunLogs) -> Found:
+    telemetry = logs.telemetry
+    found = [(each.at, each.text) for each in telemetry.said if _INTERNAL_ERROR.search(each.text)]
+    if record.autopilot == "ardupilot":  # it also reports them as bits, if its text is lost
+        low, high = (telemetry.series(f"SYS_STATUS.errors_count{n}") for n in (1, 2))
+        bits = low.v + high.v * 2**16
+        found += [
+            (low.t[i], f"Internal Errors {int(bits[i]):#x}") for i in np.flatnonzero(bits)[:1]
+        ]
+    if not found:
+        return None
+    at = float(min(found)[0])
+    return at, f'the firmware had an internal error at {at:.1f} s: "{found[0][1]}"'
+
+
+def _script_error(scenario: Scenario, record: FlightRecord, logs: RunLogs) -> Found:
+    for at, text, severity in logs.telemetry.said:
+        if severity <= mav.MAV_SEVERITY_ERROR and _SCRIPT_ERROR.match(text):
+            return at, f'a Lua script failed at {at:.1f} s: "{text}"'
+    return None
+
+
+def _failsafe(scenario: Scenario, record: FlightRecord, logs: RunLogs) -> Found:
+    for change, step in unprovoked(scenario, record, logs.telemetry, logs.own):
+        ended = f"a failsafe that the scenario did not provoke ended {step.id} ({step.summary})"
+        return change.at, f"{ended}: at {change.at:.1f} s {change}"
+    return None
+
+
+class StandingCheck(NamedTuple):
+    code: str
+    """Of the verdict, when it fails."""
+    doc: str
+    find: Callable[[Scenario, FlightRecord, RunLogs], Found]
+
+
+CHECKS = {
+    CRASH: StandingCheck("crashed", "The aircraft does not crash.", _crash),
+    "internal_error": StandingCheck(
+        "firmware_internal_error", "The firmware reports no internal error.", _internal_error
+    ),
+    "script_error": StandingCheck("script_error", "No Lua script fails.", _script_error),
+    FAILSAFE: StandingCheck("failsafe", "No failsafe ends a step unprovoked.", _failsafe),
+}
+"""The gravest first."""
+
+
+def run_checks(
+    scenario: Scenario, record: FlightRecord, logs: RunLogs, names: Collection[str] = tuple(CHECKS)
+) -> list[Check]:
+    """None is judged of a flight that left no telemetry."""
+    checks = []
+    for name in names if len(logs.telemetry.series("mode")) else ():
+        found = CHECKS[name].find(scenario, record, logs)
+        outcome = ALLOWED if name in scenario.allow else FAILED
+        checks.append(Check(name, outcome, *found) if found else Check(name))
+    return checks

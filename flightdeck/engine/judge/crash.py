@@ -1,0 +1,118 @@
+"""Finds crashes in the simulator's ground truth."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from flightdeck.engine.logs.recording import Recording
+from flightdeck.engine.scales import Array
+
+HOVER_SINK = 3.0
+"""m/s. Above the 2.5 at which a pilot can descend by default, and half again LAND_SPEED's limit."""
+WING_SINK = 3.7
+"""m/s, or 12 ft/s: what aeroplanes' landing gear must survive once (14 CFR 25.723)."""
+HOVER_SLIDE = 5.0
+"""m/s over the ground. A multicopter has no wheels, and trips at a running pace."""
+WING_BANK, WING_DIVE = 45.0, 20.0
+"""Degrees at which a wing tip or the nose meets the ground before the wheels."""
+DEAD_STOP = 10.0
+"""m/s lost between two samples: 10 g, which no motor or wing gives."""
+TIPPED, TIPPED_SECONDS = 60.0, 1.0
+"""Degrees from level: past where landing legs would right it."""
+NEAR_GROUND = 0.3
+"""Metres above where it stood. What happens there is on the ground."""
+LONGEST_STEP = 0.25
+"""Seconds between two samples that show one contact."""
+
+
+class Crash(NamedTuple):
+    at: float
+    how: str
+
+
+class _Truth:
+    """From the first arming on, with heights above where the aircraft stood then."""
+
+    def __init__(self, telemetry: Recording, armed_at: float) -> None:
+        self.t = telemetry.series("true.alt").between(armed_at, np.inf).known().t
+        alt, self.climb, north, east, self.roll, self.pitch, self.tilt = (
+            np.asarray(telemetry.series(f"true.{name}").at(self.t))
+            for name in ("alt", "climb", "north_speed", "east_speed", "roll", "pitch", "tilt")
+        )
+        self.height: Array = alt - alt[:1]
+        self.speed: Array = np.hypot(north, east)
+        self.velocity: Array = np.column_stack([north, east, self.climb])
+
+
+def first_crash(telemetry: Recording, log: Recording | None, vehicle: str) -> Crash | None:
+    if not (armed := telemetry.spans_of("armed")):
+        return None
+    truth = _Truth(telemetry, armed[0].start)
+    crashes = [*_contacts(truth, log, vehicle), *_dead_stops(truth), *_tipped(truth, vehicle)]
+    crashes += [
+        Crash(each.at, f'the autopilot reported "{each.text}"')
+        for each in telemetry.said
+        if each.text.startswith(("Crash: ", "Crash detected"))
+    ]
+    # Of several signs of one crash, the first kind above says most.
+    began = min((each.at for each in crashes), default=0.0)
+    return next((each for each in crashes if each.at < began + LONGEST_STEP), None)
+
+
+def _contacts(truth: _Truth, log: Recording | None, vehicle: str) -> Iterator[Crash]:
+    """Each sample after which the descent stops at the ground, even if it bounces."""
+    sink, steps = -truth.climb, np.diff(truth.t)
+    lowest = np.fmin(truth.height[1:], truth.height[:-1] - sink[:-1] * steps)
+    stops = (sink[:-1] > 0.1) & (sink[1:] < sink[:-1] / 2) & (steps < LONGEST_STEP)
+    flown = np.maximum.accumulate(truth.height[:-1]) > NEAR_GROUND
+    for index in np.flatnonzero(
+        stops & flown & (np.abs(truth.height[1:]) < 2) & (lowest < NEAR_GROUND)
+    ):
+        at, fastest = float(truth.t[index + 1]), float(sink[max(0, index - 1) : index + 1].max())
+        if log and len(logged := log.series("true.climb").between(at - 0.2, at).known()):
+            fastest = max(fastest, float(-logged.v.min()))
+        if how := _too_hard(truth, int(index), fastest, vehicle):
+            yield Crash(at, f"it hit the ground {how}")
+
+
+def _too_hard(truth: _Truth, index: int, sink: float, vehicle: str) -> str:
+    limit = WING_SINK if vehicle == "plane" else HOVER_SINK
+    speed, roll, pitch = truth.speed[index], abs(truth.roll[index]), truth.pitch[index]
+    if sink > limit:
+        return f"at {sink:.1f} m/s (a {vehicle} may touch down at {limit:g})"
+    if vehicle == "copter" and speed > HOVER_SLIDE:
+        return f"at {speed:.1f} m/s sideways (a copter may touch down at {HOVER_SLIDE:g})"
+    on_the_wing = vehicle in ("plane", "quadplane") and speed > HOVER_SLIDE
+    if on_the_wing and (roll > WING_BANK or pitch < -WING_DIVE):
+        return f"at {speed:.1f} m/s, with {roll:.0f}° of bank and {pitch:.0f}° of pitch"
+    return ""
+
+
+def _dead_stops(truth: _Truth) -> Iterator[Crash]:
+    """Against a roof, a wall or a hill, at any height."""
+    speed = np.linalg.norm(truth.velocity, axis=1)
+    lost = np.linalg.norm(np.diff(truth.velocity, axis=0), axis=1)
+    hit = (lost > DEAD_STOP) & (np.diff(speed) < 0) & (np.diff(truth.t) < LONGEST_STEP)
+    for index in np.flatnonzero(hit):
+        how = f"it hit something at {speed[index]:.1f} m/s, {truth.height[index + 1]:.0f} m above home"
+        yield Crash(float(truth.t[index + 1]), how)
+
+
+def _tipped(truth: _Truth, vehicle: str) -> Iterator[Crash]:
+    """Some aircraft stand on their tails, so it must also lie otherwise than it stood."""
+    roll, pitch = np.radians(truth.roll), np.radians(truth.pitch)
+    down = np.column_stack(
+        [-np.sin(pitch), np.sin(roll) * np.cos(pitch), np.cos(roll) * np.cos(pitch)]
+    )
+    turned = (down * down[:1]).sum(axis=1) < np.cos(np.radians(TIPPED))
+    upright = (truth.pitch > 90 - TIPPED / 2) & (vehicle == "tailsitter")
+    still = np.linalg.norm(truth.velocity, axis=1) < 0.5
+    lying = (truth.tilt > TIPPED) & turned & ~upright & still & (truth.height < 1)
+    edges = np.flatnonzero(np.diff(lying, prepend=False, append=False))
+    for first, end in edges.reshape(-1, 2):
+        if truth.t[end - 1] - truth.t[first] >= TIPPED_SECONDS:
+            how = f"it came to rest tipped over, {truth.tilt[end - 1]:.0f}° from level"
+            yield Crash(float(truth.t[first]), how)

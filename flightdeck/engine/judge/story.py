@@ -1,0 +1,152 @@
+"""The story of a run that did not pass: its cause, and the few moments that led to it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from attrs import frozen
+
+from flightdeck.engine.judge.checks import CHECKS, Check
+from flightdeck.engine.judge.criteria import FAILED, Finding
+from flightdeck.engine.judge.record import FlightRecord, first_start
+from flightdeck.engine.judge.unasked import disarmings, mode_changes, warnings_in
+from flightdeck.engine.judge.verdict import Verdict
+from flightdeck.engine.logs.run import RunLogs
+from flightdeck.engine.spec.model import in_procedure
+from flightdeck.engine.words import some
+
+MOST_MOMENTS = 10
+REPEATED_WITHIN = 35.0
+"""Seconds. ArduPilot repeats a pre-arm complaint every 30, for as long as it holds."""
+AFTER = 1.0
+"""Seconds after the failure in which the autopilot may still explain it."""
+_INTERVENTIONS = ("set_param", "command", "disarm", "switch")
+_ENDINGS = ("land", "return", "mission")
+_WORTH = ("warning", "step", "params", "fault", "change", "failure")
+"""Kinds of moment. When there are too many, the earlier kinds go first."""
+
+
+@frozen
+class Moment:
+    at: float
+    kind: str
+    text: str
+
+    def __str__(self) -> str:
+        return f"{self.at:6.1f} s  {self.text}"
+
+
+class Story(NamedTuple):
+    reason: str
+    moments: list[Moment]
+
+
+def tell(
+    verdict: Verdict,
+    record: FlightRecord,
+    logs: RunLogs,
+    findings: Sequence[Finding],
+    checks: Sequence[Check],
+    params: Sequence[str],
+) -> Story:
+    """`params` are those that the user set, as NAME=VALUE."""
+    about_the_flight = verdict.verdict in ("fail", "invalid") or verdict.code == "simulator_frozen"
+    if not about_the_flight or verdict.code == "nothing_flown":
+        return Story(verdict.reason, [])
+    failures = list(_failures(verdict, record, findings, checks))
+    end = max(each.at for each in failures)
+    began = first_start(record.steps) or 0.0
+    moments = [
+        *([Moment(0.0, "params", f"parameters set: {some(params, 8)}")] if params else []),
+        *_interventions(record),
+        *_changes(record, logs),
+    ]
+    moments += _warnings(logs, began, end, [*moments, *failures])
+    moments = [each for each in moments if each.at <= end + AFTER] + failures
+    kept = sorted(moments, key=lambda each: (_WORTH.index(each.kind), each.at))[-MOST_MOMENTS:]
+    kept.sort(key=lambda each: (each.at, _WORTH.index(each.kind)))
+    return Story(
+        verdict.reason + _cause(verdict, kept),
+        kept if len(kept) > 1 or verdict.verdict == "fail" else [],
+    )
+
+
+def _failures(
+    verdict: Verdict, record: FlightRecord, findings: Sequence[Finding], checks: Sequence[Check]
+) -> Iterator[Moment]:
+    """At least one."""
+    found = [
+        Moment(each.at, "failure", each.detail.replace(f" at {each.at:.1f} s:", ":", 1))
+        for each in checks
+        if each.outcome == FAILED and each.at is not None and each.id != "failsafe"
+    ]
+    for each in [each for each in findings if each.outcome == FAILED][:2]:
+        never_came = each.text.startswith("eventually") or each.at is None
+        at = (each.end if never_came else each.at) or record.end
+        found.append(Moment(at, "failure", f"{each.id} failed: {each.text}"))
+    stopped = (each for each in record.steps if each.status in ("failed", "refused"))
+    if step := next((each for each in stopped if not in_procedure(each.id)), None):
+        found.append(
+            Moment(step.end or record.end, "failure", f"{step.id} {step.status}: {step.summary}")
+        )
+    yield from found or [Moment(record.end, "failure", "the flight ended")]
+
+
+def _interventions(record: FlightRecord) -> Iterator[Moment]:
+    for fault in record.faults:
+        if fault.injected_at is not None:
+            how = "" if fault.activated else ", but not proven"
+            yield Moment(fault.injected_at, "fault", f"the fault {fault.kind} was injected{how}")
+        if fault.removed_at is not None and fault.must_clear and fault.concluded:
+            yield Moment(fault.removed_at, "fault", f"the fault {fault.kind} was removed")
+    for step in record.steps:
+        if step.kind in _INTERVENTIONS and step.status == "done" and not in_procedure(step.id):
+            yield Moment(step.start or 0.0, "step", f"the scenario ran {step.summary}")
+
+
+def _changes(record: FlightRecord, logs: RunLogs) -> Iterator[Moment]:
+    endings = [each for each in record.steps if each.kind in _ENDINGS and each.status == "done"]
+    for change in (
+        *mode_changes(logs.telemetry, logs.own, record),
+        *disarmings(logs.telemetry, logs.own),
+    ):
+        planned = any((each.start or 0) <= change.at <= (each.end or 0) for each in endings)
+        if change.is_failsafe or not planned or "crash" in change.reason:
+            yield Moment(change.at, "change", str(change))
+
+
+def _warnings(logs: RunLogs, began: float, end: float, told: Sequence[Moment]) -> list[Moment]:
+    """Each text once. Those of a start-up that succeeded have passed, and say nothing."""
+    said = [
+        each for each in warnings_in(logs.telemetry, logs.own) if began <= each.at <= end + AFTER
+    ]
+    if not began:
+        lasting = {each.text for each in said if each.at > end - REPEATED_WITHIN}
+        said = [each for each in said if each.text in lasting]
+    moments = []
+    for text, count in Counter(each.text for each in said).items():
+        if not any(text in each.text for each in told):
+            at = next(each.at for each in said if each.text == text)
+            times = f", {count} times" if count > 1 else ""
+            moments.append(Moment(at, "warning", f'the autopilot said "{text}"{times}'))
+    return moments
+
+
+def _cause(verdict: Verdict, moments: Sequence[Moment]) -> str:
+    """What a reason that names only a symptom lacks: the likeliest event behind it."""
+    if verdict.verdict != "fail" or verdict.code in (CHECKS["failsafe"].code, "script_error"):
+        return ""
+    failed_at = min(each.at for each in moments if each.kind == "failure")
+    earlier = [each for each in moments if each.at <= failed_at + 0.15]
+    failsafes = [each for each in earlier if each.kind == "change" and "switched" in each.text]
+    faults = [each for each in earlier if each.kind == "fault" and "injected" in each.text]
+    others = (
+        [each for each in earlier if each.kind == kind] for kind in ("step", "warning", "change")
+    )
+    cause = next((each[-1] for each in (failsafes, faults, *others) if each), None)
+    quoted = cause.text.partition('"')[2].partition('"')[0] if cause else ""
+    if not cause or (quoted and quoted in verdict.reason):
+        return ""
+    return f". Before that, at {cause.at:.1f} s, {cause.text}"

@@ -1,0 +1,30 @@
+"""Crashes, errors and failsafes on real firmware."""
+
+import pytest
+from helpers import fly, write
+
+pytestmark = pytest.mark.firmware
+CUT = "steps: [{takeoff: 40}, {disarm: , force: true}, {hold: 90}]"
+DIVE = "steps: [{takeoff: 40}, {mode: MANUAL}, {sticks: {pitch: 0.4, throttle: 0.5}, for: 60}]"
+ERROR = "steps: [{command: PREFLIGHT_REBOOT_SHUTDOWN, params: [42, 24, 71, 98]}, {hold: 5}]"
+FENCE = """
+params: {FENCE_ENABLE: 1, FENCE_TYPE: 2, FENCE_RADIUS: 40, AVOID_ENABLE: 0}
+steps: [{takeoff: 10}, {mode: LOITER}, {sticks: {pitch: 0.8}, for: 40}]
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "code", "words"),
+    [
+        ("copter", CUT, "crashed", "hit the ground"),
+        ("px4", CUT, "crashed", "hit the ground"),
+        ("plane", DIVE, "crashed", "hit"),
+        ("copter", ERROR, "firmware_internal_error", "0x100000"),
+        ("copter", "lua: [a.lua]\nsteps: [{hold: 5}]", "script_error", "index a nil value (local 'nothing')"),
+        ("copter", FENCE, "failsafe", "RTL (fence breach"),
+    ],
+)  # fmt: skip
+def test_it_fails_and_says_why(real, name, text, code, words):
+    write("return function() local nothing; nothing:call() end, 20000", "a.lua")
+    result = fly(text, real(name))
+    assert (result.code, words in result.reason) == (code, True), result.reason
