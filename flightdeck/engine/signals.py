@@ -61,6 +61,12 @@ def bit(mask: int) -> Convert:
     return lambda raw: raw // mask % 2
 
 
+def _is_ready(*masks: Any) -> Any:
+    """ArduPilot never sets the health bit of checks that are switched off."""
+    healthy, present, enabled = map(bit(PREARM_BIT), masks)
+    return np.maximum(healthy, present - enabled)
+
+
 def magnitude(*parts: Any) -> Any:
     return np.sqrt(sum(part * part for part in parts))
 
@@ -155,8 +161,9 @@ _CATALOGUE = [
     _read("airborne", "", "The autopilot holds itself to be flying",
           source("EXTENDED_SYS_STATE landed_state",
                  lambda state: np.where(state == 0, np.nan, state != 1)), kind="flag"),
-    _read("ready", "", "The pre-arm checks pass",
-          source("SYS_STATUS onboard_control_sensors_health", bit(PREARM_BIT)), kind="flag"),
+    _read("ready", "", "The pre-arm checks pass, or are all switched off",
+          source("SYS_STATUS onboard_control_sensors_health onboard_control_sensors_present "
+                 "onboard_control_sensors_enabled", _is_ready), kind="flag"),
     _read("located", "", "The estimator has an absolute position",
           source("EKF_STATUS_REPORT flags", _located), source("ESTIMATOR_STATUS flags", bit(16)),
           kind="flag"),

@@ -60,3 +60,9 @@ def test_lying_on_its_side_is_one_but_standing_on_its_tail_is_not():
 def test_a_wall_is_one_at_any_height():
     track = flown([2] * 50 + [0] * 20, north=[14] * 60 + [0] * 10)
     assert "hit something" in first_crash(track, None, "copter").how
+
+
+def test_flipping_on_the_ground_is_one_though_it_never_rests():
+    track = flown([0.0] * 20, north=1, roll=[0, 40, 130, 0] * 5)
+    assert "tipped over on the ground" in first_crash(track, None, "copter").how
+    assert not first_crash(flown([2.0] * 20, north=1, roll=[0] * 15 + [130] * 5), None, "copter")

@@ -10,6 +10,7 @@ from flightdeck.engine.flight.vocabulary import VOCABULARY
 from flightdeck.engine.params.account import read_account
 from flightdeck.engine.params.boot import defaults_of
 from flightdeck.engine.settings import load_settings
+from flightdeck.engine.signals import PREARM_BIT, SIGNALS
 from flightdeck.engine.spec.paramfile import params_text, read_param_file
 from flightdeck.engine.spec.scripts import read_scenario
 
@@ -47,6 +48,18 @@ def test_what_shapes_the_flight_stays_and_the_hardware_goes():
     }  # fmt: skip
     boot = at_boot(stays | goes)
     assert ({name: boot[name] for name in stays}, boot.keys() & goes.keys()) == (stays, set())
+
+
+def test_a_plane_keeps_neither_its_radios_pulses_nor_arming_at_power_on_and_gets_a_compass():
+    real = {"THR_FS_VALUE": 1000, "ARMING_REQUIRE": 0, "COMPASS_USE": 0, "PTCH_RATE_P": 0.1}
+    boot = at_boot(real | PADDING, "arduplane")
+    assert [boot.get(name) for name in real] == [None, None, 1, 0.1]
+
+
+def test_checks_that_are_switched_off_do_not_keep_it_from_being_ready():
+    ready = SIGNALS["ready"].sources[0].convert
+    on = PREARM_BIT
+    assert [ready(0, on, 0), ready(0, on, on), ready(on, on, on), ready(0, 0, 0)] == [1, 0, 1, 0]
 
 
 def test_real_sensors_are_replaced_by_simulated_ones():

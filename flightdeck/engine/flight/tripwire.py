@@ -14,6 +14,7 @@ from flightdeck.engine.judge.checks import ALLOWED, CHECKS, CRASH, run_checks
 from flightdeck.engine.judge.crash import TIPPED, TIPPED_SECONDS
 from flightdeck.engine.judge.criteria import FAILED
 from flightdeck.engine.judge.record import FlightRecord
+from flightdeck.engine.judge.unasked import BREACH
 from flightdeck.engine.link.dialect import mav
 from flightdeck.engine.logs.run import RunLogs
 from flightdeck.engine.logs.tlog import Tlog
@@ -74,10 +75,12 @@ class Tripwire:
         self._mode = vehicle.mode
         if math.dist(before, self._velocity) > JOLT:
             return True
-        rests = vehicle.kind != "tailsitter" and math.hypot(*self._velocity) < 0.5
-        if rests and max(abs(value("true.roll")), abs(value("true.pitch"))) > TIPPED:
+        low = vehicle.kind != "tailsitter" and value("true.alt") < 1
+        if low and max(abs(value("true.roll")), abs(value("true.pitch"))) > TIPPED:
             return True
         link = vehicle.link
-        if link.arrived("STATUSTEXT") and link.said_since(link.now - 0.01):
+        if link.arrived("STATUSTEXT") and (
+            link.said_since(link.now - 0.01) or (link.said and BREACH in link.said[-1].text)
+        ):
             return True
         return mode != vehicle.mode and value("HEARTBEAT.system_status") == mav.MAV_STATE_CRITICAL

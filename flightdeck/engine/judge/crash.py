@@ -111,6 +111,13 @@ def _tipped(truth: _Truth, vehicle: str) -> Iterator[Crash]:
     upright = (truth.pitch > 90 - TIPPED / 2) & (vehicle == "tailsitter")
     still = np.linalg.norm(truth.velocity, axis=1) < 0.5
     lying = (truth.tilt > TIPPED) & turned & ~upright & still & (truth.height < 1)
+    # SITL sets an aircraft upright at each touch, so one that flips on the ground never rests.
+    rising = (truth.pitch > TIPPED / 2) & (vehicle != "copter")
+    grounded = np.abs(truth.height) < NEAR_GROUND
+    flipped = np.flatnonzero((truth.tilt > TIPPED) & turned & grounded & ~rising & ~still)
+    if len(flipped) and vehicle != "tailsitter":
+        how = f"it tipped over on the ground, {truth.tilt[flipped[0]]:.0f}° from level"
+        yield Crash(float(truth.t[flipped[0]]), how)
     edges = np.flatnonzero(np.diff(lying, prepend=False, append=False))
     for first, end in edges.reshape(-1, 2):
         if truth.t[end - 1] - truth.t[first] >= TIPPED_SECONDS:

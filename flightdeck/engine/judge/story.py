@@ -9,6 +9,7 @@ from typing import NamedTuple
 from attrs import frozen
 
 from flightdeck.engine.judge.checks import CHECKS, Check
+from flightdeck.engine.judge.crash import NEAR_GROUND
 from flightdeck.engine.judge.criteria import FAILED, Finding
 from flightdeck.engine.judge.record import FlightRecord, first_start
 from flightdeck.engine.judge.unasked import disarmings, mode_changes, warnings_in
@@ -68,7 +69,7 @@ def tell(
     kept = sorted(moments, key=lambda each: (_WORTH.index(each.kind), each.at))[-MOST_MOMENTS:]
     kept.sort(key=lambda each: (each.at, _WORTH.index(each.kind)))
     return Story(
-        verdict.reason + _cause(verdict, kept),
+        verdict.reason + _stayed_down(verdict, record, logs) + _cause(verdict, kept),
         kept if len(kept) > 1 or verdict.verdict == "fail" else [],
     )
 
@@ -98,7 +99,10 @@ def _interventions(record: FlightRecord) -> Iterator[Moment]:
     for fault in record.faults:
         if fault.injected_at is not None:
             how = "" if fault.activated else ", but not proven"
-            yield Moment(fault.injected_at, "fault", f"the fault {fault.kind} was injected{how}")
+            summaries = (each.summary for each in record.steps if each.id == fault.step)
+            given = next(summaries, "").partition(", ")[2]
+            name = f"{fault.kind} ({given})" if given else fault.kind
+            yield Moment(fault.injected_at, "fault", f"the fault {name} was injected{how}")
         if fault.removed_at is not None and fault.must_clear and fault.concluded:
             yield Moment(fault.removed_at, "fault", f"the fault {fault.kind} was removed")
     for step in record.steps:
@@ -132,6 +136,17 @@ def _warnings(logs: RunLogs, began: float, end: float, told: Sequence[Moment]) -
             times = f", {count} times" if count > 1 else ""
             moments.append(Moment(at, "warning", f'the autopilot said "{text}"{times}'))
     return moments
+
+
+def _stayed_down(verdict: Verdict, record: FlightRecord, logs: RunLogs) -> str:
+    """What a takeoff's timeout leaves unsaid."""
+    failed = any(each.kind == "takeoff" and each.status == "failed" for each in record.steps)
+    height, throttle = (logs.telemetry.series(each).known() for each in ("true.alt", "throttle"))
+    if not (failed and verdict.code == "step_timeout" and len(height) and len(throttle)):
+        return ""
+    rise = height.v.max() - height.v[0]
+    how = "never left the ground" if rise < NEAR_GROUND else f"rose {rise:.1f} m at most"
+    return f". The aircraft {how}, and its throttle reached {throttle.v.max():.0f}%"
 
 
 def _cause(verdict: Verdict, moments: Sequence[Moment]) -> str:

@@ -15,6 +15,8 @@ from flightdeck.engine.logs.recording import Recording, Said
 
 ANSWER_SECONDS = 0.6
 """From a command's ACK to the heartbeat that shows its effect."""
+BREACH = "breached"
+"""ArduPilot tells of a fence breach in a mere notice."""
 SAME_TICK = 0.15
 NEARBY_SECONDS = 1.0
 """Between a change, and the text or the log record that explains it."""
@@ -65,10 +67,7 @@ class Change(NamedTuple):
 def warnings_in(telemetry: Recording, log: Recording | None) -> list[Said]:
     """PX4 sends most of its warnings as events, whose wording only its ULog has."""
     texts = log.said if log and log.format == "ulog" else telemetry.said
-    # ArduPilot tells of a fence breach in a mere notice.
-    return [
-        e for e in texts if e.severity <= mav.MAV_SEVERITY_WARNING or "breach" in e.text.lower()
-    ]
+    return [e for e in texts if e.severity <= mav.MAV_SEVERITY_WARNING or BREACH in e.text]
 
 
 def was_commanded(telemetry: Recording, record: FlightRecord, at: float) -> bool:

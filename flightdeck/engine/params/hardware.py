@@ -57,6 +57,8 @@ _RULES = {
         Rule("calibration", r"RNGFND", "SIM_SONAR"),
         Rule("calibration", r"FLOW_", "SIM_FLOW"),
         Rule("radio set-up", r"RC\d+_ RCMAP_ RSSI_ TUNE"),
+        Rule("radio set-up", r"THR_FS_VALUE FS_THR_VALUE", only_in_dumps=True),  # pulses of that radio
+        Rule("arming at power-on, as flightdeck arms it", r"ARMING_REQUIRE"),
         Rule("GPS set-up", r"GPS", "SIM_GPS"),
         Rule(WIRING, r"""SERVO\d+_ (MOT|Q_M)_PWM_ Q_THR_(MIN|MAX)_PWM Q_ESC_CAL MIXING_ DSPOILER_
              Q_TILT_(YAW_ANGLE|FIX_) H_(SW|COL|RSC|TAIL|FLYBAR|GYR|DUAL|DCP|CYC_MAX|SV_|YAW|DDFP|OPTIONS)"""),

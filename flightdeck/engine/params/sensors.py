@@ -77,6 +77,7 @@ def simulator_settings(value: Lookup, file: ParamFile) -> Iterator[Setting]:
     yield from _esc_telemetry(value)
     if file.whole:
         yield from _optical_flow(value)
+        yield from _compass(value, file)
     # A file with nothing but a threshold may be meant to trip it.
     if file.values.keys() & {
         "BATT_MONITOR",
@@ -112,6 +113,13 @@ def _optical_flow(value: Lookup) -> Iterator[Setting]:
         yield from _settings(
             "GPS, as the file has no flow sensor with a rangefinder", sources | gps
         )
+
+
+def _compass(value: Lookup, file: ParamFile) -> Iterator[Setting]:
+    unused = 0 in (file.values.get("COMPASS_ENABLE"), file.values.get("COMPASS_USE"))
+    if unused and value("EK3_SRC1_VELXY") != OPTICAL_FLOW:
+        why = "a simulated compass, as without one it has no position until it moves"
+        yield from _settings(why, {**_COMPASS, "EK3_SRC1_YAW": 1})
 
 
 def _battery(value: Lookup) -> Iterator[Setting]:
