@@ -10,18 +10,18 @@ from flightdeck.engine.errors import InputError as InputError
 from flightdeck.engine.evidence.result import Result as Result
 from flightdeck.engine.evidence.result import read_result
 from flightdeck.engine.evidence.runs import find_run
+from flightdeck.engine.execution import replay as replays
+from flightdeck.engine.execution.executor import fly_all
+from flightdeck.engine.execution.planning import plan_suite
+from flightdeck.engine.execution.replay import Replay as Replay
+from flightdeck.engine.execution.suite import find_one
 from flightdeck.engine.flight.plan import make_plan
 from flightdeck.engine.flight.rejudging import judge_again
-from flightdeck.engine.live.hand import HAND_FLIGHT, hand_scenario
+from flightdeck.engine.live.hand_flight import HAND_FLIGHT, hand_scenario
 from flightdeck.engine.live.scripted import FlightEnded as FlightEnded
 from flightdeck.engine.live.scripted import LiveVehicle as LiveVehicle
 from flightdeck.engine.settings import load_settings
-from flightdeck.engine.spec.paramfile import ParamFile, read_param_file
-from flightdeck.engine.studies import replay as replays
-from flightdeck.engine.studies.executor import fly_all
-from flightdeck.engine.studies.planning import plan_suite
-from flightdeck.engine.studies.replay import Replay as Replay
-from flightdeck.engine.studies.suite import find_one
+from flightdeck.engine.spec.formats.paramfile import ParamFile, read_param_file
 from flightdeck.engine.tools.checking import check_file
 
 

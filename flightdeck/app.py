@@ -3,34 +3,30 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
-from textual.app import App, SystemCommand
+from textual.app import SystemCommand
 from textual.binding import BindingType
 from textual.screen import ModalScreen, Screen
 
 from flightdeck.actions import ACTIONS, bindings
-from flightdeck.engine.errors import FlightdeckError, nearest
-from flightdeck.engine.files import printable
+from flightdeck.base_app import BaseApp
+from flightdeck.engine.errors import nearest
 from flightdeck.engine.settings import Settings
-from flightdeck.keymap import Keymap
 from flightdeck.screens import lazily
 from flightdeck.screens.dialogs import Confirm, Help, Pick
 from flightdeck.screens.start import StartScreen
 from flightdeck.themes import load_themes
 
-if TYPE_CHECKING:
-    from flightdeck.engine.flight.plan import Plan
-    from flightdeck.hangar import Hangar
-
 WATCH_SECONDS = 5.0
 
 
-class Flightdeck(App[None]):
+class Flightdeck(BaseApp):
+    """The cockpit: its screens, themes and the keys that work everywhere."""
+
     TITLE = "flightdeck"
     CSS_PATH = "app.tcss"
     BINDINGS: ClassVar[list[BindingType]] = bindings("everywhere")
@@ -48,12 +44,8 @@ class Flightdeck(App[None]):
     VERTICAL_BREAKPOINTS = [(0, "-short"), (36, "-tall")]  # noqa: RUF012
 
     def __init__(self, settings: Settings) -> None:
-        super().__init__()
-        self.settings, self.keys = settings, Keymap()
+        super().__init__(settings)
         self.animation_level = "none"
-        self.hangar: Hangar | None = None
-        """What outlives a screen: the flight, the ports and the panes' programs."""
-        self.outdated = False
         self._code: dict[Path, float] = {}
         self._themes, self._problems = load_themes()
         for theme in self._themes.values():
@@ -74,25 +66,6 @@ class Flightdeck(App[None]):
         self.set_timer(1, self.watch_code)
         self.set_interval(WATCH_SECONDS, self.watch_code)
 
-    def say(self, text: str) -> None:
-        self.notify(printable(text), markup=False, timeout=4)
-
-    def complain(self, problem: object) -> None:
-        self.notify(
-            "\n".join(map(printable, str(problem).split("\n"))),
-            severity="error",
-            markup=False,
-            timeout=12,
-        )
-
-    @contextmanager
-    def complaining(self) -> Iterator[None]:
-        """What goes wrong inside is shown, and the rest of the block is left out."""
-        try:
-            yield
-        except (FlightdeckError, OSError) as error:
-            self.complain(error)
-
     async def watch_code(self) -> None:
         """Screens are imported when first shown, so a half-updated flightdeck could misbehave."""
         now = await asyncio.to_thread(_code_times)
@@ -108,25 +81,9 @@ class Flightdeck(App[None]):
         """A focused pane gets the keys that Textual would take first."""
         return not getattr(self.focused, "takes_all_keys", False)
 
-    def action_go(self, where: str) -> None:
-        if not isinstance(self.screen, ModalScreen):
-            flight = "cockpit" if self.hangar and self.hangar.session else "start"
-            self.switch_mode(flight if where == "fly" else where)
-
-    def opened_hangar(self) -> Hangar:
-        from flightdeck.hangar import Hangar
-
-        self.hangar = self.hangar or Hangar(self.settings, self.complain)
-        return self.hangar
-
-    def launch(self, plan: Plan, by_hand: bool) -> None:
-        with self.complaining():
-            self.opened_hangar().launch(plan, by_hand)
-            self.switch_mode("cockpit")
-
-    def action_cancel_errand(self) -> None:
-        if self.hangar and self.hangar.errand:
-            self.hangar.errand.cancel()
+    def action_cancel_job(self) -> None:
+        if self.state and self.state.job:
+            self.state.job.cancel()
 
     def action_help(self) -> None:
         if not isinstance(self.screen, ModalScreen):
@@ -153,7 +110,7 @@ class Flightdeck(App[None]):
         self.action_leave()
 
     def action_leave(self) -> None:
-        if self.hangar and (self.hangar.flying or self.hangar.busy):
+        if self.state and (self.state.flying or self.state.busy):
             self.push_screen(
                 Confirm("Quit", "A flight is under way. End it, keep its run, and quit?", self.exit)
             )
@@ -162,9 +119,9 @@ class Flightdeck(App[None]):
 
     def shut_down(self) -> None:
         """Finish the run's record and end every process of ours. It needs no terminal."""
-        if hangar := self.hangar:
-            self.hangar = None
-            hangar.close()
+        if state := self.state:
+            self.state = None
+            state.close()
 
     def on_unmount(self) -> None:
         self.shut_down()

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 import flightdeck
+from flightdeck.engine.outcomes import Category, Verdict
 
 if TYPE_CHECKING:
     from flightdeck import LiveVehicle, Result
@@ -30,9 +31,9 @@ def pytest_configure(config: pytest.Config) -> None:
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
     if not parent.config.getoption("--scenarios"):
         return None
+    from flightdeck.engine.execution.suite import belongs
     from flightdeck.engine.files import to_text
-    from flightdeck.engine.spec.library import is_yaml
-    from flightdeck.engine.studies.suite import belongs
+    from flightdeck.engine.spec.scenario.library import is_yaml
     from flightdeck.engine.tools.checking import yaml_kind
 
     if not is_yaml(file_path) or yaml_kind(to_text(file_path.read_bytes())) != "scenario":
@@ -45,7 +46,7 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 
 
 def _settle(result: Result) -> None:
-    if result.verdict == "skipped":
+    if result.verdict == Verdict.SKIPPED:
         pytest.skip(result.reason)
     if not result.passed:
         lines = [
@@ -98,5 +99,8 @@ def vehicle(request: pytest.FixtureRequest) -> Iterator[LiveVehicle]:
         yield live
     result = live.close()
     request.node.user_properties += [("run", result.path), ("tier", result.tier)]
-    if result.category not in ("procedure", "vehicle_readiness"):  # those were raised by `do`
+    if result.category not in (
+        Category.PROCEDURE,
+        Category.VEHICLE_READINESS,
+    ):  # those were raised by `do`
         _settle(result)

@@ -27,10 +27,10 @@ async def launch(pilot, scenario=None):
     await until(
         pilot,
         lambda: (
-            app.current_mode == "cockpit" and app.hangar.session.ready and app.screen.status.text
+            app.current_mode == "cockpit" and app.state.session.ready and app.screen.status.text
         ),
     )
-    return app.hangar.session
+    return app.state.session
 
 
 @asynccontextmanager

@@ -8,7 +8,7 @@ from pathlib import Path
 from flightdeck.cli.common.documents import report
 from flightdeck.cli.common.options import add_json
 from flightdeck.engine.firmware.git import open_repo
-from flightdeck.engine.triage.audit import CAVEAT, audit, audit_document, read_fixes
+from flightdeck.engine.investigation.fixes.audit import CAVEAT, audit, audit_document, read_fixes
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -13,8 +13,12 @@ from flightdeck.cli.common.flying import add_batch_options, add_flight_options, 
 from flightdeck.cli.common.options import add_file, settings_of
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.flight.plan import why_skipped
+from flightdeck.engine.investigation.detection.calibrate import (
+    calibrate,
+    floors_document,
+    floors_of,
+)
 from flightdeck.engine.records import write_record
-from flightdeck.engine.triage.calibrate import calibrate, floors_document, floors_of
 
 
 def add_arguments(parser: ArgumentParser) -> None:

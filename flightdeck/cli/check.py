@@ -9,7 +9,7 @@ from attrs import asdict
 from flightdeck.cli.common.options import add_json, settings_of
 from flightdeck.cli.common.output import complain, note, say, say_json
 from flightdeck.engine.errors import InputError
-from flightdeck.engine.studies.suite import find_scenarios
+from flightdeck.engine.execution.suite import find_scenarios
 from flightdeck.engine.tools.checking import check_file
 
 

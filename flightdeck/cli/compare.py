@@ -13,9 +13,9 @@ from flightdeck.cli.common.options import (
     pairs,
     settings_of,
 )
-from flightdeck.engine.flight.setup import ASPECTS
-from flightdeck.engine.studies.changes import Tolerances
-from flightdeck.engine.studies.compare import Comparison, runs_named
+from flightdeck.engine.flight.run_key import ASPECTS
+from flightdeck.engine.studies.campaigns.changes import Tolerances
+from flightdeck.engine.studies.comparison.compare import Comparison, runs_named
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -9,7 +9,7 @@ from argparse import ArgumentParser, Namespace
 import shtab
 
 from flightdeck.cli import COMMANDS
-from flightdeck.engine.studies.suite import bundled_scenarios
+from flightdeck.engine.execution.suite import bundled_scenarios
 
 
 def add_arguments(parser: ArgumentParser) -> None:

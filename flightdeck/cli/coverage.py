@@ -12,14 +12,14 @@ from flightdeck.cli.common.flying import add_batch_options, batch_of
 from flightdeck.cli.common.options import add_scenarios, settings_of
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence.index import read_index
+from flightdeck.engine.execution.suite import load_scenarios
+from flightdeck.engine.investigation.impact.line_coverage import line_coverage
+from flightdeck.engine.investigation.investigate import open_investigation
+from flightdeck.engine.investigation.record import Request
+from flightdeck.engine.investigation.report.analysis import line_counts, lines_answer, lines_blocks
 from flightdeck.engine.reports.document import Document
 from flightdeck.engine.settings import Settings
-from flightdeck.engine.studies.coverage import Inventory, coverage_document, covering_runs
-from flightdeck.engine.studies.suite import load_scenarios
-from flightdeck.engine.triage.around_report import line_counts, lines_answer, lines_blocks
-from flightdeck.engine.triage.investigate import open_lab
-from flightdeck.engine.triage.lines import line_coverage
-from flightdeck.engine.triage.record import Request
+from flightdeck.engine.studies.coverage.inventory import Inventory, coverage_document, covering_runs
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -54,9 +54,9 @@ def _lines(arguments: Namespace, settings: Settings) -> int:
         str(arguments.repo), arguments.good, arguments.bad, arguments.scenarios, arguments.vehicle
     )
     with batch_of(arguments, settings, steps=False) as batch:
-        lab = open_lab(request, settings, batch)
-        lab.kept = False
-        found = [line_coverage(lab, each) for each in lab.suite.targets]
+        runner = open_investigation(request, settings, batch)
+        runner.kept = False
+        found = [line_coverage(runner, each) for each in runner.suite.targets]
     sections = [(each.target, list(lines_blocks(each))) for each in found]
     document = Document("Line coverage", "", " ".join(map(lines_answer, found)), sections)
     facts = [asdict(each) | {"counts": line_counts(each.stretches)} for each in found]

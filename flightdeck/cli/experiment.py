@@ -8,7 +8,11 @@ from flightdeck.cli.common.flying import add_batch_options
 from flightdeck.cli.common.options import settings_of
 from flightdeck.cli.common.output import say_json, table
 from flightdeck.cli.common.studies import fly_study
-from flightdeck.engine.studies.experiment import experiment_files, find_experiment, read_experiment
+from flightdeck.engine.studies.campaigns.experiment import (
+    experiment_files,
+    find_experiment,
+    read_experiment,
+)
 
 
 def add_arguments(parser: ArgumentParser) -> None:

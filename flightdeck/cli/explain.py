@@ -10,13 +10,13 @@ from flightdeck.cli.common.commits import add_investigation
 from flightdeck.cli.common.documents import report
 from flightdeck.cli.common.options import add_json, add_settings, settings_of
 from flightdeck.cli.common.output import note
+from flightdeck.engine.investigation.explanation.assistant import Assistant
+from flightdeck.engine.investigation.explanation.explain import explain
+from flightdeck.engine.investigation.record import find_investigation
+from flightdeck.engine.investigation.report.analysis import explanation_blocks
+from flightdeck.engine.investigation.report.document import write_evidence
+from flightdeck.engine.investigation.report.summary import headline
 from flightdeck.engine.reports.document import Document
-from flightdeck.engine.triage.around_report import explanation_blocks
-from flightdeck.engine.triage.assistant import Assistant
-from flightdeck.engine.triage.explain import explain
-from flightdeck.engine.triage.record import find_investigation
-from flightdeck.engine.triage.report import write_evidence
-from flightdeck.engine.triage.sentences import headline
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -27,7 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     remove = actions.add_parser("remove", help="forget a name; its files stay")
     remove.add_argument("name", metavar="NAME")
     get = actions.add_parser("get", help="download an official SITL build, and register it")
-    get.add_argument("vehicle", metavar="copter|heli|plane")
+    get.add_argument("vehicle", help="copter, heli, plane, rover or sub")
     get.add_argument(
         "version",
         nargs="?",

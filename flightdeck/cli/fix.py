@@ -15,15 +15,15 @@ from flightdeck.cli.common.options import add_repeated, add_settings, settings_o
 from flightdeck.cli.common.output import note
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.firmware.git import open_repo
+from flightdeck.engine.investigation.explanation.assistant import Assistant
+from flightdeck.engine.investigation.explanation.explain import propose
+from flightdeck.engine.investigation.fixes.candidates import Candidate, from_file, picked, reverts
+from flightdeck.engine.investigation.fixes.trial import try_fix
+from flightdeck.engine.investigation.investigate import recorded, runner_of
+from flightdeck.engine.investigation.record import Investigation, find_investigation
+from flightdeck.engine.investigation.report.analysis import fixes_table
 from flightdeck.engine.reports.document import Document
 from flightdeck.engine.settings import Settings
-from flightdeck.engine.triage.around_report import fixes_table
-from flightdeck.engine.triage.assistant import Assistant
-from flightdeck.engine.triage.candidates import Candidate, from_file, picked, reverts
-from flightdeck.engine.triage.explain import propose
-from flightdeck.engine.triage.fixes import try_fix
-from flightdeck.engine.triage.investigate import lab_of, recorded
-from flightdeck.engine.triage.record import Investigation, find_investigation
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -49,9 +49,9 @@ def run(arguments: Namespace) -> int:
         )
     candidates = _candidates(arguments, record, settings)
     with batch_of(arguments, settings, steps=False) as batch:
-        lab = lab_of(record, settings, batch)
-        with recorded(lab):
-            tried = [try_fix(lab, each) for each in candidates]
+        runner = runner_of(record, settings, batch)
+        with recorded(runner):
+            tried = [try_fix(runner, each) for each in candidates]
     working = [each.name for each in tried if each.outcome == "fixes"]
     answer = (
         f"The {working[0]} fixes it." if working else f"None of {len(tried)} candidates fixes it."

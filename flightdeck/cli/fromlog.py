@@ -13,14 +13,14 @@ from flightdeck.cli.common.output import say, say_json
 from flightdeck.cli.common.results import say_footer, say_headline, say_note
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence.result import Result
+from flightdeck.engine.execution.executor import fly_all
+from flightdeck.engine.execution.planning import plan_suite
 from flightdeck.engine.files import write_atomically, writing
-from flightdeck.engine.params.renames import renames_of
 from flightdeck.engine.settings import Settings
-from flightdeck.engine.spec.paramfile import read_params
-from flightdeck.engine.studies.executor import fly_all
-from flightdeck.engine.studies.planning import plan_suite
+from flightdeck.engine.spec.formats.paramfile import read_params
 from flightdeck.engine.tools.fromlog import Reconstruction
 from flightdeck.engine.tools.tracks import Distance, distance_between
+from flightdeck.engine.vehicles.recognition import kind_named
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -86,7 +86,10 @@ def _fly(made: Reconstruction, out: Path, settings: Settings) -> tuple[Reconstru
     result = once()
     if result.code != "param_missing" or not (known := Path(result.path) / "params.parm").exists():
         return made, result
-    renames, present = renames_of(result.autopilot, result.vehicle), read_params(known)
+    renames, present = (
+        kind_named(result.autopilot, result.vehicle).firmware.renames,
+        read_params(known),
+    )
     lacking = [name for name in made.log.params if not renames.among(name, present)]
     _write(made := Reconstruction(made.path, made.mission_name, lacking), out)
     return made, once()

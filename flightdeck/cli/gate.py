@@ -18,14 +18,14 @@ from flightdeck.cli.common.flying import (
 )
 from flightdeck.cli.common.options import add_file, add_scenarios, add_tolerance, pairs, settings_of
 from flightdeck.engine.errors import InputError
+from flightdeck.engine.execution.batch import shard_of
 from flightdeck.engine.files import write_atomically
 from flightdeck.engine.reports.document import markdown
 from flightdeck.engine.reports.junit import junit_xml
 from flightdeck.engine.settings import project_dir
-from flightdeck.engine.studies import gate
-from flightdeck.engine.studies.baselines import baseline_path
-from flightdeck.engine.studies.batch import shard_of
-from flightdeck.engine.studies.changes import Tolerances
+from flightdeck.engine.studies.campaigns.changes import Tolerances
+from flightdeck.engine.studies.comparison import gate
+from flightdeck.engine.studies.comparison.baselines import baseline_path
 
 
 def add_arguments(parser: ArgumentParser) -> None:

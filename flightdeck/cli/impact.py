@@ -11,11 +11,11 @@ from flightdeck.cli.common.documents import report
 from flightdeck.cli.common.options import add_json, settings_of
 from flightdeck.engine.firmware.git import open_repo
 from flightdeck.engine.firmware.recipes import targets_of
+from flightdeck.engine.investigation.cases import Scenarios
+from flightdeck.engine.investigation.impact.impact import impact_of
+from flightdeck.engine.investigation.record import Request
+from flightdeck.engine.investigation.report.analysis import impact_answer, impact_blocks
 from flightdeck.engine.reports.document import Document
-from flightdeck.engine.triage.around_report import impact_answer, impact_blocks
-from flightdeck.engine.triage.cases import Scenarios
-from flightdeck.engine.triage.impact import impact_of
-from flightdeck.engine.triage.record import Request
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -9,9 +9,9 @@ from pathlib import Path
 from flightdeck.cli.common.options import add_json
 from flightdeck.cli.common.output import note, say_json, table
 from flightdeck.engine.files import write_atomically
-from flightdeck.engine.flight.vocabulary import VOCABULARY
+from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.folders import bundled
-from flightdeck.engine.spec.schema import json_schema
+from flightdeck.engine.spec.scenario.schema import json_schema
 
 PLACES = {
     "flightdeck.toml": "flightdeck.toml",
@@ -33,7 +33,7 @@ def run(arguments: Namespace) -> int:
         place: (bundled("examples") / "team" / name).read_text("utf-8")
         for name, place in PLACES.items()
     }
-    texts["scenario.schema.json"] = json.dumps(json_schema(VOCABULARY), indent=2) + "\n"
+    texts["scenario.schema.json"] = json.dumps(json_schema(vocabulary()), indent=2) + "\n"
     done = []
     for place, text in texts.items():
         path = arguments.folder / place

@@ -7,8 +7,8 @@ from argparse import ArgumentParser, Namespace
 from flightdeck.cli.common.options import add_run, run_of
 from flightdeck.cli.common.output import say_json
 from flightdeck.cli.common.results import say_criteria, say_headline, say_note
+from flightdeck.engine.execution.suite import find_one
 from flightdeck.engine.flight.rejudging import judge_again
-from flightdeck.engine.studies.suite import find_one
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -9,7 +9,7 @@ from flightdeck.cli.common.options import add_json, add_settings, settings_of
 from flightdeck.cli.common.output import say_json, table
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.firmware.scan import scan
-from flightdeck.engine.studies.models import listing
+from flightdeck.engine.studies.coverage.models import listing
 
 
 def add_arguments(parser: ArgumentParser) -> None:

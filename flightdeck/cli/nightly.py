@@ -9,9 +9,9 @@ from flightdeck.cli.common.documents import report
 from flightdeck.cli.common.flying import batch_of, prepare_output
 from flightdeck.cli.common.options import add_file, add_repo, settings_of
 from flightdeck.engine.files import write_atomically
+from flightdeck.engine.investigation.nightly import exit_code, nightly
+from flightdeck.engine.investigation.report.summary import facts
 from flightdeck.engine.reports.document import markdown
-from flightdeck.engine.triage.nightly import exit_code, nightly
-from flightdeck.engine.triage.sentences import facts
 
 
 def add_arguments(parser: ArgumentParser) -> None:

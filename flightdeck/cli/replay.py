@@ -11,7 +11,7 @@ from flightdeck.cli.common.options import add_run, add_settings, settings_of
 from flightdeck.cli.common.output import say, say_json
 from flightdeck.cli.common.results import say_footer, say_headline, say_note
 from flightdeck.engine.evidence.runs import find_run
-from flightdeck.engine.studies.replay import replay
+from flightdeck.engine.execution.replay import replay
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -19,15 +19,16 @@ from flightdeck.cli.common.output import note, say, say_json, table
 from flightdeck.cli.common.results import say_criteria, say_footer, say_headline
 from flightdeck.engine.errors import Cause
 from flightdeck.engine.evidence.result import Result
+from flightdeck.engine.execution.batch import shard_of
 from flightdeck.engine.files import write_atomically
 from flightdeck.engine.firmware.registry import GET_FIRMWARE
 from flightdeck.engine.flight.environment import prepare_only
 from flightdeck.engine.flight.plan import Plan
-from flightdeck.engine.flight.vocabulary import VOCABULARY
+from flightdeck.engine.flight.vocabulary import vocabulary
+from flightdeck.engine.formatting import TRAINER_NOTE, counted
 from flightdeck.engine.judge.verdict import CANCELLED_EXIT_CODE, exit_code_of
-from flightdeck.engine.spec.warnings import scenario_warnings
-from flightdeck.engine.studies.batch import shard_of
-from flightdeck.engine.words import TRAINER_NOTE, counted
+from flightdeck.engine.outcomes import StepStatus, Verdict
+from flightdeck.engine.spec.scenario.warnings import scenario_warnings
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -55,7 +56,7 @@ def run(arguments: Namespace) -> int:
     if arguments.prepare:
         return _prepare(plans, arguments.json)
     prepare_output(junit := arguments.junit)
-    warnings = (each for plan in plans for each in scenario_warnings(plan.scenario, VOCABULARY))
+    warnings = (each for plan in plans for each in scenario_warnings(plan.scenario, vocabulary()))
     for warning in dict.fromkeys(warnings):
         note(f"warning: {warning}")
     with batch_of(arguments, settings) as batch:
@@ -82,7 +83,10 @@ def _prepare(plans: Sequence[Plan], as_json: bool) -> int:
         folder, stop = prepare_only(plan)
         status, reason = "ok", None
         if stop:
-            status, reason = "skipped" if stop.cause == Cause.UNMET else "error", stop.reason
+            status, reason = (
+                StepStatus.SKIPPED if stop.cause == Cause.UNMET else "error",
+                stop.reason,
+            )
         found.append(
             {"status": status, "scenario": plan.scenario.id, "path": str(folder), "reason": reason}
         )
@@ -98,7 +102,7 @@ def _summarise(results: Sequence[Result], planned: int) -> None:
         say_headline(result)
         if planned == 1:
             say_criteria(result)
-        if result.verdict != "skipped":
+        if result.verdict != Verdict.SKIPPED:
             say_footer(result)
     if not planned:
         say("This shard has no scenario.")

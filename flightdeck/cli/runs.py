@@ -16,7 +16,7 @@ from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence import pruning
 from flightdeck.engine.evidence.result import read_result, unread_state
 from flightdeck.engine.evidence.runs import find_run, run_dirs
-from flightdeck.engine.words import TRAINER_NOTE
+from flightdeck.engine.formatting import TRAINER_NOTE
 
 COLUMNS = ("verdict", "run_id", "firmware", "model", "seed", "digest", "code")
 AGES = {"s": 1, "min": 60, "m": 60, "h": 3600, "d": 86400, "": 86400, "w": 7 * 86400}

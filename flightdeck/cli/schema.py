@@ -7,8 +7,8 @@ from argparse import ArgumentParser, Namespace
 
 from flightdeck.cli.common.options import add_json
 from flightdeck.cli.common.output import say_json
-from flightdeck.engine.flight.vocabulary import VOCABULARY
-from flightdeck.engine.spec.schema import json_schema
+from flightdeck.engine.flight.vocabulary import vocabulary
+from flightdeck.engine.spec.scenario.schema import json_schema
 from flightdeck.engine.tools.reference import reference
 
 
@@ -23,5 +23,5 @@ def run(arguments: Namespace) -> int:
     if arguments.reference:
         sys.stdout.write(reference())
     else:
-        say_json(json_schema(VOCABULARY))
+        say_json(json_schema(vocabulary()))
     return 0

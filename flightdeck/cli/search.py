@@ -10,9 +10,9 @@ from flightdeck.cli.common.flying import add_batch_options, add_flight_options, 
 from flightdeck.cli.common.options import add_file, pairs, settings_of
 from flightdeck.cli.common.output import note
 from flightdeck.engine.judge.verdict import exit_code_of
-from flightdeck.engine.spec.ranges import parse_range
-from flightdeck.engine.studies.search import FLIGHTS, Search
-from flightdeck.engine.studies.search_report import save_failing, search_document, search_facts
+from flightdeck.engine.spec.scenario.ranges import parse_range
+from flightdeck.engine.studies.search.boundary import FLIGHTS, Search
+from flightdeck.engine.studies.search.report import save_failing, search_document, search_facts
 
 
 def add_arguments(parser: ArgumentParser) -> None:

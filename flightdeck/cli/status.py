@@ -14,10 +14,10 @@ from flightdeck.cli.common.options import (
 )
 from flightdeck.cli.common.output import note, say_json
 from flightdeck.engine.evidence.index import read_index
+from flightdeck.engine.execution.suite import load_scenarios
 from flightdeck.engine.files import write_atomically
 from flightdeck.engine.reports.document import markdown
-from flightdeck.engine.studies.status import claims, status_document, verified
-from flightdeck.engine.studies.suite import load_scenarios
+from flightdeck.engine.studies.coverage.status import claims, status_document, verified
 
 
 def add_arguments(parser: ArgumentParser) -> None:

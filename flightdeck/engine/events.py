@@ -7,6 +7,8 @@ from typing import ClassVar
 
 from attrs import frozen
 
+from flightdeck.engine.outcomes import FaultState, StepStatus
+
 
 @frozen
 class Event:
@@ -60,7 +62,7 @@ class StepStarted(Event):
 @frozen
 class StepEnded(Event):
     id: str
-    status: str
+    status: StepStatus
     detail: str
 
     def describe(self) -> str:
@@ -116,7 +118,7 @@ class TargetSet(Event):
 class FaultChanged(Event):
     step: str
     kind: str
-    state: str
+    state: FaultState
     evidence: str
 
     def describe(self) -> str:

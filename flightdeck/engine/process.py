@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import ctypes
 import os
+import shutil
 import signal
 import socket
 import subprocess
 import sys
-import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -17,9 +16,8 @@ from typing import IO
 
 from flightdeck.engine.errors import Cause, Stop
 
-LIBC = ctypes.CDLL(None, use_errno=True)
+LAUNCHER = (sys.executable, "-I", "-S", str(Path(__file__).with_name("launcher.py")))
 GRACE_SECONDS = 3.0
-SET_PARENT_DEATH_SIGNAL = 1
 CLAIM_PORTS = {"cpu": 23000, "px4": 24000, "gazebo": 25000}
 
 _GUARD = 'read -r session && { read -r over || exec "$@" "$session"; }'
@@ -27,59 +25,42 @@ _GUARD = 'read -r session && { read -r over || exec "$@" "$session"; }'
 Stream = int | IO[bytes]
 
 
-def die_with_parent(sent: signal.Signals) -> None:
-    if sys.platform == "linux":
-        LIBC.prctl(SET_PARENT_DEATH_SIGNAL, int(sent))
-
-
-def _wake_unborn(started: threading.Event) -> None:
-    """Popen waits for ever, and before any watchdog, for a child that is stopped before its exec."""
-    while not started.wait(1):
-        import psutil
-
-        own = psutil.Process()
-        for child in own.children():
-            with suppress(psutil.Error):
-                if child.status() == psutil.STATUS_STOPPED and child.cmdline() == own.cmdline():
-                    child.resume()
-
-
 def spawn(
     command: Sequence[str],
     folder: Path,
-    environment: Mapping[str, str],
-    prepare: Callable[[], None] = lambda: None,
+    environment: Mapping[str, str | None],
+    namespaces: Sequence[int] = (),
     *,
     stdin: Stream = subprocess.DEVNULL,
     stdout: Stream = subprocess.DEVNULL,
     stderr: Stream = subprocess.DEVNULL,
+    guard: int | None = None,
 ) -> subprocess.Popen[bytes]:
-    """`prepare` is called in the child, before it becomes the program."""
+    """Starts a program through the launcher, which keeps its process id. It dies when we do.
 
-    def in_child() -> None:
-        prepare()
-        die_with_parent(signal.SIGKILL)
-
-    started = threading.Event()
-    waker = threading.Thread(target=_wake_unborn, args=(started,), daemon=True)
-    waker.start()
+    A variable that is None is unset. A pty as `stdin` becomes its controlling terminal.
+    """
+    variables = {n: v for n, v in {**os.environ, **environment}.items() if v is not None}
+    program = str(folder / command[0]) if os.sep in command[0] else command[0]
+    if not shutil.which(program, path=variables.get("PATH")):
+        reason = f"{command[0]} did not start: it does not exist, or is not executable"
+        raise Stop(Cause.SETUP, "process_failed", reason)
+    guards = [] if guard is None else [guard]
+    options = [*(f"--guard={each}" for each in guards), *(f"--enter={each}" for each in namespaces)]
+    options += ["--terminal"] if isinstance(stdin, int) and os.isatty(stdin) else []
     try:
         return subprocess.Popen(
-            command,
+            [*LAUNCHER, "run", str(os.getpid()), *options, "--", *command],
             cwd=folder,
-            env={**os.environ, **environment},
+            env=variables,
             stdin=stdin,
             stdout=stdout,
             stderr=stderr,
+            pass_fds=[*guards, *namespaces],
             start_new_session=True,
-            preexec_fn=in_child,  # noqa: PLW1509 - it makes system calls only, and takes no lock
         )
-    except (OSError, subprocess.SubprocessError) as error:
-        reason = f"{command[0]} did not start: {error}"
-        raise Stop(Cause.SETUP, "process_failed", reason) from None
-    finally:
-        started.set()
-        waker.join()
+    except (OSError, ValueError) as error:
+        raise Stop(Cause.SETUP, "process_failed", f"{command[0]} did not start: {error}") from None
 
 
 def session_members(session: int) -> list[int]:
@@ -123,7 +104,7 @@ def supervised(
     command: Sequence[str],
     folder: Path,
     environment: Mapping[str, str],
-    prepare: Callable[[], None] = lambda: None,
+    namespaces: Sequence[int] = (),
     *,
     stdout: Stream,
     stderr: Stream = subprocess.STDOUT,
@@ -143,15 +124,17 @@ def supervised(
         start_new_session=True,
     ) as guard:
         assert guard.stdin
-        pipe = guard.stdin.fileno()
-
-        def in_child() -> None:
-            os.write(pipe, b"%d\n" % os.getpid())
-            prepare()
-
         process = None
         try:
-            process = spawn(command, folder, environment, in_child, stdout=stdout, stderr=stderr)
+            process = spawn(
+                command,
+                folder,
+                environment,
+                namespaces,
+                stdout=stdout,
+                stderr=stderr,
+                guard=guard.stdin.fileno(),
+            )
             yield process
         finally:
             if process:

@@ -12,6 +12,7 @@ from attrs import field, fields, frozen
 
 from flightdeck.engine.errors import InputError, nearest
 from flightdeck.engine.folders import config_dir, expanded
+from flightdeck.engine.plugin_loader import load_plugins
 from flightdeck.engine.tomlfile import read_toml
 
 FILE_NAME = "flightdeck.toml"
@@ -50,6 +51,10 @@ def _words(value: object) -> tuple[str, ...]:
     return tuple(map(_text, value) if isinstance(value, list) else _text(value).split())
 
 
+def _paths(value: object) -> tuple[Path, ...]:
+    return tuple(map(_path, value if isinstance(value, list) else _text(value).split(os.pathsep)))
+
+
 def _flag(value: object) -> bool:
     return ["false", "0", "true", "1"].index(str(value).lower()) > 1
 
@@ -77,6 +82,12 @@ class Settings:
     runs_dir: Path = _setting(Path("runs"), _path, "a folder", "Where runs are kept.")
     procedures_dir: Path | None = _setting(
         None, _path, "a folder", "Your own procedures, which outrank the bundled ones."
+    )
+    plugins: tuple[Path, ...] = _setting(
+        (),
+        _paths,
+        "a list of Python files",
+        "Files that add steps, metrics, signals, faults or vehicles. They are run.",
     )
     speed: float = _setting(
         math.inf, _speed, "a number above 0, or max", "Simulated seconds per wall second."
@@ -188,6 +199,7 @@ def settings_files() -> list[Path]:
 
 
 def load_settings(**flags: object) -> Settings:
+    """The settings in force. Their plug-ins are loaded too, as all that follows may need them."""
     values: dict[str, Any] = {}
     sources: dict[str, str] = {}
     for name, raw, source, base in _candidates(flags):
@@ -200,9 +212,12 @@ def load_settings(**flags: object) -> Settings:
             ) from None
         if base and isinstance(value, Path):
             value = base / value
+        elif base and about["read"] is _paths:
+            value = tuple(base / each for each in value)
         elif base and name == "firmware" and os.sep in value:
             value = str(base / _path(value))
         values[name], sources[name] = value, source
+    load_plugins(values.get("plugins", ()))
     return Settings(**values, sources=sources)
 
 

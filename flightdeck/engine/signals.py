@@ -5,12 +5,14 @@ Conversions use numpy functions, so each takes one message's values or whole col
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 import numpy as np
 from attrs import frozen
 
+from flightdeck.engine.catalogue import Catalogue
+from flightdeck.engine.errors import InputError, refuse_unknown
 from flightdeck.engine.geo import METRES_PER_DEGREE, Home
 
 STALE_AFTER = 2.5
@@ -104,30 +106,53 @@ def _length(home: Home, *parts: Any) -> Any:
     return magnitude(*parts)
 
 
-def _read(name: str, unit: str, doc: str, *sources: Source, kind: Kind = "number") -> Signal:
-    return Signal(name, unit, doc, sources, kind=kind)
+SIGNALS: Catalogue[Signal] = Catalogue("signal")
 
 
-def _motion(prefix: str) -> list[Signal]:
+def signal(
+    name: str,
+    unit: str,
+    doc: str,
+    *sources: Source,
+    inputs: Sequence[str] = (),
+    derive: Convert | None = None,
+    kind: Kind = "number",
+) -> Signal:
+    """Defines a signal. It is read from the first of `sources` that arrives, or else computed
+    as `derive(home, *inputs)` from other signals. Both get single values or numpy columns.
+    """
+    refuse_unknown(inputs, SIGNALS, f"the signal {name} needs the unknown signal '{{}}'")
+    if bool(sources) == bool(derive and inputs):
+        raise InputError(
+            f"the signal {name} needs one origin", "Give sources, or inputs and derive."
+        )
+    return SIGNALS.add(name, Signal(name, unit, doc, sources, tuple(inputs), derive, kind))
+
+
+def _motion(prefix: str) -> None:
     """What follows from position, velocity and attitude, for the estimate and for the truth."""
 
-    def derived(name: str, unit: str, doc: str, inputs: str, derive: Convert) -> Signal:
+    def derived(name: str, unit: str, doc: str, inputs: str, derive: Convert) -> None:
         names = tuple(prefix + each for each in inputs.split())
-        return Signal(prefix + name, unit, doc, inputs=names, derive=derive)
+        signal(prefix + name, unit, doc, inputs=names, derive=derive)
 
-    return [
-        derived(
-            "north", "m", "North of home", "lat",
-            lambda home, lat: (lat - home.lat) * METRES_PER_DEGREE,
-        ),
-        derived(
-            "east", "m", "East of home", "lon",
-            lambda home, lon: (lon - home.lon) * home.metres_per_degree_east,
-        ),
-        derived("home_distance", "m", "Horizontal distance from home", "north east", _length),
-        derived("groundspeed", "m/s", "Speed over the ground", "north_speed east_speed", _length),
-        derived("tilt", "deg", "Angle from level", "roll pitch", _tilt),
-    ]  # fmt: skip
+    derived(
+        "north",
+        "m",
+        "North of home",
+        "lat",
+        lambda home, lat: (lat - home.lat) * METRES_PER_DEGREE,
+    )
+    derived(
+        "east",
+        "m",
+        "East of home",
+        "lon",
+        lambda home, lon: (lon - home.lon) * home.metres_per_degree_east,
+    )
+    derived("home_distance", "m", "Horizontal distance from home", "north east", _length)
+    derived("groundspeed", "m/s", "Speed over the ground", "north_speed east_speed", _length)
+    derived("tilt", "deg", "Angle from level", "roll pitch", _tilt)
 
 
 _POSITION = "GLOBAL_POSITION_INT"
@@ -137,78 +162,74 @@ _SIH_ATTITUDE = f"{_SIH} " + " ".join(f"attitude_quaternion[{i}]" for i in range
 _DEGREES_E7 = unless(0, 1e-7)
 
 # fmt: off
-_CATALOGUE = [
-    _read("alt", "m", "Height above home; on PX4, above home as it was at the first arming",
-          source(f"{_POSITION} relative_alt", 0.001)),
-    _read("amsl", "m", "Height above mean sea level", source(f"{_POSITION} alt", 0.001)),
-    _read("lat", "deg", "Latitude", source(f"{_POSITION} lat", _DEGREES_E7)),
-    _read("lon", "deg", "Longitude", source(f"{_POSITION} lon", _DEGREES_E7)),
-    _read("climb", "m/s", "Vertical speed, up positive", source(f"{_POSITION} vz", -0.01)),
-    _read("north_speed", "m/s", "Speed to the north", source(f"{_POSITION} vx", 0.01)),
-    _read("east_speed", "m/s", "Speed to the east", source(f"{_POSITION} vy", 0.01)),
-    _read("roll", "deg", "Roll, right positive", source("ATTITUDE roll", np.degrees)),
-    _read("pitch", "deg", "Pitch, nose up positive", source("ATTITUDE pitch", np.degrees)),
-    _read("yaw", "deg", "Heading, 0 to 360", source("ATTITUDE yaw", heading_of)),
-    _read("rate", "deg/s", "Rotation rate about all axes together",
-          source("ATTITUDE rollspeed pitchspeed yawspeed", rate_of)),
-    *_motion(""),
-    _read("clock", "s", "The vehicle's clock, since boot", source("ATTITUDE time_boot_ms", 0.001)),
-    _read("airspeed", "m/s", "Airspeed", source("VFR_HUD airspeed")),
-    _read("throttle", "%", "Throttle output", source("VFR_HUD throttle")),
-    _read("mode", "", "Flight mode", source("HEARTBEAT custom_mode"), kind="mode"),
-    _read("armed", "", "The motors are armed",
-          source("HEARTBEAT base_mode", bit(0x80)), kind="flag"),
-    _read("airborne", "", "The autopilot holds itself to be flying",
-          source("EXTENDED_SYS_STATE landed_state",
-                 lambda state: np.where(state == 0, np.nan, state != 1)), kind="flag"),
-    _read("ready", "", "The pre-arm checks pass, or are all switched off",
-          source("SYS_STATUS onboard_control_sensors_health onboard_control_sensors_present "
-                 "onboard_control_sensors_enabled", _is_ready), kind="flag"),
-    _read("located", "", "The estimator has an absolute position",
-          source("EKF_STATUS_REPORT flags", _located), source("ESTIMATOR_STATUS flags", bit(16)),
-          kind="flag"),
-    _read("hovering", "", "A VTOL is in hover flight",
-          source("EXTENDED_SYS_STATE vtol_state", lambda state: state == 3), kind="flag"),
-    _read("cruising", "", "A VTOL flies on its wing alone",
-          source("EXTENDED_SYS_STATE vtol_state", lambda state: state == 4), kind="flag"),
-    _read("gps_fix", "", "GPS fix type; 3 and above is a 3D fix", source("GPS_RAW_INT fix_type"),
-          # An autopilot that has no GPS may send no GPS message.
-          source("SYS_STATUS onboard_control_sensors_present", lambda raw: np.where(bit(GPS_BIT)(raw), np.nan, 0))),
-    _read("satellites", "", "Satellites in use",
-          source("GPS_RAW_INT satellites_visible", unless(255))),
-    _read("battery_voltage", "V", "Battery voltage",
-          source("SYS_STATUS voltage_battery", unless(65535, 0.001))),
-    _read("battery_remaining", "%", "Battery charge left",
-          source("SYS_STATUS battery_remaining", unless(-1))),
-    _read("waypoint", "", "The mission item being flown", source("MISSION_CURRENT seq")),
-    _read("true.lat", "deg", "Latitude",
-          source(f"{_SIM} lat_int", _DEGREES_E7), source(f"{_SIH} lat", _DEGREES_E7)),
-    _read("true.lon", "deg", "Longitude",
-          source(f"{_SIM} lon_int", _DEGREES_E7), source(f"{_SIH} lon", _DEGREES_E7)),
-    _read("true.amsl", "m", "Height above mean sea level",
-          source(f"{_SIM} alt"), source(f"{_SIH} alt", 0.001)),
-    Signal("true.alt", "m", "Height above home", inputs=("true.amsl",),
-           derive=lambda home, amsl: amsl - home.alt),
-    _read("true.climb", "m/s", "Vertical speed, up positive",
-          source(f"{_SIM} vd", -1.0), source(f"{_SIH} vz", -0.01)),
-    _read("true.north_speed", "m/s", "Speed to the north",
-          source(f"{_SIM} vn"), source(f"{_SIH} vx", 0.01)),
-    _read("true.east_speed", "m/s", "Speed to the east",
-          source(f"{_SIM} ve"), source(f"{_SIH} vy", 0.01)),
-    _read("true.roll", "deg", "Roll, right positive",
-          source(f"{_SIM} roll", np.degrees), source(_SIH_ATTITUDE, roll_of)),
-    _read("true.pitch", "deg", "Pitch, nose up positive",
-          source(f"{_SIM} pitch", np.degrees), source(_SIH_ATTITUDE, pitch_of)),
-    _read("true.yaw", "deg", "Heading, 0 to 360",
-          source(f"{_SIM} yaw", heading_of), source(_SIH_ATTITUDE, yaw_of)),
-    _read("true.rate", "deg/s", "Rotation rate about all axes together",
-          source(f"{_SIM} xgyro ygyro zgyro", rate_of),
-          source(f"{_SIH} rollspeed pitchspeed yawspeed", rate_of)),
-    *_motion("true."),
-]
+signal("alt", "m", "Height above home; on PX4, above home as it was at the first arming",
+       source(f"{_POSITION} relative_alt", 0.001))
+signal("amsl", "m", "Height above mean sea level", source(f"{_POSITION} alt", 0.001))
+signal("lat", "deg", "Latitude", source(f"{_POSITION} lat", _DEGREES_E7))
+signal("lon", "deg", "Longitude", source(f"{_POSITION} lon", _DEGREES_E7))
+signal("climb", "m/s", "Vertical speed, up positive", source(f"{_POSITION} vz", -0.01))
+signal("north_speed", "m/s", "Speed to the north", source(f"{_POSITION} vx", 0.01))
+signal("east_speed", "m/s", "Speed to the east", source(f"{_POSITION} vy", 0.01))
+signal("roll", "deg", "Roll, right positive", source("ATTITUDE roll", np.degrees))
+signal("pitch", "deg", "Pitch, nose up positive", source("ATTITUDE pitch", np.degrees))
+signal("yaw", "deg", "Heading, 0 to 360", source("ATTITUDE yaw", heading_of))
+signal("rate", "deg/s", "Rotation rate about all axes together",
+       source("ATTITUDE rollspeed pitchspeed yawspeed", rate_of))
+_motion("")
+signal("clock", "s", "The vehicle's clock, since boot", source("ATTITUDE time_boot_ms", 0.001))
+signal("airspeed", "m/s", "Airspeed", source("VFR_HUD airspeed"))
+signal("throttle", "%", "Throttle output", source("VFR_HUD throttle"))
+signal("mode", "", "Flight mode", source("HEARTBEAT custom_mode"), kind="mode")
+signal("armed", "", "The motors are armed",
+       source("HEARTBEAT base_mode", bit(0x80)), kind="flag")
+signal("airborne", "", "The autopilot holds itself to be flying",
+       source("EXTENDED_SYS_STATE landed_state",
+              lambda state: np.where(state == 0, np.nan, state != 1)), kind="flag")
+signal("ready", "", "The pre-arm checks pass, or are all switched off",
+       source("SYS_STATUS onboard_control_sensors_health onboard_control_sensors_present "
+              "onboard_control_sensors_enabled", _is_ready), kind="flag")
+signal("located", "", "The estimator has an absolute position",
+       source("EKF_STATUS_REPORT flags", _located), source("ESTIMATOR_STATUS flags", bit(16)),
+       kind="flag")
+signal("hovering", "", "A VTOL is in hover flight",
+       source("EXTENDED_SYS_STATE vtol_state", lambda state: state == 3), kind="flag")
+signal("cruising", "", "A VTOL flies on its wing alone",
+       source("EXTENDED_SYS_STATE vtol_state", lambda state: state == 4), kind="flag")
+signal("gps_fix", "", "GPS fix type; 3 and above is a 3D fix", source("GPS_RAW_INT fix_type"),
+       # An autopilot that has no GPS may send no GPS message.
+       source("SYS_STATUS onboard_control_sensors_present", lambda raw: np.where(bit(GPS_BIT)(raw), np.nan, 0)))
+signal("satellites", "", "Satellites in use",
+       source("GPS_RAW_INT satellites_visible", unless(255)))
+signal("battery_voltage", "V", "Battery voltage",
+       source("SYS_STATUS voltage_battery", unless(65535, 0.001)))
+signal("battery_remaining", "%", "Battery charge left",
+       source("SYS_STATUS battery_remaining", unless(-1)))
+signal("waypoint", "", "The mission item being flown", source("MISSION_CURRENT seq"))
+signal("true.lat", "deg", "Latitude",
+       source(f"{_SIM} lat_int", _DEGREES_E7), source(f"{_SIH} lat", _DEGREES_E7))
+signal("true.lon", "deg", "Longitude",
+       source(f"{_SIM} lon_int", _DEGREES_E7), source(f"{_SIH} lon", _DEGREES_E7))
+signal("true.amsl", "m", "Height above mean sea level",
+       source(f"{_SIM} alt"), source(f"{_SIH} alt", 0.001))
+signal("true.alt", "m", "Height above home", inputs=("true.amsl",),
+        derive=lambda home, amsl: amsl - home.alt)
+signal("true.climb", "m/s", "Vertical speed, up positive",
+       source(f"{_SIM} vd", -1.0), source(f"{_SIH} vz", -0.01))
+signal("true.north_speed", "m/s", "Speed to the north",
+       source(f"{_SIM} vn"), source(f"{_SIH} vx", 0.01))
+signal("true.east_speed", "m/s", "Speed to the east",
+       source(f"{_SIM} ve"), source(f"{_SIH} vy", 0.01))
+signal("true.roll", "deg", "Roll, right positive",
+       source(f"{_SIM} roll", np.degrees), source(_SIH_ATTITUDE, roll_of))
+signal("true.pitch", "deg", "Pitch, nose up positive",
+       source(f"{_SIM} pitch", np.degrees), source(_SIH_ATTITUDE, pitch_of))
+signal("true.yaw", "deg", "Heading, 0 to 360",
+       source(f"{_SIM} yaw", heading_of), source(_SIH_ATTITUDE, yaw_of))
+signal("true.rate", "deg/s", "Rotation rate about all axes together",
+       source(f"{_SIM} xgyro ygyro zgyro", rate_of),
+       source(f"{_SIH} rollspeed pitchspeed yawspeed", rate_of))
+_motion("true.")
 # fmt: on
-
-SIGNALS = {signal.name: signal for signal in _CATALOGUE}
 
 
 def signal_named(name: str) -> Signal:

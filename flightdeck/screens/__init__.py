@@ -8,10 +8,10 @@ from typing import Any, ClassVar
 
 from textual.screen import Screen
 
-from flightdeck.widgets import OnDeck
+from flightdeck.widgets import AppWidget
 
 
-class Page(Screen[None], OnDeck):
+class Page(Screen[None], AppWidget):
     SCOPES: ClassVar[tuple[str, ...]] = ()
     """The groups of actions that work here."""
 

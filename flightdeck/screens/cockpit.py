@@ -19,18 +19,19 @@ from flightdeck.engine.link.dialect import number_fields
 from flightdeck.engine.live.session import Session
 from flightdeck.engine.live.user_scripts import scripts, scripts_folder
 from flightdeck.engine.logs.recording import Series
+from flightdeck.engine.outcomes import Tier, Verdict
 from flightdeck.engine.signals import SIGNALS, signal_named
-from flightdeck.engine.spec.model import in_procedure
+from flightdeck.engine.spec.scenario.model import in_procedure
 from flightdeck.screens.dialogs import Pick
-from flightdeck.screens.orders import Orders
+from flightdeck.screens.flight_actions import FlightActions
+from flightdeck.terminal.program import Program
 from flightdeck.widgets.bars import KeyBar, TitleBar
 from flightdeck.widgets.checklist import Checklist
 from flightdeck.widgets.horizon import Horizon
-from flightdeck.widgets.ink import Ink, Line, figure, mark
+from flightdeck.widgets.line_view import Line, LineView, figure, mark
 from flightdeck.widgets.messages import Messages, role_of
 from flightdeck.widgets.plot import Plot
 from flightdeck.widgets.plotter import Chart
-from flightdeck.widgets.program import Program
 from flightdeck.widgets.status import StatusLine
 from flightdeck.widgets.terminal import TerminalPane
 from flightdeck.widgets.track import TrackMap
@@ -65,7 +66,7 @@ ENDED_HINTS = {
 PANE_HINTS = {"leave_pane": "leave the pane", "zoom_pane": "zoom", "scroll_back": "scroll back"}
 
 
-class CockpitScreen(Orders):
+class CockpitScreen(FlightActions):
     SCOPES = ("flight", "pane")
     BINDINGS: ClassVar[list[BindingType]] = bindings("flight")
     AUTO_FOCUS = ""
@@ -75,7 +76,7 @@ class CockpitScreen(Orders):
 
     def compose(self) -> ComposeResult:
         self.title_bar, self.status = TitleBar("fly"), StatusLine(classes="bar")
-        self.answer = Ink(classes="bar", id="answer")
+        self.answer = LineView(classes="bar", id="answer")
         self.plots = {name: Plot(name, id=name) for name in ("altitude", "attitude", "signal")}
         self.horizon, self.map = Horizon("horizon", id="horizon"), TrackMap("track", id="track")
         self.checklist, self.messages = Checklist("checklist", id="checklist"), Messages()
@@ -106,7 +107,7 @@ class CockpitScreen(Orders):
         self.action_hide_pane()
         self.tell([])
         plan = session.plan
-        trainer = plan.tier == "trainer"
+        trainer = plan.tier == Tier.TRAINER
         what = f"{plan.firmware.name.rpartition('/')[2]} · {plan.model.name}"
         if trainer:
             what = "trainer: proves nothing about firmware"
@@ -118,7 +119,7 @@ class CockpitScreen(Orders):
         self.answer.show([[(" ", ""), *line]])
 
     def follow(self, everything: bool = False) -> None:
-        if not (self.deck.hangar and self.deck.hangar.session and self.is_current):
+        if not (self.app.state and self.app.state.session and self.is_current):
             return
         session, self._frame = self.session, self._frame + 1
         if session is not self._shown:
@@ -146,7 +147,7 @@ class CockpitScreen(Orders):
 
     def _draw_instruments(self, session: Session, everything: bool) -> None:
         reading, state = session.instruments.reading, self._state(session)
-        stale = state == "STALE" or bool(session.result and session.result.verdict == "error")
+        stale = state == "STALE" or bool(session.result and session.result.verdict == Verdict.ERROR)
         self.status.draw(reading, session.controls.speed, state)
         self.horizon.draw(reading, stale)
         if everything or self._frame % 2:
@@ -197,7 +198,7 @@ class CockpitScreen(Orders):
         elif self.checklist.display:
             scenario = session.plan.scenario
             under = [*((step.id, step.criteria) for step in scenario.steps), ("", scenario.expect)]
-            findings = session.referee.findings or [
+            findings = session.live_judge.findings or [
                 Finding(each.id, str(each), step=id_) for id_, listed in under for each in listed
             ]
             self.checklist.draw(list(session.flight.record.steps), findings, False)
@@ -235,7 +236,7 @@ class CockpitScreen(Orders):
         self.key_bar.offer(hints)
 
     def on_key(self, event: keyboard.Key) -> None:
-        for key, procedure in self.deck.keys.procedures.items():
+        for key, procedure in self.app.keys.procedures.items():
             if textual_key(key) == event.key:
                 event.stop()
                 self.give({"do": procedure})
@@ -263,16 +264,16 @@ class CockpitScreen(Orders):
         self.app.push_screen(Pick("Plot", {"none": "Remove the plot", **named, **raw}, chosen))
 
     def action_pane(self, name: str) -> None:
-        assert self.deck.hangar
-        self._open_pane({"mavproxy": "MAVProxy"}.get(name, name), self.deck.hangar.program(name))
+        assert self.app.state
+        self._open_pane({"mavproxy": "MAVProxy"}.get(name, name), self.app.state.program(name))
 
     def action_script(self) -> None:
         def chosen(name: str) -> None:
-            if self.deck.hangar:
-                self._open_pane("script", self.deck.hangar.run_script(found[name]))
+            if self.app.state:
+                self._open_pane("script", self.app.state.run_script(found[name]))
 
-        own = scripts_folder(self.deck.settings)
-        found = {each.name: each for each in reversed(scripts(self.deck.settings))}
+        own = scripts_folder(self.app.settings)
+        found = {each.name: each for each in reversed(scripts(self.app.settings))}
         choices = {name: "" if found[name].parent == own else "example" for name in reversed(found)}
         self.app.push_screen(Pick("Script", choices, chosen))
 

@@ -8,14 +8,14 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal
 
-from flightdeck.engine.evidence.opened import OpenedRun
-from flightdeck.engine.flight.setup import ASPECTS
-from flightdeck.engine.studies.changes import COLUMNS, cells_of
-from flightdeck.engine.studies.compare import Comparison
+from flightdeck.engine.evidence.stored_run import StoredRun
+from flightdeck.engine.flight.run_key import ASPECTS
+from flightdeck.engine.studies.campaigns.changes import COLUMNS, cells_of
+from flightdeck.engine.studies.comparison.compare import Comparison
 from flightdeck.screens import Page
 from flightdeck.screens.dialogs import Pick
 from flightdeck.widgets.bars import KeyBar, TitleBar
-from flightdeck.widgets.ink import Ink, mark
+from flightdeck.widgets.line_view import LineView, mark
 from flightdeck.widgets.playback import SIGNAL_CHOICES
 from flightdeck.widgets.plot import Plot
 from flightdeck.widgets.plotter import Chart
@@ -25,7 +25,7 @@ from flightdeck.widgets.table import RowTable
 class CompareScreen(Page):
     BINDINGS: ClassVar[list[BindingType]] = [("escape", "app.pop_screen"), ("p", "pick")]
 
-    def __init__(self, baseline: OpenedRun, run: OpenedRun) -> None:
+    def __init__(self, baseline: StoredRun, run: StoredRun) -> None:
         """Whoever picks two runs means their differences, so these are named and not refused."""
         super().__init__()
         self.sides = {"baseline": baseline, "run": run}
@@ -34,7 +34,7 @@ class CompareScreen(Page):
     def compose(self) -> ComposeResult:
         self.table = RowTable()
         yield TitleBar("runs")
-        yield Ink(id="answer")
+        yield LineView(id="answer")
         yield Horizontal(*(Plot(name, id=name) for name in self.sides), classes="row")
         yield self.table
         yield KeyBar(p="plot another signal", esc="back")
@@ -47,7 +47,7 @@ class CompareScreen(Page):
         note = " The trainer proves nothing about firmware." if comparison.runs[0].note else ""
         divergence = f"As flights, {comparison.divergence}." if comparison.divergence else ""
         lines = [(f"{sign} {comparison.answer}", role), (setups + note, ""), (divergence, "soft")]
-        self.query_one("#answer", Ink).show([[each] for each in lines])
+        self.query_one("#answer", LineView).show([[each] for each in lines])
         changes = sorted(comparison.changes, key=lambda each: (not each.bad, each.steady))
         self.table.fill([each.lower() for each in COLUMNS], map(cells_of, changes))
         self._plot("alt")

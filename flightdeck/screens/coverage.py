@@ -11,13 +11,18 @@ from textual.binding import Binding, BindingType
 from textual.widgets import DataTable
 
 from flightdeck.engine.evidence.index import read_index
-from flightdeck.engine.live.catalogue import Catalogue
-from flightdeck.engine.studies.coverage import KINDS, Coverable, Inventory, covering_runs
+from flightdeck.engine.live.choices import Choices
+from flightdeck.engine.studies.coverage.inventory import (
+    COVERABLE,
+    Coverable,
+    Inventory,
+    covering_runs,
+)
 from flightdeck.screens import Page, stepped
 from flightdeck.screens.run import RunScreen
 from flightdeck.screens.studies import start_experiment
 from flightdeck.widgets.bars import KeyBar, TitleBar
-from flightdeck.widgets.ink import Ink
+from flightdeck.widgets.line_view import LineView
 from flightdeck.widgets.table import RowTable
 
 
@@ -34,7 +39,7 @@ class CoverageScreen(Page):
         self.shown: list[Coverable] = []
         self.covered: dict[str, str] = {}
         self.table = RowTable()
-        self.totals = Ink(id="totals")
+        self.totals = LineView(id="totals")
         yield TitleBar("coverage")
         yield self.totals
         yield self.table
@@ -42,22 +47,22 @@ class CoverageScreen(Page):
 
     @work(exclusive=True)
     async def on_screen_resume(self) -> None:
-        settings = self.deck.settings
+        settings = self.app.settings
 
         def read() -> None:
-            self.catalogue = Catalogue(settings)
+            self.catalogue = Choices(settings)
             self.items = Inventory(self.catalogue.scenarios, settings).items
             self.covered = covering_runs(read_index(settings.runs_dir), settings.runs_dir)
 
-        with self.deck.complaining():
+        with self.app.complaining():
             await asyncio.to_thread(read)
         self.action_kind(0)
 
     def action_kind(self, step: int) -> None:
-        self.kind = stepped(KINDS, self.kind, step)
+        self.kind = stepped(COVERABLE, self.kind, step)
         counts = {
             kind: [each.id in self.covered for each in self.items if each.kind == kind]
-            for kind in KINDS
+            for kind in COVERABLE
         }
         line = [
             (f" {kind} {sum(flown)}/{len(flown)} ", "badge" if kind == self.kind else "soft")
@@ -86,12 +91,12 @@ class CoverageScreen(Page):
         scenarios = {each.path: each for each in self.catalogue.scenarios}
         if item.scenario and item.kind in ("experiment", "arm"):
             if item.id in self.covered or start_experiment(self, item.scenario):
-                self.deck.action_go("studies")
+                self.app.action_go("studies")
         elif run := self.covered.get(item.id):
-            RunScreen.open(self.deck, self.deck.settings.runs_dir / run)
+            RunScreen.open(self.app, self.app.settings.runs_dir / run)
         elif item.scenario in scenarios:
-            with self.deck.complaining():
+            with self.app.complaining():
                 plan = self.catalogue.plan(item.firmware, item.model, scenarios[item.scenario])
-                self.deck.launch(plan, by_hand=False)
+                self.app.launch(plan, by_hand=False)
         else:
-            self.deck.say("No scenario and registered firmware can fly it.")
+            self.app.say("No scenario and registered firmware can fly it.")

@@ -31,4 +31,4 @@ class FilteredPage(Page):
             self.filter.value = ""
             self.listing.focus()
         else:
-            self.deck.action_go("fly")
+            self.app.action_go("fly")

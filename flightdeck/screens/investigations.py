@@ -17,21 +17,21 @@ from textual.widgets import OptionList
 from flightdeck.actions import bindings
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.files import printable
-from flightdeck.engine.live.errands import investigating
-from flightdeck.engine.triage.overlay import Overlay, overlay_of
-from flightdeck.engine.triage.record import (
+from flightdeck.engine.investigation.record import (
     Investigation,
     Request,
     investigation_files,
     read_investigation,
 )
-from flightdeck.engine.triage.report import pages
-from flightdeck.engine.triage.sentences import headline, leading
+from flightdeck.engine.investigation.report.document import pages
+from flightdeck.engine.investigation.report.overlay import Overlay, overlay_of
+from flightdeck.engine.investigation.report.summary import headline, leading
+from flightdeck.engine.live.jobs import investigating
 from flightdeck.screens import Page, stepped
 from flightdeck.screens.dialogs import Ask, Pick
 from flightdeck.screens.run import RunScreen
 from flightdeck.widgets.bars import KeyBar, TitleBar
-from flightdeck.widgets.ink import Ink, Line, mark, wrapped
+from flightdeck.widgets.line_view import Line, LineView, mark, wrapped
 from flightdeck.widgets.page import lines_of
 from flightdeck.widgets.playback import SIGNAL_CHOICES
 from flightdeck.widgets.plot import Plot
@@ -55,14 +55,14 @@ class InvestigationsScreen(Page):
     def compose(self) -> ComposeResult:
         self.records: list[Investigation] = []
         self.names: list[str] = []
-        self.listing, self.answer = OptionList(classes="box"), Ink(id="answer")
-        self.text, self.plot = Ink(), Plot("overlay", id="plot")
+        self.listing, self.answer = OptionList(classes="box"), LineView(id="answer")
+        self.text, self.plot = LineView(), Plot("overlay", id="plot")
         self.listing.border_title = "investigations"
         yield TitleBar("investigations")
         yield self.listing
         yield self.answer
-        yield Ink(id="range")
-        yield Ink(id="pages")
+        yield LineView(id="range")
+        yield LineView(id="pages")
         yield VerticalScroll(self.text, id="body", classes="box")
         yield self.plot
         yield KeyBar(
@@ -79,7 +79,7 @@ class InvestigationsScreen(Page):
 
     def _follow(self) -> None:
         with suppress(OSError):
-            files = investigation_files(self.deck.settings.runs_dir)[:MOST_LISTED]
+            files = investigation_files(self.app.settings.runs_dir)[:MOST_LISTED]
             if (stamps := [each.stat().st_mtime_ns for each in files]) == self._stamps:
                 return
             self._stamps, self.records = stamps, []
@@ -105,7 +105,7 @@ class InvestigationsScreen(Page):
         self.record, self.overlay = None if index is None else self.records[index], None
         if self.record and self.record.culprits:
             blame = leading(self.record.culprits[0])
-            self.overlay = await asyncio.to_thread(overlay_of, blame, self.deck.settings.runs_dir)
+            self.overlay = await asyncio.to_thread(overlay_of, blame, self.app.settings.runs_dir)
         self._draw()
 
     def _draw(self) -> None:
@@ -123,9 +123,9 @@ class InvestigationsScreen(Page):
         said = record.doing if under_way else headline(record)
         sign, role = mark("running" if under_way else record.outcome)
         self.answer.show(wrapped(f"{sign} {said}", width, role)[:3])
-        self.query_one("#range", Ink).show([_narrowing(record)])
+        self.query_one("#range", LineView).show([_narrowing(record)])
         tabs = [(f" {each} ", "badge" if each == page else "soft") for each in self.names]
-        self.query_one("#pages", Ink).show([tabs])
+        self.query_one("#pages", LineView).show([tabs])
         if self.overlay and page == OVERLAY:
             self.plot.entitle(f"{self.signal}: the parent, and over it the culprit")
             self.plot.cursor = self.overlay.parting
@@ -149,7 +149,7 @@ class InvestigationsScreen(Page):
 
     def action_culprit_run(self) -> None:
         if self.overlay:
-            RunScreen.open(self.deck, self.overlay.bad.folder)
+            RunScreen.open(self.app, self.overlay.bad.folder)
 
     def action_investigate(self) -> None:
         def start(text: str) -> None:
@@ -159,18 +159,18 @@ class InvestigationsScreen(Page):
                 raise InputError(
                     "that is not enough", "Write it like ~/ardupilot v1 HEAD."
                 ) from None
-            self._begin(Request(repo, good, bad, scenarios, model=self.deck.settings.model))
+            self._begin(Request(repo, good, bad, scenarios, model=self.app.settings.model))
 
         last = shlex.join([self.record.request.repo]) + " " if self.record else ""
         self.app.push_screen(Ask("Investigate", "CHECKOUT GOOD BAD [SCENARIO ...]", last, start))
 
     def action_resume(self) -> None:
         if self.record:
-            with self.deck.complaining():
+            with self.app.complaining():
                 self._begin(self.record.request)
 
     def _begin(self, request: Request) -> None:
-        self.deck.opened_hangar().begin(lambda: investigating(request, self.deck.settings))
+        self.app.opened_state().begin(lambda: investigating(request, self.app.settings))
         self.record, self.page = None, "progress"
         self._follow()
 

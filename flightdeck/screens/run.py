@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
@@ -12,29 +12,27 @@ from textual.containers import Horizontal
 from textual.widgets import DataTable
 
 from flightdeck.actions import bindings
+from flightdeck.base_app import BaseApp
 from flightdeck.engine.evidence import pruning
-from flightdeck.engine.evidence.opened import OpenedRun
 from flightdeck.engine.evidence.runs import scenario_in
-from flightdeck.engine.flight.stored import stored_plan
+from flightdeck.engine.evidence.stored_run import StoredRun
+from flightdeck.engine.flight.stored_inputs import stored_plan
+from flightdeck.engine.formatting import command_line
 from flightdeck.engine.live.saving import save_scenario
-from flightdeck.engine.logs.run import OWN_LOGS
-from flightdeck.engine.words import command_line
+from flightdeck.engine.vehicles.ardupilot.autopilot import ARDUPILOT
 from flightdeck.screens import Page, stepped
 from flightdeck.screens.dialogs import Ask
 from flightdeck.screens.run_tables import TABLES, Row
 from flightdeck.widgets.bars import KeyBar, TitleBar
-from flightdeck.widgets.ink import Ink, figure
+from flightdeck.widgets.line_view import LineView, figure
 from flightdeck.widgets.playback import SignalPlot, verdict_lines
 from flightdeck.widgets.table import RowTable
 from flightdeck.widgets.track import TrackMap
 
-if TYPE_CHECKING:
-    from flightdeck.app import Flightdeck
-
 PLAY_SECONDS, PLAY_SPEED = 0.1, 5.0
 
 
-def ask_to_save(app: Flightdeck, folder: Path) -> None:
+def ask_to_save(app: BaseApp, folder: Path) -> None:
     def use(text: str) -> None:
         saved = save_scenario(folder, text or usual)
         app.say(f"Saved. Fly it with: {command_line('run', str(saved))}")
@@ -48,11 +46,11 @@ class RunScreen(Page):
     BINDINGS: ClassVar[list[BindingType]] = [*bindings("run"), ("escape", "app.pop_screen")]
 
     @classmethod
-    def open(cls, app: Flightdeck, folder: Path) -> None:
+    def open(cls, app: BaseApp, folder: Path) -> None:
         with app.complaining():
-            app.push_screen(cls(OpenedRun(folder)))
+            app.push_screen(cls(StoredRun(folder)))
 
-    def __init__(self, run: OpenedRun) -> None:
+    def __init__(self, run: StoredRun) -> None:
         super().__init__()
         self.run, self.moment, self.playing = run, run.span.end, False
         self.tables = [name for name in TABLES if name != "story" or run.result.story]
@@ -65,9 +63,9 @@ class RunScreen(Page):
         self.table = RowTable()
         self.signal = SignalPlot(self.run, id="signal")
         self.attitude = SignalPlot(self.run, id="attitude")
-        self.map, self.readout = TrackMap("track", id="track"), Ink(classes="bar")
+        self.map, self.readout = TrackMap("track", id="track"), LineView(classes="bar")
         yield TitleBar("runs")
-        yield Ink(id="verdict")
+        yield LineView(id="verdict")
         yield Horizontal(self.signal, self.attitude, self.map, classes="row")
         yield self.readout
         yield self.table
@@ -83,10 +81,10 @@ class RunScreen(Page):
         self.attitude.choose(["roll", "pitch"])
         self._fill()
         for problem in self.run.problems:
-            self.deck.complain(problem)
+            self.app.complain(problem)
 
     def on_resize(self) -> None:
-        self.query_one("#verdict", Ink).show(verdict_lines(self.run.result))
+        self.query_one("#verdict", LineView).show(verdict_lines(self.run.result))
         self.call_after_refresh(lambda: self.seek(self.moment))
 
     def _fill(self) -> None:
@@ -115,7 +113,7 @@ class RunScreen(Page):
             self.signal.explain(worst)
             self.seek(worst.at or 0.0)
         else:
-            self.deck.say("No criterion of this run has a moment.")
+            self.app.say("No criterion of this run has a moment.")
 
     def seek(self, moment: float) -> None:
         run = self.run
@@ -148,46 +146,46 @@ class RunScreen(Page):
             self.action_play()
 
     def action_again(self) -> None:
-        with self.deck.complaining():
-            plan = stored_plan(self.run.folder, self.deck.settings)
+        with self.app.complaining():
+            plan = stored_plan(self.run.folder, self.app.settings)
             self.app.pop_screen()
-            self.deck.launch(plan, by_hand=False)
+            self.app.launch(plan, by_hand=False)
 
     def action_copy(self) -> None:
         self._copy(self.run.result.reproduce)
 
     def _copy(self, command: str) -> None:
         self.app.copy_to_clipboard(command)
-        self.deck.say(f"Copied: {command}")
+        self.app.say(f"Copied: {command}")
 
     def action_save(self) -> None:
-        ask_to_save(self.deck, self.run.folder)
+        ask_to_save(self.app, self.run.folder)
 
     def action_baseline(self) -> None:
         marked = not pruning.is_baseline(self.run.folder)
-        with self.deck.complaining():
+        with self.app.complaining():
             pruning.mark_baseline(self.run.folder, marked)
             now = "a baseline, which pruning spares" if marked else "no longer a baseline"
-            self.deck.say(f"It is {now}.")
+            self.app.say(f"It is {now}.")
 
     def action_trace(self) -> None:
         from flightdeck.screens.trace import TraceScreen
 
-        with self.deck.complaining():
+        with self.app.complaining():
             self.app.push_screen(TraceScreen(self.run))
 
     def action_report(self) -> None:
         from flightdeck.screens.report import ReportScreen
 
         if (path := self.run.folder / "report.md").is_file():
-            with self.deck.complaining():
+            with self.app.complaining():
                 self.app.push_screen(ReportScreen(path))
         else:
-            self.deck.complain(f"{path} is missing. `flightdeck report` makes it again.")
+            self.app.complain(f"{path} is missing. `flightdeck report` makes it again.")
 
     def action_explore(self) -> None:
         """MAVExplorer opens windows, so over SSH the command is all that we can give."""
         folder = self.run.folder.absolute()
-        own = folder / OWN_LOGS["ardupilot"]
+        own = folder / ARDUPILOT.own_log
         log = own if own.exists() else folder / "telemetry.tlog"
         self._copy(shlex.join(["MAVExplorer.py", str(log)]))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from flightdeck.engine.evidence.opened import OpenedRun
+from flightdeck.engine.evidence.stored_run import StoredRun
 from flightdeck.widgets.checklist import margin_of
 
 Row = tuple[float | None, Sequence[str]]
@@ -14,27 +14,27 @@ Row = tuple[float | None, Sequence[str]]
 
 class Listing(NamedTuple):
     columns: str
-    rows: Callable[[OpenedRun], Iterator[Row]]
+    rows: Callable[[StoredRun], Iterator[Row]]
     statuses: bool = False
     """Whether the first cell of each row is one."""
 
 
-def _criteria(run: OpenedRun) -> Iterator[Row]:
+def _criteria(run: StoredRun) -> Iterator[Row]:
     for each in run.result.criteria:
         requires = each.text if each.judged else each.detail
         yield each.at, (each.outcome, each.id, margin_of(each), _seconds(each.at), requires)
 
 
-def _story(run: OpenedRun) -> Iterator[Row]:
+def _story(run: StoredRun) -> Iterator[Row]:
     return ((each.at, (_seconds(each.at), each.text)) for each in run.result.story)
 
 
-def _steps(run: OpenedRun) -> Iterator[Row]:
+def _steps(run: StoredRun) -> Iterator[Row]:
     for each in run.result.steps:
         yield each.start, (each.status, _seconds(each.start), each.id, each.summary, each.detail)
 
 
-def _metrics(run: OpenedRun) -> Iterator[Row]:
+def _metrics(run: StoredRun) -> Iterator[Row]:
     metrics = run.result.metrics.items()
     yield from (
         (each.at, (name, str(each), each.source))
@@ -46,11 +46,11 @@ def _metrics(run: OpenedRun) -> Iterator[Row]:
     )
 
 
-def _events(run: OpenedRun) -> Iterator[Row]:
+def _events(run: StoredRun) -> Iterator[Row]:
     return ((at, (_seconds(at), text)) for at, text in run.events())
 
 
-def _files(run: OpenedRun) -> Iterator[Row]:
+def _files(run: StoredRun) -> Iterator[Row]:
     return ((None, each) for each in run.files())
 
 

@@ -13,13 +13,14 @@ from textual.widgets import DataTable
 
 from flightdeck.actions import bindings
 from flightdeck.engine.evidence.index import Entry, read_index
-from flightdeck.engine.evidence.opened import OpenedRun
-from flightdeck.engine.words import TRAINER_NOTE
+from flightdeck.engine.evidence.stored_run import StoredRun
+from flightdeck.engine.formatting import TRAINER_NOTE
+from flightdeck.engine.outcomes import Tier
 from flightdeck.screens.compare import CompareScreen
 from flightdeck.screens.filtered import FilteredPage
 from flightdeck.screens.run import RunScreen
 from flightdeck.widgets.bars import KeyBar, TitleBar
-from flightdeck.widgets.ink import Ink, wrapped
+from flightdeck.widgets.line_view import LineView, wrapped
 from flightdeck.widgets.table import RowTable
 
 MOST_ROWS = 100
@@ -32,7 +33,7 @@ class RunsScreen(FilteredPage):
     SCOPES = ("list", "runs")
     BINDINGS: ClassVar[list[BindingType]] = [*bindings("list", "runs"), ("escape", "back")]
     AUTO_FOCUS = "DataTable"
-    _marked: OpenedRun | None = None
+    _marked: StoredRun | None = None
 
     def __init__(self) -> None:
         super().__init__("/ filters by any words, such as: fail hover")
@@ -44,7 +45,7 @@ class RunsScreen(FilteredPage):
         yield TitleBar("runs")
         yield self.filter
         yield self.table
-        yield Ink("run", id="preview")
+        yield LineView("run", id="preview")
         yield KeyBar(
             enter="open", filter="filter", compare="compare", refresh="read again", quit="quit"
         )
@@ -54,7 +55,7 @@ class RunsScreen(FilteredPage):
 
     @work(exclusive=True)
     async def action_reload(self) -> None:
-        self.entries = await asyncio.to_thread(read_index, self.deck.settings.runs_dir)
+        self.entries = await asyncio.to_thread(read_index, self.app.settings.runs_dir)
         self._fill()
 
     def on_resize(self) -> None:
@@ -78,24 +79,24 @@ class RunsScreen(FilteredPage):
         self.on_data_table_row_highlighted()
 
     def on_data_table_row_highlighted(self) -> None:
-        preview, entry = self.query_one("#preview", Ink), self.chosen
+        preview, entry = self.query_one("#preview", LineView), self.chosen
         width = preview.size.width
         preview.entitle(entry.run_id if entry else "run")
         if entry:
-            remark = wrapped(TRAINER_NOTE, width, "odd") if entry.tier == "trainer" else []
+            remark = wrapped(TRAINER_NOTE, width, "odd") if entry.tier == Tier.TRAINER else []
             preview.show([*wrapped(entry.reason, width)[:2], *remark])
         else:
-            none = f"There are no runs in {self.deck.settings.runs_dir} yet. Fly one from screen 1."
+            none = f"There are no runs in {self.app.settings.runs_dir} yet. Fly one from screen 1."
             preview.show(wrapped("No run matches." if self.entries else none, width, "soft"))
 
     def on_data_table_row_selected(self, event: DataTable.RowSelected) -> None:
-        RunScreen.open(self.deck, self.deck.settings.runs_dir / self.shown[event.cursor_row].run_id)
+        RunScreen.open(self.app, self.app.settings.runs_dir / self.shown[event.cursor_row].run_id)
 
     def action_compare(self) -> None:
         if not self.chosen:
             return
-        with self.deck.complaining():
-            run = OpenedRun(self.deck.settings.runs_dir / self.chosen.run_id)
+        with self.app.complaining():
+            run = StoredRun(self.app.settings.runs_dir / self.chosen.run_id)
             baseline, self._marked = self._marked, None if self._marked else run
             hint = "" if baseline else "now pick the run to compare with it"
             self.query_one(TitleBar).remark(hint, "one")

@@ -13,14 +13,15 @@ from textual.containers import Horizontal
 from textual.widgets import OptionList
 
 from flightdeck.engine.files import printable
+from flightdeck.engine.outcomes import Tier
 from flightdeck.screens import Page
 from flightdeck.screens.dialogs import Pick
 from flightdeck.widgets.bars import KeyBar, TitleBar
-from flightdeck.widgets.ink import Ink, wrapped
+from flightdeck.widgets.line_view import LineView, wrapped
 
 if TYPE_CHECKING:
-    from flightdeck.engine.live.catalogue import Catalogue
-    from flightdeck.engine.spec.model import Scenario
+    from flightdeck.engine.live.choices import Choices
+    from flightdeck.engine.spec.scenario.model import Scenario
 
 BY_HAND = "Fly by hand"
 LISTS = ("firmware", "model", "scenario")
@@ -33,7 +34,7 @@ class StartScreen(Page):
         Binding("right", "app.focus_next", priority=True),
         Binding("slash", "find"),
     ]
-    catalogue: Catalogue | None = None
+    catalogue: Choices | None = None
     _scenarios: list[Scenario]
     _impatient = _loaded = False
 
@@ -44,7 +45,7 @@ class StartScreen(Page):
                 options = OptionList(id=name, classes="box")
                 options.border_title = name
                 yield options
-        yield Ink("flight", id="about")
+        yield LineView("flight", id="about")
         yield KeyBar(
             **{"enter": "launch", "←→": "column", "↑↓": "choose", "/": "find", "quit": "quit"}
         )
@@ -53,18 +54,18 @@ class StartScreen(Page):
         self.call_after_refresh(lambda: self.run_worker(self._load(), exclusive=True))
 
     async def _load(self) -> None:
-        def read() -> Catalogue:
-            from flightdeck.engine.live.catalogue import Catalogue
+        def read() -> Choices:
+            from flightdeck.engine.live.choices import Choices
 
-            return Catalogue(self.deck.settings)
+            return Choices(self.app.settings)
 
         known = self.catalogue.problems if self.catalogue else []
         self.catalogue = await asyncio.to_thread(read)
         for problem in [each for each in self.catalogue.problems if each not in known][:4]:
-            self.deck.complain(problem)
+            self.app.complain(problem)
         self._fill("firmware", list(self.catalogue.models))
         self._cascade("firmware")
-        for name in ("flightdeck.hangar", "flightdeck.screens.cockpit"):
+        for name in ("flightdeck.app_state", "flightdeck.screens.cockpit"):
             await asyncio.to_thread(importlib.import_module, name)
         self._loaded = True
         if self._impatient:
@@ -101,16 +102,16 @@ class StartScreen(Page):
             return
         offered = catalogue.models[self._selection()[0]]
         if changed == "firmware":
-            self._fill("model", [model.name for _, model in offered], self.deck.settings.model)
+            self._fill("model", [model.name for _, model in offered], self.app.settings.model)
         firmware, model = offered[self._selection()[1]]
         if changed != "scenario":
             self._scenarios = catalogue.fitting(firmware, model)
             self._fill("scenario", [BY_HAND, *(each.id for each in self._scenarios)])
-        about, scenario = self.query_one("#about", Ink), self._scenario()
+        about, scenario = self.query_one("#about", LineView), self._scenario()
         width = about.size.width
         by_hand = "Fly from the keyboard. The flight is kept as a run."
         lines = wrapped(scenario.intent or scenario.id if scenario else by_hand, width, "strong")
-        role = "odd" if firmware.tier == "trainer" else ""
+        role = "odd" if firmware.tier == Tier.TRAINER else ""
         lines += wrapped(f"{model.name}, a {model.vehicle}. {model.doc}", width, role)
         if catalogue.bare:
             lines += [[("For real firmware:  ", ""), ("flightdeck firmware get copter", "one")]]
@@ -137,6 +138,6 @@ class StartScreen(Page):
             return
         name, index = self._selection()
         scenario = self._scenario()
-        with self.deck.complaining():
+        with self.app.complaining():
             plan = self.catalogue.plan(name, self.catalogue.models[name][index][1].name, scenario)
-            self.deck.launch(plan, by_hand=scenario is None)
+            self.app.launch(plan, by_hand=scenario is None)

@@ -19,23 +19,23 @@ from flightdeck.actions import bindings
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.files import printable
 from flightdeck.engine.flight.plan import make_plan
-from flightdeck.engine.live.catalogue import Catalogue
-from flightdeck.engine.spec.model import Scenario
-from flightdeck.engine.studies.conclusions import Conclusions
-from flightdeck.engine.studies.experiment import experiment_files, read_experiment
-from flightdeck.engine.studies.study import (
+from flightdeck.engine.live.choices import Choices
+from flightdeck.engine.spec.scenario.model import Scenario
+from flightdeck.engine.studies.campaigns.conclusions import Conclusions
+from flightdeck.engine.studies.campaigns.experiment import experiment_files, read_experiment
+from flightdeck.engine.studies.campaigns.study import (
     Study,
     plan_campaign,
     read_study,
     study_files,
 )
-from flightdeck.engine.studies.summary import Spread
+from flightdeck.engine.studies.campaigns.summary import Spread
 from flightdeck.screens import Page
 from flightdeck.screens.dialogs import Ask, Pick
 from flightdeck.screens.run import RunScreen
 from flightdeck.widgets.bars import KeyBar, TitleBar
 from flightdeck.widgets.histogram import Histogram
-from flightdeck.widgets.ink import Ink, mark, wrapped
+from flightdeck.widgets.line_view import LineView, mark, wrapped
 from flightdeck.widgets.table import RowTable
 
 
@@ -48,7 +48,7 @@ class StudiesScreen(Page):
     def compose(self) -> ComposeResult:
         self.studies: list[Study] = []
         self.rows: list[tuple[str, dict[str, Spread]]] = []
-        self.listing, self.answer = OptionList(classes="box"), Ink(id="answer")
+        self.listing, self.answer = OptionList(classes="box"), LineView(id="answer")
         self.table = RowTable()
         self.histogram = Histogram("distribution", id="histogram")
         self.listing.border_title, self.table.border_title = "studies", "margins and metrics"
@@ -72,7 +72,7 @@ class StudiesScreen(Page):
 
     def _list(self) -> None:
         row, self.studies = self.listing.highlighted or 0, []
-        for path in study_files(self.deck.settings.runs_dir):
+        for path in study_files(self.app.settings.runs_dir):
             with suppress(InputError):
                 self.studies.append(read_study(path))
         self.listing.set_options(Text(printable(each.id)) for each in self.studies)
@@ -83,9 +83,9 @@ class StudiesScreen(Page):
             )
 
     def _follow(self) -> None:
-        if not (errand := self.deck.hangar and self.deck.hangar.errand):
+        if not (job := self.app.state and self.app.state.job):
             return
-        progress = f"{errand.name}: {errand.tally if errand.flying else errand.error or 'ended'}"
+        progress = f"{job.name}: {job.tally if job.flying else job.error or 'ended'}"
         if progress != self._progress:
             self._progress = progress
             self.query_one(TitleBar).remark(progress, "one")
@@ -95,8 +95,8 @@ class StudiesScreen(Page):
     async def on_option_list_option_highlighted(self) -> None:
         if (index := self.listing.highlighted) is None:
             return
-        study, runs_dir = self.studies[index], self.deck.settings.runs_dir
-        with self.deck.complaining():
+        study, runs_dir = self.studies[index], self.app.settings.runs_dir
+        with self.app.complaining():
             self.conclusions = found = await asyncio.to_thread(Conclusions, study, runs_dir)
             self._show_answer(found)
             self._show_spreads(found)
@@ -133,7 +133,7 @@ class StudiesScreen(Page):
     def action_worst_run(self) -> None:
         arms = self.conclusions.arms.values() if self.conclusions else ()
         if worst := [each.worst[1] for each in arms if each.worst]:
-            RunScreen.open(self.deck, Path(min(worst, key=lambda run: run.passed).path))
+            RunScreen.open(self.app, Path(min(worst, key=lambda run: run.passed).path))
 
     def action_campaign(self) -> None:
         def ask(name: str) -> None:
@@ -141,7 +141,7 @@ class StudiesScreen(Page):
             start = partial(self._campaign, scenarios[name])
             self.app.push_screen(Ask(f"Campaign of {printable(name)}", question, "10", start))
 
-        scenarios = {each.id: each for each in reversed(Catalogue(self.deck.settings).scenarios)}
+        scenarios = {each.id: each for each in reversed(Choices(self.app.settings).scenarios)}
         self.app.push_screen(
             Pick("Campaign", {name: each.intent for name, each in reversed(scenarios.items())}, ask)
         )
@@ -150,8 +150,8 @@ class StudiesScreen(Page):
         count, _, preset = text.partition(" ")
         if not count.isdecimal():
             raise InputError(f"'{count}' is not a number of seeds", "Write it like 20.")
-        plan = make_plan(scenario, self.deck.settings)
-        self.deck.opened_hangar().fly_study(*plan_campaign(plan, int(count), preset.strip(), {}))
+        plan = make_plan(scenario, self.app.settings)
+        self.app.opened_state().fly_study(*plan_campaign(plan, int(count), preset.strip(), {}))
         self.listing.highlighted = 0
 
     def action_experiment(self) -> None:
@@ -163,8 +163,8 @@ class StudiesScreen(Page):
 
 
 def start_experiment(page: Page, path: Path) -> bool:
-    with page.deck.complaining():
-        page.deck.opened_hangar().fly_study(*read_experiment(path).plan(page.deck.settings))
+    with page.app.complaining():
+        page.app.opened_state().fly_study(*read_experiment(path).plan(page.app.settings))
         return True
     return False
 

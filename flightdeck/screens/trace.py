@@ -10,26 +10,27 @@ from textual.binding import BindingType
 from textual.widgets import Tree
 from textual.widgets.tree import TreeNode
 
-from flightdeck.engine.evidence.opened import OpenedRun
+from flightdeck.engine.evidence.stored_run import StoredRun
 from flightdeck.engine.evidence.trace import TraceNode
 from flightdeck.engine.files import printable
 from flightdeck.engine.flight.rejudging import trace_of
-from flightdeck.engine.judge.criteria import FAILED, NOT_JUDGED, PASSED, Finding
+from flightdeck.engine.judge.criteria import Finding
 from flightdeck.engine.judge.record import STOPPED
+from flightdeck.engine.outcomes import Judged
 from flightdeck.screens import Page
 from flightdeck.widgets.bars import KeyBar, TitleBar
-from flightdeck.widgets.ink import Ink
+from flightdeck.widgets.line_view import LineView
 from flightdeck.widgets.playback import SignalPlot, verdict_lines
 from flightdeck.widgets.table import status_text
 
 Branch = tuple[TraceNode, Finding | None]
-_ORDER = {FAILED: 0, NOT_JUDGED: 1, PASSED: 2}
+_ORDER = {Judged.FAILED: 0, Judged.NOT_JUDGED: 1, Judged.PASSED: 2}
 
 
 class TraceScreen(Page):
     BINDINGS: ClassVar[list[BindingType]] = [("escape", "app.pop_screen")]
 
-    def __init__(self, run: OpenedRun) -> None:
+    def __init__(self, run: StoredRun) -> None:
         super().__init__()
         self.run, self.trace = run, trace_of(run.folder)
         self.by_id = {each.id: each for each in self.trace.nodes}
@@ -40,7 +41,7 @@ class TraceScreen(Page):
             Text(f"verdict:{self.run.result.verdict}", "bold"), classes="box"
         )
         yield TitleBar("runs")
-        yield Ink(id="verdict")
+        yield LineView(id="verdict")
         yield self.links
         yield self.plot
         yield KeyBar(**{"↑↓": "walk", "enter": "open or close", "esc": "back"})
@@ -48,20 +49,20 @@ class TraceScreen(Page):
     def on_mount(self) -> None:
         result, root, problems = self.run.result, self.links.root, list(self.trace.problems())
         self.query_one(TitleBar).remark(result.run_id)
-        self.query_one("#verdict", Ink).show(verdict_lines(result))
+        self.query_one("#verdict", LineView).show(verdict_lines(result))
         self.links.border_title = (
             f"trace: {len(self.trace.links)} links, {len(problems) or 'none'} broken"
         )
         self.links.guide_depth = 3
         root.expand()
         for problem in problems:
-            root.add_leaf(Text.assemble(status_text(self.deck, "error"), " ", printable(problem)))
+            root.add_leaf(Text.assemble(status_text(self.app, "error"), " ", printable(problem)))
         for each in result.steps:
             if each.status in STOPPED:
-                self._add(root, status_text(self.deck, each.status), f"step:{each.id}", None)
+                self._add(root, status_text(self.app, each.status), f"step:{each.id}", None)
         for finding in sorted(result.criteria, key=lambda each: _ORDER.get(each.outcome, 0)):
             self._add(
-                root, status_text(self.deck, finding.outcome), f"criterion:{finding.id}", finding
+                root, status_text(self.app, finding.outcome), f"criterion:{finding.id}", finding
             )
         self._add(root, Text("flown as", "dim"), f"run:{result.run_id}", None)
         root.children[0].expand()

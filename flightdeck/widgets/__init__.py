@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, cast
-
+from textual import getters
 from textual.widget import Widget
 
-if TYPE_CHECKING:
-    from flightdeck.app import Flightdeck
+from flightdeck.base_app import BaseApp
 
 
-class OnDeck(Widget):
-    """A widget or screen that uses the application's own state."""
+class AppWidget(Widget):
+    """A widget or screen whose `app` is known to be flightdeck's."""
 
-    @property
-    def deck(self) -> Flightdeck:
-        return cast("Flightdeck", self.app)
+    app = getters.app(BaseApp)

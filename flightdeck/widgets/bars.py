@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from textual.strip import Strip
 
-from flightdeck.widgets.ink import Ink
+from flightdeck.widgets.line_view import LineView
 
 PLACES = {
     "fly": "Fly",
@@ -16,7 +16,7 @@ PLACES = {
 }
 
 
-class TitleBar(Ink):
+class TitleBar(LineView):
     def __init__(self, place: str) -> None:
         super().__init__(classes="bar")
         self.place, self.note, self.role = place, "", "soft"
@@ -27,7 +27,7 @@ class TitleBar(Ink):
             self.refresh()
 
     def render_line(self, y: int) -> Strip:
-        app = self.deck
+        app = self.app
         line = [(" flightdeck ", "strong")]
         note, role = ("files changed: restart", "bad") if app.outdated else (self.note, self.role)
         crowded = len(note) + 76 > self.size.width  # then the other places keep only their keys
@@ -41,7 +41,7 @@ class TitleBar(Ink):
         return super().render_line(y)
 
 
-class KeyBar(Ink):
+class KeyBar(LineView):
     """The keys that matter now, as far as they fit. Help always does."""
 
     def __init__(self, **hints: str) -> None:
@@ -55,7 +55,7 @@ class KeyBar(Ink):
             self.refresh()
 
     def render_line(self, y: int) -> Strip:
-        keys = self.deck.keys
+        keys = self.app.keys
         ending = (
             [] if "leave_pane" in self.hints else [(f" {keys.label('help')}", "key"), (" keys", "")]
         )

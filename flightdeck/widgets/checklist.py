@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from flightdeck.engine.judge.criteria import PASSED, Finding
+from flightdeck.engine.judge.criteria import Finding
 from flightdeck.engine.judge.record import StepRecord
-from flightdeck.engine.spec.model import in_procedure
-from flightdeck.widgets.ink import Ink, Line, mark
+from flightdeck.engine.outcomes import Judged, StepStatus
+from flightdeck.engine.spec.scenario.model import in_procedure
+from flightdeck.widgets.line_view import Line, LineView, mark
 
 MOST_STEPS = 200
 
@@ -16,30 +17,38 @@ def margin_of(finding: Finding) -> str:
     return "" if finding.margin is None else f"{finding.margin:+.2f} {finding.unit}".strip()
 
 
-class Checklist(Ink):
+class Checklist(LineView):
     def draw(self, steps: Sequence[StepRecord], findings: Sequence[Finding], final: bool) -> None:
         lines: list[Line] = []
         focus = 0
         for step in steps[-MOST_STEPS:]:
-            if not in_procedure(step.id) or step.status not in ("done", "skipped"):
+            if not in_procedure(step.id) or step.status not in (
+                StepStatus.DONE,
+                StepStatus.SKIPPED,
+            ):
                 lines.append(_step(step))
             lines += [
                 self._criterion(each, final, "  ") for each in findings if each.step == step.id
             ]
-            if step.status in ("running", "failed", "refused", "done"):
+            if step.status in (
+                StepStatus.RUNNING,
+                StepStatus.FAILED,
+                StepStatus.REFUSED,
+                StepStatus.DONE,
+            ):
                 focus = len(lines)
         lines += [self._criterion(each, final, "") for each in findings if not each.step]
         if final:
             failures = (index for index, line in enumerate(lines, 1) if line[0][1] == "bad")
             focus = next(failures, len(lines))
-        held = sum(each.outcome == PASSED for each in findings)
+        held = sum(each.outcome == Judged.PASSED for each in findings)
         self.entitle(f"checklist, {held} of {len(findings)} held" if findings else "steps")
         self._show_around(lines, focus)
 
     def _show_around(self, lines: Sequence[Line], focus: int) -> None:
         height = self.size.height
         first = max(0, min(focus - height * 2 // 3, len(lines) - height))
-        self.show(lines[first : first + height] or [[("Orders are listed here.", "soft")]])
+        self.show(lines[first : first + height] or [[("What you command is listed here.", "soft")]])
 
     def _criterion(self, finding: Finding, final: bool, indent: str) -> Line:
         pending = not (finding.judged or final)
@@ -61,5 +70,5 @@ def _step(step: StepRecord) -> Line:
     indent = "  " * step.id.count("/")
     return [
         (f"{indent}{sign} ", role),
-        (step.summary, "soft" if step.status == "not_reached" else ""),
+        (step.summary, "soft" if step.status == StepStatus.NOT_REACHED else ""),
     ]

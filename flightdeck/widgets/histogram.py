@@ -8,15 +8,15 @@ from collections.abc import Mapping
 import numpy as np
 
 from flightdeck.engine.scales import limits
-from flightdeck.engine.studies.summary import Spread
-from flightdeck.widgets.ink import Ink, Line
+from flightdeck.engine.studies.campaigns.summary import Spread
+from flightdeck.widgets.line_view import Line, LineView
 
 BLOCKS = " ▁▂▃▄▅▆▇█"
 ROLES = ("one", "two", "three")
 BIN_WIDTH, LABEL = 3, 10
 
 
-class Histogram(Ink):
+class Histogram(LineView):
     _shown: tuple[str, Mapping[str, Spread]] = ("", {})
 
     def on_resize(self) -> None:

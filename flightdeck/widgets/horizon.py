@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import math
 
-from flightdeck.engine.live.attendants import Reading
-from flightdeck.widgets.dots import Dots
-from flightdeck.widgets.ink import Ink, figure
+from flightdeck.engine.live.observers import Reading
+from flightdeck.widgets.braille_canvas import BrailleCanvas
+from flightdeck.widgets.line_view import LineView, figure
 
 FIELD = 70.0
 """Degrees of pitch from the top to the bottom."""
 
 
-class Horizon(Ink):
+class Horizon(LineView):
     def draw(self, reading: Reading, stale: bool = False) -> None:
         roll, pitch, yaw = reading["roll"], reading["pitch"], reading["yaw"]
-        dots = Dots(*self.size)
+        dots = BrailleCanvas(*self.size)
         middle = complex(*dots.middle)
         self.entitle(f"heading {figure(yaw, '03.0f')}°")
         if not abs(roll) + abs(pitch) < 1e6:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections import deque
 
 from flightdeck.engine import events
-from flightdeck.widgets.ink import Ink, Line, wrapped
+from flightdeck.engine.outcomes import StepStatus
+from flightdeck.widgets.line_view import Line, LineView, wrapped
 
 KEPT = 120
 ERROR, WARNING = 3, 4
@@ -17,7 +18,7 @@ def role_of(event: events.Event) -> str:
             return "bad" if severity <= ERROR else "odd" if severity == WARNING else ""
         case events.Acknowledged(result=result):
             return "three" if result in ("ACCEPTED", "IN_PROGRESS") else "bad"
-        case events.StepEnded(status="failed" | "refused"):
+        case events.StepEnded(status=StepStatus.FAILED | StepStatus.REFUSED):
             return "bad"
         case events.FaultChanged() | events.Notice():
             return "two"
@@ -26,7 +27,7 @@ def role_of(event: events.Event) -> str:
     return "soft"
 
 
-class Messages(Ink):
+class Messages(LineView):
     def __init__(self) -> None:
         super().__init__("messages", id="messages")
         self.entries: deque[events.Event] = deque(maxlen=KEPT)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from flightdeck.engine.files import printable
 from flightdeck.engine.reports.document import Block, Bullets, Command, Diff, Heading, Table, Text
-from flightdeck.widgets.ink import Line, mark, wrapped
+from flightdeck.widgets.line_view import Line, mark, wrapped
 
 _DIFF_ROLES = {"added": "good", "removed": "bad", "place": "soft", "": ""}
 WIDEST_CELL = 28

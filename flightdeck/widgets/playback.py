@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from flightdeck.engine.evidence.opened import OpenedRun
 from flightdeck.engine.evidence.result import Result, flown_on
+from flightdeck.engine.evidence.stored_run import StoredRun
 from flightdeck.engine.judge.criteria import Finding
 from flightdeck.engine.signals import SIGNALS, signal_named
-from flightdeck.widgets.ink import Line, figure, mark
+from flightdeck.widgets.line_view import Line, figure, mark
 from flightdeck.widgets.plot import Plot
 from flightdeck.widgets.plotter import Chart
 
@@ -30,7 +30,7 @@ def verdict_lines(result: Result) -> list[Line]:
 
 
 class SignalPlot(Plot):
-    def __init__(self, run: OpenedRun, id: str) -> None:
+    def __init__(self, run: StoredRun, id: str) -> None:
         super().__init__("plot", id=id)
         self.run = run
         self.names: Sequence[str] = ()

@@ -6,11 +6,11 @@ import asyncio
 from collections.abc import Sequence
 
 from flightdeck.widgets import plotter
-from flightdeck.widgets.ink import Ink, Line, merged
+from flightdeck.widgets.line_view import Line, LineView, merged
 from flightdeck.widgets.plotter import LABEL_WIDTH, Chart
 
 
-class Plot(Ink):
+class Plot(LineView):
     chart: Chart | None = None
     cursor: float | None = None
     _drawn: Sequence[Line] = ()

@@ -17,7 +17,7 @@ from attrs import frozen
 
 from flightdeck.engine.logs.recording import Series
 from flightdeck.engine.scales import HUGE, Array, limits, thinned, ticks
-from flightdeck.widgets.ink import Line, merged
+from flightdeck.widgets.line_view import Line, merged
 
 THREAD = ThreadPoolExecutor(1, "plots")
 ROLES = {"1": "one", "2": "two", "3": "bad"}

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import math
 
-from flightdeck.engine.live.attendants import Reading
-from flightdeck.widgets.ink import Ink, figure
+from flightdeck.engine.live.observers import Reading
+from flightdeck.widgets.line_view import LineView, figure
 
 FIXES = {0: "none", 1: "no fix", 2: "2D", 3: "3D", 4: "DGPS", 5: "RTK", 6: "RTK"}
 
 READINESS = {1.0: (" READY", "good"), 0.0: (" NOT READY", "odd")}
 
 
-class StatusLine(Ink):
+class StatusLine(LineView):
     def draw(self, reading: Reading, asked: float, state: str) -> None:
         """`state` is empty while data flows, or says why it does not: PAUSED, STALE or ENDED."""
         wide, (minutes, seconds) = self.size.width >= 100, divmod(int(reading.at), 60)

@@ -11,7 +11,7 @@ from textual.color import Color
 from textual.widgets import DataTable
 
 from flightdeck.engine.files import printable
-from flightdeck.widgets.ink import mark
+from flightdeck.widgets.line_view import mark
 
 
 def status_text(app: App[Any], status: str) -> Text:

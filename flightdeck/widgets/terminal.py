@@ -7,13 +7,13 @@ from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
 
-from flightdeck.widgets import OnDeck
-from flightdeck.widgets.program import Program
+from flightdeck.terminal.program import Program
+from flightdeck.widgets import AppWidget
 
 FRAMES_A_SECOND = 15
 
 
-class TerminalPane(OnDeck, can_focus=True):
+class TerminalPane(AppWidget, can_focus=True):
     takes_all_keys = True
     ALLOW_SELECT = False
 
@@ -72,7 +72,7 @@ class TerminalPane(OnDeck, can_focus=True):
     def on_key(self, event: events.Key) -> None:
         event.stop()
         event.prevent_default()
-        keys, page = self.deck.keys, max(1, self.size.height - 1)
+        keys, page = self.app.keys, max(1, self.size.height - 1)
         if keys.matches("leave_pane", event.key) or not (self.program and self.program.running):
             self.screen.set_focus(None)
         elif keys.matches("zoom_pane", event.key):

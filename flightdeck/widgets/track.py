@@ -6,15 +6,15 @@ import math
 from collections.abc import Sequence
 from itertools import pairwise
 
-from flightdeck.widgets.dots import Dots
-from flightdeck.widgets.ink import Ink
+from flightdeck.widgets.braille_canvas import BrailleCanvas
+from flightdeck.widgets.line_view import LineView
 
 Place = tuple[float, float]
 ARROWS = "↑↗→↘↓↙←↖"
 LEAST_METRES = 12.0
 
 
-class TrackMap(Ink):
+class TrackMap(LineView):
     def draw(
         self,
         track: Sequence[Place],
@@ -23,7 +23,7 @@ class TrackMap(Ink):
         targets: Sequence[Place],
         stale: bool = False,
     ) -> None:
-        dots = Dots(*self.size)
+        dots = BrailleCanvas(*self.size)
         if min(dots.width, dots.height) < 8:
             self.show([])
             return

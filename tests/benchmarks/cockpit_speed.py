@@ -11,7 +11,7 @@ import psutil
 from common import FLIGHTDECK, report
 from ptyprocess import PtyProcess
 
-from flightdeck.widgets.emulator import Emulator
+from flightdeck.terminal.emulator import Emulator
 
 EMPTY_APP = """
 from textual.app import App

@@ -16,7 +16,7 @@ from pymavlink.dialects.v20 import ardupilotmega as mavlink
 from flightdeck.engine.firmware import registry
 from flightdeck.engine.firmware.models import models_of
 from flightdeck.engine.settings import Settings
-from flightdeck.engine.spec.paramfile import params_text
+from flightdeck.engine.spec.formats.paramfile import params_text
 
 SUITE = ["hover", "square", "pilot_sticks", "guided_velocity", "circle", "return_home"] * 2
 FREE_SECONDS = 120

@@ -11,19 +11,19 @@ import sys
 import tempfile
 from pathlib import Path
 
+from flightdeck.engine.execution.batch import Batch
 from flightdeck.engine.firmware import registry
 from flightdeck.engine.firmware.building import Build
 from flightdeck.engine.firmware.git import Commit
 from flightdeck.engine.flight.startup import SEED_TICKS
+from flightdeck.engine.investigation.cases import Scenarios
+from flightdeck.engine.investigation.detection.detect import by_statistics
+from flightdeck.engine.investigation.record import SCHEMA, Investigation, Request
+from flightdeck.engine.investigation.runner import Runner
 from flightdeck.engine.settings import Settings
-from flightdeck.engine.studies.batch import Batch
-from flightdeck.engine.triage.cases import Scenarios
-from flightdeck.engine.triage.detect import by_statistics
-from flightdeck.engine.triage.lab import Lab
-from flightdeck.engine.triage.record import SCHEMA, Investigation, Request
 
 
-class OneBuild(Lab):
+class OneBuild(Runner):
     def __init__(self, scenario, runs):
         request, settings = Request("", "", "", [scenario]), Settings(runs_dir=Path(runs))
         end = Commit("", "", "", "", ())
@@ -44,9 +44,9 @@ def main(scenario="px4_goto", count="20", size="0"):
         (case,) = first.suite.cases
         pool = first.series(case, "", [each * SEED_TICKS for each in range(int(size))])
         for number in range(int(count)):
-            lab = OneBuild(scenario, f"{folder}/{number}")
-            lab.drawn = random.Random(number).sample(pool, len(pool))
-            verdict = by_statistics(lab, lab.suite.cases[0], "one", "other")
+            runner = OneBuild(scenario, f"{folder}/{number}")
+            runner.drawn = random.Random(number).sample(pool, len(pool))
+            verdict = by_statistics(runner, runner.suite.cases[0], "one", "other")
             print(number + 1, verdict.outcome, len(verdict.runs), verdict.reason, flush=True)
 
 

@@ -55,7 +55,7 @@ async def test_watching_pausing_and_hurrying_do_not_change_the_digest(hover):
         await until(
             pilot,
             lambda: (
-                any(each.margin for each in session.referee.findings)
+                any(each.margin for each in session.live_judge.findings)
                 and "holds-height" in screen.checklist.text
             ),
         )
@@ -91,7 +91,7 @@ async def test_a_fault_is_injected_by_key_and_a_scenario_is_cancelled():
         await until(pilot, lambda: "ENDED" in screen.status.text)
         assert session.result.faults[0].activated
         await pilot.press("n", "right", "right", "slash", *"square", "enter", "enter", "space")
-        await until(pilot, lambda: pilot.app.hangar.session is not session)
+        await until(pilot, lambda: pilot.app.state.session is not session)
         await pilot.press("x", "y")
         await until(pilot, lambda: "cancelled" in screen.answer.text)
 
@@ -168,7 +168,7 @@ async def test_other_programs_share_the_link_and_their_commands_mark_the_run(mon
             assert json.loads(plotter.recv(9999)).keys() >= {"timestamp", "alt", "roll"}
             station, port = (
                 mav.MAVLink(None, 254, 1),
-                ("127.0.0.1", pilot.app.hangar.ports.script_port),
+                ("127.0.0.1", pilot.app.state.ports.script_port),
             )
             ours.sendto(station.heartbeat_encode(6, 8, 0, 0, 0).pack(station), port)
             assert "ATTITUDE" in [each.name for each in Splitter().feed(ours.recv(9999))]
@@ -193,7 +193,7 @@ async def test_a_pane_is_a_real_terminal_and_survives_a_flood(monkeypatch):
         await pilot.press("S")
         await run(
             r"printf '\033[31m%s\033[0m\n' $FLIGHTDECK_MAVLINK",
-            f"udpout:127.0.0.1:{pilot.app.hangar.ports.script_port}",
+            f"udpout:127.0.0.1:{pilot.app.state.ports.script_port}",
         )
         assert any(
             each.style.color and each.style.color.number == 1 for row in pane._rows for each in row

@@ -11,7 +11,7 @@ from practice import FAST_LANDING, Practice
 
 import flightdeck
 from flightdeck.engine.events import Launched
-from flightdeck.engine.flight.runner import Attendant
+from flightdeck.engine.flight.runner import Observer
 from flightdeck.engine.live import session as sessions
 
 GUSTY = """
@@ -93,8 +93,8 @@ async def test_a_run_jumps_to_its_worst_moment_plays_and_flies_again(stored, gus
             lambda: any("## " in each for each in pilot.app.screen.query_one("Reader").sections),
         )
         await pilot.press("escape", "f")
-        await until(pilot, lambda: pilot.app.hangar.session.result)
-        assert pilot.app.hangar.session.result.digest == gusty.digest
+        await until(pilot, lambda: pilot.app.state.session.result)
+        assert pilot.app.state.session.result.digest == gusty.digest
 
 
 async def test_a_run_without_its_recordings_still_opens(stored):
@@ -169,18 +169,18 @@ async def test_an_uncovered_item_flies_with_one_key(cli):
         await until(pilot, lambda: getattr(pilot.app.screen, "shown", None))
         assert pilot.app.screen.shown[0].name == "gps_loss by receiver_off on ardupilot"
         await pilot.press("enter")
-        plan = pilot.app.hangar.session.plan
+        plan = pilot.app.state.session.plan
         assert (plan.scenario.id, plan.firmware.name) == ("gps_loss", "copter")
 
 
-class PauseAt(Attendant):
+class PauseAt(Observer):
     def __init__(self, session, moment):
         self.session, self.moment = session, moment
 
     def tick(self, flight):
         if flight.link.now == self.moment:
-            self.session.referee._next = 0
-            self.session.referee.tick(flight)
+            self.session.live_judge._next = 0
+            self.session.live_judge.tick(flight)
             flight.controls.paused = True
 
 
@@ -189,7 +189,7 @@ def scene(request, monkeypatch, stored, manual, cli):
     start = sessions.Session.start
 
     def start_and_pause(session):
-        session.flight.attendants.append(PauseAt(session, 33.0))
+        session.flight.observers.append(PauseAt(session, 33.0))
         start(session)
 
     async def show(pilot):

@@ -13,7 +13,7 @@ from flightdeck.engine.firmware.models import models_of
 from flightdeck.engine.process import spawn, supervised
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.simulators.network import Network
-from flightdeck.engine.spec.paramfile import params_text
+from flightdeck.engine.spec.formats.paramfile import params_text
 
 pytestmark = pytest.mark.firmware
 
@@ -43,13 +43,13 @@ def test_a_running_simulator_is_attached_to(real, tmp_path):
     ]
     with (
         closing(Network(socket.SOCK_STREAM)) as network,
-        supervised(words, theirs, {}, network.enter, stdout=subprocess.DEVNULL),
+        supervised(words, theirs, {}, network.namespaces, stdout=subprocess.DEVNULL),
     ):
         if not network.private:
             pytest.skip("SITL would listen on every interface")
         attach = ["run", "hover", "--firmware", str(firmware.binary), "--param", "LAND_SPEED=40"]
         attach += ["--connect", "tcp:127.0.0.1:5760", "--connect-logs", theirs]
-        assert spawn([*FLIGHTDECK, *attach], tmp_path, {}, network.enter).wait() == 0
+        assert spawn([*FLIGHTDECK, *attach], tmp_path, {}, network.namespaces).wait() == 0
     result = flightdeck.load_run()
     assert (outcome(result)[0], result.link, result.deterministic) == ("pass", "tcp", False)
     assert result.metrics["touchdown_speed"].value == pytest.approx(0.4, abs=0.05)

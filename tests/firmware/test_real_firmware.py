@@ -9,12 +9,12 @@ import pytest
 from helpers import fly, outcome
 
 import flightdeck
-from flightdeck.engine.autopilots.classes import CLASSES, autopilot_of
-from flightdeck.engine.autopilots.faults import FAULTS
+from flightdeck.engine.execution.suite import KNOWN_FAILURES, load_scenarios
+from flightdeck.engine.faults import FAULTS
 from flightdeck.engine.firmware import registry
 from flightdeck.engine.logs.reading import read_log
-from flightdeck.engine.simulators.lockstep import Gate
-from flightdeck.engine.studies.suite import KNOWN_FAILURES, load_scenarios
+from flightdeck.engine.simulators.lockstep import Lockstep
+from flightdeck.engine.vehicles.families import CLASSES, autopilot_of
 
 pytestmark = pytest.mark.firmware
 SCENARIOS = load_scenarios(["all", KNOWN_FAILURES])
@@ -103,7 +103,7 @@ def test_a_bare_binary_flies_on_our_frame_defaults(real):
 
 
 def test_a_firmware_that_ignores_the_gate_flies_on_tcp_and_is_labelled(real, monkeypatch):
-    monkeypatch.setattr(Gate, "holds", lambda gate: False)
+    monkeypatch.setattr(Lockstep, "holds", lambda gate: False)
     result = flightdeck.run("hover", firmware=real("copter"))
     assert (result.verdict, result.link, result.deterministic) == ("pass", "tcp", False)
     assert "does not stop its clock" in result.nondeterministic_reason

@@ -17,8 +17,8 @@ from helpers import FLIGHTDECK, survivors
 from practice import HARD_LANDING, Practice
 
 from flightdeck.engine.evidence.manifest import discrepancies
+from flightdeck.engine.investigation.record import investigation_files, read_investigation
 from flightdeck.engine.process import spawn
-from flightdeck.engine.triage.record import investigation_files, read_investigation
 
 KINDS = list(
     product(

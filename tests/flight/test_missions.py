@@ -1,15 +1,15 @@
 import pytest
 from helpers import fly, write
 
-from flightdeck.engine.autopilots.ardupilot import ArduPilot
-from flightdeck.engine.autopilots.missions import rows_of
-from flightdeck.engine.autopilots.px4 import Px4
-from flightdeck.engine.autopilots.route import Ending, Route
 from flightdeck.engine.geo import Home
 from flightdeck.engine.link.link import Link
 from flightdeck.engine.link.missions import difference
-from flightdeck.engine.spec.evaluate import Scope
+from flightdeck.engine.spec.expressions.evaluate import Scope
 from flightdeck.engine.spec.missions import Item, Mission
+from flightdeck.engine.vehicles.ardupilot.vehicle import ArduPilot
+from flightdeck.engine.vehicles.missions import rows_of
+from flightdeck.engine.vehicles.px4.vehicle import Px4Vehicle
+from flightdeck.engine.vehicles.route import Ending, Route
 
 HOME = Home(46.5, 7.5, 600)
 TAKEOFF, RTL, LAND = (22, 0, 0, 0), (20, 0, 0, 0), (21, 0, 0, 46.5)
@@ -60,7 +60,7 @@ def test_a_routes_time_comes_from_its_length_and_speeds():
     assert (usual, quick) == pytest.approx((2 * 11132 / 5 + 39, 2 * 11132 / 10 + 39), abs=1)
 
 
-@pytest.mark.parametrize(("kind", "frame"), [(ArduPilot, 3), (Px4, 2)])
+@pytest.mark.parametrize(("kind", "frame"), [(ArduPilot, 3), (Px4Vehicle, 2)])
 def test_a_cameras_fifth_parameter_is_no_latitude_and_is_read_back(kind, frame):
     row = rows(vehicle_of(kind), (203, 0, 0, 1))[-1]
     assert (row.x, row.frame) == (1, frame)

@@ -12,6 +12,7 @@ from helpers import FLIGHTDECK, Made, finding, fly, outcome, wait_for, write
 from practice import Practice
 
 import flightdeck
+from flightdeck.engine.execution.suite import load_scenarios
 from flightdeck.engine.files import sha256_of
 from flightdeck.engine.flight import finishing, runner
 from flightdeck.engine.flight.plan import make_plan
@@ -20,7 +21,6 @@ from flightdeck.engine.judge.record import FlightRecord
 from flightdeck.engine.logs.recording import Said
 from flightdeck.engine.logs.run import RunLogs
 from flightdeck.engine.settings import load_settings
-from flightdeck.engine.studies.suite import load_scenarios
 
 DROP = "steps: [{takeoff: 20}, {disarm: , force: true}, {hold: 60}]\n"
 FLAT = """

@@ -8,18 +8,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from flightdeck.engine.errors import Cause
-from flightdeck.engine.flight.vocabulary import VOCABULARY
+from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.judge.criteria import Finding, Window, judge_temporal
 from flightdeck.engine.judge.record import Ending, FaultRecord, FlightRecord
 from flightdeck.engine.judge.verdict import decide, overall
-from flightdeck.engine.spec.scripts import read_scenario
+from flightdeck.engine.spec.scenario.reader import read_scenario
 
 NAN = math.nan
 
 
 def judged(text, end=None, closed=True, **signals):
     (criterion,) = read_scenario(
-        Path("s.yaml"), VOCABULARY, f"steps: [land]\nexpect: [{{{text}}}]".encode()
+        Path("s.yaml"), vocabulary(), f"steps: [land]\nexpect: [{{{text}}}]".encode()
     ).expect
     recording = Made(**signals)
     return judge_temporal(

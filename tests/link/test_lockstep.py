@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from flightdeck.engine.simulators.lockstep import Gate, why_no_gate
+from flightdeck.engine.simulators.lockstep import Lockstep, why_no_gate
 
 pytestmark = pytest.mark.skipif(bool(why_no_gate()), reason=why_no_gate())
 
@@ -50,7 +50,7 @@ def gated(manner):
     def still_there():
         assert time.monotonic() < deadline, "the gate waits for ever"
 
-    gate = Gate(0.05, still_there)
+    gate = Lockstep(0.05, still_there)
 
     def receive():
         while not (records := gate.receive()):

@@ -6,13 +6,13 @@ from helpers import fly, outcome, write
 
 import flightdeck
 from flightdeck.engine.flight.plan import make_plan, why_skipped
-from flightdeck.engine.flight.vocabulary import VOCABULARY
+from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.params.account import read_account
 from flightdeck.engine.params.boot import defaults_of
 from flightdeck.engine.settings import load_settings
 from flightdeck.engine.signals import PREARM_BIT, SIGNALS
-from flightdeck.engine.spec.paramfile import params_text, read_param_file
-from flightdeck.engine.spec.scripts import read_scenario
+from flightdeck.engine.spec.formats.paramfile import params_text, read_param_file
+from flightdeck.engine.spec.scenario.reader import read_scenario
 
 GROUND = "steps: [{hold: 1}]"
 PADDING = {f"OSD{screen}_ITEM{n}": 0 for screen in (1, 2, 3) for n in range(100)}
@@ -22,7 +22,7 @@ PADDING = {f"OSD{screen}_ITEM{n}": 0 for screen in (1, 2, 3) for n in range(100)
 def planned(values, binary="arducopter", scenario=GROUND, **settings):
     Path(binary).touch(0o755)
     file = read_param_file(write(params_text(values), "mine.parm"))
-    scenario = read_scenario(write(scenario), VOCABULARY)
+    scenario = read_scenario(write(scenario), vocabulary())
     return make_plan(
         scenario, load_settings(firmware=f"./{binary}", **settings), param_files=[file]
     )

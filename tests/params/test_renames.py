@@ -7,7 +7,7 @@ from helpers import fly, write
 import flightdeck
 from flightdeck.engine.params.known import known_names
 from flightdeck.engine.params.renames import renames_of
-from flightdeck.engine.spec.paramfile import read_params
+from flightdeck.engine.spec.formats.paramfile import read_params
 
 COPTER, PLANE = renames_of("ardupilot", "copter"), renames_of("ardupilot", "quadplane")
 

@@ -10,10 +10,10 @@ from flightdeck.engine.errors import InputError
 from flightdeck.engine.firmware.airframes import read_airframes
 from flightdeck.engine.firmware.profile import read_profile
 from flightdeck.engine.folders import bundled
+from flightdeck.engine.investigation.fixes.audit import read_fixes
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.tomlfile import read_toml
 from flightdeck.engine.tools.checking import check_file
-from flightdeck.engine.triage.audit import read_fixes
 
 SCENARIOS = bundled("scenarios")
 READERS = {

@@ -5,11 +5,11 @@ import pytest
 from helpers import write
 
 from flightdeck import InputError
-from flightdeck.engine.flight.vocabulary import VOCABULARY
+from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.link.dialect import COMMANDS
-from flightdeck.engine.spec.missionfile import parse_mission
-from flightdeck.engine.spec.paramfile import read_params
-from flightdeck.engine.spec.scripts import read_scenario
+from flightdeck.engine.spec.formats.missionfile import parse_mission
+from flightdeck.engine.spec.formats.paramfile import read_params
+from flightdeck.engine.spec.scenario.reader import read_scenario
 
 WPL = """QGC WPL 110
 0\t1\t0\t16\t0\t0\t0\t0\t-35.5\t149.25\t584\t1
@@ -141,7 +141,7 @@ def test_every_shape_of_home_row_gives_a_start_near_the_mission(first_row, comma
     write(
         f"QGC WPL 110\n{first_row}\n1 0 3 22 0 0 0 0 0 0 15 1\n2 0 3 16 0 0 0 0 46.6 7.5 15 1", "m"
     )
-    scenario = read_scenario(write("steps: [{mission: m}]"), VOCABULARY)
+    scenario = read_scenario(write("steps: [{mission: m}]"), vocabulary())
     assert [each.command for each in scenario.missions[0].items] == commands
     assert (scenario.launch_point.lat, scenario.launch_point.alt) == start
 

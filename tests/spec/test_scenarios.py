@@ -6,10 +6,10 @@ import yaml
 from helpers import write
 
 import flightdeck
+from flightdeck.engine.execution.suite import bundled_scenarios
 from flightdeck.engine.files import to_text
 from flightdeck.engine.folders import bundled
-from flightdeck.engine.spec.library import yaml_files
-from flightdeck.engine.studies.suite import bundled_scenarios
+from flightdeck.engine.spec.scenario.library import yaml_files
 
 GOOD = "inputs: {height: 5}\nsteps:\n  - takeoff: {alt: height}\n  - hold: 2s\nexpect:\n  - never: tilt > 30\n"
 

@@ -9,7 +9,7 @@ import attrs
 import flightdeck
 from flightdeck.cli import COMMANDS
 from flightdeck.engine import events
-from flightdeck.engine.flight.vocabulary import VOCABULARY
+from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.settings import SETTINGS
 from flightdeck.engine.signals import SIGNALS
 
@@ -46,13 +46,17 @@ def surface():
     for name, kind in vars(events).items():
         if inspect.isclass(kind) and issubclass(kind, events.Event):
             yield from (f"event {name} {each.name}" for each in attrs.fields(kind))
-    for name, kind in VOCABULARY.steps.items():
+    for name, kind in vocabulary().steps.items():
         yield f"step {name}"
         yield from (f"step {name} {each.name}" for each in kind.arguments)
-        yield from (f"metric {name} {each}" for each in VOCABULARY.step_metrics[name])
-    for name, arguments in VOCABULARY.faults.items():
+        yield from (f"metric {name} {each}" for each in vocabulary().step_metrics[name])
+    for name, arguments in vocabulary().faults.items():
         yield from (f"fault {name} {each.name}" for each in arguments)
-    for kind, names in (("metric", VOCABULARY.metrics), ("signal", SIGNALS), ("setting", SETTINGS)):
+    for kind, names in (
+        ("metric", vocabulary().metrics),
+        ("signal", SIGNALS),
+        ("setting", SETTINGS),
+    ):
         yield from (f"{kind} {each}" for each in names)
 
 

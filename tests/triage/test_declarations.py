@@ -4,7 +4,7 @@ from pathlib import Path
 from helpers import write
 
 from flightdeck.engine.firmware.git import Repo
-from flightdeck.engine.triage.parameters import declared, other_values
+from flightdeck.engine.investigation.impact.parameters import declared, other_values
 
 MODULE = """
 module_name: demo

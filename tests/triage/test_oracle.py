@@ -3,9 +3,9 @@
 import random
 
 from flightdeck.engine.evidence.result import Result
+from flightdeck.engine.investigation.detection.oracle import Oracle, verdict_of
+from flightdeck.engine.investigation.record import Request
 from flightdeck.engine.judge.metric import Measurement
-from flightdeck.engine.triage.oracle import Oracle, verdict_of
-from flightdeck.engine.triage.record import Request
 
 ORACLE = Oracle(Request("", "", ""), "case")
 

@@ -20,9 +20,9 @@ from flightdeck.cli.common.options import (
     add_tolerance,
     pairs,
 )
+from flightdeck.engine.investigation.detection.calibrate import read_floors
+from flightdeck.engine.investigation.record import SEEDS, Request
 from flightdeck.engine.settings import Settings
-from flightdeck.engine.triage.calibrate import read_floors
-from flightdeck.engine.triage.record import SEEDS, Request
 
 
 def add_ends(parser: ArgumentParser, *, required: bool = True, builds: bool = True) -> None:

@@ -12,16 +12,16 @@ from attrs import evolve
 from flightdeck.cli.common.options import add_json, add_repeated, add_settings, pairs
 from flightdeck.cli.common.progress import progress
 from flightdeck.engine.errors import InputError
+from flightdeck.engine.execution.batch import RETRIES, Batch
+from flightdeck.engine.execution.executor import Watcher
+from flightdeck.engine.execution.planning import plan_suite
+from flightdeck.engine.execution.suite import find_one
 from flightdeck.engine.files import writing
 from flightdeck.engine.flight.controls import Controls, cancelling_on_signals
 from flightdeck.engine.flight.plan import Plan
 from flightdeck.engine.settings import Settings
-from flightdeck.engine.spec.nodes import parse_number
-from flightdeck.engine.spec.paramfile import ParamFile, read_param_file
-from flightdeck.engine.studies.batch import RETRIES, Batch
-from flightdeck.engine.studies.executor import Watcher
-from flightdeck.engine.studies.planning import plan_suite
-from flightdeck.engine.studies.suite import find_one
+from flightdeck.engine.spec.formats.paramfile import ParamFile, read_param_file
+from flightdeck.engine.spec.yaml_nodes import parse_number
 
 
 def add_batch_options(

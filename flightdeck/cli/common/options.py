@@ -43,7 +43,9 @@ def add_repo(parser: ArgumentParser, *, required: bool, builds: bool = True) -> 
         help="Your checkout. It is only read.",
     )
     parser.add_argument(
-        "--vehicle", metavar="copter|plane|px4", help="Default: each that it holds."
+        "--vehicle",
+        metavar="NAME",
+        help="Such as copter, plane, rover or px4. Default: the usual ones that it holds.",
     )
     if builds:
         add_settings(parser, "build_command")

@@ -11,7 +11,7 @@ from contextlib import suppress
 
 from flightdeck.engine.errors import FlightdeckError
 from flightdeck.engine.files import printable
-from flightdeck.engine.words import TONES
+from flightdeck.engine.formatting import TONES
 
 _COLOURS = {"good": "32", "bad": "31", "odd": "33"}
 

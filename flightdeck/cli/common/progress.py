@@ -10,9 +10,9 @@ from contextlib import contextmanager
 from flightdeck.cli.common.output import note
 from flightdeck.engine.events import Event, FaultChanged, Notice, StageReached, StepStarted
 from flightdeck.engine.evidence.result import Result
+from flightdeck.engine.execution.progress import Progress
 from flightdeck.engine.files import printable
-from flightdeck.engine.spec.model import in_procedure
-from flightdeck.engine.studies.tally import Tally
+from flightdeck.engine.spec.scenario.model import in_procedure
 
 MOST_FOLLOWED = 8
 """In a log, more flights than this get a line each, and not one for each step."""
@@ -20,7 +20,7 @@ QUIET_SECONDS = 30
 """In a log, how often a long build shows that it is alive."""
 
 
-class Lines(Tally):
+class Lines(Progress):
     def __init__(self, steps: bool) -> None:
         super().__init__()
         self.steps, self._spoke = steps, -QUIET_SECONDS + time.monotonic()
@@ -105,7 +105,7 @@ class Display(Lines):
 
 
 @contextmanager
-def progress(names: Sequence[str] = (), *, steps: bool = True) -> Iterator[Tally]:
+def progress(names: Sequence[str] = (), *, steps: bool = True) -> Iterator[Progress]:
     watcher = Display(steps) if sys.stderr.isatty() else Lines(steps)
     watcher.planned(names, 0)
     if isinstance(watcher, Display):

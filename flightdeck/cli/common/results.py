@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from flightdeck.cli.common.output import say, table
 from flightdeck.engine.evidence.result import Result
-from flightdeck.engine.judge.checks import ALLOWED
+from flightdeck.engine.outcomes import Judged, Verdict
 
 
 def say_headline(result: Result) -> None:
@@ -20,7 +20,7 @@ def say_headline(result: Result) -> None:
     for moment in result.story:
         say(f"  {moment}")
     for check in result.checks:
-        if check.outcome == ALLOWED:
+        if check.outcome == Judged.ALLOWED:
             say(f"  allowed: {check.detail}")
     for line in result.param_notes:
         say(f"  {line}")
@@ -39,7 +39,7 @@ def say_criteria(result: Result) -> None:
         for each in result.criteria
         if result.passed or any(step.start is not None for step in result.steps)
     ]
-    if result.verdict != "skipped":
+    if result.verdict != Verdict.SKIPPED:
         table(rows, "  ")
 
 

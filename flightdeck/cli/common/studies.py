@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from flightdeck.cli.common.documents import report
 from flightdeck.cli.common.flying import batch_of
 from flightdeck.cli.common.output import note
+from flightdeck.engine.execution.batch import shard_of
 from flightdeck.engine.flight.plan import Plan
 from flightdeck.engine.judge.verdict import CANCELLED_EXIT_CODE, exit_code_of
 from flightdeck.engine.settings import Settings
-from flightdeck.engine.studies.batch import shard_of
-from flightdeck.engine.studies.conclusions import Conclusions
-from flightdeck.engine.studies.study import Study
-from flightdeck.engine.studies.study_report import study_document, write_study_report
+from flightdeck.engine.studies.campaigns.conclusions import Conclusions
+from flightdeck.engine.studies.campaigns.report import study_document, write_study_report
+from flightdeck.engine.studies.campaigns.study import Study
 
 
 def fly_study(study: Study, plans: Sequence[Plan], arguments: Namespace, settings: Settings) -> int:

@@ -50,9 +50,7 @@ def fingerprint(
     gazebo: str | None = None,
 ) -> dict[str, Any]:
     commit = re.search(r"\(([0-9a-f]{7,40})\)", version)
-    engine = {"trainer": f"flightdeck trainer {__version__}", "px4": "PX4 SIH"}.get(
-        firmware.family, "ArduPilot SITL"
-    )
+    engine = firmware.family.simulator
     built_in = "the simulator is part of the firmware, which did not report a version"
     simulator = fact(version, built_in)
     if gazebo is not None:

@@ -18,7 +18,8 @@ from flightdeck.engine.evidence.result import FILE_NAME, Result, read_result, un
 from flightdeck.engine.evidence.runs import is_flying, run_names, scenario_in
 from flightdeck.engine.files import read_json, write_json
 from flightdeck.engine.judge.verdict import VALID_TESTS
-from flightdeck.engine.spec.model import in_procedure
+from flightdeck.engine.outcomes import Tier
+from flightdeck.engine.spec.scenario.model import in_procedure
 
 SCHEMA = 1
 CACHE = ".index.json"
@@ -126,7 +127,7 @@ def _entry(folder: Path, stamp: int) -> Entry:
 
 
 def _covered(run: Result) -> Iterator[str]:
-    if run.tier == "trainer" or run.verdict not in VALID_TESTS:
+    if run.tier == Tier.TRAINER or run.verdict not in VALID_TESTS:
         return
     judged = [each for each in run.criteria if each.judged]
     yield f"model:{run.model}"

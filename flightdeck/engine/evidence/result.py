@@ -10,6 +10,7 @@ from attrs import Factory, asdict, evolve, frozen
 
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence.runs import is_flying
+from flightdeck.engine.formatting import THE_TRAINER
 from flightdeck.engine.judge.advisories import Advisory
 from flightdeck.engine.judge.checks import Check
 from flightdeck.engine.judge.criteria import Finding
@@ -17,9 +18,9 @@ from flightdeck.engine.judge.metric import Measurement
 from flightdeck.engine.judge.record import FaultRecord, Precondition, StepRecord
 from flightdeck.engine.judge.story import Moment
 from flightdeck.engine.judge.verdict import CANCELLED, CANCELLED_EXIT_CODE, EXIT_CODES
+from flightdeck.engine.outcomes import Category, Tier, Verdict
 from flightdeck.engine.records import read_record
-from flightdeck.engine.spec.model import in_procedure
-from flightdeck.engine.words import THE_TRAINER
+from flightdeck.engine.spec.scenario.model import in_procedure
 
 SCHEMA = 1
 FILE_NAME = "result.json"
@@ -38,10 +39,10 @@ class Result:
     autopilot: str = ""
     vehicle: str = ""
     model: str
-    tier: str
+    tier: Tier
     seed: int
-    verdict: str
-    category: str | None
+    verdict: Verdict
+    category: Category | None
     code: str | None
     reason: str
     digest: str | None = None
@@ -72,7 +73,7 @@ class Result:
 
     @property
     def passed(self) -> bool:
-        return self.verdict == "pass"
+        return self.verdict == Verdict.PASS
 
     @property
     def has_criteria(self) -> bool:
@@ -96,10 +97,6 @@ def read_result(folder: Path) -> Result:
             "is an interrupted run: it has no result.json", "Fly it again, or remove it.", folder
         )
     result = read_record(path, Result, SCHEMA)
-    if result.verdict not in EXIT_CODES:
-        raise InputError(
-            f"has the unknown verdict '{result.verdict}'", "Restore it from a copy.", path
-        )
     return evolve(result, path=str(folder.absolute()))
 
 

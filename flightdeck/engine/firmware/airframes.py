@@ -7,18 +7,18 @@ from pathlib import Path
 
 from attrs import Factory, frozen
 
-from flightdeck.engine.autopilots.classes import CLASSES
 from flightdeck.engine.firmware.builds import Firmware
 from flightdeck.engine.folders import bundled, config_dir, data_dir, expanded
 from flightdeck.engine.settings import Settings
-from flightdeck.engine.spec.arguments import parameter_name
-from flightdeck.engine.spec.nodes import Node, read_yaml
+from flightdeck.engine.spec.scenario.arguments import parameter_name
+from flightdeck.engine.spec.yaml_nodes import Node, read_yaml
+from flightdeck.engine.vehicles.families import FAMILIES, FirmwareFamily
+from flightdeck.engine.vehicles.kinds import kinds_of
 
 SCHEMA = 1
 FILE_NAME = "models.yaml"
 ROOTS = ("ardupilot_gazebo", "sitl_models", "px4_models")
 """The settings that a path may begin with, as in `sitl_models:Gazebo/worlds/a.sdf`."""
-FAMILIES = ("copter", "px4", "plane")
 KEYS = (
     "doc", "firmware", "vehicle", "world", "spawn", "replace", "frame", "param_files", "params",
     "scripts", "procedures", "launch", "connect", "unclassified",
@@ -46,6 +46,10 @@ class Airframe:
     unclassified: str = ""
     """Why a scan could not tell what it is."""
 
+    @property
+    def family(self) -> FirmwareFamily:
+        return FAMILIES[self.firmware]
+
 
 @frozen
 class Installations:
@@ -64,7 +68,12 @@ class Installations:
 
 def installations(settings: Settings, firmware: Firmware | None = None) -> Installations:
     roots: dict[str, Path | None] = {name: getattr(settings, name) for name in ROOTS}
-    if not settings.px4_models and firmware and firmware.family == "px4" and firmware.checkout:
+    if (
+        not settings.px4_models
+        and firmware
+        and firmware.autopilot.has_gazebo_bridge
+        and firmware.checkout
+    ):
         roots["px4_models"] = firmware.checkout / "Tools/simulation/gz"
     absolute = {name: each and each.absolute() for name, each in roots.items()}
     return Installations(settings.gazebo and settings.gazebo.absolute(), absolute)
@@ -102,12 +111,16 @@ def _airframe(name: str, node: Node, folder: Path) -> Airframe:
         return {old: new.text() for old, new in node.get(key).mapping().items()}
 
     _check_keys(name, node)
-    firmware = node.get("firmware").choice("firmware", FAMILIES)
+    firmware = node.get("firmware").choice(
+        "firmware", [name for name, each in FAMILIES.items() if not each.variant_of]
+    )
     params = node.get("params").mapping()
     return Airframe(
         name=name,
         firmware=firmware,
-        vehicle=node.get("vehicle").choice("vehicle", CLASSES[firmware]),
+        vehicle=node.get("vehicle").choice(
+            "vehicle", [each.name for each in kinds_of(FAMILIES[firmware])]
+        ),
         world=next(iter(paths("world")), ""),
         doc=node.optional("doc"),
         spawn=node.optional("spawn"),

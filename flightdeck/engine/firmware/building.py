@@ -20,7 +20,7 @@ from flightdeck.engine.errors import FlightdeckError, InputError
 from flightdeck.engine.files import printable, write_json
 from flightdeck.engine.firmware.builds import BUILD_NOTE, BUILD_SCHEMA
 from flightdeck.engine.firmware.git import Repo
-from flightdeck.engine.firmware.recipes import RECIPES
+from flightdeck.engine.firmware.recipes import recipe_of
 from flightdeck.engine.firmware.worktree import Checkout, borrowing
 from flightdeck.engine.folders import cache_dir
 from flightdeck.engine.process import supervised
@@ -76,7 +76,7 @@ class Builder:
     def __init__(
         self, source: Repo, target: str, settings: Settings, *, coverage: bool = False
     ) -> None:
-        self.source, self.recipe, self.coverage = source, RECIPES[target], coverage
+        self.source, self.recipe, self.coverage = source, recipe_of(target), coverage
         self.command = settings.build_command or self.recipe.command
         self.matters = self.recipe.matters(settings.build_inputs)
         self.root, self._loose = builds_dir(settings), settings.loose_submodules
@@ -190,7 +190,7 @@ class Builder:
             "CCACHE_NOHASHDIR": "1",
             "CCACHE_SLOPPINESS": "include_file_mtime,include_file_ctime",  # we have just written them
         }
-        if self.recipe.target != "px4" and shutil.which("ccache"):  # PX4 finds it itself
+        if not self.recipe.finds_ccache and shutil.which("ccache"):
             for name, usual in (("CC", "gcc"), ("CXX", "g++")):
                 environment[name] = f"ccache {os.environ.get(name, usual).removeprefix('ccache ')}"
         return environment | (COVERAGE_FLAGS if self.coverage else {})

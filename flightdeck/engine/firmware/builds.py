@@ -10,18 +10,12 @@ from pathlib import Path
 
 from attrs import evolve, field, frozen
 
-from flightdeck.engine.autopilots.classes import autopilot_of
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.files import read_json, sha256_of
 from flightdeck.engine.firmware.git import checkout_state
+from flightdeck.engine.outcomes import Tier
+from flightdeck.engine.vehicles.families import FAMILIES, Autopilot, FirmwareFamily
 
-BINARIES = {
-    "copter": "build/sitl/bin/arducopter",
-    "heli": "build/sitl/bin/arducopter-heli",
-    "plane": "build/sitl/bin/arduplane",
-    "px4": "build/px4_sitl_default/bin/px4",
-    "trainer": "build/trainer.py",
-}
 BUILD_NOTE, BUILD_SCHEMA = "build.json", 1
 """In a build that flightdeck made: the commit that it was made from."""
 COUNTS = "gcov"
@@ -33,10 +27,10 @@ BUILD_IT = (
 
 @frozen
 class Firmware:
-    """One binary. `family` is a key of BINARIES. The built-in trainer has no binary."""
+    """One binary. The built-in trainer has no binary."""
 
     name: str
-    family: str
+    family_name: str
     binary: Path | None = None
     checkout: Path | None = None
     pin: str | None = field(default=None, eq=False, repr=False)
@@ -46,12 +40,16 @@ class Firmware:
         return evolve(self, pin=self.hash_now())
 
     @property
-    def autopilot(self) -> str:
-        return autopilot_of(self.family)
+    def family(self) -> FirmwareFamily:
+        return FAMILIES[self.family_name]
 
     @property
-    def tier(self) -> str:
-        return "trainer" if self.family == "trainer" else "sitl"
+    def autopilot(self) -> Autopilot:
+        return self.family.autopilot
+
+    @property
+    def tier(self) -> Tier:
+        return Tier.SITL if self.family.is_real else Tier.TRAINER
 
     @property
     def hash(self) -> str | None:
@@ -91,7 +89,7 @@ Builds = Mapping[str, Firmware]
 def builds_at(path: Path, name: str) -> Builds:
     path = path.absolute()
     if path.is_dir():
-        found = {family: path / inside for family, inside in BINARIES.items()}
+        found = {each.name: path / each.binary for each in FAMILIES.values()}
         builds = {f: Firmware(name, f, each, path) for f, each in found.items() if each.is_file()}
         if not builds:
             raise InputError("holds no SITL build", BUILD_IT, path)
@@ -101,28 +99,34 @@ def builds_at(path: Path, name: str) -> Builds:
     family = _family_of(path)
     if not os.access(path, os.X_OK):
         raise InputError("is not executable", f"Run: chmod +x '{path}'", path)
-    if family == "px4" and not (path.resolve().parent.parent / "etc/init.d-posix/rcS").is_file():
-        raise InputError("has no etc folder beside its bin folder", "Name it in its build.", path)
+    for folder in family.needs_beside:
+        if not (path.resolve().parent.parent / folder).is_dir():
+            problem = f"has no {folder} folder beside its bin folder"
+            raise InputError(problem, "Name it in its build.", path)
     roots = path.resolve().parents[3:4]
     checkout = next((root for root in roots if (root / "Tools").is_dir()), None)
-    builds = {family: Firmware(name, family, path, checkout)}
-    if family == "copter" and (heli := path.with_name(f"{path.name}-heli")).is_file():
-        builds["heli"] = Firmware(name, "heli", heli, checkout)
-    return builds
+    beside = {each.name: path.with_name(f"{path.name}-{each.name}") for each in _variants(family)}
+    found = {family.name: path} | {f: each for f, each in beside.items() if each.is_file()}
+    return {f: Firmware(name, f, each, checkout) for f, each in found.items()}
 
 
-def _family_of(path: Path) -> str:
+def _variants(family: FirmwareFamily) -> list[FirmwareFamily]:
+    return [each for each in FAMILIES.values() if each.variant_of is family and each.is_real]
+
+
+def _family_of(path: Path) -> FirmwareFamily:
     name = path.name.lower()
-    by_name = {"arducopter": "copter", "arduplane": "plane", "px4": "px4"}
-    family = next((family for word, family in by_name.items() if name.startswith(word)), None)
+    families = [each for each in FAMILIES.values() if not each.variant_of]
+    family = next((each for each in families if name.startswith(Path(each.binary).name)), None)
     if family is None or path.suffix in (".apj", ".hex", ".px4"):
         try:
             content = path.read_bytes()
         except OSError as error:
             raise InputError(f"cannot be read: {error.strerror}", "Check the path.", path) from None
-        by_mark = {b"ArduCopter V": "copter", b"ArduPlane V": "plane", b"pxh> ": "px4"}
-        family = next((family for mark, family in by_mark.items() if mark in content), None)
+        family = next((f for f in families if (f.mark or f"{f.title} V".encode()) in content), None)
     if family is None:
-        remedy = "Give arducopter, arduplane or px4 as built for SITL, or a built checkout."
-        raise InputError("is not a SITL build of ArduCopter, ArduPlane or PX4", remedy, path)
-    return "heli" if family == "copter" and "heli" in name else family
+        problem = f"is not a SITL build of any of {', '.join(each.title for each in families)}"
+        raise InputError(
+            problem, "Give a binary that was built for SITL, or a built checkout.", path
+        )
+    return next((each for each in _variants(family) if each.name in name), family)

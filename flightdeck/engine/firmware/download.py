@@ -15,11 +15,10 @@ from typing import Any
 
 from flightdeck.engine.errors import FlightdeckError, InputError, nearest
 from flightdeck.engine.firmware import registry
-from flightdeck.engine.firmware.builds import BINARIES
 from flightdeck.engine.folders import data_dir
+from flightdeck.engine.vehicles.families import FAMILIES, FirmwareFamily
 
 PLATFORM = "SITL_x86_64_linux_gnu"
-VEHICLES = {"copter": "Copter", "heli": "Copter", "plane": "Plane"}
 CHANNELS = {"stable": "OFFICIAL", "beta": "BETA", "latest": "DEV"}
 TIMEOUT = 30.0
 RETRY = "Check the connection and try again. Nothing was changed."
@@ -30,15 +29,15 @@ Received = Callable[[int, int | None], None]
 
 def get(vehicle: str, version: str, manifest_url: str, progress: Received, name: str = "") -> str:
     """Download one build, and register it once it is whole. Returns its name."""
-    if vehicle not in VEHICLES:
-        raise InputError(f"there is no official build of '{vehicle}'", nearest(vehicle, VEHICLES))
+    if vehicle not in (known := [name for name, each in FAMILIES.items() if each.official_name]):
+        raise InputError(f"there is no official build of '{vehicle}'", nearest(vehicle, known))
     name = name or (vehicle if version == "stable" else f"{vehicle}-{version}")
     registry.check_name(name)
     entry = _choose(_manifest(manifest_url), vehicle, version)
     label = f"{vehicle}-{entry.get('mav-firmware-version')}-{str(entry.get('git-sha'))[:8]}"
     folder = data_dir() / "firmware"
     folder.mkdir(parents=True, exist_ok=True)
-    target = folder / re.sub(r"[^\w.-]", "_", label) / Path(BINARIES[vehicle]).name
+    target = folder / re.sub(r"[^\w.-]", "_", label) / Path(FAMILIES[vehicle].binary).name
     with NamedTemporaryFile(dir=folder, prefix=".part-") as draft:
         for chunk in _fetch(entry["url"], progress):
             draft.write(chunk)
@@ -79,15 +78,24 @@ def _manifest(url: str) -> list[dict[str, Any]]:
         raise FlightdeckError("is not ArduPilot's firmware manifest", RETRY, url) from None
 
 
+def _family_of(entry: dict[str, Any]) -> FirmwareFamily | None:
+    """A variant is listed under the name of its base."""
+    named = [f for f in FAMILIES.values() if f.official_name == entry.get("vehicletype")]
+    variants = (
+        each
+        for each in named[1:]
+        if entry.get("mav-type") == each.official_type or entry["url"].endswith(f"-{each.name}")
+    )
+    return next(variants, named[0]) if named else None
+
+
 def _choose(entries: list[dict[str, Any]], vehicle: str, version: str) -> dict[str, Any]:
     offered: dict[str, dict[str, Any]] = {}
     for entry in entries:
-        is_heli = entry.get("mav-type") == "HELICOPTER" or entry["url"].endswith("-heli")
         is_program = (
             entry["url"].rpartition("/")[2].startswith("ardu") and "." not in entry["url"][-5:]
         )
-        fits = entry.get("vehicletype") == VEHICLES[vehicle] and is_heli == (vehicle == "heli")
-        if fits and is_program:
+        if _family_of(entry) is FAMILIES[vehicle] and is_program:
             kind = str(entry.get("mav-firmware-version-type"))
             offered |= {channel: entry for channel, each in CHANNELS.items() if each == kind}
             if kind.startswith(("STABLE", "OFFICIAL")):

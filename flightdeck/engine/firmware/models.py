@@ -5,12 +5,13 @@ from __future__ import annotations
 import ast
 import json
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
 from attrs import field, frozen
 
+from flightdeck.engine.catalogue import Catalogue
 from flightdeck.engine.firmware.airframes import (
     SCHEMA,
     Airframe,
@@ -21,18 +22,19 @@ from flightdeck.engine.firmware.airframes import (
 from flightdeck.engine.firmware.builds import Firmware
 from flightdeck.engine.folders import bundled
 from flightdeck.engine.settings import Settings
-from flightdeck.engine.spec.nodes import read_yaml
-from flightdeck.engine.spec.paramfile import read_params
+from flightdeck.engine.spec.formats.paramfile import read_params
+from flightdeck.engine.spec.yaml_nodes import read_yaml
+from flightdeck.engine.vehicles.families import FirmwareFamily
+from flightdeck.engine.vehicles.kinds import kind_of_frame
 
 AUTOTEST = "Tools/autotest"
-SECTIONS = {"copter": "ArduCopter", "heli": "Helicopter", "plane": "ArduPlane"}
 
 
 @frozen
 class Model:
     name: str
     vehicle: str
-    """The class that it is expected to be. The vehicle is probed once it has booted."""
+    """The kind that it is expected to be. The vehicle is probed once it has booted."""
     physics: str
     params: Mapping[str, float] = field(factory=dict)
     files: tuple[Path, ...] = ()
@@ -50,7 +52,7 @@ class Model:
 def models_of(firmware: Firmware, settings: Settings) -> dict[str, Model]:
     """The usual model of each vehicle class comes before the others of that class."""
     frames, installed = _frames(firmware), installations(settings, firmware)
-    fitting = [each for each in airframes(settings).values() if each.firmware == firmware.family]
+    fitting = [each for each in airframes(settings).values() if each.family is firmware.family]
     return frames | {each.name: _in_gazebo(each, frames, installed) for each in fitting}
 
 
@@ -59,7 +61,8 @@ def _in_gazebo(airframe: Airframe, frames: Mapping[str, Model], installed: Insta
     base = frames.get(airframe.frame)
     located = filter(None, map(installed.locate, airframe.param_files))
     files = tuple(each for each in located if each.is_file())
-    physics = f"{airframe.frame}:gz_{airframe.spawn}" if airframe.firmware == "px4" else "JSON"
+    bridged = airframe.family.autopilot.has_gazebo_bridge
+    physics = f"{airframe.frame}:gz_{airframe.spawn}" if bridged else "JSON"
     return Model(
         airframe.name,
         airframe.vehicle,
@@ -73,10 +76,10 @@ def _in_gazebo(airframe: Airframe, frames: Mapping[str, Model], installed: Insta
 
 
 def _frames(firmware: Firmware) -> dict[str, Model]:
-    own = _bundled_models().get(firmware.family, {})
-    if not firmware.checkout or firmware.family not in SECTIONS:
+    own = _bundled_models().get(firmware.family_name, {})
+    if not firmware.checkout or not firmware.family.frames_section:
         return own
-    return own | _checkout_models(firmware.checkout, firmware.family)
+    return own | _checkout_models(firmware.checkout, firmware.family, Catalogue.version)
 
 
 @cache
@@ -93,10 +96,10 @@ def _bundled_models() -> dict[str, dict[str, Model]]:
     return families
 
 
-@cache
-def _checkout_models(checkout: Path, family: str) -> dict[str, Model]:
+@lru_cache(maxsize=64)
+def _checkout_models(checkout: Path, family: FirmwareFamily, plugins: int) -> dict[str, Model]:
     models = {}
-    frames = _vehicle_info(checkout).get(SECTIONS[family], {}).get("frames", {})
+    frames = _vehicle_info(checkout).get(family.frames_section, {}).get("frames", {})
     for name, frame in frames.items():
         listed = frame.get("default_params_filename", [])
         files = tuple(
@@ -105,23 +108,13 @@ def _checkout_models(checkout: Path, family: str) -> dict[str, Model]:
         elsewhere = frame.get("external") or name.startswith(
             ("gazebo", "airsim", "scrimmage", "jsbsim")
         )
-        other_binary = family == "copter" and "heli" in frame.get("waf_target", "")
+        other_binary = not family.binary.endswith(frame.get("waf_target", ""))
         if not (elsewhere or other_binary) and all(each.is_file() for each in files):
-            vehicle = _class_of(name, family)
-            # Left to itself the firmware sets this at first boot, and needs a reboot to act on it.
-            params = {"Q_TAILSIT_ENABLE": 1.0} if vehicle == "tailsitter" else {}
+            kind, physics = kind_of_frame(family, name), frame.get("model", name)
             models[name] = Model(
-                name, vehicle, frame.get("model", name), params, files, "From the checkout."
+                name, kind.name, physics, kind.frame_params, files, "From the checkout."
             )
     return models
-
-
-def _class_of(name: str, family: str) -> str:
-    if family != "plane":
-        return "copter"
-    if "tailsitter" in name:
-        return "tailsitter"
-    return "quadplane" if name.startswith(("quadplane", "firefly")) else "plane"
 
 
 def _vehicle_info(checkout: Path) -> dict[str, Any]:

@@ -10,13 +10,13 @@ from attrs import frozen
 
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.firmware.airframes import ROOTS
-from flightdeck.engine.firmware.builds import BINARIES, Firmware
+from flightdeck.engine.firmware.builds import Firmware
 from flightdeck.engine.firmware.git import checkout_state
-from flightdeck.engine.spec.nodes import Node, read_yaml
+from flightdeck.engine.spec.yaml_nodes import Node, read_yaml
+from flightdeck.engine.vehicles.families import FAMILIES
 
 SCHEMA = 1
 GAZEBO = "gazebo"
-PARTS = (*BINARIES, *ROOTS, GAZEBO)
 _EXACT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _VERSION = re.compile(r"\d+\.\d+\.\d+")
 
@@ -45,12 +45,17 @@ class Agreement:
     problem: str
 
 
+def pinnable_parts() -> list[str]:
+    return [*FAMILIES, *ROOTS, GAZEBO]
+
+
 def read_profile(path: Path) -> Profile:
-    root = read_yaml(path, ["may_be_dirty", *PARTS], SCHEMA)
-    pins = {part: _pin(part, node) for part, node in root.mapping().items() if part in PARTS}
+    parts = pinnable_parts()
+    root = read_yaml(path, ["may_be_dirty", *parts], SCHEMA)
+    pins = {part: _pin(part, node) for part, node in root.mapping().items() if part in parts}
     if not pins:
         raise InputError("pins nothing", "`flightdeck doctor --pin` prints a profile.", path)
-    return Profile(pins, [each.choice("part", PARTS) for each in root.get("may_be_dirty").items()])
+    return Profile(pins, [each.choice("part", parts) for each in root.get("may_be_dirty").items()])
 
 
 def _pin(part: str, node: Node) -> str:

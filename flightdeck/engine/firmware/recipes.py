@@ -8,14 +8,14 @@ import shlex
 import shutil
 import subprocess
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from functools import cache
 
 from attrs import Factory, frozen
 
 from flightdeck.engine.errors import InputError
-from flightdeck.engine.firmware.builds import BINARIES
 from flightdeck.engine.firmware.git import Repo
+from flightdeck.engine.vehicles.families import FAMILIES, Runtime
 
 _PROSE = "*.md *.rst *.png *.jpg *.jpeg *.svg *.pdf .github/* .vscode/* docs/* LICENSE* COPYING*"
 _VEHICLES = "ArduCopter ArduPlane ArduSub Rover AntennaTracker Blimp"
@@ -53,10 +53,11 @@ class Recipe:
     tools: Sequence[str] = ()
     modules: Mapping[str, str] = Factory(dict)
     """Python modules that the build imports, and how pip names them."""
+    finds_ccache: bool = False
 
     @property
     def binary(self) -> str:
-        return BINARIES[self.target]
+        return FAMILIES[self.target].binary
 
     def matters(self, further: Sequence[str] = ()) -> Callable[[str], bool]:
         rules = [*self.rules, (_PROSE, False), (" ".join(further), True)]
@@ -94,50 +95,58 @@ def _ardupilot(target: str, folder: str) -> Recipe:
     )
 
 
-RECIPES = {
-    "copter": _ardupilot("copter", "ArduCopter"),
-    "plane": _ardupilot("plane", "ArduPlane"),
-    "px4": Recipe(
-        "px4",
-        "make px4_sitl_default",
-        [(_PX4_IDLE, False), ("boards/px4/sitl/*", True)],
-        ("build/px4_sitl_default/bin", "build/px4_sitl_default/etc"),
-        ("src/modules/mavlink/mavlink",),
-        ("python3", "g++", "make", "cmake"),
-        {
-            "em": "empy==3.3.4",
-            "kconfiglib": "kconfiglib",
-            "jinja2": "jinja2",
-            "genmsg": "pyros-genmsg",
-        },
-    ),
-    "trainer": Recipe(
-        "trainer",
-        f"{shlex.join([sys.executable, '-c', _TRAINER_BUILD])} && mkdir -p build && cp trainer.py build",
-        [],
-    ),
-}
-_MARKS = {
-    "copter": "ArduCopter",
-    "plane": "ArduPlane",
-    "px4": "boards/px4",
-    "trainer": "trainer.py",
-}
+_PX4 = Recipe(
+    "px4",
+    "make px4_sitl_default",
+    [(_PX4_IDLE, False), ("boards/px4/sitl/*", True)],
+    ("build/px4_sitl_default/bin", "build/px4_sitl_default/etc"),
+    ("src/modules/mavlink/mavlink",),
+    ("python3", "g++", "make", "cmake"),
+    {
+        "em": "empy==3.3.4",
+        "kconfiglib": "kconfiglib",
+        "jinja2": "jinja2",
+        "genmsg": "pyros-genmsg",
+    },
+    finds_ccache=True,
+)
+_TRAINER = Recipe(
+    "trainer",
+    f"{shlex.join([sys.executable, '-c', _TRAINER_BUILD])} && mkdir -p build && cp trainer.py build",
+    [],
+)
 
 
-def targets_of(repo: Repo, commit: str, wanted: str | None = None) -> list[str]:
-    """What can be built from this commit."""
-    found = [name for name, mark in _MARKS.items() if repo.ask("rev-parse", f"{commit}:{mark}")]
+def recipe_of(target: str) -> Recipe:
+    family = FAMILIES[target]
+    fixed = {Runtime.PX4_SITL: _PX4, Runtime.TRAINER: _TRAINER}
+    return fixed.get(family.runtime) or _ardupilot(family.name, family.source)
+
+
+def buildable() -> list[str]:
+    """The families that flightdeck can build."""
+    return [name for name, each in FAMILIES.items() if each.source]
+
+
+def targets_of(
+    repo: Repo, commit: str, wanted: str | None = None, also: Container[str] = ()
+) -> list[str]:
+    """What to build from this commit: the one that is wanted, or the usual ones and `also`."""
+    found = [n for n in buildable() if repo.ask("rev-parse", f"{commit}:{FAMILIES[n].source}")]
     if not found:
         problem = f"holds neither ArduPilot nor PX4 at {commit[:10]}"
         raise InputError(problem, "Name your clone of one of them.", repo.path)
     if wanted and wanted not in found:
         raise InputError(f"cannot build '{wanted}'", f"Use one of: {', '.join(found)}.", repo.path)
-    return [wanted] if wanted else found
+    return (
+        [wanted]
+        if wanted
+        else [n for n in found if FAMILIES[n].built_by_default or n in also] or found
+    )
 
 
 def changed_inputs(
     repo: Repo, old: str, new: str, target: str, further: Sequence[str]
 ) -> list[str]:
     """The files that differ between two commits, and can change this target's build."""
-    return list(filter(RECIPES[target].matters(further), repo.changed(old, new)))
+    return list(filter(recipe_of(target).matters(further), repo.changed(old, new)))

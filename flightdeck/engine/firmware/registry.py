@@ -12,6 +12,7 @@ from flightdeck.engine.errors import InputError, nearest
 from flightdeck.engine.files import read_json, write_json
 from flightdeck.engine.firmware.builds import TRAINER, Builds, builds_at
 from flightdeck.engine.folders import data_dir, expanded
+from flightdeck.engine.vehicles.families import FAMILIES
 
 SCHEMA = 1
 GET_FIRMWARE = "Run `flightdeck firmware get copter`, or `flightdeck firmware add NAME PATH`."
@@ -71,7 +72,7 @@ def remove(name: str) -> Path:
 def resolve(wanted: str) -> Builds:
     """A registered name, a path, or `trainer`. What is not found is an error, never the trainer."""
     if wanted == TRAINER.name:
-        return {TRAINER.family: TRAINER}
+        return {TRAINER.family_name: TRAINER}
     entries = registered()
     if wanted in entries:
         if not entries[wanted].exists():
@@ -89,7 +90,7 @@ def default_choices() -> list[Builds]:
     entries = registered()
     if not entries:
         return [resolve(TRAINER.name)]
-    usual = ["copter", "plane", "px4"]
+    usual = [name for name, each in FAMILIES.items() if not each.variant_of]
     names = sorted(entries, key=lambda name: [*usual, name].index(name))
     return [resolve(name) for name in [each for each in names if entries[each].exists()] or names]
 

@@ -12,9 +12,11 @@ import yaml
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.files import to_text, write_atomically
 from flightdeck.engine.firmware.airframes import SCHEMA, airframes, read_airframes, scanned_path
-from flightdeck.engine.params.aircraft import plane_class
 from flightdeck.engine.settings import Settings
-from flightdeck.engine.spec.paramfile import read_params
+from flightdeck.engine.spec.formats.paramfile import read_params
+from flightdeck.engine.vehicles.ardupilot.copter import Copter
+from flightdeck.engine.vehicles.ardupilot.plane import ARDUPLANE, Plane
+from flightdeck.engine.vehicles.kinds import VehicleKind, kind_for
 
 GROUND_MARKS = ("CRUISE_SPEED", "ATC_STR_RAT_P", "SAIL_ENABLE", "ATC_SPEED_P")
 STEERING = 26
@@ -72,37 +74,40 @@ def _entry(checkout: Path, world: Path, root: str) -> dict[str, Any]:
         return root + path.relative_to(checkout).as_posix()
 
     files = list(beside("config", "param"))
-    vehicle, why = _classify(files)
+    found, why = _classify(files)
+    kind = found or Copter()
     entry = {
         "doc": f"Scanned from {world.name}.",
-        "firmware": "copter" if vehicle in ("copter", "") else "plane",
-        "vehicle": vehicle or "copter",
+        "firmware": kind.firmware.name,
+        "vehicle": kind.name,
         "world": reference(world),
-        "frame": "quad" if vehicle in ("copter", "") else "plane",
+        "frame": "plane" if kind.winged else "quad",
         "param_files": [reference(each) for each in files[:1]],
         "scripts": [reference(each) for each in beside("scripts", "lua")],
     }
     return entry | ({"unclassified": why} if why else {})
 
 
-def _classify(files: Sequence[Path]) -> tuple[str, str]:
-    """The vehicle's class, or else why it is not known."""
+def _classify(files: Sequence[Path]) -> tuple[VehicleKind | None, str]:
+    """The vehicle's kind, or else why it is not known."""
     if len(files) != 1:
-        return "", f"{len(files)} parameter files match its models"
+        return None, f"{len(files)} parameter files match its models"
     try:
         params = read_params(files[0])
     except InputError as error:
-        return "", error.problem
+        return None, error.problem
     outputs = {value for name, value in params.items() if re.fullmatch(r"SERVO\d+_FUNCTION", name)}
     # A file may leave Q_ENABLE to the frame that it is laid over.
-    if (vtol := plane_class({"Q_ENABLE": 1, **params})) == "tailsitter" or params.get("Q_ENABLE"):
+    if (vtol := kind_for(ARDUPLANE, {"Q_ENABLE": 1, **params})).stands_on_tail or params.get(
+        "Q_ENABLE"
+    ):
         return vtol, ""
     if params.keys() & GROUND_MARKS or STEERING in outputs:
-        return "", "its parameters are a rover's or a boat's"
+        return None, "its parameters are a rover's or a boat's"
     if any(name.startswith(("TECS_", "PTCH_RATE", "AIRSPEED_", "ARSPD_FBW")) for name in params):
-        return "plane", ""
+        return Plane(), ""
     if params.get("FRAME_CLASS") and any(
         name.startswith(("ATC_RAT", "MOT_THST")) for name in params
     ):
-        return "copter", ""
-    return "", "its parameters do not say what kind of vehicle it is"
+        return Copter(), ""
+    return None, "its parameters do not say what kind of vehicle it is"

@@ -4,22 +4,20 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Collection, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from attrs import frozen
 
-from flightdeck.engine.autopilots.vehicle import Vehicle
 from flightdeck.engine.errors import Cause, Stop
-from flightdeck.engine.judge.record import StepRecord
+from flightdeck.engine.faults.injection import ActiveFaults
+from flightdeck.engine.flight.parameters import ParameterAccount
+from flightdeck.engine.judge.record import FlightRecord, StepRecord
 from flightdeck.engine.link.link import Task
-from flightdeck.engine.spec.evaluate import Scope, number
-from flightdeck.engine.spec.expression import Expression, Input
-from flightdeck.engine.spec.model import Step
+from flightdeck.engine.spec.expressions.evaluate import Scope, number
+from flightdeck.engine.spec.expressions.parser import Expression, Input
+from flightdeck.engine.spec.scenario.model import Procedure, Step
 from flightdeck.engine.spec.vocabulary import StepKind
-
-if TYPE_CHECKING:
-    from flightdeck.engine.flight.pilot import Pilot
-
+from flightdeck.engine.vehicles.vehicle import Vehicle
 
 TAKE_OVER_SECONDS = 2.0
 
@@ -43,13 +41,37 @@ class LiveScope(Scope):
         return self.vehicle.modes.matching(name)
 
 
-class Context:
-    """One step being flown."""
+class StepHost(Protocol):
+    """What a step may use of the pilot that flies it."""
 
-    def __init__(self, pilot: Pilot, step: Step, scope: LiveScope, record: StepRecord) -> None:
+    vehicle: Vehicle
+    record: FlightRecord
+    account: ParameterAccount
+    faults: ActiveFaults
+    background: list[Task[None]]
+    """Tasks that go on beside the steps."""
+    patient: bool
+    """False while a refusal is expected, so that the first answer stands."""
+    closing: bool
+    """Tells background tasks that the steps are over."""
+    aborting: bool
+
+    def procedure(self, name: str) -> Procedure: ...
+
+    def fly_procedure(
+        self, procedure: Procedure, given: Mapping[str, Input], step_id: str
+    ) -> Task[None]: ...
+
+
+class Context:
+    """One step being flown: its arguments, its `vehicle`, and the `record` that the run keeps of it."""
+
+    def __init__(
+        self, pilot: StepHost, step: Step, kind: StepKind, scope: LiveScope, record: StepRecord
+    ) -> None:
         self.pilot, self.step, self.scope, self.record = pilot, step, scope, record
         self.vehicle, self.link = pilot.vehicle, pilot.vehicle.link
-        self.declared = {each.name: each for each in pilot.definitions[step.kind].kind.arguments}
+        self.declared = {each.name: each for each in kind.arguments}
 
     def has(self, name: str) -> bool:
         return name in self.step.arguments
@@ -58,6 +80,7 @@ class Context:
         return self.step.arguments.get(name, self.declared[name].default)
 
     def number(self, name: str, otherwise: float = math.nan) -> float:
+        """An argument's value now, checked against its range."""
         given, declared = self.get(name), self.declared[name]
         if given is None:
             value = float(otherwise)
@@ -86,6 +109,7 @@ class Context:
         return str(self.scope.inputs.get(given, given))
 
     def until(self, condition: Callable[[], bool]) -> Task[None]:
+        """`yield from` it to wait. The step's timeout ends the wait."""
         while not condition():
             yield
 
@@ -93,8 +117,7 @@ class Context:
         """For a step that flies the aircraft, and so cannot finish once the autopilot takes over."""
         vehicle, link = self.vehicle, self.link
         left_at = None
-        # PX4 flies to a point in its hold mode.
-        steered = (vehicle.modes.guided, "LOITER" if vehicle.autopilot == "px4" else "")
+        steered = (vehicle.modes.guided, vehicle.modes.repositioning)
         while not condition():
             left_at = None if vehicle.armed and vehicle.mode in steered else left_at or link.now
             # Some failsafes hand the aircraft back when their fault ends.

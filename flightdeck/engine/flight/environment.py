@@ -23,7 +23,7 @@ from flightdeck.engine.firmware.profile import (
     tree_state,
 )
 from flightdeck.engine.flight.plan import Plan, why_skipped, world_of
-from flightdeck.engine.flight.stored import store
+from flightdeck.engine.flight.stored_inputs import store
 from flightdeck.engine.judge.advisories import Advisory
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def machine_state(
 ) -> dict[str, State]:
     from flightdeck.engine.simulators.gazebo import install
 
-    machine = {each.family: firmware_state(each) for each in builds}
+    machine = {each.family_name: firmware_state(each) for each in builds}
     for part in parts:
         if part in ROOTS:
             machine[part] = tree_state(installed.roots[part])
@@ -71,7 +71,7 @@ def _write_environment(
     plan: Plan, folder: Path, world: World | None, lacking: list[str]
 ) -> list[str]:
     """Returns how the machine differs from the profile."""
-    parts = [plan.firmware.family, *([*world.roots, GAZEBO] if world else [])]
+    parts = [plan.firmware.family_name, *([*world.roots, GAZEBO] if world else [])]
     machine = machine_state([plan.firmware], installations(plan.settings, plan.firmware), parts)
     checked = []
     if profile := plan.settings.profile:

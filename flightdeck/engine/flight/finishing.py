@@ -17,13 +17,15 @@ from flightdeck.engine.files import write_atomically, write_json
 from flightdeck.engine.flight import environment
 from flightdeck.engine.flight.endings import DISK_FULL, unwritable
 from flightdeck.engine.flight.plan import Plan
-from flightdeck.engine.flight.setup import key_of, setup_of
-from flightdeck.engine.flight.stored import reproduce_command
+from flightdeck.engine.flight.run_key import key_of, setup_of
+from flightdeck.engine.flight.stored_inputs import reproduce_command
+from flightdeck.engine.formatting import TRAINER_NOTE
 from flightdeck.engine.judge.advisories import advise
 from flightdeck.engine.judge.judgement import judge_flight
 from flightdeck.engine.judge.record import Ending, FlightRecord, first_start
-from flightdeck.engine.judge.verdict import Verdict
+from flightdeck.engine.judge.verdict import Decision
 from flightdeck.engine.logs.run import RunLogs, read_run_logs
+from flightdeck.engine.outcomes import Category, Tier, Verdict
 from flightdeck.engine.params.account import (
     Entry,
     changed_text,
@@ -34,8 +36,7 @@ from flightdeck.engine.params.account import (
 from flightdeck.engine.records import write_record
 from flightdeck.engine.reports.document import Document, html, markdown
 from flightdeck.engine.reports.run_report import run_report
-from flightdeck.engine.spec.paramfile import params_text
-from flightdeck.engine.words import TRAINER_NOTE
+from flightdeck.engine.spec.formats.paramfile import params_text
 
 LOG_SLACK = 2.0
 """Seconds. A disarmed vehicle logs slowly, so its last record may be this old."""
@@ -69,6 +70,7 @@ def finish(plan: Plan, folder: Path, record: FlightRecord, flown: Flown) -> Resu
     prints = fingerprint.fingerprint(
         plan.firmware, flown.firmware, record.version, physics, hashes, gazebo
     )
+    prints["plugins"] = {each.name: each.sha256 for each in plan.plugins}
     prints["setup"] = setup = setup_of(plan)
     artefacts = inputs + _write_evidence(folder, record, flown, logs, prints)
     judgement = judge_flight(plan.scenario, plan.library.procedures, record, logs)
@@ -97,7 +99,7 @@ def finish(plan: Plan, folder: Path, record: FlightRecord, flown: Flown) -> Resu
         deterministic=bool(digest) and not flown.unrepeatable,
         nondeterministic_reason=flown.unrepeatable or (None if digest else "nothing flew"),
         link=flown.link,
-        note=TRAINER_NOTE if plan.tier == "trainer" else None,
+        note=TRAINER_NOTE if plan.tier == Tier.TRAINER else None,
         started=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(flown.started)),
         sim_seconds=record.end,
         wall_seconds=round(time.monotonic() - flown.began, 3),
@@ -184,7 +186,9 @@ def _seal(folder: Path, result: Result, artefacts: list[manifest.Artefact]) -> R
         manifest.write_manifest(folder, artefacts, text)
         write_atomically(folder / FILE_NAME, text)
     except OSError as error:
-        verdict = Verdict("error", "infrastructure", DISK_FULL, unwritable(error).reason)
+        verdict = Decision(
+            Verdict.ERROR, Category.INFRASTRUCTURE, DISK_FULL, unwritable(error).reason
+        )
         result = evolve(result, **verdict._asdict())
         with suppress(OSError):
             write_record(folder / FILE_NAME, evolve(result, steps=[], criteria=[], metrics={}))
@@ -202,8 +206,8 @@ def without_result(plan: Plan, folder: str, code: str, reason: str) -> Result:
         model=plan.model.name,
         tier=plan.tier,
         seed=plan.seed,
-        verdict="error",
-        category="infrastructure",
+        verdict=Verdict.ERROR,
+        category=Category.INFRASTRUCTURE,
         code=code,
         reason=reason,
     )

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from attrs import evolve
 
-from flightdeck.engine.autopilots.vehicle import RATE, Vehicle
 from flightdeck.engine.events import ParametersChanged
 from flightdeck.engine.link.commands import set_rates
 from flightdeck.engine.link.link import Task
@@ -20,7 +19,7 @@ from flightdeck.engine.params.account import (
     summary,
 )
 from flightdeck.engine.params.boot import layer
-from flightdeck.engine.params.known import known_names
+from flightdeck.engine.vehicles.vehicle import RATE, Vehicle
 
 SKIP_THEM = "Correct the spelling, or go on without with --skip-unknown-params."
 _MUST_TAKE = (Origin.HARNESS, Origin.FILE, Origin.NAMED)
@@ -67,7 +66,7 @@ class ParameterAccount:
             return False
         if entry.origin == Origin.DUMP and (entry.flown_value is None or entry.name[:4] == "SIM_"):
             return False
-        known = known_names(self.vehicle.autopilot)
+        known = self.vehicle.autopilot.known_names
         return known.isdisjoint(self.params.renames.names(entry.name))
 
     def _settled(self, entry: Entry, wanted: Mapping[str, float]) -> Entry:

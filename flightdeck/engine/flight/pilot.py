@@ -6,18 +6,20 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
-from flightdeck.engine.autopilots.vehicle import Vehicle
 from flightdeck.engine.errors import Abandon, Cause, Refused, Stop
 from flightdeck.engine.events import Notice, StepEnded, StepStarted
+from flightdeck.engine.faults.injection import ActiveFaults
 from flightdeck.engine.flight.context import Context, LiveScope, StepDefinition, bad_argument
 from flightdeck.engine.flight.parameters import ParameterAccount
 from flightdeck.engine.judge.record import Call, FlightRecord, StepRecord
 from flightdeck.engine.link.link import Task
+from flightdeck.engine.outcomes import StepStatus
 from flightdeck.engine.params.hardware import RESERVED
-from flightdeck.engine.spec.evaluate import Scope, number, truth
-from flightdeck.engine.spec.expression import Input
-from flightdeck.engine.spec.library import Library
-from flightdeck.engine.spec.model import Procedure, Script, Step
+from flightdeck.engine.spec.expressions.evaluate import Scope, number, truth
+from flightdeck.engine.spec.expressions.parser import Input
+from flightdeck.engine.spec.scenario.library import Library
+from flightdeck.engine.spec.scenario.model import Procedure, Script, Step
+from flightdeck.engine.vehicles.vehicle import Vehicle
 
 _PROGRESS = {
     "goto": ("north", "east", "groundspeed"),
@@ -40,13 +42,9 @@ class Pilot:
         self.library, self.record, self.definitions = library, record, definitions
         self.account = ParameterAccount(vehicle)
         self.patient = True
-        """False while a refusal is expected, so that the first answer stands."""
         self.background: list[Task[None]] = []
-        self.fault_params: dict[str, dict[str, float]] = {}
-        self.winds: dict[str, complex] = {}
-        """Those that faults blow in Gazebo, by step. The latest holds."""
+        self.faults = ActiveFaults()
         self.closing = False
-        """Tells background tasks that the steps are over."""
         self.aborting = False
         self._deadlines: list[tuple[float, Callable[[], Stop]]] = []
         self._flying: list[Context] = []
@@ -81,7 +79,9 @@ class Pilot:
 
     def procedure(self, name: str) -> Procedure:
         vehicle = self.vehicle
-        if found := self.library.pick(name, vehicle.autopilot, vehicle.kind, vehicle.capabilities):
+        if found := self.library.pick(
+            name, vehicle.autopilot.name, vehicle.kind.name, vehicle.capabilities
+        ):
             return found
         raise Stop(
             Cause.UNMET,
@@ -101,7 +101,7 @@ class Pilot:
     ) -> Task[None]:
         inputs = {name: given.get(name, default) for name, default in procedure.inputs.items()}
         self.record.calls.append(Call(step_id, procedure.id, inputs))
-        params, overrides = self.vehicle.params, procedure.params_for(self.vehicle.autopilot)
+        params, overrides = self.vehicle.params, procedure.params_for(self.vehicle.autopilot.name)
         wanted = {each.name: number(each.value, Scope(inputs)) for each in overrides}
         wanted = {name: value for name, value in wanted.items() if name not in RESERVED}
         yield from self.account.require(wanted)
@@ -123,31 +123,33 @@ class Pilot:
     def fly_step(self, step: Step, scope: LiveScope, prefix: str = "") -> Task[None]:
         link = self.link
         record = self._record_of(prefix + step.id, step)
-        context = Context(self, step, scope, record)
+        context = Context(self, step, self.definitions[step.kind].kind, scope, record)
         if not (yield from self._is_due(context)):
-            record.status, record.detail = "skipped", f"{step.when} is false"
+            record.status, record.detail = StepStatus.SKIPPED, f"{step.when} is false"
             link.emit(StepEnded(link.now, record.id, record.status, record.detail))
             return
-        record.start, record.status = link.now, "running"
+        record.start, record.status = link.now, StepStatus.RUNNING
         link.emit(StepStarted(link.now, record.id, record.summary))
         self._flying.append(context)
         try:
             yield from self._fly_in_time(context)
         except Abandon as abandon:
-            record.status, record.detail = "abandoned", abandon.reason
+            record.status, record.detail = StepStatus.ABANDONED, abandon.reason
             if abandon.step != record.id:
                 raise
         except Stop as stop:
-            record.status = "refused" if isinstance(stop, Refused) else "failed"
+            record.status = StepStatus.REFUSED if isinstance(stop, Refused) else StepStatus.FAILED
             record.detail = stop.reason
             if not stop.reason.startswith(record.id.partition("/")[0]):
                 stop.reason = f"{record.id}: {stop.reason}"
             raise
         else:
-            record.status = "done"
+            record.status = StepStatus.DONE
         finally:
             self._flying.remove(context)
-            record.end, record.status = link.now, record.status.replace("running", "interrupted")
+            record.end = link.now
+            if record.status == StepStatus.RUNNING:
+                record.status = StepStatus.INTERRUPTED
             link.emit(StepEnded(link.now, record.id, record.status, record.detail))
 
     def _is_due(self, context: Context) -> Task[bool]:
@@ -185,7 +187,11 @@ class Pilot:
         steps = self.record.steps
         if not (record := self.record.step(id_)):
             record = StepRecord(id_, step.kind, step.summary)
-            begun = [index for index, each in enumerate(steps, 1) if each.status != "not_reached"]
+            begun = [
+                index
+                for index, each in enumerate(steps, 1)
+                if each.status != StepStatus.NOT_REACHED
+            ]
             steps.insert(max(begun, default=0), record)
         return record
 

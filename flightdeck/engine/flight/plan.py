@@ -17,26 +17,31 @@ from flightdeck.engine.firmware.builds import Builds, Firmware
 from flightdeck.engine.firmware.models import Model, models_of
 from flightdeck.engine.firmware.profile import read_profile
 from flightdeck.engine.flight.startup import SEED_TICKS
-from flightdeck.engine.flight.vocabulary import VOCABULARY
+from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.folders import bundled
 from flightdeck.engine.geo import Home
 from flightdeck.engine.link.dialect import COMMANDS
+from flightdeck.engine.outcomes import Tier
 from flightdeck.engine.params.account import Entry, Origin
-from flightdeck.engine.params.aircraft import described, firmware_of, likeness
+from flightdeck.engine.params.aircraft import likeness
 from flightdeck.engine.params.boot import FileFilter, layer, stacked
-from flightdeck.engine.params.renames import Renames, firmware_kind, renames_of
+from flightdeck.engine.params.renames import Renames
+from flightdeck.engine.plugin_loader import Plugin, loaded
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.simulators.attached import parse_address
 from flightdeck.engine.spec.attachments import RESERVED
-from flightdeck.engine.spec.evaluate import Scope, number
-from flightdeck.engine.spec.expression import PARAMETER_NAME, Input
-from flightdeck.engine.spec.library import Library, read_library
+from flightdeck.engine.spec.expressions.evaluate import Scope, number
+from flightdeck.engine.spec.expressions.parser import PARAMETER_NAME, Input
+from flightdeck.engine.spec.formats.paramfile import ParamFile
 from flightdeck.engine.spec.missions import Item
-from flightdeck.engine.spec.model import Override, Scenario
-from flightdeck.engine.spec.nodes import parse_number
-from flightdeck.engine.spec.paramfile import ParamFile
-from flightdeck.engine.spec.scripts import with_inputs
-from flightdeck.engine.spec.values import check_values
+from flightdeck.engine.spec.scenario.library import Library, read_library
+from flightdeck.engine.spec.scenario.model import Override, Scenario
+from flightdeck.engine.spec.scenario.reader import with_inputs
+from flightdeck.engine.spec.scenario.values import check_values
+from flightdeck.engine.spec.yaml_nodes import parse_number
+from flightdeck.engine.vehicles.families import family_of, variant_for
+from flightdeck.engine.vehicles.kinds import VehicleKind
+from flightdeck.engine.vehicles.recognition import kind_described, kind_named
 
 if TYPE_CHECKING:
     from flightdeck.engine.simulators.gazebo.world import World
@@ -63,10 +68,16 @@ class Plan:
     """Of the firmware, if it was identified before being sent to another machine."""
     kept_in: Path | None = None
     """The folder that its run will be brought back to from there."""
+    plugins: tuple[Plugin, ...] = field(factory=loaded)
 
     @property
-    def tier(self) -> str:
-        return "gazebo" if self.model.airframe else self.firmware.tier
+    def tier(self) -> Tier:
+        return Tier.GAZEBO if self.model.airframe else self.firmware.tier
+
+    @property
+    def kind(self) -> VehicleKind:
+        """What the model is expected to be. The vehicle is probed once it has booted."""
+        return kind_named(self.firmware.autopilot.name, self.model.vehicle)
 
     @property
     def home(self) -> Home:
@@ -81,7 +92,7 @@ class Plan:
         return self._declared_values() | dict(self.params)
 
     def _declared(self) -> list[Override]:
-        declared = self.scenario.params_for(self.firmware.autopilot)
+        declared = self.scenario.params_for(self.firmware.autopilot.name)
         return [each for each in declared if not each.from_file]
 
     def _declared_values(self) -> dict[str, float]:
@@ -90,7 +101,7 @@ class Plan:
 
     @property
     def renames(self) -> Renames:
-        return renames_of(self.firmware.autopilot, self.model.vehicle)
+        return self.firmware.family.renames
 
     @property
     def all_param_files(self) -> tuple[ParamFile, ...]:
@@ -101,7 +112,8 @@ class Plan:
         model, scenario = self.model, self.scenario
         switches = (each.arguments["channel"] for each in scenario.steps if each.kind == "switch")
         fitting = FileFilter(
-            self.firmware.autopilot,
+            self.firmware.autopilot.dump_rules,
+            self.firmware.autopilot.known_names,
             self.renames,
             model.name,
             model.params,
@@ -125,11 +137,10 @@ class Plan:
         return stacked(layers, self.renames)
 
     def _for_missions(self) -> dict[str, float]:
-        """By default ArduPlane will not arm with a landing sequence. This leaves RTL as it is."""
         items = (each for mission in self.scenario.missions for each in mission.items)
         lands = any(isinstance(e, Item) and e.command == COMMANDS["DO_LAND_START"] for e in items)
-        needed = lands and self.firmware.family == "plane"
-        return {"RTL_AUTOLAND": 3} if needed and not self.model.params.get("RTL_AUTOLAND") else {}
+        needed = self.firmware.family.landing_sequence_params if lands else {}
+        return {name: value for name, value in needed.items() if not self.model.params.get(name)}
 
     @property
     def address(self) -> str:
@@ -145,7 +156,7 @@ def load_library(settings: Settings) -> Library:
             "Create it, or correct the setting.",
             settings.sources.get("procedures_dir", ""),
         )
-    return read_library([*([own] if own else []), bundled("procedures")], VOCABULARY)
+    return read_library([*([own] if own else []), bundled("procedures")], vocabulary())
 
 
 def make_plan(
@@ -164,7 +175,7 @@ def make_plan(
     read = evolve(model, params=model.defaults(), files=(), base=None)
     if model.airframe:
         library = library.preferring(model.airframe.procedures, f"the model {model.name}")
-    library.reachable(scenario, VOCABULARY)
+    library.reachable(scenario, vocabulary())
     if settings.profile:
         read_profile(settings.profile)
     if settings.connect and scenario.lua:
@@ -203,7 +214,7 @@ def varied(
             **{name: _number(name, value) for name, value in (params or {}).items()},
         },
     )
-    check_values(plan.scenario, VOCABULARY)
+    check_values(plan.scenario, vocabulary())
     for name, value in plan.overrides.items():
         if not (PARAMETER_NAME.fullmatch(name) and math.isfinite(value)):
             raise InputError(
@@ -236,7 +247,7 @@ def offered(choices: Iterable[Builds], settings: Settings) -> list[tuple[Firmwar
 
 def suits(scenario: Scenario, firmware: Firmware, model: Model) -> bool:
     """As far as can be told before the vehicle is probed."""
-    unmet = scenario.requires.unmet(firmware.autopilot, [model.vehicle])
+    unmet = scenario.requires.unmet(firmware.autopilot.name, [model.vehicle])
     return not unmet and scenario.model in ("", model.name)
 
 
@@ -248,13 +259,15 @@ def _mismatch(
     aircraft: Mapping[str, float], firmware: Firmware, model: Model, named: bool = False
 ) -> str:
     """What the parameters are of, if that is not what this model is. A named one flies any frame."""
-    family, kind = firmware_of(aircraft), described(aircraft)
-    if family not in ("", firmware_kind(firmware.autopilot, model.vehicle)):
-        return (
-            f"a {kind or 'vehicle'} on PX4" if family == "px4" else f"an ArduPilot {kind or family}"
-        )
-    own = "helicopter" if firmware.family == "heli" else model.vehicle
-    return "" if kind in ("", own) or named else f"a {kind}"
+    if not (family := family_of(aircraft)):
+        return ""
+    kind, variant = kind_described(aircraft), variant_for(family, aircraft)
+    what = kind if variant is family else variant.title
+    if family is not firmware.family.base:
+        return f"a {what or 'vehicle'} on {family.title}"
+    own = firmware.family if firmware.family.frame_classes else family
+    same = kind in ("", model.vehicle) and (variant is own or "FRAME_CLASS" not in aircraft)
+    return "" if same or named else f"a {what}"
 
 
 def _choose(
@@ -267,7 +280,9 @@ def _choose(
         refuse_unknown([settings.model], names, "this firmware has no model '{}'")
     named = [pair for pair in everything if pair[1].name == (settings.model or scenario.model)]
     pairs = named or [pair for pair in everything if not pair[1].airframe]
-    fitting = [(f, m) for f, m in pairs if not scenario.requires.unmet(f.autopilot, [m.vehicle])]
+    fitting = [
+        (f, m) for f, m in pairs if not scenario.requires.unmet(f.autopilot.name, [m.vehicle])
+    ]
     alike = [pair for pair in fitting if not _mismatch(aircraft, *pair)]
     if not (aircraft and alike):
         return (fitting or pairs)[0]
@@ -286,9 +301,9 @@ def _likeness(aircraft: Mapping[str, float], model: Model) -> tuple[bool, ...]:
 
 def why_skipped(plan: Plan) -> str | None:
     scenario = plan.scenario
-    if why := scenario.requires.unmet(plan.firmware.autopilot, [plan.model.vehicle]):
+    if why := scenario.requires.unmet(plan.firmware.autopilot.name, [plan.model.vehicle]):
         return f"the scenario {why}"
-    if scenario.lua and plan.firmware.family in ("px4", "trainer"):
+    if scenario.lua and not plan.firmware.family.runs_lua:
         return "the scenario has Lua scripts, which only ArduPilot runs"
     if scenario.model not in ("", plan.model.name) and not plan.settings.model:
         return f"the scenario needs the model {scenario.model}, which this firmware does not offer"
@@ -297,7 +312,7 @@ def why_skipped(plan: Plan) -> str | None:
         names = " and ".join(each.name for each in files)
         return (
             f"{names} holds the parameters of {other}, and this scenario and firmware offer only "
-            f"a {plan.model.vehicle} on {plan.firmware.autopilot} (the model {plan.model.name})"
+            f"{plan.kind} (the model {plan.model.name})"
         )
     return None
 

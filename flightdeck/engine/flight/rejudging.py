@@ -12,15 +12,15 @@ from flightdeck.engine.evidence import manifest
 from flightdeck.engine.evidence.recorded import read_flight
 from flightdeck.engine.evidence.result import Result, read_result
 from flightdeck.engine.evidence.trace import Trace, trace_run
-from flightdeck.engine.flight.stored import read_stored
-from flightdeck.engine.flight.vocabulary import VOCABULARY
+from flightdeck.engine.flight.stored_inputs import read_stored
+from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.judge.judgement import judge_flight
 from flightdeck.engine.judge.record import FlightRecord
 from flightdeck.engine.logs.run import read_run_logs
 from flightdeck.engine.params.account import read_account, set_by_user
-from flightdeck.engine.spec.model import Scenario, Step, hash_of
-from flightdeck.engine.spec.scripts import read_scenario, with_inputs
-from flightdeck.engine.spec.values import check_values
+from flightdeck.engine.spec.scenario.model import Scenario, Step, hash_of
+from flightdeck.engine.spec.scenario.reader import read_scenario, with_inputs
+from flightdeck.engine.spec.scenario.values import check_values
 
 
 def judge_again(folder: Path, scenario_path: Path | None = None) -> Result:
@@ -29,11 +29,11 @@ def judge_again(folder: Path, scenario_path: Path | None = None) -> Result:
     stored, scenario, library = read_stored(folder)
     record = read_flight(folder)
     if scenario_path:
-        other = read_scenario(scenario_path, VOCABULARY)
+        other = read_scenario(scenario_path, vocabulary())
         other = with_inputs(
             other, {name: v for name, v in stored.inputs.items() if name in other.inputs}
         )
-        check_values(other, VOCABULARY)
+        check_values(other, vocabulary())
         _require_same_flight(scenario, other, record)
         _rename_steps(
             record, {a.id: b.id for a, b in zip(scenario.steps, other.steps, strict=True)}

@@ -21,30 +21,32 @@ from flightdeck.engine.evidence.result import FILE_NAME, Result
 from flightdeck.engine.evidence.runs import flying, new_run_dir
 from flightdeck.engine.firmware.builds import Firmware
 from flightdeck.engine.flight.controls import Controls
+from flightdeck.engine.flight.early_stop import EarlyStop
 from flightdeck.engine.flight.endings import INTERNAL_ERROR, broken, ending_of, unwritable
 from flightdeck.engine.flight.environment import prepare
 from flightdeck.engine.flight.finishing import Flown, finish, without_result
 from flightdeck.engine.flight.pilot import Pilot
 from flightdeck.engine.flight.plan import Plan, world_of
 from flightdeck.engine.flight.recorder import Recorder
-from flightdeck.engine.flight.startup import VEHICLES, Startup
+from flightdeck.engine.flight.startup import Startup
 from flightdeck.engine.flight.steps.define import STEPS
-from flightdeck.engine.flight.tripwire import Tripwire
 from flightdeck.engine.flight.watchdog import Watchdog
 from flightdeck.engine.judge.checks import CRASH, FAILSAFE
-from flightdeck.engine.judge.placing import place_criteria
 from flightdeck.engine.judge.record import FlightRecord, StepRecord
 from flightdeck.engine.judge.verdict import CANCELLED
+from flightdeck.engine.judge.windows import place_criteria
 from flightdeck.engine.link.frames import Message
 from flightdeck.engine.link.link import Link, Task
 from flightdeck.engine.logs.run import read_telemetry
 from flightdeck.engine.logs.tlog import Tlog
 from flightdeck.engine.params.account import Origin
 from flightdeck.engine.params.boot import defaults_of, layer, stacked
+from flightdeck.engine.plugin_loader import require_plugins
 from flightdeck.engine.records import write_record
 from flightdeck.engine.reports.document import page_template
 from flightdeck.engine.simulators import simulator_for
 from flightdeck.engine.simulators.base import Launch
+from flightdeck.engine.vehicles.connect import connect
 
 DRAIN_SECONDS = 10.0
 GAZEBO_PATIENCE = 3
@@ -57,7 +59,7 @@ THREADED = {
 """What ArduPilot runs outside the lockstep, by the parameter that switches it on."""
 
 
-class Attendant:
+class Observer:
     """Something that rides along, such as the cockpit's instruments or a forwarded link."""
 
     def tick(self, flight: Flight) -> None:
@@ -79,11 +81,11 @@ class Flight:
         plan: Plan,
         listener: Listener = ignore,
         controls: Controls | None = None,
-        attendants: Sequence[Attendant] = (),
+        observers: Sequence[Observer] = (),
         terminal: int | None = None,
     ) -> None:
         plan = evolve(plan, firmware=plan.firmware.pinned())
-        self.plan, self.listener, self.attendants = plan, listener, attendants
+        self.plan, self.listener, self.observers = plan, listener, observers
         self.controls = controls or Controls(plan.settings.speed)
         self.folder = new_run_dir(plan.settings.runs_dir, plan.scenario.id)
         self.recorder = Recorder(self.folder)
@@ -107,13 +109,16 @@ class Flight:
         home = self.simulator.home
         steps = [StepRecord(each.id, each.kind, each.summary) for each in plan.scenario.steps]
         self.record = FlightRecord(
-            autopilot=plan.firmware.autopilot, vehicle=plan.model.vehicle, home=home, steps=steps
+            autopilot=plan.firmware.autopilot.name,
+            vehicle=plan.model.vehicle,
+            home=home,
+            steps=steps,
         )
         self.link = Link(self.recorder.frames, self._emit)
-        self.vehicle = VEHICLES[plan.firmware.autopilot](self.link, home, plan.model.vehicle)
+        self.vehicle = connect(self.link, home, plan.kind)
         self.pilot = Pilot(self.vehicle, plan.library, self.record, STEPS)
         self._startup = Startup(self.pilot, plan.scenario)
-        self._tripwire = Tripwire(
+        self._early_stop = EarlyStop(
             plan.scenario, self.record, self.vehicle, self.telemetry, self.ended_by
         )
         self.unrepeatable = ""
@@ -172,7 +177,7 @@ class Flight:
     def _identify(self) -> Mapping[str, Fact]:
         firmware = self.plan.firmware
         if self.plan.address:  # whatever answers there is not the binary that we know
-            firmware = Firmware(firmware.name, firmware.family)
+            firmware = Firmware(firmware.name, firmware.family_name)
         return self.plan.identity or identify(firmware)
 
     def _why_unrepeatable(self) -> str:
@@ -218,15 +223,15 @@ class Flight:
                 vehicle.listen()
                 interruption, self.interruption = self.interruption, None
                 if not self.pilot.aborting:
-                    interruption = interruption or self._tripwire.look()
+                    interruption = interruption or self._early_stop.look()
                 try:
                     self.pilot.advance(main, interruption)
                 except StopIteration:
                     return
                 vehicle.speak()
                 self.from_outside.clear()
-                for attendant in self.attendants:
-                    attendant.tick(self)
+                for observer in self.observers:
+                    observer.tick(self)
             if link.now > before:
                 self._watchdog.feed()
             if data := link.take_outbox():
@@ -241,14 +246,15 @@ class Flight:
         while (messages := self.simulator.read()) is None:
             self._keep_waiting()
         if "process" not in self.record.stages and messages:
+            self.simulator.confirm_binary()
             self._startup.reach("process")
         return messages
 
     def _idle(self, seconds: float) -> None:
         self.simulator.idle(seconds)
         self.simulator.check_alive()
-        for attendant in self.attendants:
-            attendant.idle(self)
+        for observer in self.observers:
+            observer.idle(self)
 
     def _keep_waiting(self) -> None:
         self.simulator.check_alive()
@@ -306,8 +312,8 @@ class Flight:
                 simulator.drain(self.record.end, 1.0 if self.controls.cancelled else DRAIN_SECONDS)
         finally:
             simulator.stop()
-            for attendant in self.attendants:
-                attendant.close()
+            for observer in self.observers:
+                observer.close()
             self.recorder.close()
         with suppress(OSError):
             for trace in sorted(work.glob("dumpstack*")):
@@ -319,6 +325,7 @@ class Flight:
 
 
 def fly(plan: Plan, listener: Listener = ignore, controls: Controls | None = None) -> Result:
+    require_plugins(plan.plugins)
     try:
         flight = Flight(plan, listener, controls)
     except (FlightdeckError, OSError):  # such as a runs folder that no flight can write

@@ -3,15 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
-from flightdeck.engine.autopilots.ardupilot import ArduPilot
-from flightdeck.engine.autopilots.arming import become_ready
-from flightdeck.engine.autopilots.faults import FAULTS
-from flightdeck.engine.autopilots.px4 import Px4
-from flightdeck.engine.autopilots.vehicle import RATE, Vehicle
 from flightdeck.engine.errors import Cause, Stop
 from flightdeck.engine.events import Identified, StageReached
+from flightdeck.engine.faults import FAULTS
 from flightdeck.engine.flight.pilot import Pilot
 from flightdeck.engine.geo import Home
 from flightdeck.engine.judge.record import Precondition
@@ -21,9 +17,10 @@ from flightdeck.engine.link.link import Task
 from flightdeck.engine.params.account import Entry
 from flightdeck.engine.params.hardware import RESERVED
 from flightdeck.engine.simulators.base import Simulator
-from flightdeck.engine.spec.model import Scenario, Script, Step
+from flightdeck.engine.spec.scenario.model import Scenario, Script, Step
+from flightdeck.engine.vehicles.arming import become_ready
+from flightdeck.engine.vehicles.vehicle import RATE
 
-VEHICLES: Mapping[str, type[Vehicle]] = {"ardupilot": ArduPilot, "px4": Px4}
 STAGES = ("process", "link", "position", "pre-arm")
 LINK_SECONDS = 90.0
 POSITION_SECONDS = 120.0
@@ -35,7 +32,7 @@ PRECONDITIONS = {
     "prearm": "The pre-arm checks pass.",
     "sensors": "The gyro and accelerometer are healthy, and so are the compass and barometer if enabled.",
     "disarmed": "The motors are disarmed.",
-    "on_ground": "The autopilot holds itself to be on the ground.",
+    "on_ground": "The autopilot holds itself to be on the ground. Only aircraft are asked.",
 }
 _SENSORS = ("3D_GYRO", "3D_ACCEL", "3D_MAG", "ABSOLUTE_PRESSURE")
 
@@ -90,7 +87,8 @@ class Startup:
         yield from self._prove("home", self._home)
         yield from self._prove("sensors", self._sensors, 30)
         yield from self._prove("disarmed", lambda: self._is("armed", 0))
-        yield from self._prove("on_ground", lambda: self._is("airborne", 0), 10)
+        if vehicle.kind.flies:
+            yield from self._prove("on_ground", lambda: self._is("airborne", 0), 10)
         self.reach("pre-arm")
         for _ in range(seed % SEED_TICKS):  # a later start meets other noise
             yield
@@ -117,20 +115,20 @@ class Startup:
     def _identify(self) -> Task[None]:
         vehicle, record = self.vehicle, self.record
         vehicle.probe()
-        record.autopilot, record.vehicle = vehicle.autopilot, vehicle.kind
+        record.autopilot, record.vehicle = vehicle.autopilot.name, vehicle.kind.name
         record.capabilities = sorted(vehicle.capabilities)
         record.version = yield from vehicle.version()
         faults = tuple(name for name, fault in FAULTS.items() if fault.available(vehicle))
         facts = (tuple(record.capabilities), tuple(vehicle.modes.numbers), faults)
         self.link.emit(
-            Identified(self.link.now, vehicle.autopilot, vehicle.kind, record.version, *facts)
+            Identified(self.link.now, record.autopilot, record.vehicle, record.version, *facts)
         )
 
     def _check_script(self) -> Task[None]:
         """Whatever would stop the flight later for want of something stops it now."""
         vehicle = self.vehicle
         if why := self.scenario.requires.unmet(
-            vehicle.autopilot, [vehicle.kind], vehicle.capabilities
+            vehicle.autopilot.name, [vehicle.kind.name], vehicle.capabilities
         ):
             raise Stop(Cause.UNMET, "requirements_unmet", f"the scenario {why}")
         yield from self.pilot.account.require(sorted(set(self._parameters_of(self.scenario))))
@@ -138,7 +136,7 @@ class Startup:
     def _parameters_of(self, script: Script) -> Iterator[str]:
         """Those that its steps and its procedures need. Raises if anything else is lacking."""
         if script is not self.scenario:
-            yield from (each.name for each in script.params_for(self.vehicle.autopilot))
+            yield from (each.name for each in script.params_for(self.vehicle.autopilot.name))
         yield from (name for each in script.expect for name in each.condition.params)
         for step in script.steps:
             if step.when:  # it may be skipped, so nothing else of it is needed for sure

@@ -2,28 +2,40 @@
 
 from __future__ import annotations
 
-from flightdeck.engine.autopilots.faults import FAULTS
-from flightdeck.engine.autopilots.modes import MODES
-from flightdeck.engine.autopilots.vehicle import CAPABILITIES
-from flightdeck.engine.flight.startup import PRECONDITIONS, VEHICLES
-from flightdeck.engine.flight.steps.define import STEPS
+from functools import lru_cache
+
+from flightdeck.engine.catalogue import Catalogue
+from flightdeck.engine.faults import FAULTS
+from flightdeck.engine.flight.startup import PRECONDITIONS
+from flightdeck.engine.flight.steps import STEPS
 from flightdeck.engine.judge.checks import CHECKS
 from flightdeck.engine.judge.metric import FLIGHT
 from flightdeck.engine.judge.metrics import names_over
 from flightdeck.engine.link.dialect import COMMANDS, MESSAGE_IDS, number_fields
 from flightdeck.engine.spec.vocabulary import Vocabulary
+from flightdeck.engine.vehicles.connect import STREAMED
+from flightdeck.engine.vehicles.kinds import KINDS
+from flightdeck.engine.vehicles.vehicle import CAPABILITIES
 
-VOCABULARY = Vocabulary(
-    steps={name: definition.kind for name, definition in STEPS.items()},
-    metrics=names_over(FLIGHT),
-    step_metrics={name: names_over(name) for name in STEPS},
-    modes={key: table.names for key, table in MODES.items()},
-    capabilities=list(CAPABILITIES),
-    preconditions=list(PRECONDITIONS),
-    checks=list(CHECKS),
-    commands=COMMANDS,
-    messages=MESSAGE_IDS.keys(),
-    fields_of=number_fields,
-    faults={name: fault.arguments for name, fault in FAULTS.items()},
-    streamed={name for kind in VEHICLES.values() for name in kind.streams},
-)
+
+def vocabulary() -> Vocabulary:
+    """All that a scenario may say, with the plug-ins that are loaded now."""
+    return _gathered(Catalogue.version)
+
+
+@lru_cache(maxsize=1)
+def _gathered(version: int) -> Vocabulary:
+    return Vocabulary(
+        steps={name: definition.kind for name, definition in STEPS.items()},
+        metrics=names_over(FLIGHT),
+        step_metrics={name: names_over(name) for name in STEPS},
+        modes={(k.firmware.autopilot.name, k.name): k.modes.names for k in KINDS.values()},
+        capabilities=list(CAPABILITIES),
+        preconditions=list(PRECONDITIONS),
+        checks=list(CHECKS),
+        commands=COMMANDS,
+        messages=MESSAGE_IDS.keys(),
+        fields_of=number_fields,
+        faults={name: fault.arguments for name, fault in FAULTS.items()},
+        streamed=STREAMED,
+    )

@@ -11,10 +11,6 @@ from flightdeck.engine.judge.metrics.flight import attitude_error
 from flightdeck.engine.logs.recording import Recording, Span
 
 ATTITUDE_ERROR = 30.0
-VIBRATION_LIMITS = {
-    "ardupilot": (30.0, "ArduPilot's manual, Measuring Vibration"),
-    "px4": (9.81, "flightdeck's own choice: one g of change between accelerometer samples"),
-}
 
 
 @frozen
@@ -38,7 +34,7 @@ def advise(log: Recording) -> Iterator[Advisory]:
 
 
 def _vibration(log: Recording, span: Span) -> Iterator[Advisory]:
-    limit, origin = VIBRATION_LIMITS["px4" if log.identity.autopilot == "px4" else "ardupilot"]
+    limit, origin = log.identity.kind.firmware.autopilot.vibration_limit
     vibration = log.series("vibration").between(*span).known()
     if (vibration.v > limit).any():
         worst, at = peak(vibration)

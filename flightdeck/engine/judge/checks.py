@@ -10,14 +10,13 @@ import numpy as np
 from attrs import frozen
 
 from flightdeck.engine.judge.crash import first_crash
-from flightdeck.engine.judge.criteria import FAILED, PASSED
 from flightdeck.engine.judge.failsafes import unprovoked
 from flightdeck.engine.judge.record import FlightRecord
 from flightdeck.engine.link.dialect import mav
 from flightdeck.engine.logs.run import RunLogs
-from flightdeck.engine.spec.model import Scenario
+from flightdeck.engine.outcomes import Judged
+from flightdeck.engine.spec.scenario.model import Scenario
 
-ALLOWED = "allowed"
 CRASH, FAILSAFE = "crash", "failsafe"
 Found = tuple[float, str] | None
 """When it happened, and a sentence that says what."""
@@ -30,20 +29,20 @@ class Check:
     """The outcome of a standing check: `passed`, `failed`, or `allowed` if it was waived."""
 
     id: str
-    outcome: str = PASSED
+    outcome: Judged = Judged.PASSED
     at: float | None = None
     detail: str = ""
 
 
 def _crash(scenario: Scenario, record: FlightRecord, logs: RunLogs) -> Found:
-    crash = first_crash(logs.telemetry, logs.own, record.vehicle)
+    crash = first_crash(logs.telemetry, logs.own, record.kind)
     return crash and (crash.at, f"the aircraft crashed at {crash.at:.1f} s: {crash.how}")
 
 
 def _internal_error(scenario: Scenario, record: FlightRecord, logs: RunLogs) -> Found:
     telemetry = logs.telemetry
     found = [(each.at, each.text) for each in telemetry.said if _INTERNAL_ERROR.search(each.text)]
-    if record.autopilot == "ardupilot":  # it also reports them as bits, if its text is lost
+    if record.kind.firmware.autopilot.reports_error_bits:  # in case the text was lost
         low, high = (telemetry.series(f"SYS_STATUS.errors_count{n}") for n in (1, 2))
         bits = low.v + high.v * 2**16
         found += [
@@ -94,6 +93,6 @@ def run_checks(
     checks = []
     for name in names if len(logs.telemetry.series("mode")) else ():
         found = CHECKS[name].find(scenario, record, logs)
-        outcome = ALLOWED if name in scenario.allow else FAILED
+        outcome = Judged.ALLOWED if name in scenario.allow else Judged.FAILED
         checks.append(Check(name, outcome, *found) if found else Check(name))
     return checks

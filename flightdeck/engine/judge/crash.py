@@ -9,13 +9,10 @@ import numpy as np
 
 from flightdeck.engine.logs.recording import Recording
 from flightdeck.engine.scales import Array
+from flightdeck.engine.vehicles.kinds import VehicleKind
 
-HOVER_SINK = 3.0
-"""m/s. Above the 2.5 at which a pilot can descend by default, and half again LAND_SPEED's limit."""
-WING_SINK = 3.7
-"""m/s, or 12 ft/s: what aeroplanes' landing gear must survive once (14 CFR 25.723)."""
-HOVER_SLIDE = 5.0
-"""m/s over the ground. A multicopter has no wheels, and trips at a running pace."""
+WING_SPEED = 5.0
+"""m/s over the ground, above which a VTOL lands like a plane."""
 WING_BANK, WING_DIVE = 45.0, 20.0
 """Degrees at which a wing tip or the nose meets the ground before the wheels."""
 DEAD_STOP = 10.0
@@ -47,11 +44,12 @@ class _Truth:
         self.velocity: Array = np.column_stack([north, east, self.climb])
 
 
-def first_crash(telemetry: Recording, log: Recording | None, vehicle: str) -> Crash | None:
+def first_crash(telemetry: Recording, log: Recording | None, kind: VehicleKind) -> Crash | None:
     if not (armed := telemetry.spans_of("armed")):
         return None
     truth = _Truth(telemetry, armed[0].start)
-    crashes = [*_contacts(truth, log, vehicle), *_dead_stops(truth), *_tipped(truth, vehicle)]
+    crashes = [*_contacts(truth, log, kind), *_dead_stops(truth)]
+    crashes += _tipped(truth, kind) if kind.can_tip_over else ()
     crashes += [
         Crash(each.at, f'the autopilot reported "{each.text}"')
         for each in telemetry.said
@@ -62,7 +60,7 @@ def first_crash(telemetry: Recording, log: Recording | None, vehicle: str) -> Cr
     return next((each for each in crashes if each.at < began + LONGEST_STEP), None)
 
 
-def _contacts(truth: _Truth, log: Recording | None, vehicle: str) -> Iterator[Crash]:
+def _contacts(truth: _Truth, log: Recording | None, kind: VehicleKind) -> Iterator[Crash]:
     """Each sample after which the descent stops at the ground, even if it bounces."""
     sink, steps = -truth.climb, np.diff(truth.t)
     lowest = np.fmin(truth.height[1:], truth.height[:-1] - sink[:-1] * steps)
@@ -74,18 +72,17 @@ def _contacts(truth: _Truth, log: Recording | None, vehicle: str) -> Iterator[Cr
         at, fastest = float(truth.t[index + 1]), float(sink[max(0, index - 1) : index + 1].max())
         if log and len(logged := log.series("true.climb").between(at - 0.2, at).known()):
             fastest = max(fastest, float(-logged.v.min()))
-        if how := _too_hard(truth, int(index), fastest, vehicle):
+        if how := _too_hard(truth, int(index), fastest, kind):
             yield Crash(at, f"it hit the ground {how}")
 
 
-def _too_hard(truth: _Truth, index: int, sink: float, vehicle: str) -> str:
-    limit = WING_SINK if vehicle == "plane" else HOVER_SINK
+def _too_hard(truth: _Truth, index: int, sink: float, kind: VehicleKind) -> str:
     speed, roll, pitch = truth.speed[index], abs(truth.roll[index]), truth.pitch[index]
-    if sink > limit:
-        return f"at {sink:.1f} m/s (a {vehicle} may touch down at {limit:g})"
-    if vehicle == "copter" and speed > HOVER_SLIDE:
-        return f"at {speed:.1f} m/s sideways (a copter may touch down at {HOVER_SLIDE:g})"
-    on_the_wing = vehicle in ("plane", "quadplane") and speed > HOVER_SLIDE
+    if sink > kind.max_sink:
+        return f"at {sink:.1f} m/s (a {kind.name} may touch down at {kind.max_sink:g})"
+    if speed > kind.max_slide:
+        return f"at {speed:.1f} m/s sideways (a {kind.name} may touch down at {kind.max_slide:g})"
+    on_the_wing = kind.winged and not kind.stands_on_tail and speed > WING_SPEED
     if on_the_wing and (roll > WING_BANK or pitch < -WING_DIVE):
         return f"at {speed:.1f} m/s, with {roll:.0f}° of bank and {pitch:.0f}° of pitch"
     return ""
@@ -101,21 +98,21 @@ def _dead_stops(truth: _Truth) -> Iterator[Crash]:
         yield Crash(float(truth.t[index + 1]), how)
 
 
-def _tipped(truth: _Truth, vehicle: str) -> Iterator[Crash]:
+def _tipped(truth: _Truth, kind: VehicleKind) -> Iterator[Crash]:
     """Some aircraft stand on their tails, so it must also lie otherwise than it stood."""
     roll, pitch = np.radians(truth.roll), np.radians(truth.pitch)
     down = np.column_stack(
         [-np.sin(pitch), np.sin(roll) * np.cos(pitch), np.cos(roll) * np.cos(pitch)]
     )
     turned = (down * down[:1]).sum(axis=1) < np.cos(np.radians(TIPPED))
-    upright = (truth.pitch > 90 - TIPPED / 2) & (vehicle == "tailsitter")
+    upright = (truth.pitch > 90 - TIPPED / 2) & kind.stands_on_tail
     still = np.linalg.norm(truth.velocity, axis=1) < 0.5
     lying = (truth.tilt > TIPPED) & turned & ~upright & still & (truth.height < 1)
     # SITL sets an aircraft upright at each touch, so one that flips on the ground never rests.
-    rising = (truth.pitch > TIPPED / 2) & (vehicle != "copter")
+    rising = (truth.pitch > TIPPED / 2) & kind.winged
     grounded = np.abs(truth.height) < NEAR_GROUND
     flipped = np.flatnonzero((truth.tilt > TIPPED) & turned & grounded & ~rising & ~still)
-    if len(flipped) and vehicle != "tailsitter":
+    if len(flipped) and not kind.stands_on_tail:
         how = f"it tipped over on the ground, {truth.tilt[flipped[0]]:.0f}° from level"
         yield Crash(float(truth.t[flipped[0]]), how)
     edges = np.flatnonzero(np.diff(lying, prepend=False, append=False))

@@ -11,13 +11,13 @@ from attrs import evolve, frozen
 
 from flightdeck.engine.judge.metric import Measurement
 from flightdeck.engine.logs.recording import Recording
+from flightdeck.engine.outcomes import Judged
 from flightdeck.engine.scales import Array
 from flightdeck.engine.signals import STALE_AFTER, signal_named
-from flightdeck.engine.spec.evaluate import Scope, Truth, number, truth
-from flightdeck.engine.spec.expression import Expression, Input
-from flightdeck.engine.spec.model import Criterion
+from flightdeck.engine.spec.expressions.evaluate import Scope, Truth, number, truth
+from flightdeck.engine.spec.expressions.parser import Expression, Input
+from flightdeck.engine.spec.scenario.model import Criterion
 
-PASSED, FAILED, NOT_JUDGED = "passed", "failed", "not_judged"
 SLACK = 0.02
 """Seconds by which the vehicle's stamps may miss a round number."""
 
@@ -28,7 +28,7 @@ class Finding:
 
     id: str
     text: str
-    outcome: str = NOT_JUDGED
+    outcome: Judged = Judged.NOT_JUDGED
     margin: float | None = None
     unit: str = ""
     at: float | None = None
@@ -45,14 +45,14 @@ class Finding:
 
     @property
     def judged(self) -> bool:
-        return self.outcome != NOT_JUDGED
+        return self.outcome != Judged.NOT_JUDGED
 
     def describe(self) -> str:
         when = "" if self.at is None else f" at {self.at:.1f} s"
         if not self.judged:
             return f"not judged: {self.detail}"
         amount = "" if self.margin is None else f"{abs(self.margin):.3g} {self.unit}".strip()
-        if self.outcome == PASSED:
+        if self.outcome == Judged.PASSED:
             return f"passed with {amount} to spare{when}" if self.margin else f"passed{when}"
         by = f" by {amount}" if amount else ""
         return f"failed{by}{when}" + (f" ({self.detail})" if self.detail else "")
@@ -144,7 +144,7 @@ def judge_temporal(
         outcome, decider, best = _always(
             wanted, np.diff(times, append=times[-1] + 0.1), tolerate, window.closed
         )
-        if outcome == PASSED and (why := _why_empty(condition, recording, window, tolerate)):
+        if outcome == Judged.PASSED and (why := _why_empty(condition, recording, window, tolerate)):
             return evolve(blank, start=window.start, end=window.end, detail=why)
     units = {signal_named(name).unit for name in condition.signals} - {""}
     blank = evolve(
@@ -152,7 +152,7 @@ def judge_temporal(
     )
     blank = evolve(blank, limits=_limits(condition, _Sweep(inputs, recording, window.start)))
     moment = _Sampled(inputs, recording, times[decider])
-    if outcome == NOT_JUDGED:
+    if outcome == Judged.NOT_JUDGED:
         lacking = [name for name in sorted(condition.signals) if np.isnan(moment.value(name))]
         if not np.isnan(found.holds[decider]):
             return evolve(
@@ -185,18 +185,18 @@ def _eventually(found: Truth, closed: bool) -> tuple[str, int, float]:
     """The outcome, the sample that decided it, and the margin."""
     last = len(found.holds) - 1
     if (true := found.holds == 1).any():
-        return PASSED, int(true.argmax()), float(found.margin[true].max())
+        return Judged.PASSED, int(true.argmax()), float(found.margin[true].max())
     if (unknown := np.isnan(found.holds)).any():  # it may have been true just then
-        return NOT_JUDGED, int(unknown.argmax()), math.nan
+        return Judged.NOT_JUDGED, int(unknown.argmax()), math.nan
     best = float(np.nanmax(found.margin))
     closest = int(np.nanargmax(found.margin)) if math.isfinite(best) else last
-    return FAILED if closed else NOT_JUDGED, closest, best
+    return Judged.FAILED if closed else Judged.NOT_JUDGED, closest, best
 
 
 def _always(wanted: Truth, lasting: Array, tolerate: float, closed: bool) -> tuple[str, int, float]:
     unknown = np.isnan(wanted.holds)
     if unknown.all():
-        return NOT_JUDGED, 0, math.nan
+        return Judged.NOT_JUDGED, 0, math.nan
     known = np.flatnonzero(~unknown)
     worst_first = known[np.lexsort((wanted.margin[known], wanted.holds[known]))]
     forgiven = (
@@ -205,10 +205,14 @@ def _always(wanted: Truth, lasting: Array, tolerate: float, closed: bool) -> tup
     worst = int(worst_first[min(int(forgiven), len(known) - 1)])
     margin = float(wanted.margin[worst])
     if wanted.holds[worst] == 0:
-        return FAILED if closed or forgiven < len(known) else NOT_JUDGED, worst, margin
+        return (
+            Judged.FAILED if closed or forgiven < len(known) else Judged.NOT_JUDGED,
+            worst,
+            margin,
+        )
     if unknown.any():
-        return NOT_JUDGED, int(unknown.argmax()), math.nan
-    return PASSED if closed else NOT_JUDGED, worst, margin
+        return Judged.NOT_JUDGED, int(unknown.argmax()), math.nan
+    return Judged.PASSED if closed else Judged.NOT_JUDGED, worst, margin
 
 
 def judge_metric(
@@ -228,7 +232,7 @@ def judge_metric(
     units = {each.unit for each in measured.values()}
     return evolve(
         blank,
-        outcome=PASSED if found.holds == 1 else FAILED,
+        outcome=Judged.PASSED if found.holds == 1 else Judged.FAILED,
         margin=_finite(found.margin),
         unit=units.pop() if len(units) == 1 else "",
         at=next((each.at for each in measured.values() if each.at is not None), None),

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from flightdeck.engine.judge.record import STOPPED, FlightRecord, StepRecord
-from flightdeck.engine.judge.unasked import Change, mode_changes
+from flightdeck.engine.judge.uncommanded import Change, mode_changes
 from flightdeck.engine.logs.recording import Recording
-from flightdeck.engine.spec.model import Scenario, in_procedure
+from flightdeck.engine.spec.scenario.model import Scenario, in_procedure
 
 AFTERMATH = 30.0
 """Seconds after a fault's removal in which a failsafe still counts as its doing."""

@@ -11,13 +11,13 @@ from flightdeck.engine.judge.checks import Check, run_checks
 from flightdeck.engine.judge.criteria import Finding
 from flightdeck.engine.judge.metric import Measurement
 from flightdeck.engine.judge.metrics import measure
-from flightdeck.engine.judge.placing import judge_placed, place_criteria
 from flightdeck.engine.judge.record import FlightRecord
 from flightdeck.engine.judge.story import tell
 from flightdeck.engine.judge.verdict import decide
+from flightdeck.engine.judge.windows import judge_placed, place_criteria
 from flightdeck.engine.logs.recording import Span
 from flightdeck.engine.logs.run import RunLogs
-from flightdeck.engine.spec.model import Procedure, Scenario
+from flightdeck.engine.spec.scenario.model import Procedure, Scenario
 
 
 @frozen

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Collection, Sequence
+from typing import Literal
 
 import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
+from flightdeck.engine.catalogue import Catalogue
 from flightdeck.engine.judge.record import FlightRecord, StepRecord
 from flightdeck.engine.logs.recording import Recording, Series, Span
 from flightdeck.engine.scales import Array
 from flightdeck.engine.signals import STALE_AFTER
+from flightdeck.engine.vehicles.kinds import VehicleKind
 
 FLIGHT = "flight"
 """In `Metric.over`: from the first arming to the end."""
@@ -65,7 +68,12 @@ class View:
     def steps(self) -> Sequence[StepRecord]:
         return self.record.steps if self.record else ()
 
+    @property
+    def kind(self) -> VehicleKind:
+        return self.record.kind if self.record else self.telemetry.identity.kind
+
     def signal(self, name: str, span: Span | None = None) -> Series:
+        """Its samples in the telemetry of this stretch: times in `t`, and values in `v`."""
         return self._read(self.telemetry, name, span)
 
     def truth(self, name: str, span: Span | None = None) -> Series:
@@ -73,6 +81,7 @@ class View:
         return self.signal(f"true.{name}" if self.record else name, span)
 
     def logged(self, name: str, span: Span | None = None) -> Series:
+        """The same from the autopilot's own log."""
         if self.log is None:
             raise Unmeasurable("the autopilot's own log is missing")
         return self._read(self.log, name, span)
@@ -104,6 +113,7 @@ class View:
         raise Unmeasurable(f"the parameter {names[0].partition('/')[0]} was not recorded")
 
 
+Suits = Callable[[VehicleKind], bool]
 Measured = float | tuple[float, float]
 """A value, or a value and the moment that it belongs to."""
 
@@ -115,7 +125,7 @@ class Metric:
     doc: str
     over: Collection[str]
     """FLIGHT, and the kinds of step that have this metric."""
-    vehicles: Collection[str]
+    suits: Suits
     compute: Callable[[View], Measured]
     better: str = "lower"
 
@@ -138,22 +148,34 @@ class Metric:
         return Measurement(None, self.unit, source, reason=reason)
 
 
-METRICS: dict[str, Metric] = {}
+METRICS: Catalogue[Metric] = Catalogue("metric")
 Compute = Callable[[View], Measured]
 
 
 def metric(
-    unit: str, over: str = FLIGHT, vehicles: str = "", better: str = "lower"
+    unit: str,
+    over: Collection[str] = (FLIGHT,),
+    *,
+    suits: Suits = lambda kind: True,
+    better: Literal["lower", "higher", ""] = "lower",
 ) -> Callable[[Compute], Compute]:
-    """Define a metric. Its name and its documentation are the function's."""
+    """Defines a metric. Its name and its documentation are the function's.
+
+    `over` lists what it is measured over: FLIGHT, STRETCH, and names of steps. `suits` picks the
+    kinds of vehicle that have it, and `better` tells a comparison which way is worse.
+    """
 
     def define(compute: Compute) -> Compute:
         name, doc = compute.__name__, " ".join((compute.__doc__ or "").split())
-        stretches = [STRETCH if each == "*" else each for each in over.split()]
-        METRICS[name] = Metric(name, unit, doc, stretches, vehicles.split(), compute, better)
+        stretches = [over] if isinstance(over, str) else list(over)
+        METRICS.add(name, Metric(name, unit, doc, stretches, suits, compute, better))
         return compute
 
     return define
+
+
+def flies(kind: VehicleKind) -> bool:
+    return kind.flies
 
 
 def peak(series: Series, values: Array | None = None) -> tuple[float, float]:

@@ -8,11 +8,14 @@ from attrs import Factory, define, frozen
 
 from flightdeck.engine.errors import Cause
 from flightdeck.engine.geo import DEFAULT_HOME, Home
+from flightdeck.engine.outcomes import StepStatus
+from flightdeck.engine.vehicles.kinds import VehicleKind
+from flightdeck.engine.vehicles.recognition import kind_named
 
 SCHEMA = 1
 
 
-STOPPED = ("failed", "refused", "interrupted")
+STOPPED = (StepStatus.FAILED, StepStatus.REFUSED, StepStatus.INTERRUPTED)
 """The statuses of a step that went wrong."""
 
 
@@ -24,8 +27,7 @@ class StepRecord:
     summary: str
     start: float | None = None
     end: float | None = None
-    status: str = "not_reached"
-    """`done`, `failed`, `refused`, `abandoned`, `skipped`, `interrupted`, `running` or `not_reached`."""
+    status: StepStatus = StepStatus.NOT_REACHED
     detail: str = ""
     values: dict[str, float] = Factory(dict)
     """Its arguments as they were evaluated."""
@@ -96,6 +98,10 @@ class FlightRecord:
     end: float = 0.0
     finished: bool = False
     """Whether every step ran and every criterion's window closed."""
+
+    @property
+    def kind(self) -> VehicleKind:
+        return kind_named(self.autopilot, self.vehicle)
 
     def step(self, id_: str) -> StepRecord | None:
         return next((each for each in self.steps if each.id == id_), None)

@@ -8,15 +8,16 @@ from typing import NamedTuple
 
 from attrs import frozen
 
+from flightdeck.engine.formatting import some
 from flightdeck.engine.judge.checks import CHECKS, Check
 from flightdeck.engine.judge.crash import NEAR_GROUND
-from flightdeck.engine.judge.criteria import FAILED, Finding
+from flightdeck.engine.judge.criteria import Finding
 from flightdeck.engine.judge.record import FlightRecord, first_start
-from flightdeck.engine.judge.unasked import disarmings, mode_changes, warnings_in
-from flightdeck.engine.judge.verdict import Verdict
+from flightdeck.engine.judge.uncommanded import disarmings, mode_changes, warnings_in
+from flightdeck.engine.judge.verdict import Decision
 from flightdeck.engine.logs.run import RunLogs
-from flightdeck.engine.spec.model import in_procedure
-from flightdeck.engine.words import some
+from flightdeck.engine.outcomes import Judged, StepStatus, Verdict
+from flightdeck.engine.spec.scenario.model import in_procedure
 
 MOST_MOMENTS = 10
 REPEATED_WITHIN = 35.0
@@ -45,7 +46,7 @@ class Story(NamedTuple):
 
 
 def tell(
-    verdict: Verdict,
+    verdict: Decision,
     record: FlightRecord,
     logs: RunLogs,
     findings: Sequence[Finding],
@@ -53,7 +54,9 @@ def tell(
     params: Sequence[str],
 ) -> Story:
     """`params` are those that the user set, as NAME=VALUE."""
-    about_the_flight = verdict.verdict in ("fail", "invalid") or verdict.code == "simulator_frozen"
+    about_the_flight = (
+        verdict.verdict in (Verdict.FAIL, Verdict.INVALID) or verdict.code == "simulator_frozen"
+    )
     if not about_the_flight or verdict.code == "nothing_flown":
         return Story(verdict.reason, [])
     failures = list(_failures(verdict, record, findings, checks))
@@ -70,24 +73,26 @@ def tell(
     kept.sort(key=lambda each: (each.at, _WORTH.index(each.kind)))
     return Story(
         verdict.reason + _stayed_down(verdict, record, logs) + _cause(verdict, kept),
-        kept if len(kept) > 1 or verdict.verdict == "fail" else [],
+        kept if len(kept) > 1 or verdict.verdict == Verdict.FAIL else [],
     )
 
 
 def _failures(
-    verdict: Verdict, record: FlightRecord, findings: Sequence[Finding], checks: Sequence[Check]
+    verdict: Decision, record: FlightRecord, findings: Sequence[Finding], checks: Sequence[Check]
 ) -> Iterator[Moment]:
     """At least one."""
     found = [
         Moment(each.at, "failure", each.detail.replace(f" at {each.at:.1f} s:", ":", 1))
         for each in checks
-        if each.outcome == FAILED and each.at is not None and each.id != "failsafe"
+        if each.outcome == Judged.FAILED and each.at is not None and each.id != "failsafe"
     ]
-    for each in [each for each in findings if each.outcome == FAILED][:2]:
+    for each in [each for each in findings if each.outcome == Judged.FAILED][:2]:
         never_came = each.text.startswith("eventually") or each.at is None
         at = (each.end if never_came else each.at) or record.end
         found.append(Moment(at, "failure", f"{each.id} failed: {each.text}"))
-    stopped = (each for each in record.steps if each.status in ("failed", "refused"))
+    stopped = (
+        each for each in record.steps if each.status in (StepStatus.FAILED, StepStatus.REFUSED)
+    )
     if step := next((each for each in stopped if not in_procedure(each.id)), None):
         found.append(
             Moment(step.end or record.end, "failure", f"{step.id} {step.status}: {step.summary}")
@@ -106,12 +111,18 @@ def _interventions(record: FlightRecord) -> Iterator[Moment]:
         if fault.removed_at is not None and fault.must_clear and fault.concluded:
             yield Moment(fault.removed_at, "fault", f"the fault {fault.kind} was removed")
     for step in record.steps:
-        if step.kind in _INTERVENTIONS and step.status == "done" and not in_procedure(step.id):
+        if (
+            step.kind in _INTERVENTIONS
+            and step.status == StepStatus.DONE
+            and not in_procedure(step.id)
+        ):
             yield Moment(step.start or 0.0, "step", f"the scenario ran {step.summary}")
 
 
 def _changes(record: FlightRecord, logs: RunLogs) -> Iterator[Moment]:
-    endings = [each for each in record.steps if each.kind in _ENDINGS and each.status == "done"]
+    endings = [
+        each for each in record.steps if each.kind in _ENDINGS and each.status == StepStatus.DONE
+    ]
     for change in (
         *mode_changes(logs.telemetry, logs.own, record),
         *disarmings(logs.telemetry, logs.own),
@@ -138,9 +149,11 @@ def _warnings(logs: RunLogs, began: float, end: float, told: Sequence[Moment]) -
     return moments
 
 
-def _stayed_down(verdict: Verdict, record: FlightRecord, logs: RunLogs) -> str:
+def _stayed_down(verdict: Decision, record: FlightRecord, logs: RunLogs) -> str:
     """What a takeoff's timeout leaves unsaid."""
-    failed = any(each.kind == "takeoff" and each.status == "failed" for each in record.steps)
+    failed = any(
+        each.kind == "takeoff" and each.status == StepStatus.FAILED for each in record.steps
+    )
     height, throttle = (logs.telemetry.series(each).known() for each in ("true.alt", "throttle"))
     if not (failed and verdict.code == "step_timeout" and len(height) and len(throttle)):
         return ""
@@ -149,9 +162,9 @@ def _stayed_down(verdict: Verdict, record: FlightRecord, logs: RunLogs) -> str:
     return f". The aircraft {how}, and its throttle reached {throttle.v.max():.0f}%"
 
 
-def _cause(verdict: Verdict, moments: Sequence[Moment]) -> str:
+def _cause(verdict: Decision, moments: Sequence[Moment]) -> str:
     """What a reason that names only a symptom lacks: the likeliest event behind it."""
-    if verdict.verdict != "fail" or verdict.code in (CHECKS["failsafe"].code, "script_error"):
+    if verdict.verdict != Verdict.FAIL or verdict.code in (CHECKS["failsafe"].code, "script_error"):
         return ""
     failed_at = min(each.at for each in moments if each.kind == "failure")
     earlier = [each for each in moments if each.at <= failed_at + 0.15]

@@ -6,16 +6,23 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from flightdeck.engine.errors import Cause
-from flightdeck.engine.judge.checks import ALLOWED, CHECKS, Check
-from flightdeck.engine.judge.criteria import FAILED, NOT_JUDGED, Finding
+from flightdeck.engine.judge.checks import CHECKS, Check
+from flightdeck.engine.judge.criteria import Finding
 from flightdeck.engine.judge.record import FlightRecord
-from flightdeck.engine.spec.model import in_procedure
+from flightdeck.engine.outcomes import Category, Judged, StepStatus, Verdict
+from flightdeck.engine.spec.scenario.model import in_procedure
 
-EXIT_CODES = {"pass": 0, "fail": 1, "invalid": 3, "error": 4, "skipped": 5}
+EXIT_CODES: dict[str, int] = {
+    Verdict.PASS: 0,
+    Verdict.FAIL: 1,
+    Verdict.INVALID: 3,
+    Verdict.ERROR: 4,
+    Verdict.SKIPPED: 5,
+}
 CANCELLED = "cancelled"
 
 CANCELLED_EXIT_CODE = 130
-VALID_TESTS = ("pass", "fail")
+VALID_TESTS = (Verdict.PASS, Verdict.FAIL)
 """The verdicts that say something about the aircraft."""
 _SET_UP_WRONG = (
     "profile_mismatch", "model_incomplete", "world_failed", "plugin_failed", "sitl_not_connected",
@@ -25,12 +32,14 @@ _SET_UP_WRONG = (
 
 def about_the_machine(category: str | None, code: str | None) -> bool:
     """Such a run says nothing of the firmware, and the same plan may fly another time."""
-    return category == "infrastructure" or code in _SET_UP_WRONG
+    return category == Category.INFRASTRUCTURE or code in _SET_UP_WRONG
 
 
-class Verdict(NamedTuple):
-    verdict: str
-    category: str | None
+class Decision(NamedTuple):
+    """A verdict, with where it comes from and why."""
+
+    verdict: Verdict
+    category: Category | None
     code: str | None
     reason: str
 
@@ -40,14 +49,18 @@ def decide(
     findings: Sequence[Finding],
     lacking: Sequence[str],
     checks: Sequence[Check] = (),
-) -> Verdict:
+) -> Decision:
     """`lacking` describes each required artefact that is missing or truncated."""
     objection = next(_objections(record, findings, lacking, checks), None)
-    return objection or Verdict("pass", None, None, _what_held(record, findings) + _allowed(checks))
+    return objection or Decision(
+        Verdict.PASS, None, None, _what_held(record, findings) + _allowed(checks)
+    )
 
 
 def _allowed(checks: Sequence[Check]) -> str:
-    return "".join(f"; as it allows, {each.detail}" for each in checks if each.outcome == ALLOWED)
+    return "".join(
+        f"; as it allows, {each.detail}" for each in checks if each.outcome == Judged.ALLOWED
+    )
 
 
 def _what_held(record: FlightRecord, findings: Sequence[Finding]) -> str:
@@ -55,7 +68,9 @@ def _what_held(record: FlightRecord, findings: Sequence[Finding]) -> str:
     few = {0: "no criterion applied", 1: "its criterion held"}
     held = few.get(judged, f"all {judged} criteria held")
     own = [each.status for each in record.steps if not in_procedure(each.id)]
-    if cut := sum(each in ("abandoned", "refused", "skipped") for each in own):
+    if cut := sum(
+        each in (StepStatus.ABANDONED, StepStatus.REFUSED, StepStatus.SKIPPED) for each in own
+    ):
         return f"no step failed ({cut} skipped, abandoned or refused), and {held}"
     return f"every step completed, and {held}"
 
@@ -65,64 +80,73 @@ def _objections(
     findings: Sequence[Finding],
     lacking: Sequence[str],
     checks: Sequence[Check],
-) -> Iterator[Verdict]:
+) -> Iterator[Decision]:
     ending = record.ending
 
-    def ended(cause: Cause, verdict: str, category: str) -> Iterator[Verdict]:
+    def ended(cause: Cause, verdict: Verdict, category: Category) -> Iterator[Decision]:
         if ending and ending.cause == cause:
-            yield Verdict(verdict, category, ending.code, ending.reason)
+            yield Decision(verdict, category, ending.code, ending.reason)
 
-    yield from ended(Cause.UNMET, "skipped", "environment")
-    yield from ended(Cause.SETUP, "error", "environment")
-    if failed := [each for each in checks if each.outcome == FAILED]:
+    yield from ended(Cause.UNMET, Verdict.SKIPPED, Category.ENVIRONMENT)
+    yield from ended(Cause.SETUP, Verdict.ERROR, Category.ENVIRONMENT)
+    if failed := [each for each in checks if each.outcome == Judged.FAILED]:
         details = (each.detail for each in sorted(failed, key=lambda each: each.at or 0))
-        yield Verdict("fail", "acceptance", CHECKS[failed[0].id].code, "; then ".join(details))
-    yield from ended(Cause.NOT_READY, "invalid", "vehicle_readiness")
+        yield Decision(
+            Verdict.FAIL, Category.ACCEPTANCE, CHECKS[failed[0].id].code, "; then ".join(details)
+        )
+    yield from ended(Cause.NOT_READY, Verdict.INVALID, Category.VEHICLE_READINESS)
     for each in findings:
-        if each.outcome == FAILED:
+        if each.outcome == Judged.FAILED:
             reason = f"{each.id} ({each.text}) {each.describe()}"
-            yield Verdict("fail", "acceptance", "criterion_failed", reason)
+            yield Decision(Verdict.FAIL, Category.ACCEPTANCE, "criterion_failed", reason)
     yield from _unproven(record)
-    yield from ended(Cause.CRASH, "fail", "procedure")
-    yield from ended(Cause.BROKEN, "error", "infrastructure")
-    yield from ended(Cause.STEP, "fail", "procedure")
+    yield from ended(Cause.CRASH, Verdict.FAIL, Category.PROCEDURE)
+    yield from ended(Cause.BROKEN, Verdict.ERROR, Category.INFRASTRUCTURE)
+    yield from ended(Cause.STEP, Verdict.FAIL, Category.PROCEDURE)
     yield from _without_evidence(record, findings, lacking)
 
 
-def _unproven(record: FlightRecord) -> Iterator[Verdict]:
+def _unproven(record: FlightRecord) -> Iterator[Decision]:
     # A fault that the flight's end cut short was not disproven: what ended the flight decides.
     for fault in (each for each in record.faults if each.concluded or not record.ending):
         if not fault.activated:
             reason = f"{fault.kind} was not proven to take effect: {fault.activation_evidence}"
-            yield Verdict("invalid", "environment", "fault_not_activated", reason)
+            yield Decision(Verdict.INVALID, Category.ENVIRONMENT, "fault_not_activated", reason)
         elif fault.must_clear and not fault.cleared:
             reason = f"{fault.kind} was not proven to clear: {fault.clearing_evidence}"
-            yield Verdict("invalid", "environment", "fault_not_cleared", reason)
+            yield Decision(Verdict.INVALID, Category.ENVIRONMENT, "fault_not_cleared", reason)
 
 
 def _without_evidence(
     record: FlightRecord, findings: Sequence[Finding], lacking: Sequence[str]
-) -> Iterator[Verdict]:
-    if record.steps and all(each.status == "skipped" for each in record.steps):
+) -> Iterator[Decision]:
+    if record.steps and all(each.status == StepStatus.SKIPPED for each in record.steps):
         reason = "every step was skipped by its `when`, so nothing was tested"
-        yield Verdict("invalid", "evidence", "nothing_flown", reason)
+        yield Decision(Verdict.INVALID, Category.EVIDENCE, "nothing_flown", reason)
     if lacking:
-        yield Verdict("error", "evidence", "artefact_missing", "; ".join(lacking))
+        yield Decision(Verdict.ERROR, Category.EVIDENCE, "artefact_missing", "; ".join(lacking))
     for each in findings:
-        if each.outcome == NOT_JUDGED and each.applies:
+        if each.outcome == Judged.NOT_JUDGED and each.applies:
             reason = f"{each.id} ({each.text}) was {each.describe()}"
-            yield Verdict("invalid", "evidence", "no_data", reason)
+            yield Decision(Verdict.INVALID, Category.EVIDENCE, "no_data", reason)
     if not record.finished:
-        yield Verdict("error", "infrastructure", "unfinished", "the flight did not finish")
+        yield Decision(
+            Verdict.ERROR, Category.INFRASTRUCTURE, "unfinished", "the flight did not finish"
+        )
 
 
-def overall(verdicts: Collection[str]) -> str:
+def overall(verdicts: Collection[str]) -> Verdict:
     """The verdict of several runs. Skips decide only when nothing flew."""
     return next(
-        (each for each in ("fail", "error", "invalid", "pass") if each in verdicts), "skipped"
+        (
+            each
+            for each in (Verdict.FAIL, Verdict.ERROR, Verdict.INVALID, Verdict.PASS)
+            if each in verdicts
+        ),
+        Verdict.SKIPPED,
     )
 
 
 def exit_code_of(verdicts: Iterable[str]) -> int:
     """An empty shard has no verdicts, and nothing wrong with it."""
-    return EXIT_CODES[overall(list(verdicts) or ["pass"])]
+    return EXIT_CODES[overall(list(verdicts) or [Verdict.PASS])]

@@ -10,10 +10,10 @@ from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence.recorded import telemetry_of
 from flightdeck.engine.evidence.result import Result, read_result
 from flightdeck.engine.files import writing
-from flightdeck.engine.flight.stored import read_stored
+from flightdeck.engine.flight.stored_inputs import read_stored
 from flightdeck.engine.folders import expanded
-from flightdeck.engine.spec.library import is_yaml
-from flightdeck.engine.spec.writing import scenario_text
+from flightdeck.engine.spec.scenario.library import is_yaml
+from flightdeck.engine.spec.scenario.writer import scenario_text
 
 
 def save_scenario(folder: Path, wanted: str) -> Path:

@@ -12,13 +12,13 @@ from flightdeck.engine.errors import FlightdeckError, InputError, nearest
 from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.flight.context import LiveScope
 from flightdeck.engine.flight.plan import Plan
-from flightdeck.engine.flight.vocabulary import VOCABULARY
+from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.judge.checks import CRASH
 from flightdeck.engine.link.link import Task
-from flightdeck.engine.live.hand import HandFlight
+from flightdeck.engine.live.hand_flight import HandFlight
 from flightdeck.engine.signals import SIGNALS
-from flightdeck.engine.spec.model import Step
-from flightdeck.engine.spec.nodes import parse_yaml
+from flightdeck.engine.spec.scenario.model import Step
+from flightdeck.engine.spec.yaml_nodes import parse_yaml
 
 NAP = 0.02
 
@@ -98,7 +98,7 @@ class LiveVehicle:
     def value(self, signal: str) -> float:
         """A signal as last received, or NaN."""
         message, _, field = signal.partition(".")
-        is_field = message in VOCABULARY.messages and field in VOCABULARY.fields_of(message)
+        is_field = message in vocabulary().messages and field in vocabulary().fields_of(message)
         if signal not in SIGNALS and not is_field:
             raise InputError(f"unknown signal '{signal}'", nearest(signal, SIGNALS))
         return self._flight.vehicle.value(signal)

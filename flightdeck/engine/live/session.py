@@ -14,9 +14,9 @@ from flightdeck.engine.flight.plan import Plan
 from flightdeck.engine.flight.runner import Flight
 from flightdeck.engine.flight.startup import STAGES
 from flightdeck.engine.link.forwarding import Ports
-from flightdeck.engine.live.attendants import Forwarder, Instruments, Referee
-from flightdeck.engine.live.hand import HandFlight
-from flightdeck.engine.spec.writing import WrittenStep
+from flightdeck.engine.live.hand_flight import HandFlight
+from flightdeck.engine.live.observers import Forwarder, Instruments, LiveJudge
+from flightdeck.engine.spec.scenario.writer import WrittenStep
 
 SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, math.inf)
 NUDGE, NUDGE_SECONDS = 0.4, 1.0
@@ -27,7 +27,7 @@ class Session:
         self.plan, self.by_hand = plan, by_hand
         self.events: deque[Event] = deque(maxlen=2000)
         """For the caller to empty."""
-        self.instruments, self.referee = Instruments(), Referee()
+        self.instruments, self.live_judge = Instruments(), LiveJudge()
         self.identity: Identified | None = None
         self.result: Result | None = None
         self.error: FlightdeckError | None = None
@@ -35,9 +35,9 @@ class Session:
         self.speed = plan.settings.speed if "speed" in plan.settings.sources else 1.0
         """Once it is ready. Booting is not worth watching, and goes at full speed."""
         self.controls = Controls()
-        attendants = [self.instruments, self.referee, Forwarder(ports, self.instruments)]
+        observers = [self.instruments, self.live_judge, Forwarder(ports, self.instruments)]
         kind = HandFlight if by_hand else Flight
-        self.flight = kind(plan, self._hear, self.controls, attendants, terminal)
+        self.flight = kind(plan, self._hear, self.controls, observers, terminal)
         self._thread = threading.Thread(target=self._fly, name="flight")
 
     def start(self) -> None:

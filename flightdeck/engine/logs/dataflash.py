@@ -29,8 +29,11 @@ from flightdeck.engine.logs.recording import (
     mended,
     rejoined,
 )
-from flightdeck.engine.params.aircraft import firmware_of, plane_class
 from flightdeck.engine.scales import Array
+from flightdeck.engine.vehicles.ardupilot.copter import ARDUCOPTER
+from flightdeck.engine.vehicles.ardupilot.plane import ARDUPLANE
+from flightdeck.engine.vehicles.families import family_of
+from flightdeck.engine.vehicles.recognition import kind_in_log
 
 INSTANCE_FIELDS = ("I", "C", "IMU", "Inst", "Instance")
 STRAY_SECONDS = 600.0
@@ -125,10 +128,10 @@ class Dataflash(Recording):
     def identity(self) -> Identity:
         texts = (self.banner, *(each.text for each in self.said))
         banner = next(filter(None, map(BANNER.match, texts)), None)
-        by_params = firmware_of(self.params) or ("copter" if "FRAME" in self.params else "plane")
-        vehicle = banner[1].lower() if banner else by_params
-        if vehicle == "plane":
-            vehicle = plane_class(self.params)
+        family = family_of(self.params) or (ARDUCOPTER if "FRAME" in self.params else ARDUPLANE)
+        vehicle = kind_in_log(
+            "ardupilot", banner[1].lower() if banner else family.name, self.params
+        )
         return Identity("ardupilot", vehicle, banner[0] if banner else "")
 
     def _param_column(self, field: str) -> list[tuple[float, str, float]]:

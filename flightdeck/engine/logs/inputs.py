@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from flightdeck.engine.autopilots.radio import channel_of
-from flightdeck.engine.autopilots.vehicle import AXES
 from flightdeck.engine.logs.recording import Recording, Series
 from flightdeck.engine.spec.missions import Item
+from flightdeck.engine.vehicles.ardupilot.radio import channel_of
+from flightdeck.engine.vehicles.vehicle import AXES
 
 _PULSES = ("RCIN.C{}", "RCIN.Chan{}", "RC_CHANNELS.chan{}_raw", "RC_CHANNELS_RAW.chan{}_raw")
 

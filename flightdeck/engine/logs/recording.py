@@ -12,11 +12,12 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
-from flightdeck.engine.autopilots.modes import Modes, modes_in_log
 from flightdeck.engine.geo import Home
-from flightdeck.engine.params.renames import renames_of
 from flightdeck.engine.scales import Array
 from flightdeck.engine.signals import SIGNALS, Source, signal_named
+from flightdeck.engine.vehicles.kinds import VehicleKind
+from flightdeck.engine.vehicles.modes import Modes
+from flightdeck.engine.vehicles.recognition import kind_named
 
 
 @frozen(eq=False)
@@ -107,6 +108,10 @@ class Identity(NamedTuple):
     vehicle: str = ""
     version: str = ""
 
+    @property
+    def kind(self) -> VehicleKind:
+        return kind_named(self.autopilot, self.vehicle)
+
 
 BANNER = re.compile(
     r"(?:Ardu|APM:|(?=Blimp|AntennaT))(Copter|Plane|Rover|Sub|Blimp|AntennaTracker) V?\d.*"
@@ -151,8 +156,7 @@ class Recording(ABC):
 
     @property
     def mode_table(self) -> Modes:
-        autopilot, vehicle, _ = self.identity
-        return modes_in_log(autopilot, vehicle)
+        return self.identity.kind.modes
 
     @property
     @abstractmethod
@@ -179,9 +183,8 @@ class Recording(ABC):
 
     def param(self, name: str) -> Series:
         """Under any name that it has had, in that name's unit."""
-        autopilot, vehicle, _ = self.identity
         known = {each for _, each, value in self.param_changes if np.isfinite(value)}
-        if not (own := renames_of(autopilot, vehicle).among(name, known)):
+        if not (own := self.identity.kind.firmware.renames.among(name, known)):
             return EMPTY
         pairs = np.array([(at, v) for at, each, v in self.param_changes if each == own.name])
         values = pairs[:, 1] if own.name == name else np.array([*map(own.written, pairs[:, 1])])

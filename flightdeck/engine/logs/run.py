@@ -11,8 +11,7 @@ from flightdeck.engine.geo import Home
 from flightdeck.engine.logs.reading import read_log
 from flightdeck.engine.logs.recording import Recording
 from flightdeck.engine.logs.tlog import Tlog
-
-OWN_LOGS = {"ardupilot": "flight.bin", "px4": "flight.ulg"}
+from flightdeck.engine.vehicles.families import AUTOPILOTS
 
 
 @frozen
@@ -28,7 +27,7 @@ def read_telemetry(folder: Path, home: Home, vehicle: str) -> Tlog:
 
 
 def read_run_logs(folder: Path, home: Home, vehicle: str) -> RunLogs:
-    own = next((path for name in OWN_LOGS.values() if (path := folder / name).is_file()), None)
+    own = next((p for each in AUTOPILOTS.values() if (p := folder / each.own_log).is_file()), None)
     try:
         log = read_log(own, home) if own else None
     except InputError:

@@ -29,9 +29,9 @@ from flightdeck.engine.logs.recording import (
     rejoined,
 )
 from flightdeck.engine.logs.tlog_clock import frame_times
-from flightdeck.engine.params.aircraft import plane_class
 from flightdeck.engine.scales import Array
 from flightdeck.engine.signals import SIGNALS, source
+from flightdeck.engine.vehicles.recognition import kind_in_log
 
 EPOCH = 1_750_000_000
 """A simulated vehicle boots at this Unix time, and its tlog is stamped from there."""
@@ -39,15 +39,6 @@ STAMP = 8
 """Bytes before each frame. MAVProxy's `.tlog.raw` has none."""
 GROUND_STATION = 190
 """The component as which MAVProxy logs the parameters that it fetched by FTP."""
-VEHICLE_TYPES = {
-    **dict.fromkeys((2, 3, 4, 13, 14, 15, 29, 35, 43), "copter"),
-    **dict.fromkeys((10, 11), "rover"),
-    5: "antennatracker",
-    7: "blimp",
-    12: "sub",
-}
-"""By MAV_TYPE. Any other is a plane."""
-VTOL_TYPES = range(19, 26)
 DIGESTED = {
     "ATTITUDE": "pitch pitchspeed roll rollspeed time_boot_ms yaw yawspeed",
     "EKF_STATUS_REPORT": "flags",
@@ -202,12 +193,10 @@ class Tlog(Recording):
     def identity(self) -> Identity:
         if not (beats := self.table("HEARTBEAT")):
             return Identity()
-        kind = int(beats.column("type")[-1])
+        params = {**self.params, "MAV_TYPE": int(beats.column("type")[-1])}
         banner = next(filter(None, (BANNER.match(each.text) for each in self.said)), None)
-        vehicle = banner[1].lower() if banner else VEHICLE_TYPES.get(kind, "plane")
-        if vehicle == "plane":
-            vehicle = plane_class({"Q_ENABLE": kind in VTOL_TYPES, **self.params})
         autopilot = "px4" if self._is_px4 else "ardupilot"
+        vehicle = kind_in_log(autopilot, banner[1].lower() if banner else "", params) or "plane"
         return Identity(autopilot, self._vehicle or vehicle, banner[0] if banner else "")
 
     @property

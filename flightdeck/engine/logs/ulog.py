@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 from pyulog import ULog
 
-from flightdeck.engine.autopilots import modes
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.files import printable
 from flightdeck.engine.geo import Home
@@ -27,8 +26,9 @@ from flightdeck.engine.logs.recording import (
     Span,
     mended,
 )
-from flightdeck.engine.logs.tlog import VTOL_TYPES
 from flightdeck.engine.signals import Source, pitch_of, rate_of, roll_of, source, unless, yaw_of
+from flightdeck.engine.vehicles.px4.kinds import MODES
+from flightdeck.engine.vehicles.recognition import kind_in_log
 
 NAV_STATES = {
     0: "MANUAL", 1: "ALTCTL", 2: "POSCTL", 3: "MISSION", 4: "LOITER", 5: "RTL", 6: "POSITION_SLOW",
@@ -41,7 +41,7 @@ SLACK = 5.0
 
 
 def _mode(states: Any) -> Any:
-    return np.array([modes.PX4.numbers.get(NAV_STATES.get(each, ""), each) for each in states])
+    return np.array([MODES.numbers.get(NAV_STATES.get(each, ""), each) for each in states])
 
 
 def _quaternion(topic: str, name: str, convert: Any) -> Source:
@@ -169,12 +169,10 @@ class Ulog(Recording):
 
     @cached_property
     def identity(self) -> Identity:
-        kind = self.params.get("MAV_TYPE", 2)
-        others = {1: "plane", 10: "rover", **dict.fromkeys(VTOL_TYPES, "quadplane")}
         release = self._log.get_version_info()
         commit = str(self._log.msg_info_dict.get("ver_sw", ""))[:10]
         words = ["PX4", release and "v{}.{}.{}".format(*release), commit and f"({commit})"]
-        vehicle = others.get(int(np.nan_to_num(kind)), "copter")
+        vehicle = kind_in_log("px4", "", self.params) or "copter"
         return Identity("px4", vehicle, " ".join(filter(None, words)))
 
     @cached_property

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from attrs import evolve, frozen
 
+from flightdeck.engine.formatting import counted, some
 from flightdeck.engine.records import read_record, write_record
-from flightdeck.engine.spec.paramfile import params_text
-from flightdeck.engine.words import counted, some
+from flightdeck.engine.spec.formats.paramfile import params_text
 
 SCHEMA = 1
 FILE_NAME = "params_account.json"

@@ -1,4 +1,4 @@
-"""What kind of aircraft a set of parameters describes, and how well a model stands for it."""
+"""How well a simulator's model stands for the aircraft that a set of parameters describes."""
 
 from __future__ import annotations
 
@@ -6,52 +6,12 @@ import re
 from collections.abc import Mapping
 
 Values = Mapping[str, float]
-TAILSITTER_FRAME = 10
-HELICOPTERS = (6, 11, 13)
 X_FRAME = 1
-ELEVON, VTAIL = 77, 79
-_MARKS = {
-    "rover": r"CRUISE_(SPEED|THROTTLE)|ATC_(STR|SPEED|BAL)_|SAIL_|TURN_|MODE[1-6]$",
-    "sub": r"JS_|SURFACE_DEPTH|LEAK\d|BTN\d+_S?FUNCTION|FRAME_CONFIG",
-    "px4": r"(MPC|MC|EKF2|COM|FW|CA|CAL|SENS)_|SYS_AUTOSTART",
-    "plane": r"(TECS|Q|PTCH|RLL|PTCH2SRV|RLL2SRV|AIRSPEED|KFF|FBWB)_|ARSPD_FBW",
-    "copter": r"FRAME_CLASS|ATC_(RAT|ANG)_|MOT_(THST|SPIN|BAT)|(PSC|LOIT|WPNAV|PHLD|H)_",
-}
-"""Names that only this firmware has. Sub has many of Copter's too."""
+SKID_STEERING, ELEVON, VTAIL = 73, 77, 79
 _OUTPUTS = {1: 4, 2: 6, 8: 6, 9: 6, 5: 6, 12: 12, 14: 10}
 """By FRAME_CLASS: the outputs that SITL's physics reads, where that is not 8."""
-_FLIGHT_FUNCTIONS = {4, 19, 21, 31, *range(33, 42), 70, *range(73, 88), *range(160, 180)}
+_FLIGHT_FUNCTIONS = {4, 19, 21, 26, 31, *range(33, 42), 70, *range(73, 88), *range(160, 180)}
 """Values of SERVOn_FUNCTION for motors and control surfaces."""
-
-
-def firmware_of(values: Values) -> str:
-    """`copter`, `plane`, `px4`, `rover` or `sub`. Empty if the names do not say."""
-    counts = {kind: sum(bool(re.match(marks, n)) for n in values) for kind, marks in _MARKS.items()}
-    if counts["sub"] > 10:
-        return "sub"
-    best = max(counts, key=counts.__getitem__)
-    return best if counts[best] else ""
-
-
-def plane_class(params: Values) -> str:
-    """Of a vehicle that ArduPlane flies."""
-    if not params.get("Q_ENABLE"):
-        return "plane"
-    on_its_tail = params.get("Q_TAILSIT_ENABLE") or params.get("Q_FRAME_CLASS") == TAILSITTER_FRAME
-    return "tailsitter" if on_its_tail else "quadplane"
-
-
-def described(values: Values) -> str:
-    """The class of vehicle, or `helicopter`. Empty if the values leave that open."""
-    kind = firmware_of(values)
-    if kind == "px4" and "MAV_TYPE" in values:
-        others = {1: "plane", 10: "rover", **dict.fromkeys(range(19, 26), "quadplane")}
-        return others.get(int(values["MAV_TYPE"]), "copter")
-    if kind == "plane" and "Q_ENABLE" in values:
-        return plane_class(values)
-    if kind == "copter" and "FRAME_CLASS" in values:
-        return "helicopter" if values["FRAME_CLASS"] in HELICOPTERS else "copter"
-    return kind if kind in ("rover", "sub") else ""
 
 
 SCRIPTED_FRAMES = (15, 16, 17)
@@ -84,7 +44,7 @@ def _is_thrown(values: Values) -> bool:
 
 def _surfaces(values: Values) -> set[float]:
     functions = {v for name, v in values.items() if re.fullmatch(r"SERVO\d+_FUNCTION", name)}
-    return functions & {ELEVON, VTAIL}
+    return functions & {SKID_STEERING, ELEVON, VTAIL}
 
 
 def is_spare_output(name: str, aircraft: Values, model: Values) -> bool:

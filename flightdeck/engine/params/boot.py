@@ -7,13 +7,11 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from attrs import frozen
 
-from flightdeck.engine.params import sensors
 from flightdeck.engine.params.account import Entry, Origin, Outcome
 from flightdeck.engine.params.aircraft import is_spare_output
-from flightdeck.engine.params.hardware import FRAME, RESERVED, WIRING, why_left_out
-from flightdeck.engine.params.known import known_names
+from flightdeck.engine.params.hardware import FRAME, RESERVED, WIRING, DumpRules, looks_sideways
 from flightdeck.engine.params.renames import Renames
-from flightdeck.engine.spec.paramfile import ParamFile
+from flightdeck.engine.spec.formats.paramfile import ParamFile
 
 FOREIGN = "scripts or a fork"
 Layer = list[Entry]
@@ -36,7 +34,8 @@ def layer(
 class FileFilter:
     """Fits the files of a real aircraft to the model that will fly them."""
 
-    autopilot: str
+    rules: DumpRules
+    known_names: Collection[str]
     renames: Renames
     model_name: str
     model: Mapping[str, float]
@@ -75,11 +74,11 @@ class FileFilter:
             return entry
         if FRAME.fullmatch(name) and not as_it_is:
             return self._framed(entry)
-        if sensors.looks_sideways(name, file.values):
+        if looks_sideways(name, file.values):
             return entry.left_out("devices that are not simulated")
-        if sensor := sensors.stand_in(self.autopilot, spellings, value):
+        if sensor := self.rules.stand_in(spellings, value):
             return entry.replaced(sensor.simulated, sensor.what)
-        why = why_left_out(self.autopilot, spellings, file.values, file.whole)
+        why = self.rules.why_left_out(spellings, file.values, file.whole)
         if why == WIRING and (as_it_is or is_spare_output(name, file.values, self.model)):
             return entry
         return entry.left_out(why) if why else entry
@@ -95,24 +94,23 @@ class FileFilter:
         """A misspelling comes alone. Several names under one new prefix are a script's or a fork's."""
         if not file.whole:
             return set()
-        prefixes = {name.partition("_")[0] for name in known_names(self.autopilot)}
+        prefixes = {name.partition("_")[0] for name in self.known_names}
         counts = Counter(name.partition("_")[0] for name in file.values)
         new = {prefix for prefix, count in counts.items() if count > 1} - prefixes
         return {
             name
             for name in file.values
-            if name.partition("_")[0] in new and not why_left_out(self.autopilot, [name], (), True)
+            if name.partition("_")[0] in new and not self.rules.why_left_out([name], (), True)
         }
 
     def _needs(self, file: ParamFile) -> Iterator[tuple[str, float, str]]:
         for name, value in file.values.items():
-            if sensor := sensors.stand_in(self.autopilot, self.renames.names(name), value):
+            if sensor := self.rules.stand_in(self.renames.names(name), value):
                 yield from ((each, v, sensor.what) for each, v in sensor.needs.items())
-        if self.autopilot == "ardupilot":
-            values = {**self.model, **file.values}
-            yield from sensors.simulator_settings(
-                lambda name: self.renames.get(values, name, 0), file
-            )
+        values = {**self.model, **file.values}
+        yield from self.rules.simulator_settings(
+            lambda name: self.renames.get(values, name, 0), file
+        )
 
 
 def stacked(layers: Iterable[Layer], renames: Renames) -> list[Entry]:

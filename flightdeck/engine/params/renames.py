@@ -5,7 +5,6 @@ from __future__ import annotations
 import csv
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Mapping
-from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -61,12 +60,12 @@ class Spelling(NamedTuple):
 
 
 class Renames:
-    """The renames of one firmware: `copter`, `plane` or `px4`."""
+    """The renames of one firmware. `columns` are the words in the table's first column that apply."""
 
-    def __init__(self, firmware: str) -> None:
+    def __init__(self, *columns: str) -> None:
         self._steps: dict[str, list[Spelling]] = defaultdict(list)
         for row in _table():
-            if firmware in row["firmware"].split():
+            if row["firmware"] in columns:
                 forward, backward = _conversions(row["change"])
                 self._steps[row["old"]].append(Spelling(row["new"], forward, backward, row["note"]))
                 self._steps[row["new"]].append(Spelling(row["old"], backward, forward, row["note"]))
@@ -107,15 +106,3 @@ def _conversions(change: str) -> tuple[Convert, Convert]:
 def _table() -> Iterator[dict[str, str]]:
     with Path(__file__).with_name("renames.tsv").open(encoding="utf-8") as file:
         yield from csv.DictReader(file, delimiter="\t", restval="")
-
-
-def firmware_kind(autopilot: str, vehicle: str) -> str:
-    """Whose parameters a vehicle has. Copter and Plane use some names for different things."""
-    if autopilot == "px4":
-        return autopilot
-    return "plane" if vehicle in ("plane", "quadplane", "tailsitter") else vehicle
-
-
-@cache
-def renames_of(autopilot: str, vehicle: str) -> Renames:
-    return Renames(firmware_kind(autopilot, vehicle))

@@ -10,8 +10,14 @@ from xml.etree import ElementTree as ET
 
 from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.files import printable
+from flightdeck.engine.outcomes import Verdict
 
-_TAGS = {"fail": "failure", "invalid": "error", "error": "error", "skipped": "skipped"}
+_TAGS = {
+    Verdict.FAIL: "failure",
+    Verdict.INVALID: "error",
+    Verdict.ERROR: "error",
+    Verdict.SKIPPED: "skipped",
+}
 
 
 def junit_xml(results: Sequence[Result]) -> str:

@@ -11,14 +11,15 @@ from attrs import evolve
 
 from flightdeck.engine.evidence.fingerprint import read_fingerprint
 from flightdeck.engine.evidence.manifest import Artefact, discrepancies, read_manifest
-from flightdeck.engine.evidence.opened import result_span, result_targets
 from flightdeck.engine.evidence.recorded import logs_of
 from flightdeck.engine.evidence.result import Result, flown_on, own_metrics, read_result
+from flightdeck.engine.evidence.stored_run import result_span, result_targets
+from flightdeck.engine.formatting import TRAINER_NOTE
 from flightdeck.engine.judge.checks import CHECKS
-from flightdeck.engine.judge.criteria import FAILED
 from flightdeck.engine.judge.record import FaultRecord
 from flightdeck.engine.logs.recording import Span
 from flightdeck.engine.logs.run import RunLogs
+from flightdeck.engine.outcomes import Judged, Tier, Verdict
 from flightdeck.engine.params.account import COLUMNS, Entry, Origin, Outcome, read_account
 from flightdeck.engine.reports import parts
 from flightdeck.engine.reports.charts import Marks, time_chart
@@ -34,19 +35,18 @@ from flightdeck.engine.reports.document import (
 )
 from flightdeck.engine.reports.parts import seconds
 from flightdeck.engine.signals import SIGNALS, signal_named
-from flightdeck.engine.words import TRAINER_NOTE
 
 CLAIMS = {
-    "trainer": "That flightdeck and this scenario run. Nothing about firmware.",
-    "sitl": "That this firmware behaves so on a generic frame.",
-    "gazebo": "That this model was verified.",
+    Tier.TRAINER: "That flightdeck and this scenario run. Nothing about firmware.",
+    Tier.SITL: "That this firmware behaves so on a generic frame.",
+    Tier.GAZEBO: "That this model was verified.",
 }
 _VERBS = {
-    "pass": "passed",
-    "fail": "failed",
-    "invalid": "was not a valid test",
-    "error": "ended in an error",
-    "skipped": "was skipped",
+    Verdict.PASS: "passed",
+    Verdict.FAIL: "failed",
+    Verdict.INVALID: "was not a valid test",
+    Verdict.ERROR: "ended in an error",
+    Verdict.SKIPPED: "was skipped",
 }
 
 
@@ -97,7 +97,7 @@ def run_report(
     title = f"{result.scenario}: {result.verdict.upper()}"
     return Document(
         title,
-        "invalid" if changed else result.verdict,
+        Verdict.INVALID if changed else result.verdict,
         answer,
         sections,
         list(_story(result, logs, marks)),
@@ -112,7 +112,7 @@ def _story(result: Result, logs: RunLogs, marks: Marks) -> Iterator[Block]:
     yield Table(rows, ("", "At", "What led to it"))
     times = [each.at for each in story if each.kind != "params"]
     span = Span(max(0.0, min(times) - 10), min(result.sim_seconds, max(times) + 5))
-    failed = [each for each in result.criteria if each.outcome == FAILED]
+    failed = [each for each in result.criteria if each.outcome == Judged.FAILED]
     by_criterion = failed[0].signals if result.code == "criterion_failed" and failed else ()
     name = next((each for each in by_criterion if signal_named(each).kind == "number"), "alt")
     if not by_criterion and re.search("(?i)(circle|polygon) fence|geofence", result.reason):
@@ -221,7 +221,7 @@ def _verdict(result: Result) -> Iterator[Block]:
 
 
 def _failed(result: Result, logs: RunLogs, span: Span, marks: Marks) -> Iterator[Block]:
-    failed = [each for each in result.criteria if each.outcome == FAILED]
+    failed = [each for each in result.criteria if each.outcome == Judged.FAILED]
     if not failed:
         unjudged = sum(not each.judged for each in result.criteria)
         yield Text("None failed." + (f" {unjudged} could not be judged." if unjudged else ""))

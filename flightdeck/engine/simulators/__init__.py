@@ -11,15 +11,17 @@ if TYPE_CHECKING:  # the trainer's own process imports this package, and needs n
 
 def simulator_for(launch: Launch, waiting: Callable[[], None]) -> Simulator:
     """`waiting` is called whenever the simulator keeps us waiting, and raises to give up."""
+    from flightdeck.engine.vehicles.families import Runtime
+
     if launch.connect:
         from flightdeck.engine.simulators.attached import Attached
 
         return Attached(launch, waiting)
-    if launch.firmware.family == "trainer":
+    if launch.firmware.family.runtime is Runtime.TRAINER:
         from flightdeck.engine.simulators.trainer.simulator import Trainer
 
         return Trainer(launch, waiting)
-    if launch.firmware.family == "px4":
+    if launch.firmware.family.runtime is Runtime.PX4_SITL:
         from flightdeck.engine.simulators.px4 import Px4Sitl
 
         return Px4Sitl(launch, waiting)

@@ -98,7 +98,7 @@ class Attached(Simulator):
 
     def own_log(self) -> Path | None:
         """A copy of the log that was written last, if that was during this flight."""
-        pattern = "*.ulg" if self.launch.firmware.family == "px4" else "*.BIN"
+        pattern = self.launch.firmware.autopilot.log_pattern
         found = (self.launch.logs or self.launch.folder).rglob(pattern)
         newest = max(found, key=lambda each: each.stat().st_mtime, default=None)
         if not (newest and self.command and newest.stat().st_mtime > self._began):

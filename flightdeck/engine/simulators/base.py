@@ -12,7 +12,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, ClassVar
+from typing import TYPE_CHECKING, Any, BinaryIO, ClassVar
 
 from attrs import frozen
 
@@ -23,8 +23,7 @@ from flightdeck.engine.geo import Home
 from flightdeck.engine.link.dialect import mav, text_of
 from flightdeck.engine.link.frames import Message, Splitter
 from flightdeck.engine.link.link import OURSELVES
-from flightdeck.engine.logs.run import OWN_LOGS
-from flightdeck.engine.process import Stream, end_session, spawn
+from flightdeck.engine.process import end_session, spawn
 from flightdeck.engine.simulators.network import Network
 
 if TYPE_CHECKING:
@@ -35,7 +34,9 @@ POLL_SECONDS = 0.1
 CRASHES = (signal.SIGSEGV, signal.SIGABRT, signal.SIGFPE, signal.SIGBUS, signal.SIGILL)
 
 
-_DYING = re.compile(rb"(?m)(PANIC:|^.*[Aa]ssertion.* failed|ERROR: (Floating|segm|abort)).*")
+_DYING = re.compile(
+    rb"(?m)(PANIC:|^flightdeck: .* did not start|^.*[Aa]ssertion.* failed|ERROR: (Floating|segm|abort)).*"
+)
 
 
 @frozen(kw_only=True)
@@ -71,7 +72,7 @@ class Simulator(ABC):
 
     def __init__(self, launch: Launch, waiting: Callable[[], None]) -> None:
         self.launch, self.world, self.waiting = launch, launch.world, waiting
-        self.log_name = OWN_LOGS[launch.firmware.autopilot]
+        self.log_name = launch.firmware.autopilot.own_log
         self.splitter = Splitter(launch.console.write)
         self.process: subprocess.Popen[bytes] | None = None
         self.command = ""
@@ -97,7 +98,7 @@ class Simulator(ABC):
     def serve_world(self, network: Network) -> None:
         if self.world:
             self.cleanup.callback(self.world.close)
-            self.world.serve(self.launch.console, network.enter, self.waiting)
+            self.world.serve(self.launch.console, network.namespaces, self.waiting)
             self.unrepeatable = "Gazebo runs its sensors on threads of their own"
 
     @abstractmethod
@@ -133,8 +134,8 @@ class Simulator(ABC):
         self,
         command: Sequence[str],
         environment: Mapping[str, str],
-        prepare: Callable[[], None] = lambda: None,
-        **streams: Stream,
+        namespaces: Sequence[int] = (),
+        **streams: Any,
     ) -> None:
         """Output goes to the console, unless `streams` names other places."""
         settings = [f"{name}={shlex.quote(value)}" for name, value in environment.items()]
@@ -144,7 +145,10 @@ class Simulator(ABC):
         # A build with gcov would otherwise add its counts to those of other flights.
         environment = {**environment, "GCOV_PREFIX": str(self.launch.folder.parent / COUNTS)}
         streams = {"stdout": console, "stderr": console, **streams}
-        self.process = spawn(command, self.launch.folder, environment, prepare, **streams)
+        self.process = spawn(command, self.launch.folder, environment, namespaces, **streams)
+
+    def confirm_binary(self) -> None:
+        """Once it has spoken: that it is the binary whose hash the run will carry."""
         if (firmware := self.launch.firmware).pin not in (None, firmware.hash_now()):
             reason = f"{firmware.binary} was rebuilt while it was being started"
             raise Stop(Cause.BROKEN, "firmware_changed", reason)

@@ -47,7 +47,7 @@ def why_no_gate() -> str:
     return ""
 
 
-class Gate:
+class Lockstep:
     def __init__(self, poll_seconds: float, still_there: Callable[[], None]) -> None:
         """`still_there` is called while waiting, and raises if waiting is pointless."""
         self.ours, self.theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)

@@ -6,75 +6,58 @@ system grants a network namespace they get one, and we keep a single socket insi
 
 from __future__ import annotations
 
-import ctypes
-import fcntl
 import os
 import socket
-import struct
+import subprocess
 import sys
-from pathlib import Path
-from typing import NoReturn
 
-from flightdeck.engine.process import LIBC
+from flightdeck.engine.errors import Cause, Stop
+from flightdeck.engine.process import LAUNCHER
 
-NEW_USER, NEW_NETWORK = 0x1000_0000, 0x4000_0000
-SET_INTERFACE_FLAGS, UP = 0x8914, 0x1
+ANSWER_SECONDS = 10.0
 
 
 class Network:
+    """`socket` is inside it, and a process that is spawned with `namespaces` joins it."""
+
     def __init__(self, kind: socket.SocketKind, *, bound: bool = True) -> None:
-        descriptors = _ask_a_child(kind) if sys.platform == "linux" else []
+        descriptors = _ask_the_launcher(kind) if sys.platform == "linux" else []
         self.private = bool(descriptors)
         self.socket = (
             socket.socket(fileno=descriptors[0]) if descriptors else socket.socket(type=kind)
         )
-        self._namespaces = descriptors[1:]
+        self.namespaces = descriptors[1:]
         if bound:
             self.socket.bind(("127.0.0.1", 0))
 
-    def enter(self) -> None:
-        """Called in the simulator's process, before it becomes the simulator."""
-        for descriptor in self._namespaces:
-            if LIBC.setns(descriptor, 0):
-                raise OSError(ctypes.get_errno(), "cannot enter the private network")
-
     def close(self) -> None:
         self.socket.close()
-        while self._namespaces:
-            os.close(self._namespaces.pop())
+        while self.namespaces:
+            os.close(self.namespaces.pop())
 
 
-def _ask_a_child(kind: socket.SocketKind) -> list[int]:
+def _ask_the_launcher(kind: socket.SocketKind) -> list[int]:
     ours, theirs = socket.socketpair()
     with ours:
         with theirs:
-            if (pid := os.fork()) == 0:
-                _make_namespace(theirs, kind)
-        os.waitpid(pid, 0)
-        ours.setblocking(False)
-        try:
-            descriptors = socket.recv_fds(ours, 1, 3)[1]
-        except BlockingIOError:
-            return []
+            command = [*LAUNCHER, "network", str(theirs.fileno()), str(kind.value)]
+            try:
+                done = subprocess.run(
+                    command,
+                    stdin=subprocess.DEVNULL,
+                    stderr=subprocess.DEVNULL,
+                    pass_fds=[theirs.fileno()],
+                    timeout=ANSWER_SECONDS,
+                    start_new_session=True,
+                    check=False,
+                )
+                killed = done.returncode < 0
+            except subprocess.TimeoutExpired:
+                killed = True
+        if killed:  # which is no reason to fly without a private network
+            reason = "the process that makes the simulator's network was killed or suspended"
+            raise Stop(Cause.BROKEN, "simulator_killed", reason)
+        descriptors = socket.recv_fds(ours, 1, 3)[1]
     for descriptor in descriptors:
         os.set_inheritable(descriptor, False)
     return descriptors
-
-
-def _make_namespace(parent: socket.socket, kind: socket.SocketKind) -> NoReturn:
-    try:
-        names = ["net"]
-        if LIBC.unshare(NEW_NETWORK):
-            user, group = os.getuid(), os.getgid()
-            if LIBC.unshare(NEW_USER | NEW_NETWORK):
-                os._exit(1)
-            Path("/proc/self/setgroups").write_text("deny")
-            Path("/proc/self/uid_map").write_text(f"{user} {user} 1")
-            Path("/proc/self/gid_map").write_text(f"{group} {group} 1")
-            names.insert(0, "user")
-        inside = socket.socket(type=kind)
-        fcntl.ioctl(inside, SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", UP))
-        namespaces = [os.open(f"/proc/self/ns/{name}", os.O_RDONLY) for name in names]
-        socket.send_fds(parent, [b"."], [inside.fileno(), *namespaces])
-    finally:
-        os._exit(0)

@@ -10,7 +10,6 @@ import signal
 import socket
 import sys
 import tempfile
-import termios
 from contextlib import suppress
 from pathlib import Path
 
@@ -77,14 +76,8 @@ class Px4Sitl(Simulator):
             str(launch.firmware.binary), *(["-d"] if terminal is None else []), "-i", str(instance),
             "-w", str(plain / "work"), "-s", "start.sh", str(plain / "build/etc"),
         ]  # fmt: skip
-
-        def prepare() -> None:
-            network.enter()
-            if terminal is not None:
-                fcntl.ioctl(0, termios.TIOCSCTTY, 0)
-
         streams = {} if terminal is None else dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
-        self.run(command, self._environment(), prepare, **streams)
+        self.run(command, self._environment(), network.namespaces, **streams)
 
     def _environment(self) -> dict[str, str]:
         autostart, _, model = self.launch.physics.partition(":")

@@ -15,9 +15,9 @@ from flightdeck.engine.link.frames import Message
 from flightdeck.engine.logs.tlog import EPOCH
 from flightdeck.engine.process import claim
 from flightdeck.engine.simulators.base import POLL_SECONDS, Launch, Simulator
-from flightdeck.engine.simulators.lockstep import Gate, why_no_gate
+from flightdeck.engine.simulators.lockstep import Lockstep, why_no_gate
 from flightdeck.engine.simulators.network import Network
-from flightdeck.engine.spec.paramfile import params_text
+from flightdeck.engine.spec.formats.paramfile import params_text
 
 TCP_SPEED = 10
 TOP_SPEED = 1000
@@ -41,7 +41,7 @@ class Sitl(Simulator):
 
     def __init__(self, launch: Launch, waiting: Callable[[], None]) -> None:
         super().__init__(launch, waiting)
-        self._gate: Gate | None = None
+        self._gate: Lockstep | None = None
         self._gate_proven = self._placed = False
         self._sends = 0
         self._listener: socket.socket | None = None
@@ -68,7 +68,7 @@ class Sitl(Simulator):
             self._listener.settimeout(POLL_SECONDS)
             link = ["--serial0", f"tcpclient:127.0.0.1:{network.socket.getsockname()[1]}"]
         else:
-            self._gate = Gate(POLL_SECONDS, self.waiting)
+            self._gate = Lockstep(POLL_SECONDS, self.waiting)
             self.cleanup.callback(self._gate.close)
             link = ["--console"]
             streams = dict.fromkeys(("stdin", "stdout"), self._gate.theirs.fileno())
@@ -83,7 +83,7 @@ class Sitl(Simulator):
         environment = {"SITL_PANIC_EXIT": "1"}
         if launch.firmware.checkout:
             environment["AP_SCRIPTS_DIR_PATH"] = str(launch.firmware.checkout / "Tools/scripts")
-        self.run(command, environment, network.enter, **streams)
+        self.run(command, environment, network.namespaces, **streams)
         if self._gate and self.process:
             self._gate.pid = self.process.pid
 
@@ -104,7 +104,7 @@ class Sitl(Simulator):
     def read(self) -> list[Message] | None:
         return self._read_gate(self._gate) if self._gate else self._read_tcp()
 
-    def _read_gate(self, gate: Gate) -> list[Message] | None:
+    def _read_gate(self, gate: Lockstep) -> list[Message] | None:
         if not (records := gate.receive()):
             return None
         messages = []

@@ -11,7 +11,7 @@ from attrs import evolve
 
 from flightdeck.engine.errors import nearest
 from flightdeck.engine.files import read_input, to_text
-from flightdeck.engine.spec.nodes import Node
+from flightdeck.engine.spec.yaml_nodes import Node
 
 RESERVED = ("launch.json", "model.parm", "procedures")
 """Names that a run uses beside its copy of the scenario."""

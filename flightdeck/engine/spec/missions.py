@@ -11,7 +11,7 @@ from attrs import evolve, field, frozen
 
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.geo import Home
-from flightdeck.engine.spec.expression import Expression
+from flightdeck.engine.spec.expressions.parser import Expression
 from flightdeck.engine.spec.vocabulary import Argument, StepKind
 
 WAYPOINT, DO_JUMP, RALLY_POINT = 16, 177, 5100

@@ -1,1 +1,1 @@
-"""Many flights: suites, campaigns, experiments, comparisons, the gate and searches."""
+"""Questions that take many flights: campaigns, comparisons, searches and coverage."""

@@ -10,16 +10,16 @@ from attrs import evolve, frozen
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.files import read_input, to_text
 from flightdeck.engine.flight.plan import load_library
-from flightdeck.engine.flight.vocabulary import VOCABULARY
+from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.settings import Settings
-from flightdeck.engine.spec.missionfile import is_mission, parse_mission
-from flightdeck.engine.spec.model import Scenario, hash_of
-from flightdeck.engine.spec.paramfile import read_params
-from flightdeck.engine.spec.scripts import read_procedure, read_scenario
-from flightdeck.engine.spec.values import check_values
-from flightdeck.engine.spec.warnings import mission_warnings, scenario_warnings
-from flightdeck.engine.studies.experiment import read_experiment
-from flightdeck.engine.studies.study import PRESET_KEYS, read_preset
+from flightdeck.engine.spec.formats.missionfile import is_mission, parse_mission
+from flightdeck.engine.spec.formats.paramfile import read_params
+from flightdeck.engine.spec.scenario.model import Scenario, hash_of
+from flightdeck.engine.spec.scenario.reader import read_procedure, read_scenario
+from flightdeck.engine.spec.scenario.values import check_values
+from flightdeck.engine.spec.scenario.warnings import mission_warnings, scenario_warnings
+from flightdeck.engine.studies.campaigns.experiment import read_experiment
+from flightdeck.engine.studies.campaigns.study import PRESET_KEYS, read_preset
 
 _YAML_KEY = re.compile(r"""^\s*(- |[{]|["']?\w+["']?\s*:)""", re.MULTILINE)
 
@@ -56,7 +56,7 @@ def check_file(path: Path, settings: Settings) -> Checked:
     if is_mission(data) or (
         path.suffix.lower() in (".plan", ".waypoints", ".mission") and content[0] == "{"
     ):
-        mission = parse_mission(data, path, set(VOCABULARY.commands.values()))
+        mission = parse_mission(data, path, set(vocabulary().commands.values()))
         return checked(
             "mission", mission, mission.contents, *mission_warnings(mission, mission.home)
         )
@@ -71,10 +71,10 @@ def check_file(path: Path, settings: Settings) -> Checked:
     if kind == "experiment":
         experiment = read_experiment(path)
         return checked("experiment", evolve(experiment, name=""), f"{len(experiment.arms)} arms")
-    script = (read_procedure if kind == "procedure" else read_scenario)(path, VOCABULARY)
-    load_library(settings).reachable(script, VOCABULARY)
-    check_values(script, VOCABULARY)
+    script = (read_procedure if kind == "procedure" else read_scenario)(path, vocabulary())
+    load_library(settings).reachable(script, vocabulary())
+    check_values(script, vocabulary())
     summary = f"{len(script.steps)} steps, {len(script.criteria)} criteria"
     if isinstance(script, Scenario):
-        return checked("scenario", script, summary, *scenario_warnings(script, VOCABULARY))
+        return checked("scenario", script, summary, *scenario_warnings(script, vocabulary()))
     return checked("procedure", script, summary)

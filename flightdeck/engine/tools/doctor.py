@@ -21,16 +21,17 @@ from flightdeck.engine.firmware.airframes import installations
 from flightdeck.engine.firmware.building import Builder, Progress
 from flightdeck.engine.firmware.builds import Firmware, builds_at
 from flightdeck.engine.firmware.git import open_repo
-from flightdeck.engine.firmware.profile import PARTS, State, agreements, read_profile
+from flightdeck.engine.firmware.profile import State, agreements, pinnable_parts, read_profile
 from flightdeck.engine.firmware.recipes import targets_of
 from flightdeck.engine.flight.environment import machine_state
 from flightdeck.engine.flight.plan import firmware_choices
 from flightdeck.engine.folders import data_dir
+from flightdeck.engine.formatting import command_line
 from flightdeck.engine.link.mavproxy import MAVPROXY_FIX, find_mavproxy
+from flightdeck.engine.outcomes import Tier
 from flightdeck.engine.settings import Settings, load_settings
 from flightdeck.engine.simulators.gazebo import install
 from flightdeck.engine.simulators.lockstep import why_no_gate
-from flightdeck.engine.words import command_line
 
 OK, WARNING, PROBLEM = "ok", "warning", "problem"
 ENOUGH_BYTES = 500e6
@@ -88,8 +89,8 @@ def _mavproxy() -> Check:
 
 def this_machine(settings: Settings) -> dict[str, State]:
     builds = [each for choice in reversed(firmware_choices(settings)) for each in choice.values()]
-    px4 = next((each for each in builds if each.family == "px4"), None)
-    return machine_state(builds, installations(settings, px4), PARTS)
+    bridged = next((each for each in builds if each.autopilot.has_gazebo_bridge), None)
+    return machine_state(builds, installations(settings, bridged), pinnable_parts())
 
 
 def _profile(settings: Settings) -> Iterator[Check]:
@@ -145,7 +146,7 @@ def examine_checkout(
             if build and not lacking:
                 folder = builder.build(head.id, build).required("HEAD")
                 built = builds_at(folder, f"{target} at {head.short}")[target]
-                if built.tier != "trainer":
+                if built.tier != Tier.TRAINER:
                     yield _runs(built, "")
     except FlightdeckError as error:
         yield Check(
@@ -210,7 +211,7 @@ def _firmware(settings: Settings) -> Iterator[Check]:
             yield from (
                 _runs(each, remove)
                 for each in registry.resolve(name).values()
-                if each.tier != "trainer"
+                if each.tier != Tier.TRAINER
             )
         except FlightdeckError as error:
             path = known.get(name, Path(name))
@@ -220,7 +221,7 @@ def _firmware(settings: Settings) -> Iterator[Check]:
 
 
 def _runs(firmware: Firmware, fix: str) -> Check:
-    name, flag = f"firmware {firmware.name}", "-h" if firmware.family == "px4" else "--help"
+    name, flag = f"firmware {firmware.name}", firmware.family.help_flag
     with tempfile.TemporaryDirectory() as scratch:
         try:
             done = subprocess.run(
@@ -237,4 +238,4 @@ def _runs(firmware: Firmware, fix: str) -> Check:
     if not re.search("--speedup|-i <instance>", said):
         last = said.strip().rpartition("\n")[2] or f"exit status {done.returncode}"
         return Check(name, PROBLEM, f"{firmware.binary} does not answer like SITL: {last}", fix)
-    return Check(name, OK, f"{firmware.family} runs: {firmware.binary}")
+    return Check(name, OK, f"{firmware.family_name} runs: {firmware.binary}")

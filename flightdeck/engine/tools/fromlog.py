@@ -11,16 +11,15 @@ from typing import Any
 
 import numpy as np
 
-from flightdeck.engine.autopilots.modes import MODES
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.link.parameters import same
 from flightdeck.engine.logs.inputs import mission_of, sticks_of
 from flightdeck.engine.logs.reading import read_log
 from flightdeck.engine.logs.recording import Series, Span
-from flightdeck.engine.params.renames import renames_of
-from flightdeck.engine.spec.expression import PARAMETER_NAME
-from flightdeck.engine.spec.wplfile import wpl_text
-from flightdeck.engine.spec.writing import WrittenStep, scenario_text
+from flightdeck.engine.spec.expressions.parser import PARAMETER_NAME
+from flightdeck.engine.spec.formats.wplfile import wpl_text
+from flightdeck.engine.spec.scenario.writer import WrittenStep, scenario_text
+from flightdeck.engine.vehicles.kinds import KINDS
 
 BEHAVIOUR = re.compile(
     r"(Q_)?(WPNAV|WP|LOIT|PILOT|PHLD|RTL|LAND|CIRCLE|ACRO|FS|TKOFF|AIRSPEED|FBWB|NAVL1|SIM_WIND|NAV)_|"
@@ -45,7 +44,7 @@ class Reconstruction:
         ]
         log = self.log
         autopilot, vehicle, _ = log.identity
-        if (autopilot, vehicle) not in MODES:
+        if log.identity.kind not in KINDS.values():
             what = f"a {vehicle or 'vehicle'} on {autopilot or 'an unknown autopilot'}"
             raise InputError(
                 f"is of {what}, which flightdeck cannot fly", "Give another log.", path
@@ -91,7 +90,7 @@ class Reconstruction:
         at_arming = log.params | {
             name: value for at, name, value in log.param_changes if at <= self.span.start
         }
-        renames = renames_of(log.identity.autopilot, log.identity.vehicle)
+        renames = log.identity.kind.firmware.renames
         chosen = {
             name: int(value) if value.is_integer() else value
             for name, value in sorted(at_arming.items())

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from flightdeck.engine.autopilots.faults import FAULTS
-from flightdeck.engine.autopilots.modes import COPTER, MODES
-from flightdeck.engine.autopilots.vehicle import CAPABILITIES
+from flightdeck.engine.faults import FAULTS
 from flightdeck.engine.flight.startup import PRECONDITIONS
-from flightdeck.engine.flight.vocabulary import VOCABULARY
+from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.judge.metric import METRICS
 from flightdeck.engine.settings import SETTINGS
 from flightdeck.engine.signals import SIGNALS
 from flightdeck.engine.spec.missions import LEGS
 from flightdeck.engine.spec.vocabulary import Argument, StepKind
+from flightdeck.engine.vehicles.kinds import KINDS
+from flightdeck.engine.vehicles.vehicle import CAPABILITIES
 
 
 def _table(columns: str, rows: Iterable[Sequence[object]]) -> str:
@@ -60,15 +60,17 @@ def _signals() -> Iterator[Sequence[str]]:
 
 def _metrics() -> Iterator[Sequence[str]]:
     for name, metric in METRICS.items():
-        only = f" Only {', '.join(metric.vehicles)}." if metric.vehicles else ""
+        suited = [kind for kind in KINDS.values() if metric.suits(kind)]
+        names = ", ".join(dict.fromkeys(kind.name for kind in suited))
+        only = f" Only {names}." if len(suited) < len(KINDS) else ""
         yield f"`{name}`", metric.unit, ", ".join(metric.over), metric.doc + only
 
 
 def _modes() -> str:
-    portable = list(COPTER.portable)
+    portable = list(dict.fromkeys(name for kind in KINDS.values() for name in kind.modes.portable))
     rows = (
-        (" ".join(key), *(table.portable[name] for name in portable))
-        for key, table in MODES.items()
+        (key, *(kind.modes.portable.get(name, "") for name in portable))
+        for key, kind in KINDS.items()
     )
     return _table(", ".join(["Vehicle", *portable]), rows)
 
@@ -88,7 +90,7 @@ def reference() -> str:
         "Steps": [
             "The first argument is the main one, so `hold: 10s` is `hold: {for: 10s}`. "
             "The default timeout counts on top of the step's `for`.",
-            _steps(VOCABULARY.steps.values()),
+            _steps(vocabulary().steps.values()),
         ],
         "Mission items": [_steps(LEGS.values())],
         "Faults": [

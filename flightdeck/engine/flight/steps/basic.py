@@ -6,15 +6,15 @@ import math
 import re
 from collections.abc import Mapping
 
-from flightdeck.engine.autopilots import arming
 from flightdeck.engine.errors import Cause, Stop
 from flightdeck.engine.flight.context import Context
 from flightdeck.engine.flight.steps.define import lasting, step
 from flightdeck.engine.link.commands import long_command, require
 from flightdeck.engine.link.link import Task
-from flightdeck.engine.spec.evaluate import holds
-from flightdeck.engine.spec.expression import Input
+from flightdeck.engine.spec.expressions.evaluate import holds
+from flightdeck.engine.spec.expressions.parser import Input
 from flightdeck.engine.spec.vocabulary import Argument
+from flightdeck.engine.vehicles import arming
 
 FORCE = Argument("force", "flag", "Do it whatever the autopilot's checks say.", default=False)
 

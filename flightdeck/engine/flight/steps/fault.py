@@ -5,26 +5,26 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
-from flightdeck.engine.autopilots.faults import FAULTS
-from flightdeck.engine.autopilots.proofs import wind_velocity
-from flightdeck.engine.autopilots.vehicle import RATE
 from flightdeck.engine.errors import Abandon, Cause, Refused, Stop
 from flightdeck.engine.events import FaultChanged
+from flightdeck.engine.faults import FAULTS
+from flightdeck.engine.faults.injection import Injection
 from flightdeck.engine.flight.context import Context
 from flightdeck.engine.flight.steps.define import lasting, step
 from flightdeck.engine.judge.record import FaultRecord
-from flightdeck.engine.link.commands import long_command, set_rates
-from flightdeck.engine.link.dialect import mav
+from flightdeck.engine.link.commands import set_rates
 from flightdeck.engine.link.link import Task
-from flightdeck.engine.spec.evaluate import holds
+from flightdeck.engine.outcomes import FaultState
+from flightdeck.engine.spec.expressions.evaluate import holds
 from flightdeck.engine.spec.vocabulary import Argument
+from flightdeck.engine.vehicles.vehicle import RATE
 
 PROOF_SECONDS = 20.0
 MAX_RESPONSES = 12
 
 
 @step(
-    Argument("name", "choice", "The fault.", required=True, choices=tuple(FAULTS)),
+    Argument("name", "choice", "The fault.", required=True, choices=FAULTS),
     lasting("How long, from its proven activation. Default: until the flight ends."),
     Argument("start", "condition", "Inject it once this is true. Default: at once."),
     Argument("background", "flag", "Go on to the next step while it lasts.", default=False),
@@ -32,8 +32,8 @@ MAX_RESPONSES = 12
 )
 def fault(context: Context) -> Task[None]:
     """Inject a fault, and prove that it took effect."""
-    injection = Injection(context)
-    record, life = injection.record, injection.live()
+    course = _Course(context)
+    record, life = course.record, course.live()
     context.pilot.background.append(life)
     if context.get("background"):
         yield from context.until(lambda: context.has("start") or record.injected_at is not None)
@@ -43,13 +43,15 @@ def fault(context: Context) -> Task[None]:
             lambda: record.concluded or (record.activated and not record.must_clear)
         )
     except Abandon:
-        injection.abandoned = True
+        course.abandoned = True
         raise
     if not record.activated or (record.must_clear and not record.cleared):
         raise Stop(Cause.STEP, "fault_unproven", f"{record.kind} was not proven")
 
 
-class Injection:
+class _Course:
+    """A fault from its injection to its clearing, which may outlast its step."""
+
     def __init__(self, context: Context) -> None:
         self.context, self.vehicle, self.link = context, context.vehicle, context.link
         fault = FAULTS[context.get("name")]
@@ -58,6 +60,9 @@ class Injection:
             raise Refused("faults are for simulators, and this vehicle sends no ground truth")
         self.mechanism = fault.mechanism(self.vehicle, context.get("mechanism"))
         self.given = {each.name: context.number(each.name) for each in fault.own_arguments}
+        self.injection = Injection(
+            self.vehicle, context.record.id, self.given, context.pilot.faults
+        )
         self.abandoned = False
         """Once its step is, the fault ends too."""
         self.proof, self.before = self.mechanism.proof, math.nan
@@ -78,7 +83,7 @@ class Injection:
                 return
             yield
         self.before = self._measure()
-        undo = yield from self._inject()
+        yield from self._inject()
         yield from self._prove_activation()
         if record.activated:
             end = (record.activated_at or 0) + context.number("for", math.inf) - 0.005
@@ -88,7 +93,7 @@ class Injection:
                 self._note_response()
                 yield
         record.removed_at = link.now
-        yield from undo()
+        yield from self.mechanism.undo(self.injection)
         if record.activated and record.must_clear and not pilot.aborting:
             yield from self._prove_clearing()
         record.concluded = not pilot.aborting
@@ -96,58 +101,20 @@ class Injection:
     def _measure(self) -> float:
         return self.proof.measure(self.vehicle, self.given)
 
-    def _tell(self, state: str, evidence: str) -> None:
+    def _tell(self, state: FaultState, evidence: str) -> None:
         record = self.record
         self.link.emit(FaultChanged(self.link.now, record.step, record.kind, state, evidence))
 
     def _shown(self, value: float) -> str:
         return "unknown" if math.isnan(value) else f"{value:.4g} {self.proof.unit}".strip()
 
-    def _inject(self) -> Task[Callable[[], Task[None]]]:
-        mechanism, params, link = self.mechanism, self.vehicle.params, self.link
-        wanted = params.native(mechanism.params(self.vehicle, self.given))
-        # Faults may overlap on a parameter. Each keeps its value in a stack above the original.
-        stacks, winds = self.context.pilot.fault_params, self.context.pilot.winds
-        for name, value in wanted.items():
-            stacks.setdefault(name, {"": params.values[name]})[self.record.step] = value
-        impairment = mechanism.impair(self.given) if mechanism.impair else None
-
-        def command(kind: int) -> None:
-            if mechanism.failure_unit is not None:
-                link.send(
-                    long_command(link, "INJECT_FAILURE", mechanism.failure_unit, kind), harness=True
-                )
-
-        def blow() -> None:
-            if mechanism.blows and self.vehicle.air:
-                self.vehicle.air.blow([0j, *winds.values()][-1])
-
-        def undo() -> Task[None]:
-            winds.pop(self.record.step, None)
-            blow()
-            if impairment:
-                link.uplink.impairments.remove(impairment)
-            command(mav.FAILURE_TYPE_OK)
-            restored = {}
-            for name in wanted:
-                del stacks[name][self.record.step]
-                restored[name] = [*stacks[name].values()][-1]
-                if len(stacks[name]) == 1:
-                    del stacks[name]
-            return params.write(restored)
-
-        self.record.how = " ".join([mechanism.doc, *(f"{n}={v:.6g}" for n, v in wanted.items())])
-        self.record.injected_at, self._mode = link.now, self.vehicle.mode
-        self.record.activation_evidence = "the flight ended before its proof"
-        self._tell("injected", self.record.how)
-        if impairment:
-            link.uplink.impairments.append(impairment)
-        command(mav.FAILURE_TYPE_OFF)
-        if mechanism.blows:
-            winds[self.record.step] = wind_velocity(self.given)
-        blow()
-        yield from params.write(wanted)
-        return undo
+    def _inject(self) -> Task[None]:
+        record = self.record
+        record.how = self.mechanism.describe(self.injection)
+        record.injected_at, self._mode = self.link.now, self.vehicle.mode
+        record.activation_evidence = "the flight ended before its proof"
+        self._tell(FaultState.INJECTED, record.how)
+        yield from self.mechanism.inject(self.injection)
 
     def _watch(self, shown: bool, goes_on: Callable[[], bool]) -> Task[tuple[float | None, float]]:
         """When the proof began to say `shown` for its number of ticks, and its last measure."""
@@ -186,7 +153,10 @@ class Injection:
         )
         if math.isnan(self.before) and math.isnan(now):
             record.activation_evidence += ". The vehicle may not have that part"
-        self._tell("activated" if record.activated else "unproven", record.activation_evidence)
+        self._tell(
+            FaultState.ACTIVATED if record.activated else FaultState.UNPROVEN,
+            record.activation_evidence,
+        )
 
     def _prove_clearing(self) -> Task[None]:
         link, record = self.link, self.record
@@ -195,7 +165,10 @@ class Injection:
         record.cleared, record.cleared_at = at is not None, at
         state = "is back at" if record.cleared else f"is, {PROOF_SECONDS:g} s later, still"
         record.clearing_evidence = f"{self.proof.what} {state} {self._shown(now)}"
-        self._tell("cleared" if record.cleared else "not cleared", record.clearing_evidence)
+        self._tell(
+            FaultState.CLEARED if record.cleared else FaultState.NOT_CLEARED,
+            record.clearing_evidence,
+        )
 
     def _note_response(self) -> None:
         link, response = self.link, self.record.response

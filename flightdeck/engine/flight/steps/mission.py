@@ -5,10 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from flightdeck.engine.autopilots import arming
-from flightdeck.engine.autopilots.missions import is_waypoint, rows_of
-from flightdeck.engine.autopilots.route import Ending, Route
-from flightdeck.engine.autopilots.vehicle import Vehicle
 from flightdeck.engine.errors import Cause, Refused, Stop
 from flightdeck.engine.events import TargetSet
 from flightdeck.engine.flight.context import Context
@@ -19,8 +15,13 @@ from flightdeck.engine.link.link import Task
 from flightdeck.engine.link.missions import Row
 from flightdeck.engine.spec.missions import TERRAIN_FRAMES, Mission
 from flightdeck.engine.spec.vocabulary import Argument
+from flightdeck.engine.vehicles import arming
+from flightdeck.engine.vehicles.families import AUTOPILOTS
+from flightdeck.engine.vehicles.missions import is_waypoint, rows_of
+from flightdeck.engine.vehicles.route import Ending, Route
+from flightdeck.engine.vehicles.vehicle import Vehicle
 
-PAD_METRES, RUNWAY_METRES = 15, 300
+HOVER_METRES = 5
 SLOWNESS = 3
 """How many times longer than in calm air a mission may take."""
 ROW_SECONDS = 2
@@ -84,9 +85,9 @@ def mission(context: Context) -> Task[None]:
 def _not_for_this_firmware(plan: Mission, vehicle: Vehicle, refusal: Refused) -> Refused:
     """That a file asks for what the firmware lacks says nothing of how the aircraft flies."""
     reason = f"this firmware lacks an item of {plan.name}: {refusal.reason}"
-    if plan.made_for in ("", vehicle.autopilot):
+    if plan.made_for in ("", vehicle.autopilot.name):
         return Refused(f"{reason}. Remove or replace it", Cause.SETUP, "mission_unsupported")
-    maker = {"px4": "PX4", "ardupilot": "ArduPilot"}[plan.made_for]
+    maker = AUTOPILOTS[plan.made_for].title
     return Refused(
         f"the plan was made for {maker}, and {reason}", Cause.UNMET, "mission_unsupported"
     )
@@ -137,7 +138,7 @@ class _Progress:
         """In `moves`."""
         self.latest = self.moves[0]
         hovers_at_home = vehicle.param("RTL_ALT_FINAL", 0) > 0
-        returns_to_land = route.ending == Ending.RETURN and vehicle.kind == "copter"
+        returns_to_land = route.ending == Ending.RETURN and vehicle.kind.lands_after_return
         self.lands = route.ending == Ending.LANDING or (returns_to_land and not hovers_at_home)
 
     def follow(self) -> None:
@@ -182,7 +183,7 @@ def _is_at(vehicle: Vehicle, loiter: Row) -> bool:
     place = vehicle.home.offset(loiter.x / 1e7, loiter.y / 1e7) if is_waypoint(loiter) else here
     away = math.dist(place, here)
     if vehicle.hovers:
-        return away < PAD_METRES / 3 and math.hypot(value("groundspeed"), value("climb")) < 0.3
+        return away < HOVER_METRES and math.hypot(value("groundspeed"), value("climb")) < 0.3
     radius = abs(loiter.params[2]) * 1.5 if abs(loiter.params[2]) > 1 else vehicle.arrival_radius
     return away < max(radius, value("groundspeed") * 5) and abs(value("climb")) < 1
 
@@ -201,6 +202,6 @@ def _require_landed_at(vehicle: Vehicle, row: Row) -> None:
     else:
         return
     away = math.dist(place, (vehicle.value("north"), vehicle.value("east")))
-    if away > (RUNWAY_METRES if vehicle.kind == "plane" else PAD_METRES):
+    if away > vehicle.kind.landing_radius:
         reason = f"the vehicle disarmed {away:.0f} m from where {row} ends"
         raise Stop(Cause.STEP, "mission_interrupted", reason)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 
-from flightdeck.engine.autopilots.vehicle import AXES
 from flightdeck.engine.errors import Cause, Stop
 from flightdeck.engine.events import TargetSet
 from flightdeck.engine.flight.context import Context, bad_argument
@@ -12,6 +11,7 @@ from flightdeck.engine.flight.steps.define import lasting, step
 from flightdeck.engine.geo import turn
 from flightdeck.engine.link.link import Task
 from flightdeck.engine.spec.vocabulary import Argument
+from flightdeck.engine.vehicles.vehicle import AXES
 
 SETTLED_SPEED = 0.3
 HEADING_TOLERANCE = 3.0
@@ -43,13 +43,13 @@ def goto(context: Context) -> Task[None]:
     yield from vehicle.go_to(north, east, alt, context.number("speed", -1))
     if not vehicle.armed:
         raise Stop(Cause.STEP, "not_flying", "the aircraft is disarmed. Take off first")
-    radius, hovering = context.number("radius", vehicle.arrival_radius), vehicle.kind == "copter"
+    radius, hovering = context.number("radius", vehicle.arrival_radius), not vehicle.kind.winged
 
     def arrived() -> bool:
         near = math.hypot(value("north") - north, value("east") - east) <= radius
         level = abs(value("alt") - alt) <= (max(radius, 0.3) if hovering else 5)
         stopped = math.hypot(value("groundspeed"), value("climb")) < max(SETTLED_SPEED, radius / 2)
-        return near and level and (stopped or not hovering)
+        return near and (level or not vehicle.kind.has_height) and (stopped or not hovering)
 
     yield from context.steering_until(arrived)
 
@@ -132,7 +132,7 @@ def release(context: Context) -> Task[None]:
 )
 def switch(context: Context) -> Task[None]:
     """Move a switch on the transmitter, such as a helicopter's motor interlock (ArduPilot)."""
-    if context.vehicle.autopilot != "ardupilot":
+    if not context.vehicle.takes_switches:
         raise context.vehicle.unsupported("take RC switches over MAVLink")
     context.vehicle.switches[round(context.number("channel"))] = round(context.number("pwm"))
     return _hold_sticks(context)

@@ -8,6 +8,7 @@ from flightdeck.engine.judge.metric import FLIGHT, METRICS, STRETCH, Measurement
 from flightdeck.engine.judge.metrics import flight, steps, wings
 from flightdeck.engine.judge.record import FlightRecord
 from flightdeck.engine.logs.recording import Recording, Span
+from flightdeck.engine.outcomes import StepStatus
 
 __all__ = ["flight", "measure", "names_over", "steps", "wings"]
 
@@ -30,15 +31,14 @@ def measure(
     whole = Span(armed[0].start if armed else telemetry.span.start, telemetry.span.end)
     views = {"": (FLIGHT, View(telemetry, log, record, whole))}
     for step in record.steps if record else ():
-        if step.start is not None and step.end is not None and step.status == "done":
+        if step.start is not None and step.end is not None and step.status == StepStatus.DONE:
             view = View(telemetry, log, record, Span(step.start, step.end), step)
             views[f"{step.id}."] = (step.kind, view)
-    vehicle = record.vehicle if record else telemetry.identity.vehicle
     measured = {
         prefix + name: METRICS[name].measure(view)
         for prefix, (over, view) in views.items()
         for name in names_over(over)
-        if not METRICS[name].vehicles or vehicle in METRICS[name].vehicles
+        if METRICS[name].suits(view.kind)
     }
     for step_id, name, span in asked:
         if name in measured and STRETCH in METRICS[name].over:

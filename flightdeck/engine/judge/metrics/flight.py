@@ -7,9 +7,11 @@ import numpy as np
 from flightdeck.engine.geo import turn
 from flightdeck.engine.judge.metric import (
     FLIGHT,
+    STRETCH,
     Measured,
     Unmeasurable,
     View,
+    flies,
     metric,
     peak,
     rms,
@@ -52,7 +54,7 @@ def _touchdown(view: View) -> tuple[float, float]:
     return float(alt.t[contact]), float(alt.t[-1])
 
 
-@metric("s")
+@metric("s", suits=flies)
 def time_to_altitude(view: View) -> Measured:
     """From arming until the height is first within 5% of what the takeoff asked for."""
     start = _armed(view)[0].start
@@ -65,26 +67,26 @@ def time_to_altitude(view: View) -> Measured:
     return reached[0] - start, reached[0]
 
 
-@metric("m", f"{FLIGHT} *", better="")
+@metric("m", [FLIGHT, STRETCH], suits=flies, better="")
 def max_altitude(view: View) -> Measured:
     """The greatest height above home."""
     return peak(view.signal("alt"))
 
 
-@metric("s", better="")
+@metric("s", suits=flies, better="")
 def flight_time(view: View) -> Measured:
     """The time spent airborne."""
     view.signal("airborne", view.telemetry.span)
     return sum(end - start for start, end in view.telemetry.spans_of("airborne"))
 
 
-@metric("deg/s", f"{FLIGHT} *")
+@metric("deg/s", [FLIGHT, STRETCH])
 def peak_rate(view: View) -> Measured:
     """The fastest rotation that the gyros logged, about all axes together."""
     return peak(view.logged("rate"))
 
 
-@metric("m/s")
+@metric("m/s", suits=flies)
 def touchdown_speed(view: View) -> Measured:
     """The fastest logged sink rate within 0.3 s of the last contact with the ground."""
     contact, _ = _touchdown(view)
@@ -94,14 +96,14 @@ def touchdown_speed(view: View) -> Measured:
     return peak(climb, -climb.v)
 
 
-@metric("m")
+@metric("m", suits=flies)
 def landing_offset(view: View) -> Measured:
     """The distance from home at which the aircraft came to rest."""
     contact, rest = _touchdown(view)
     return view.truth("home_distance", Span(contact, rest)).v[-1], rest
 
 
-@metric("s")
+@metric("s", suits=flies)
 def disarm_delay(view: View) -> Measured:
     """From the last contact with the ground until disarming."""
     contact, _ = _touchdown(view)
@@ -111,7 +113,7 @@ def disarm_delay(view: View) -> Measured:
     return after[0] - contact, after[0]
 
 
-@metric("s", better="")
+@metric("s", suits=flies, better="")
 def logged_ground_time(view: View) -> Measured:
     """For how long, at the end, the land detector in the autopilot's own log says that it is down."""
     airborne = view.logged("airborne")
@@ -135,25 +137,28 @@ def attitude_error(view: View) -> Series:
     return error
 
 
-@metric("deg", f"{FLIGHT} *")
+@metric("deg", [FLIGHT, STRETCH], suits=flies)
 def attitude_error_rms(view: View) -> Measured:
     """The RMS distance between demanded and achieved roll and pitch, while airborne."""
     return rms(attitude_error(view).v)
 
 
-@metric("deg", f"{FLIGHT} *")
+@metric("deg", [FLIGHT, STRETCH], suits=flies)
 def attitude_error_peak(view: View) -> Measured:
     """The greatest distance between demanded and achieved roll and pitch, while airborne."""
     return peak(attitude_error(view))
 
 
-@metric("s", f"{FLIGHT} *")
+@metric("s", [FLIGHT, STRETCH], suits=flies)
 def time_outside_envelope(view: View) -> Measured:
     """The time spent over 2 degrees past the firmware's own limit: of tilt, or a plane's bank."""
     _armed(view)
-    if view.telemetry.identity.vehicle == "copter":
+    if not view.kind.winged:
         angle = view.logged("tilt")
         limit = view.param("ANGLE_MAX/100", "ATC_ANGLE_MAX", "MPC_TILTMAX_AIR")
     else:
-        angle, limit = view.logged("roll"), view.param("ROLL_LIMIT_DEG", "LIM_ROLL_CD/100")
+        angle, limit = (
+            view.logged("roll"),
+            view.param("ROLL_LIMIT_DEG", "LIM_ROLL_CD/100", "FW_R_LIM"),
+        )
     return seconds_where(angle.t, np.abs(angle.v) > limit + 2)

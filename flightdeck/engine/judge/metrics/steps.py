@@ -6,27 +6,40 @@ from itertools import pairwise
 
 import numpy as np
 
-from flightdeck.engine.judge.metric import FLIGHT, Measured, Unmeasurable, View, metric, peak, rms
-from flightdeck.engine.judge.unasked import was_commanded
+from flightdeck.engine.judge.metric import (
+    FLIGHT,
+    STRETCH,
+    Measured,
+    Unmeasurable,
+    View,
+    metric,
+    peak,
+    rms,
+)
+from flightdeck.engine.judge.uncommanded import was_commanded
 from flightdeck.engine.logs.recording import Series, Span
 from flightdeck.engine.scales import Array
+from flightdeck.engine.vehicles.kinds import VehicleKind
 
 STANDSTILL = 0.2
 """Metres a second."""
-HOVERERS = "copter quadplane tailsitter"
+
+
+def _can_stop(kind: VehicleKind) -> bool:
+    return kind.can_hover or not kind.winged
 
 
 def _lengths(vectors: Array) -> Array:
     return np.asarray(np.hypot(vectors[..., 0], vectors[..., 1]))
 
 
-@metric("s", "hold wait takeoff land return do sticks yaw")
+@metric("s", ["hold", "wait", "takeoff", "land", "return", "do", "sticks", "yaw"])
 def duration(view: View) -> Measured:
     """How long the step took."""
     return view.span.end - view.span.start
 
 
-@metric("s", "mode")
+@metric("s", ["mode"])
 def mode_latency(view: View) -> Measured:
     """From the command until the autopilot's log shows the new mode."""
     start, end = view.span
@@ -38,33 +51,33 @@ def mode_latency(view: View) -> Measured:
     return moments[0] - start, moments[0]
 
 
-@metric("m", "hold", HOVERERS)
+@metric("m", ["hold"], suits=_can_stop)
 def hold_drift(view: View) -> Measured:
     """The greatest horizontal distance from where the hold began."""
     times, places = view.track()
     return peak(Series(times, _lengths(places - places[0])))
 
 
-@metric("m", "hold")
+@metric("m", ["hold"], suits=lambda kind: kind.has_height)
 def height_error(view: View) -> Measured:
     """The greatest change of height from where the hold began."""
     alt = view.truth("alt")
     return peak(alt, np.abs(alt.v - alt.v[0]))
 
 
-@metric("deg", f"{FLIGHT} hold *")
+@metric("deg", [FLIGHT, "hold", STRETCH])
 def max_tilt(view: View) -> Measured:
     """The greatest angle from level."""
     return peak(view.signal("tilt"))
 
 
-@metric("s", "goto")
+@metric("s", ["goto"])
 def goto_time(view: View) -> Measured:
     """From the command until the aircraft has arrived."""
     return view.span.end - view.span.start
 
 
-@metric("m", "goto", HOVERERS)
+@metric("m", ["goto"], suits=_can_stop)
 def overshoot(view: View) -> Measured:
     """How far the aircraft went past the target, along its way there."""
     times, places = view.track()
@@ -84,7 +97,7 @@ def _braking(view: View) -> Series:
     return Series(times, (places - places[0]) @ velocity / _lengths(velocity))
 
 
-@metric("s", "release", HOVERERS)
+@metric("s", ["release"], suits=_can_stop)
 def stop_time(view: View) -> Measured:
     """From the release until the speed in the direction of travel is first under 0.2 m/s."""
     _braking(view)
@@ -94,21 +107,21 @@ def stop_time(view: View) -> Measured:
     return stopped[0] - view.span.start, stopped[0]
 
 
-@metric("m", "release", HOVERERS)
+@metric("m", ["release"], suits=_can_stop)
 def stop_distance(view: View) -> Measured:
     """How far the aircraft went on after the release."""
     stop_time(view)
     return peak(_braking(view))
 
 
-@metric("m", "release", HOVERERS)
+@metric("m", ["release"], suits=_can_stop)
 def backtrack(view: View) -> Measured:
     """How far the aircraft came back from the furthest point of its stop."""
     along = _braking(view)
     return peak(along, np.maximum.accumulate(along.v) - along.v)
 
 
-@metric("m/s", "velocity")
+@metric("m/s", ["velocity"])
 def velocity_error(view: View) -> Measured:
     """The RMS distance from the demanded velocity, over the second half of the step."""
     half = Span(sum(view.span) / 2, view.span.end)
@@ -128,7 +141,7 @@ def _mission_span(view: View) -> Span:
     return Span(start, next(later, view.telemetry.span.end))
 
 
-@metric("s", "mission")
+@metric("s", ["mission"])
 def mission_time(view: View) -> Measured:
     """From the mission's start to its end."""
     span = _mission_span(view)
@@ -137,7 +150,7 @@ def mission_time(view: View) -> Measured:
     return span.end - span.start
 
 
-@metric("", "mission", better="higher")
+@metric("", ["mission"], better="higher")
 def waypoints(view: View) -> Measured:
     """How many of the mission's waypoints the autopilot reached or went on from."""
     span = _mission_span(view)
@@ -149,7 +162,7 @@ def waypoints(view: View) -> Measured:
     return sum(seq in passed for seq, _, _ in view.step.route)
 
 
-@metric("m", "mission")
+@metric("m", ["mission"])
 def cross_track(view: View) -> Measured:
     """The greatest distance from the straight line between two waypoints, on the way along it."""
     span = _mission_span(view)
@@ -170,7 +183,7 @@ def cross_track(view: View) -> Measured:
     return max(worst)
 
 
-@metric("s", "fault")
+@metric("s", ["fault"])
 def failsafe_reaction(view: View) -> Measured:
     """From the fault's proven activation until the autopilot changes the mode by itself."""
     fault = view.record.fault(view.step.id) if view.record else None

@@ -57,13 +57,17 @@ def lacking(
         yield f"a class: {airframe.unclassified}"
     if not firmware:
         yield f"{airframe.firmware} firmware"
-    elif firmware.family == "px4" and not _has_bridge(firmware):
+    elif firmware.autopilot.has_gazebo_bridge and not _has_bridge(firmware):
         yield "PX4's gz_bridge (build PX4 again now that Gazebo is installed)"
     if not program(installed):
         yield "Gazebo's program gz (set `gazebo`)"
     if airframe.launch and not shutil.which(airframe.launch[0], path=search_path(installed)):
         yield f"the program {airframe.launch[0]}"
-    if airframe.firmware != "px4" and not airframe.connect and not plugin_folder(installed):
+    if (
+        not airframe.family.autopilot.has_gazebo_bridge
+        and not airframe.connect
+        and not plugin_folder(installed)
+    ):
         yield f"the plugin {PLUGIN} (set `ardupilot_gazebo` to a built checkout)"
 
 

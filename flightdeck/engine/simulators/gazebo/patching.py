@@ -20,7 +20,7 @@ _WIND = """<plugin filename="gz-sim-wind-effects-system" name="gz::sim::systems:
 
 
 def patch(scene: Scene, home: Home, port: int, *, windy: bool, gui: bool) -> None:
-    px4 = scene.airframe.firmware == "px4"
+    px4 = scene.airframe.family.autopilot.has_gazebo_bridge
     for _, plugin in scene.elements("plugin"):
         if "ArduPilotPlugin" in plugin.get("filename", ""):
             set_children(plugin, fdm_addr="127.0.0.1", fdm_port_in=port, lock_step=1)

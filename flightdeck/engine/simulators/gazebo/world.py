@@ -51,7 +51,11 @@ class World:
         self.airframe, self.installed, self.windy, self.gui = airframe, installed, windy, gui
         self.name, self.port, self.changes = "", FIRST_PORT, list[str]()
         named = map(installed.locate, [airframe.world, *airframe.param_files, *airframe.scripts])
-        plugins = install.plugin_folder(installed) if airframe.firmware != "px4" else None
+        plugins = (
+            None
+            if airframe.family.autopilot.has_gazebo_bridge
+            else install.plugin_folder(installed)
+        )
         self.sources = list(filter(None, [*named, plugins]))
         """Where all that it flies comes from."""
         self.wind: Wind | None = None
@@ -109,10 +113,10 @@ class World:
         return environment
 
     def serve(
-        self, console: BinaryIO, enter: Callable[[], None], waiting: Callable[[], None]
+        self, console: BinaryIO, namespaces: Sequence[int], waiting: Callable[[], None]
     ) -> None:
         """Returns once Gazebo itself lists the world's clock."""
-        self._enter, gz = enter, str(install.program(self.installed))
+        self._namespaces, gz = namespaces, str(install.program(self.installed))
         places = {"world": self._workspace / WORLD, "port": self.port, "folder": self._workspace}
         words = self.airframe.launch or [gz, "sim", "-s", "-r", "-v", "2", "{world}"]
         command = [_PLACE.sub(lambda found: str(places[found[1]]), each) for each in words]
@@ -142,13 +146,13 @@ class World:
         console.write(f"$ {partition} {shlex.join(command)}\n".encode(errors="replace"))
         # Gazebo has nothing to save, and would wait for an autopilot that has gone.
         grace = GRACE_SECONDS if self.airframe.launch else 0.0
-        place = (self._workspace, self._environment(), self._enter)
+        place = (self._workspace, self._environment(), self._namespaces)
         return self._cleanup.enter_context(supervised(command, *place, stdout=console, grace=grace))
 
     def ask(self, *words: str) -> str:
         """What one of Gazebo's tools prints. Its exit status means nothing."""
         command = [str(install.program(self.installed)), *words]
-        place = (self._workspace, self._environment(), self._enter)
+        place = (self._workspace, self._environment(), self._namespaces)
         with (
             supervised(command, *place, stdout=PIPE, stderr=DEVNULL, grace=0.0) as tool,
             suppress(subprocess.TimeoutExpired),

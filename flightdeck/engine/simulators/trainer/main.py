@@ -10,11 +10,10 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import BinaryIO
 
-from flightdeck.engine.autopilots.modes import COPTER
 from flightdeck.engine.geo import Home
 from flightdeck.engine.simulators.trainer.autopilot import PARAMS, Autopilot
 from flightdeck.engine.simulators.trainer.body import STEP, Body
-from flightdeck.engine.simulators.trainer.protocol import NAME, Protocol
+from flightdeck.engine.simulators.trainer.protocol import MODE_NUMBERS, NAME, Protocol
 
 STEPS_A_ROUND = round(0.1 / STEP)
 RECORDS = {
@@ -68,7 +67,7 @@ class Logger:
         self.write("POS", round(lat * 1e7), round(lon * 1e7), pilot.home.alt + body.alt, body.alt)
         if self.state != (pilot.mode, pilot.armed):
             self.state = (pilot.mode, pilot.armed)
-            self.write("MODE", COPTER.numbers[pilot.mode])
+            self.write("MODE", MODE_NUMBERS[pilot.mode])
             self.write("ARM", pilot.armed)
         self.file.flush()
 

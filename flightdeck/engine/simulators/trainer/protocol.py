@@ -6,12 +6,18 @@ import io
 import math
 from typing import Any
 
-from flightdeck.engine.autopilots.modes import COPTER
 from flightdeck.engine.link.dialect import MESSAGE_IDS, command_name, mav
 from flightdeck.engine.simulators.trainer.autopilot import Autopilot
 
 SENSORS = 0x2F
 NAME = "flightdeck trainer"
+
+_MODE_NAMES = {n: e.name.removeprefix("COPTER_MODE_") for n, e in mav.enums["COPTER_MODE"].items()}
+MODE_NUMBERS = {name: number for number, name in _MODE_NAMES.items()}
+
+
+def _mode_name(number: float) -> str:
+    return str(_MODE_NAMES.get(number, f"MODE_{number:.0f}"))
 
 
 class Protocol:
@@ -54,7 +60,7 @@ class Protocol:
             )
 
     def on_set_mode(self, message: Any) -> None:
-        self.pilot.enter(COPTER.name_of(message.custom_mode))
+        self.pilot.enter(_mode_name(message.custom_mode))
 
     def on_set_position_target_local_ned(self, message: Any) -> None:
         pilot = self.pilot
@@ -97,7 +103,7 @@ class Protocol:
         guided = pilot.armed and pilot.mode == "GUIDED"
         match name:
             case "DO_SET_MODE":
-                return pilot.enter(COPTER.name_of(command.param2))
+                return pilot.enter(_mode_name(command.param2))
             case "COMPONENT_ARM_DISARM" | "RUN_PREARM_CHECKS":
                 return self._arm(name == "RUN_PREARM_CHECKS", first == 1, command.param2 != 0)
             case "NAV_TAKEOFF" if guided and pilot.body.alt == 0:
@@ -155,7 +161,7 @@ class Protocol:
         alt = body.alt + body.noise.gauss(0, 0.01)
         amsl, fix = round((pilot.home.alt + alt) * 1000), bool(pilot.params["SIM_GPS1_ENABLE"])
         state = mav.MAV_STATE_ACTIVE if pilot.armed else mav.MAV_STATE_STANDBY
-        send.heartbeat_send(2, 3, 1 + 128 * pilot.armed, COPTER.numbers[pilot.mode], state)
+        send.heartbeat_send(2, 3, 1 + 128 * pilot.armed, MODE_NUMBERS[pilot.mode], state)
         send.attitude_send(now, body.roll, body.pitch, yaw, *body.rates)
         centimetres = (round(each * 100) for each in (speed.real, speed.imag, -body.climb))
         send.global_position_int_send(now, *place, amsl, round(alt * 1000), *centimetres, 0)

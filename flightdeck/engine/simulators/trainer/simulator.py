@@ -10,7 +10,7 @@ from pathlib import Path
 
 from flightdeck.engine.link.frames import Message
 from flightdeck.engine.simulators.base import POLL_SECONDS, Simulator
-from flightdeck.engine.spec.paramfile import params_text
+from flightdeck.engine.spec.formats.paramfile import params_text
 
 
 class Trainer(Simulator):

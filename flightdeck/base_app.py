@@ -1,0 +1,65 @@
+"""What screens and widgets may use of the application. It knows none of them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from textual.app import App
+from textual.screen import ModalScreen
+
+from flightdeck.engine.errors import FlightdeckError
+from flightdeck.engine.files import printable
+from flightdeck.engine.settings import Settings
+from flightdeck.keymap import Keymap
+
+if TYPE_CHECKING:  # the engine is imported after the first paint
+    from flightdeck.app_state import AppState
+    from flightdeck.engine.flight.plan import Plan
+
+
+class BaseApp(App[None]):
+    """The settings, the keys, the state that outlives a screen, and ways to tell the user."""
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        self.settings, self.keys = settings, Keymap()
+        self.state: AppState | None = None
+        self.outdated = False
+        """Whether flightdeck's own files have changed since it started."""
+
+    def say(self, text: str) -> None:
+        self.notify(printable(text), markup=False, timeout=4)
+
+    def complain(self, problem: object) -> None:
+        self.notify(
+            "\n".join(map(printable, str(problem).split("\n"))),
+            severity="error",
+            markup=False,
+            timeout=12,
+        )
+
+    @contextmanager
+    def complaining(self) -> Iterator[None]:
+        """What goes wrong inside is shown, and the rest of the block is left out."""
+        try:
+            yield
+        except (FlightdeckError, OSError) as error:
+            self.complain(error)
+
+    def action_go(self, where: str) -> None:
+        if not isinstance(self.screen, ModalScreen):
+            flight = "cockpit" if self.state and self.state.session else "start"
+            self.switch_mode(flight if where == "fly" else where)
+
+    def opened_state(self) -> AppState:
+        from flightdeck.app_state import AppState
+
+        self.state = self.state or AppState(self.settings, self.complain)
+        return self.state
+
+    def launch(self, plan: Plan, by_hand: bool) -> None:
+        with self.complaining():
+            self.opened_state().launch(plan, by_hand)
+            self.switch_mode("cockpit")

@@ -1,1 +1,0 @@
-"""What differs between autopilots: modes, streams, capabilities, commands, fault mechanisms."""

@@ -1,0 +1,92 @@
+"""A stored run, opened for looking at. What is damaged is named, and the rest is shown."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from flightdeck.engine.errors import InputError
+from flightdeck.engine.evidence.manifest import discrepancies
+from flightdeck.engine.evidence.recorded import read_flight
+from flightdeck.engine.evidence.result import Result, read_result
+from flightdeck.engine.geo import DEFAULT_HOME
+from flightdeck.engine.judge.criteria import Finding
+from flightdeck.engine.judge.record import first_start
+from flightdeck.engine.logs.recording import Span
+from flightdeck.engine.logs.run import read_telemetry
+from flightdeck.engine.outcomes import Judged
+from flightdeck.engine.signals import STALE_AFTER
+
+MOST_EVENTS = 500
+
+
+class StoredRun:
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.result = folder, read_result(folder)
+        self.problems: list[str] = []
+        try:
+            home = read_flight(folder).home
+        except InputError as error:
+            home, self.problems = DEFAULT_HOME, [str(error)]
+        result = self.result
+        self.telemetry = read_telemetry(folder, home, result.vehicle)
+        self.span = result_span(result)
+        self.targets = [(north, east) for north, east, _ in result_targets(result)]
+
+    @property
+    def worst(self) -> Finding | None:
+        """The first criterion to fail, or else the one that came nearest."""
+        timed = [each for each in self.result.criteria if each.at is not None]
+        if failed := [each for each in timed if each.outcome == Judged.FAILED]:
+            return min(failed, key=lambda each: each.at or 0)
+        return min(timed, key=lambda each: each.margin or np.inf, default=None)
+
+    def value(self, name: str, moment: float) -> float:
+        return float(self.telemetry.series(name).at(moment, STALE_AFTER))
+
+    def mode(self, moment: float) -> str:
+        return next((name for at, name in reversed(self.telemetry.modes) if at <= moment), "--")
+
+    def track_until(self, moment: float) -> list[tuple[float, float]]:
+        times = np.linspace(self.span.start, moment, 200)
+        north, east = (self.telemetry.series(name).at(times).tolist() for name in ("north", "east"))
+        return list(zip(north, east, strict=True))
+
+    def events(self) -> Iterator[tuple[float, str]]:
+        with suppress(OSError), (self.folder / "events.jsonl").open("rb") as lines:
+            for _, line in zip(range(MOST_EVENTS), lines, strict=False):
+                with suppress(ValueError, KeyError, TypeError):
+                    event = json.loads(line)
+                    yield float(event["at"]), str(event["text"])
+
+    def files(self) -> Iterator[tuple[str, str, str]]:
+        """Each one's name, its size, and whether it is as the manifest says."""
+        changed = {each.path: how for each, how in discrepancies(self.folder)}
+        sizes = {
+            each.relative_to(self.folder).as_posix(): each.stat().st_size
+            for each in self.folder.rglob("*")
+            if each.is_file()
+        }
+        otherwise = "" if "manifest.json" in changed else "ok"
+        for name in sorted({*sizes, *changed}):
+            yield name, str(sizes.get(name, "")), changed.get(name, otherwise)
+
+
+def result_span(result: Result) -> Span:
+    """From just before the first step. Booting is not worth plotting."""
+    began = first_start(result.steps) or 0.0
+    return Span(max(0.0, began - 1), result.sim_seconds)
+
+
+def result_targets(result: Result) -> list[tuple[float, float, str]]:
+    points = [(north, east, str(seq)) for step in result.steps for seq, north, east in step.route]
+    gotos = [
+        each
+        for each in result.steps
+        if each.kind == "goto" and each.values.keys() >= {"north", "east"}
+    ]
+    return points + [(each.values["north"], each.values["east"], each.id) for each in gotos]

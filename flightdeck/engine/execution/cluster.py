@@ -1,0 +1,166 @@
+"""Flies on Dask distributed. Firmware goes out by its content's hash, and whole runs come back."""
+
+from __future__ import annotations
+
+import io
+import os
+import tarfile
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from attrs import evolve
+
+from flightdeck.engine import __version__
+from flightdeck.engine.errors import FlightdeckError, InputError
+from flightdeck.engine.evidence.fingerprint import identify
+from flightdeck.engine.evidence.result import Result, read_result
+from flightdeck.engine.execution.executor import Watcher, lost
+from flightdeck.engine.firmware.builds import Firmware
+from flightdeck.engine.flight.controls import Controls
+from flightdeck.engine.flight.plan import Plan
+from flightdeck.engine.flight.runner import fly
+from flightdeck.engine.folders import cache_dir
+
+try:
+    import distributed
+except ImportError:
+    raise InputError("--cluster needs Dask", "Run: pip install 'flightdeck[cluster]'") from None
+
+CONNECT_SECONDS = 10
+POLL_SECONDS = 0.1
+RESUME = "Every finished run is kept. Run the same command again to go on."
+
+
+def _packed(root: Path, names: Sequence[str]) -> bytes:
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w:gz", compresslevel=1) as archive:
+        for name in names:
+            archive.add(root / name, name)
+    return buffer.getvalue()
+
+
+def _unpack(data: bytes, folder: Path) -> None:
+    """Whole or not at all."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".part-") as draft:
+        with tarfile.open(fileobj=io.BytesIO(data)) as archive:
+            archive.extractall(Path(draft, "whole"), filter="data")
+        try:
+            Path(draft, "whole").rename(folder)
+        except OSError:
+            if not folder.is_dir():  # another worker on this machine may have been first
+                raise
+
+
+def _cached(content: str) -> Path:
+    return cache_dir() / "firmware" / content
+
+
+class _Install(distributed.WorkerPlugin):  # type: ignore[misc]
+    """The scheduler keeps it, and gives it to each worker, also to those that join later."""
+
+    idempotent = True
+
+    def __init__(self, firmware: Firmware, content: str) -> None:
+        assert firmware.binary
+        binary = firmware.binary.resolve()
+        self.content, self.name = content, f"flightdeck-{content}"
+        if beside := firmware.family.needs_beside:
+            self.inside, self.data = (
+                f"bin/{binary.name}",
+                _packed(binary.parents[1], ["bin", *beside]),
+            )
+        else:
+            self.inside, self.data = binary.name, _packed(binary.parent, [binary.name])
+
+    def setup(self, worker: object) -> None:
+        if not (_cached(self.content) / self.inside).is_file():
+            _unpack(self.data, _cached(self.content))
+
+
+def _fly_there(
+    plan: Plan, binary: tuple[str, str] | None, version: str, topic: str, index: int
+) -> tuple[str, bytes]:
+    if version != __version__:
+        raise FlightdeckError(
+            f"a worker has flightdeck {__version__}, not {version}", "Install the same on all."
+        )
+    distributed.get_worker().log_event(topic, index)
+    firmware = evolve(
+        plan.firmware, binary=binary and _cached(binary[0]) / binary[1], checkout=None
+    )
+    with tempfile.TemporaryDirectory(prefix="flightdeck-") as runs:
+        result = fly(
+            evolve(plan, firmware=firmware, settings=evolve(plan.settings, runs_dir=Path(runs)))
+        )
+        return result.run_id, _packed(Path(result.path), os.listdir(result.path))  # noqa: PTH208
+
+
+def fly_on_cluster(
+    address: str, plans: Sequence[Plan], watcher: Watcher, controls: Controls
+) -> None:
+    try:
+        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise FlightdeckError(
+            f"no Dask scheduler answers: {error}", "Check the address.", address
+        ) from None
+    try:
+        _gather(client, plans, watcher, controls)
+    finally:
+        with suppress(Exception):  # the scheduler may be gone
+            client.close(timeout=2)
+
+
+def _submit(client: Any, plans: Sequence[Plan], topic: str) -> dict[Any, int]:
+    """Each plan's place, by its future."""
+    sent: dict[Firmware, tuple[Any, Any]] = {}
+    for firmware in {each.firmware for each in plans}:
+        content = firmware.hash
+        plugin = _Install(firmware, content) if content else None
+        if plugin:
+            client.register_plugin(plugin)
+        sent[firmware] = plugin and (plugin.content, plugin.inside), identify(firmware)
+    flying = {}
+    for index, plan in enumerate(plans):
+        binary, identity = sent[plan.firmware]
+        away = evolve(plan, identity=identity, kept_in=plan.settings.runs_dir.absolute())
+        future = client.submit(_fly_there, away, binary, __version__, topic, index, pure=False)
+        flying[future] = index
+    return flying
+
+
+def _gather(client: Any, plans: Sequence[Plan], watcher: Watcher, controls: Controls) -> None:
+    topic, starts, told = f"flightdeck-{client.id}", Counter[int](), Counter[int]()
+    client.subscribe_topic(topic, lambda event: starts.update([event[1]]))
+    flying = _submit(client, plans, topic)
+    while flying and not controls.cancelled:
+        if client.status != "running":
+            raise FlightdeckError("the Dask scheduler was lost", RESUME)
+        time.sleep(POLL_SECONDS)
+        for index, count in list(starts.items()):
+            if count > told[index] + 1:  # Dask starts a task again by itself, and says nothing
+                told[index] += 1
+                watcher.retried(index, "its worker was lost")
+        for future in [each for each in flying if each.done()]:
+            index = flying.pop(future)
+            watcher.finished(index, _bring_back(future, plans[index]))
+            future.release()
+
+
+def _bring_back(future: Any, plan: Plan) -> Result:
+    try:
+        run_id, data = future.result()
+    except distributed.KilledWorker:
+        return lost(plan, "", None)
+    except FlightdeckError:
+        raise
+    except Exception as error:  # noqa: BLE001 - Dask passes on whatever broke on the way
+        raise FlightdeckError(f"the cluster failed: {error!r}", RESUME) from None
+    _unpack(data, folder := plan.settings.runs_dir / Path(run_id).name)
+    return read_result(folder)

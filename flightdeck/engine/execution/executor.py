@@ -1,0 +1,210 @@
+"""Flies many plans at once, each in a process of its own."""
+
+from __future__ import annotations
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import redirect_stderr, suppress
+from functools import partial
+from multiprocessing import resource_tracker
+from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
+from typing import Any
+
+from attrs import define, evolve
+
+from flightdeck.engine.errors import FlightdeckError
+from flightdeck.engine.events import Event, Launched
+from flightdeck.engine.evidence.result import Result
+from flightdeck.engine.flight.controls import Controls, cancel_on_signals
+from flightdeck.engine.flight.finishing import without_result
+from flightdeck.engine.flight.plan import Plan
+from flightdeck.engine.flight.runner import fly
+from flightdeck.engine.launcher import die_with_parent
+from flightdeck.engine.process import cores
+from flightdeck.engine.reports.document import page_template
+
+LOOK_SECONDS = 0.5
+
+
+class Watcher:
+    """Hears of each flight by its place among the plans."""
+
+    def planned(self, names: Sequence[str], there: int) -> None:
+        """These scenarios are to fly, and this many of them have been flown before."""
+
+    def event(self, index: int, event: Event) -> None: ...
+
+    def retried(self, index: int, why: str) -> None: ...
+
+    def finished(self, index: int, result: Result) -> None: ...
+
+    def remark(self, text: str) -> None:
+        """Something that was found out between flights."""
+
+    def working(self, text: str) -> None:
+        """What is under way between flights, such as a build. It is told often."""
+
+
+def default_jobs(plans: Sequence[Plan]) -> int:
+    """More flights than cores fill the gate's sleeps. PX4 and Gazebo each keep two cores busy."""
+    if any(each.settings.connect for each in plans):
+        return 1
+    heavy = any(each.firmware.family.cores > 1 or each.model.airframe for each in plans)
+    return max(1, cores() // 2) if heavy else 2 * cores() + 1
+
+
+def fly_all(
+    plans: Sequence[Plan],
+    jobs: int = 0,
+    watcher: Watcher | None = None,
+    controls: Controls | None = None,
+) -> list[Result]:
+    """The results in the order of the plans. After a cancellation, only of those that began."""
+    watcher, results = watcher or Watcher(), {}
+    controls = controls or Controls(plans[0].settings.speed if plans else 1)
+    jobs = min(jobs or default_jobs(plans), len(plans))
+    flying = partial(_in_parallel, jobs) if jobs > 1 else _in_turn
+    for index, result in flying(plans, watcher, controls):
+        results[index] = result
+        watcher.finished(index, result)
+    return [results[index] for index in sorted(results)]
+
+
+def _in_turn(
+    plans: Sequence[Plan], watcher: Watcher, controls: Controls
+) -> Iterator[tuple[int, Result]]:
+    for index, plan in enumerate(plans):
+        if index and controls.cancelled:
+            return
+        yield index, fly(plan, partial(watcher.event, index), controls)
+
+
+@define
+class _Worker:
+    index: int
+    process: BaseProcess
+    folders: list[str]
+    stopped_for: float = 0.0
+    """Seconds for which it was seen to be suspended."""
+
+    def cancel(self) -> None:
+        """A suspended process acts on no signal until it is woken."""
+        self.process.terminate()
+        if self.process.pid and self.process.is_alive():
+            with suppress(ProcessLookupError):
+                os.kill(self.process.pid, signal.SIGCONT)
+
+    def watch(self, seconds: float, patience: float) -> None:
+        """Kills it once it has been suspended for too long. Its pipe then reports it lost."""
+        import psutil
+
+        with suppress(psutil.Error):
+            status = psutil.Process(self.process.pid).status()
+            stopped = status in (psutil.STATUS_STOPPED, psutil.STATUS_TRACING_STOP)
+            self.stopped_for = self.stopped_for + seconds if stopped else 0.0
+        if self.stopped_for > patience:
+            self.process.kill()
+
+    def join(self, patience: float) -> None:
+        while self.process.is_alive():
+            self.process.join(LOOK_SECONDS)
+            self.watch(LOOK_SECONDS, patience)
+
+
+def _context() -> Any:
+    # A fork has our imports already, but would inherit the locks of any other thread.
+    if sys.platform == "linux" and threading.active_count() == 1:
+        page_template()
+        return multiprocessing.get_context("fork")
+    # Its helper process wants a real stderr, and a cockpit has replaced ours.
+    with redirect_stderr(sys.__stderr__):
+        resource_tracker.ensure_running()
+    return multiprocessing.get_context("spawn")
+
+
+def _in_parallel(
+    jobs: int, plans: Sequence[Plan], watcher: Watcher, controls: Controls
+) -> Iterator[tuple[int, Result]]:
+    context, looked, patience = _context(), time.monotonic(), plans[0].settings.watchdog
+    waiting, flying = deque(enumerate(plans)), dict[Any, _Worker]()
+    try:
+        while waiting or flying:
+            if controls.cancelled:
+                waiting.clear()
+                for worker in flying.values():
+                    worker.cancel()
+            if (
+                time.monotonic() - looked > LOOK_SECONDS
+            ):  # a longer gap means that we were suspended too
+                looked = time.monotonic()
+                for worker in flying.values():
+                    worker.watch(LOOK_SECONDS, patience)
+            while waiting and len(flying) < jobs:
+                index, plan = waiting.popleft()
+                ours, theirs = context.Pipe(duplex=False)
+                flying[ours] = _Worker(
+                    index, context.Process(target=_work, args=(plan, theirs, ours)), []
+                )
+                flying[ours].process.start()
+                theirs.close()
+            for pipe in wait(list(flying), 0.1):
+                if result := _hear(pipe, flying[pipe], plans, watcher.event):
+                    worker = flying.pop(pipe)
+                    worker.join(patience)
+                    yield worker.index, result
+    finally:
+        for pipe, worker in flying.items():
+            pipe.close()
+            worker.cancel()
+            worker.join(patience)
+
+
+def _hear(
+    pipe: Any, worker: _Worker, plans: Sequence[Plan], tell: Callable[[int, Event], None]
+) -> Result | None:
+    try:
+        news = pipe.recv()
+    except (EOFError, OSError):
+        worker.process.join()
+        news = lost(plans[worker.index], "".join(worker.folders[-1:]), worker.process.exitcode)
+        if worker.stopped_for:
+            news = evolve(
+                news, reason=f"the process that flew it was suspended for {worker.stopped_for:g} s"
+            )
+    if isinstance(news, FlightdeckError):
+        raise news
+    if isinstance(news, Result):
+        pipe.close()
+        return news
+    if isinstance(news, Launched):
+        worker.folders.append(news.run)
+    tell(worker.index, news)
+    return None
+
+
+def lost(plan: Plan, folder: str, status: int | None) -> Result:
+    """Stands for a flight whose process ended without a result."""
+    reason = f"the process that flew it ended with status {status}"
+    return without_result(plan, folder, "worker_lost", reason)
+
+
+def _work(plan: Plan, pipe: Connection, other_end: Connection) -> None:
+    def tell(news: object) -> None:
+        with suppress(OSError):  # the parent has gone, and the run is still worth finishing
+            pipe.send(news)
+
+    other_end.close()
+    controls = Controls(plan.settings.speed)
+    cancel_on_signals(controls)
+    die_with_parent(signal.SIGTERM)
+    try:
+        tell(fly(plan, tell, controls))
+    except FlightdeckError as error:
+        tell(error)

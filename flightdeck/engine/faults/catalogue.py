@@ -1,0 +1,156 @@
+"""The built-in faults."""
+
+from __future__ import annotations
+
+from flightdeck.engine.faults import proofs
+from flightdeck.engine.faults.injection import (
+    FailureCommand,
+    ImpairLink,
+    Mechanism,
+    MoveAir,
+    SetParameters,
+    fault,
+)
+from flightdeck.engine.faults.proofs import Values
+from flightdeck.engine.geo import METRES_PER_DEGREE
+from flightdeck.engine.link.dialect import mav
+from flightdeck.engine.link.uplink import Impairment
+from flightdeck.engine.spec.vocabulary import Argument
+from flightdeck.engine.vehicles.vehicle import Vehicle
+
+
+def _number(
+    name: str,
+    doc: str,
+    unit: str,
+    default: float,
+    low: float | None = None,
+    high: float | None = None,
+) -> Argument:
+    return Argument(name, "number", doc, unit, default, low=low, high=high)
+
+
+def _glitch(vehicle: Vehicle, given: Values) -> Values:
+    east = given["east"] / vehicle.home.metres_per_degree_east
+    return {"SIM_GPS1_GLTCH_X": given["north"] / METRES_PER_DEGREE, "SIM_GPS1_GLTCH_Y": east}
+
+
+def _drained(vehicle: Vehicle, given: Values) -> Values:
+    empty, full = 3.3, 4.2
+    cell = empty + (full - empty) * given["to"] / 100
+    return {"SIM_BATT_VOLTAGE": vehicle.param("SIM_BATT_VOLTAGE") * cell / full}
+
+
+def _wind(vehicle: Vehicle, given: Values) -> Values:
+    same_at_every_height = 1
+    return {
+        "SIM_WIND_SPD": given["speed"],
+        "SIM_WIND_DIR": given["from"] % 360,
+        "SIM_WIND_TURB": given["turbulence"],
+        "SIM_WIND_T": same_at_every_height,
+    }
+
+
+def _motor(vehicle: Vehicle, given: Values) -> Values:
+    # SIM_ENGINE_FAIL went from an index to a bitmask, and SIM_ENGINE_MUL's default from 1 to 0.
+    index = int(given["motor"]) - 1
+    is_mask = vehicle.param("SIM_ENGINE_MUL") == 0
+    return {"SIM_ENGINE_FAIL": 1 << index if is_mask else index, "SIM_ENGINE_MUL": given["thrust"]}
+
+
+def _satellites(vehicle: Vehicle, given: Values) -> Values:
+    count = round(given["satellites"])
+    return {"SIM_GPS_USED": count, "SIM_GPS1_NUMSATS": count, "SIM_GPS1_ACC": given["accuracy"]}
+
+
+_AP, _PX4 = "ardupilot", "px4"
+_NO_STICKS = ImpairLink(lambda given: Impairment(only=("RC_CHANNELS_OVERRIDE", "MANUAL_CONTROL")))
+
+# fmt: off
+fault("gps_loss", "The GPS loses its fix.",
+    Mechanism("receiver_off", "The simulated receiver finds no satellites.", proofs.NO_FIX,
+              [SetParameters({"SIM_GPS1_ENABLE": 0})], autopilot=_AP, needs=["SIM_GPS1_ENABLE"]),
+    Mechanism("no_satellites", "SIM_GPS_USED is set to 0.", proofs.NO_FIX,
+              [SetParameters({"SIM_GPS_USED": 0})], autopilot=_PX4, needs=["SIM_GPS_USED"]),
+    Mechanism("failure_command", "MAV_CMD_INJECT_FAILURE, which SIH may ignore.", proofs.NO_FIX,
+              [FailureCommand(mav.FAILURE_UNIT_SENSOR_GPS)], autopilot=_PX4, needs=["SYS_FAILURE_EN"],
+              prepare={"SYS_FAILURE_EN": 1}),
+)
+fault("gps_degradation", "The GPS sees fewer satellites, and reports a worse accuracy.",
+    Mechanism("few_satellites", "The simulated receiver's count is lowered.", proofs.FEW_SATELLITES,
+              [SetParameters(_satellites)], needs=["SIM_GPS1_NUMSATS", "SIM_GPS_USED"]),
+    arguments=[_number("satellites", "How many remain.", "", 6, 0, 50),
+               _number("accuracy", "The accuracy that it reports (ArduPilot).", "m", 3, 0)],
+)
+fault("gps_glitch", "The GPS position jumps.",
+    Mechanism("offset", "An offset is added to the receiver's position.", proofs.GPS_OFFSET,
+              [SetParameters(_glitch)], autopilot=_AP, needs=["SIM_GPS1_GLTCH_X"]),
+    arguments=[_number("north", "The jump to the north.", "m", 30), _number("east", "The jump to the east.", "m", 0)],
+)
+fault("link_loss", "Nothing from the ground station reaches the vehicle, sticks included.",
+    Mechanism("withhold", "Every packet is withheld. Recording goes on.", proofs.HEARTBEATS_WITHHELD,
+              [ImpairLink(lambda given: Impairment())]),
+)
+fault("link_degradation", "Packets to the vehicle are lost or late.",
+    Mechanism("withhold", "An even share is withheld, and the rest delayed.", proofs.HEARTBEATS_WITHHELD,
+              [ImpairLink(lambda given: Impairment(given["loss"], given["delay"]))]),
+    arguments=[_number("loss", "The share that is lost.", "", 0.5, 0, 1),
+               _number("delay", "The delay of the rest.", "s", 0.3, 0)],
+)
+fault("rc_loss", "The pilot's transmitter is lost.",
+    Mechanism("low_throttle", "The receiver falls back to 950 µs of throttle.", proofs.LOW_THROTTLE_PULSE,
+              [_NO_STICKS, SetParameters({"SIM_RC_FAIL": 2, "RC_OVERRIDE_TIME": 0})],
+              autopilot=_AP, needs=["SIM_RC_FAIL"],
+              # SITL centres the mode switch as well, which would pass for a failsafe.
+              prepare={"FLTMODE_CH": 0}),
+    Mechanism("no_pulses", "The receiver falls silent. Its health shows that only if the RC failsafe is on.",
+              proofs.RECEIVER_UNHEALTHY, [_NO_STICKS, SetParameters({"SIM_RC_FAIL": 1, "RC_OVERRIDE_TIME": 0})],
+              autopilot=_AP, needs=["SIM_RC_FAIL"]),
+    Mechanism("withhold", "The stick packets are withheld.", proofs.STICKS_WITHHELD, [_NO_STICKS], autopilot=_PX4),
+)
+fault("battery_drain", "The battery runs low.",
+    Mechanism("voltage", "The simulated voltage drops, 4.2 V a cell being full and 3.3 V empty.", proofs.LOW_VOLTAGE,
+              [SetParameters(_drained)], autopilot=_AP, needs=["SIM_BATT_VOLTAGE"],
+              fits=lambda vehicle: "battery" in vehicle.capabilities),
+    Mechanism("charge", "The simulated charge runs down within seconds.", proofs.LOW_CHARGE,
+              [SetParameters(lambda vehicle, given: {"SIM_BAT_MIN_PCT": given["to"], "SIM_BAT_DRAIN": 5})],
+              autopilot=_PX4, needs=["SIM_BAT_MIN_PCT"]),
+    arguments=[_number("to", "The charge that is left.", "%", 10, 0, 40)],
+)
+fault("wind", "A steady wind, with turbulence if asked.",
+    Mechanism("world", "Gazebo's air moves, without turbulence.", proofs.WORLD_WIND, [MoveAir()],
+              fits=lambda vehicle: vehicle.air is not None),
+    Mechanism("air", "The simulator's air moves. The proof is the drag that it causes.", proofs.WIND,
+              [SetParameters(_wind)], autopilot=_AP, needs=["SIM_WIND_SPD"],
+              fits=lambda vehicle: vehicle.kind.can_hover and not vehicle.kind.winged),
+    Mechanism("air", "The same on a plane, proven by airspeed against ground speed.", proofs.WIND_ON_WINGS,
+              [SetParameters(_wind)], autopilot=_AP, needs=["SIM_WIND_SPD"],
+              fits=lambda vehicle: vehicle.kind.winged and "airspeed" in vehicle.capabilities),
+    arguments=[_number("speed", "Its speed.", "m/s", 8, 0, 100),
+               _number("from", "Where it comes from.", "deg", 270),
+               _number("turbulence", "The strength of its gusts.", "m/s", 0, 0)],
+)
+fault("motor_failure", "One motor loses power.",
+    Mechanism("output", "The motor's output is scaled down inside the simulator.", proofs.MOTOR_SLOWED,
+              [SetParameters(_motor)], autopilot=_AP, needs=["SIM_ENGINE_FAIL"],
+              # SITL reports a multicopter's rpm only when motor vibration is on, so that is scaled to nothing.
+              prepare={"SIM_ESC_TELEM": 1, "SIM_VIB_MOT_MAX": 200, "SIM_VIB_MOT_MULT": 0},
+              fits=lambda vehicle: vehicle.kind.flies),
+    arguments=[_number("motor", "Its output channel; a plane's throttle is 3.", "", 1, 1, 8),
+               _number("thrust", "The share of its output that is left.", "", 0, 0, 0.8)],
+)
+fault("compass_failure", "Every compass stops.",
+    Mechanism("sensor_off", "The simulated compasses stop updating.", proofs.COMPASS_UNHEALTHY,
+              [SetParameters({f"SIM_MAG{n}_FAIL": 1 for n in (1, 2, 3)})], autopilot=_AP, needs=["SIM_MAG1_FAIL"]),
+)
+fault("baro_failure", "Every barometer stops.",
+    Mechanism("sensor_off", "The simulated barometers stop updating.", proofs.BARO_UNHEALTHY,
+              [SetParameters({f"SIM_BAR{n}_DISABLE": 1 for n in "O23"})], autopilot=_AP, needs=["SIM_BARO_DISABLE"]),
+)
+fault("airspeed_failure", "The pitot tube reads a fixed speed.",
+    Mechanism("stuck", "The simulated sensor's pressure is fixed.", proofs.PITOT_STUCK,
+              [SetParameters(lambda vehicle, given: {"SIM_ARSPD_FAIL": given["reads"]})],
+              autopilot=_AP, needs=["SIM_ARSPD_FAIL"], fits=lambda vehicle: "airspeed" in vehicle.capabilities),
+    arguments=[_number("reads", "The speed that it reads.", "m/s", 5, 0.1)],
+)
+# fmt: on

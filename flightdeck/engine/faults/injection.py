@@ -1,0 +1,215 @@
+"""What a fault is, and the effects by which its mechanism injects and undoes itself."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+
+from attrs import Factory, define, evolve, field, frozen
+
+from flightdeck.engine.catalogue import Catalogue
+from flightdeck.engine.errors import Cause, Stop
+from flightdeck.engine.faults.proofs import Proof, Values, wind_velocity
+from flightdeck.engine.link.commands import long_command
+from flightdeck.engine.link.dialect import mav
+from flightdeck.engine.link.link import Task
+from flightdeck.engine.link.uplink import Impairment
+from flightdeck.engine.spec.vocabulary import Argument
+from flightdeck.engine.vehicles.vehicle import Vehicle
+
+CONTROL = "none"
+"""The mechanism that does nothing: a control flight, in which the proof must fail."""
+
+
+@define
+class ActiveFaults:
+    """What the faults of one flight hold at present, by step, so that they can overlap."""
+
+    params: dict[str, dict[str, float]] = Factory(dict)
+    """For each parameter a stack of values, with the original at the bottom."""
+    winds: dict[str, complex] = Factory(dict)
+    impairments: dict[str, Impairment] = Factory(dict)
+
+
+@frozen
+class Injection:
+    """One use of a fault: on this vehicle, by this step, with these arguments."""
+
+    vehicle: Vehicle
+    step: str
+    given: Values
+    active: ActiveFaults
+
+
+class Effect:
+    """One thing that a mechanism does to the simulation, and how that is taken back."""
+
+    def describe(self, injection: Injection) -> str:
+        """For the run's record, just before `inject`."""
+        return ""
+
+    def inject(self, injection: Injection) -> Task[None]:
+        raise NotImplementedError
+
+    def undo(self, injection: Injection) -> Task[None]:
+        raise NotImplementedError
+
+
+@frozen
+class SetParameters(Effect):
+    """Holds parameters at other values, as far as the firmware has them."""
+
+    values: Values | Callable[[Vehicle, Values], Values]
+    """Or a function of the vehicle and the fault's arguments."""
+
+    def _wanted(self, injection: Injection) -> Values:
+        vehicle, values = injection.vehicle, self.values
+        return vehicle.params.native(
+            values(vehicle, injection.given) if callable(values) else values
+        )
+
+    def describe(self, injection: Injection) -> str:
+        return " ".join(f"{name}={value:.6g}" for name, value in self._wanted(injection).items())
+
+    def inject(self, injection: Injection) -> Task[None]:
+        params, wanted = injection.vehicle.params, self._wanted(injection)
+        for name, value in wanted.items():
+            stack = injection.active.params.setdefault(name, {"": params.values[name]})
+            stack[injection.step] = value
+        return params.write(wanted)
+
+    def undo(self, injection: Injection) -> Task[None]:
+        stacks, restored = injection.active.params, {}
+        for name in [name for name, stack in stacks.items() if injection.step in stack]:
+            del stacks[name][injection.step]
+            restored[name] = [*stacks[name].values()][-1]
+            if len(stacks[name]) == 1:
+                del stacks[name]
+        return injection.vehicle.params.write(restored)
+
+
+@frozen
+class ImpairLink(Effect):
+    """Withholds or delays packets on their way to the vehicle."""
+
+    impairment: Callable[[Values], Impairment]
+
+    def inject(self, injection: Injection) -> Task[None]:
+        injection.active.impairments[injection.step] = own = self.impairment(injection.given)
+        injection.vehicle.link.uplink.impairments.append(own)
+        yield from ()
+
+    def undo(self, injection: Injection) -> Task[None]:
+        own = injection.active.impairments.pop(injection.step)
+        injection.vehicle.link.uplink.impairments.remove(own)
+        yield from ()
+
+
+@frozen
+class FailureCommand(Effect):
+    """Sends MAV_CMD_INJECT_FAILURE, which switches a unit off."""
+
+    unit: int
+    instance: str = ""
+    """The fault's argument that says which one. Default: all."""
+
+    def _send(self, injection: Injection, kind: int) -> Task[None]:
+        link, instance = injection.vehicle.link, injection.given.get(self.instance, 0)
+        link.send(long_command(link, "INJECT_FAILURE", self.unit, kind, instance), harness=True)
+        yield from ()
+
+    def inject(self, injection: Injection) -> Task[None]:
+        return self._send(injection, mav.FAILURE_TYPE_OFF)
+
+    def undo(self, injection: Injection) -> Task[None]:
+        return self._send(injection, mav.FAILURE_TYPE_OK)
+
+
+class MoveAir(Effect):
+    """Moves a Gazebo world's air. Of several winds, the latest blows."""
+
+    def inject(self, injection: Injection) -> Task[None]:
+        injection.active.winds[injection.step] = wind_velocity(injection.given)
+        return self._blow(injection)
+
+    def undo(self, injection: Injection) -> Task[None]:
+        del injection.active.winds[injection.step]
+        return self._blow(injection)
+
+    def _blow(self, injection: Injection) -> Task[None]:
+        if air := injection.vehicle.air:
+            air.blow([0j, *injection.active.winds.values()][-1])
+        yield from ()
+
+
+@frozen
+class Mechanism:
+    """One way to bring a fault about, and the proof that it did."""
+
+    name: str
+    doc: str
+    proof: Proof
+    effects: Sequence[Effect]
+    autopilot: str = field(default="", kw_only=True)
+    """The name of the only one on which it works."""
+    needs: Collection[str] = field(default=(), kw_only=True)
+    """Parameters of which the firmware must have one."""
+    prepare: Values = field(factory=dict, kw_only=True)
+    """Parameters to set before the proof's first look."""
+    fits: Callable[[Vehicle], bool] = field(default=lambda vehicle: True, kw_only=True)
+
+    def works_on(self, vehicle: Vehicle) -> bool:
+        return (
+            self.autopilot in ("", vehicle.autopilot.name)
+            and (not self.needs or any(map(vehicle.params.spelling, self.needs)))
+            and self.fits(vehicle)
+        )
+
+    def describe(self, injection: Injection) -> str:
+        return " ".join(filter(None, [self.doc, *(e.describe(injection) for e in self.effects)]))
+
+    def inject(self, injection: Injection) -> Task[None]:
+        for each in self.effects:
+            yield from each.inject(injection)
+
+    def undo(self, injection: Injection) -> Task[None]:
+        for each in self.effects:
+            yield from each.undo(injection)
+
+
+@frozen
+class Fault:
+    """What goes wrong, such as `gps_loss`. The first mechanism that works on a vehicle is used."""
+
+    name: str
+    doc: str
+    mechanisms: Sequence[Mechanism]
+    own_arguments: Sequence[Argument] = ()
+
+    @property
+    def arguments(self) -> tuple[Argument, ...]:
+        names = tuple(dict.fromkeys([*(each.name for each in self.mechanisms), CONTROL]))
+        return (
+            *self.own_arguments,
+            Argument("mechanism", "choice", "How to inject it.", choices=names),
+        )
+
+    def available(self, vehicle: Vehicle) -> list[Mechanism]:
+        return [each for each in self.mechanisms if each.works_on(vehicle)]
+
+    def mechanism(self, vehicle: Vehicle, name: str | None) -> Mechanism:
+        for each in self.available(vehicle):
+            if name == CONTROL:
+                return evolve(each, name=CONTROL, doc="Nothing is injected.", effects=())
+            if name in (None, each.name):
+                return each
+        how = f" by the mechanism {name}" if name else ""
+        reason = f"this firmware and model have no way to inject {self.name}{how}"
+        raise Stop(Cause.UNMET, "no_mechanism", reason)
+
+
+FAULTS: Catalogue[Fault] = Catalogue("fault")
+
+
+def fault(name: str, doc: str, *mechanisms: Mechanism, arguments: Sequence[Argument] = ()) -> Fault:
+    """Defines a fault. `arguments` are numbers, which its effects and its proof are given."""
+    return FAULTS.add(name, Fault(name, doc, mechanisms, arguments))

@@ -1,0 +1,147 @@
+"""Proofs that a fault took effect: a change in a sensor's output, or in the simulator's truth.
+
+None looks at the autopilot's response, or a broken failsafe would look like a failed injection.
+"""
+
+from __future__ import annotations
+
+import cmath
+import math
+from collections.abc import Callable, Mapping
+
+from attrs import frozen
+
+from flightdeck.engine.link.dialect import mav
+from flightdeck.engine.vehicles.vehicle import Vehicle
+
+Values = Mapping[str, float]
+Test = Callable[[float, float, Values], bool]
+"""Of the measure before the fault, the measure now, and the fault's arguments."""
+
+MOST_DRAG = 0.9
+"""Per second: the most deceleration for each m/s that a simulated multicopter's own motion gives."""
+LEAST_DRAG = 0.1
+
+
+@frozen
+class Proof:
+    what: str
+    unit: str
+    measure: Callable[[Vehicle, Values], float]
+    shows: Test
+    streams: tuple[str, ...] = ()
+    ticks: int = 2
+    """How many rounds of telemetry in a row must show it."""
+
+
+def _signal(name: str) -> Callable[[Vehicle, Values], float]:
+    return lambda vehicle, given: vehicle.value(name)
+
+
+def _withheld(message: str, what: str) -> Proof:
+    return Proof(
+        f"{what} withheld or delayed in the last second",
+        "",
+        lambda vehicle, given: vehicle.link.uplink.withheld(vehicle.link.now, message),
+        lambda before, now, given: now > 0 == before,
+        ticks=1,
+    )
+
+
+def _healthy(sensor: str, what: str) -> Proof:
+    mask = getattr(mav, f"MAV_SYS_STATUS_SENSOR_{sensor}")
+    return Proof(
+        f"the health of the {what}",
+        "",
+        lambda vehicle, given: (
+            vehicle.value("SYS_STATUS.onboard_control_sensors_health") // mask % 2
+        ),
+        lambda before, now, given: before == 1 and now == 0,
+    )
+
+
+def _vector(vehicle: Vehicle, north: str, east: str) -> complex:
+    return complex(vehicle.value(north), vehicle.value(east))
+
+
+def _gps_error(vehicle: Vehicle, given: Values) -> float:
+    """How far the receiver's position is from the truth, in the direction of the glitch."""
+    reported = (vehicle.value(f"GPS_RAW_INT.{name}") / 1e7 for name in ("lat", "lon"))
+    error = complex(*vehicle.home.offset(*reported)) - _vector(vehicle, "true.north", "true.east")
+    return (error / cmath.rect(1, math.atan2(given["east"], given["north"]))).real
+
+
+def _wind(vehicle: Vehicle, given: Values) -> float:
+    """A lower bound on the air's speed in the fault's direction, from the simulator's truth."""
+    if not vehicle.value("true.alt") > 1:
+        return 0.0
+    ground = _vector(vehicle, "true.north_speed", "true.east_speed")
+    nose = cmath.rect(1, math.radians(vehicle.value("true.yaw")))
+    towards = -cmath.rect(1, math.radians(given["from"]))
+    if not vehicle.hovers:
+        level = math.cos(math.radians(vehicle.value("true.pitch")))
+        thin_air = 1 + vehicle.value("true.amsl") * 4.9e-5
+        return ((ground - nose * vehicle.value("airspeed") * thin_air * level) / towards).real
+    # In the plane of its rotors a multicopter feels only drag. Its own motion explains some.
+    drag = _vector(vehicle, "SIM_STATE.xacc", "SIM_STATE.yacc") * nose
+    own = max(-(ground / towards).real * each for each in (LEAST_DRAG, MOST_DRAG))
+    return ((drag / towards).real - own) / MOST_DRAG
+
+
+def _rpm(vehicle: Vehicle, given: Values) -> float:
+    group, place = divmod(int(given["motor"]) - 1, 4)
+    return vehicle.value(f"{ESC_STREAMS[group]}.rpm[{place}]")
+
+
+def _pitot(vehicle: Vehicle, given: Values) -> float:
+    return math.sqrt(abs(vehicle.value("SCALED_PRESSURE.press_diff")) * 200 / 1.225)
+
+
+def _throttle_pulse(vehicle: Vehicle, given: Values) -> float:
+    return vehicle.value("RC_CHANNELS.chan3_raw")
+
+
+ESC_STREAMS = ("ESC_TELEMETRY_1_TO_4", "ESC_TELEMETRY_5_TO_8")
+
+# fmt: off
+NO_FIX = Proof("the GPS fix type", "", _signal("gps_fix"), lambda before, now, given: now < 3 <= before)
+FEW_SATELLITES = Proof("the number of satellites", "", _signal("satellites"),
+                       lambda before, now, given: now <= given["satellites"] < before)
+GPS_OFFSET = Proof("the GPS position's error along the glitch", "m", _gps_error,
+                   lambda before, now, given: now - before > max(1, math.hypot(given["north"], given["east"]) / 2))
+HEARTBEATS_WITHHELD = _withheld("HEARTBEAT", "heartbeats")
+STICKS_WITHHELD = _withheld("MANUAL_CONTROL", "stick packets")
+LOW_THROTTLE_PULSE = Proof("the receiver's throttle pulse", "µs", _throttle_pulse,
+                           lambda before, now, given: now < 975 <= before, ("RC_CHANNELS",))
+RECEIVER_UNHEALTHY = _healthy("RC_RECEIVER", "RC receiver")
+LOW_VOLTAGE = Proof("the battery's voltage", "V", _signal("battery_voltage"),
+                    lambda before, now, given: now < 0.92 * before)
+LOW_CHARGE = Proof("the battery's charge", "%", _signal("battery_remaining"),
+                   lambda before, now, given: now < min(45, before - 5))
+WIND = Proof("the least wind that explains the aircraft's motion", "m/s", _wind,
+             lambda before, now, given: now - max(before, 0) > max(0.2, given["speed"] * 0.15), ticks=10)
+WIND_ON_WINGS = Proof("the wind between ground speed and airspeed", "m/s", _wind,
+                      lambda before, now, given: now - before > max(2.5, given["speed"] / 2), ticks=30)
+MOTOR_SLOWED = Proof("the motor's speed", "rpm", _rpm,
+                     lambda before, now, given: now < before * min(0.9, given["thrust"] + 0.15), ESC_STREAMS)
+COMPASS_UNHEALTHY = _healthy("3D_MAG", "compass")
+BARO_UNHEALTHY = _healthy("ABSOLUTE_PRESSURE", "barometer")
+PITOT_STUCK = Proof("the airspeed that the pitot's pressure gives", "m/s", _pitot,
+                    lambda before, now, given: abs(now - given["reads"]) < 2 < abs(before - given["reads"]) / 2,
+                    ("SCALED_PRESSURE",), ticks=5)
+# fmt: on
+
+
+def wind_velocity(given: Values) -> complex:
+    """Where the air goes, which is opposite to where it is said to come from."""
+    return -cmath.rect(given["speed"], math.radians(given["from"]))
+
+
+WORLD_WIND = Proof(
+    "the wind along its asked direction, in the world's state,",
+    "m/s",
+    lambda vehicle, given: (
+        (vehicle.air.now / wind_velocity({**given, "speed": 1})).real if vehicle.air else math.nan
+    ),
+    lambda before, now, given: abs(now - given["speed"]) < 0.1 * abs(before - given["speed"]),
+)

@@ -1,0 +1,57 @@
+"""What two flights must share to be comparable, and the key by which a finished one is found."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from flightdeck.engine import __version__
+from flightdeck.engine.firmware.profile import read_profile
+from flightdeck.engine.flight.plan import Plan, world_of
+from flightdeck.engine.flight.vocabulary import vocabulary
+from flightdeck.engine.spec.scenario.model import hash_of
+
+Setup = dict[str, str | None]
+ASPECTS = ("firmware", "scenario", "model", "params", "seed", "flightdeck", "plugins")
+_ALWAYS_KEYED = (
+    ("ardupilot", ["copter", "plane", "quadplane", "tailsitter"]),
+    ("px4", ["copter"]),
+)
+"""Stored runs' keys cover these vehicles' procedures. Another's count only when it is flown."""
+
+
+def setup_of(plan: Plan) -> Setup:
+    """By aspect. None is unknown. `plugins` is left out where there are none."""
+    keyed = (*_ALWAYS_KEYED, (plan.firmware.autopilot.name, [plan.model.vehicle]))
+    procedures = [
+        each
+        for each in plan.library.reachable(plan.scenario, vocabulary())
+        if any(not each.requires.unmet(*vehicles) for vehicles in keyed)
+    ]
+    plugins = " ".join(f"{each.name}:{each.sha256[:16]}" for each in plan.plugins)
+    # As they are stored, so that a replay has the same setup as its run.
+    defaults = {name: f"{value:.10g}" for name, value in plan.model.params.items()}
+    model = [plan.model.physics, defaults]
+    if world := world_of(plan):
+        model += [repr(world.airframe), world.scene.hash if world.scene else ""]
+    binary = plan.firmware.hash if plan.firmware.binary else "trainer"
+    return {
+        "firmware": None if plan.settings.connect else binary,
+        "scenario": hash_of([plan.scenario, sorted(each.hash for each in procedures)]),
+        "model": f"{plan.model.name} {hash_of(model)[:16]}",
+        "params": " ".join(_params(plan)),
+        "seed": f"{plan.seed}" + ("" if plan.heading is None else f", heading {plan.heading:g}"),
+        "flightdeck": __version__,
+        **({"plugins": plugins} if plugins else {}),
+    }
+
+
+def _params(plan: Plan) -> Iterator[str]:
+    yield from (f"file:{hash_of(each)[:16]}" for each in plan.param_files)
+    yield from (f"{name}={value:.10g}" for name, value in sorted(plan.params.items()))
+    if plan.settings.skip_unknown_params:
+        yield "skipping unknown names"
+
+
+def key_of(plan: Plan, setup: Setup | None = None) -> str:
+    pins = [repr(read_profile(plan.settings.profile))] if plan.settings.profile else []
+    return hash_of([setup or setup_of(plan), plan.settings.link, *pins])[:24]

@@ -1,0 +1,156 @@
+"""A run's `inputs/` folder: the plan, written so that it can be read back and flown again."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from attrs import evolve, field, frozen
+
+from flightdeck.engine.errors import InputError
+from flightdeck.engine.firmware import registry
+from flightdeck.engine.firmware.airframes import Airframe
+from flightdeck.engine.firmware.models import Model
+from flightdeck.engine.flight.plan import Plan
+from flightdeck.engine.flight.vocabulary import vocabulary
+from flightdeck.engine.folders import bundled
+from flightdeck.engine.formatting import command_line
+from flightdeck.engine.records import read_record, write_record
+from flightdeck.engine.settings import Settings
+from flightdeck.engine.spec.formats.paramfile import params_text, read_param_file, read_params
+from flightdeck.engine.spec.scenario.library import Library, read_library
+from flightdeck.engine.spec.scenario.model import Scenario, Script
+from flightdeck.engine.spec.scenario.reader import read_scenario, with_inputs
+
+SCHEMA = 1
+LAUNCH = "inputs/launch.json"
+DEFAULTS = "inputs/model.parm"
+
+
+@frozen(kw_only=True)
+class StoredInputs:
+    schema: int = SCHEMA
+    scenario: str
+    firmware: str
+    family: str
+    model: str
+    vehicle: str
+    physics: str
+    seed: int
+    link: str
+    inputs: dict[str, str] = field(factory=dict)
+    params: dict[str, float] = field(factory=dict)
+    layers: list[list[str]] = field(factory=list)
+    """The procedures' ids by rank."""
+    heading: float | None = None
+    airframe: Airframe | None = None
+    param_files: list[str] = field(factory=list)
+    """The paths of their copies in the run's folder."""
+    skip_unknown_params: bool = False
+
+
+def store(plan: Plan, folder: Path) -> None:
+    scenario, model = plan.scenario, plan.model
+    used = {each.id: each for each in plan.library.reachable(scenario, vocabulary())}
+    _store_script(scenario, folder / "inputs")
+    for procedure in used.values():
+        _store_script(procedure, folder / "inputs" / "procedures")
+    (folder / DEFAULTS).write_text(params_text(model.params))
+    for file, copy in zip(plan.param_files, _copies(plan), strict=True):
+        (folder / copy).parent.mkdir(parents=True)
+        (folder / copy).write_text(file.text, "utf-8")
+    layers = plan.library.layers
+    stored = StoredInputs(
+        scenario=scenario.path.name,
+        firmware=plan.firmware.name,
+        family=plan.firmware.family_name,
+        model=model.name,
+        vehicle=model.vehicle,
+        physics=model.physics,
+        seed=plan.seed,
+        link=plan.settings.link,
+        inputs={name: str(value) for name, value in plan.inputs.items()},
+        params=dict(plan.params),
+        layers=[[each.id for each in layer if used.get(each.id) is each] for layer in layers],
+        heading=plan.heading,
+        airframe=model.airframe,
+        param_files=_copies(plan),
+        skip_unknown_params=plan.settings.skip_unknown_params,
+    )
+    write_record(folder / LAUNCH, stored)
+
+
+def _copies(plan: Plan) -> list[str]:
+    """Each has a folder, as two files may have one name."""
+    return [f"inputs/param-file-{n}/{each.name}" for n, each in enumerate(plan.param_files, 1)]
+
+
+def _store_script(script: Script, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, data in {**script.files, script.path.name: script.source}.items():
+        (folder / name).write_bytes(data)
+
+
+def read_stored(folder: Path) -> tuple[StoredInputs, Scenario, Library]:
+    stored = read_record(folder / LAUNCH, StoredInputs, SCHEMA)
+    scenario = read_scenario(folder / "inputs" / stored.scenario, vocabulary())
+    found = read_library([folder / "inputs" / "procedures"], vocabulary()).procedures
+    library = Library(
+        tuple(tuple(found[id_] for id_ in layer if id_ in found) for layer in stored.layers)
+    )
+    if stored.airframe:
+        used = {role: id_ for role, id_ in stored.airframe.procedures.items() if id_ in found}
+        library = library.preferring(used, stored.model)
+    library.reachable(scenario, vocabulary())
+    return stored, with_inputs(scenario, stored.inputs), library
+
+
+def stored_plan(folder: Path, settings: Settings, firmware: str | None = None) -> Plan:
+    """The plan of a run, on the firmware that it names or on another."""
+    stored, scenario, library = read_stored(folder)
+    builds = registry.resolve(firmware or stored.firmware)
+    if stored.family not in builds:
+        problem = f"flew {stored.family} firmware, which '{firmware or stored.firmware}' is not"
+        raise InputError(problem, f"Name a {stored.family} build with --firmware.", folder)
+    defaults = read_params(folder / DEFAULTS)
+    return Plan(
+        scenario,
+        library,
+        builds[stored.family],
+        Model(stored.model, stored.vehicle, stored.physics, defaults, airframe=stored.airframe),
+        evolve(
+            settings,
+            link=stored.link,
+            model=stored.model,
+            skip_unknown_params=stored.skip_unknown_params,
+        ),
+        seed=stored.seed,
+        inputs=stored.inputs,
+        params=stored.params,
+        heading=stored.heading,
+        param_files=tuple(read_param_file(folder / each) for each in stored.param_files),
+    )
+
+
+def reproduce_command(plan: Plan, folder: Path | None = None) -> str:
+    """With a run's folder it names the copy of the scenario that is stored there."""
+    path = plan.scenario.path
+    kept = folder and (plan.kept_in or folder.parent) / folder.name
+    copy = kept and kept / "inputs" / path.name
+    files = [kept / each for each in _copies(plan)] if kept else [f.path for f in plan.param_files]
+    shipped = bundled("scenarios") / path.parent.name / path.name
+    is_bundled = shipped.is_file() and shipped.read_bytes() == plan.scenario.source
+    scenario = plan.scenario.id if is_bundled else str(copy or path)
+    return command_line(
+        "run",
+        scenario,
+        firmware=plan.firmware.name,
+        model=plan.model.name,
+        seed=plan.seed,
+        heading=None if plan.heading is None else f"{plan.heading:.10g}",
+        set=plan.inputs,
+        param={name: f"{value:.10g}" for name, value in plan.params.items()},
+        param_file=files,
+        skip_unknown_params=plan.settings.skip_unknown_params,
+        connect=plan.settings.connect or None,
+        link="tcp" if plan.settings.link == "tcp" else None,
+    )

@@ -1,0 +1,1 @@
+"""Narrows a difference down to one commit."""

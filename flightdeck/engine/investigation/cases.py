@@ -1,0 +1,101 @@
+"""What an investigation flies at each commit."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from attrs import Factory, evolve, frozen
+
+from flightdeck.engine.errors import InputError
+from flightdeck.engine.evidence.result import Result
+from flightdeck.engine.execution.batch import Batch
+from flightdeck.engine.execution.planning import inputs_for
+from flightdeck.engine.execution.suite import load_scenarios
+from flightdeck.engine.flight.plan import Plan, load_library, make_plan
+from flightdeck.engine.flight.vocabulary import vocabulary
+from flightdeck.engine.investigation.record import Request
+from flightdeck.engine.settings import Settings
+from flightdeck.engine.spec.scenario.model import Scenario
+from flightdeck.engine.vehicles.families import FAMILIES
+from flightdeck.engine.vehicles.kinds import VehicleKind, kinds_of
+
+
+@frozen(eq=False)
+class Case:
+    name: str
+    target: str
+    scenario: Scenario | None = None
+    params: Mapping[str, float] = Factory(dict)
+    """Those that make it a variant of its scenario."""
+    extra: bool = False
+    """Whether --targeted made it up. It may then turn out not to fly at all."""
+
+
+class FlightRequest(NamedTuple):
+    """One flight of a case."""
+
+    case: Case
+    seed: int
+    build: Path
+
+
+def targets_among(cases: Iterable[Case]) -> list[str]:
+    return list(dict.fromkeys(each.target for each in cases))
+
+
+class Suite(ABC):
+    cases: list[Case]
+
+    @property
+    def targets(self) -> list[str]:
+        return targets_among(self.cases)
+
+    @abstractmethod
+    def fly(self, flights: Sequence[FlightRequest], batch: Batch) -> list[Result]:
+        """One result for each request. What was flown before is not flown again."""
+
+
+def vehicle_for(scenario: Scenario, target: str) -> VehicleKind | None:
+    """The first kind of vehicle that this firmware flies and the scenario takes."""
+    unmet, family = scenario.requires.unmet, FAMILIES[target]
+    return next((k for k in kinds_of(family) if not unmet(family.autopilot.name, [k.name])), None)
+
+
+class Scenarios(Suite):
+    def __init__(self, request: Request, targets: Sequence[str], settings: Settings) -> None:
+        self.request, self.library = request, load_library(settings)
+        self.settings = evolve(
+            settings, model=request.model, skip_unknown_params=request.skip_unknown_params
+        )
+        named = {each.path: each for each in load_scenarios(request.scenarios or ["all"])}
+        scenarios = list(named.values())
+        inputs_for(scenarios, request.inputs)
+        self.cases = []
+        for each in scenarios:
+            self.library.reachable(each, vocabulary())
+            if any(case.name == each.id for case in self.cases):
+                raise InputError("has the name of another scenario", "Rename one.", each.path)
+            if target := next((name for name in targets if vehicle_for(each, name)), None):
+                self.cases.append(Case(each.id, target, each))
+        if not self.cases:
+            problem = f"none of these scenarios can fly on {' or '.join(targets)}"
+            raise InputError(problem, "Check what they require, and --vehicle.")
+
+    def plan(self, flight: FlightRequest) -> Plan:
+        case, request = flight.case, self.request
+        assert case.scenario
+        return make_plan(
+            case.scenario,
+            evolve(self.settings, firmware=str(flight.build)),
+            self.library,
+            flight.seed,
+            {name: v for name, v in request.inputs.items() if name in case.scenario.inputs},
+            {**request.params, **case.params},
+            request.param_files,
+        )
+
+    def fly(self, flights: Sequence[FlightRequest], batch: Batch) -> list[Result]:
+        return batch.fly([self.plan(each) for each in flights])

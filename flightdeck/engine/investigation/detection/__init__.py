@@ -1,0 +1,1 @@
+"""Decides whether two builds fly differently."""

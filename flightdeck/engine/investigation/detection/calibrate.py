@@ -1,0 +1,50 @@
+"""Noise floors: how far each metric of each scenario varies on one firmware."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from attrs import frozen
+
+from flightdeck.engine.execution.batch import Batch
+from flightdeck.engine.flight.plan import Plan
+from flightdeck.engine.records import read_record
+from flightdeck.engine.reports.document import Document, Section, Table
+from flightdeck.engine.studies.campaigns.summary import Spread, metrics_of
+
+SCHEMA = 1
+
+
+@frozen
+class Floors:
+    schema: int
+    floors: dict[str, dict[str, float]]
+
+
+def calibrate(plans: Sequence[Plan], seeds: int, batch: Batch) -> dict[str, dict[str, Spread]]:
+    flown = batch.fly_seeds(plans, [range(seeds)] * len(plans))
+    return {plan.scenario.id: metrics_of(runs) for plan, runs in zip(plans, flown, strict=True)}
+
+
+def floors_of(spreads: dict[str, dict[str, Spread]]) -> Floors:
+    floors = {
+        scenario: {name: round(each.range, 6) for name, each in metrics.items() if each.n > 1}
+        for scenario, metrics in spreads.items()
+    }
+    return Floors(SCHEMA, floors)
+
+
+def read_floors(path: Path) -> dict[str, dict[str, float]]:
+    return read_record(path, Floors, SCHEMA).floors
+
+
+def floors_document(spreads: dict[str, dict[str, Spread]], path: Path) -> Document:
+    columns = ("Metric", "Floor", "n", "Mean", "SD", "Least", "Most", "Unit")
+    sections: list[Section] = []
+    for scenario, metrics in spreads.items():
+        rows = [(name, f"{each.range:.3g}", *each.cells()) for name, each in metrics.items()]
+        sections.append((scenario, [Table(rows, columns)]))
+    measured = sum(map(bool, spreads.values()))
+    answer = f"{measured} of {len(spreads)} scenarios were measured. Use them with --floors {path}"
+    return Document("Noise floors", "", answer, sections)

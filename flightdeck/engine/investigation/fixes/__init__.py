@@ -1,0 +1,1 @@
+"""Candidate fixes for a culprit, and the upstream fixes that a fork lacks."""

@@ -1,0 +1,79 @@
+"""Candidate fixes: where their patches come from, and how each becomes a commit of our own."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from flightdeck.engine.errors import InputError
+from flightdeck.engine.files import read_input, to_text
+from flightdeck.engine.firmware.git import GitError, Repo
+from flightdeck.engine.investigation.record import Culprit
+
+# Fixed, so that the same candidate is the same commit, and is built once.
+_NOBODY = {
+    f"GIT_{role}_{key}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for key, value in (
+        ("NAME", "flightdeck"),
+        ("EMAIL", "flightdeck@localhost"),
+        ("DATE", "2000-01-01T00:00:00Z"),
+    )
+}
+
+
+class Candidate(NamedTuple):
+    name: str
+    patch: bytes
+
+
+def reverts(repo: Repo, culprits: Sequence[Culprit]) -> list[Candidate]:
+    """Of each verified culprit, and of all together if there are several."""
+    found = []
+    for each in (each for each in culprits if each.verified):
+        last = each.candidates[-1]
+        found.append(
+            Candidate(f"revert of {last.short}", repo.diff(last.id, each.parent, "--binary"))
+        )
+    if len(found) > 1:
+        found.append(
+            Candidate(f"revert of all {len(found)}", b"".join(each.patch for each in found))
+        )
+    return found
+
+
+def picked(repo: Repo, revision: str) -> Candidate:
+    if not (commit := repo.commit(revision, "--pick")).parents:
+        problem = f"{commit.short} has no parent, so it is no change"
+        raise InputError(problem, "Name another.", "--pick")
+    return Candidate(f"pick of {commit.short}", repo.diff(commit.parents[0], commit.id, "--binary"))
+
+
+def from_file(path: Path) -> Candidate:
+    return Candidate(f"patch {path.name}", read_input(path))
+
+
+def commit_on(tree: Repo, base: str, patch: bytes) -> str:
+    """Raises GitError if the patch does not apply."""
+    mended = (to_text(patch).rstrip("\n") + "\n").encode()
+    for text in (patch, mended):
+        with suppress(GitError):
+            return _commit(tree, base, text, "--3way")
+    # These forgive what editors and language models do to counts, context and spaces.
+    return _commit(tree, base, mended, "--recount", "--unidiff-zero", "--ignore-whitespace")
+
+
+def _commit(tree: Repo, base: str, patch: bytes, *options: str) -> str:
+    with tempfile.TemporaryDirectory() as scratch:
+        environment = {"GIT_INDEX_FILE": f"{scratch}/index", **_NOBODY}
+
+        def git(*words: str, given: bytes = b"") -> str:
+            return tree.run(*words, given=given, environment=environment).decode().strip()
+
+        git("read-tree", base)
+        git("apply", "--cached", "--whitespace=nowarn", *options, given=patch)
+        files = git("write-tree", "--missing-ok")
+        return git("commit-tree", "--no-gpg-sign", files, "-p", base, "-m", "Candidate")

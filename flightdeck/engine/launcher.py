@@ -1,0 +1,81 @@
+"""Becomes a program, after setting up what a child of ours needs.
+
+It runs as a script in an interpreter of its own, so that flightdeck never runs Python between a
+fork and an exec, where another thread's lock could hang it. It imports nothing of flightdeck.
+
+    launcher.py run PARENT_PID [--guard=FD] [--enter=FD]... [--terminal] -- COMMAND...
+    launcher.py network SOCKET_FD SOCKET_TYPE
+"""
+
+import _signal  # type: ignore[import-not-found]  # `signal` would double the time to start
+import ctypes
+import fcntl
+import os
+import sys
+
+LIBC = ctypes.CDLL(None, use_errno=True)
+SET_PARENT_DEATH_SIGNAL = 1
+NEW_USER, NEW_NETWORK = 0x1000_0000, 0x4000_0000
+SET_INTERFACE_FLAGS, UP = 0x8914, 0x1
+DID_NOT_START = 126
+
+
+def die_with_parent(sent: int) -> None:
+    if sys.platform == "linux":
+        LIBC.prctl(SET_PARENT_DEATH_SIGNAL, int(sent))
+
+
+def _apply(option: str) -> None:
+    name, _, descriptor = option.partition("=")
+    if name == "--terminal":
+        import termios
+
+        fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+        return
+    if name == "--guard":
+        os.write(int(descriptor), b"%d\n" % os.getpid())
+    elif LIBC.setns(int(descriptor), 0):
+        raise OSError(ctypes.get_errno(), "cannot enter the private network")
+    os.close(int(descriptor))
+
+
+def _run(parent: str, *words: str) -> None:
+    command = words[words.index("--") + 1 :]
+    try:
+        for option in words[: words.index("--")]:
+            _apply(option)
+        die_with_parent(_signal.SIGKILL)  # only now, as entering a user namespace clears it
+        if os.getppid() != int(parent):
+            return
+        # An exec keeps what is ignored: the first two by Python, Ctrl+C by a script's `&`.
+        for each in (_signal.SIGPIPE, _signal.SIGXFSZ, _signal.SIGINT):
+            _signal.signal(each, _signal.SIG_DFL)
+        os.execvp(command[0], command)
+    except OSError as error:
+        sys.stderr.write(f"flightdeck: {command[0]} did not start: {error.strerror}\n")
+        sys.exit(DID_NOT_START)
+
+
+def _network(descriptor: str, kind: str) -> None:
+    """Makes a network namespace, and hands back a socket inside it and the way in."""
+    import _socket
+    import struct
+
+    names = ["net"]
+    if LIBC.unshare(NEW_NETWORK):
+        user, group = os.getuid(), os.getgid()
+        if LIBC.unshare(NEW_USER | NEW_NETWORK):
+            return
+        maps = {"setgroups": "deny", "uid_map": f"{user} {user} 1", "gid_map": f"{group} {group} 1"}
+        for name, text in maps.items():
+            os.write(os.open(f"/proc/self/{name}", os.O_WRONLY), text.encode())
+        names.insert(0, "user")
+    inside = _socket.socket(_socket.AF_INET, int(kind))
+    fcntl.ioctl(inside, SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", UP))
+    handed = [inside.fileno(), *(os.open(f"/proc/self/ns/{name}", os.O_RDONLY) for name in names)]
+    rights = (_socket.SOL_SOCKET, _socket.SCM_RIGHTS, struct.pack(f"{len(handed)}i", *handed))
+    _socket.socket(fileno=int(descriptor)).sendmsg([b"."], [rights])
+
+
+if __name__ == "__main__":
+    (_run if sys.argv[1] == "run" else _network)(*sys.argv[2:])

@@ -1,0 +1,120 @@
+"""Loads plug-ins: installed packages with an entry point, and the files that the settings name."""
+
+from __future__ import annotations
+
+import hashlib
+import sys
+import threading
+import traceback
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+
+from attrs import field, frozen
+
+from flightdeck.engine.catalogue import Catalogue
+from flightdeck.engine.errors import FlightdeckError, InputError
+
+GROUP = "flightdeck.plugins"
+_LOCK = threading.RLock()
+
+
+@frozen
+class Plugin:
+    """A plug-in as it was loaded."""
+
+    name: str
+    sha256: str
+    path: str = field(default="", eq=False)
+    source: bytes | None = field(default=None, eq=False, repr=False)
+    """Of a file, so that it can be sent to a worker. A package has to be installed there."""
+
+
+_files: dict[Plugin, None] = {}
+
+
+def loaded() -> tuple[Plugin, ...]:
+    return *_packages(), *_files
+
+
+def load_plugins(paths: Sequence[Path]) -> None:
+    """Afterwards the installed plug-ins and exactly these files are loaded."""
+    _packages()
+    _use_files([_read(each) for each in dict.fromkeys(each.resolve() for each in paths)])
+
+
+def require_plugins(wanted: Sequence[Plugin]) -> None:
+    """Makes this process like the one that planned a flight."""
+    _use_files([each for each in wanted if each.source is not None])
+    for each in set(wanted).symmetric_difference(loaded()):
+        problem = f"the plug-in {each.name} differs between this worker and the machine that planned the flight"
+        raise FlightdeckError(problem, "Install the same version of it on both.")
+
+
+def _read(path: Path) -> Plugin:
+    try:
+        source = path.read_bytes()
+    except OSError as error:
+        remedy = "Correct the setting `plugins`, which lists Python files."
+        raise InputError(f"this plug-in cannot be read: {error.strerror}", remedy, path) from None
+    return Plugin(path.name, hashlib.sha256(source).hexdigest(), str(path), source)
+
+
+def _use_files(wanted: Sequence[Plugin]) -> None:
+    _packages()
+    with _LOCK:
+        if list(wanted) == list(_files):
+            return
+        while _files:
+            Catalogue.withdraw(_files.popitem()[0].path)
+        for each in wanted:
+            module = ModuleType(f"flightdeck_plugin_{each.sha256[:12]}")
+            module.__file__, sys.modules[module.__name__] = each.path, module
+            with _loading(each.path, Path(each.path)):
+                exec(
+                    compile(each.source or b"", each.path, "exec", dont_inherit=True), vars(module)
+                )
+            _files[each] = None
+
+
+@cache
+def _packages() -> tuple[Plugin, ...]:
+    from importlib.metadata import entry_points
+    from importlib.util import find_spec
+
+    found = []
+    for entry in sorted(entry_points(group=GROUP), key=lambda each: each.name):
+        spec = find_spec(entry.module.partition(".")[0])
+        places = spec and (spec.submodule_search_locations or [spec.origin or ""])
+        if not places:
+            remedy = "Install its package again, or uninstall it."
+            raise InputError(f"the plug-in {entry.name} has no module {entry.module}", remedy)
+        root = Path(next(iter(places)))
+        with _loading(f"the plug-in {entry.name}", root):
+            entry.load()
+        digest = hashlib.sha256()
+        for path in sorted(root.rglob("*.py")) if root.is_dir() else [root]:
+            digest.update(path.read_bytes())
+        found.append(Plugin(entry.name, digest.hexdigest(), str(root)))
+    return tuple(found)
+
+
+@contextmanager
+def _loading(author: str, root: Path) -> Iterator[None]:
+    import importlib
+
+    importlib.import_module(GROUP)  # so that the built-in names are taken first, and stay
+    try:
+        with Catalogue.authored_by(author):
+            yield
+    except (Exception, SystemExit) as error:  # noqa: BLE001 - it is someone else's code
+        frames = traceback.extract_tb(error.__traceback__)
+        own = [(f.filename, f.lineno) for f in frames if Path(f.filename).is_relative_to(root)]
+        own += [(error.filename or "", error.lineno)] if isinstance(error, SyntaxError) else []
+        where = "{}:{}".format(*own[-1]) if own else root
+        if isinstance(error, FlightdeckError):
+            raise InputError(error.problem, error.remedy, where) from None
+        problem = f"this plug-in failed to load: {type(error).__name__}: {error}"
+        raise InputError(problem, "Correct it, or take it out.", where) from None

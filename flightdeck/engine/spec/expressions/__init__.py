@@ -1,0 +1,1 @@
+"""The language of conditions and numbers in a scenario."""

@@ -1,0 +1,156 @@
+"""Evaluates expressions on single values or whole columns. NaN is unknown throughout."""
+
+from __future__ import annotations
+
+import ast
+import math
+from collections.abc import Callable, Collection, Mapping
+from functools import reduce
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from flightdeck.engine.geo import turn
+from flightdeck.engine.signals import magnitude
+from flightdeck.engine.spec.expressions.parser import CONSTANTS, Expression, Input, dotted_name
+
+
+class Scope:
+    """Where names get their values. On its own it knows the inputs and nothing else."""
+
+    def __init__(self, inputs: Mapping[str, Input]) -> None:
+        self.inputs = inputs
+
+    def value(self, name: str) -> Any:
+        return math.nan
+
+    def param(self, name: str) -> Any:
+        return math.nan
+
+    def mode_numbers(self, name: str) -> Collection[int]:
+        return ()
+
+
+class Truth(NamedTuple):
+    """`holds` is 1, 0 or NaN. `margin` is infinite where the condition is not numeric."""
+
+    holds: Any
+    margin: Any
+
+    def negated(self) -> Truth:
+        return Truth(1 - self.holds, -self.margin)
+
+
+_OPERATORS: dict[type, Callable[..., Any]] = {
+    ast.Add: np.add,
+    ast.Sub: np.subtract,
+    ast.Mult: np.multiply,
+    ast.Div: np.divide,
+    ast.Mod: np.mod,
+    ast.Pow: lambda a, b: np.power(a, b) + 0 * a * b,  # 1 ** NaN is 1, which would hide an unknown
+    ast.USub: np.negative,
+    ast.UAdd: np.positive,
+}
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "abs": np.abs,
+    "sqrt": np.sqrt,
+    "min": lambda *values: reduce(np.minimum, values),
+    "max": lambda *values: reduce(np.maximum, values),
+    "hypot": magnitude,
+    "angle_diff": lambda a, b: np.abs(turn(a - b)),
+}
+_COMPARISONS: dict[type, Callable[[Any], tuple[Any, Any]]] = {
+    ast.Lt: lambda over: (over < 0, -over),
+    ast.LtE: lambda over: (over <= 0, -over),
+    ast.Gt: lambda over: (over > 0, over),
+    ast.GtE: lambda over: (over >= 0, over),
+    ast.Eq: lambda over: (over == 0, -np.abs(over)),
+    ast.NotEq: lambda over: (over != 0, np.abs(over)),
+}
+
+
+def number(expression: Expression, scope: Scope) -> float:
+    with np.errstate(all="ignore"):
+        return float(_number(expression.tree, scope))
+
+
+def truth(expression: Expression, scope: Scope) -> Truth:
+    with np.errstate(all="ignore"):
+        return _truth(expression.tree, scope)
+
+
+def holds(expression: Expression, scope: Scope) -> bool:
+    """True only if the condition is known to be true."""
+    return bool(truth(expression, scope).holds == 1)
+
+
+def _number(node: ast.expr, scope: Scope) -> Any:
+    if name := dotted_name(node):
+        given = CONSTANTS.get(name, scope.inputs.get(name))
+        return scope.value(name) if given is None else float(given)
+    match node:
+        case ast.Constant(float(value) | int(value)):
+            return float(value)
+        case ast.UnaryOp(op=op, operand=operand):
+            return _OPERATORS[type(op)](_number(operand, scope))
+        case ast.BinOp(left=left, op=op, right=right):
+            result = _OPERATORS[type(op)](_number(left, scope), _number(right, scope))
+            return result + 0 * result  # an overflow or a division by zero becomes unknown
+        case ast.Call(func=ast.Name(id="param"), args=[ast.Constant(str(name))]):
+            return scope.param(name)
+        case ast.Call(func=ast.Name(id="metric"), args=arguments):
+            return scope.value(".".join(ast.literal_eval(each) for each in arguments))
+        case ast.Call(func=ast.Name(id=function), args=arguments):
+            return _FUNCTIONS[function](*(_number(each, scope) for each in arguments))
+    raise AssertionError(f"unchecked expression: {ast.unparse(node)}")
+
+
+def _truth(node: ast.expr, scope: Scope) -> Truth:
+    match node:
+        case ast.UnaryOp(op=ast.Not(), operand=operand):
+            return _truth(operand, scope).negated()
+        case ast.BoolOp(op=ast.And(), values=values):
+            return reduce(_both, (_truth(each, scope) for each in values))
+        case ast.BoolOp(values=values):
+            return reduce(_both, (_truth(each, scope).negated() for each in values)).negated()
+        case ast.Compare(left=left, ops=ops, comparators=rest):
+            sides = [left, *rest]
+            others = [side for side in sides if dotted_name(side) != "mode"]
+            if len(others) < len(sides):
+                in_mode = _in_mode(others[0], scope)
+                return in_mode if isinstance(ops[0], ast.Eq | ast.In) else in_mode.negated()
+            pairs = pairwise(_number(side, scope) for side in sides)
+            return reduce(_both, map(_compare, ops, pairs))
+    value = _number(node, scope)
+    return _plain(value != 0, value)
+
+
+def _compare(op: ast.cmpop, pair: tuple[Any, Any]) -> Truth:
+    over = np.subtract(*pair)
+    outcome, margin = _COMPARISONS[type(op)](over)
+    unknown = 0 * over
+    return Truth(outcome + unknown, margin + unknown)
+
+
+def _in_mode(node: ast.expr, scope: Scope) -> Truth:
+    options = node.elts if isinstance(node, ast.Tuple | ast.List) else [node]
+    names = [
+        scope.inputs[each.id] if isinstance(each, ast.Name) else ast.literal_eval(each)
+        for each in options
+    ]
+    mode = scope.value("mode")
+    numbers = [each for name in names for each in scope.mode_numbers(str(name))]
+    # A mode that this vehicle lacks would make a check that cannot fail.
+    return _plain(np.isin(mode, numbers), mode if numbers else mode * math.nan)
+
+
+def _plain(outcome: Any, measured: Any) -> Truth:
+    known = outcome + 0.0 * measured
+    return Truth(known, (known - 0.5) * math.inf)
+
+
+def _both(a: Truth, b: Truth) -> Truth:
+    """One false side decides, even if the other is unknown."""
+    known = np.where((a.holds == 0) | (b.holds == 0), 0.0, a.holds * b.holds)
+    return Truth(known, np.fmin(a.margin, b.margin) + 0 * known)

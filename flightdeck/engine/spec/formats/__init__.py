@@ -1,0 +1,1 @@
+"""The mission, fence, rally and parameter files that ground stations write."""

@@ -1,0 +1,132 @@
+"""Parameter files, as Mission Planner, MAVProxy, QGroundControl and ArduPilot's tree write them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from attrs import field, frozen
+
+from flightdeck.engine.errors import InputError
+from flightdeck.engine.files import read_input, to_text
+from flightdeck.engine.spec.expressions.parser import PARAMETER_NAME
+from flightdeck.engine.spec.yaml_nodes import parse_number
+
+MAX_INCLUDES = 8
+WHOLE_DUMP = 300
+"""Parameters. The smallest vehicle has more, and a list of changes has fewer."""
+AUTOPILOT_COMPONENT = 1
+_HEADINGS = ("name", "param", "parameter", "sep")
+_MAY_BE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
+
+
+@frozen
+class ParamFile:
+    """The autopilot's parameters in one file."""
+
+    path: str = field(eq=False)
+    values: Mapping[str, float]
+    others: tuple[tuple[int, str, float], ...] = ()
+    """The component, name and value of the rows for a gimbal, a camera or the like."""
+    where: Mapping[str, str] = field(factory=dict, eq=False)
+
+    @property
+    def name(self) -> str:
+        return Path(self.path).name
+
+    @property
+    def whole(self) -> bool:
+        """Whether it is a vehicle's whole dump, rather than a list of changes."""
+        return len(self.values) >= WHOLE_DUMP
+
+    @property
+    def text(self) -> str:
+        """A file that reads the same, and includes no other."""
+        others = (f"1\t{part}\t{name}\t{value:.10g}\t9\n" for part, name, value in self.others)
+        return params_text(self.values) + "".join(others)
+
+
+class _Row(NamedTuple):
+    component: int
+    name: str
+    number: str
+    usual_mark: str
+    """The decimal mark that goes with the row's separator."""
+    where: str
+
+    @property
+    def mark(self) -> str:
+        return "".join(each for each in ".," if each in self.number)
+
+
+def read_param_file(path: Path, includes: int = MAX_INCLUDES) -> ParamFile:
+    """A later line overrides an earlier one, as it does for the firmware."""
+    rows = list(_rows(path, includes))
+    _refuse_thousands(rows)
+    components = [each.component for each in rows] or [AUTOPILOT_COMPONENT]
+    own = AUTOPILOT_COMPONENT if AUTOPILOT_COMPONENT in components else components[0]
+    numbered = [(each, parse_number(each.number.replace(",", ".")) or 0.0) for each in rows]
+    return ParamFile(
+        str(path),
+        {each.name: value for each, value in numbered if each.component == own},
+        tuple((each.component, each.name, v) for each, v in numbered if each.component != own),
+        {each.name: each.where for each in rows if each.component == own},
+    )
+
+
+def read_params(path: Path, includes: int = MAX_INCLUDES) -> dict[str, float]:
+    return dict(read_param_file(path, includes).values)
+
+
+def _rows(path: Path, includes: int) -> Iterator[_Row]:
+    begun = False
+    for number, raw in enumerate(to_text(read_input(path)).split("\n"), 1):
+        line, where = raw.partition("#")[0].strip(), f"{path}:{number}"
+        if line.startswith("@include"):
+            if not includes:
+                raise InputError(
+                    "@include cannot be followed here", "List that file beside this one.", where
+                )
+            yield from _rows(path.parent / line.split(None, 1)[-1], includes - 1)
+            continue
+        words = _words(re.sub(r"^param set(-default)? ", "", line))
+        if not words or (not begun and words[0].lower() in _HEADINGS):
+            continue
+        begun, component = True, AUTOPILOT_COMPONENT
+        if len(words) == 5 and f"{words[0]}{words[1]}".isdecimal() and len(words[1]) < 4:
+            component, words = int(words[1]), words[2:4]  # QGroundControl's five columns
+        name, rest = words[0].upper(), [word for word in words[1:] if not word.startswith("@")]
+        named = PARAMETER_NAME.fullmatch(name) or component != AUTOPILOT_COMPONENT
+        if not named or len(rest) != 1 or parse_number(rest[0].replace(",", ".")) is None:
+            remedy = "Write a parameter's name and one number, with a decimal point."
+            raise InputError(f"cannot read '{raw.strip()[:60]}'", remedy, where)
+        yield _Row(component, name, rest[0], "," if ";" in line else ".", where)
+
+
+def _words(line: str) -> list[str]:
+    """A comma is a decimal mark where something else separates the columns."""
+    separates = re.match(r"[\"']?\w*[\"']?\s*,", line)
+    return re.findall(r"[^\s,;=\"']+" if separates else r"(?:[^\s,;=\"']|(?<=\d),(?=\d))+", line)
+
+
+def _refuse_thousands(rows: Sequence[_Row]) -> None:
+    doubtful = [each for each in rows if _MAY_BE_THOUSANDS.fullmatch(each.number)]
+    marks = {each.mark for each in rows if not _MAY_BE_THOUSANDS.fullmatch(each.number)} - {""}
+    for each in doubtful:
+        if (marks or {each.usual_mark}) != {each.mark}:
+            whole, decimal = (re.sub("[.,]", mark, each.number) for mark in ("", "."))
+            raise InputError(
+                f"{each.name} is ambiguous: {each.number} can mean {whole} or {float(decimal):g}",
+                "Write numbers without a thousands separator, and use one decimal mark in the file.",
+                each.where,
+            )
+
+
+def params_text(values: Mapping[str, float], notes: Mapping[str, str] | None = None) -> str:
+    lines = (
+        f"{name:16} {value:.10g}" + (f"  # {notes[name]}" if notes and name in notes else "")
+        for name, value in values.items()
+    )
+    return "".join(f"{line}\n" for line in lines)

@@ -1,0 +1,118 @@
+"""QGroundControl's `.plan` files, and the `.mission`, `.fence` and `.rally` files before them."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from flightdeck.engine.errors import InputError
+from flightdeck.engine.spec.formats.landing_pattern import LANDINGS, landing_items
+from flightdeck.engine.spec.missions import (
+    FENCE_RETURN,
+    GLOBAL,
+    INCLUSION_CIRCLE,
+    INCLUSION_VERTEX,
+    RALLY_POINT,
+    RELATIVE,
+    Item,
+    Mission,
+    planned_home,
+    point,
+    renumbered,
+)
+
+_SECTIONS = {"fileType", "version", "groundStation", "mission", "geoFence", "rallyPoints", "UUID"}
+_AUTOPILOTS = {3: "ardupilot", 12: "px4"}
+_MISSHAPEN = (KeyError, TypeError, ValueError, AttributeError, OverflowError, RecursionError)
+
+
+def parse_plan(text: str, path: Path) -> Mission:
+    section = "the file"
+    try:
+        plan = _as_plan(json.loads(text))
+        if plan is None:
+            raise InputError("is JSON, but not a QGroundControl plan", "Save it as a .plan.", path)
+        for name in sorted(plan.keys() - _SECTIONS):
+            if isinstance(plan[name], dict | list) and plan[name]:
+                raise InputError(f"the section '{name}' cannot be flown", "Remove it.", path)
+        section, mission = "mission", plan.get("mission", {})
+        items = renumbered(list(_plan_items(mission.get("items", []), f"{path}: item")))
+        place = mission.get("plannedHomePosition")
+        home = (
+            planned_home(*(place["coordinate"] if isinstance(place, dict) else place))
+            if place
+            else None
+        )
+        made_for = _AUTOPILOTS.get(mission.get("firmwareType", mission.get("MAV_AUTOPILOT")), "")
+        section = "geoFence"
+        fence = tuple(_fence_items(plan.get(section, {}), f"{path}: {section}"))
+        section = "rallyPoints"
+        points = plan.get(section, {}).get("points", [])
+        rally = tuple(
+            point(RALLY_POINT, RELATIVE, 0, each, f"{path}: {section}") for each in points
+        )
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"is not valid JSON: {error.msg}", "Save it again.", f"{path}:{error.lineno}"
+        ) from None
+    except _MISSHAPEN as error:
+        problem = f"{section} is not as QGroundControl writes it ({type(error).__name__}: {error})"
+        raise InputError(problem, "Open it in QGroundControl and save it again.", path) from None
+    return Mission(items, fence, rally, home, made_for=made_for)
+
+
+def _as_plan(document: dict[str, Any]) -> dict[str, Any] | None:
+    """An older file holds what is now one section."""
+    kind = document.get("fileType")
+    if kind == "Plan" or (kind is None and "mission" in document):
+        return document
+    if kind in (None, "Mission") and "items" in document:
+        return {"mission": document | {"items": _merged(document)}}
+    section = {"GeoFence": "geoFence", "RallyPoints": "rallyPoints"}.get(str(kind))
+    return {section: document} if section else None
+
+
+def _merged(mission: dict[str, Any]) -> list[Any]:
+    """The first version lists surveys apart, and numbers every item."""
+    if not (apart := mission.get("complexItems")):
+        return list(mission["items"])
+    return sorted([*mission["items"], *apart], key=lambda each: each["id"])
+
+
+def _plan_items(entries: list[Any], prefix: str) -> Iterator[tuple[Any, Item]]:
+    for number, entry in enumerate(entries, 1):
+        where = f"{prefix} {number}"
+        if entry["type"] in ("SimpleItem", "missionItem"):
+            params = entry.get("params") or [entry[f"param{n}"] for n in (1, 2, 3, 4)]
+            values = [*params, *entry.get("coordinate", ())]
+            p1, p2, p3, p4, lat, lon, alt = (math.nan if v is None else float(v) for v in values)
+            item = Item(
+                int(entry["command"]), int(entry["frame"]), (p1, p2, p3, p4), lat, lon, alt, where
+            )
+            yield entry.get("doJumpId", entry.get("id")), item
+        elif entry.get("complexItemType") in LANDINGS:
+            yield from ((None, each) for each in landing_items(entry, where))
+        elif stored := entry.get("TransectStyleComplexItem", {}).get("Items"):
+            yield from _plan_items(stored, f"{where}, part")
+        else:
+            kind = entry.get("complexItemType", entry["type"])
+            remedy = "Upload it with QGroundControl, download it, and save the plain waypoints."
+            raise InputError(
+                f"the {kind} item stores no waypoints, so it cannot be flown", remedy, where
+            )
+
+
+def _fence_items(fence: dict[str, Any], where: str) -> Iterator[Item]:
+    old_style = [{"polygon": fence["polygon"]}] if fence.get("polygon") else []
+    for each in [*old_style, *fence.get("polygons", [])]:
+        command = INCLUSION_VERTEX + (not each.get("inclusion", True))
+        for vertex in each["polygon"]:
+            yield point(command, GLOBAL, len(each["polygon"]), vertex, where)
+    for each in fence.get("circles", []):
+        command = INCLUSION_CIRCLE + (not each.get("inclusion", True))
+        yield point(command, GLOBAL, each["circle"]["radius"], each["circle"]["center"], where)
+    if fence.get("breachReturn"):
+        yield point(FENCE_RETURN, RELATIVE, 0, fence["breachReturn"], where)

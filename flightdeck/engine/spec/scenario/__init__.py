@@ -1,0 +1,1 @@
+"""Scenario and procedure files: their model, reader, writer and JSON Schema."""

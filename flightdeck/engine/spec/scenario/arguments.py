@@ -1,0 +1,177 @@
+"""Reads the value of one argument, by its declared type."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from attrs import evolve
+
+from flightdeck.engine.errors import InputError, nearest
+from flightdeck.engine.spec.expressions.parser import (
+    PARAMETER_NAME,
+    Expression,
+    Names,
+    constant,
+    parse_expression,
+)
+from flightdeck.engine.spec.formats.missionfile import parse_mission
+from flightdeck.engine.spec.missions import LEGS, Leg, Mission
+from flightdeck.engine.spec.vocabulary import Argument, StepKind
+from flightdeck.engine.spec.yaml_nodes import Node, parse_number
+
+UNITS = {
+    "s": {"s": 1.0, "ms": 0.001, "min": 60.0},
+    "m": {"m": 1.0, "km": 1000.0},
+    "deg": {"deg": 1.0, "°": 1.0},
+}
+SECONDS = Argument("duration", "number", "", unit="s", low=0)
+_QUANTITY = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)) ?([a-zA-Z°%][a-zA-Z/]*)")
+
+
+def read_argument(node: Node, argument: Argument, names: Names) -> object:
+    match argument.type:
+        case "number":
+            return read_number(node, names, argument)
+        case "numbers":
+            return _read_numbers(node, argument, names)
+        case "condition":
+            return read_condition(node, names)
+        case "flag":
+            return node.flag()
+        case "choice":
+            return node.choice(argument.name, argument.choices)
+        case "mode":
+            return _read_mode(node, names)
+        case "command":
+            return _read_command(node, names.vocabulary.commands)
+        case "parameter":
+            return parameter_name(node.text("a parameter's name"), node)
+        case "parameters":
+            return {
+                parameter_name(name, each): read_number(each, names)
+                for name, each in node.mapping().items()
+            }
+        case "procedure":
+            return node.text("the name of a procedure")
+        case "inputs":
+            return {name: _read_input(each, names) for name, each in node.mapping().items()}
+        case "mission":
+            return _read_mission(node, names)
+
+
+def argument_nodes(kind: StepKind, node: Node) -> dict[str, Node]:
+    """What follows a step's name: its arguments, or only the value of the main one."""
+    if node.value is None:
+        return {}
+    if not kind.arguments:
+        return node.mapping()
+    main = kind.arguments[0]
+    if isinstance(node.value, dict):
+        is_main = main.type == "parameters" and not any(
+            each.name in node.value for each in kind.arguments
+        )
+        if not is_main:
+            return node.mapping()
+    return {main.name: node}
+
+
+def read_arguments(
+    kind: StepKind, given: dict[str, Node], node: Node, names: Names, others: Collection[str] = ()
+) -> dict[str, Any]:
+    declared = {argument.name: argument for argument in kind.arguments}
+    Node(given, node.where).mapping([*declared, *others], f"{kind.name} key")
+    for argument in declared.values():
+        if argument.required and argument.name not in given:
+            raise node.error(f"{kind.name} needs '{argument.name}'", f"Add it: {argument.doc}")
+    if kind.needs_one_of and not given.keys() & set(kind.needs_one_of):
+        raise node.error(f"{kind.name} has nothing to do", f"Add {' or '.join(kind.needs_one_of)}.")
+    return {
+        name: read_argument(given[name], each, names)
+        for name, each in declared.items()
+        if name in given
+    }
+
+
+def _read_mission(node: Node, names: Names) -> Mission:
+    if isinstance(node.value, str):
+        path, data = names.attachments.read(node)
+        return parse_mission(data, path, set(names.vocabulary.commands.values()))
+    legs = tuple(_read_leg(each, evolve(names, signals=False)) for each in node.items())
+    if not legs:
+        raise node.error("the mission is empty", "Give a list of items, or a file's name.")
+    for jump in (each for each in legs if each.kind == "jump"):
+        target = jump.arguments["to"]
+        if parse_number(str(target)) not in range(1, len(legs) + 1):
+            raise InputError(f"there is no item {target}", f"Give 1 to {len(legs)}.", jump.where)
+    return Mission(legs)
+
+
+def _read_leg(node: Node, names: Names) -> Leg:
+    keys = {node.text(): Node(None, node.where)} if isinstance(node.value, str) else node.mapping()
+    word = next((key for key in keys if key in LEGS), next(iter(keys), ""))
+    kind = LEGS[evolve(node, value=word).choice("mission item", LEGS)]
+    given = argument_nodes(kind, keys.pop(word)) | keys
+    return Leg(word, read_arguments(kind, given, node, names), node.where)
+
+
+def read_number(node: Node, names: Names, argument: Argument | None = None) -> Expression:
+    """A number, a number with a unit, or an expression."""
+    argument = argument or Argument("value", "number", "")
+    text = node.text("a number")
+    value = parse_number(text)
+    if value is None and (quantity := _QUANTITY.fullmatch(text)):
+        units = UNITS.get(argument.unit) or ({argument.unit: 1.0} if argument.unit else {})
+        if quantity[2] not in units:
+            raise node.error(
+                f"unknown unit '{quantity[2]}' in '{text}'", nearest(quantity[2], units)
+            )
+        value = float(quantity[1]) * units[quantity[2]]
+    if value is None:
+        return parse_expression(text, "number", names, node.where)
+    if not argument.fits(value):
+        raise node.error(f"{argument.name} cannot be {text}", f"It must be {argument.range}.")
+    return constant(value)
+
+
+def read_condition(node: Node, names: Names) -> Expression:
+    return parse_expression(node.text("a condition"), "condition", names, node.where)
+
+
+def parameter_name(name: str, node: Node) -> str:
+    if not PARAMETER_NAME.fullmatch(name):
+        fits = PARAMETER_NAME.fullmatch(name.upper())
+        remedy = f"Did you mean '{name.upper()}'?" if fits else "Use up to 16 of A-Z, 0-9 and _."
+        raise node.key_error(f"'{name}' is not a parameter's name", remedy)
+    return name
+
+
+def _read_numbers(node: Node, argument: Argument, names: Names) -> tuple[Expression | str, ...]:
+    if len(node.items()) > (argument.high or 0):
+        raise node.error(f"{argument.name} is too long", f"Give at most {argument.high:g}.")
+    return tuple(
+        "nan" if each.value in (None, "nan", ".nan") else read_number(each, names)
+        for each in node.items()
+    )
+
+
+def _read_mode(node: Node, names: Names) -> str:
+    """A mode's name, or that of an input which holds one."""
+    word = node.text("the name of a mode")
+    given = names.inputs.get(word)
+    evolve(node, value=given if isinstance(given, str) else word).choice("mode", names.modes)
+    return word
+
+
+def _read_command(node: Node, commands: Mapping[str, int]) -> str:
+    word = node.text("a command").removeprefix("MAV_CMD_")
+    if re.fullmatch(r"[0-9]{1,5}", word) and int(word) < 2**16:
+        return word
+    return evolve(node, value=word).choice("command", commands)
+
+
+def _read_input(node: Node, names: Names) -> Expression | str:
+    word = node.text("a number or a mode")
+    is_text = word in names.modes or isinstance(names.inputs.get(word), str)
+    return word if is_text else read_number(node, names)

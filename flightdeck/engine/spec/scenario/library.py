@@ -1,0 +1,105 @@
+"""The procedures that a scenario can reach, and the choice among them."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+
+from attrs import evolve, frozen
+
+from flightdeck.engine.errors import InputError, nearest, refuse_unknown
+from flightdeck.engine.spec.scenario.model import Procedure, Script, Step
+from flightdeck.engine.spec.scenario.reader import read_procedure
+from flightdeck.engine.spec.vocabulary import Vocabulary
+
+
+def is_yaml(path: Path) -> bool:
+    return path.suffix.lower() in (".yaml", ".yml")
+
+
+def yaml_files(folder: Path) -> list[Path]:
+    return sorted(
+        path for path in folder.rglob("*") if is_yaml(path) and not path.name.startswith(".")
+    )
+
+
+@frozen
+class Library:
+    """Layers of procedures. An earlier layer outranks a later one."""
+
+    layers: tuple[tuple[Procedure, ...], ...]
+
+    @property
+    def procedures(self) -> dict[str, Procedure]:
+        return {each.id: each for layer in reversed(self.layers) for each in layer}
+
+    def preferring(self, choices: Mapping[str, str], who: str) -> Library:
+        """With these procedures, by role, outranking all others in that role."""
+        known = self.procedures
+        refuse_unknown(choices.values(), known, f"{who} names the unknown procedure '{{}}'")
+        chosen = tuple(evolve(known[id_], role=role) for role, id_ in choices.items())
+        return Library((chosen, *self.layers)) if chosen else self
+
+    def pick(
+        self, name: str, autopilot: str, vehicle: str, capabilities: Collection[str]
+    ) -> Procedure | None:
+        """The procedure of this name or role that fits; of several, the most demanding."""
+        visible = self.procedures
+        for layer in self.layers:
+            fitting = [
+                each
+                for each in layer
+                if name in (each.id, each.role)
+                and visible[each.id] is each
+                and not each.requires.unmet(autopilot, [vehicle], capabilities)
+            ]
+            if fitting:
+                return max(fitting, key=lambda each: len(each.requires.capabilities))
+        return None
+
+    def reachable(self, script: Script, vocabulary: Vocabulary) -> list[Procedure]:
+        """Every procedure that `script` might fly. Refuses unknown names, inputs and cycles."""
+        found: dict[str, Procedure] = {}
+
+        def visit(current: Script, trail: tuple[str, ...]) -> None:
+            for step in current.steps:
+                for procedure in self._candidates(step, vocabulary):
+                    if procedure.id in trail:
+                        cycle = " > ".join((*trail, procedure.id))
+                        problem = f"procedures call each other without end: {cycle}"
+                        raise InputError(problem, "Remove one of the calls.", step.where)
+                    if procedure.id not in found:
+                        visit(procedure, (*trail, procedure.id))
+                        found[procedure.id] = procedure
+
+        visit(script, ())
+        return list(found.values())
+
+    def _candidates(self, step: Step, vocabulary: Vocabulary) -> list[Procedure]:
+        name = called_by(step, vocabulary)
+        if not name:
+            return []
+        procedures = self.procedures.values()
+        candidates = [each for each in procedures if name in (each.id, each.role)]
+        if not candidates:
+            known = {word for each in procedures for word in (each.id, each.role) if word}
+            raise InputError(f"unknown procedure '{name}'", nearest(name, known), step.where)
+        inputs = {key for each in candidates for key in each.inputs}
+        refuse_unknown(
+            step.arguments.get("with", ()), inputs, f"{name} has no input '{{}}'", step.where
+        )
+        return candidates
+
+
+def called_by(step: Step, vocabulary: Vocabulary) -> str:
+    """The name or role of the procedure that a step flies, if it flies one."""
+    return str(step.arguments["name"]) if step.kind == "do" else vocabulary.steps[step.kind].role
+
+
+def read_library(folders: Iterable[Path], vocabulary: Vocabulary) -> Library:
+    return Library(
+        tuple(
+            tuple(read_procedure(path, vocabulary) for path in yaml_files(folder))
+            for folder in folders
+        )
+    )

@@ -1,0 +1,208 @@
+"""Scenarios and procedures as values, and the hash of their meaning."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from attrs import field, fields, frozen, has
+
+from flightdeck.engine.geo import DEFAULT_HOME, Home
+from flightdeck.engine.spec.expressions.parser import Expression, Input
+from flightdeck.engine.spec.formats.paramfile import ParamFile
+from flightdeck.engine.spec.missions import FAR_METRES, Leg, Mission
+from flightdeck.engine.spec.scenario.ranges import Range
+
+SCHEMA = 1
+SHAPES = ("eventually", "always", "never", "metric")
+_UNNAMED = ("name", "until", "set", "items", "file")
+
+
+@frozen
+class Criterion:
+    id: str
+    shape: str
+    condition: Expression
+    window: Expression | None = None
+    tolerate: Expression | None = None
+    where: str = field(default="", eq=False)
+
+    def __str__(self) -> str:
+        text = f"{self.shape} {self.condition}"
+        if self.window:
+            text += f" {'within' if self.shape == 'eventually' else 'for'} {self.window} s"
+        return text + (f", tolerating {self.tolerate} s" if self.tolerate else "")
+
+
+@frozen
+class Step:
+    id: str
+    kind: str
+    arguments: Mapping[str, Any]
+    timeout: Expression | None = None
+    when: Expression | None = None
+    at: Expression | None = None
+    abandon_after: Expression | None = None
+    refused: str | None = None
+    expect: tuple[Criterion, ...] = ()
+    recovery: tuple[Criterion, ...] = ()
+    where: str = field(default="", eq=False)
+
+    @property
+    def criteria(self) -> tuple[Criterion, ...]:
+        return self.expect + self.recovery
+
+    @property
+    def summary(self) -> str:
+        given = [
+            f"{_shown(value)}" if name in _UNNAMED else f"{name} {_shown(value)}"
+            for name, value in self.arguments.items()
+        ]
+        return f"{self.kind} {', '.join(given)}".strip()
+
+    def expressions(self) -> Iterator[Expression]:
+        """Those that steer the flight, which leaves out the criteria."""
+        yield from _expressions(
+            [self.when, self.at, self.abandon_after, self.timeout, self.arguments]
+        )
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, Mapping):
+        return " ".join(f"{name}={each}" for name, each in value.items())
+    if isinstance(value, tuple):
+        return f"[{', '.join(map(str, value))}]"
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _expressions(value: object) -> Iterator[Expression]:
+    if isinstance(value, Expression):
+        yield value
+    elif isinstance(value, Mission):
+        yield from _expressions([each.arguments for each in value.items if isinstance(each, Leg)])
+    elif isinstance(value, Mapping | list | tuple):
+        for each in value.values() if isinstance(value, Mapping) else value:
+            yield from _expressions(each)
+
+
+@frozen
+class Requires:
+    autopilot: tuple[str, ...] = ()
+    vehicle: tuple[str, ...] = ()
+    capabilities: tuple[str, ...] = ()
+
+    def unmet(
+        self, autopilot: str, vehicles: Collection[str], capabilities: Collection[str] | None = None
+    ) -> str | None:
+        """Why a vehicle of one of these classes does not qualify. None if it does, or may."""
+        if self.autopilot and autopilot not in self.autopilot:
+            return f"needs {' or '.join(self.autopilot)}, and this is {autopilot}"
+        if self.vehicle and not set(vehicles) & set(self.vehicle):
+            return f"needs a {' or '.join(self.vehicle)}, and this is a {next(iter(vehicles))}"
+        if capabilities is not None and (lacks := set(self.capabilities) - set(capabilities)):
+            return f"needs {', '.join(sorted(lacks))}, which this vehicle lacks"
+        return None
+
+
+@frozen
+class Override:
+    """A parameter that a file sets. An empty `autopilot` means every autopilot."""
+
+    name: str
+    value: Expression
+    autopilot: str = ""
+    why: str = field(default="", eq=False)
+    where: str = field(default="", eq=False)
+    from_file: bool = field(default=False, eq=False)
+
+
+@frozen(kw_only=True)
+class Script:
+    """What scenarios and procedures share. Fields with `eq=False` carry no meaning."""
+
+    id: str = field(eq=False)
+    path: Path = field(eq=False)
+    source: bytes = field(default=b"", eq=False, repr=False)
+    files: Mapping[str, bytes] = field(factory=dict, eq=False, repr=False)
+    intent: str = field(default="", eq=False)
+    requires: Requires = Requires()
+    inputs: Mapping[str, Input] = field(factory=dict)
+    params: tuple[Override, ...] = ()
+    param_files: tuple[ParamFile, ...] = field(default=(), eq=False, repr=False)
+    """Their values are among `params` too."""
+    steps: tuple[Step, ...] = ()
+    expect: tuple[Criterion, ...] = ()
+
+    @property
+    def hash(self) -> str:
+        return hash_of(self)
+
+    @property
+    def criteria(self) -> list[Criterion]:
+        return [*(each for step in self.steps for each in step.criteria), *self.expect]
+
+    def params_for(self, autopilot: str) -> list[Override]:
+        return [each for each in self.params if each.autopilot in ("", autopilot)]
+
+
+@frozen(kw_only=True)
+class Scenario(Script):
+    preconditions: Mapping[str, bool] = field(factory=dict)
+    record: tuple[str, ...] = ()
+    allow: tuple[str, ...] = ()
+    """The standing checks that it waives."""
+    lua: Mapping[str, str] = field(factory=dict)
+    """The text of each script, by its path inside the autopilot's `scripts` folder."""
+    model: str = ""
+    home: Home | None = None
+    vary: Mapping[str, Range] = field(factory=dict, eq=False)
+    """For campaigns."""
+
+    @property
+    def missions(self) -> list[Mission]:
+        return [v for step in self.steps for v in step.arguments.values() if isinstance(v, Mission)]
+
+    @property
+    def launch_point(self) -> Home:
+        """Its own `home`, else its mission files' home or first place, else a far fence's middle."""
+        missions = self.missions
+        centres = filter(None, (each.centre for each in missions))
+        far = (
+            each for each in centres if DEFAULT_HOME.distance_to(each.lat, each.lon) > FAR_METRES
+        )
+        choices = (self.home, *(m.home for m in missions), *(m.start for m in missions), *far)
+        return next(filter(None, choices), DEFAULT_HOME)
+
+
+@frozen(kw_only=True)
+class Procedure(Script):
+    role: str = ""
+
+
+def hash_of(value: object) -> str:
+    return hashlib.sha256(json.dumps(_meaning(value), sort_keys=True).encode()).hexdigest()
+
+
+def in_procedure(id_: str) -> bool:
+    """Of a step, a criterion or a metric. Inside a procedure, ids read like `takeoff-1/arm-1`."""
+    return "/" in id_
+
+
+def _meaning(value: Any) -> object:
+    if isinstance(value, Expression):
+        return value.meaning
+    if has(type(value)):
+        # Leaving out what is unset keeps old hashes valid when the format gains a key.
+        parts = {each.name: getattr(value, each.name) for each in fields(type(value)) if each.eq}
+        return {name: _meaning(part) for name, part in parts.items() if part not in _UNSET}
+    if isinstance(value, Mapping):
+        return {name: _meaning(each) for name, each in value.items()}
+    if isinstance(value, tuple | list):
+        return [_meaning(each) for each in value]
+    return value
+
+
+_UNSET: tuple[object, ...] = (None, "", (), {})

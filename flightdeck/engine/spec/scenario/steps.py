@@ -1,0 +1,167 @@
+"""Reads steps and their criteria."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable
+
+from attrs import evolve
+
+from flightdeck.engine.errors import InputError, nearest
+from flightdeck.engine.spec.expressions.parser import Expression, Names
+from flightdeck.engine.spec.scenario.arguments import (
+    SECONDS,
+    argument_nodes,
+    read_arguments,
+    read_condition,
+    read_number,
+)
+from flightdeck.engine.spec.scenario.model import SHAPES, Criterion, Step
+from flightdeck.engine.spec.vocabulary import StepKind
+from flightdeck.engine.spec.yaml_nodes import Node
+
+COMMON_KEYS = ("id", "timeout", "when", "at", "abandon_after", "refused", "expect")
+CRITERION_KEYS = {
+    "eventually": ("within",),
+    "always": ("for", "tolerate"),
+    "never": ("for", "tolerate"),
+    "metric": (),
+}
+ID = re.compile(r"\w[\w-]*")
+
+
+def read_steps(nodes: list[Node], names: Names) -> tuple[tuple[Step, ...], Names]:
+    """The steps, and `names` with each step's metrics added."""
+    vocabulary = names.vocabulary
+    counts: Counter[str] = Counter()
+    outlines = []
+    for node in nodes:
+        kind, keys = _split(node, names)
+        counts[kind.name] += 1
+        given = keys.pop("id", None)
+        outlines.append((_id(given, f"{kind.name}-{counts[kind.name]}"), kind, keys, node))
+    refuse_duplicates("step", ((id_, node.where) for id_, _, _, node in outlines))
+    metrics = {id_: vocabulary.step_metrics.get(kind.name, ()) for id_, kind, _, _ in outlines}
+    names = evolve(names, step_metrics=metrics)
+    return tuple(_read_step(*outline, names) for outline in outlines), names
+
+
+def _split(node: Node, names: Names) -> tuple[StepKind, dict[str, Node]]:
+    kinds = names.vocabulary.steps
+    if isinstance(node.value, str):
+        word = node.choice("step", kinds)
+        return kinds[word], {word: Node(None, node.where)}
+    keys = node.mapping()
+    found = [key for key in keys if key in kinds]
+    # Some words are both: `yaw` is a step, and an argument of `sticks`.
+    own = [key for key in found if not any(_takes(kinds[o], key) for o in found if o != key)]
+    if len(own) == 1:
+        return kinds[own[0]], keys
+    if found:
+        raise node.error(
+            f"one step cannot be both {' and '.join(found)}", "Start each step with its own dash."
+        )
+    word = next((key for key in keys if key not in COMMON_KEYS), "")
+    if not word:
+        raise node.error("this step does nothing", nearest("", kinds))
+    raise keys[word].key_error(f"unknown step '{word}'", nearest(word, kinds))
+
+
+def _takes(kind: StepKind, key: str) -> bool:
+    return any(argument.name == key for argument in kind.arguments)
+
+
+def _read_step(id_: str, kind: StepKind, keys: dict[str, Node], node: Node, names: Names) -> Step:
+    given = argument_nodes(kind, keys.pop(kind.name))
+    for key, each in keys.items():
+        if key in given:
+            raise each.key_error(f"duplicate key '{key}'", "Keep one.")
+    given |= keys
+    others: tuple[str, ...] = COMMON_KEYS[1:]
+    if kind.name == "fault" and "name" in given:
+        faults = names.vocabulary.faults
+        kind = evolve(
+            kind, arguments=kind.arguments + faults[given["name"].choice("fault", faults)]
+        )
+        others = (*others, "recovery")
+        if "recovery" in given and "for" not in given:
+            raise given["recovery"].key_error("a fault without `for` never clears", "Add `for:`.")
+    arguments = read_arguments(kind, given, node, names, others)
+    if "refused" in given and not given["refused"].text("the refusal's text"):
+        raise given["refused"].error("an empty text matches any refusal", "Quote a part of it.")
+    own_metrics = names.step_metrics[id_]
+    return Step(
+        id_,
+        kind.name,
+        arguments,
+        timeout=read_number(given["timeout"], names, SECONDS) if "timeout" in given else None,
+        when=read_condition(given["when"], names) if "when" in given else None,
+        at=_seconds(given.get("at"), names),
+        abandon_after=_seconds(given.get("abandon_after"), names),
+        refused=given["refused"].text("the refusal's text") if "refused" in given else None,
+        expect=read_criteria(given.get("expect"), names, f"{id_}.", own_metrics),
+        recovery=read_criteria(given.get("recovery"), names, f"{id_}.recovery-", own_metrics),
+        where=node.where,
+    )
+
+
+def read_criteria(
+    node: Node | None, names: Names, prefix: str = "", own_metrics: Collection[str] = ()
+) -> tuple[Criterion, ...]:
+    counts: Counter[str] = Counter()
+    criteria = []
+    for item in node.items() if node else ():
+        keys = item.mapping(["id", *SHAPES, "within", "for", "tolerate"], "criterion key")
+        shapes = [key for key in keys if key in SHAPES]
+        if len(shapes) != 1:
+            raise item.error(
+                "a criterion has exactly one shape", f"Use one of {', '.join(SHAPES)}."
+            )
+        shape = shapes[0]
+        for key in sorted(keys.keys() - {"id", shape, *CRITERION_KEYS[shape]}):
+            takes = " and ".join(CRITERION_KEYS[shape]) or "no time"
+            raise keys[key].key_error(f"'{key}' does not go with {shape}", f"It takes {takes}.")
+        counts[shape] += 1
+        metrics = [*names.vocabulary.metrics, *own_metrics]
+        scope = evolve(names, signals=False, metrics=metrics) if shape == "metric" else names
+        criteria.append(
+            Criterion(
+                _id(keys.get("id"), f"{prefix}{shape}-{counts[shape]}"),
+                shape,
+                _measuring(read_condition(keys[shape], scope), keys[shape]),
+                _seconds(keys.get("within") or keys.get("for"), names),
+                _seconds(keys.get("tolerate"), names),
+                item.where,
+            )
+        )
+    return tuple(criteria)
+
+
+def _measuring(condition: Expression, node: Node) -> Expression:
+    if not (condition.signals or condition.params or condition.metrics):
+        raise node.error(f"'{condition}' measures nothing", "Name a signal or a metric in it.")
+    return condition
+
+
+def _seconds(node: Node | None, names: Names) -> Expression | None:
+    return read_number(node, evolve(names, signals=False), SECONDS) if node else None
+
+
+def _id(node: Node | None, default: str) -> str:
+    if node is None:
+        return default
+    if not ID.fullmatch(word := node.text("an id")):
+        raise node.error(f"'{word}' is not an id", "Use letters, digits, - and _.")
+    return word
+
+
+def refuse_duplicates(what: str, ids: Iterable[tuple[str, str]]) -> None:
+    seen: dict[str, str] = {}
+    for id_, where in ids:
+        if id_ in seen:
+            line = seen[id_].rpartition(":")[2]
+            raise InputError(
+                f"duplicate {what} id '{id_}'", f"It is also on line {line}. Rename one.", where
+            )
+        seen[id_] = where

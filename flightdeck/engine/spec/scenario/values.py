@@ -1,0 +1,81 @@
+"""Checks the values that a scenario's inputs give it, as the reader checks its literals."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from flightdeck.engine.errors import InputError, nearest
+from flightdeck.engine.spec.expressions.evaluate import Scope, holds, number
+from flightdeck.engine.spec.expressions.parser import Expression
+from flightdeck.engine.spec.missions import LEGS, Leg, Mission
+from flightdeck.engine.spec.scenario.arguments import SECONDS
+from flightdeck.engine.spec.scenario.model import Criterion, Script, Step
+from flightdeck.engine.spec.vocabulary import Argument, Vocabulary
+
+LARGEST = 2e9
+Use = tuple[str, Argument, Any, str]
+"""A key, its declaration, its value and its place."""
+
+
+def is_static(expression: Expression) -> bool:
+    return not (expression.signals or expression.params or expression.metrics)
+
+
+def check_values(script: Script, vocabulary: Vocabulary) -> None:
+    scope = Scope(script.inputs)
+    steps = [s for s in script.steps if not (s.when and is_static(s.when)) or holds(s.when, scope)]
+    uses = [use for each in script.expect for use in _of_criterion(each)]
+    uses += [use for step in steps for use in _of_step(step, vocabulary)]
+    for key, argument, given, where in uses:
+        if isinstance(given, Expression) and argument.type == "number" and is_static(given):
+            value = number(given, scope)
+            if not (abs(value) < LARGEST and argument.fits(value)):
+                shown = "not a number" if math.isnan(value) else f"{value:g}"
+                remedy = f"It must be {argument.range}. Correct the input, or the expression."
+                raise InputError(f"{key} cannot be {given}, which is {shown}", remedy, where)
+    modes = {mode for table in vocabulary.modes.values() for mode in table}
+    for step in steps:
+        conditions = (*step.expressions(), *(each.condition for each in step.criteria))
+        names = [name for each in conditions for name in each.inputs]
+        for name in (*names, *([step.arguments["name"]] if step.kind == "mode" else [])):
+            _check_mode(script, name, modes, step.where)
+    for each in script.expect:
+        for name in each.condition.inputs:
+            _check_mode(script, name, modes, each.where)
+
+
+def _check_mode(script: Script, name: str, modes: set[str], where: str) -> None:
+    if isinstance(mode := script.inputs.get(name), str) and mode not in modes:
+        raise InputError(
+            f"the input {name} is the unknown mode '{mode}'", nearest(mode, modes), where
+        )
+
+
+def _of_criterion(criterion: Criterion) -> Iterator[Use]:
+    key = "within" if criterion.shape == "eventually" else "for"
+    yield key, SECONDS, criterion.window, criterion.where
+    yield "tolerate", SECONDS, criterion.tolerate, criterion.where
+
+
+def _of_step(step: Step, vocabulary: Vocabulary) -> Iterator[Use]:
+    for key in ("timeout", "at", "abandon_after"):
+        yield key, SECONDS, getattr(step, key), step.where
+    for criterion in step.criteria:
+        yield from _of_criterion(criterion)
+    declared = vocabulary.steps[step.kind].arguments
+    if step.kind == "fault":
+        declared += vocabulary.faults[step.arguments["name"]]
+    yield from _of_arguments(declared, step.arguments, step.where)
+
+
+def _of_arguments(
+    declared: tuple[Argument, ...], given: Mapping[str, Any], where: str
+) -> Iterator[Use]:
+    for argument in declared:
+        value = given.get(argument.name)
+        yield argument.name, argument, value, where
+        for leg in value.items if isinstance(value, Mission) else ():
+            if isinstance(leg, Leg):
+                yield from _of_arguments(LEGS[leg.kind].arguments, leg.arguments, leg.where)

@@ -1,0 +1,62 @@
+"""Warns of what is valid in a scenario, but probably not meant."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Iterator
+
+from flightdeck.engine.geo import Home
+from flightdeck.engine.signals import SIGNALS
+from flightdeck.engine.spec.expressions.evaluate import Scope, number
+from flightdeck.engine.spec.missions import FAR_METRES, Mission
+from flightdeck.engine.spec.scenario.model import Criterion, Scenario, Step
+from flightdeck.engine.spec.vocabulary import Vocabulary
+
+ORDERS = ("mode", "sticks", "release", "switch", "velocity", "command", "set_param", "get_param")
+"""Steps that can be over within a round or two of telemetry."""
+SAMPLE_SECONDS = 0.1
+
+
+def scenario_warnings(scenario: Scenario, vocabulary: Vocabulary) -> Iterator[str]:
+    yield from _unstreamed(scenario, vocabulary)
+    yield from _empty_windows(scenario.expect, None, Scope(scenario.inputs))
+    for mission in scenario.missions:
+        yield from mission_warnings(mission, scenario.launch_point)
+    for step in scenario.steps:
+        yield from _empty_windows(step.criteria, step, Scope(scenario.inputs))
+        height = step.arguments.get("alt") if step.kind == "goto" else None
+        if height and (alt := number(height, Scope(scenario.inputs))) < 0:
+            remedy = "`alt` is the height above home, so up is positive."
+            yield f"{step.where}: this goto lies {-alt:g} m below the ground. {remedy}"
+
+
+def mission_warnings(mission: Mission, home: Home | None) -> Iterator[str]:
+    first = next(iter(mission.places), None)
+    if home and first and (metres := home.distance_to(first.lat, first.lon)) > FAR_METRES:
+        yield (
+            f"{first.where}: the first place is {metres / 1000:.0f} km from home "
+            f"({home.lat:.5f}, {home.lon:.5f}). Correct the file's home, or set `home:` in the scenario."
+        )
+
+
+def _empty_windows(criteria: Iterable[Criterion], step: Step | None, scope: Scope) -> Iterator[str]:
+    for each in (each for each in criteria if each.shape in ("always", "never")):
+        window = each.window or (step.arguments.get("for") if step else None)
+        length = number(window, scope) if window else math.nan
+        if step and not window and step.kind in ORDERS and not step.refused:
+            yield f"{each.where}: this {step.kind} step may end at once, and {each.id} is then not judged. Add `for:`."
+        elif length < SAMPLE_SECONDS and (each.window or (step and step.kind == "hold")):
+            yield f"{each.where}: {each.id} has a window of {length:g} s, so it is not judged. Lengthen it."
+        elif each.tolerate and number(each.tolerate, scope) >= length:
+            yield f"{each.where}: {each.id} tolerates its whole window, so it is not judged. Shorten `tolerate`."
+
+
+def _unstreamed(scenario: Scenario, vocabulary: Vocabulary) -> Iterator[str]:
+    streamed = {*vocabulary.streamed, *scenario.record}
+    uses = [(each.where, each.condition) for each in scenario.criteria]
+    uses += [(step.where, each) for step in scenario.steps for each in step.expressions()]
+    for where, expression in uses:
+        for name in sorted(expression.signals - SIGNALS.keys()):
+            if (message := name.partition(".")[0]) not in streamed:
+                remedy = f"Add `record: [{message}]`."
+                yield f"{where}: {message} is not streamed, so {name} may have no data. {remedy}"

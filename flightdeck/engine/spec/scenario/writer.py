@@ -1,0 +1,68 @@
+"""Writes scenario files."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import yaml
+
+from flightdeck.engine.files import printable
+from flightdeck.engine.spec.formats.paramfile import ParamFile
+from flightdeck.engine.spec.scenario.model import SCHEMA, Scenario
+from flightdeck.engine.spec.yaml_nodes import parse_yaml
+
+WrittenStep = dict[str, Any]
+"""A step as its YAML reads."""
+
+
+def _inline(value: object) -> str:
+    return yaml.safe_dump(
+        [value], default_flow_style=True, sort_keys=False, width=10**6, allow_unicode=True
+    ).strip()[1:-1]
+
+
+def scenario_text(keys: Mapping[str, Any], comments: Sequence[str] = ()) -> str:
+    """One step, criterion or parameter to a line."""
+    lines = [*(f"# {printable(each)}".rstrip() for each in comments), f"schema: {SCHEMA}"]
+    for key, value in keys.items():
+        if isinstance(value, list) and value:
+            lines += [f"{key}:", *(f"  - {_inline(each)}" for each in value)]
+        elif key == "params" and value:
+            lines += [f"{key}:", *(f"  {name}: {_inline(each)}" for name, each in value.items())]
+        elif value:
+            lines.append(f"{key}: {_inline(value)}")
+    return "\n".join(lines) + "\n"
+
+
+def with_defaults(
+    scenario: Scenario,
+    params: Mapping[str, float],
+    files: Sequence[ParamFile],
+    comment: str,
+    home: object = None,
+) -> str:
+    """The scenario's file again, with its present inputs as the defaults, and these parameters."""
+    keys = parse_yaml(scenario.source, scenario.path).plain(_number_or_text)
+    keys.pop("schema", None)
+    keys["inputs"] = dict(scenario.inputs)
+    own = keys.get("params") or {}
+    outranked = [name for each in files if not each.whole for name in each.values]
+    listed = keys.get("param_files") or []
+    keys["param_files"] = [
+        *([listed] if isinstance(listed, str) else listed),
+        *(f.name for f in files),
+    ]
+    for section in [own, *(each for each in own.values() if isinstance(each, dict))]:
+        for name in (*params, *outranked):
+            section.pop(name, None)
+    return scenario_text(
+        keys | {"params": own | dict(params), "home": home or keys.get("home")}, [comment]
+    )
+
+
+def _number_or_text(text: str) -> object:
+    if re.fullmatch(r"-?[0-9]+[.][0-9]+", text):
+        return float(text)
+    return int(text) if re.fullmatch(r"0|-?[1-9][0-9]{0,15}", text) else text

@@ -1,0 +1,1 @@
+"""Campaigns, which fly many seeds, and experiments, which compare campaigns."""

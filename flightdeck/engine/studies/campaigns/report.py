@@ -1,0 +1,97 @@
+"""The conclusions of a campaign or an experiment, as a document."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from flightdeck.engine.files import write_atomically
+from flightdeck.engine.formatting import TRAINER_NOTE, some
+from flightdeck.engine.outcomes import Tier
+from flightdeck.engine.reports.document import (
+    Block,
+    Bullets,
+    Command,
+    Document,
+    Heading,
+    Section,
+    Table,
+    Text,
+    markdown,
+)
+from flightdeck.engine.studies.campaigns.changes import changes_table
+from flightdeck.engine.studies.campaigns.conclusions import Conclusions
+from flightdeck.engine.studies.campaigns.study import FOLDER, GroupCriterion, Question
+from flightdeck.engine.studies.campaigns.summary import Spread
+
+MOST_SEEDS = 20
+
+
+def write_study_report(found: Conclusions) -> Path:
+    path = found.runs_dir / FOLDER / f"{found.study.id}.md"
+    write_atomically(path, markdown(study_document(found)))
+    return path
+
+
+def study_document(found: Conclusions) -> Document:
+    study = found.study
+    drawn = Table(list(study.ranges.items()), ("Drawn", "From"))
+    sections: list[Section] = [("Runs", [drawn, *_runs(found)])]
+    if question := study.question:
+        sections.insert(0, ("Question", [Text(question.text), _criteria(found)]))
+        sections.append(("Differences", list(_differences(found, question))))
+    else:
+        sections.append(("Margins", [_spreads("Criterion", found.arms[""].margins)]))
+        sections.append(("Metrics", [_spreads("Metric", found.arms[""].metrics)]))
+    sections.append(("Limits", [Bullets(list(_limits(found)))]))
+    return Document(f"{study.id}: {found.verdict.upper()}", found.verdict, found.answer, sections)
+
+
+def _runs(found: Conclusions) -> Iterator[Block]:
+    for arm, each in found.arms.items():
+        name = f"{arm}: " if arm else ""
+        if (rate := each.clean_pass_rate) is not None:
+            yield Text(f"{name}The clean pass rate is {rate:.1%} (n={len(each.flown)}).")
+        if seeds := some(list(each.broken), MOST_SEEDS):
+            yield Text(f"{name}Infrastructure errors made these seeds need a retry: {seeds}.")
+        if seeds := some(each.missing, MOST_SEEDS):
+            yield Text(f"{name}These seeds have no run, and are left out of n: {seeds}.")
+        if each.worst:
+            trial, run = each.worst
+            yield Text(f"{name}The worst seed is {trial.seed} ({run.verdict}): {run.reason}")
+            yield Command(trial.command)
+    if found.damaged:
+        yield Text(f"These runs are damaged, and are left out: {', '.join(found.damaged)}.")
+
+
+def _criteria(found: Conclusions) -> Table:
+    rows = []
+    for each, value, outcome in found.criteria:
+        shown = "" if value is None else f"{value:.4g}"
+        rows.append((outcome, each.id, each.arm, f"{each.stat} of {each.of}", shown, _bounds(each)))
+    return Table(rows, ("Outcome", "Criterion", "Arm", "Of", "Value", "Requires"))
+
+
+def _differences(found: Conclusions, question: Question) -> Iterator[Block]:
+    for arm, changes in found.differences.items():
+        yield Heading(f"{arm} against {question.baseline}")
+        yield changes_table(changes)
+
+
+def _limits(found: Conclusions) -> Iterator[str]:
+    if found.study.tier == Tier.TRAINER:
+        yield TRAINER_NOTE
+    for kind, lines in found.limits.items():
+        yield from (f"{kind.replace('_', ' ').capitalize()}: {line}" for line in lines)
+
+
+def _spreads(what: str, named: Mapping[str, Spread]) -> Table:
+    return Table(
+        [(name, *each.cells()) for name, each in named.items()],
+        (what, "n", "Mean", "SD", "Min", "Max", "Unit"),
+    )
+
+
+def _bounds(criterion: GroupCriterion) -> str:
+    limits = (("at least", criterion.above), ("at most", criterion.below))
+    return ", ".join(f"{word} {limit:g}" for word, limit in limits if limit is not None)

@@ -1,0 +1,184 @@
+"""A study on disk: which flights it wants. What it found is always computed from their runs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from attrs import Factory, evolve, frozen
+
+from flightdeck.engine.errors import InputError, nearest, refuse_unknown
+from flightdeck.engine.execution.suite import scenario_folders
+from flightdeck.engine.flight.plan import Plan, varied
+from flightdeck.engine.flight.run_key import key_of
+from flightdeck.engine.flight.stored_inputs import reproduce_command
+from flightdeck.engine.outcomes import Tier
+from flightdeck.engine.records import read_record, write_record
+from flightdeck.engine.spec.expressions.parser import PARAMETER_NAME
+from flightdeck.engine.spec.scenario.model import hash_of
+from flightdeck.engine.spec.scenario.ranges import Range, read_ranges
+from flightdeck.engine.spec.yaml_nodes import read_yaml
+from flightdeck.engine.vehicles.families import AUTOPILOTS
+
+SCHEMA = 1
+FOLDER = "studies"
+HEADING = "heading"
+
+PRESET_KEYS = (*AUTOPILOTS, "trainer")
+MOST_FLIGHTS = 100_000
+
+
+@frozen
+class Trial:
+    seed: int
+    key: str
+    drawn: dict[str, float]
+    command: str
+
+
+@frozen
+class GroupCriterion:
+    id: str
+    arm: str
+    of: str
+    stat: str
+    above: float | None = None
+    below: float | None = None
+
+
+@frozen
+class Question:
+    """What makes a study an experiment."""
+
+    text: str
+    baseline: str
+    metrics: list[str]
+    tolerances: dict[str, str] = Factory(dict)
+    expect: list[GroupCriterion] = Factory(list)
+    limits: dict[str, list[str]] = Factory(dict)
+
+
+@frozen(kw_only=True)
+class Study:
+    schema: int = SCHEMA
+    id: str
+    name: str
+    scenario: str
+    firmware: str
+    model: str
+    tier: str
+    ranges: dict[str, str]
+    arms: dict[str, list[Trial]]
+    """A campaign has one, with no name."""
+    question: Question | None = None
+
+    def save(self, runs_dir: Path) -> None:
+        (runs_dir / FOLDER).mkdir(parents=True, exist_ok=True)
+        write_record(runs_dir / FOLDER / f"{self.id}.json", self)
+
+
+def presets() -> dict[str, Path]:
+    folders = scenario_folders("experiments/presets")
+    return {each.stem: each for folder in folders for each in sorted(folder.glob("*.y*ml"))}
+
+
+def read_preset(path: Path) -> dict[str, Mapping[str, Range]]:
+    sections = read_yaml(path, PRESET_KEYS, SCHEMA).mapping()
+    return {key: read_ranges(node) for key, node in sections.items() if key in PRESET_KEYS}
+
+
+def ranges_for(plan: Plan, preset: str | None, given: Mapping[str, Range]) -> dict[str, Range]:
+    """A scenario's own outrank a preset's, and those that are given outrank both."""
+    return {**(_preset(preset, plan) if preset else {}), **plan.scenario.vary, **given}
+
+
+def _preset(name: str, plan: Plan) -> Mapping[str, Range]:
+    if not (path := presets().get(name, Path(name))).is_file():
+        raise InputError(f"there is no preset '{name}'", nearest(name, presets()))
+    kinds = read_preset(path)
+    kind = "trainer" if plan.firmware.tier == Tier.TRAINER else plan.firmware.autopilot.name
+    if kind not in kinds:
+        raise InputError(f"has nothing for {kind}", f"Add ranges under `{kind}:`.", path)
+    return kinds[kind]
+
+
+def with_values(plan: Plan, values: Mapping[str, float], seed: int) -> Plan:
+    """Each name is an input, a parameter in capitals, or the start `heading`."""
+    inputs = {name: value for name, value in values.items() if name in plan.scenario.inputs}
+    params = {
+        name: v
+        for name, v in values.items()
+        if name not in inputs and PARAMETER_NAME.fullmatch(name)
+    }
+    problem = f"'{{}}' is no input of {plan.scenario.id}, and no parameter"
+    refuse_unknown(values.keys() - params.keys(), [*plan.scenario.inputs, HEADING], problem)
+    heading = plan.heading if HEADING in inputs else values.get(HEADING, plan.heading)
+    return evolve(varied(plan, seed, inputs, params), heading=heading)
+
+
+def _fixed(plan: Plan) -> set[str]:
+    """The inputs and parameters that it sets, each by all its names. A dump fixes nothing."""
+    changed = (name for file in plan.all_param_files if not file.whole for name in file.values)
+    names = (each for name in (*plan.overrides, *changed) for each in plan.renames.names(name))
+    return {*plan.inputs, *names}
+
+
+def plan_study(
+    name: str,
+    arms: Mapping[str, Plan],
+    ranges: Mapping[str, Range],
+    count: int,
+    question: Question | None = None,
+) -> tuple[Study, list[Plan]]:
+    """Each arm flies `count` seeds from its own on. What an arm sets is not drawn."""
+    if not 0 < count <= MOST_FLIGHTS:
+        raise InputError(f"a study cannot have {count} flights", f"Give 1 to {MOST_FLIGHTS}.")
+    trials: dict[str, list[Trial]] = {arm: [] for arm in arms}
+    plans, fixed_in = [], {arm: _fixed(base) for arm, base in arms.items()}
+    for offset in range(count):  # seed by seed, so that an interrupted study is balanced
+        for arm, base in arms.items():
+            seed, fixed = base.seed + offset, fixed_in[arm]
+            drawn = {key: each.draw(key, seed) for key, each in ranges.items() if key not in fixed}
+            plans.append(plan := with_values(base, drawn, seed))
+            trials[arm].append(Trial(seed, key_of(plan), drawn, reproduce_command(plan)))
+    first = plans[0]
+    id_ = f"{name}-{hash_of([{arm: [t.key for t in each] for arm, each in trials.items()}])[:8]}"
+    shown = {
+        key: str(each)
+        for key, each in ranges.items()
+        if any(key in each[0].drawn for each in trials.values())
+    }
+    study = Study(
+        id=id_,
+        name=name,
+        scenario=first.scenario.id,
+        firmware=first.firmware.name,
+        model=first.model.name,
+        tier=first.tier,
+        ranges=shown,
+        arms=trials,
+        question=question,
+    )
+    return study, plans
+
+
+def plan_campaign(
+    plan: Plan, count: int, preset: str | None, given: Mapping[str, Range]
+) -> tuple[Study, list[Plan]]:
+    return plan_study(plan.scenario.id, {"": plan}, ranges_for(plan, preset, given), count)
+
+
+def study_files(runs_dir: Path) -> Sequence[Path]:
+    """Newest first."""
+    return sorted((runs_dir / FOLDER).glob("*.json"), key=lambda each: -each.stat().st_mtime)
+
+
+def read_study(path: Path) -> Study:
+    return read_record(path, Study, SCHEMA)
+
+
+def find_study(word: str, runs_dir: Path) -> Study | None:
+    for path in (Path(word), runs_dir / FOLDER / f"{word}.json"):
+        if path.is_file() and path.parent.name == FOLDER:
+            return read_study(path.with_suffix(".json"))
+    return None

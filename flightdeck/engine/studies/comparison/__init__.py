@@ -1,0 +1,1 @@
+"""Compares flights with a baseline: `compare`, and `gate` for CI."""

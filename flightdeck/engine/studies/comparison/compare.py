@@ -1,0 +1,152 @@
+"""Compares a run or a campaign with a baseline."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from attrs import asdict
+
+from flightdeck.engine.errors import InputError, refuse_unknown
+from flightdeck.engine.evidence.fingerprint import read_fingerprint
+from flightdeck.engine.evidence.result import Result, read_result
+from flightdeck.engine.evidence.runs import find_run
+from flightdeck.engine.execution.replay import first_divergence
+from flightdeck.engine.flight.run_key import ASPECTS
+from flightdeck.engine.formatting import TRAINER_NOTE
+from flightdeck.engine.reports.document import Block, Bullets, Document, Text
+from flightdeck.engine.studies.campaigns.changes import (
+    Change,
+    Tolerances,
+    changes_between,
+    changes_table,
+)
+from flightdeck.engine.studies.campaigns.conclusions import Conclusions
+from flightdeck.engine.studies.campaigns.study import find_study
+from flightdeck.engine.studies.campaigns.summary import metrics_of, valid_tests
+
+
+def runs_named(word: str, runs_dir: Path) -> list[Result]:
+    """One run, or those of a campaign."""
+    if not (study := find_study(word, runs_dir)):
+        return [read_result(find_run(word, runs_dir))]
+    if study.question:
+        raise InputError(
+            f"{study.id} is an experiment", "It compares its own arms. Name a run or a campaign."
+        )
+    return Conclusions(study, runs_dir).arms[""].results
+
+
+def _setup(run: Result) -> dict[str, Any]:
+    try:
+        return dict(read_fingerprint(Path(run.path))["setup"])
+    except (InputError, KeyError, TypeError, ValueError):
+        return {}
+
+
+class Comparison:
+    def __init__(
+        self,
+        runs: Sequence[Result],
+        baseline: Sequence[Result],
+        intended: Collection[str] = (),
+        tolerances: Tolerances | None = None,
+    ) -> None:
+        """`intended` are the aspects that may differ, or be unknown."""
+        refuse_unknown(intended, ASPECTS, "'{}' is not a way in which runs differ")
+        self.runs, self.baseline = runs, baseline
+        self.differing = dict(self._differing())
+        self.refusals = list(self._refusals(intended))
+        self.changes: list[Change] = []
+        if not self.refusals:
+            sides = metrics_of(baseline), metrics_of(runs)
+            self.changes = changes_between(*sides, tolerances or Tolerances())
+        apart = next(((a, b) for a, b in self._pairs() if a.digest != b.digest), None)
+        self.same_flights = len(runs) == len(baseline) and not apart
+        self.divergence = apart and first_divergence(*apart)
+
+    def _pairs(self) -> list[tuple[Result, Result]]:
+        """By seed, or else by order."""
+        by_seed = {each.seed: each for each in self.baseline}
+        pairs = [(by_seed[each.seed], each) for each in self.runs if each.seed in by_seed]
+        return pairs or list(zip(self.baseline, self.runs, strict=False))
+
+    def _refusals(self, intended: Collection[str]) -> Iterator[str]:
+        for aspect, how in self.differing.items():
+            if aspect not in intended:
+                yield f"{how} (if that is intended: --intended {aspect})"
+        for name, side in (("baseline", self.baseline), ("other side", self.runs)):
+            if not valid_tests(side):
+                yield f"the {name} has no valid run"
+        if len({each.tier for each in (*self.runs, *self.baseline)}) > 1:
+            yield "their tiers differ, and tiers never mix"
+
+    def _differing(self) -> Iterator[tuple[str, str]]:
+        sides = [
+            [{"plugins": "none", **_setup(run)} for run in side]
+            for side in (self.baseline, self.runs)
+        ]
+        for aspect in ASPECTS:
+            before, after = ({each.get(aspect) for each in side} for side in sides)
+            if None in before | after:
+                yield aspect, f"the fingerprint's {aspect} is unknown"
+            elif before != after:
+                yield aspect, f"they differ in {aspect}"
+
+    @property
+    def regressions(self) -> list[str]:
+        before, after = (
+            sum(each.passed for each in side) / max(len(side), 1)
+            for side in (self.baseline, self.runs)
+        )
+        fewer = [f"the pass rate fell from {before:.0%} to {after:.0%}"] if after < before else []
+        return fewer + [str(each) for each in self.changes if each.bad]
+
+    @property
+    def outcome(self) -> str:
+        if self.refusals or self.regressions:
+            return "incomparable" if self.refusals else "degraded"
+        if self.same_flights and all(each.outcome == "identical" for each in self.changes):
+            return "identical"
+        return (
+            "improved" if any(each.outcome == "improved" for each in self.changes) else "unchanged"
+        )
+
+    @property
+    def exit_code(self) -> int:
+        return {"incomparable": 3, "degraded": 1}.get(self.outcome, 0)
+
+    @property
+    def answer(self) -> str:
+        usual = {
+            "identical": "the digests are equal",
+            "improved": "nothing got worse",
+            "unchanged": "no metric moved past its threshold",
+        }
+        why = "; ".join((self.refusals or self.regressions)[:3]) or usual[self.outcome]
+        return f"{self.outcome.capitalize()}: {why}."
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "outcome": self.outcome,
+            "category": "regression" if self.outcome == "degraded" else None,
+            "answer": self.answer,
+            "runs": [each.run_id for each in self.runs],
+            "baseline": [each.run_id for each in self.baseline],
+            "differing": list(self.differing),
+            "refusals": self.refusals,
+            "findings": [] if self.refusals else self.regressions,
+            "first_divergence": self.divergence,
+            "metrics": {each.name: asdict(each) for each in self.changes},
+        }
+
+    def document(self) -> Document:
+        notes = [*self.refusals, *([f"As flights, {self.divergence}."] if self.divergence else [])]
+        notes += [TRAINER_NOTE] if any(each.note for each in self.runs) else []
+        blocks: list[Block] = [
+            Text(f"{len(self.runs)} run(s) against {len(self.baseline)}."),
+            Bullets(notes),
+            changes_table(self.changes),
+        ]
+        return Document(self.outcome.upper(), "", self.answer, [("Metrics", blocks)])

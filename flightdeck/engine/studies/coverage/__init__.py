@@ -1,0 +1,1 @@
+"""What has been flown on real firmware, and what never was."""

@@ -1,0 +1,34 @@
+"""The models on this machine, and what each of Gazebo's lacks."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from flightdeck.engine.firmware.airframes import airframes, installations
+from flightdeck.engine.flight.plan import firmware_choices, offered
+from flightdeck.engine.outcomes import Tier
+from flightdeck.engine.settings import Settings
+from flightdeck.engine.simulators.gazebo.world import World
+
+
+class Listed(NamedTuple):
+    name: str
+    vehicle: str
+    firmware: str
+    tier: str
+    about: str
+    lacks: list[str]
+
+
+def listing(settings: Settings) -> Iterator[Listed]:
+    offers = offered(firmware_choices(settings), settings)
+    for firmware, model in offers:
+        if not model.airframe:
+            yield Listed(model.name, model.vehicle, firmware.name, firmware.tier, model.doc, [])
+    for each in airframes(settings).values():
+        build = next((firmware for firmware, _ in offers if firmware.family is each.family), None)
+        lacks = World(each, installations(settings, build)).lacking(build)
+        yield Listed(
+            each.name, each.vehicle, build.name if build else "", Tier.GAZEBO, each.doc, lacks
+        )

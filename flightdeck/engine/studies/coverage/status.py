@@ -1,0 +1,126 @@
+"""The support table: what the stored runs claim. Runs on the trainer claim nothing."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from flightdeck.engine.evidence.index import Entry
+from flightdeck.engine.evidence.result import Result, read_result
+from flightdeck.engine.judge.verdict import VALID_TESTS
+from flightdeck.engine.outcomes import Judged, StepStatus, Tier, Verdict
+from flightdeck.engine.reports.document import Document, Section, Table, Text
+from flightdeck.engine.settings import Settings
+from flightdeck.engine.spec.scenario.model import Scenario
+from flightdeck.engine.studies.coverage.models import listing
+
+STATUSES = ("passed", "failed", "flaky", "untested")
+
+
+class Claim(NamedTuple):
+    status: str
+    scenario: str
+    tier: str = ""
+    firmware: str = ""
+    model: str = ""
+    runs: tuple[str, ...] = ()
+    """What proves it. For `flaky`, a pass and a failure."""
+
+
+CHECK = "airframe_check"
+
+
+PHASES = {
+    "takeoff": ("aloft", "truly-aloft"),
+    "mode_change": ("in-mode", "keeps-mode", "stays-up", "under-control"),
+    "landing": ("down", "at-rest", "soft-landing"),
+}
+"""The step of the check that ends each phase, and the criteria that judge it."""
+
+
+class Verified(NamedTuple):
+    status: str
+    model: str
+    takeoff: str = ""
+    mode_change: str = ""
+    landing: str = ""
+    firmware: str = ""
+    run: str = ""
+    why: str = ""
+
+
+def _standing(runs: Sequence[Entry]) -> tuple[str, dict[str, str]]:
+    """Of valid tests, newest first: their status, and the newest run of each verdict.
+
+    Only runs like the newest count.
+    """
+    alike = [each for each in runs if each.subject == runs[0].subject]
+    proofs = {each.verdict: each.run_id for each in reversed(alike)}
+    if len(proofs) > 1:
+        return "flaky", proofs
+    return "passed" if Verdict.PASS in proofs else "failed", proofs
+
+
+def claims(entries: Sequence[Entry], scenarios: Sequence[Scenario]) -> list[Claim]:
+    """One for each scenario, firmware and model."""
+    groups: dict[tuple[str, str, str, str], list[Entry]] = {}
+    for each in entries:
+        if each.tier != Tier.TRAINER and each.verdict in VALID_TESTS and each.subject:
+            key = (each.scenario, each.tier, each.version or each.firmware, each.model)
+            groups.setdefault(key, []).append(each)
+    found = []
+    for key in sorted(groups):
+        status, proofs = _standing(groups[key])
+        found.append(Claim(status, *key, tuple(proofs.values())))
+    tested = {each.scenario for each in found}
+    return found + [Claim("untested", each.id) for each in scenarios if each.id not in tested]
+
+
+def verified(entries: Sequence[Entry], settings: Settings) -> Iterator[Verified]:
+    """Only the check, flown in Gazebo, may claim a model."""
+    checks = [each for each in entries if (each.scenario, each.tier) == (CHECK, Tier.GAZEBO)]
+    for model in (each for each in listing(settings) if each.tier == Tier.GAZEBO):
+        runs = [each for each in checks if each.model == model.name]
+        if valid := [each for each in runs if each.verdict in VALID_TESTS]:
+            status, proofs = _standing(valid)
+            deciding = read_result(
+                settings.runs_dir / (proofs.get(Verdict.FAIL) or proofs[Verdict.PASS])
+            )
+            yield _verified(status, model.name, deciding)
+        elif model.lacks:
+            yield Verified("untested", model.name, why=f"lacks {'; '.join(model.lacks)}")
+        else:
+            yield Verified("untested", model.name, why=runs[0].reason if runs else "never flown")
+
+
+def _verified(status: str, model: str, run: Result) -> Verified:
+    phases = {name: _phase(run, *each) for name, each in PHASES.items()}
+    why = "" if run.passed else run.reason
+    return Verified(status, model, **phases, firmware=run.firmware_version, run=run.run_id, why=why)
+
+
+def _phase(run: Result, step: str, *criteria: str) -> str:
+    outcomes = {each.outcome for each in run.criteria if each.id in criteria}
+    if Judged.FAILED in outcomes:
+        return "failed"
+    done = any(each.id == step and each.status == StepStatus.DONE for each in run.steps)
+    return "passed" if done and outcomes == {Judged.PASSED} else "not done"
+
+
+def status_document(found: Sequence[Claim], models: Sequence[Verified]) -> Document:
+    heads = ("Status", "Model", "Takeoff", "Mode change", "Landing", "Firmware", "Run", "Why")
+    sections: list[Section] = [("Models in Gazebo", [Table(models, heads)])]
+    for tier in sorted({each.tier for each in found if each.tier}):
+        rows = [
+            (each.status, each.scenario, each.firmware, each.model, ", ".join(each.runs))
+            for each in found
+            if each.tier == tier
+        ]
+        table = Table(rows, ("Status", "Scenario", "Firmware", "Model", "Run"))
+        sections.append((f"Tier {tier}", [table]))
+    if untested := [each.scenario for each in found if not each.tier]:
+        sections.append(("Untested", [Text(", ".join(untested))]))
+    counts = Counter(each.status for each in found)
+    answer = ", ".join(f"{counts[each]} {each}" for each in STATUSES)
+    return Document("Status", "", f"{answer}. Runs on the trainer claim nothing.", sections)

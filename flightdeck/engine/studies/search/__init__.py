@@ -1,0 +1,1 @@
+"""Searches for the value at which a scenario starts to fail."""

@@ -1,0 +1,1 @@
+"""ArduPilot, and a module for each of its firmware families."""

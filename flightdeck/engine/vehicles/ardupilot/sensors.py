@@ -1,0 +1,109 @@
+"""SITL's sensors, in place of those that a real aircraft's parameters name."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+
+from flightdeck.engine.params.hardware import Lookup, Sensor, Setting
+from flightdeck.engine.spec.formats.paramfile import ParamFile
+
+OPTICAL_FLOW = 5
+ESC_TELEMETRY_NOTCH = 3
+SIM_VOLTS, SIM_VOLT_MULT, SIM_AMP_PERVLT, SIM_HOVER_AMPS = 12.6, 10.1, 17.0, 30.0
+"""SITL's battery, the scales of its analog monitor, and the current at which its copter hovers."""
+FULL_CELL, LOW_CELL = 4.2, 3.5
+HOVER_HOURS = 0.25
+"""The least that a pack is made to last."""
+
+
+_GPS, _COMPASS = {"GPS1_TYPE": 1.0}, {"COMPASS_ENABLE": 1, "COMPASS_USE": 1}
+SENSORS = (
+    Sensor("GPS1_TYPE", "a simulated GPS", 1, [2]),
+    Sensor("BATT_MONITOR", "a simulated battery monitor", 4, [3]),
+    Sensor("RNGFND._TYPE", "a simulated rangefinder", 100),
+    Sensor("FLOW_TYPE", "a simulated flow sensor", 10, (), {"SIM_FLOW_ENABLE": 1}),
+    Sensor("ARSPD_TYPE", "a simulated airspeed sensor", 100, [2]),
+    Sensor("RPM1_TYPE", "a simulated RPM sensor", 10, [5]),
+    Sensor("MNT1_TYPE", "a servo gimbal", 1),
+    Sensor("CAM1_TYPE", "a servo trigger", 1, [2]),
+    Sensor("AHRS_EKF_TYPE", "EKF3", 3, [2, 10], {"EK3_ENABLE": 1}),
+    Sensor("EK3_SRC._YAW", "the simulated compass", 1, [8], _COMPASS),
+    Sensor("EK3_SRC._(POSXY|VELZ)", "the simulated GPS", 3, (), _GPS),
+    Sensor("EK3_SRC._VELXY", "the simulated GPS", 3, [5], _GPS),
+    Sensor("EK3_SRC._POSZ", "the simulated barometer", 1, [2, 3]),
+)
+
+
+def simulator_settings(value: Lookup, file: ParamFile) -> Iterator[Setting]:
+    """What ArduPilot's SITL needs so that it reads like this aircraft."""
+    yield from _esc_telemetry(value)
+    if file.whole:
+        yield from _optical_flow(value)
+        yield from _compass(value, file)
+    # A file with nothing but a threshold may be meant to trip it.
+    if file.values.keys() & {
+        "BATT_MONITOR",
+        "BATT_CAPACITY",
+        "MOT_BAT_VOLT_MAX",
+        "Q_M_BAT_VOLT_MAX",
+    }:
+        yield from _battery(value)
+
+
+def _settings(why: str, values: Mapping[str, float]) -> Iterator[Setting]:
+    return ((name, each, why) for name, each in values.items())
+
+
+def _esc_telemetry(value: Lookup) -> Iterator[Setting]:
+    least_rpm = value("TKOFF_RPM_MIN") or value("Q_TKOFF_RPM_MIN")
+    notches = (each for each in ("INS_HNTCH", "INS_HNTC2") if value(f"{each}_ENABLE"))
+    if least_rpm > 0 or any(value(f"{each}_MODE") == ESC_TELEMETRY_NOTCH for each in notches):
+        # SITL reports a motor's speed only while its vibration is on, so that is scaled to nothing.
+        esc = {"SIM_ESC_TELEM": 1.0, "SIM_VIB_MOT_MAX": 200, "SIM_VIB_MOT_MULT": 0}
+        idling = {"SIM_ESC_ARM_RPM": least_rpm + 1} if least_rpm > 0 else {}
+        yield from _settings("simulated ESC telemetry", esc | idling)
+
+
+def _optical_flow(value: Lookup) -> Iterator[Setting]:
+    if (value("EK3_SRC1_POSXY"), value("EK3_SRC1_VELXY")) != (0, OPTICAL_FLOW):
+        return
+    if value("FLOW_TYPE") and value("RNGFND1_TYPE"):
+        yield "RNGFND1_MIN", 0, "the simulated rangefinder rests on the ground"
+    else:
+        sources = dict.fromkeys(("EK3_SRC1_POSXY", "EK3_SRC1_VELXY"), 3.0)
+        gps = {} if value("GPS1_TYPE") else _GPS
+        yield from _settings(
+            "GPS, as the file has no flow sensor with a rangefinder", sources | gps
+        )
+
+
+def _compass(value: Lookup, file: ParamFile) -> Iterator[Setting]:
+    unused = 0 in (file.values.get("COMPASS_ENABLE"), file.values.get("COMPASS_USE"))
+    if unused and value("EK3_SRC1_VELXY") != OPTICAL_FLOW:
+        why = "a simulated compass, as without one it has no position until it moves"
+        yield from _settings(why, {**_COMPASS, "EK3_SRC1_YAW": 1})
+
+
+def _battery(value: Lookup) -> Iterator[Setting]:
+    if volts := _pack_volts(value):
+        # The monitor is scaled, not the battery: SITL's motors would gain thrust with its voltage.
+        lasting = value("BATT_CAPACITY") / 1000 / HOVER_HOURS
+        amps = min(SIM_HOVER_AMPS * SIM_VOLTS / volts, lasting if lasting > 0 else math.inf)
+        scales = {
+            "BATT_VOLT_MULT": round(SIM_VOLT_MULT * volts / SIM_VOLTS, 3),
+            "BATT_AMP_PERVLT": round(SIM_AMP_PERVLT * amps / SIM_HOVER_AMPS, 3),
+        }
+        yield from _settings(f"a simulated {volts:.1f} V battery", scales)
+
+
+def _pack_volts(value: Lookup) -> float:
+    """A full pack's voltage, or zero if the simulator's own will do."""
+    limits = ("BATT_LOW_VOLT", "BATT_CRT_VOLT", "BATT_ARM_VOLT")
+    floor = max(map(value, limits))
+    full = max(value("MOT_BAT_VOLT_MAX"), value("Q_M_BAT_VOLT_MAX"))
+    if not value("BATT_MONITOR") or value("SIM_BATT_VOLTAGE") not in (0, SIM_VOLTS):
+        return 0.0
+    if full < floor * 1.05:
+        full = max(round(floor / LOW_CELL) * FULL_CELL, floor * 1.1)
+    return full if full > 0 and abs(full - SIM_VOLTS) > 0.5 else 0.0

@@ -1,0 +1,112 @@
+"""Turns a mission into the rows that one vehicle understands."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+
+from flightdeck.engine.link.dialect import COMMANDS, command_name, mav
+from flightdeck.engine.link.missions import UNSET, Row
+from flightdeck.engine.spec.expressions.evaluate import Scope, number
+from flightdeck.engine.spec.missions import (
+    DO_JUMP,
+    GLOBAL,
+    NO_PLACE,
+    PLACED_COMMANDS,
+    RELATIVE,
+    WAYPOINT,
+    Item,
+    Leg,
+    Mission,
+)
+from flightdeck.engine.vehicles.vehicle import Vehicle
+
+NAN = math.nan
+
+
+def rows_of(mission: Mission, vehicle: Vehicle, scope: Scope) -> dict[str, list[Row]]:
+    """By the protocol's kinds, leaving out those that the mission does not have."""
+    rows = {
+        "fence": [_row(each, vehicle) for each in mission.fence],
+        "rally": [_row(each, vehicle) for each in mission.rally],
+        "mission": [
+            _row(each, vehicle, vehicle.first_item) for each in _items(mission, vehicle, scope)
+        ],
+    }
+    if rows["mission"] and vehicle.first_item:
+        home = vehicle.home
+        first = Item(WAYPOINT, GLOBAL, (0, 0, 0, 0), home.lat, home.lon, home.alt)
+        rows["mission"].insert(0, _row(first, vehicle))
+    return {kind: each for kind, each in rows.items() if each}
+
+
+def _row(item: Item, vehicle: Vehicle, first: int = 0) -> Row:
+    params = [item.params[0] + first * (item.command == DO_JUMP), *item.params[1:]]
+    scale = 1e7 if item.command in PLACED_COMMANDS else 1
+    x, y = (UNSET if math.isnan(each) else round(each * scale) for each in (item.lat, item.lon))
+    return vehicle.native_row(
+        Row(item.frame, item.command, tuple(params), x, y, item.alt, item.where)
+    )
+
+
+def _items(mission: Mission, vehicle: Vehicle, scope: Scope) -> Iterator[Item]:
+    place = {"north": 0.0, "east": 0.0, "alt": max(0.0, round(vehicle.value("alt"), 1))}
+    for each in mission.items:
+        if isinstance(each, Item):
+            yield each
+            continue
+        values = {
+            name: number(v, scope) for name, v in each.arguments.items() if not isinstance(v, str)
+        }
+        place |= {name: values[name] for name in place if name in values}
+        name, params = _command(each, values, vehicle)
+        lat, lon = vehicle.home.coordinates(place["north"], place["east"])
+        padded = (*params, 0.0, 0.0, 0.0, 0.0)[:4]
+        if not name.startswith("NAV_") or each.kind in ("return", "delay"):
+            yield Item(COMMANDS[name], NO_PLACE, padded, 0, 0, 0, each.where)
+        else:
+            alt = 0.0 if each.kind == "land" else place["alt"]
+            yield Item(COMMANDS[name], RELATIVE, padded, lat, lon, alt, each.where)
+
+
+def _command(
+    leg: Leg, values: Mapping[str, float], vehicle: Vehicle
+) -> tuple[str, tuple[float, ...]]:
+    vertical = "VTOL_" if "vtol" in vehicle.capabilities else ""
+    stay, radius = values.get("for", 0.0), values.get("radius", 0.0)
+    match leg.kind:
+        case "takeoff":
+            return f"NAV_{vertical}TAKEOFF", (0.0 if vehicle.kind.can_hover else 15.0, 0, 0, NAN)
+        case "land":
+            return f"NAV_{vertical}LAND", (0, 0, 0, NAN)
+        case "waypoint":
+            return "NAV_WAYPOINT", (stay, 0, 0, NAN)
+        case "spline":
+            return "NAV_SPLINE_WAYPOINT", (stay,)
+        case "loiter" if "turns" in values:
+            return "NAV_LOITER_TURNS", (values["turns"], 0, radius)
+        case "loiter":
+            return "NAV_LOITER_TIME" if "for" in values else "NAV_LOITER_UNLIM", (stay, 0, radius)
+        case "delay":
+            return "NAV_DELAY", (stay, -1, -1, -1)
+        case "speed":
+            return "DO_CHANGE_SPEED", (not vehicle.kind.winged, values["to"], -1)
+        case "yaw":
+            return "CONDITION_YAW", (values["to"] % 360,)
+        case "jump":
+            return "DO_JUMP", (values["to"] - 1, values.get("repeat", 1.0))
+        case "transition":
+            states = {"plane": mav.MAV_VTOL_STATE_FW, "hover": mav.MAV_VTOL_STATE_MC}
+            return "DO_VTOL_TRANSITION", (states[str(leg.arguments["to"])],)
+    return "NAV_RETURN_TO_LAUNCH", ()
+
+
+def is_waypoint(row: Row) -> bool:
+    name = command_name(row.command)
+    return (
+        name.startswith("NAV_")
+        and row.command in PLACED_COMMANDS
+        and row.frame != NO_PLACE
+        and row.x not in (0, UNSET)
+        and "TAKEOFF" not in name
+    )

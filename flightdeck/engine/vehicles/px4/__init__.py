@@ -1,0 +1,1 @@
+"""PX4 and the kinds of vehicle that it flies."""

@@ -1,0 +1,44 @@
+"""What holds for PX4, whatever it flies."""
+
+from __future__ import annotations
+
+from flightdeck.engine.params.hardware import WIRING, DumpRules, Rule, Sensor
+from flightdeck.engine.vehicles.families import AUTOPILOTS, Autopilot
+
+# fmt: off
+_KEPT = r"BAT_(LOW|CRIT|EMERGEN)_THR CBRK_FLIGHTTERM SYS_FAILURE_EN"
+_RULES = (
+    Rule("counters", r"COM_FLIGHT_UUID LND_FLIGHT_T_"),
+    Rule("flightdeck's own link", r"MAV_ COM_RC_IN_MODE"),
+    Rule("logging", r"SDLOG_ EKF2_LOG_"),
+    Rule("serial ports and networks", r"SER_ \w+_(CONFIG|CFG)$ UAVCAN_ UXRCE_ ZENOH_ CYPHAL_ TEL_ MSP_ ISBD_"),
+    Rule("calibration", r"""CAL_ TC_ BAT ASPD_SCALE THR_MDL_FAC EKF2_\w+_(POS_[XYZ]|DELAY)$ EKF2_MAG_DECL
+         EKF2_MULTI_ EKF2_GPS_YAW"""),
+    Rule("radio set-up", r"RC"),
+    Rule("GPS set-up", r"GPS_ SEP_"),
+    Rule(WIRING, r"CA_ PWM_ DSHOT_ HIL_ACT_ PCA9685_ VOXL_ MOT_ SIM_GZ_"),
+    Rule("board options", r"""SYS_ SENS_ ADC_ CBRK_ IMU_(GYRO_RATEMAX|INTEG_RATE|GYRO_FFT|GYRO_DNF)
+         COM_(CPU|RAM)_MAX COM_POWER_COUNT COM_ARM_(CHK_ESCS|SDCARD|HFLT_CHK|ODID|AUTH_REQ)
+         FD_ESCS_EN (EKF2|LPE|ATT)_EN$"""),
+    Rule("the simulator's own set-up", r"SIH_LOC_ SIM_BAT_", only_in_dumps=True),
+    Rule("devices that are not simulated", r"MNT_ TRIG_ CAM_ OSD_ PD_GRIPPER ADSB_ UWB_ ICE_", only_in_dumps=True),
+)
+# fmt: on
+_SENSORS = (
+    Sensor("EKF2_HGT_REF", "the simulated GPS", 1),
+    Sensor("EKF2_(EV|OF|RNG)_CTRL", "the simulated GPS", 0, (), {"EKF2_GPS_CTRL": 7}),
+)
+
+PX4 = Autopilot(
+    name="px4",
+    title="PX4",
+    own_log="flight.ulg",
+    log_pattern="*.ulg",
+    vibration_limit=(
+        9.81,
+        "flightdeck's own choice: one g of change between accelerometer samples",
+    ),
+    has_gazebo_bridge=True,
+    dump_rules=DumpRules(kept=_KEPT, rules=_RULES, sensors=_SENSORS),
+)
+AUTOPILOTS.add(PX4.name, PX4)

@@ -1,0 +1,127 @@
+"""How a running PX4 is spoken to."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection
+from typing import Any
+
+from flightdeck.engine.link.commands import (
+    positioned_command,
+    request,
+    require,
+    set_rates,
+)
+from flightdeck.engine.link.dialect import COMMANDS, mav
+from flightdeck.engine.link.link import Task
+from flightdeck.engine.link.missions import Row
+from flightdeck.engine.spec.missions import NO_PLACE, PLACED_COMMANDS
+from flightdeck.engine.vehicles.px4.autopilot import PX4
+from flightdeck.engine.vehicles.vehicle import COMMON_STREAMS, RATE, Vehicle
+
+UNPLACED = (COMMANDS["DO_LAND_START"], COMMANDS["DO_SET_HOME"])
+
+
+class Px4Vehicle(Vehicle):
+    """Any of PX4's vehicles. Sticks are MANUAL_CONTROL, and integer parameters travel as bytes."""
+
+    autopilot = PX4
+    streams = (*COMMON_STREAMS, "HIL_STATE_QUATERNION", "ESTIMATOR_STATUS")
+    bytewise = True
+    input_interval = 0.1
+    first_item = 0
+    takes_switches = False
+    transients = (
+        "ekf2 missing data",
+        "not stable",
+        "initializing",
+        "resolve system health",
+        "temporarily",
+    )
+
+    _ground = math.nan
+
+    def listen(self) -> None:
+        super().listen()
+        if self.armed and math.isnan(self._ground):
+            self._ground = self.value("amsl") - self.value("alt")
+
+    def value(self, name: str) -> float:
+        # PX4 moves home's altitude in flight whenever GPS and barometer disagree, by over a metre.
+        if name == "alt" and not math.isnan(self._ground):
+            return self.value("amsl") - self._ground
+        return super().value(name)
+
+    def settle(self) -> Task[None]:
+        set_rates(self.link, dict.fromkeys(self.streams, RATE))
+        yield from self.params.download()
+
+    def probe(self) -> None:
+        found = {
+            "gps": self.param("SYS_HAS_GPS", 0) > 0,
+            "battery": True,
+            "redundant_motors": self.param("CA_ROTOR_COUNT", 0) >= 6,
+        }
+        self.capabilities = frozenset(name for name, present in found.items() if present)
+
+    def version(self) -> Task[str]:
+        if not (about := (yield from request(self.link, "AUTOPILOT_VERSION"))):
+            return ""
+        number = ".".join(map(str, about["flight_sw_version"].to_bytes(4, "big")[:3]))
+        commit = bytes(about[f"flight_custom_version[{index}]"] for index in range(7, 2, -1))
+        return f"PX4 v{number} ({commit.hex()})"
+
+    def mode_params(self, number: int) -> tuple[float, ...]:
+        return mav.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED, number >> 16 & 0xFF, number >> 24
+
+    def _axes(self) -> dict[str, int]:
+        sticks = (
+            -self.stick("pitch"),
+            self.stick("roll"),
+            (self.stick("throttle") + 1) / 2,
+            self.stick("yaw"),
+        )
+        return {axis: round(stick * 1000) for axis, stick in zip("xyzr", sticks, strict=True)}
+
+    def stick(self, axis: str) -> float:
+        # Always centred: a throttle that jumps at lift-off reads as the pilot taking over.
+        return self.sticks.get(axis, 0.0)
+
+    def sticks_message(self) -> Any:
+        return mav.MAVLink_manual_control_message(self.link.address[0], *self._axes().values(), 0)
+
+    def sticks_arrived(self) -> Task[bool]:
+        yield
+        seen = yield from request(self.link, "MANUAL_CONTROL")
+        return seen is not None and all(abs(seen[axis] - self._axes()[axis]) < 3 for axis in "xyr")
+
+    def _reposition(
+        self, north: float, east: float, alt: float, speed: float, heading: float
+    ) -> Task[None]:
+        params = (speed, mav.MAV_DO_REPOSITION_FLAGS_CHANGE_MODE, 0.0, math.radians(heading))
+        place = (*self.home.coordinates(north, east), alt + self.value("amsl") - self.value("alt"))
+        return require(
+            self.link,
+            positioned_command(self.link, "DO_REPOSITION", mav.MAV_FRAME_GLOBAL_INT, params, place),
+        )
+
+    def go_to(self, north: float, east: float, alt: float, speed: float) -> Task[None]:
+        return self._reposition(north, east, alt, speed, math.nan)
+
+    def turn_to(self, heading: float) -> Task[None]:
+        return self._reposition(
+            self.value("north"), self.value("east"), self.value("alt"), -1, heading
+        )
+
+    def native_row(self, row: Row) -> Row:
+        # PX4 tells a place by the frame, and ArduPilot by the command.
+        placed = row.command in PLACED_COMMANDS and row.command not in UNPLACED
+        return row if placed else row._replace(frame=NO_PLACE)
+
+    @property
+    def continues_after_landing(self) -> bool:
+        return True
+
+    def recover(self, refusals: Collection[str]) -> Task[bool]:
+        yield from ()
+        return False

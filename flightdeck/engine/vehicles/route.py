@@ -1,0 +1,128 @@
+"""Follows a mission as the autopilot will: where it ends, and about how long it takes."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from enum import Enum, auto
+
+from attrs import frozen
+
+from flightdeck.engine.link.dialect import command_name
+from flightdeck.engine.link.missions import Row
+from flightdeck.engine.vehicles.missions import is_waypoint
+from flightdeck.engine.vehicles.vehicle import Vehicle
+
+MOST_ITEMS = 100_000
+"""Flown in one mission. A longer one counts as endless."""
+ABSOLUTE_FRAMES = (0, 5)
+ITEM_SECONDS = 5.0
+"""For slowing down and turning at each place."""
+
+
+class Ending(Enum):
+    LAST_ITEM = auto()
+    LANDING = auto()
+    RETURN = auto()
+    LOITER = auto()
+    LOOP = auto()
+
+
+@frozen
+class Route:
+    """The rows of a mission in the order in which they are flown."""
+
+    rows: Sequence[Row]
+    order: Sequence[int]
+    ending: Ending
+
+    @classmethod
+    def of(cls, rows: Sequence[Row], vehicle: Vehicle) -> Route:
+        names = [command_name(row.command) for row in rows]
+        order: list[int] = []
+        jumps: Counter[int] = Counter()
+        seq = vehicle.first_item
+        while 0 <= seq < len(rows):
+            order.append(seq)
+            name, repeats = names[seq], rows[seq].params[1]
+            if ending := _ending_at(names, seq, vehicle):
+                return cls(rows, order, ending)
+            if name not in ("DO_JUMP", "DO_JUMP_TAG") or 0 <= repeats <= jumps[seq]:
+                seq += 1
+                continue
+            if (repeats < 0 and jumps[seq]) or len(order) > MOST_ITEMS:
+                return cls(rows, order, Ending.LOOP)
+            jumps[seq] += 1
+            seq = _target(rows, names, seq)
+        return cls(rows, order, Ending.LAST_ITEM)
+
+    @property
+    def moves(self) -> list[int]:
+        """The rows that move the aircraft or make it wait."""
+        return [
+            seq for seq in self.order if command_name(self.rows[seq].command).startswith("NAV_")
+        ]
+
+    def seconds(self, vehicle: Vehicle) -> float:
+        """In calm air, at the speeds that the vehicle and the mission set."""
+        speed, up, down = vehicle.mission_speeds
+        here = [0.0 if math.isnan(v) else v for v in map(vehicle.value, ("north", "east", "alt"))]
+        total = 0.0
+        for row in map(self.rows.__getitem__, self.order):
+            name = command_name(row.command)
+            if name == "DO_CHANGE_SPEED" and row.params[0] < 2 and row.params[1] > 0:
+                speed = row.params[1]
+            total += _waiting(name, row, speed)
+            if name.startswith("NAV_") and name != "NAV_DELAY":
+                there = _goal(name, row, here, vehicle)
+                climb = there[2] - here[2]
+                total += math.dist(here[:2], there[:2]) / speed + ITEM_SECONDS
+                total += climb / up if climb > 0 else -climb / down
+                here = there
+        return total
+
+
+def _ending_at(names: Sequence[str], seq: int, vehicle: Vehicle) -> Ending | None:
+    name = names[seq]
+    if name in ("NAV_LAND", "NAV_VTOL_LAND"):
+        goes_on = vehicle.continues_after_landing
+        following = [
+            each for each in names[seq + 1 :] if each.startswith("NAV_") and each != "NAV_DELAY"
+        ]
+        return None if goes_on and following and "TAKEOFF" in following[0] else Ending.LANDING
+    return {"NAV_RETURN_TO_LAUNCH": Ending.RETURN, "NAV_LOITER_UNLIM": Ending.LOITER}.get(name)
+
+
+def _target(rows: Sequence[Row], names: Sequence[str], seq: int) -> int:
+    aim = rows[seq].params[0]
+    if names[seq] == "DO_JUMP":
+        return int(aim)
+    tags = (at for at, row in enumerate(rows) if (names[at], row.params[0]) == ("JUMP_TAG", aim))
+    return next(tags, len(rows))
+
+
+def _goal(name: str, row: Row, here: Sequence[float], vehicle: Vehicle) -> list[float]:
+    if name == "NAV_RETURN_TO_LAUNCH":
+        return [0.0, 0.0, 0.0]
+    place = vehicle.home.offset(row.x / 1e7, row.y / 1e7) if is_waypoint(row) else here[:2]
+    height = (
+        row.z - vehicle.home.alt * (row.frame in ABSOLUTE_FRAMES) if abs(row.z) > 0 else here[2]
+    )
+    return [*place, 0.0 if name.endswith("_LAND") else height]
+
+
+def _waiting(name: str, row: Row, speed: float) -> float:
+    first, _, radius, _ = (each if math.isfinite(each) else 0.0 for each in row.params)
+    if name == "NAV_LOITER_TURNS":
+        return abs(first) * math.tau * max(abs(radius), speed * 4) / speed
+    if name == "NAV_SCRIPT_TIME":
+        return max(0.0, row.params[1])
+    waits = (
+        "NAV_WAYPOINT",
+        "NAV_SPLINE_WAYPOINT",
+        "NAV_LOITER_TIME",
+        "NAV_DELAY",
+        "NAV_ATTITUDE_TIME",
+    )
+    return max(0.0, first) if name in waits else 0.0

@@ -1,0 +1,265 @@
+"""A live vehicle: its measured state, and the commands whose form differs by autopilot."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Collection
+from typing import Any, ClassVar, Protocol
+
+from flightdeck.engine.errors import Cause, Refused, Stop
+from flightdeck.engine.events import ArmingChanged, ModeChanged
+from flightdeck.engine.geo import Home
+from flightdeck.engine.link.commands import long_command, request, require
+from flightdeck.engine.link.dialect import mav
+from flightdeck.engine.link.link import Link, Task
+from flightdeck.engine.link.missions import Row
+from flightdeck.engine.link.parameters import Parameters
+from flightdeck.engine.link.terrain import FlatTerrain
+from flightdeck.engine.signals import STALE_AFTER, signal_named
+from flightdeck.engine.vehicles.families import Autopilot
+from flightdeck.engine.vehicles.kinds import VehicleKind
+from flightdeck.engine.vehicles.modes import Modes
+
+RATE = 10.0
+"""Every stream comes at this rate, because each further rate is a further stop of the clock."""
+AXES = ("roll", "pitch", "throttle", "yaw")
+COMMON_STREAMS = (
+    "HEARTBEAT",
+    "ATTITUDE",
+    "GLOBAL_POSITION_INT",
+    "SYS_STATUS",
+    "GPS_RAW_INT",
+    "VFR_HUD",
+    "MISSION_CURRENT",
+    "EXTENDED_SYS_STATE",
+)
+CAPABILITIES = {
+    "gps": "A GPS is configured.",
+    "airspeed": "An airspeed sensor is in use.",
+    "rangefinder": "A rangefinder is configured.",
+    "optical_flow": "An optical flow sensor is configured.",
+    "battery": "A battery monitor is configured.",
+    "helicopter": "A traditional helicopter, whose rotor must be run up.",
+    "redundant_motors": "A multicopter of six or more motors.",
+    "hand_launch": "A plane that waits for a throw (TKOFF_THR_MINACC or TKOFF_THR_MINSPD).",
+    "takeoff_mode": "A plane whose firmware has the TAKEOFF mode.",
+    "vtol": "A plane that can hover.",
+    "scripting": "Lua scripts are enabled.",
+}
+
+
+class Air(Protocol):
+    """The air of a simulated world. Velocities are north, with east as the imaginary part."""
+
+    now: complex
+
+    def blow(self, velocity: complex) -> None: ...
+
+
+class Vehicle(ABC):
+    """A running vehicle: its signals, parameters and modes, and the commands that it takes."""
+
+    autopilot: ClassVar[Autopilot]
+    streams: ClassVar[tuple[str, ...]]
+    bytewise: ClassVar[bool]
+    input_interval: ClassVar[float]
+    """Seconds between repeats of sticks and setpoints that have not changed."""
+    first_item: ClassVar[int]
+    """The sequence number of a mission's first item. ArduPilot keeps home in row 0."""
+    takes_switches: ClassVar[bool]
+    """Whether RC switches can be moved over MAVLink."""
+    transients: ClassVar[tuple[str, ...]]
+    """Refusals to arm that pass by themselves after start-up, in lower case."""
+
+    def __init__(self, link: Link, home: Home, kind: VehicleKind) -> None:
+        self.link, self.home = link, home
+        self.kind = kind
+        """As the model suggests at first, then as probed."""
+        self.capabilities: frozenset[str] = frozenset()
+        self.attached = False
+        """Whether it was running before we came."""
+        self.air: Air | None = None
+        """In Gazebo, if the scenario has wind."""
+        self.params = Parameters(link, self.bytewise, kind.firmware.renames)
+        self.terrain = FlatTerrain(link)
+        self.sticks: dict[str, float] = {}
+        self.switches: dict[int, int] = {}
+        self.setpoint: Any = None
+        self.transmitting = True
+        """False while the pilot's transmitter is off, or someone else has the sticks."""
+        self.mode = self.asked_mode = ""
+        self.armed = False
+        self.armed_at: float | None = None
+        """When it first armed."""
+        self._beat_at = -math.inf
+        self._sent_sticks: object = None
+        self._sent_setpoint: object = None
+
+    def __str__(self) -> str:
+        return str(self.kind)
+
+    @property
+    def modes(self) -> Modes:
+        return self.kind.modes
+
+    @property
+    def hovers(self) -> bool:
+        """Whether it can stop where it is, as it flies now."""
+        return not self.kind.winged or self.value("hovering") == 1
+
+    def value(self, name: str) -> float:
+        """A signal, or a field such as `VFR_HUD.climb`. NaN if it is unknown."""
+        signal = signal_named(name)
+        if signal.derive:
+            return float(signal.derive(self.home, *map(self.value, signal.inputs)))
+        for source in signal.sources:
+            message = self.link.latest.get(source.message)
+            if message and self.link.now - message.at <= STALE_AFTER:
+                return float(source.convert(*map(message.__getitem__, source.fields)))
+        return math.nan
+
+    def param(self, name: str, default: float = math.nan) -> float:
+        return self.params.get(name, default)
+
+    def listen(self) -> None:
+        """Before each tick's decisions."""
+        link = self.link
+        self.params.listen()
+        for beat in link.arrived("HEARTBEAT"):
+            mode = self.modes.name_of(beat["custom_mode"])
+            armed = bool(beat["base_mode"] & mav.MAV_MODE_FLAG_SAFETY_ARMED)
+            if mode != self.mode:
+                if self.mode == self.modes.guided:
+                    self.setpoint = None
+                link.emit(ModeChanged(link.now, mode))
+            if armed != self.armed:
+                link.emit(ArmingChanged(link.now, armed))
+            if armed and self.armed_at is None:
+                self.armed_at = link.now
+            self.mode, self.armed = mode, armed
+
+    def speak(self) -> None:
+        """After them: the heartbeat, the sticks and the setpoint."""
+        link = self.link
+        self.terrain.answer()
+        beat = link.now - self._beat_at > 0.95
+        if beat:
+            self._beat_at = link.now
+            gcs = (mav.MAV_TYPE_GCS, mav.MAV_AUTOPILOT_INVALID, 0, 0, mav.MAV_STATE_ACTIVE, 3)
+            link.send(mav.MAVLink_heartbeat_message(*gcs))
+        repeat = beat or self.input_interval < 1
+        sticks = (self.armed, *map(self.stick, AXES), *self.switches.items())
+        due = self.transmitting and (repeat or sticks != self._sent_sticks)
+        if due and (message := self.sticks_message()):
+            link.send(message)
+        if self.setpoint and (repeat or self.setpoint is not self._sent_setpoint):
+            link.send(self.setpoint)
+        self._sent_sticks, self._sent_setpoint = sticks, self.setpoint
+
+    def stick(self, axis: str) -> float:
+        """Where a stick stands. At rest the throttle is centred in the air, and low on the ground."""
+        grounded = self.kind.flies and not (self.armed and self.value("airborne") == 1)
+        low = axis == "throttle" and grounded
+        return self.sticks.get(axis, -1.0 if low else 0.0)
+
+    def set_mode(self, name: str) -> Task[None]:
+        if not (numbers := self.modes.matching(name)):
+            raise Refused(f"{self} has no mode {name}")
+        wanted, link = self.modes.name_of(numbers[0]), self.link
+        since, self.asked_mode = link.now, wanted
+        # Plane overwrites a mode that was set just after its RC input became valid.
+        for _ in range(3):
+            yield from require(
+                link, long_command(link, "DO_SET_MODE", *self.mode_params(numbers[0]))
+            )
+            if (yield from link.until(lambda: self.mode == wanted, 2.0)):
+                return
+        words = "; ".join(link.said_since(since))
+        raise Refused(f"the mode is {self.mode}, not {wanted}" + (f": {words}" if words else ""))
+
+    def fly_at(self, north: float, east: float, up: float) -> Task[None]:
+        only_velocity = 0x0DC7
+        self.setpoint = mav.MAVLink_set_position_target_local_ned_message(
+            0, *self.link.address, mav.MAV_FRAME_LOCAL_NED, only_velocity,
+            0, 0, 0, north, east, -up, 0, 0, 0, 0, 0,
+        )  # fmt: skip
+        if self.mode != self.modes.guided:
+            yield from self.link.sleep(0.5)  # PX4 wants the input before the switch
+            yield from self.set_mode(self.modes.guided)
+            self._sent_setpoint = None
+
+    @property
+    def navigates_by_flow(self) -> bool:
+        """Such an estimator knows how far it has moved, and has to be told from where."""
+        return False
+
+    def set_origin(self) -> Task[None]:
+        link, home = self.link, self.home
+        place = (round(home.lat * 1e7), round(home.lon * 1e7), round(home.alt * 1000))
+        while True:
+            link.send(mav.MAVLink_set_gps_global_origin_message(link.address[0], *place))
+            if (yield from request(link, "GPS_GLOBAL_ORIGIN", attempts=1)):
+                return
+
+    def serve_terrain(self) -> None:
+        self.terrain.serve(self.home.alt, RATE)
+
+    def start_mission(self) -> Task[None]:
+        yield from require(self.link, long_command(self.link, "MISSION_START"))
+        yield from self.set_mode("mission")
+
+    def unsupported(self, what: str) -> Stop:
+        """To raise, so that the scenario is skipped."""
+        return Stop(Cause.UNMET, "unsupported", f"{self} cannot {what}")
+
+    @abstractmethod
+    def settle(self) -> Task[None]:
+        """From the first heartbeat until the parameters are known and telemetry flows."""
+
+    @abstractmethod
+    def probe(self) -> None:
+        """Set `kind` and `capabilities` from the parameters."""
+
+    @abstractmethod
+    def version(self) -> Task[str]:
+        """The firmware's name and version, with its commit in brackets."""
+
+    @abstractmethod
+    def mode_params(self, number: int) -> tuple[float, ...]: ...
+
+    @abstractmethod
+    def sticks_message(self) -> Any: ...
+
+    @abstractmethod
+    def sticks_arrived(self) -> Task[bool]:
+        """Whether the autopilot reports the sticks where we hold them."""
+
+    @abstractmethod
+    def go_to(self, north: float, east: float, alt: float, speed: float) -> Task[None]: ...
+
+    @abstractmethod
+    def turn_to(self, heading: float) -> Task[None]: ...
+
+    @abstractmethod
+    def recover(self, refusals: Collection[str]) -> Task[bool]:
+        """Mend a refusal to arm that a pilot would mend. True if anything was done."""
+
+    @abstractmethod
+    def native_row(self, row: Row) -> Row:
+        """A mission's row as this autopilot wants it written."""
+
+    @property
+    @abstractmethod
+    def continues_after_landing(self) -> bool:
+        """Whether a mission goes on, if a takeoff follows its landing."""
+
+    @property
+    def mission_speeds(self) -> tuple[float, float, float]:
+        """Along, up and down, in m/s. One that is unset counts as slow."""
+        along, up, down = (v if (v := self.param(n)) > 0 else 0.5 for n in self.kind.speed_params)
+        return along, up, down
+
+    @property
+    def arrival_radius(self) -> float:
+        return self.kind.arrival_radius(self.param)

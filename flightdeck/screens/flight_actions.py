@@ -1,0 +1,164 @@
+"""The cockpit's keys that act on the flight. Each becomes a scenario's step."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from flightdeck.engine.errors import InputError
+from flightdeck.engine.faults import FAULTS
+from flightdeck.engine.live.session import Session
+from flightdeck.engine.spec.scenario.writer import WrittenStep
+from flightdeck.screens import Page
+from flightdeck.screens.dialogs import Ask, Confirm, Pick
+from flightdeck.screens.run import RunScreen, ask_to_save
+from flightdeck.widgets.line_view import Line
+
+
+class FlightActions(Page):
+    @property
+    def session(self) -> Session:
+        assert self.app.state
+        assert self.app.state.session
+        return self.app.state.session
+
+    def tell(self, line: Line) -> None:
+        raise NotImplementedError
+
+    def _can_order(self) -> bool:
+        session = self.session
+        if not session.flying:
+            self.tell([("The flight is over.", "odd")])
+        elif not session.takes_orders:
+            why = "The vehicle is still starting." if session.by_hand else "A scenario is flying."
+            self.tell([(why, "odd")])
+        return session.takes_orders
+
+    def give(self, order: WrittenStep) -> None:
+        if self._can_order():
+            try:
+                self.session.order(order)
+            except InputError as error:
+                self.tell([(f"{error.problem}. {error.remedy}", "bad")])
+            else:
+                fate = "waits, as the clock is paused" if self.session.controls.paused else "sent"
+                self.tell([(f"{next(iter(order))}: {fate}", "soft")])
+
+    def _confirm(self, heading: str, question: str, order: WrittenStep) -> None:
+        if self._can_order():
+            self.app.push_screen(Confirm(heading, question, lambda: self.give(order)))
+
+    def action_order(self, step: str) -> None:
+        self.give({step: {}})
+
+    def action_force_arm(self) -> None:
+        self._confirm(
+            "Forced arm", "Arm whatever the pre-arm checks say?", {"arm": {"force": True}}
+        )
+
+    def action_disarm(self) -> None:
+        if self.session.instruments.reading["airborne"] == 0:
+            self.give({"disarm": {}})
+        else:
+            self._confirm(
+                "Disarm",
+                "The aircraft is flying, and will fall. Stop its motors?",
+                {"disarm": {"force": True}},
+            )
+
+    def action_takeoff(self) -> None:
+        def use(text: str) -> None:
+            self.session.order({"takeoff": _number(text)})
+
+        if self._can_order():
+            usual = self.session.flight.pilot.procedure("takeoff").inputs.get("height", 10)
+            self.app.push_screen(Ask("Takeoff", "Height in metres", f"{usual:g}", use))
+
+    def action_goto(self) -> None:
+        def use(text: str) -> None:
+            words = text.replace(",", " ").split()
+            if len(words) not in (2, 3):
+                raise InputError("that is not two or three numbers", "Write it like 40 -10 15.")
+            self.session.order(
+                {"goto": dict(zip(("north", "east", "alt"), map(_number, words), strict=False))}
+            )
+
+        if self._can_order():
+            self.app.push_screen(
+                Ask("Go to", "Metres north and east of home, and perhaps the height", "", use)
+            )
+
+    def action_mode(self) -> None:
+        if self._can_order():
+            modes = self.session.flight.vehicle.modes
+            usual = {own.split()[0]: portable for portable, own in modes.portable.items()}
+            choices = usual | {name: usual.get(name, "") for name in sorted(modes.numbers)}
+            self.app.push_screen(Pick("Mode", choices, lambda name: self.give({"mode": name})))
+
+    def action_transition(self) -> None:
+        identity = self.session.identity
+        if identity and "vtol" not in identity.capabilities:
+            self.tell([(f"A {identity.vehicle} has no transition.", "odd")])
+        else:
+            self.give({"transition": "plane" if self.session.flight.vehicle.hovers else "hover"})
+
+    def action_nudge(self, axis: str, direction: int) -> None:
+        if self._can_order():
+            self.session.nudge(axis, direction)
+            self.tell([(f"{axis} stick {'+' if direction > 0 else '-'}", "soft")])
+
+    def action_fault(self) -> None:
+        def details(name: str) -> None:
+            def use(text: str) -> None:
+                given = {
+                    key: _number(value)
+                    for key, _, value in (word.partition("=") for word in text.split())
+                }
+                self.session.order({"fault": name, **given, "background": True})
+
+            defaults = (f"{each.name}={each.default:g}" for each in FAULTS[name].own_arguments)
+            usual = " ".join(["for=20", *defaults])
+            self.app.push_screen(
+                Ask(f"Inject {name}", f"{FAULTS[name].doc} Without `for` it stays.", usual, use)
+            )
+
+        if self._can_order() and (identity := self.session.identity):
+            self.app.push_screen(
+                Pick("Fault", {name: FAULTS[name].doc for name in identity.faults}, details)
+            )
+
+    def action_stop(self) -> None:
+        session = self.session
+        if session.flying and (session.instruments.reading.armed or not session.by_hand):
+            question = (
+                "The aircraft is armed. End the flight here?"
+                if session.by_hand
+                else "Cancel the scenario? Its run is kept."
+            )
+            self.app.push_screen(Confirm("Stop", question, session.stop))
+        elif session.flying:
+            session.stop()
+
+    def _finished(self) -> Path | None:
+        if not (result := self.session.result):
+            self.tell([(f"Stop the flight first, with {self.app.keys.label('stop')}.", "odd")])
+        return Path(result.path) if result else None
+
+    def action_new(self) -> None:
+        if not self.session.flying or self._finished():
+            self.app.switch_mode("start")
+
+    def action_open(self) -> None:
+        if folder := self._finished():
+            RunScreen.open(self.app, folder)
+
+    def action_save(self) -> None:
+        if folder := self._finished():
+            ask_to_save(self.app, folder)
+
+
+def _number(text: str) -> float | str:
+    """Anything else is left for the scenario reader, which knows units and says what is wrong."""
+    try:
+        return int(text) if text.lstrip("-").isdecimal() else float(text)
+    except ValueError:
+        return text

@@ -1,0 +1,1 @@
+"""Programs on a pty, and the emulator that reads what they print."""
