@@ -10,6 +10,8 @@ from textual.keys import Keys, _character_to_key
 
 
 class Action(NamedTuple):
+    """Something that a key does. Its id is the name that `keymap.toml` uses."""
+
     id: str
     keys: str
     does: str

@@ -25,6 +25,8 @@ NO_MAVPROXY = (
 
 
 class AppState:
+    """The state that all screens share."""
+
     def __init__(self, settings: Settings, complain: Callable[[str], None]) -> None:
         self.session: Session | None = None
         self.job: Job | None = None

@@ -35,6 +35,8 @@ class _Claim(NamedTuple):
 
 
 class Keymap:
+    """The keys of each action."""
+
     def __init__(self) -> None:
         self.keys = {id_: action.keys for id_, (_, action) in _BY_ID.items()}
         self.procedures: dict[str, str] = {}

@@ -59,11 +59,15 @@ def _settle(result: Result) -> None:
 
 
 class ScenarioFile(pytest.File):
+    """A scenario file that pytest has found."""
+
     def collect(self) -> Iterator[pytest.Item]:
         yield ScenarioItem.from_parent(self, name=self.path.stem)
 
 
 class ScenarioItem(pytest.Item):
+    """One flight of it, as a test."""
+
     def runtest(self) -> None:
         result = flightdeck.run(self.path, firmware=self.config.getoption("--flightdeck-firmware"))
         self.user_properties += [("run", result.path), ("tier", result.tier)]

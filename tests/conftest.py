@@ -1,10 +1,12 @@
 """Every test gets its own folders and settings. Real firmware is found in the user's registry."""
 
+import json
 import os
 import shutil
 from pathlib import Path
 
 import pytest
+from helpers import HOP, write
 from hypothesis import settings
 
 import flightdeck
@@ -93,3 +95,18 @@ def hover(tmp_path_factory, clean_environment):
 @pytest.fixture
 def run_copy(hover, tmp_path):
     return Path(shutil.copytree(hover.path, tmp_path / "runs" / hover.run_id))
+
+
+@pytest.fixture
+def hop():
+    return write(HOP, "scenarios/hop.yaml")
+
+
+@pytest.fixture
+def ask(cli):
+    def run(*words):
+        code, out, err = cli(*words, "--json")
+        assert out, err
+        return code, json.loads(out)
+
+    return run

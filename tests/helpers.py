@@ -12,6 +12,7 @@ import flightdeck
 from flightdeck.engine.logs.recording import EMPTY, Identity, Recording, Series, Span
 
 FLIGHTDECK = [sys.executable, "-m", "flightdeck"]
+HOP = "inputs: {height: 3}\nsteps: [{takeoff: height}, land]\nexpect: [{id: low, never: alt > 6}]\n"
 
 
 def write(text, name="case.yaml"):
@@ -69,3 +70,7 @@ class Made(Recording):
     def read_series(self, name):
         values = self.signals.get(name)
         return EMPTY if values is None else Series(np.arange(len(values)) / 10, values, name)
+
+
+def finished(folder="runs"):
+    return sorted(Path(folder).glob("*/result.json"))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from argparse import ArgumentParser, Namespace
 
-from flightdeck.cli.common.options import add_json
+from flightdeck.cli.common.options import add_json, settings_of
 from flightdeck.cli.common.output import say_json
 from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.spec.scenario.schema import json_schema
@@ -20,6 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    settings_of(arguments)  # loads the plug-ins
     if arguments.reference:
         sys.stdout.write(reference())
     else:

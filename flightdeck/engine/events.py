@@ -12,6 +12,8 @@ from flightdeck.engine.outcomes import FaultState, StepStatus
 
 @frozen
 class Event:
+    """Something that happened in a flight. Its class's name is stored in `events.jsonl`."""
+
     at: float
     recorded: ClassVar[bool] = True
     """Whether it goes into `events.jsonl`."""
@@ -22,6 +24,8 @@ class Event:
 
 @frozen
 class Launched(Event):
+    """The simulator's process has started."""
+
     run: str
     command: str
 
@@ -31,6 +35,8 @@ class Launched(Event):
 
 @frozen
 class StageReached(Event):
+    """Start-up has come one stage further."""
+
     stage: str
 
     def describe(self) -> str:
@@ -39,6 +45,8 @@ class StageReached(Event):
 
 @frozen
 class Identified(Event):
+    """The vehicle has been probed: what it is, and what it can do."""
+
     autopilot: str
     vehicle: str
     version: str
@@ -52,6 +60,8 @@ class Identified(Event):
 
 @frozen
 class StepStarted(Event):
+    """A step has begun."""
+
     id: str
     summary: str
 
@@ -61,6 +71,8 @@ class StepStarted(Event):
 
 @frozen
 class StepEnded(Event):
+    """A step is over, done or not."""
+
     id: str
     status: StepStatus
     detail: str
@@ -71,6 +83,8 @@ class StepEnded(Event):
 
 @frozen
 class ModeChanged(Event):
+    """The vehicle reports another mode."""
+
     mode: str
 
     def describe(self) -> str:
@@ -79,6 +93,8 @@ class ModeChanged(Event):
 
 @frozen
 class ArmingChanged(Event):
+    """The vehicle has armed or disarmed."""
+
     armed: bool
 
     def describe(self) -> str:
@@ -87,6 +103,8 @@ class ArmingChanged(Event):
 
 @frozen
 class Acknowledged(Event):
+    """The autopilot has answered a command."""
+
     command: str
     result: str
 
@@ -96,6 +114,8 @@ class Acknowledged(Event):
 
 @frozen
 class AutopilotSaid(Event):
+    """The autopilot has sent a text message."""
+
     severity: int
     text: str
 
@@ -105,6 +125,8 @@ class AutopilotSaid(Event):
 
 @frozen
 class TargetSet(Event):
+    """The places that the vehicle has been sent to, in metres from home."""
+
     points: tuple[tuple[float, float], ...]
     """North and east of home."""
 
@@ -116,6 +138,8 @@ class TargetSet(Event):
 
 @frozen
 class FaultChanged(Event):
+    """A fault was injected, proven or cleared, or its proof failed."""
+
     step: str
     kind: str
     state: FaultState

@@ -53,6 +53,20 @@ def require_plugins(wanted: Sequence[Plugin]) -> None:
         raise FlightdeckError(problem, "Install the same version of it on both.")
 
 
+def blame(error: BaseException) -> str:
+    """Who broke: the plug-in and its line if the error passed through one, else flightdeck."""
+    for each in loaded():
+        if places := _places(error, Path(each.path)):
+            return f"the plug-in {each.name} broke at {places[-1]}"
+    return "flightdeck broke"
+
+
+def _places(error: BaseException, root: Path) -> list[str]:
+    frames = traceback.extract_tb(error.__traceback__)
+    own = [f"{f.filename}:{f.lineno}" for f in frames if Path(f.filename).is_relative_to(root)]
+    return own + ([f"{error.filename}:{error.lineno}"] if isinstance(error, SyntaxError) else [])
+
+
 def _read(path: Path) -> Plugin:
     try:
         source = path.read_bytes()
@@ -110,10 +124,7 @@ def _loading(author: str, root: Path) -> Iterator[None]:
         with Catalogue.authored_by(author):
             yield
     except (Exception, SystemExit) as error:  # noqa: BLE001 - it is someone else's code
-        frames = traceback.extract_tb(error.__traceback__)
-        own = [(f.filename, f.lineno) for f in frames if Path(f.filename).is_relative_to(root)]
-        own += [(error.filename or "", error.lineno)] if isinstance(error, SyntaxError) else []
-        where = "{}:{}".format(*own[-1]) if own else root
+        where = [str(root), *_places(error, root)][-1]
         if isinstance(error, FlightdeckError):
             raise InputError(error.problem, error.remedy, where) from None
         problem = f"this plug-in failed to load: {type(error).__name__}: {error}"

@@ -75,6 +75,8 @@ def _setting(default: object, read: Callable[[object], object], wants: str, doc:
 
 @frozen
 class Settings:
+    """Every setting, with its default and its help."""
+
     firmware: str = _setting(
         "", _text, "a name or a path", "Firmware to fly. Empty picks a registered one that fits."
     )

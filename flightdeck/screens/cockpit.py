@@ -67,6 +67,8 @@ PANE_HINTS = {"leave_pane": "leave the pane", "zoom_pane": "zoom", "scroll_back"
 
 
 class CockpitScreen(FlightActions):
+    """Instruments, messages and panes of the live flight."""
+
     SCOPES = ("flight", "pane")
     BINDINGS: ClassVar[list[BindingType]] = bindings("flight")
     AUTO_FOCUS = ""

@@ -23,6 +23,8 @@ from flightdeck.widgets.table import RowTable
 
 
 class CompareScreen(Page):
+    """Their metrics, and one signal of both."""
+
     BINDINGS: ClassVar[list[BindingType]] = [("escape", "app.pop_screen"), ("p", "pick")]
 
     def __init__(self, baseline: StoredRun, run: StoredRun) -> None:

@@ -27,6 +27,8 @@ from flightdeck.widgets.table import RowTable
 
 
 class CoverageScreen(Page):
+    """The table of `flightdeck coverage`."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         ("escape", "app.go('fly')"),
         Binding("right", "kind(1)", priority=True),

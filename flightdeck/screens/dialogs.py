@@ -20,6 +20,8 @@ from flightdeck.keymap import Keymap
 
 
 class Dialog(ModalScreen[None]):
+    """A box over the screen, which Esc closes."""
+
     BINDINGS: ClassVar[list[BindingType]] = [("escape", "close", "cancel")]
 
     def frame(self, title: str, keys: str) -> Vertical:
@@ -141,6 +143,8 @@ class Pick(Dialog):
 
 
 class Help(Dialog):
+    """The list of keys."""
+
     BINDINGS: ClassVar[list[BindingType]] = [("question_mark,q", "close", "close")]
 
     def __init__(self, keys: Keymap, scopes: Sequence[str]) -> None:

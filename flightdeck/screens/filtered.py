@@ -10,6 +10,8 @@ from flightdeck.screens.dialogs import steady
 
 
 class FilteredPage(Page):
+    """Shows the rows that have every word typed."""
+
     listing: Widget
 
     def __init__(self, placeholder: str) -> None:

@@ -15,6 +15,8 @@ from flightdeck.widgets.line_view import Line
 
 
 class FlightActions(Page):
+    """The part of the cockpit's screen that turns keys into steps."""
+
     @property
     def session(self) -> Session:
         assert self.app.state

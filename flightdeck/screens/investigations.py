@@ -42,6 +42,8 @@ OVERLAY = "overlay"
 
 
 class InvestigationsScreen(Page):
+    """The list of investigations, and the chosen one's progress."""
+
     SCOPES = ("investigations",)
     BINDINGS: ClassVar[list[BindingType]] = [
         *bindings("investigations"),

@@ -24,6 +24,8 @@ Place = tuple[str, int]
 
 
 class ManualScreen(FilteredPage):
+    """The manual's reader."""
+
     SCOPES = ("list",)
     BINDINGS: ClassVar[list[BindingType]] = [*bindings("list"), ("escape", "back")]
     AUTO_FOCUS = "Tree"

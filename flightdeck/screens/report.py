@@ -16,6 +16,8 @@ MOST_REPORT_CHARACTERS = 40_000
 
 
 class ReportScreen(Page):
+    """Shows `report.md`."""
+
     BINDINGS: ClassVar[list[BindingType]] = [("escape", "app.pop_screen")]
 
     def __init__(self, path: Path) -> None:

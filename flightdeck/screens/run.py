@@ -42,6 +42,8 @@ def ask_to_save(app: BaseApp, folder: Path) -> None:
 
 
 class RunScreen(Page):
+    """A stored run."""
+
     SCOPES = ("run",)
     BINDINGS: ClassVar[list[BindingType]] = [*bindings("run"), ("escape", "app.pop_screen")]
 

@@ -13,6 +13,8 @@ Row = tuple[float | None, Sequence[str]]
 
 
 class Listing(NamedTuple):
+    """One table's contents."""
+
     columns: str
     rows: Callable[[StoredRun], Iterator[Row]]
     statuses: bool = False

@@ -30,6 +30,8 @@ WIDE_COLUMNS = (*COLUMNS, "model", "seed", "digest", "code")
 
 
 class RunsScreen(FilteredPage):
+    """The list of stored runs."""
+
     SCOPES = ("list", "runs")
     BINDINGS: ClassVar[list[BindingType]] = [*bindings("list", "runs"), ("escape", "back")]
     AUTO_FOCUS = "DataTable"

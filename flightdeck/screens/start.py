@@ -28,6 +28,8 @@ LISTS = ("firmware", "model", "scenario")
 
 
 class StartScreen(Page):
+    """The launcher."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "launch", priority=True),
         Binding("left", "app.focus_previous", priority=True),

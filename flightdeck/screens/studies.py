@@ -40,6 +40,8 @@ from flightdeck.widgets.table import RowTable
 
 
 class StudiesScreen(Page):
+    """The list of studies, and the chosen one's results."""
+
     SCOPES = ("studies",)
     BINDINGS: ClassVar[list[BindingType]] = [*bindings("studies"), ("escape", "app.go('fly')")]
     conclusions: Conclusions | None = None

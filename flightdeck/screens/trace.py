@@ -28,6 +28,8 @@ _ORDER = {Judged.FAILED: 0, Judged.NOT_JUDGED: 1, Judged.PASSED: 2}
 
 
 class TraceScreen(Page):
+    """A run's trace as a tree, beside a plot."""
+
     BINDINGS: ClassVar[list[BindingType]] = [("escape", "app.pop_screen")]
 
     def __init__(self, run: StoredRun) -> None:

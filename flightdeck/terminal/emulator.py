@@ -48,6 +48,8 @@ class _Cable:
 
 
 class Emulator:
+    """A terminal's screen and scrollback."""
+
     def __init__(self, send: Callable[[bytes], None], width: int, height: int) -> None:
         self._send = send
         self._board: Any = Board(width=width, height=height)

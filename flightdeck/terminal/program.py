@@ -24,6 +24,8 @@ BUDGET, REST = 0.008, 0.016
 
 
 class Program:
+    """A program in a pane, which outlives the screen that shows it."""
+
     def __init__(self) -> None:
         self.size = (78, 10)
         self.emulator = Emulator(self.write, *self.size)

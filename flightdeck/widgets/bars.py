@@ -17,6 +17,8 @@ PLACES = {
 
 
 class TitleBar(LineView):
+    """The first line."""
+
     def __init__(self, place: str) -> None:
         super().__init__(classes="bar")
         self.place, self.note, self.role = place, "", "soft"

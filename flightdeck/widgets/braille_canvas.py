@@ -11,6 +11,8 @@ _BRAILLE = 0x2800
 
 
 class BrailleCanvas:
+    """Takes dots, lines and text, and gives rows of characters."""
+
     def __init__(self, columns: int, rows: int) -> None:
         self.width, self.height = columns * 2, rows * 4
         self.middle = (columns // 2 * 2 + 0.5, rows // 2 * 4 + 1.5)

@@ -18,6 +18,8 @@ def margin_of(finding: Finding) -> str:
 
 
 class Checklist(LineView):
+    """A row for each step and criterion."""
+
     def draw(self, steps: Sequence[StepRecord], findings: Sequence[Finding], final: bool) -> None:
         lines: list[Line] = []
         focus = 0

@@ -17,6 +17,8 @@ BIN_WIDTH, LABEL = 3, 10
 
 
 class Histogram(LineView):
+    """A row of bars for each arm."""
+
     _shown: tuple[str, Mapping[str, Spread]] = ("", {})
 
     def on_resize(self) -> None:

@@ -13,6 +13,8 @@ FIELD = 70.0
 
 
 class Horizon(LineView):
+    """Shows roll and pitch."""
+
     def draw(self, reading: Reading, stale: bool = False) -> None:
         roll, pitch, yaw = reading["roll"], reading["pitch"], reading["yaw"]
         dots = BrailleCanvas(*self.size)

@@ -65,6 +65,8 @@ def merged(cells: Iterable[tuple[str, str]]) -> Line:
 
 
 class LineView(AppWidget):
+    """The base of the instruments."""
+
     COMPONENT_CLASSES: ClassVar[set[str]] = {f"line-view--{role}" for role in ROLES}
     ALLOW_SELECT = False
 
@@ -72,7 +74,7 @@ class LineView(AppWidget):
         super().__init__(id=id, classes=f"{classes} box" if title else classes)
         self.lines: Sequence[Line] = ()
         self.stale = False
-        self._inks: dict[str, Style] = {}
+        self._role_styles: dict[str, Style] = {}
         self._title = ""
         self.entitle(title)
 
@@ -97,29 +99,29 @@ class LineView(AppWidget):
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
-        self._inks = {}
+        self._role_styles = {}
 
-    def ink(self, role: str) -> Style:
-        if role not in self._inks:
+    def style_of(self, role: str) -> Style:
+        if role not in self._role_styles:
             own = (
                 self.get_component_rich_style(f"line-view--{role}", partial=True) if role else None
             )
-            self._inks[role] = self.rich_style + (
+            self._role_styles[role] = self.rich_style + (
                 own and Style.from_color(own.color) + own.without_color
             )
-        return self._inks[role]
+        return self._role_styles[role]
 
     def render_line(self, y: int) -> Strip:
         line, width = self.lines[y] if y < len(self.lines) else (), self.size.width
         strip = Strip(
             [
-                Segment(printable(text), self.ink("soft" if self.stale else role))
+                Segment(printable(text), self.style_of("soft" if self.stale else role))
                 for text, role in line
             ]
         )
         if strip.cell_length > width:
-            strip = Strip([*strip.crop(0, width - 1), Segment("…", self.ink("soft"))])
-        return strip.adjust_cell_length(width, self.ink(""))
+            strip = Strip([*strip.crop(0, width - 1), Segment("…", self.style_of("soft"))])
+        return strip.adjust_cell_length(width, self.style_of(""))
 
 
 def _plain(text: str) -> str:

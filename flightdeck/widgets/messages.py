@@ -28,6 +28,8 @@ def role_of(event: events.Event) -> str:
 
 
 class Messages(LineView):
+    """Shows as many events as fit."""
+
     def __init__(self) -> None:
         super().__init__("messages", id="messages")
         self.entries: deque[events.Event] = deque(maxlen=KEPT)

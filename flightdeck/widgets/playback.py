@@ -30,6 +30,8 @@ def verdict_lines(result: Result) -> list[Line]:
 
 
 class SignalPlot(Plot):
+    """One signal of a stored run, with its limits and a cursor."""
+
     def __init__(self, run: StoredRun, id: str) -> None:
         super().__init__("plot", id=id)
         self.run = run

@@ -11,6 +11,8 @@ from flightdeck.widgets.plotter import LABEL_WIDTH, Chart
 
 
 class Plot(LineView):
+    """Shows a `Chart`."""
+
     chart: Chart | None = None
     cursor: float | None = None
     _drawn: Sequence[Line] = ()

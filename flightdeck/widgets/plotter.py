@@ -30,6 +30,8 @@ Limits = tuple[float, float]
 
 @frozen(eq=False)
 class Chart:
+    """What a plot shows: its series and its ranges."""
+
     series: Sequence[Series]
     span: tuple[float, float]
     least_range: float = 2.0

@@ -35,6 +35,8 @@ def sections_of(text: str) -> list[str]:
 
 
 class Reader(ScrollView, can_focus=True):
+    """Renders Markdown once, and scrolls it by lines."""
+
     ALLOW_SELECT = False
 
     class LinkClicked(Message):

@@ -13,6 +13,8 @@ READINESS = {1.0: (" READY", "good"), 0.0: (" NOT READY", "odd")}
 
 
 class StatusLine(LineView):
+    """Mode, arming and the main readings in one line."""
+
     def draw(self, reading: Reading, asked: float, state: str) -> None:
         """`state` is empty while data flows, or says why it does not: PAUSED, STALE or ENDED."""
         wide, (minutes, seconds) = self.size.width >= 100, divmod(int(reading.at), 60)

@@ -23,6 +23,8 @@ def status_text(app: App[Any], status: str) -> Text:
 
 
 class RowTable(DataTable[Text]):
+    """A table with a row cursor."""
+
     def __init__(self) -> None:
         super().__init__(classes="box", cursor_type="row", cursor_foreground_priority="renderable")
 

@@ -14,6 +14,8 @@ FRAMES_A_SECOND = 15
 
 
 class TerminalPane(AppWidget, can_focus=True):
+    """Shows a `Program`."""
+
     takes_all_keys = True
     ALLOW_SELECT = False
 

@@ -15,6 +15,8 @@ LEAST_METRES = 12.0
 
 
 class TrackMap(LineView):
+    """The map."""
+
     def draw(
         self,
         track: Sequence[Place],

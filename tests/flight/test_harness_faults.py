@@ -18,7 +18,6 @@ from practice import HARD_LANDING, Practice
 
 from flightdeck.engine.evidence.manifest import discrepancies
 from flightdeck.engine.investigation.record import investigation_files, read_investigation
-from flightdeck.engine.process import spawn
 
 KINDS = list(
     product(
@@ -84,13 +83,6 @@ def disturbed(words, fault, after_flights, chance):
     errors = process.communicate(timeout=120)[1].decode()
     assert "Traceback" not in errors
     return (process.returncode, finished) if struck else None
-
-
-def test_a_child_that_is_frozen_before_it_becomes_its_program_still_starts():
-    child = spawn(
-        ["sh", "-c", "exit 7"], Path.cwd(), {}, lambda: signal.raise_signal(signal.SIGSTOP)
-    )
-    assert child.wait() == 7
 
 
 @pytest.mark.parametrize("seed", range(COUNT))

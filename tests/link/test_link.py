@@ -12,7 +12,7 @@ from flightdeck.engine.link.link import Link
 from flightdeck.engine.link.parameters import Parameters
 from flightdeck.engine.link.terrain import FlatTerrain
 from flightdeck.engine.link.uplink import Impairment, Uplink
-from flightdeck.engine.params.renames import renames_of
+from flightdeck.engine.vehicles.families import FAMILIES
 
 VEHICLE = mav.MAVLink(None, 1, 1)
 HEARTBEAT = VEHICLE.heartbeat_encode(2, 3, 0, 0, 3)
@@ -116,7 +116,7 @@ def hear(link, params, message):
 
 def test_hidden_parameters_are_found_and_many_missing_ones_cost_no_waiting():
     link = connected()
-    params = Parameters(link, bytewise=False, renames=renames_of("ardupilot", "copter"))
+    params = Parameters(link, bytewise=False, renames=FAMILIES["copter"].renames)
     hear(link, params, VEHICLE.param_value_encode(b"SEEN", 1, 9, 1, 0))
     has = {"SEEN": 1, "RNGFND1_MAX": 7, "ANSWERED_BY_NAN": float("nan")}
 
@@ -161,7 +161,7 @@ def test_each_block_that_the_vehicle_asks_for_is_flat_at_homes_height():
 
 def test_px4_integers_travel_as_their_bytes():
     link, wire = connected(), []
-    params = Parameters(link, bytewise=True, renames=renames_of("px4", "copter"))
+    params = Parameters(link, bytewise=True, renames=FAMILIES["px4"].renames)
     hear(link, params, VEHICLE.param_value_encode(b"COUNT", 0, 6, 1, 0))
 
     def answer(sent):
@@ -174,7 +174,7 @@ def test_px4_integers_travel_as_their_bytes():
 
 def test_a_parameter_that_does_not_take_is_listed():
     link = connected()
-    params = Parameters(link, bytewise=False, renames=renames_of("ardupilot", "copter"))
+    params = Parameters(link, bytewise=False, renames=FAMILIES["copter"].renames)
     hear(link, params, VEHICLE.param_value_encode(b"STUCK", 1, 9, 1, 0))
     with pytest.raises(Stop, match="STUCK is 1, not 2"):
         drive(

@@ -6,10 +6,10 @@ from helpers import fly, write
 
 import flightdeck
 from flightdeck.engine.params.known import known_names
-from flightdeck.engine.params.renames import renames_of
 from flightdeck.engine.spec.formats.paramfile import read_params
+from flightdeck.engine.vehicles.families import FAMILIES
 
-COPTER, PLANE = renames_of("ardupilot", "copter"), renames_of("ardupilot", "quadplane")
+COPTER, PLANE = FAMILIES["copter"].renames, FAMILIES["plane"].renames
 
 
 @pytest.mark.parametrize(
@@ -24,7 +24,7 @@ COPTER, PLANE = renames_of("ardupilot", "copter"), renames_of("ardupilot", "quad
         (COPTER, ("ARMING_CHECK", 0), ("ARMING_SKIPCHK", -1)),
         (COPTER, ("ARMING_CHECK", 0x1FFFF6), ("ARMING_SKIPCHK", 8)),
         (PLANE, ("TRIM_ARSPD_CM", 2200), ("AIRSPEED_CRUISE", 22)),
-        (renames_of("px4", "copter"), ("MPC_HOLD_DZ", 0.1), ("MAN_DEADZONE", 0.1)),
+        (FAMILIES["px4"].renames, ("MPC_HOLD_DZ", 0.1), ("MAN_DEADZONE", 0.1)),
     ],
 )
 def test_a_value_is_translated_in_both_directions(renames, old, new):

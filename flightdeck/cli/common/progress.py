@@ -21,6 +21,8 @@ QUIET_SECONDS = 30
 
 
 class Lines(Progress):
+    """Progress as plain lines, for a pipe or a CI log."""
+
     def __init__(self, steps: bool) -> None:
         super().__init__()
         self.steps, self._spoke = steps, -QUIET_SECONDS + time.monotonic()
@@ -64,6 +66,8 @@ class Lines(Progress):
 
 
 class Display(Lines):
+    """Progress as a table that redraws itself, for a terminal."""
+
     def __init__(self, steps: bool) -> None:
         from rich.console import Console
         from rich.live import Live

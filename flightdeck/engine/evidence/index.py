@@ -31,6 +31,8 @@ UNREAD = {
 
 
 class Entry(NamedTuple):
+    """What a list shows of one stored run."""
+
     run_id: str
     stamp: int
     verdict: str

@@ -19,6 +19,8 @@ FILE_NAME = "manifest.json"
 
 @frozen
 class Artefact:
+    """One file of a run, with its hash, or why it is missing."""
+
     path: str
     producer: str
     schema: str
@@ -31,6 +33,8 @@ class Artefact:
 
 @frozen
 class Manifest:
+    """The list of a run's files, sealed with a hash of its own."""
+
     schema: int
     artefacts: list[Artefact]
     sha256: str = ""

@@ -28,6 +28,8 @@ FILE_NAME = "result.json"
 
 @frozen(kw_only=True)
 class Result:
+    """A run's verdict, with the criteria, metrics and steps behind it."""
+
     schema: int = SCHEMA
     run_id: str
     path: str

@@ -25,6 +25,8 @@ MOST_EVENTS = 500
 
 
 class StoredRun:
+    """A run's folder, with its result, record and logs read as they are needed."""
+
     def __init__(self, folder: Path) -> None:
         self.folder, self.result = folder, read_result(folder)
         self.problems: list[str] = []

@@ -15,6 +15,8 @@ from flightdeck.engine.evidence.result import Result, read_result
 
 @frozen
 class TraceNode:
+    """An intent, step, criterion, file or verdict."""
+
     id: str
     """`kind:name`."""
     label: str
@@ -27,6 +29,8 @@ class TraceNode:
 
 @frozen
 class TraceLink:
+    """How one node bears on another."""
+
     id: str
     source: str
     relation: str
@@ -35,6 +39,8 @@ class TraceLink:
 
 @define
 class Trace:
+    """The graph from a scenario's intent to its verdict."""
+
     nodes: list[TraceNode] = Factory(list)
     links: list[TraceLink] = Factory(list)
 

@@ -44,6 +44,8 @@ def finished_runs(entries: Iterable[Entry]) -> dict[str, str]:
 
 @frozen
 class Batch:
+    """How a set of plans is flown: how many at once, where, and whether stored runs count."""
+
     jobs: int = 0
     cluster: str | None = None
     resume: bool = True

@@ -11,6 +11,8 @@ from flightdeck.engine.formatting import counted
 
 
 class Progress(Watcher):
+    """A watcher that counts."""
+
     def __init__(self) -> None:
         self.retries = 0
         self.planned([], 0)

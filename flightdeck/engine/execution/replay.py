@@ -24,6 +24,8 @@ from flightdeck.engine.signals import SIGNALS
 
 @frozen
 class Replay:
+    """A run, the same inputs flown again, and whether the two are alike."""
+
     original: Result
     again: Result
     outcome: str

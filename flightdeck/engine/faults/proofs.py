@@ -25,6 +25,8 @@ LEAST_DRAG = 0.1
 
 @frozen
 class Proof:
+    """A quantity to measure, and the change in it that shows a fault to have taken effect."""
+
     what: str
     unit: str
     measure: Callable[[Vehicle, Values], float]

@@ -27,6 +27,8 @@ KEYS = (
 
 @frozen(kw_only=True)
 class Airframe:
+    """A Gazebo model as a registry file describes it. Its `repr` enters run keys."""
+
     name: str
     firmware: str
     vehicle: str

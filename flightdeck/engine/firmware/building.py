@@ -41,6 +41,8 @@ Progress = Callable[[str], None]
 
 @frozen
 class Build:
+    """One target of one commit: its binary, or why there is none."""
+
     target: str
     commit: str
     key: str
@@ -73,6 +75,8 @@ def _compiler_version() -> bytes | None:
 
 
 class Builder:
+    """Builds commits in a worktree of its own, and reuses what it has built."""
+
     def __init__(
         self, source: Repo, target: str, settings: Settings, *, coverage: bool = False
     ) -> None:

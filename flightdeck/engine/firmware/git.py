@@ -22,11 +22,13 @@ _PLAIN_DIFF = ("--no-ext-diff", "--no-textconv", "--no-color", "--src-prefix=a/"
 
 
 class GitError(FlightdeckError):
-    pass
+    """A git command failed."""
 
 
 @frozen
 class Commit:
+    """A commit's id and header."""
+
     id: str
     subject: str
     author: str
@@ -42,6 +44,8 @@ class Commit:
 
 
 class TreeEntry(NamedTuple):
+    """A row of `git ls-tree`."""
+
     mode: str
     id: str
     path: str
@@ -49,6 +53,8 @@ class TreeEntry(NamedTuple):
 
 @frozen
 class Repo:
+    """Runs git in one repository."""
+
     path: Path
 
     def run(

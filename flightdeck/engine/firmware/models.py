@@ -32,6 +32,8 @@ AUTOTEST = "Tools/autotest"
 
 @frozen
 class Model:
+    """What `--model` names: the simulator's physics, and the parameters that go with it."""
+
     name: str
     vehicle: str
     """The kind that it is expected to be. The vehicle is probed once it has booted."""

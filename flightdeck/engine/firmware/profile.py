@@ -23,6 +23,8 @@ _VERSION = re.compile(r"\d+\.\d+\.\d+")
 
 @frozen
 class Profile:
+    """The revisions that a team pins. Its `repr` enters run keys."""
+
     pins: dict[str, str]
     may_be_dirty: list[str]
 
@@ -38,6 +40,8 @@ class State:
 
 @frozen
 class Agreement:
+    """One pinned part, and what this machine has of it."""
+
     part: str
     pinned: str | None
     found: str | None

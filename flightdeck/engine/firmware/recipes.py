@@ -42,6 +42,8 @@ _TRAINER_BUILD = "import ast; ast.parse(open('trainer.py').read(), 'trainer.py')
 
 @frozen
 class Recipe:
+    """The command that builds a target, and what it needs and reads."""
+
     target: str
     """A family of firmware."""
     command: str

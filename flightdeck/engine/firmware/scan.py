@@ -23,6 +23,8 @@ STEERING = 26
 
 
 class Found(NamedTuple):
+    """What a scan made of one model."""
+
     name: str
     status: str
     """`added`, `unclassified`, or `known` if another entry flies that world already."""

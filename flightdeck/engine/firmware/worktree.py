@@ -35,6 +35,8 @@ def _not_held(tree: Repo, entries: Sequence[TreeEntry]) -> list[str]:
 
 @frozen
 class Checkout:
+    """Our own working tree of a user's repository."""
+
     matters: Callable[[str], bool]
     loose: Sequence[str]
 

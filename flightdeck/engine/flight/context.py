@@ -27,6 +27,8 @@ def bad_argument(reason: str) -> Stop:
 
 
 class LiveScope(Scope):
+    """Gives an expression the vehicle's values as they are now."""
+
     def __init__(self, inputs: Mapping[str, Input], vehicle: Vehicle) -> None:
         super().__init__(inputs)
         self.vehicle = vehicle
@@ -134,6 +136,8 @@ class Context:
 
 @frozen
 class StepDefinition:
+    """A kind of step, and the generator that flies it."""
+
     kind: StepKind
     fly: Callable[[Context], Task[None]]
     allowance: Callable[[Context], float] = lambda context: context.duration

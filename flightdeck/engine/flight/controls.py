@@ -20,6 +20,8 @@ MAX_DEBT = 0.25
 
 
 class Controls:
+    """Shared by a flight and whoever may stop or slow it."""
+
     def __init__(self, speed: float = math.inf) -> None:
         self.speed = speed
         self.paused = False

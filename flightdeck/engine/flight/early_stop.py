@@ -29,6 +29,8 @@ MOVING_STEPS = ("goto", "velocity", "yaw", "mission", "takeoff", "transition")
 
 
 class EarlyStop:
+    """Runs the standing checks in flight, after a sign of trouble."""
+
     def __init__(
         self,
         scenario: Scenario,

@@ -10,6 +10,7 @@ from flightdeck.engine.flight.startup import STAGES
 from flightdeck.engine.flight.watchdog import FROZEN
 from flightdeck.engine.judge.record import Ending
 from flightdeck.engine.judge.verdict import CANCELLED
+from flightdeck.engine.plugin_loader import blame
 from flightdeck.engine.simulators.base import Simulator
 
 DISK_FULL, INTERNAL_ERROR = "disk_full", "internal_error"
@@ -24,7 +25,7 @@ def unwritable(error: OSError) -> Stop:
 def broken(error: Exception) -> Stop:
     if isinstance(error, OSError) and error.errno in FULL_DISK_ERRORS:
         return unwritable(error)
-    reason = f"flightdeck broke: {error!r}; console.log has the trace"
+    reason = f"{blame(error)}: {error!r}; console.log has the trace"
     return Stop(Cause.BROKEN, INTERNAL_ERROR, reason)
 
 

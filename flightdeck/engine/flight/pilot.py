@@ -31,6 +31,8 @@ _PROGRESS = {
 
 
 class Pilot:
+    """Runs the steps of a scenario and its procedures on one vehicle."""
+
     def __init__(
         self,
         vehicle: Vehicle,

@@ -51,6 +51,8 @@ MAX_SEED = 2**31
 
 @frozen
 class Plan:
+    """A scenario with its firmware, model, parameters and seed, ready to fly."""
+
     scenario: Scenario
     library: Library
     firmware: Firmware

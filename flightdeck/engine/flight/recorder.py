@@ -22,6 +22,8 @@ LEAST_FREE = 9 * 2**20
 
 
 class Recorder:
+    """Writes the telemetry log and `events.jsonl`."""
+
     def __init__(self, folder: Path) -> None:
         self._reserve = folder / ".reserve"
         self.console = (folder / "console.log").open("ab", buffering=0)

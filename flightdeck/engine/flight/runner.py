@@ -73,6 +73,8 @@ class Observer:
 
 
 class Flight:
+    """Flies one plan, and leaves one run."""
+
     ended_by: ClassVar[tuple[str, ...]] = (CRASH, FAILSAFE)
     """The standing checks that end it as soon as they fail."""
 

@@ -41,6 +41,8 @@ Observation = Callable[[], tuple[bool, str]]
 
 
 class Startup:
+    """Takes a booting vehicle through the stages before the first step."""
+
     def __init__(self, pilot: Pilot, scenario: Scenario) -> None:
         self.pilot, self.scenario = pilot, scenario
         self.vehicle, self.link, self.record = pilot.vehicle, pilot.link, pilot.record

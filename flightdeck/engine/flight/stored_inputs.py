@@ -28,6 +28,8 @@ DEFAULTS = "inputs/model.parm"
 
 @frozen(kw_only=True)
 class StoredInputs:
+    """The part of a plan that is in no file of its own."""
+
     schema: int = SCHEMA
     scenario: str
     firmware: str

@@ -14,6 +14,8 @@ LONGEST_GAP = 0.5
 
 
 class Watchdog:
+    """Ends a flight whose clock has stood still for too long."""
+
     def __init__(self, seconds: float) -> None:
         self.seconds = seconds
         self._silence: float | None = None

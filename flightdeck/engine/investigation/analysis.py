@@ -7,6 +7,8 @@ from attrs import Factory, frozen
 
 @frozen
 class Parameter:
+    """A parameter as the firmware's source documents it."""
+
     name: str
     title: str
     default: float | None
@@ -29,6 +31,8 @@ class Extra:
 
 @frozen(kw_only=True)
 class Impact:
+    """What a diff touches, and what of that the suite does not exercise."""
+
     target: str
     files: list[str]
     classes: list[str]
@@ -56,6 +60,8 @@ class Stretch:
 
 @frozen
 class LineCoverage:
+    """Which of a target's changed lines the suite ran."""
+
     target: str
     stretches: list[Stretch]
     flown: int
@@ -65,6 +71,8 @@ class LineCoverage:
 
 @frozen
 class Fix:
+    """What came of trying one candidate fix."""
+
     name: str
     outcome: str
     """`fixes`, `partial`, `no effect`, `side effects`, `does not build`, `does not apply` or `unjudged`."""
@@ -76,6 +84,8 @@ class Fix:
 
 @frozen
 class Explanation:
+    """A language model's account of a culprit. It decides nothing."""
+
     model: str
     text: str
     """With each quotation that is not in the evidence marked."""

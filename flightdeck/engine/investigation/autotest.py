@@ -45,6 +45,8 @@ REMEDY = "The python3 on PATH needs pymavlink, MAVProxy, pexpect and numpy."
 
 
 class Autotests(Suite):
+    """A suite of ArduPilot's own tests."""
+
     def __init__(self, request: Request, targets: Sequence[str], settings: Settings) -> None:
         vehicles = [name for name, target in TARGETS.items() if target in targets]
         varied = (request.params, request.param_files, request.inputs, request.model)

@@ -25,6 +25,8 @@ from flightdeck.engine.vehicles.kinds import VehicleKind, kinds_of
 
 @frozen(eq=False)
 class Case:
+    """One scenario or test, with the target that flies it."""
+
     name: str
     target: str
     scenario: Scenario | None = None
@@ -47,6 +49,8 @@ def targets_among(cases: Iterable[Case]) -> list[str]:
 
 
 class Suite(ABC):
+    """The cases of an investigation, and the way to fly them."""
+
     cases: list[Case]
 
     @property
@@ -65,6 +69,8 @@ def vehicle_for(scenario: Scenario, target: str) -> VehicleKind | None:
 
 
 class Scenarios(Suite):
+    """A suite of flightdeck's scenarios."""
+
     def __init__(self, request: Request, targets: Sequence[str], settings: Settings) -> None:
         self.request, self.library = request, load_library(settings)
         self.settings = evolve(

@@ -24,6 +24,8 @@ SCHEMA = 1
 
 @frozen
 class Watch:
+    """A branch that is watched, and its last good commit."""
+
     schema: int
     repo: str
     branch: str

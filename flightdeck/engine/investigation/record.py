@@ -30,6 +30,8 @@ EXIT_CODES = {
 
 @frozen
 class Request:
+    """What the user asked to have investigated."""
+
     repo: str
     good: str
     bad: str
@@ -59,6 +61,8 @@ class Request:
 
 @frozen
 class Symptom:
+    """One way in which a case differs between the good and the bad commit."""
+
     case: str
     kind: str
     """`fail`, `drift`, or `digest` for any change at all."""
@@ -90,6 +94,8 @@ class Symptom:
 
 @frozen
 class CaseVerdict:
+    """How one case compares between the good and the bad commit."""
+
     case: str
     outcome: str
     """`identical`, `pass`, `drift` or `fail`; `changed` under --exact; `unjudged` or `skipped`."""
@@ -100,6 +106,8 @@ class CaseVerdict:
 
 @frozen
 class Probe:
+    """One commit that a bisection tried, and the side that it fell on."""
+
     symptom: str
     commit: Commit
     side: str
@@ -124,6 +132,8 @@ class Blame:
 
 @define
 class Culprit:
+    """The commit that brought symptoms, or the few that may have."""
+
     commit: str | None
     """None if it is only known to be one of the `candidates`."""
     candidates: list[Commit]
@@ -142,6 +152,8 @@ class Culprit:
 
 @define
 class Investigation:
+    """The whole record, which is saved after each thing that is done."""
+
     schema: int
     id: str
     request: Request

@@ -26,6 +26,8 @@ def _did_not_start(run: Result) -> bool:
 
 
 class Runner:
+    """An investigation's builds and flights, and its record."""
+
     def __init__(
         self, record: Investigation, suite: Suite, settings: Settings, batch: Batch
     ) -> None:

@@ -15,6 +15,8 @@ ATTITUDE_ERROR = 30.0
 
 @frozen
 class Advisory:
+    """One sign of trouble, with its threshold and where that comes from."""
+
     id: str
     text: str
     threshold: str

@@ -69,6 +69,8 @@ def _failsafe(scenario: Scenario, record: FlightRecord, logs: RunLogs) -> Found:
 
 
 class StandingCheck(NamedTuple):
+    """A check of every flight, and the code with which it fails a run."""
+
     code: str
     """Of the verdict, when it fails."""
     doc: str

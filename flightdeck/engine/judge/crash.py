@@ -26,6 +26,8 @@ LONGEST_STEP = 0.25
 
 
 class Crash(NamedTuple):
+    """When the aircraft crashed, and how, in words."""
+
     at: float
     how: str
 

@@ -59,6 +59,8 @@ class Finding:
 
 
 class Window(NamedTuple):
+    """The stretch over which a criterion is judged. It is `closed` if all of it was flown."""
+
     start: float
     end: float
     closed: bool
@@ -181,7 +183,7 @@ def _why_empty(condition: Expression, recording: Recording, window: Window, tole
     return ""
 
 
-def _eventually(found: Truth, closed: bool) -> tuple[str, int, float]:
+def _eventually(found: Truth, closed: bool) -> tuple[Judged, int, float]:
     """The outcome, the sample that decided it, and the margin."""
     last = len(found.holds) - 1
     if (true := found.holds == 1).any():
@@ -193,7 +195,9 @@ def _eventually(found: Truth, closed: bool) -> tuple[str, int, float]:
     return Judged.FAILED if closed else Judged.NOT_JUDGED, closest, best
 
 
-def _always(wanted: Truth, lasting: Array, tolerate: float, closed: bool) -> tuple[str, int, float]:
+def _always(
+    wanted: Truth, lasting: Array, tolerate: float, closed: bool
+) -> tuple[Judged, int, float]:
     unknown = np.isnan(wanted.holds)
     if unknown.all():
         return Judged.NOT_JUDGED, 0, math.nan

@@ -22,6 +22,8 @@ from flightdeck.engine.spec.scenario.model import Procedure, Scenario
 
 @frozen
 class Judgement:
+    """All that was found of one flight, from which its verdict follows."""
+
     criteria: list[Finding]
     metrics: dict[str, Measurement]
     checks: list[Check]

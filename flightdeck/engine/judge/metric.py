@@ -24,11 +24,13 @@ STRETCH = "any stretch"
 
 
 class Unmeasurable(Exception):  # noqa: N818 - a reason, which ends up in the result
-    pass
+    """Raised by a metric, with the reason why this flight does not have it."""
 
 
 @frozen
 class Measurement:
+    """A metric's value in one flight, or why there is none."""
+
     value: float | None
     unit: str
     source: str
@@ -120,6 +122,8 @@ Measured = float | tuple[float, float]
 
 @frozen
 class Metric:
+    """A number that can be measured of a flight or a step."""
+
     name: str
     unit: str
     doc: str

@@ -21,6 +21,8 @@ STOPPED = (StepStatus.FAILED, StepStatus.REFUSED, StepStatus.INTERRUPTED)
 
 @define
 class StepRecord:
+    """When a step ran, and how it ended."""
+
     id: str
     """A step inside a procedure is `takeoff-1/arm-1`."""
     kind: str
@@ -46,6 +48,8 @@ class Call:
 
 @define
 class FaultRecord:
+    """When a fault was injected, proven and removed, with the evidence."""
+
     step: str
     kind: str
     mechanism: str
@@ -66,6 +70,8 @@ class FaultRecord:
 
 @frozen
 class Precondition:
+    """Something that had to hold before the first step. `held` is None if it was waived."""
+
     name: str
     held: bool | None
     """None if the scenario waived it."""
@@ -75,6 +81,8 @@ class Precondition:
 
 @frozen
 class Ending:
+    """Why a flight stopped before its last step."""
+
     cause: Cause
     code: str
     reason: str
@@ -82,6 +90,8 @@ class Ending:
 
 @define
 class FlightRecord:
+    """The vehicle as it was probed, and every step and fault as it was flown."""
+
     schema: int = SCHEMA
     autopilot: str = ""
     vehicle: str = ""

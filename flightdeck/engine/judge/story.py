@@ -32,6 +32,8 @@ _WORTH = ("warning", "step", "params", "fault", "change", "failure")
 
 @frozen
 class Moment:
+    """One line of a failure's timeline."""
+
     at: float
     kind: str
     text: str
@@ -41,6 +43,8 @@ class Moment:
 
 
 class Story(NamedTuple):
+    """A failure's cause in plain words, and its timeline."""
+
     reason: str
     moments: list[Moment]
 

@@ -20,6 +20,8 @@ SIGNATURE_BYTES = 13
 
 
 class Message:
+    """One MAVLink message. Its fields are decoded when they are asked for."""
+
     __slots__ = ("_values", "at", "frame", "layout", "name", "sender")
 
     def __init__(self, frame: bytes, layout: Layout) -> None:

@@ -27,6 +27,8 @@ PATIENCE = 30
 
 
 class Link:
+    """What has arrived from a vehicle, and the way to send to it."""
+
     def __init__(self, record: Callable[[float, list[bytes]], None], emit: Listener) -> None:
         self.record, self.emit = record, emit
         self.now = 0.0

@@ -37,6 +37,8 @@ def decoded(payload: bytes, kind: int, bytewise: bool) -> float:
 
 
 class Parameters:
+    """Reads and writes parameters, under their old or their new names."""
+
     def __init__(self, link: Link, bytewise: bool, renames: Renames) -> None:
         self.link, self.bytewise, self.renames = link, bytewise, renames
         self.values: dict[str, float] = {}

@@ -27,6 +27,8 @@ class Impairment:
 
 
 class Uplink:
+    """Decides for each outgoing packet whether and when it is delivered."""
+
     def __init__(self) -> None:
         self.impairments: list[Impairment] = []
         self._queue: list[tuple[float, bytes]] = []

@@ -21,6 +21,8 @@ from flightdeck.engine.spec.scenario.reader import read_scenario
 
 
 class Choices:
+    """The firmware, models and scenarios that the launcher offers."""
+
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.problems: list[str] = []

@@ -24,6 +24,8 @@ _UNWRITABLE = (
 
 
 class ExternalCommands:
+    """Turns a ground station's commands into steps of the saved scenario."""
+
     def __init__(self, vehicle: Vehicle) -> None:
         self.vehicle, self.link = vehicle, vehicle.link
         self.unwritten: set[str] = set()

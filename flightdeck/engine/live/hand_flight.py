@@ -50,6 +50,8 @@ def _floor(seconds: float) -> float:
 
 
 class HandFlight(Flight):
+    """A flight whose steps come from the keyboard."""
+
     ended_by: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self, *arguments: Any, **named: Any) -> None:

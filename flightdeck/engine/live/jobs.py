@@ -18,6 +18,8 @@ from flightdeck.engine.studies.campaigns.study import Study
 
 
 class Job:
+    """One study or investigation in the background."""
+
     def __init__(self, settings: Settings) -> None:
         self.name, self.error, self.tally = "", "", Progress()
         self.batch = Batch(settings.jobs, watcher=self.tally)

@@ -31,6 +31,8 @@ OTHERS_STICKS_SECONDS = 3.0
 
 @frozen
 class Reading:
+    """The vehicle's state in one round, for a screen to show."""
+
     at: float = 0.0
     mode: str = ""
     armed: bool = False
@@ -100,6 +102,8 @@ class LiveJudge(Observer):
 
 
 class Forwarder(Observer):
+    """Passes MAVLink between the vehicle and other programs."""
+
     def __init__(self, ports: Ports, instruments: Instruments) -> None:
         self.ports, self.instruments = ports, instruments
         self._sticks_at = -math.inf

@@ -23,6 +23,8 @@ NUDGE, NUDGE_SECONDS = 0.4, 1.0
 
 
 class Session:
+    """A live flight, as the cockpit holds it."""
+
     def __init__(self, plan: Plan, by_hand: bool, ports: Ports, terminal: int | None) -> None:
         self.plan, self.by_hand = plan, by_hand
         self.events: deque[Event] = deque(maxlen=2000)

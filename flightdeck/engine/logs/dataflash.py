@@ -50,6 +50,8 @@ class Records(NamedTuple):
 
 
 class Dataflash(Recording):
+    """An ArduPilot log, whatever its form."""
+
     format = "dataflash"
     sources = SOURCES
 
@@ -159,6 +161,8 @@ class Dataflash(Recording):
 
 
 class BinaryDataflash(Dataflash):
+    """A `.bin` file."""
+
     def __init__(self, data: bytes, home: Home | None = None) -> None:
         super().__init__(home)
         self.data = data
@@ -186,6 +190,8 @@ class BinaryDataflash(Dataflash):
 
 
 class TextDataflash(Dataflash):
+    """A `.log` file."""
+
     def __init__(self, data: bytes, home: Home | None = None) -> None:
         super().__init__(home)
         self._codes: dict[str, dict[str, str]] = {}

@@ -28,6 +28,8 @@ SCALES = {"c": 0.01, "C": 0.01, "e": 0.01, "E": 0.01, "L": 1e-7}
 
 @frozen
 class Format:
+    """The layout of one type of record, from its FMT record."""
+
     name: str
     length: int
     columns: dict[str, tuple[str, int]]

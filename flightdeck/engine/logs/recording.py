@@ -68,6 +68,8 @@ INFO = 6
 
 
 class Said(NamedTuple):
+    """A text message of the autopilot."""
+
     at: float
     text: str
     severity: int = INFO
@@ -97,6 +99,8 @@ def rejoined(chunks: Iterable[Chunk]) -> list[Said]:
 
 
 class Span(NamedTuple):
+    """A stretch of the vehicle's clock, in seconds."""
+
     start: float
     end: float
 
@@ -120,6 +124,8 @@ BANNER = re.compile(
 
 
 class Recording(ABC):
+    """A log of any format, which gives signals, fields and parameters by name."""
+
     format: ClassVar[str]
     sources: ClassVar[Mapping[str, Sequence[Source]]]
     """Where each signal is found in this format, newest firmware first."""

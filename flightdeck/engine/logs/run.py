@@ -16,6 +16,8 @@ from flightdeck.engine.vehicles.families import AUTOPILOTS
 
 @frozen
 class RunLogs:
+    """The telemetry that we recorded, and the autopilot's own log if there is one."""
+
     telemetry: Tlog
     own: Recording | None
     """The autopilot's own log, if it is there and can be read."""

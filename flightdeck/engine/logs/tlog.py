@@ -66,6 +66,8 @@ def stamped(at: float, frames: Sequence[bytes]) -> bytes:
 
 
 class Tlog(Recording):
+    """A `.tlog` file. A flight's digest is taken from it."""
+
     format = "tlog"
     sources = {  # noqa: RUF012
         **{name: signal.sources for name, signal in SIGNALS.items()},

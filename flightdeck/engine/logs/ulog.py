@@ -123,6 +123,8 @@ TOPICS = sorted(
 
 
 class Ulog(Recording):
+    """A `.ulg` file."""
+
     format = "ulog"
     sources = SOURCES
 

@@ -33,6 +33,8 @@ class Origin(StrEnum):
 
 
 class Outcome(StrEnum):
+    """What became of one parameter."""
+
     APPLIED = "applied"
     TRANSLATED = "translated"
     REPLACED = "replaced"
@@ -83,6 +85,8 @@ COLUMNS = ("Outcome", "Asked for", "Flown", "From", "Why")
 
 @frozen
 class Account:
+    """The stored list of what became of each parameter."""
+
     schema: int
     parameters: list[Entry]
 

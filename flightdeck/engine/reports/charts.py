@@ -20,6 +20,8 @@ LETTER = 6.8
 
 @frozen
 class Limit:
+    """A criterion's bound, drawn over the stretch in which it held."""
+
     name: str
     span: Span
     value: float
@@ -27,6 +29,8 @@ class Limit:
 
 @frozen
 class Marks:
+    """What is marked on a plot's time axis."""
+
     modes: Sequence[tuple[float, str]] = ()
     faults: Sequence[tuple[Span, str]] = ()
     moments: Sequence[tuple[float, str]] = ()

@@ -18,26 +18,36 @@ if TYPE_CHECKING:
 
 @frozen
 class Text:
+    """A paragraph."""
+
     text: str
 
 
 @frozen
 class Heading:
+    """A heading inside a section."""
+
     text: str
 
 
 @frozen
 class Bullets:
+    """A list."""
+
     items: Sequence[str]
 
 
 @frozen
 class Command:
+    """A command line, to be copied."""
+
     text: str
 
 
 @frozen
 class Diff:
+    """A patch."""
+
     text: str
 
     @property
@@ -63,6 +73,8 @@ class Table:
 
 @frozen
 class Figure:
+    """A picture with its caption."""
+
     caption: str
     svg: str
     """Made by `charts`, which escapes what it is given."""
@@ -75,6 +87,8 @@ Section = tuple[str, Sequence[Block]]
 
 @frozen
 class Document:
+    """A report: its answer first, then sections."""
+
     title: str
     verdict: str
     answer: str

@@ -30,6 +30,8 @@ LIMITATIONS = (
 
 
 class LogReport:
+    """The metrics and advisories of one log."""
+
     def __init__(self, path: Path) -> None:
         self.path, self.log = path, read_log(path)
         log = self.log

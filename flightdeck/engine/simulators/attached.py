@@ -32,6 +32,8 @@ def parse_address(text: str) -> tuple[str, str, int]:
 
 
 class Attached(Simulator):
+    """A simulator that is reached by its address, and is not in lockstep."""
+
     _socket: socket.socket
     _peer: Any = None
 

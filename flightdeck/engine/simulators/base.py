@@ -41,6 +41,8 @@ _DYING = re.compile(
 
 @frozen(kw_only=True)
 class Launch:
+    """All that a simulator is started with."""
+
     firmware: Firmware
     physics: str
     params: Mapping[str, float]
@@ -67,6 +69,8 @@ def greeting() -> bytes:
 
 
 class Simulator(ABC):
+    """Starts a vehicle's process, carries its MAVLink, and stops it."""
+
     standing_params: ClassVar[Mapping[str, float]] = {}
     """What flightdeck itself needs set. A model or a user may set them otherwise."""
 

@@ -48,6 +48,8 @@ def why_no_gate() -> str:
 
 
 class Lockstep:
+    """Holds SITL's clock after each round of telemetry, until we have answered."""
+
     def __init__(self, poll_seconds: float, still_there: Callable[[], None]) -> None:
         """`still_there` is called while waiting, and raises if waiting is pointless."""
         self.ours, self.theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)

@@ -43,6 +43,8 @@ LOG_LAG = 2.5
 
 
 class Px4Sitl(Simulator):
+    """One PX4 process."""
+
     standing_params = STANDING_PARAMS
     _socket: socket.socket
     _heard = False

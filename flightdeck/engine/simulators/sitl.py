@@ -37,6 +37,8 @@ _LOGGED_TIME = re.compile(rb"\xa3\x95.(.{5})\0\0\0", re.DOTALL)
 
 
 class Sitl(Simulator):
+    """One ArduPilot SITL process."""
+
     standing_params = STANDING_PARAMS
 
     def __init__(self, launch: Launch, waiting: Callable[[], None]) -> None:

@@ -22,6 +22,8 @@ def _stored_name(name: str) -> str:
 
 
 class Attachments:
+    """Reads the missions and scripts that a scenario names, and remembers their bytes."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.files: dict[str, bytes] = {}

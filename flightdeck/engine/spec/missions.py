@@ -67,6 +67,8 @@ class Leg:
 
 @frozen
 class Mission:
+    """A mission's items, with its fence and rally points."""
+
     items: tuple[Item | Leg, ...] = ()
     fence: tuple[Item, ...] = ()
     rally: tuple[Item, ...] = ()

@@ -25,6 +25,8 @@ ArgumentType = Literal[
 
 @frozen
 class Argument:
+    """One argument of a step or a fault, from which validation and the reference follow."""
+
     name: str
     type: ArgumentType
     doc: str
@@ -61,6 +63,8 @@ class StepKind:
 
 @frozen
 class Vocabulary:
+    """The names of all steps, metrics, modes, faults and messages."""
+
     steps: Mapping[str, StepKind]
     metrics: Collection[str]
     step_metrics: Mapping[str, Collection[str]]

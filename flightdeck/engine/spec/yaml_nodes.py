@@ -24,6 +24,8 @@ FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "of
 
 @frozen
 class Node:
+    """A YAML value that can name its file and line in an error."""
+
     value: str | list[Node] | dict[str, Node] | None
     where: str
     key_where: str = ""

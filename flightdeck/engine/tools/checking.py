@@ -26,6 +26,8 @@ _YAML_KEY = re.compile(r"""^\s*(- |[{]|["']?\w+["']?\s*:)""", re.MULTILINE)
 
 @frozen
 class Checked:
+    """What `check` says of a valid file."""
+
     path: str
     kind: str
     id: str

@@ -43,6 +43,8 @@ FLOWN_ON = (
 
 @frozen
 class Check:
+    """One line of `doctor`, with its remedy."""
+
     name: str
     status: str
     detail: str

@@ -35,6 +35,8 @@ LEAD = 0.1
 
 
 class Reconstruction:
+    """Builds the steps that would fly a log's flight again."""
+
     def __init__(self, path: Path, mission_name: str, without: Collection[str] = ()) -> None:
         """`without` are parameters that the firmware to be flown lacks."""
         self.path, self.log = path, read_log(path)

@@ -15,6 +15,8 @@ from flightdeck.engine.logs.recording import Recording, Span
 
 @frozen
 class Distance:
+    """How far two tracks lie apart, in metres."""
+
     mean: float
     largest: float
     seconds: float

@@ -22,6 +22,8 @@ ITEM_SECONDS = 5.0
 
 
 class Ending(Enum):
+    """How a mission ends."""
+
     LAST_ITEM = auto()
     LANDING = auto()
     RETURN = auto()

@@ -29,6 +29,8 @@ def next_point(low: int, high: int, costs: dict[int, int]) -> int | None:
 
 
 class Bisection:
+    """The search through a range of commits for each symptom's culprit."""
+
     def __init__(self, runner: Runner, symptom: Symptom) -> None:
         self.runner, self.symptom, self.prober = runner, symptom, Prober(runner, symptom)
         self.builder = runner.builder(self.prober.case.target)

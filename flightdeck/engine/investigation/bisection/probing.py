@@ -25,6 +25,8 @@ PROBE_RUNS = 3
 
 
 class Prober:
+    """Flies a commit until it is known to be on the good or the bad side of a symptom."""
+
     def __init__(self, runner: Runner, symptom: Symptom) -> None:
         self.runner, self.symptom, self.case = runner, symptom, runner.case(symptom.case)
         count = FRESH_RUNS if symptom.triage == "intermittent" else PROBE_RUNS

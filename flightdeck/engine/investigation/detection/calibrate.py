@@ -18,6 +18,8 @@ SCHEMA = 1
 
 @frozen
 class Floors:
+    """The stored noise floors, by scenario and metric."""
+
     schema: int
     floors: dict[str, dict[str, float]]
 

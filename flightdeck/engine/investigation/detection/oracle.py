@@ -82,6 +82,8 @@ def count_p(few: Runs, many: Runs, name: str) -> float:
 
 
 class Oracle:
+    """Decides whether two builds' flights differ by more than noise."""
+
     def __init__(self, request: Request, case: str) -> None:
         self.case, self.tolerances = case, Tolerances(request.tolerances)
         self.calibrated: Mapping[str, float] = request.floors.get(case, {})

@@ -36,6 +36,8 @@ PASSING = (408, 429, 500, 502, 503, 504, 529)
 
 
 class Reply(NamedTuple):
+    """A model's answer, and whether it was cut short."""
+
     text: str
     cut_off: bool
 
@@ -64,6 +66,8 @@ def _pause(state: tenacity.RetryCallState) -> float:
 
 
 class Assistant:
+    """A language model's server, as the settings name it."""
+
     def __init__(self, settings: Settings, remark: Callable[[str], None]) -> None:
         if not (settings.assistant and settings.assistant_model):
             remedy = "Set assistant to openai or anthropic, and assistant_model. The evidence is then sent to it."

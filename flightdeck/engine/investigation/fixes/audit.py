@@ -24,6 +24,8 @@ STATUSES = ("old_code", "diverged", "unknown", "has_fix")
 
 
 class Audited(NamedTuple):
+    """One upstream fix, and whether the fork has it."""
+
     status: str
     commit: str
     subject: str

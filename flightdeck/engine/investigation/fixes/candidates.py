@@ -26,6 +26,8 @@ _NOBODY = {
 
 
 class Candidate(NamedTuple):
+    """A patch that may be a fix."""
+
     name: str
     patch: bytes
 

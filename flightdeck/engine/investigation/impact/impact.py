@@ -43,6 +43,8 @@ HOWS = DECLARATION, DEFAULT, CHANGED_LINE, CHANGED_FUNCTION = (
 
 
 class ChangedFile:
+    """A file of the diff, with the functions that its changes lie in."""
+
     def __init__(self, path: str, text: str, changes: Sequence[Hunk]) -> None:
         self.path, code = path, bare(text)
         self.lines = {line for each in changes for line in each.lines or [each.lines.start]}

@@ -74,6 +74,8 @@ def _fly_counting(runner: Runner, target: str, build: Path) -> dict[str, Path]:
 
 
 class Gcov:
+    """Reads the counts that flights on a coverage build leave."""
+
     def __init__(self, build: Path, changed: Mapping[str, set[int]]) -> None:
         self.build, self.changed = build, changed
         self.tree = read_json(build / BUILD_NOTE, BUILD_SCHEMA)["tree"]

@@ -28,6 +28,8 @@ _PX4 = re.compile(
 
 
 class Declared(NamedTuple):
+    """A parameter, and where and how the source declares it."""
+
     parameter: Parameter
     variable: str
     default: str

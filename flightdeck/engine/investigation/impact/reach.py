@@ -40,6 +40,8 @@ def stick_template(name: str, mode: str, target: str) -> Scenario:
 
 
 class Reach:
+    """The modes and parameters that a scenario uses."""
+
     def __init__(self, case: Case, library: Library) -> None:
         assert case.scenario
         self.case, self.scenario, self._library = case, case.scenario, library

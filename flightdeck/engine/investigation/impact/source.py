@@ -16,12 +16,16 @@ _FUNCTION = re.compile(r"(?:(\w+)::)*~?\w+\s*\(")
 
 
 class Hunk(NamedTuple):
+    """A run of changed lines."""
+
     lines: range
     """In the newer file. Empty where lines were only removed."""
     text: str
 
 
 class Definition(NamedTuple):
+    """The lines of a function or a class."""
+
     lines: range
     owner: str
     """Its class, if it has one."""

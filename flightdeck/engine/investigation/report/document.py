@@ -8,7 +8,7 @@ from pathlib import Path
 from flightdeck.engine.files import write_atomically
 from flightdeck.engine.formatting import TRAINER_NOTE
 from flightdeck.engine.investigation.record import Investigation
-from flightdeck.engine.investigation.report import summary as sentences
+from flightdeck.engine.investigation.report import summary
 from flightdeck.engine.investigation.report.analysis import (
     explanation_blocks,
     fix_blocks,
@@ -51,7 +51,7 @@ def _document(
         f"{record.outcome.replace('_', ' ').capitalize()}: {record.good.short}..{record.bad.short}"
     )
     filled = [each for each in sections if each[1]]
-    return Document(title, verdict, sentences.headline(record), filled, lead)
+    return Document(title, verdict, summary.headline(record), filled, lead)
 
 
 def short_report(record: Investigation, runs_dir: Path) -> Document:
@@ -66,7 +66,7 @@ def short_report(record: Investigation, runs_dir: Path) -> Document:
 
 
 def full_report(record: Investigation, runs_dir: Path) -> Document:
-    blames = [sentences.leading(each) for each in record.culprits[:MOST_PLOTTED]]
+    blames = [summary.leading(each) for each in record.culprits[:MOST_PLOTTED]]
     overlays = [(each, found) for each in blames if (found := overlay_of(each, runs_dir))]
     plots: list[Block] = []
     for blame, overlay in overlays:
@@ -76,7 +76,7 @@ def full_report(record: Investigation, runs_dir: Path) -> Document:
         ]
     drifts = [each for each in record.symptoms if each.kind == "drift"]
     plots += map(band, drifts[: 2 * MOST_PLOTTED])
-    checks = list(sentences.next_checks(record))
+    checks = list(summary.next_checks(record))
     sections: list[Section] = [
         ("What to check next", [Bullets(checks)] if checks else []),
         ("Culprits", list(_culprits(record))),
@@ -86,7 +86,7 @@ def full_report(record: Investigation, runs_dir: Path) -> Document:
         ("Diff", _diffs(record)),
         *((title, blocks) for _, title, blocks in _around(record)),
         ("Builds and flights", [_cost(record), builds_table(record)]),
-        ("Reproduce", [Command(sentences.command(record))]),
+        ("Reproduce", [Command(summary.command(record))]),
     ]
     lead = [each for _, first in overlays[:1] for each in (*first.map(), *first.plots("alt"))]
     return _document(record, sections, lead)
@@ -94,13 +94,13 @@ def full_report(record: Investigation, runs_dir: Path) -> Document:
 
 def pages(record: Investigation) -> list[Section]:
     """For the cockpit, which shows one at a time."""
-    checks = list(sentences.next_checks(record))
+    checks = list(summary.next_checks(record))
     sections: list[Section] = [
         ("progress", [*_trail(record), verdicts_table(record), builds_table(record)]),
         ("diff", _diffs(record)),
         ("culprits", list(_culprits(record))),
         *((name, blocks) for name, _, blocks in _around(record)),
-        ("next", [Bullets(checks), Command(sentences.command(record))]),
+        ("next", [Bullets(checks), Command(summary.command(record))]),
     ]
     return [each for each in sections if each[1]]
 
@@ -126,17 +126,17 @@ def _around(record: Investigation) -> list[tuple[str, str, list[Block]]]:
 
 
 def _diffs(record: Investigation) -> list[Block]:
-    return [b for each in record.culprits for b in (Heading(sentences.who(each)), Diff(each.diff))]
+    return [b for each in record.culprits for b in (Heading(summary.who(each)), Diff(each.diff))]
 
 
 def _culprits(record: Investigation) -> Iterator[Block]:
     for culprit in record.culprits:
-        yield Heading(sentences.who(culprit) + ("" if culprit.verified else ", not verified"))
+        yield Heading(summary.who(culprit) + ("" if culprit.verified else ", not verified"))
         for each in culprit.candidates:
             which = "" if culprit.commit else f"{each}, "
             yield Text(f"{which}{each.author}, {each.date}")
         yield from (Text(f"It came in through the merge {each}.") for each in culprit.merges)
-        rows = [(sentences.what(each), each.symptom.triage, each.why) for each in culprit.blames]
+        rows = [(summary.what(each), each.symptom.triage, each.why) for each in culprit.blames]
         yield Table(rows[:8], ("It", "Triage", "Against its parent"))
         yield Table(rows[8:], ("It", "Triage", "Against its parent"), f"{len(rows) - 8} more")
 

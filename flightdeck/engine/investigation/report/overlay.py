@@ -20,6 +20,8 @@ PARTED = 0.1
 
 
 class Overlay:
+    """Two runs, drawn on the same axes."""
+
     def __init__(self, good: StoredRun, bad: StoredRun) -> None:
         self.good, self.bad = good, bad
         self.span = Span(min(good.span.start, bad.span.start), max(good.span.end, bad.span.end))

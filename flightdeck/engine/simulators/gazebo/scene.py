@@ -34,6 +34,8 @@ def _parsed(text: str) -> Element:
 
 
 class Scene:
+    """The SDF files of one world."""
+
     def __init__(self, airframe: Airframe, installed: Installations) -> None:
         self.airframe = airframe
         world = installed.locate(airframe.world)

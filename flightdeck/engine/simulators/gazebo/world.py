@@ -40,6 +40,8 @@ _CLOCK = re.compile(r"^/world/(.+)/clock$", re.MULTILINE)
 
 
 class World:
+    """The Gazebo server of one flight."""
+
     def __init__(
         self,
         airframe: Airframe,

@@ -24,6 +24,8 @@ ALIGN_SECONDS = 14.0
 
 
 class Autopilot:
+    """Steers the trainer's body."""
+
     def __init__(self, body: Body, home: Home, params: dict[str, float]) -> None:
         self.body, self.home = body, home
         self.params = {name: params.get(name, float(value)) for name, value in PARAMS.items()}

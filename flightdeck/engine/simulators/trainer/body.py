@@ -20,6 +20,8 @@ def limited(vector: complex, length: float) -> complex:
 
 
 class Body:
+    """The trainer's position, velocity and lean."""
+
     def __init__(self, seed: int, heading: float) -> None:
         self.noise = random.Random(seed)
         self.place = self.velocity = self.lean = self.drag = self.gust = 0j

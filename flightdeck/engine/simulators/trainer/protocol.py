@@ -21,6 +21,8 @@ def _mode_name(number: float) -> str:
 
 
 class Protocol:
+    """Answers each message that the trainer is sent, and streams its telemetry."""
+
     def __init__(self, pilot: Autopilot) -> None:
         self.pilot = pilot
         self.outbox = io.BytesIO()

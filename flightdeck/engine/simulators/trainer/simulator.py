@@ -14,6 +14,8 @@ from flightdeck.engine.spec.formats.paramfile import params_text
 
 
 class Trainer(Simulator):
+    """One process of the built-in trainer."""
+
     _pipe: Connection
     _answer = b""
 

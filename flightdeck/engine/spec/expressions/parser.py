@@ -32,6 +32,8 @@ _GRAMMAR = "Use numbers, names, + - * / % **, comparisons, and, or, not, and fun
 
 @frozen
 class Expression:
+    """A parsed expression, with the names that it uses."""
+
     text: str = field(eq=False)
     tree: ast.expr = field(eq=False, repr=False)
     meaning: str

@@ -23,6 +23,8 @@ _UNNAMED = ("name", "until", "set", "items", "file")
 
 @frozen
 class Criterion:
+    """One entry of `expect` or `recovery`."""
+
     id: str
     shape: str
     condition: Expression
@@ -39,6 +41,8 @@ class Criterion:
 
 @frozen
 class Step:
+    """One entry of `steps`."""
+
     id: str
     kind: str
     arguments: Mapping[str, Any]
@@ -90,6 +94,8 @@ def _expressions(value: object) -> Iterator[Expression]:
 
 @frozen
 class Requires:
+    """The autopilot, kinds of vehicle and capabilities that a script needs."""
+
     autopilot: tuple[str, ...] = ()
     vehicle: tuple[str, ...] = ()
     capabilities: tuple[str, ...] = ()
@@ -150,6 +156,8 @@ class Script:
 
 @frozen(kw_only=True)
 class Scenario(Script):
+    """A scenario file. The names of its fields enter its hash."""
+
     preconditions: Mapping[str, bool] = field(factory=dict)
     record: tuple[str, ...] = ()
     allow: tuple[str, ...] = ()
@@ -179,6 +187,8 @@ class Scenario(Script):
 
 @frozen(kw_only=True)
 class Procedure(Script):
+    """Steps that scenarios share. One with a `role` is chosen by the vehicle that flies."""
+
     role: str = ""
 
 

@@ -13,6 +13,8 @@ from flightdeck.engine.spec.yaml_nodes import Node, parse_number
 
 @frozen
 class Range:
+    """The values from `low` to `high`."""
+
     low: float
     high: float
 

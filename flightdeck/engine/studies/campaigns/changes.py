@@ -20,6 +20,8 @@ SPREADS = 1.5
 
 
 class Tolerances:
+    """How far each metric may move before that counts."""
+
     def __init__(self, given: Mapping[str, str] | None = None) -> None:
         """By a metric's name, with or without its step, or `all`: an amount, or a share such as `10%`."""
         self.given = dict(given or {})
@@ -48,6 +50,8 @@ class Tolerances:
 
 @frozen
 class Change:
+    """One metric, set against its baseline."""
+
     name: str
     outcome: str
     """`identical`, `improved`, `unchanged` or `degraded`; or `incomparable`, if only one side has it."""

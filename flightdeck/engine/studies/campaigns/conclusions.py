@@ -24,6 +24,8 @@ STANDING_LIMITS = {
 
 
 class Conclusions:
+    """A study's summaries, differences and verdict."""
+
     def __init__(self, study: Study, runs_dir: Path) -> None:
         entries = read_index(runs_dir)
         self.study, self.runs_dir = study, runs_dir
@@ -36,7 +38,7 @@ class Conclusions:
         ]
         self.complete = not any(each.missing for each in self.arms.values())
         self.differences: dict[str, list[Change]] = {}
-        self.criteria: list[tuple[GroupCriterion, float | None, str]] = []
+        self.criteria: list[tuple[GroupCriterion, float | None, Judged]] = []
         if question := study.question:
             base, tolerances = self.arms[question.baseline], Tolerances(question.tolerances)
             for arm in [each for each in self.arms if each != question.baseline]:
@@ -50,7 +52,7 @@ class Conclusions:
 
     def _judge(
         self, criterion: GroupCriterion, base: Summary
-    ) -> tuple[GroupCriterion, float | None, str]:
+    ) -> tuple[GroupCriterion, float | None, Judged]:
         arm = self.arms[criterion.arm]
         value = arm.clean_pass_rate if criterion.of == "pass_rate" else None
         if spread := arm.metrics.get(criterion.of):

@@ -41,6 +41,8 @@ RUNS = 5
 
 @frozen(kw_only=True)
 class Experiment:
+    """An experiment file."""
+
     name: str
     scenario: Scenario
     model: str

@@ -30,6 +30,8 @@ MOST_FLIGHTS = 100_000
 
 @frozen
 class Trial:
+    """One flight that a study wants: its seed, and the values drawn for it."""
+
     seed: int
     key: str
     drawn: dict[str, float]
@@ -38,6 +40,8 @@ class Trial:
 
 @frozen
 class GroupCriterion:
+    """A bound on a statistic of one arm."""
+
     id: str
     arm: str
     of: str
@@ -60,6 +64,8 @@ class Question:
 
 @frozen(kw_only=True)
 class Study:
+    """A campaign or an experiment, as `study.json` holds it."""
+
     schema: int = SCHEMA
     id: str
     name: str

@@ -22,6 +22,8 @@ _WORST_FIRST = (Verdict.FAIL, Verdict.ERROR, Verdict.INVALID, Verdict.PASS, Verd
 
 @frozen
 class Spread:
+    """One quantity's values over several runs."""
+
     unit: str
     values: tuple[float, ...]
 

@@ -32,6 +32,8 @@ class Setup:
 
 @frozen
 class Baseline:
+    """The accepted digests and metrics of one scenario."""
+
     schema: int
     scenario_hash: str
     firmware_version: str
@@ -44,6 +46,8 @@ class Baseline:
 
 @frozen
 class Differences:
+    """What has changed in the inputs since a baseline was accepted."""
+
     params: Sequence[str] = ()
     """Each like `LAND_SPEED from 50 to 60`."""
     scenario: str = ""

@@ -46,6 +46,8 @@ def _setup(run: Result) -> dict[str, Any]:
 
 
 class Comparison:
+    """What moved between two runs or campaigns."""
+
     def __init__(
         self,
         runs: Sequence[Result],

@@ -56,6 +56,8 @@ VERDICTS = {
 
 @frozen
 class Outcome:
+    """What the gate found of one scenario."""
+
     outcome: str
     reason: str
     runs: list[Result]

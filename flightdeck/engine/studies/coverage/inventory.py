@@ -26,6 +26,8 @@ COVERABLE = ("model", "procedure", "criterion", "fault", "experiment", "arm")
 
 
 class Coverable(NamedTuple):
+    """A mode, fault, model or the like, with a flight that would cover it."""
+
     kind: str
     name: str
     scenario: Path | None = None

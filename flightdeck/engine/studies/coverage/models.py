@@ -13,6 +13,8 @@ from flightdeck.engine.simulators.gazebo.world import World
 
 
 class Listed(NamedTuple):
+    """A row of `flightdeck models`."""
+
     name: str
     vehicle: str
     firmware: str

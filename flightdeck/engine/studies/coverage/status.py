@@ -19,6 +19,8 @@ STATUSES = ("passed", "failed", "flaky", "untested")
 
 
 class Claim(NamedTuple):
+    """How one scenario has fared on one firmware and model."""
+
     status: str
     scenario: str
     tier: str = ""
@@ -40,6 +42,8 @@ PHASES = {
 
 
 class Verified(NamedTuple):
+    """Whether a model has been seen to take off, change mode and land."""
+
     status: str
     model: str
     takeoff: str = ""

@@ -21,6 +21,8 @@ FLIGHTS = 12
 
 @frozen
 class Sample:
+    """One value that was flown, and its result."""
+
     value: float
     result: Result
 
@@ -34,6 +36,8 @@ class Sample:
 
 
 class Search:
+    """Chooses the next value to fly, until the boundary is bracketed."""
+
     def __init__(
         self,
         plan: Plan,

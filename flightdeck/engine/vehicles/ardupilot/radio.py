@@ -10,6 +10,8 @@ from flightdeck.engine.vehicles.vehicle import AXES
 
 
 class Channel(NamedTuple):
+    """One RC channel's calibration, in microseconds."""
+
     number: int
     low: float
     middle: float

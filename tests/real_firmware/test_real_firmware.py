@@ -14,7 +14,8 @@ from flightdeck.engine.faults import FAULTS
 from flightdeck.engine.firmware import registry
 from flightdeck.engine.logs.reading import read_log
 from flightdeck.engine.simulators.lockstep import Lockstep
-from flightdeck.engine.vehicles.families import CLASSES, autopilot_of
+from flightdeck.engine.vehicles.families import FAMILIES
+from flightdeck.engine.vehicles.kinds import kinds_of
 
 pytestmark = pytest.mark.firmware
 SCENARIOS = load_scenarios(["all", KNOWN_FAILURES])
@@ -26,7 +27,9 @@ SCENARIOS = load_scenarios(["all", KNOWN_FAILURES])
         pytest.param(name, each, id=f"{name}-{each.id}")
         for name in ("copter", "plane", "px4")
         for each in SCENARIOS
-        if not each.requires.unmet(autopilot_of(name), CLASSES[name])
+        if not each.requires.unmet(
+            FAMILIES[name].autopilot.name, [kind.name for kind in kinds_of(FAMILIES[name])]
+        )
     ],
 )
 def test_a_bundled_scenario_gives_its_verdict(real, name, scenario):

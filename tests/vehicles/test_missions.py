@@ -6,9 +6,9 @@ from flightdeck.engine.link.link import Link
 from flightdeck.engine.link.missions import difference
 from flightdeck.engine.spec.expressions.evaluate import Scope
 from flightdeck.engine.spec.missions import Item, Mission
-from flightdeck.engine.vehicles.ardupilot.vehicle import ArduPilot
+from flightdeck.engine.vehicles.connect import connect
+from flightdeck.engine.vehicles.kinds import KINDS
 from flightdeck.engine.vehicles.missions import rows_of
-from flightdeck.engine.vehicles.px4.vehicle import Px4Vehicle
 from flightdeck.engine.vehicles.route import Ending, Route
 
 HOME = Home(46.5, 7.5, 600)
@@ -16,8 +16,10 @@ TAKEOFF, RTL, LAND = (22, 0, 0, 0), (20, 0, 0, 0), (21, 0, 0, 46.5)
 NEAR, FAR = (16, 0, 0, 46.5002), (16, 0, 0, 46.6)
 
 
-def vehicle_of(kind=ArduPilot):
-    vehicle = kind(Link(lambda at, frames: None, lambda event: None), HOME, "copter")
+def vehicle_of(autopilot="ardupilot"):
+    vehicle = connect(
+        Link(lambda at, frames: None, lambda event: None), HOME, KINDS[f"{autopilot} copter"]
+    )
     vehicle.params.values |= {"WPNAV_SPEED": 500, "WPNAV_SPEED_UP": 250, "LAND_SPEED": 50}
     return vehicle
 
@@ -60,9 +62,9 @@ def test_a_routes_time_comes_from_its_length_and_speeds():
     assert (usual, quick) == pytest.approx((2 * 11132 / 5 + 39, 2 * 11132 / 10 + 39), abs=1)
 
 
-@pytest.mark.parametrize(("kind", "frame"), [(ArduPilot, 3), (Px4Vehicle, 2)])
-def test_a_cameras_fifth_parameter_is_no_latitude_and_is_read_back(kind, frame):
-    row = rows(vehicle_of(kind), (203, 0, 0, 1))[-1]
+@pytest.mark.parametrize(("autopilot", "frame"), [("ardupilot", 3), ("px4", 2)])
+def test_a_cameras_fifth_parameter_is_no_latitude_and_is_read_back(autopilot, frame):
+    row = rows(vehicle_of(autopilot), (203, 0, 0, 1))[-1]
     assert (row.x, row.frame) == (1, frame)
     assert difference(row, row._replace(x=10_000_000)) == "has param5 10000000, not 1"
 
