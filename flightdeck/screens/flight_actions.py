@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from flightdeck.engine.errors import InputError
+from flightdeck.engine.errors import InputError, Stop
 from flightdeck.engine.faults import FAULTS
 from flightdeck.engine.live.session import Session
 from flightdeck.engine.spec.scenario.writer import WrittenStep
@@ -58,7 +58,8 @@ class FlightActions(Page):
         )
 
     def action_disarm(self) -> None:
-        if self.session.instruments.reading["airborne"] == 0:
+        session = self.session
+        if not session.flight.vehicle.kind.flies or session.instruments.reading["airborne"] == 0:
             self.give({"disarm": {}})
         else:
             self._confirm(
@@ -71,8 +72,13 @@ class FlightActions(Page):
         def use(text: str) -> None:
             self.session.order({"takeoff": _number(text)})
 
-        if self._can_order():
+        if not self._can_order():
+            return
+        try:
             usual = self.session.flight.pilot.procedure("takeoff").inputs.get("height", 10)
+        except Stop as stop:
+            self.tell([(f"No takeoff: {stop.reason}. Arm it, and choose a mode.", "odd")])
+        else:
             self.app.push_screen(Ask("Takeoff", "Height in metres", f"{usual:g}", use))
 
     def action_goto(self) -> None:

@@ -93,6 +93,29 @@ models:
       {<<: *quadplane, Q_TAILSIT_ENABLE: 1, Q_FRAME_CLASS: 1, Q_FRAME_TYPE: 0, Q_TAILSIT_MOTMX: 3,
        Q_ASSIST_SPEED: -1, Q_TRANS_DECEL: 8, Q_M_THST_HOVER: 0.5,
        Q_A_RAT_RLL_P: 0.25, Q_A_RAT_RLL_I: 0.25, Q_A_RAT_PIT_P: 0.25, Q_A_RAT_PIT_I: 0.25}
+  rover:
+    doc: A car with steered wheels.
+    firmware: rover
+    vehicle: rover
+    physics: rover
+    params: &rover
+      {<<: *bench, SERVO1_MIN: 1000, SERVO1_MAX: 2000, SERVO3_MIN: 1000, SERVO3_MAX: 2000,
+       CRUISE_SPEED: 5, CRUISE_THROTTLE: 30, WP_SPEED: 5, WP_RADIUS: 3,
+       ATC_SPEED_P: 0.1, ATC_STR_RAT_FF: 0.75}
+  rover-skid:
+    doc: A rover that steers by the speeds of its left and right wheels.
+    firmware: rover
+    vehicle: rover
+    physics: rover-skid
+    params:
+      {<<: *rover, SERVO1_FUNCTION: 73, SERVO3_FUNCTION: 74,
+       CRUISE_SPEED: 3, CRUISE_THROTTLE: 75, WP_SPEED: 3, ATC_STR_RAT_FF: 0.2}
+  motorboat:
+    doc: A boat with a rudder, in waves and a light wind.
+    firmware: rover
+    vehicle: rover
+    physics: motorboat
+    params: {<<: *rover, FRAME_CLASS: 2, SIM_WAVE_ENABLE: 1, SIM_WIND_SPD: 3, SIM_WIND_T: 1}
   quadx:
     doc: PX4's simulated quadcopter (SIH).
     firmware: px4

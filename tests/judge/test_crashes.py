@@ -4,7 +4,12 @@ import numpy as np
 import pytest
 from helpers import Made
 
-from flightdeck.engine.judge.crash import first_crash
+from flightdeck.engine.judge import crash as crashes
+from flightdeck.engine.vehicles.recognition import kind_named
+
+
+def first_crash(telemetry, log, vehicle):
+    return crashes.first_crash(telemetry, log, kind_named("ardupilot", vehicle))
 
 
 def flown(climb, north=0.0, roll=0.0, pitch=0.0):

@@ -15,7 +15,11 @@ def of_step(kind, signals, vehicle="copter", faults=(), **record):
     made = Made(**signals)
     made.identity = Identity("ardupilot", vehicle)
     step = StepRecord("s", kind, "", 0.0, 10.0, "done", **record)
-    metrics = measure(made, made, FlightRecord(vehicle=vehicle, steps=[step], faults=list(faults)))
+    metrics = measure(
+        made,
+        made,
+        FlightRecord(autopilot="ardupilot", vehicle=vehicle, steps=[step], faults=list(faults)),
+    )
     return {name.removeprefix("s."): each.value for name, each in metrics.items()}
 
 

@@ -10,6 +10,7 @@ from flightdeck.engine.link.frames import Splitter
 from flightdeck.engine.link.link import Link
 from flightdeck.engine.logs.reading import read_log
 from flightdeck.engine.logs.tlog import Tlog, stamped
+from flightdeck.engine.vehicles.kinds import KINDS
 from flightdeck.engine.vehicles.px4.vehicle import Px4Vehicle
 
 VEHICLE, STATION = mav.MAVLink(None, 1, 1), mav.MAVLink(None, 1, 190)
@@ -106,7 +107,7 @@ def test_a_ulogs_events_are_among_its_texts(samples):
 def test_px4s_height_stays_level_when_it_moves_its_home():
     recorded, live = [], []
     link = Link(lambda at, frames: recorded.append(stamped(at, frames)), lambda event: None)
-    vehicle = Px4Vehicle(link, DEFAULT_HOME, "copter")
+    vehicle = Px4Vehicle(link, DEFAULT_HOME, KINDS["px4 copter"])
     for tick, (armed, amsl, relative) in enumerate(
         [(0, 584, 0), (1, 584, 0), (1, 594, 10), (1, 594, 11.5)]
     ):

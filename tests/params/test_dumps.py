@@ -114,7 +114,7 @@ def test_a_named_model_outranks_the_frame():
 
 
 def test_another_kind_of_vehicle_is_not_flown_as_a_copter():
-    assert "mine.parm holds the parameters of an ArduPilot plane" in why_skipped(
+    assert "mine.parm holds the parameters of a vehicle on ArduPlane" in why_skipped(
         planned({"TECS_CLMB_MAX": 4})
     )
 

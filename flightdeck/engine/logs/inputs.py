@@ -22,7 +22,7 @@ def sticks_of(log: Recording) -> dict[str, Series]:
 
 
 def _from_pulses(log: Recording, axis: str) -> Series:
-    channel = channel_of(axis, log.params)
+    channel = channel_of(axis.upper(), log.params)
     pulses = max((log.series(name.format(channel.number)) for name in _PULSES), key=len)
     valid = (pulses.v > 800) & (pulses.v < 2200)
     stick = np.interp(pulses.v[valid], (channel.low, channel.middle, channel.high), (-1, 0, 1))

@@ -40,6 +40,14 @@ class VehicleKind:
     own_modes: str = ""
     """A regular expression for the modes that only this kind of its firmware can use."""
 
+    sticks: ClassVar[Mapping[str, str]] = {
+        "roll": "ROLL",
+        "pitch": "PITCH",
+        "throttle": "THROTTLE",
+        "yaw": "YAW",
+    }
+    """The sticks that it obeys, each with its name in ArduPilot's RCMAP. A `-` reverses it."""
+
     flies: bool = True
     """Whether it takes off and lands."""
     has_height: bool = True

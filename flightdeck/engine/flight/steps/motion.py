@@ -111,7 +111,12 @@ def _hold_sticks(context: Context) -> Task[None]:
 )
 def sticks(context: Context) -> Task[None]:
     """Hold the sticks. Those not named are at rest."""
-    context.vehicle.sticks = {axis: context.number(axis) for axis in AXES if context.has(axis)}
+    vehicle = context.vehicle
+    held = {axis: context.number(axis) for axis in AXES if context.has(axis)}
+    if idle := [axis for axis in held if held[axis] and axis not in vehicle.kind.sticks]:
+        usable = " and ".join(vehicle.kind.sticks)
+        raise bad_argument(f"{vehicle} has no {idle[0]} stick. It obeys {usable}")
+    vehicle.sticks = held
     try:
         yield from _hold_sticks(context)
     finally:

@@ -24,7 +24,7 @@ from flightdeck.engine.vehicles.ardupilot.copter import HELICOPTER
 from flightdeck.engine.vehicles.ardupilot.radio import channel_of
 from flightdeck.engine.vehicles.ardupilot.sensors import OPTICAL_FLOW
 from flightdeck.engine.vehicles.kinds import kind_for
-from flightdeck.engine.vehicles.vehicle import AXES, COMMON_STREAMS, Vehicle
+from flightdeck.engine.vehicles.vehicle import COMMON_STREAMS, Vehicle
 
 TELEMETRY_FROM = 12.0
 """Seconds after boot. A fixed moment, so that a commit which adds a parameter, and so lengthens
@@ -105,7 +105,9 @@ class ArduPilotVehicle(Vehicle):
         return mav.MAV_MODE_FLAG_CUSTOM_MODE_ENABLED, number
 
     def _channels(self) -> dict[int, int]:
-        channels = {axis: channel_of(axis, self.params.values) for axis in AXES}
+        channels = {
+            axis: channel_of(stick, self.params.values) for axis, stick in self.kind.sticks.items()
+        }
         return self.switches | {
             each.number: each.pulse(self.stick(axis)) for axis, each in channels.items()
         }
