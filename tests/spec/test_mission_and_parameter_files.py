@@ -8,7 +8,7 @@ from flightdeck import InputError
 from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.link.dialect import COMMANDS
 from flightdeck.engine.spec.formats.missionfile import parse_mission
-from flightdeck.engine.spec.formats.paramfile import read_params
+from flightdeck.engine.spec.formats.paramfile import read_defaults, read_params
 from flightdeck.engine.spec.scenario.reader import read_scenario
 
 WPL = """QGC WPL 110
@@ -203,3 +203,10 @@ def test_check_tells_the_kinds_apart_by_content(samples, cli):
             Path("misleading.yaml").write_bytes(path.read_bytes())
             (report,) = json.loads(cli("check", "misleading.yaml", "--json")[1])
             assert report.get("kind") == kind or "StructureScan" in report["problem"], path
+
+
+def test_a_checkouts_frame_file_may_have_a_line_that_its_simulator_passes_over():
+    path = write("FRAME_CLASS 2\nSIM_TIDE_0.5\nSIM_WIND_SPD 3", "boat.parm")
+    assert read_defaults(path) == {"FRAME_CLASS": 2, "SIM_WIND_SPD": 3}
+    with pytest.raises(InputError, match=r"boat\.parm:2"):
+        read_params(path)

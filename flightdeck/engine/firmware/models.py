@@ -22,7 +22,7 @@ from flightdeck.engine.firmware.airframes import (
 from flightdeck.engine.firmware.builds import Firmware
 from flightdeck.engine.folders import bundled
 from flightdeck.engine.settings import Settings
-from flightdeck.engine.spec.formats.paramfile import read_params
+from flightdeck.engine.spec.formats.paramfile import read_defaults, read_params
 from flightdeck.engine.spec.yaml_nodes import read_yaml
 from flightdeck.engine.vehicles.families import FirmwareFamily
 from flightdeck.engine.vehicles.kinds import kind_of_frame
@@ -47,7 +47,11 @@ class Model:
     """The frame whose parameters come before its own."""
 
     def defaults(self) -> dict[str, float]:
-        from_files = (each for path in self.files for each in read_params(path).items())
+        from_files = (
+            each
+            for path in self.files
+            for each in (read_params if self.airframe else read_defaults)(path).items()
+        )
         return (self.base.defaults() if self.base else {}) | dict(from_files) | dict(self.params)
 
 

@@ -75,7 +75,8 @@ class _Course:
         context, pilot, link, record = self.context, self.context.pilot, self.link, self.record
         if self.proof.streams or self.mechanism.prepare:
             set_rates(link, dict.fromkeys(self.proof.streams, RATE))
-            yield from self.vehicle.params.write(self.mechanism.prepare)
+            params = self.vehicle.params
+            yield from params.write(params.native(self.mechanism.prepare))
             yield from link.sleep(1.0)
         while context.has("start") and not holds(context.get("start"), context.scope):
             if pilot.closing or self.abandoned:

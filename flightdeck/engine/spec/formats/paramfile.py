@@ -80,7 +80,13 @@ def read_params(path: Path, includes: int = MAX_INCLUDES) -> dict[str, float]:
     return dict(read_param_file(path, includes).values)
 
 
-def _rows(path: Path, includes: int) -> Iterator[_Row]:
+def read_defaults(path: Path) -> dict[str, float]:
+    """One of a checkout's files for a frame. As SITL does, this passes over a line without a value."""
+    rows = _rows(path, MAX_INCLUDES, needs_values=False)
+    return {each.name: parse_number(each.number.replace(",", ".")) or 0.0 for each in rows}
+
+
+def _rows(path: Path, includes: int, needs_values: bool = True) -> Iterator[_Row]:
     begun = False
     for number, raw in enumerate(to_text(read_input(path)).split("\n"), 1):
         line, where = raw.partition("#")[0].strip(), f"{path}:{number}"
@@ -89,10 +95,10 @@ def _rows(path: Path, includes: int) -> Iterator[_Row]:
                 raise InputError(
                     "@include cannot be followed here", "List that file beside this one.", where
                 )
-            yield from _rows(path.parent / line.split(None, 1)[-1], includes - 1)
+            yield from _rows(path.parent / line.split(None, 1)[-1], includes - 1, needs_values)
             continue
         words = _words(re.sub(r"^param set(-default)? ", "", line))
-        if not words or (not begun and words[0].lower() in _HEADINGS):
+        if len(words) < (1 if needs_values else 2) or (not begun and words[0].lower() in _HEADINGS):
             continue
         begun, component = True, AUTOPILOT_COMPONENT
         if len(words) == 5 and f"{words[0]}{words[1]}".isdecimal() and len(words[1]) < 4:
