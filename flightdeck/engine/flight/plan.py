@@ -84,6 +84,8 @@ class Plan:
     @property
     def home(self) -> Home:
         home = self.scenario.launch_point
+        if self.kind.start_altitude is not None:
+            home = evolve(home, alt=self.kind.start_altitude)
         heading = home.heading if self.heading is None else self.heading
         # Past the seeds that delay the start, each further round turns the aircraft a little.
         return evolve(home, heading=(heading + self.seed // SEED_TICKS * 0.01) % 360)

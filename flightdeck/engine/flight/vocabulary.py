@@ -36,6 +36,7 @@ def _gathered(version: int) -> Vocabulary:
         commands=COMMANDS,
         messages=MESSAGE_IDS.keys(),
         fields_of=number_fields,
+        diving=[each.name for each in KINDS.values() if each.dives],
         faults={name: fault.arguments for name, fault in FAULTS.items()},
         streamed=STREAMED,
     )

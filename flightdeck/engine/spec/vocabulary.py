@@ -76,6 +76,8 @@ class Vocabulary:
     commands: Mapping[str, int]
     messages: Collection[str]
     fields_of: Callable[[str], Collection[str]]
+    diving: Collection[str] = ()
+    """The kinds of vehicle that go below home."""
     faults: Mapping[str, tuple[Argument, ...]] = field(factory=dict)
     """The arguments that each fault adds to the `fault` step."""
     streamed: Collection[str] = field(factory=frozenset)

@@ -48,6 +48,9 @@ class VehicleKind:
     }
     """The sticks that it obeys, each with its name in ArduPilot's RCMAP. A `-` reverses it."""
 
+    start_altitude: float | None = None
+    """Metres above the sea at which its simulation must start, whatever home's altitude is."""
+
     flies: bool = True
     """Whether it takes off and lands."""
     has_height: bool = True
@@ -65,6 +68,10 @@ class VehicleKind:
     max_slide: float = math.inf
     """And how fast it may then move over it."""
     can_tip_over: bool = True
+
+    @property
+    def dives(self) -> bool:
+        return self.has_height and not self.flies
 
     def __str__(self) -> str:
         return f"a {self.name} on {self.firmware.autopilot.name}"

@@ -22,10 +22,11 @@ def scenario_warnings(scenario: Scenario, vocabulary: Vocabulary) -> Iterator[st
     yield from _empty_windows(scenario.expect, None, Scope(scenario.inputs))
     for mission in scenario.missions:
         yield from mission_warnings(mission, scenario.launch_point)
+    dives = any(each in vocabulary.diving for each in scenario.requires.vehicle)
     for step in scenario.steps:
         yield from _empty_windows(step.criteria, step, Scope(scenario.inputs))
         height = step.arguments.get("alt") if step.kind == "goto" else None
-        if height and (alt := number(height, Scope(scenario.inputs))) < 0:
+        if height and not dives and (alt := number(height, Scope(scenario.inputs))) < 0:
             remedy = "`alt` is the height above home, so up is positive."
             yield f"{step.where}: this goto lies {-alt:g} m below the ground. {remedy}"
 
