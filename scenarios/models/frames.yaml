@@ -122,6 +122,24 @@ models:
     vehicle: copter
     physics: "10040:sihsim_quadx"
     params: {}
+  hex:
+    doc: PX4's simulated hexacopter, which older versions lack.
+    firmware: px4
+    vehicle: copter
+    physics: "10044:sihsim_hex"
+    params: {}
+  airplane:
+    doc: PX4's simulated aeroplane of 300 g, which takes off from a runway.
+    firmware: px4
+    vehicle: plane
+    physics: "10041:sihsim_airplane"
+    params: {}
+  standard_vtol:
+    doc: PX4's simulated VTOL, with four lifting motors and a pusher.
+    firmware: px4
+    vehicle: quadplane
+    physics: "10043:sihsim_standard_vtol"
+    params: {}
   trainer:
     doc: The built-in practice copter. It proves nothing about firmware.
     firmware: trainer

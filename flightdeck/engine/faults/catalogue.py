@@ -63,6 +63,19 @@ def _satellites(vehicle: Vehicle, given: Values) -> Values:
     return {"SIM_GPS_USED": count, "SIM_GPS1_NUMSATS": count, "SIM_GPS1_ACC": given["accuracy"]}
 
 
+def _interference(vehicle: Vehicle, given: Values) -> Values:
+    # ArduPilot subtracts its offsets, in milligauss. PX4 adds its own, in gauss.
+    moves = {f"SIM_MAG{n}_OFS_Z": -given["by"] for n in (1, 2, 3)}
+    moves["SIM_MAG_OFFSET_Z"] = given["by"] / 1000
+    return {name: vehicle.param(name, 0) + move for name, move in moves.items()}
+
+
+def _baro_glitch(vehicle: Vehicle, given: Values) -> Values:
+    pascals_per_metre = 12.01 * (1 - vehicle.home.alt / 44330) ** 4.256
+    offsets = {f"SIM_BAR{n}_GLITCH": given["by"] for n in "O23"}
+    return offsets | {"SIM_BARO_OFF_P": -given["by"] * pascals_per_metre}
+
+
 _AP, _PX4 = "ardupilot", "px4"
 _NO_STICKS = ImpairLink(lambda given: Impairment(only=("RC_CHANNELS_OVERRIDE", "MANUAL_CONTROL")))
 
@@ -102,7 +115,7 @@ fault("rc_loss", "The pilot's transmitter is lost.",
               [_NO_STICKS, SetParameters({"SIM_RC_FAIL": 2, "RC_OVERRIDE_TIME": 0})],
               autopilot=_AP, needs=["SIM_RC_FAIL"],
               # SITL centres the mode switch as well, which would pass for a failsafe.
-              prepare={"FLTMODE_CH": 0}),
+              prepare={"FLTMODE_CH": 0, "MODE_CH": 0}),
     Mechanism("no_pulses", "The receiver falls silent. Its health shows that only if the RC failsafe is on.",
               proofs.RECEIVER_UNHEALTHY, [_NO_STICKS, SetParameters({"SIM_RC_FAIL": 1, "RC_OVERRIDE_TIME": 0})],
               autopilot=_AP, needs=["SIM_RC_FAIL"]),
@@ -115,6 +128,8 @@ fault("battery_drain", "The battery runs low.",
     Mechanism("charge", "The simulated charge runs down within seconds.", proofs.LOW_CHARGE,
               [SetParameters(lambda vehicle, given: {"SIM_BAT_MIN_PCT": given["to"], "SIM_BAT_DRAIN": 5})],
               autopilot=_PX4, needs=["SIM_BAT_MIN_PCT"]),
+    Mechanism("failure_command", "MAV_CMD_INJECT_FAILURE empties it at once.", proofs.LOW_CHARGE,
+              [FailureCommand(mav.FAILURE_UNIT_SYSTEM_BATTERY)], autopilot=_PX4, needs=["SYS_FAILURE_EN"]),
     arguments=[_number("to", "The charge that is left.", "%", 10, 0, 40)],
 )
 fault("wind", "A steady wind, with turbulence if asked.",
@@ -136,6 +151,9 @@ fault("motor_failure", "One motor loses power.",
               # SITL reports a multicopter's rpm only when motor vibration is on, so that is scaled to nothing.
               prepare={"SIM_ESC_TELEM": 1, "SIM_VIB_MOT_MAX": 200, "SIM_VIB_MOT_MULT": 0},
               fits=lambda vehicle: vehicle.kind.flies),
+    Mechanism("failure_command", "MAV_CMD_INJECT_FAILURE stops it altogether.", proofs.MOTOR_STOPPED,
+              [FailureCommand(mav.FAILURE_UNIT_SYSTEM_MOTOR, proofs.px4_motor)], autopilot=_PX4,
+              needs=["SYS_FAILURE_EN"]),
     arguments=[_number("motor", "Its output channel; a plane's throttle is 3.", "", 1, 1, 8),
                _number("thrust", "The share of its output that is left.", "", 0, 0, 0.8)],
 )
@@ -146,6 +164,22 @@ fault("compass_failure", "Every compass stops.",
 fault("baro_failure", "Every barometer stops.",
     Mechanism("sensor_off", "The simulated barometers stop updating.", proofs.BARO_UNHEALTHY,
               [SetParameters({f"SIM_BAR{n}_DISABLE": 1 for n in "O23"})], autopilot=_AP, needs=["SIM_BARO_DISABLE"]),
+)
+fault("compass_interference", "A magnetic field along the vehicle's vertical axis adds to every compass.",
+    Mechanism("offset", "The simulated compasses' offsets are moved.", proofs.FIELD_OFFSET,
+              [SetParameters(_interference)], needs=["SIM_MAG1_OFS_Z", "SIM_MAG_OFFSET_Z"]),
+    arguments=[_number("by", "Its strength.", "mG", 300, 50, 2000)],
+)
+fault("baro_glitch", "Every barometer's height jumps.",
+    Mechanism("offset", "An offset is added to the simulated barometers.", proofs.BARO_OFFSET,
+              [SetParameters(_baro_glitch)], needs=["SIM_BARO_GLITCH", "SIM_BARO_OFF_P"]),
+    arguments=[_number("by", "The jump upwards.", "m", 10, -500, 500)],
+)
+fault("rangefinder_failure", "The rangefinder reads a fixed distance.",
+    Mechanism("stuck", "SIH's distance is overridden.", proofs.RANGE_STUCK,
+              [SetParameters(lambda vehicle, given: {"SIH_DISTSNSR_OVR": given["reads"]})],
+              autopilot=_PX4, needs=["SIH_DISTSNSR_OVR"]),
+    arguments=[_number("reads", "The distance that it reads.", "m", 2, 0, 100)],
 )
 fault("airspeed_failure", "The pitot tube reads a fixed speed.",
     Mechanism("stuck", "The simulated sensor's pressure is fixed.", proofs.PITOT_STUCK,

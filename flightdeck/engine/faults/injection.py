@@ -109,11 +109,11 @@ class FailureCommand(Effect):
     """Sends MAV_CMD_INJECT_FAILURE, which switches a unit off."""
 
     unit: int
-    instance: str = ""
-    """The fault's argument that says which one. Default: all."""
+    instance: Callable[[Vehicle, Values], int] = lambda vehicle, given: 0
+    """Which one, from 1, by the vehicle and the fault's arguments. Default: all."""
 
     def _send(self, injection: Injection, kind: int) -> Task[None]:
-        link, instance = injection.vehicle.link, injection.given.get(self.instance, 0)
+        link, instance = injection.vehicle.link, self.instance(injection.vehicle, injection.given)
         link.send(long_command(link, "INJECT_FAILURE", self.unit, kind, instance), harness=True)
         yield from ()
 
@@ -154,7 +154,7 @@ class Mechanism:
     needs: Collection[str] = field(default=(), kw_only=True)
     """Parameters of which the firmware must have one."""
     prepare: Values = field(factory=dict, kw_only=True)
-    """Parameters to set before the proof's first look."""
+    """Parameters to set before the proof's first look, as far as the firmware has them."""
     fits: Callable[[Vehicle], bool] = field(default=lambda vehicle: True, kw_only=True)
 
     def works_on(self, vehicle: Vehicle) -> bool:

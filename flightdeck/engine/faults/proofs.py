@@ -95,6 +95,37 @@ def _rpm(vehicle: Vehicle, given: Values) -> float:
     return vehicle.value(f"{ESC_STREAMS[group]}.rpm[{place}]")
 
 
+def px4_motor(vehicle: Vehicle, given: Values) -> int:
+    """PX4's number for the motor. With a wing, 3 is the throttle and 5 to 8 lift, as on ArduPilot."""
+    motor, count = int(given["motor"]), int(vehicle.param("CA_ROTOR_COUNT", 0))
+    if vehicle.kind.winged:
+        lifting = {n + 4: n for n in range(1, count)}
+        motor = {3: count, **lifting}.get(motor, 0)
+    if given["thrust"] or not 1 <= motor <= count:
+        what = "weaken a motor" if given["thrust"] else f"stop motor {given['motor']:g}"
+        raise vehicle.unsupported(what)
+    return motor
+
+
+def _motor_pulse(vehicle: Vehicle, given: Values) -> float:
+    function = 100 + px4_motor(vehicle, given)
+    outputs = (n for n in range(1, 17) if vehicle.param(f"PWM_MAIN_FUNC{n}") == function)
+    return next((vehicle.value(f"SERVO_OUTPUT_RAW.servo{n}_raw") for n in outputs), math.nan)
+
+
+def _baro_error(vehicle: Vehicle, given: Values) -> float:
+    """The height that the pressure gives in the standard atmosphere, less the true one."""
+    pressure = vehicle.value("SCALED_PRESSURE.press_abs") / 1013.25
+    return 44330 * (1 - math.pow(abs(pressure), 0.190263)) - vehicle.value("true.amsl")
+
+
+def _field_down(vehicle: Vehicle, given: Values) -> float:
+    """The field's vertical part, which turning and leaning leave as it is."""
+    roll, pitch = (math.radians(vehicle.value(f"true.{each}")) for each in ("roll", "pitch"))
+    x, y, z = (vehicle.value(f"SCALED_IMU.{axis}mag") for axis in "xyz")
+    return (y * math.sin(roll) + z * math.cos(roll)) * math.cos(pitch) - x * math.sin(pitch)
+
+
 def _pitot(vehicle: Vehicle, given: Values) -> float:
     return math.sqrt(abs(vehicle.value("SCALED_PRESSURE.press_diff")) * 200 / 1.225)
 
@@ -126,6 +157,17 @@ WIND_ON_WINGS = Proof("the wind between ground speed and airspeed", "m/s", _wind
                       lambda before, now, given: now - before > max(2.5, given["speed"] / 2), ticks=30)
 MOTOR_SLOWED = Proof("the motor's speed", "rpm", _rpm,
                      lambda before, now, given: now < before * min(0.9, given["thrust"] + 0.15), ESC_STREAMS)
+MOTOR_STOPPED = Proof("the motor's output", "µs", _motor_pulse,
+                      lambda before, now, given: now < 1000 <= before, ("SERVO_OUTPUT_RAW",))
+BARO_OFFSET = Proof("the barometer's error", "m", _baro_error,
+                    lambda before, now, given: (now - before) / given["by"] > 0.5 if given["by"] else False,
+                    ("SCALED_PRESSURE",), ticks=5)
+FIELD_OFFSET = Proof("the vertical field that the compass reads", "mG", _field_down,
+                     lambda before, now, given: now - before > given["by"] / 2, ("SCALED_IMU",), ticks=5)
+RANGE_STUCK = Proof("the rangefinder's distance", "m",
+                    lambda vehicle, given: vehicle.value("DISTANCE_SENSOR.current_distance") / 100,
+                    lambda before, now, given: abs(now - given["reads"]) < 0.02 < abs(before - given["reads"]) / 10,
+                    ("DISTANCE_SENSOR",), ticks=5)
 COMPASS_UNHEALTHY = _healthy("3D_MAG", "compass")
 BARO_UNHEALTHY = _healthy("ABSOLUTE_PRESSURE", "barometer")
 PITOT_STUCK = Proof("the airspeed that the pitot's pressure gives", "m/s", _pitot,

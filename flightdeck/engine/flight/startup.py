@@ -9,6 +9,7 @@ from flightdeck.engine.errors import Cause, Stop
 from flightdeck.engine.events import Identified, StageReached
 from flightdeck.engine.faults import FAULTS
 from flightdeck.engine.flight.pilot import Pilot
+from flightdeck.engine.flight.suitability import why_for_another_autopilot
 from flightdeck.engine.geo import Home
 from flightdeck.engine.judge.record import Precondition
 from flightdeck.engine.link.commands import request, set_rates
@@ -70,6 +71,8 @@ class Startup:
             yield from vehicle.settle()
             if vehicle.attached:
                 yield from self._take_over()
+        if why := why_for_another_autopilot(self.scenario, vehicle):
+            raise Stop(Cause.UNMET, "requirements_unmet", f"the scenario {why}")
         yield from self.pilot.account.verify_boot(params, skip_unknown)
         yield from self._identify()
         self.reach("link")

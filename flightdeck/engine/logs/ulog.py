@@ -33,7 +33,7 @@ from flightdeck.engine.vehicles.recognition import kind_in_log
 NAV_STATES = {
     0: "MANUAL", 1: "ALTCTL", 2: "POSCTL", 3: "MISSION", 4: "LOITER", 5: "RTL", 6: "POSITION_SLOW",
     8: "ALTITUDE_CRUISE", 10: "ACRO", 12: "LAND", 13: "TERMINATION", 14: "OFFBOARD", 15: "STABILIZED",
-    17: "TAKEOFF", 18: "LAND", 19: "FOLLOWME", 20: "PRECLAND", 21: "ORBIT", 22: "TAKEOFF",
+    17: "TAKEOFF", 18: "LAND", 19: "FOLLOWME", 20: "PRECLAND", 21: "ORBIT", 22: "VTOL_TAKEOFF",
 }  # fmt: skip
 SEVERITIES = ("EMERGENCY", "ALERT", "CRITICAL", "ERROR", "WARNING", "NOTICE", "INFO", "DEBUG")
 SLACK = 5.0

@@ -37,6 +37,7 @@ STANDING_PARAMS = {
     # Log from boot to shutdown, without the topics that only an estimator replay needs.
     "SDLOG_MODE": 2,
     "SDLOG_PROFILE": 1,
+    "SYS_FAILURE_EN": 1,  # lets a motor be stopped, and is read only at boot
 }
 LOG_LAG = 2.5
 """Seconds of flight after which the logger has written a moment out."""

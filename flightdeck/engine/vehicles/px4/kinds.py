@@ -4,7 +4,11 @@ from __future__ import annotations
 
 from flightdeck.engine.vehicles.families import FirmwareFamily, Runtime, firmware_family
 from flightdeck.engine.vehicles.kinds import (
+    FixedWing,
     Multicopter,
+    Param,
+    VehicleKind,
+    Vtol,
     vehicle_kind,
 )
 from flightdeck.engine.vehicles.modes import Modes
@@ -29,6 +33,7 @@ MODES = Modes(
         "LAND": _mode(4, 6),
         "FOLLOWME": _mode(4, 8),
         "PRECLAND": _mode(4, 9),
+        "VTOL_TAKEOFF": _mode(4, 10),
         "ACRO": _mode(5),
         "OFFBOARD": _mode(6),
         "STABILIZED": _mode(7),
@@ -83,3 +88,27 @@ class Px4Copter(Multicopter):
     firmware = PX4_FIRMWARE
     modes = MODES
     speed_params = ("MPC_XY_CRUISE", "MPC_Z_V_AUTO_UP", "MPC_LAND_SPEED")
+
+
+class _Px4Winged(VehicleKind):
+    firmware = PX4_FIRMWARE
+    modes = MODES
+
+    def arrival_radius(self, param: Param) -> float:
+        return abs(param("NAV_LOITER_RAD", 80)) * 1.5
+
+
+@vehicle_kind
+class Px4Plane(_Px4Winged, FixedWing):
+    """PX4's fixed wings."""
+
+    speed_params = ("FW_AIRSPD_TRIM", "FW_T_CLMB_R_SP", "FW_T_SINK_R_SP")
+
+
+@vehicle_kind
+class Px4Vtol(_Px4Winged, Vtol):
+    """PX4's VTOLs. They are `quadplane`s, so that one scenario flies on both autopilots."""
+
+    speed_params = ("FW_AIRSPD_TRIM", "MPC_Z_V_AUTO_UP", "MPC_LAND_SPEED")
+    lands_after_return = True
+    own_modes = "^VTOL_"

@@ -16,6 +16,7 @@ from flightdeck.engine.link.dialect import COMMANDS, mav
 from flightdeck.engine.link.link import Task
 from flightdeck.engine.link.missions import Row
 from flightdeck.engine.spec.missions import NO_PLACE, PLACED_COMMANDS
+from flightdeck.engine.vehicles.kinds import kind_for
 from flightdeck.engine.vehicles.px4.autopilot import PX4
 from flightdeck.engine.vehicles.vehicle import COMMON_STREAMS, RATE, Vehicle
 
@@ -57,10 +58,13 @@ class Px4Vehicle(Vehicle):
         yield from self.params.download()
 
     def probe(self) -> None:
+        self.kind = kind = kind_for(self.kind.firmware, self.params.values)
         found = {
+            "airspeed": kind.winged and self.param("SYS_HAS_NUM_ASPD", 1) > 0,
+            "vtol": kind.winged and kind.can_hover,
             "gps": self.param("SYS_HAS_GPS", 0) > 0,
             "battery": True,
-            "redundant_motors": self.param("CA_ROTOR_COUNT", 0) >= 6,
+            "redundant_motors": not kind.winged and self.param("CA_ROTOR_COUNT", 0) >= 6,
         }
         self.capabilities = frozenset(name for name, present in found.items() if present)
 
@@ -109,6 +113,8 @@ class Px4Vehicle(Vehicle):
         return self._reposition(north, east, alt, speed, math.nan)
 
     def turn_to(self, heading: float) -> Task[None]:
+        if not self.hovers:
+            raise self.unsupported("turn on the spot")
         return self._reposition(
             self.value("north"), self.value("east"), self.value("alt"), -1, heading
         )

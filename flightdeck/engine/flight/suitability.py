@@ -1,0 +1,40 @@
+"""Tells a scenario that was written for another autopilot, though its `requires` does not say so."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+from flightdeck.engine.flight.context import LiveScope
+from flightdeck.engine.spec.expressions.evaluate import truth
+from flightdeck.engine.spec.expressions.parser import Expression
+from flightdeck.engine.spec.scenario.model import Scenario
+from flightdeck.engine.vehicles.families import AUTOPILOTS
+from flightdeck.engine.vehicles.vehicle import Vehicle
+
+
+def why_for_another_autopilot(scenario: Scenario, vehicle: Vehicle) -> str | None:
+    """The parameter or the mode that shows it, in words. None if the scenario may fly."""
+    if scenario.requires.autopilot:
+        return None
+    own, used = vehicle.autopilot, list(_expressions(scenario))
+    names = {each.name for each in scenario.params_for(own.name) if not each.from_file}
+    names |= {name for each in used for name in each.params}
+    lacking = sorted(n for n in names - own.known_names if not vehicle.params.spelling(n))
+    for other in AUTOPILOTS.values():
+        if lacking and other.known_names.issuperset(lacking):
+            return f"uses {other.title}'s {', '.join(lacking)}, and this is {own.title}"
+    scope = LiveScope(scenario.inputs, vehicle)
+    for each in used:
+        is_of_modes = each.signals == {"mode"} and not (each.params or each.metrics)
+        if is_of_modes and math.isnan(truth(each, scope).holds) and vehicle.mode:
+            return f"asks for {each}, and {vehicle} has no such mode"
+    return None
+
+
+def _expressions(scenario: Scenario) -> Iterator[Expression]:
+    """Those that are sure to be needed."""
+    yield from (each.condition for each in scenario.expect)
+    for step in (each for each in scenario.steps if not each.when):
+        yield from step.expressions()
+        yield from (each.condition for each in step.criteria)
