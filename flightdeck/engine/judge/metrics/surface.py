@@ -51,3 +51,10 @@ def final_offset(view: View) -> Measured:
     """The distance from home at the end."""
     distance = view.truth("home_distance")
     return distance.v[-1], distance.t[-1]
+
+
+@metric("m", [FLIGHT, STRETCH], suits=lambda kind: kind.dives, better="")
+def max_depth(view: View) -> Measured:
+    """The greatest depth below the start."""
+    alt = view.truth("alt")
+    return peak(alt, -alt.v)
