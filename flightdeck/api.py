@@ -15,8 +15,8 @@ from flightdeck.engine.execution.executor import fly_all
 from flightdeck.engine.execution.planning import plan_suite
 from flightdeck.engine.execution.replay import Replay as Replay
 from flightdeck.engine.execution.suite import find_one
-from flightdeck.engine.flight.plan import make_plan
 from flightdeck.engine.flight.rejudging import judge_again
+from flightdeck.engine.flight.run_plan import make_plan
 from flightdeck.engine.live.hand_flight import HAND_FLIGHT, hand_scenario
 from flightdeck.engine.live.scripted import FlightEnded as FlightEnded
 from flightdeck.engine.live.scripted import LiveVehicle as LiveVehicle

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from flightdeck.engine.errors import InputError
-from flightdeck.engine.flight.plan import Plan
+from flightdeck.engine.flight.run_plan import RunPlan
 from flightdeck.engine.link.forwarding import Ports
 from flightdeck.engine.link.mavproxy import MAVPROXY_FIX, mavproxy_command
 from flightdeck.engine.live.jobs import Job, flying_study
@@ -48,7 +48,7 @@ class AppState:
     def busy(self) -> bool:
         return bool(self.job and self.job.flying)
 
-    def fly_study(self, study: Study, plans: Sequence[Plan]) -> None:
+    def fly_study(self, study: Study, plans: Sequence[RunPlan]) -> None:
         self.begin(lambda: flying_study(study, plans))
 
     def begin(self, job: Callable[[], Job]) -> None:
@@ -56,7 +56,7 @@ class AppState:
             raise InputError(f"{self.job.name} is under way", "Wait for it, or cancel it.")
         self.job = job()
 
-    def launch(self, plan: Plan, by_hand: bool) -> None:
+    def launch(self, plan: RunPlan, by_hand: bool) -> None:
         if self.flying:
             raise InputError("a flight is under way", "Stop it first.")
         self.end("console")

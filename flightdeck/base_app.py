@@ -16,7 +16,7 @@ from flightdeck.keymap import Keymap
 
 if TYPE_CHECKING:  # the engine is imported after the first paint
     from flightdeck.app_state import AppState
-    from flightdeck.engine.flight.plan import Plan
+    from flightdeck.engine.flight.run_plan import RunPlan
 
 
 class BaseApp(App[None]):
@@ -59,7 +59,7 @@ class BaseApp(App[None]):
         self.state = self.state or AppState(self.settings, self.complain)
         return self.state
 
-    def launch(self, plan: Plan, by_hand: bool) -> None:
+    def launch(self, plan: RunPlan, by_hand: bool) -> None:
         with self.complaining():
             self.opened_state().launch(plan, by_hand)
             self.switch_mode("cockpit")

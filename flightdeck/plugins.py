@@ -3,7 +3,7 @@
 flightdeck's own are defined with the same. A plug-in is code that runs, with your rights.
 """
 
-from flightdeck.engine.errors import Cause, Stop
+from flightdeck.engine.errors import Cause, FlightAborted
 from flightdeck.engine.faults.injection import (
     Effect,
     FailureCommand,
@@ -44,6 +44,7 @@ __all__ = [
     "FailureCommand",
     "FirmwareFamily",
     "FixedWing",
+    "FlightAborted",
     "ImpairLink",
     "Impairment",
     "Injection",
@@ -54,7 +55,6 @@ __all__ = [
     "Proof",
     "QuadPlane",
     "SetParameters",
-    "Stop",
     "Task",
     "Unmeasurable",
     "Vehicle",

@@ -9,7 +9,11 @@ import numpy as np
 import psutil
 
 import flightdeck
+from flightdeck.engine.geo import Home
+from flightdeck.engine.link.link import Link
 from flightdeck.engine.logs.recording import EMPTY, Identity, Recording, Series, Span
+from flightdeck.engine.vehicles.connect import connect
+from flightdeck.engine.vehicles.kinds import KINDS
 
 FLIGHTDECK = [sys.executable, "-m", "flightdeck"]
 HOP = "inputs: {height: 3}\nsteps: [{takeoff: height}, land]\nexpect: [{id: low, never: alt > 6}]\n"
@@ -24,6 +28,14 @@ def write(text, name="case.yaml"):
 
 def fly(text, firmware="trainer", **options):
     return flightdeck.run(write(text), firmware=firmware, **options)
+
+
+def vehicle_of(kind, **params):
+    """A vehicle on a link to nowhere."""
+    link = Link(lambda at, frames: None, lambda event: None)
+    vehicle = connect(link, Home(46.5, 7.5, 600), KINDS[kind])
+    vehicle.params.values |= params
+    return vehicle
 
 
 def outcome(result):

@@ -10,7 +10,7 @@ import psutil
 import pytest
 from helpers import survivors
 
-from flightdeck.engine.errors import Stop
+from flightdeck.engine.errors import FlightAborted
 from flightdeck.engine.process import spawn
 
 
@@ -34,7 +34,7 @@ def test_a_program_does_not_inherit_the_signals_that_python_ignores():
 
 
 def test_a_missing_program_is_named():
-    with pytest.raises(Stop, match="no-such-program did not start"):
+    with pytest.raises(FlightAborted, match="no-such-program did not start"):
         spawn(["no-such-program"], Path.cwd(), {})
 
 

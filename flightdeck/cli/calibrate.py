@@ -12,13 +12,13 @@ from flightdeck.cli.common.documents import report
 from flightdeck.cli.common.flying import add_batch_options, add_flight_options, batch_of, plans_of
 from flightdeck.cli.common.options import add_file, settings_of
 from flightdeck.engine.errors import InputError
-from flightdeck.engine.flight.plan import why_skipped
+from flightdeck.engine.flight.run_plan import why_skipped
 from flightdeck.engine.investigation.detection.calibrate import (
     calibrate,
     floors_document,
     floors_of,
 )
-from flightdeck.engine.records import write_record
+from flightdeck.engine.serialization import write_record
 
 
 def add_arguments(parser: ArgumentParser) -> None:

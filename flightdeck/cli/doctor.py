@@ -11,7 +11,7 @@ from flightdeck.cli.common.options import add_json, add_repo, add_settings, flag
 from flightdeck.cli.common.output import say, say_json
 from flightdeck.cli.common.progress import building
 from flightdeck.engine.errors import InputError
-from flightdeck.engine.firmware.profile import profile_text
+from flightdeck.engine.firmware.pins import profile_text
 from flightdeck.engine.tools.doctor import PROBLEM, examine, examine_checkout, this_machine
 
 

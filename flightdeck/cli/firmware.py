@@ -11,6 +11,7 @@ from flightdeck.cli.common.options import add_repo, settings_of
 from flightdeck.cli.common.output import note, say, say_json, table
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.firmware import registry
+from flightdeck.engine.vehicles.families import official_families
 
 HAS_SUBCOMMANDS = True
 
@@ -27,7 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     remove = actions.add_parser("remove", help="forget a name; its files stay")
     remove.add_argument("name", metavar="NAME")
     get = actions.add_parser("get", help="download an official SITL build, and register it")
-    get.add_argument("vehicle", help="copter, heli, plane, rover or sub")
+    get.add_argument("vehicle", help=f"One of: {', '.join(official_families())}.")
     get.add_argument(
         "version",
         nargs="?",

@@ -19,7 +19,7 @@ from flightdeck.engine.files import write_atomically, writing
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.spec.formats.paramfile import read_params
 from flightdeck.engine.tools.fromlog import Reconstruction
-from flightdeck.engine.tools.tracks import Distance, distance_between
+from flightdeck.engine.tools.track_error import TrackError, distance_between
 from flightdeck.engine.vehicles.recognition import kind_named
 
 
@@ -95,7 +95,9 @@ def _fly(made: Reconstruction, out: Path, settings: Settings) -> tuple[Reconstru
     return made, once()
 
 
-def _say(made: Reconstruction, out: Path, result: Result | None, distance: Distance | None) -> None:
+def _say(
+    made: Reconstruction, out: Path, result: Result | None, distance: TrackError | None
+) -> None:
     say(f"Wrote {' and '.join(map(str, _files(made, out)))}. Not recovered:")
     for line in made.unrecovered:
         say(f"  {line}")

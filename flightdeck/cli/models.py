@@ -8,8 +8,8 @@ from pathlib import Path
 from flightdeck.cli.common.options import add_json, add_settings, settings_of
 from flightdeck.cli.common.output import say_json, table
 from flightdeck.engine.errors import InputError
-from flightdeck.engine.firmware.scan import scan
-from flightdeck.engine.studies.coverage.models import listing
+from flightdeck.engine.firmware.sitl_models import scan
+from flightdeck.engine.studies.coverage.installed_models import listing
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 from flightdeck.cli.common.options import add_json, add_settings, settings_of
 from flightdeck.cli.common.output import note, say_json
 from flightdeck.engine.errors import InputError
-from flightdeck.engine.evidence.recorded import telemetry_of
+from flightdeck.engine.evidence.flight_json import telemetry_of
 from flightdeck.engine.evidence.result import read_result
 from flightdeck.engine.evidence.runs import find_run, is_run
 from flightdeck.engine.files import write_atomically

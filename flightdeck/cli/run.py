@@ -23,7 +23,7 @@ from flightdeck.engine.execution.batch import shard_of
 from flightdeck.engine.files import write_atomically
 from flightdeck.engine.firmware.registry import GET_FIRMWARE
 from flightdeck.engine.flight.environment import prepare_only
-from flightdeck.engine.flight.plan import Plan
+from flightdeck.engine.flight.run_plan import RunPlan
 from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.formatting import TRAINER_NOTE, counted
 from flightdeck.engine.judge.verdict import CANCELLED_EXIT_CODE, exit_code_of
@@ -77,7 +77,7 @@ def run(arguments: Namespace) -> int:
     return exit_code_of(each.verdict for each in results)
 
 
-def _prepare(plans: Sequence[Plan], as_json: bool) -> int:
+def _prepare(plans: Sequence[RunPlan], as_json: bool) -> int:
     found = []
     for plan in plans:
         folder, stop = prepare_only(plan)

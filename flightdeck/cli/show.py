@@ -14,7 +14,7 @@ from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence.manifest import discrepancies
 from flightdeck.engine.evidence.result import Result, own_metrics, read_result
 from flightdeck.engine.judge.record import FaultRecord, StepRecord
-from flightdeck.engine.params.account import COLUMNS, read_account
+from flightdeck.engine.params.report import COLUMNS, read_account
 
 
 def add_arguments(parser: ArgumentParser) -> None:

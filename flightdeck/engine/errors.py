@@ -56,7 +56,7 @@ FATAL = (Cause.CRASH, Cause.BROKEN)
 """After these nothing more can be flown."""
 
 
-class Stop(Exception):  # noqa: N818 - an outcome of a flight rather than an error in it
+class FlightAborted(Exception):  # noqa: N818 - an outcome of a flight rather than an error in it
     """Ends a flight. The runner records it and the judge turns it into a verdict."""
 
     def __init__(self, cause: Cause, code: str, reason: str) -> None:
@@ -64,14 +64,14 @@ class Stop(Exception):  # noqa: N818 - an outcome of a flight rather than an err
         self.cause, self.code, self.reason = cause, code, reason
 
 
-class Refused(Stop):
+class Refused(FlightAborted):
     """The autopilot said no; `reason` carries its own words."""
 
     def __init__(self, reason: str, cause: Cause = Cause.STEP, code: str = "step_refused") -> None:
         super().__init__(cause, code, reason)
 
 
-class Abandon(Stop):
+class StepAbandoned(FlightAborted):
     """Ends a step that has not finished, and lets the flight go on with the next."""
 
     def __init__(self, step: str, reason: str) -> None:

@@ -46,7 +46,7 @@ class StepStatus(_Word):
     INTERRUPTED = auto()
 
 
-class Judged(_Word):
+class CheckOutcome(_Word):
     """The outcome of a criterion or a standing check."""
 
     PASSED = auto()

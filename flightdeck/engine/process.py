@@ -14,9 +14,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from flightdeck.engine.errors import Cause, Stop
+from flightdeck.engine.errors import Cause, FlightAborted
 
-LAUNCHER = (sys.executable, "-I", "-S", str(Path(__file__).with_name("launcher.py")))
+LAUNCHER = (sys.executable, "-I", "-S", str(Path(__file__).with_name("exec_wrapper.py")))
 GRACE_SECONDS = 3.0
 CLAIM_PORTS = {"cpu": 23000, "px4": 24000, "gazebo": 25000}
 
@@ -44,7 +44,7 @@ def spawn(
     program = str(folder / command[0]) if os.sep in command[0] else command[0]
     if not shutil.which(program, path=variables.get("PATH")):
         reason = f"{command[0]} did not start: it does not exist, or is not executable"
-        raise Stop(Cause.SETUP, "process_failed", reason)
+        raise FlightAborted(Cause.SETUP, "process_failed", reason)
     guards = [] if guard is None else [guard]
     options = [*(f"--guard={each}" for each in guards), *(f"--enter={each}" for each in namespaces)]
     options += ["--terminal"] if isinstance(stdin, int) and os.isatty(stdin) else []
@@ -60,7 +60,9 @@ def spawn(
             start_new_session=True,
         )
     except (OSError, ValueError) as error:
-        raise Stop(Cause.SETUP, "process_failed", f"{command[0]} did not start: {error}") from None
+        raise FlightAborted(
+            Cause.SETUP, "process_failed", f"{command[0]} did not start: {error}"
+        ) from None
 
 
 def session_members(session: int) -> list[int]:

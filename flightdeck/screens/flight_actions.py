@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from flightdeck.engine.errors import InputError, Stop
+from flightdeck.engine.errors import FlightAborted, InputError
 from flightdeck.engine.faults import FAULTS
 from flightdeck.engine.live.session import Session
 from flightdeck.engine.spec.scenario.writer import WrittenStep
@@ -76,7 +76,7 @@ class FlightActions(Page):
             return
         try:
             usual = self.session.flight.pilot.procedure("takeoff").inputs.get("height", 10)
-        except Stop as stop:
+        except FlightAborted as stop:
             self.tell([(f"No takeoff: {stop.reason}. Arm it, and choose a mode.", "odd")])
         else:
             self.app.push_screen(Ask("Takeoff", "Height in metres", f"{usual:g}", use))

@@ -18,7 +18,7 @@ from textual.widgets import OptionList
 from flightdeck.actions import bindings
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.files import printable
-from flightdeck.engine.flight.plan import make_plan
+from flightdeck.engine.flight.run_plan import make_plan
 from flightdeck.engine.live.choices import Choices
 from flightdeck.engine.spec.scenario.model import Scenario
 from flightdeck.engine.studies.campaigns.conclusions import Conclusions

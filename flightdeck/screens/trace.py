@@ -16,7 +16,7 @@ from flightdeck.engine.files import printable
 from flightdeck.engine.flight.rejudging import trace_of
 from flightdeck.engine.judge.criteria import Finding
 from flightdeck.engine.judge.record import STOPPED
-from flightdeck.engine.outcomes import Judged
+from flightdeck.engine.outcomes import CheckOutcome
 from flightdeck.screens import Page
 from flightdeck.widgets.bars import KeyBar, TitleBar
 from flightdeck.widgets.line_view import LineView
@@ -24,7 +24,7 @@ from flightdeck.widgets.playback import SignalPlot, verdict_lines
 from flightdeck.widgets.table import status_text
 
 Branch = tuple[TraceNode, Finding | None]
-_ORDER = {Judged.FAILED: 0, Judged.NOT_JUDGED: 1, Judged.PASSED: 2}
+_ORDER = {CheckOutcome.FAILED: 0, CheckOutcome.NOT_JUDGED: 1, CheckOutcome.PASSED: 2}
 
 
 class TraceScreen(Page):

@@ -14,7 +14,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from flightdeck.engine.errors import Stop
+from flightdeck.engine.errors import FlightAborted
 from flightdeck.engine.process import end_session, spawn
 from flightdeck.terminal.emulator import Emulator
 
@@ -51,7 +51,7 @@ class Program:
         pty = self.open_pty()
         try:
             self._process = spawn(command, Path(), variables, stdin=pty, stdout=pty, stderr=pty)
-        except Stop as stop:
+        except FlightAborted as stop:
             self._detach()
             self.print(f"{stop.reason}\n")
         os.close(self._owned.pop())  # or the end of the program would not be seen

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from flightdeck.engine.judge.criteria import Finding
 from flightdeck.engine.judge.record import StepRecord
-from flightdeck.engine.outcomes import Judged, StepStatus
+from flightdeck.engine.outcomes import CheckOutcome, StepStatus
 from flightdeck.engine.spec.scenario.model import in_procedure
 from flightdeck.widgets.line_view import Line, LineView, mark
 
@@ -43,7 +43,7 @@ class Checklist(LineView):
         if final:
             failures = (index for index, line in enumerate(lines, 1) if line[0][1] == "bad")
             focus = next(failures, len(lines))
-        held = sum(each.outcome == Judged.PASSED for each in findings)
+        held = sum(each.outcome == CheckOutcome.PASSED for each in findings)
         self.entitle(f"checklist, {held} of {len(findings)} held" if findings else "steps")
         self._show_around(lines, focus)
 

@@ -1,5 +1,6 @@
 import gzip
 import json
+import re
 import subprocess
 import sys
 import threading
@@ -160,10 +161,13 @@ def server(monkeypatch):
             "/new/arducopter-heli": ("4.6.2", "OFFICIAL"),
             "/old/arducopter": ("4.5.7", "STABLE-4.5.7"),
             "/short/arducopter": ("4.7.0", "BETA"),
+            "/new/ardurover": ("4.6.2", "OFFICIAL"),
+            "/new/ardusub": ("4.5.3", "OFFICIAL"),
+            "/new/ardusub.elf": ("4.5.3", "OFFICIAL"),
         }
         entries = [
             {
-                "vehicletype": "Copter",
+                "vehicletype": re.search("copter|rover|sub", path)[0].title(),
                 "platform": "SITL_x86_64_linux_gnu",
                 "url": root + path,
                 "git-sha": "abc",
@@ -192,6 +196,14 @@ def test_get_downloads_the_version_asked_for(cli, server):
         "copter-4.5.7": b"/old/arducopter",
     }
     assert "4.6.2" in cli("firmware", "get", "copter", "9.9")[2]
+
+
+@pytest.mark.parametrize(
+    ("vehicle", "file"), [("heli", "arducopter-heli"), ("rover", "ardurover"), ("sub", "ardusub")]
+)
+def test_get_downloads_the_vehicle_asked_for(cli, server, vehicle, file):
+    assert cli("firmware", "get", vehicle)[0] == 0
+    assert registry.registered()[vehicle].read_bytes()[4:] == f"/new/{file}".encode()
 
 
 def test_a_download_that_breaks_off_leaves_nothing(cli, server):

@@ -13,8 +13,8 @@ from helpers import write
 
 import flightdeck
 from flightdeck.cli import COMMANDS
-from flightdeck.engine.firmware.airframes import read_airframes
-from flightdeck.engine.firmware.profile import read_profile
+from flightdeck.engine.firmware.gazebo_airframes import read_airframes
+from flightdeck.engine.firmware.pins import read_profile
 from flightdeck.engine.folders import bundled
 
 PAGES = [bundled("docs").parent / "README.md", *sorted(bundled("docs").glob("*.md"))]

@@ -1,9 +1,14 @@
 """Faults, on the trainer. Each one's proof must fail on a flight without it."""
 
+from types import SimpleNamespace
+
 import pytest
-from helpers import finding, fly, outcome
+from helpers import finding, fly, outcome, vehicle_of
 
 import flightdeck
+from flightdeck.engine.errors import FlightAborted
+from flightdeck.engine.faults.injection import ActiveFaults, Injection, MoveAir
+from flightdeck.engine.faults.proofs import px4_motor
 
 TRAINED = ["gps_loss", "gps_degradation", "link_loss", "link_degradation", "battery_drain", "wind"]
 
@@ -93,3 +98,36 @@ def test_overlapping_faults_of_one_kind_leave_nothing_behind():
 def test_a_return_that_a_failsafe_cuts_short_fails(steps):
     fault = "{fault: gps_loss, start: north > 150 and north_speed < -3, background: true}"
     assert outcome(fly(f"steps: [{fault}, {steps}]"))[:2] == ("fail", "procedure")
+
+
+@pytest.mark.parametrize(
+    ("kind", "rotors", "motor", "number"),
+    [("copter", 6, 6, 6), ("plane", 1, 3, 1), ("quadplane", 5, 3, 5), ("quadplane", 5, 8, 4)],
+)
+def test_a_motor_has_the_same_number_on_both_autopilots(kind, rotors, motor, number):
+    vehicle = vehicle_of(f"px4 {kind}", CA_ROTOR_COUNT=rotors)
+    assert px4_motor(vehicle, {"motor": motor, "thrust": 0}) == number
+
+
+@pytest.mark.parametrize("given", [{"motor": 5, "thrust": 0}, {"motor": 1, "thrust": 0.5}])
+def test_px4_neither_stops_a_motor_that_it_lacks_nor_weakens_one(given):
+    with pytest.raises(FlightAborted):
+        px4_motor(vehicle_of("px4 copter", CA_ROTOR_COUNT=4), given)
+
+
+def test_ending_one_of_two_winds_leaves_the_other_blowing():
+    vehicle, active, blown = vehicle_of("ardupilot copter"), ActiveFaults(), []
+    vehicle.air = SimpleNamespace(blow=blown.append)
+    first, second = (
+        Injection(vehicle, f"wind-{speed}", {"speed": speed, "from": 180}, active)
+        for speed in (3, 7)
+    )
+    air = MoveAir()
+    for act, each in [
+        (air.inject, first),
+        (air.inject, second),
+        (air.undo, second),
+        (air.undo, first),
+    ]:
+        list(act(each))
+    assert blown == pytest.approx([3, 7, 3, 0])

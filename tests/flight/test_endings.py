@@ -16,7 +16,7 @@ import pytest
 from helpers import FLIGHTDECK, fly, outcome, survivors, wait_for, write
 
 import flightdeck
-from flightdeck.engine.launcher import LIBC
+from flightdeck.engine.exec_wrapper import LIBC
 
 
 def interrupted(firmware, act, flights=1):

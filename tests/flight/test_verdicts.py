@@ -15,10 +15,10 @@ import flightdeck
 from flightdeck.engine.execution.suite import load_scenarios
 from flightdeck.engine.files import sha256_of
 from flightdeck.engine.flight import finishing, runner
-from flightdeck.engine.flight.plan import make_plan
+from flightdeck.engine.flight.run_plan import make_plan
 from flightdeck.engine.judge.checks import run_checks
 from flightdeck.engine.judge.record import FlightRecord
-from flightdeck.engine.logs.recording import Said
+from flightdeck.engine.logs.recording import StatusText
 from flightdeck.engine.logs.run import RunLogs
 from flightdeck.engine.settings import load_settings
 
@@ -66,7 +66,7 @@ def test_a_failsafe_that_nobody_provoked_ends_its_step_and_is_named():
 )
 def test_an_error_in_the_firmware_or_a_script_is_quoted(text, severity, failing):
     telemetry = Made(mode=[0, 0])
-    telemetry.said = [Said(0.1, text, severity)]
+    telemetry.said = [StatusText(0.1, text, severity)]
     record = FlightRecord(1, autopilot="ardupilot")
     checks = run_checks(
         *load_scenarios(["hover"]),

@@ -132,3 +132,28 @@ def test_advisories_are_raised_only_past_their_thresholds():
         "innovations",
         "attitude_tracking",
     ]
+
+
+def test_a_rover_on_a_circle_gives_its_speed_and_its_sideways_acceleration():
+    angle = T * 0.4
+    circle = {
+        "true_north": 10 * np.cos(angle),
+        "true_east": 10 * np.sin(angle),
+        "true_north_speed": -4 * np.sin(angle),
+        "true_east_speed": 4 * np.cos(angle),
+        "true_groundspeed": np.where(T < 6, 0, 4),
+        "true_home_distance": 10 - T / 2,
+        "armed": ONE,
+    }
+    found = of_step("mission", circle, "rover")
+    assert found["cruise_speed"] == 4
+    assert found["turn_acceleration"] == pytest.approx(4**2 / 10, rel=0.01)
+    assert found["final_offset"] == 5
+    assert not {"max_depth", "touchdown_speed"} & set(found)
+
+
+def test_a_sub_gives_its_greatest_depth():
+    found = of_step(
+        "hold", {"true_alt": np.interp(T, [0, 4, 10], [0, -7, -2]), "armed": ONE}, "sub"
+    )
+    assert found["max_depth"] == 7

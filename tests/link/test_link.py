@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from flightdeck.engine.errors import Refused, Stop
+from flightdeck.engine.errors import FlightAborted, Refused
 from flightdeck.engine.link.commands import long_command, require
 from flightdeck.engine.link.dialect import enum_name, mav
 from flightdeck.engine.link.frames import Splitter
@@ -93,7 +93,7 @@ def test_a_command_is_repeated_until_its_own_ack_comes():
 
 def test_silence_is_no_acceptance():
     link = connected()
-    with pytest.raises(Stop, match="no answer"):
+    with pytest.raises(FlightAborted, match="no answer"):
         drive(link, require(link, long_command(link, "NAV_LAND")), lambda sent: [])
 
 
@@ -176,7 +176,7 @@ def test_a_parameter_that_does_not_take_is_listed():
     link = connected()
     params = Parameters(link, bytewise=False, renames=FAMILIES["copter"].renames)
     hear(link, params, VEHICLE.param_value_encode(b"STUCK", 1, 9, 1, 0))
-    with pytest.raises(Stop, match="STUCK is 1, not 2"):
+    with pytest.raises(FlightAborted, match="STUCK is 1, not 2"):
         drive(
             link,
             params.write({"STUCK": 2}),

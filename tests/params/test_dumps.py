@@ -5,10 +5,10 @@ import pytest
 from helpers import fly, outcome, write
 
 import flightdeck
-from flightdeck.engine.flight.plan import make_plan, why_skipped
+from flightdeck.engine.flight.run_plan import make_plan, why_skipped
 from flightdeck.engine.flight.vocabulary import vocabulary
-from flightdeck.engine.params.account import read_account
 from flightdeck.engine.params.boot import defaults_of
+from flightdeck.engine.params.report import read_account
 from flightdeck.engine.settings import load_settings
 from flightdeck.engine.signals import PREARM_BIT, SIGNALS
 from flightdeck.engine.spec.formats.paramfile import params_text, read_param_file

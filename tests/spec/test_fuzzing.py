@@ -7,8 +7,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from flightdeck.engine.errors import InputError
-from flightdeck.engine.firmware.airframes import read_airframes
-from flightdeck.engine.firmware.profile import read_profile
+from flightdeck.engine.firmware.gazebo_airframes import read_airframes
+from flightdeck.engine.firmware.pins import read_profile
 from flightdeck.engine.folders import bundled
 from flightdeck.engine.investigation.fixes.audit import read_fixes
 from flightdeck.engine.settings import Settings

@@ -3,8 +3,8 @@
 import runpy
 from pathlib import Path
 
-from flightdeck.engine.firmware.airframes import Airframe
-from flightdeck.engine.firmware.profile import Profile
+from flightdeck.engine.firmware.gazebo_airframes import Airframe
+from flightdeck.engine.firmware.pins import Profile
 
 HERE = Path(__file__).parent
 

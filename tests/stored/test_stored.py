@@ -7,13 +7,13 @@ from pathlib import Path
 import pytest
 
 import flightdeck
-from flightdeck.engine.evidence.recorded import telemetry_of
+from flightdeck.engine.evidence.flight_json import telemetry_of
 from flightdeck.engine.firmware import registry
 from flightdeck.engine.investigation.detection.calibrate import read_floors
 from flightdeck.engine.investigation.nightly import SCHEMA, Watch
 from flightdeck.engine.investigation.record import find_investigation
 from flightdeck.engine.investigation.report.document import full_report
-from flightdeck.engine.records import read_record
+from flightdeck.engine.serialization import read_record
 from flightdeck.engine.studies.campaigns.study import study_files
 from flightdeck.engine.studies.comparison.compare import runs_named
 

@@ -1,27 +1,18 @@
 import pytest
-from helpers import fly, write
+from helpers import fly, vehicle_of, write
 
-from flightdeck.engine.geo import Home
-from flightdeck.engine.link.link import Link
 from flightdeck.engine.link.missions import difference
 from flightdeck.engine.spec.expressions.evaluate import Scope
 from flightdeck.engine.spec.missions import Item, Mission
-from flightdeck.engine.vehicles.connect import connect
-from flightdeck.engine.vehicles.kinds import KINDS
 from flightdeck.engine.vehicles.missions import rows_of
 from flightdeck.engine.vehicles.route import Ending, Route
 
-HOME = Home(46.5, 7.5, 600)
 TAKEOFF, RTL, LAND = (22, 0, 0, 0), (20, 0, 0, 0), (21, 0, 0, 46.5)
 NEAR, FAR = (16, 0, 0, 46.5002), (16, 0, 0, 46.6)
 
 
-def vehicle_of(autopilot="ardupilot"):
-    vehicle = connect(
-        Link(lambda at, frames: None, lambda event: None), HOME, KINDS[f"{autopilot} copter"]
-    )
-    vehicle.params.values |= {"WPNAV_SPEED": 500, "WPNAV_SPEED_UP": 250, "LAND_SPEED": 50}
-    return vehicle
+def copter(autopilot="ardupilot"):
+    return vehicle_of(f"{autopilot} copter", WPNAV_SPEED=500, WPNAV_SPEED_UP=250, LAND_SPEED=50)
 
 
 def rows(vehicle, *items):
@@ -51,12 +42,12 @@ def flown(*items):
     ],
 )
 def test_a_route_follows_the_jumps_to_where_the_mission_really_ends(items, moves, ending):
-    route = Route.of(rows(vehicle := vehicle_of(), *items), vehicle)
+    route = Route.of(rows(vehicle := copter(), *items), vehicle)
     assert (route.moves, route.ending) == (moves, ending)
 
 
 def test_a_routes_time_comes_from_its_length_and_speeds():
-    vehicle = vehicle_of()
+    vehicle = copter()
     usual = Route.of(rows(vehicle, TAKEOFF, FAR, RTL), vehicle).seconds(vehicle)
     quick = Route.of(rows(vehicle, TAKEOFF, (178, 1, 10, 0), FAR, RTL), vehicle).seconds(vehicle)
     assert (usual, quick) == pytest.approx((2 * 11132 / 5 + 39, 2 * 11132 / 10 + 39), abs=1)
@@ -64,7 +55,7 @@ def test_a_routes_time_comes_from_its_length_and_speeds():
 
 @pytest.mark.parametrize(("autopilot", "frame"), [("ardupilot", 3), ("px4", 2)])
 def test_a_cameras_fifth_parameter_is_no_latitude_and_is_read_back(autopilot, frame):
-    row = rows(vehicle_of(autopilot), (203, 0, 0, 1))[-1]
+    row = rows(copter(autopilot), (203, 0, 0, 1))[-1]
     assert (row.x, row.frame) == (1, frame)
     assert difference(row, row._replace(x=10_000_000)) == "has param5 10000000, not 1"
 

@@ -18,7 +18,7 @@ from flightdeck.engine.execution.planning import plan_suite
 from flightdeck.engine.execution.suite import find_one
 from flightdeck.engine.files import writing
 from flightdeck.engine.flight.controls import Controls, cancelling_on_signals
-from flightdeck.engine.flight.plan import Plan
+from flightdeck.engine.flight.run_plan import RunPlan
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.spec.formats.paramfile import ParamFile, read_param_file
 from flightdeck.engine.spec.yaml_nodes import parse_number
@@ -95,7 +95,9 @@ def params_of(arguments: Namespace) -> dict[str, float]:
     return params
 
 
-def plans_of(words: Sequence[str | Path], arguments: Namespace, settings: Settings) -> list[Plan]:
+def plans_of(
+    words: Sequence[str | Path], arguments: Namespace, settings: Settings
+) -> list[RunPlan]:
     params, files = params_of(arguments), param_files_of(arguments)
     if not abs(arguments.heading or 0) <= 360:
         raise InputError(
@@ -107,7 +109,7 @@ def plans_of(words: Sequence[str | Path], arguments: Namespace, settings: Settin
     return [evolve(each, heading=arguments.heading) for each in plans]
 
 
-def only_plan(arguments: Namespace, settings: Settings) -> Plan:
+def only_plan(arguments: Namespace, settings: Settings) -> RunPlan:
     return plans_of([find_one(arguments.scenario)], arguments, settings)[0]
 
 

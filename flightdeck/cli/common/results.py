@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from flightdeck.cli.common.output import say, table
 from flightdeck.engine.evidence.result import Result
-from flightdeck.engine.outcomes import Judged, Verdict
+from flightdeck.engine.outcomes import CheckOutcome, Verdict
 
 
 def say_headline(result: Result) -> None:
@@ -20,7 +20,7 @@ def say_headline(result: Result) -> None:
     for moment in result.story:
         say(f"  {moment}")
     for check in result.checks:
-        if check.outcome == Judged.ALLOWED:
+        if check.outcome == CheckOutcome.ALLOWED:
             say(f"  allowed: {check.detail}")
     for line in result.param_notes:
         say(f"  {line}")

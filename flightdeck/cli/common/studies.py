@@ -9,7 +9,7 @@ from flightdeck.cli.common.documents import report
 from flightdeck.cli.common.flying import batch_of
 from flightdeck.cli.common.output import note
 from flightdeck.engine.execution.batch import shard_of
-from flightdeck.engine.flight.plan import Plan
+from flightdeck.engine.flight.run_plan import RunPlan
 from flightdeck.engine.judge.verdict import CANCELLED_EXIT_CODE, exit_code_of
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.studies.campaigns.conclusions import Conclusions
@@ -17,7 +17,9 @@ from flightdeck.engine.studies.campaigns.report import study_document, write_stu
 from flightdeck.engine.studies.campaigns.study import Study
 
 
-def fly_study(study: Study, plans: Sequence[Plan], arguments: Namespace, settings: Settings) -> int:
+def fly_study(
+    study: Study, plans: Sequence[RunPlan], arguments: Namespace, settings: Settings
+) -> int:
     plans = shard_of(plans, arguments.shard)
     study.save(settings.runs_dir)
     with batch_of(arguments, settings) as batch:

@@ -10,7 +10,7 @@ from typing import Any
 
 from flightdeck.engine import __version__
 from flightdeck.engine.files import read_json
-from flightdeck.engine.firmware.builds import Firmware
+from flightdeck.engine.firmware.discovery import Firmware
 from flightdeck.engine.judge.advisories import Advisory
 
 SCHEMA = 1

@@ -11,7 +11,7 @@ from attrs import asdict, evolve, frozen
 
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.files import sha256_of, write_atomically
-from flightdeck.engine.records import read_record
+from flightdeck.engine.serialization import read_record
 
 SCHEMA = 1
 FILE_NAME = "manifest.json"

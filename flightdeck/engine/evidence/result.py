@@ -19,7 +19,7 @@ from flightdeck.engine.judge.record import FaultRecord, Precondition, StepRecord
 from flightdeck.engine.judge.story import Moment
 from flightdeck.engine.judge.verdict import CANCELLED, CANCELLED_EXIT_CODE, EXIT_CODES
 from flightdeck.engine.outcomes import Category, Tier, Verdict
-from flightdeck.engine.records import read_record
+from flightdeck.engine.serialization import read_record
 from flightdeck.engine.spec.scenario.model import in_procedure
 
 SCHEMA = 1

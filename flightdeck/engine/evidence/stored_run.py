@@ -10,15 +10,15 @@ from pathlib import Path
 import numpy as np
 
 from flightdeck.engine.errors import InputError
+from flightdeck.engine.evidence.flight_json import read_flight
 from flightdeck.engine.evidence.manifest import discrepancies
-from flightdeck.engine.evidence.recorded import read_flight
 from flightdeck.engine.evidence.result import Result, read_result
 from flightdeck.engine.geo import DEFAULT_HOME
 from flightdeck.engine.judge.criteria import Finding
 from flightdeck.engine.judge.record import first_start
 from flightdeck.engine.logs.recording import Span
 from flightdeck.engine.logs.run import read_telemetry
-from flightdeck.engine.outcomes import Judged
+from flightdeck.engine.outcomes import CheckOutcome
 from flightdeck.engine.signals import STALE_AFTER
 
 MOST_EVENTS = 500
@@ -43,7 +43,7 @@ class StoredRun:
     def worst(self) -> Finding | None:
         """The first criterion to fail, or else the one that came nearest."""
         timed = [each for each in self.result.criteria if each.at is not None]
-        if failed := [each for each in timed if each.outcome == Judged.FAILED]:
+        if failed := [each for each in timed if each.outcome == CheckOutcome.FAILED]:
             return min(failed, key=lambda each: each.at or 0)
         return min(timed, key=lambda each: each.margin or np.inf, default=None)
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from attrs import Factory, define, frozen
 
+from flightdeck.engine.evidence.flight_json import read_flight
 from flightdeck.engine.evidence.manifest import read_manifest
-from flightdeck.engine.evidence.recorded import read_flight
 from flightdeck.engine.evidence.result import Result, read_result
 
 

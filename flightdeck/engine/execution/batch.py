@@ -15,8 +15,8 @@ from flightdeck.engine.evidence.result import Result, read_result
 from flightdeck.engine.execution.executor import Watcher, fly_all
 from flightdeck.engine.flight.controls import Controls
 from flightdeck.engine.flight.endings import DISK_FULL
-from flightdeck.engine.flight.plan import Plan, varied
 from flightdeck.engine.flight.run_key import key_of
+from flightdeck.engine.flight.run_plan import RunPlan, varied
 from flightdeck.engine.judge.verdict import CANCELLED, about_the_machine
 from flightdeck.engine.outcomes import Category, Verdict
 
@@ -53,7 +53,7 @@ class Batch:
     watcher: Watcher = Factory(Watcher)
     controls: Controls = Factory(Controls)
 
-    def fly(self, plans: Sequence[Plan]) -> list[Result]:
+    def fly(self, plans: Sequence[RunPlan]) -> list[Result]:
         """The results in the order of the plans. After a cancellation, only of those that began."""
         results = self._found(plans) if self.resume and plans else {}
         self.watcher.planned([each.scenario.id for each in plans], len(results))
@@ -67,14 +67,16 @@ class Batch:
             self._attempt(plans, due, results)
         return [results[index] for index in sorted(results)]
 
-    def fly_seeds(self, plans: Sequence[Plan], seeds: Sequence[range]) -> list[list[Result]]:
+    def fly_seeds(self, plans: Sequence[RunPlan], seeds: Sequence[range]) -> list[list[Result]]:
         """Each plan on its own seeds, all at once. A cancellation raises."""
         paired = zip(plans, seeds, strict=True)
         flown = iter(self.fly([varied(plan, seed) for plan, each in paired for seed in each]))
         self.controls.raise_if_cancelled()
         return [[next(flown) for _ in each] for each in seeds]
 
-    def _attempt(self, plans: Sequence[Plan], due: list[int], results: dict[int, Result]) -> None:
+    def _attempt(
+        self, plans: Sequence[RunPlan], due: list[int], results: dict[int, Result]
+    ) -> None:
         if not due or self.controls.cancelled:
             return
         wanted, relay = [plans[index] for index in due], _Relay(self.watcher, due, results)
@@ -85,7 +87,7 @@ class Batch:
         else:
             fly_all(wanted, self.jobs, relay, self.controls)
 
-    def _found(self, plans: Sequence[Plan]) -> dict[int, Result]:
+    def _found(self, plans: Sequence[RunPlan]) -> dict[int, Result]:
         runs_dir: Path = plans[0].settings.runs_dir
         # A simulator that did not start may start now, and finding out costs little.
         there = finished_runs(

@@ -20,9 +20,9 @@ from flightdeck.engine.errors import FlightdeckError, InputError
 from flightdeck.engine.evidence.fingerprint import identify
 from flightdeck.engine.evidence.result import Result, read_result
 from flightdeck.engine.execution.executor import Watcher, lost
-from flightdeck.engine.firmware.builds import Firmware
+from flightdeck.engine.firmware.discovery import Firmware
 from flightdeck.engine.flight.controls import Controls
-from flightdeck.engine.flight.plan import Plan
+from flightdeck.engine.flight.run_plan import RunPlan
 from flightdeck.engine.flight.runner import fly
 from flightdeck.engine.folders import cache_dir
 
@@ -84,7 +84,7 @@ class _Install(distributed.WorkerPlugin):  # type: ignore[misc]
 
 
 def _fly_there(
-    plan: Plan, binary: tuple[str, str] | None, version: str, topic: str, index: int
+    plan: RunPlan, binary: tuple[str, str] | None, version: str, topic: str, index: int
 ) -> tuple[str, bytes]:
     if version != __version__:
         raise FlightdeckError(
@@ -102,7 +102,7 @@ def _fly_there(
 
 
 def fly_on_cluster(
-    address: str, plans: Sequence[Plan], watcher: Watcher, controls: Controls
+    address: str, plans: Sequence[RunPlan], watcher: Watcher, controls: Controls
 ) -> None:
     try:
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
@@ -117,7 +117,7 @@ def fly_on_cluster(
             client.close(timeout=2)
 
 
-def _submit(client: Any, plans: Sequence[Plan], topic: str) -> dict[Any, int]:
+def _submit(client: Any, plans: Sequence[RunPlan], topic: str) -> dict[Any, int]:
     """Each plan's place, by its future."""
     sent: dict[Firmware, tuple[Any, Any]] = {}
     for firmware in {each.firmware for each in plans}:
@@ -135,7 +135,7 @@ def _submit(client: Any, plans: Sequence[Plan], topic: str) -> dict[Any, int]:
     return flying
 
 
-def _gather(client: Any, plans: Sequence[Plan], watcher: Watcher, controls: Controls) -> None:
+def _gather(client: Any, plans: Sequence[RunPlan], watcher: Watcher, controls: Controls) -> None:
     topic, starts, told = f"flightdeck-{client.id}", Counter[int](), Counter[int]()
     client.subscribe_topic(topic, lambda event: starts.update([event[1]]))
     flying = _submit(client, plans, topic)
@@ -153,7 +153,7 @@ def _gather(client: Any, plans: Sequence[Plan], watcher: Watcher, controls: Cont
             future.release()
 
 
-def _bring_back(future: Any, plan: Plan) -> Result:
+def _bring_back(future: Any, plan: RunPlan) -> Result:
     try:
         run_id, data = future.result()
     except distributed.KilledWorker:

@@ -22,11 +22,11 @@ from attrs import define, evolve
 from flightdeck.engine.errors import FlightdeckError
 from flightdeck.engine.events import Event, Launched
 from flightdeck.engine.evidence.result import Result
+from flightdeck.engine.exec_wrapper import die_with_parent
 from flightdeck.engine.flight.controls import Controls, cancel_on_signals
 from flightdeck.engine.flight.finishing import without_result
-from flightdeck.engine.flight.plan import Plan
+from flightdeck.engine.flight.run_plan import RunPlan
 from flightdeck.engine.flight.runner import fly
-from flightdeck.engine.launcher import die_with_parent
 from flightdeck.engine.process import cores
 from flightdeck.engine.reports.document import page_template
 
@@ -52,7 +52,7 @@ class Watcher:
         """What is under way between flights, such as a build. It is told often."""
 
 
-def default_jobs(plans: Sequence[Plan]) -> int:
+def default_jobs(plans: Sequence[RunPlan]) -> int:
     """More flights than cores fill the gate's sleeps. PX4 and Gazebo each keep two cores busy."""
     if any(each.settings.connect for each in plans):
         return 1
@@ -61,7 +61,7 @@ def default_jobs(plans: Sequence[Plan]) -> int:
 
 
 def fly_all(
-    plans: Sequence[Plan],
+    plans: Sequence[RunPlan],
     jobs: int = 0,
     watcher: Watcher | None = None,
     controls: Controls | None = None,
@@ -78,7 +78,7 @@ def fly_all(
 
 
 def _in_turn(
-    plans: Sequence[Plan], watcher: Watcher, controls: Controls
+    plans: Sequence[RunPlan], watcher: Watcher, controls: Controls
 ) -> Iterator[tuple[int, Result]]:
     for index, plan in enumerate(plans):
         if index and controls.cancelled:
@@ -130,7 +130,7 @@ def _context() -> Any:
 
 
 def _in_parallel(
-    jobs: int, plans: Sequence[Plan], watcher: Watcher, controls: Controls
+    jobs: int, plans: Sequence[RunPlan], watcher: Watcher, controls: Controls
 ) -> Iterator[tuple[int, Result]]:
     context, looked, patience = _context(), time.monotonic(), plans[0].settings.watchdog
     waiting, flying = deque(enumerate(plans)), dict[Any, _Worker]()
@@ -167,7 +167,7 @@ def _in_parallel(
 
 
 def _hear(
-    pipe: Any, worker: _Worker, plans: Sequence[Plan], tell: Callable[[int, Event], None]
+    pipe: Any, worker: _Worker, plans: Sequence[RunPlan], tell: Callable[[int, Event], None]
 ) -> Result | None:
     try:
         news = pipe.recv()
@@ -189,13 +189,13 @@ def _hear(
     return None
 
 
-def lost(plan: Plan, folder: str, status: int | None) -> Result:
+def lost(plan: RunPlan, folder: str, status: int | None) -> Result:
     """Stands for a flight whose process ended without a result."""
     reason = f"the process that flew it ended with status {status}"
     return without_result(plan, folder, "worker_lost", reason)
 
 
-def _work(plan: Plan, pipe: Connection, other_end: Connection) -> None:
+def _work(plan: RunPlan, pipe: Connection, other_end: Connection) -> None:
     def tell(news: object) -> None:
         with suppress(OSError):  # the parent has gone, and the run is still worth finishing
             pipe.send(news)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from flightdeck.engine.errors import refuse_unknown
 from flightdeck.engine.execution.suite import load_scenarios
-from flightdeck.engine.flight.plan import Plan, load_library, make_plan
+from flightdeck.engine.flight.run_plan import RunPlan, load_library, make_plan
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.spec.expressions.parser import Input
 from flightdeck.engine.spec.formats.paramfile import ParamFile
@@ -21,7 +21,7 @@ def plan_suite(
     inputs: Mapping[str, Input] | None = None,
     params: Mapping[str, float] | None = None,
     param_files: Sequence[ParamFile] = (),
-) -> list[Plan]:
+) -> list[RunPlan]:
     """Everything is checked before anything flies. An input goes to the scenarios that have it."""
     scenarios, library = load_scenarios(words), load_library(settings)
     return [

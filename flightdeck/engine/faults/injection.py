@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Sequence
 from attrs import Factory, define, evolve, field, frozen
 
 from flightdeck.engine.catalogue import Catalogue
-from flightdeck.engine.errors import Cause, Stop
+from flightdeck.engine.errors import Cause, FlightAborted
 from flightdeck.engine.faults.proofs import Proof, Values, wind_velocity
 from flightdeck.engine.link.commands import long_command
 from flightdeck.engine.link.dialect import mav
@@ -204,7 +204,7 @@ class Fault:
                 return each
         how = f" by the mechanism {name}" if name else ""
         reason = f"this firmware and model have no way to inject {self.name}{how}"
-        raise Stop(Cause.UNMET, "no_mechanism", reason)
+        raise FlightAborted(Cause.UNMET, "no_mechanism", reason)
 
 
 FAULTS: Catalogue[Fault] = Catalogue("fault")

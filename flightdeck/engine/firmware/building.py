@@ -18,7 +18,7 @@ from filelock import FileLock, Timeout
 
 from flightdeck.engine.errors import FlightdeckError, InputError
 from flightdeck.engine.files import printable, write_json
-from flightdeck.engine.firmware.builds import BUILD_NOTE, BUILD_SCHEMA
+from flightdeck.engine.firmware.discovery import BUILD_NOTE, BUILD_SCHEMA
 from flightdeck.engine.firmware.git import Repo
 from flightdeck.engine.firmware.recipes import recipe_of
 from flightdeck.engine.firmware.worktree import Checkout, borrowing

@@ -16,12 +16,12 @@ from typing import Any
 from flightdeck.engine.errors import FlightdeckError, InputError, nearest
 from flightdeck.engine.firmware import registry
 from flightdeck.engine.folders import data_dir
-from flightdeck.engine.vehicles.families import FAMILIES, FirmwareFamily
+from flightdeck.engine.vehicles.families import FAMILIES, FirmwareFamily, official_families
 
 PLATFORM = "SITL_x86_64_linux_gnu"
 CHANNELS = {"stable": "OFFICIAL", "beta": "BETA", "latest": "DEV"}
 TIMEOUT = 30.0
-RETRY = "Check the connection and try again. Nothing was changed."
+RETRY_HINT = "Check the connection and try again. Nothing was changed."
 
 Received = Callable[[int, int | None], None]
 """Hears how many bytes have come, of how many."""
@@ -29,7 +29,7 @@ Received = Callable[[int, int | None], None]
 
 def get(vehicle: str, version: str, manifest_url: str, progress: Received, name: str = "") -> str:
     """Download one build, and register it once it is whole. Returns its name."""
-    if vehicle not in (known := [name for name, each in FAMILIES.items() if each.official_name]):
+    if vehicle not in (known := official_families()):
         raise InputError(f"there is no official build of '{vehicle}'", nearest(vehicle, known))
     name = name or (vehicle if version == "stable" else f"{vehicle}-{version}")
     registry.check_name(name)
@@ -43,7 +43,7 @@ def get(vehicle: str, version: str, manifest_url: str, progress: Received, name:
             draft.write(chunk)
         draft.seek(0)
         if draft.read(4) != b"\x7fELF":
-            raise FlightdeckError("is not a Linux program", RETRY, entry["url"])
+            raise FlightdeckError("is not a Linux program", RETRY_HINT, entry["url"])
         Path(draft.name).chmod(0o755)
         target.parent.mkdir(exist_ok=True)
         whole = Path(f"{draft.name}.whole")
@@ -64,9 +64,9 @@ def _fetch(url: str, progress: Received) -> Iterator[bytes]:
                 progress(done, total)
                 yield chunk
     except (OSError, ValueError, http.client.HTTPException) as error:
-        raise FlightdeckError(f"cannot be downloaded: {error}", RETRY, url) from None
+        raise FlightdeckError(f"cannot be downloaded: {error}", RETRY_HINT, url) from None
     if total and done != total:
-        raise FlightdeckError(f"broke off after {done} of {total} bytes", RETRY, url)
+        raise FlightdeckError(f"broke off after {done} of {total} bytes", RETRY_HINT, url)
 
 
 def _manifest(url: str) -> list[dict[str, Any]]:
@@ -75,7 +75,7 @@ def _manifest(url: str) -> list[dict[str, Any]]:
         entries = json.loads(gzip.decompress(data) if data[:2] == b"\x1f\x8b" else data)["firmware"]
         return [each for each in entries if each.get("platform") == PLATFORM and "url" in each]
     except (OSError, EOFError, zlib.error, ValueError, KeyError, TypeError, AttributeError):
-        raise FlightdeckError("is not ArduPilot's firmware manifest", RETRY, url) from None
+        raise FlightdeckError("is not ArduPilot's firmware manifest", RETRY_HINT, url) from None
 
 
 def _family_of(entry: dict[str, Any]) -> FirmwareFamily | None:
@@ -91,11 +91,11 @@ def _family_of(entry: dict[str, Any]) -> FirmwareFamily | None:
 
 def _choose(entries: list[dict[str, Any]], vehicle: str, version: str) -> dict[str, Any]:
     offered: dict[str, dict[str, Any]] = {}
+    family = FAMILIES[vehicle]
     for entry in entries:
-        is_program = (
-            entry["url"].rpartition("/")[2].startswith("ardu") and "." not in entry["url"][-5:]
-        )
-        if _family_of(entry) is FAMILIES[vehicle] and is_program:
+        file = entry["url"].rpartition("/")[2]
+        is_program = file.startswith(Path(family.base.binary).name) and "." not in file
+        if _family_of(entry) is family and is_program:
             kind = str(entry.get("mav-firmware-version-type"))
             offered |= {channel: entry for channel, each in CHANNELS.items() if each == kind}
             if kind.startswith(("STABLE", "OFFICIAL")):

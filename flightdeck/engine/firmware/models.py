@@ -12,14 +12,14 @@ from typing import Any
 from attrs import field, frozen
 
 from flightdeck.engine.catalogue import Catalogue
-from flightdeck.engine.firmware.airframes import (
+from flightdeck.engine.firmware.discovery import Firmware
+from flightdeck.engine.firmware.gazebo_airframes import (
     SCHEMA,
     Airframe,
     Installations,
     airframes,
     installations,
 )
-from flightdeck.engine.firmware.builds import Firmware
 from flightdeck.engine.folders import bundled
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.spec.formats.paramfile import read_defaults, read_params

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from flightdeck.engine.errors import InputError, nearest
 from flightdeck.engine.files import read_json, write_json
-from flightdeck.engine.firmware.builds import TRAINER, Builds, builds_at
+from flightdeck.engine.firmware.discovery import TRAINER, Builds, builds_at
 from flightdeck.engine.folders import data_dir, expanded
 from flightdeck.engine.vehicles.families import FAMILIES
 

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from attrs import frozen
 
-from flightdeck.engine.errors import Cause, Stop
+from flightdeck.engine.errors import Cause, FlightAborted
 from flightdeck.engine.faults.injection import ActiveFaults
 from flightdeck.engine.flight.parameters import ParameterAccount
 from flightdeck.engine.judge.record import FlightRecord, StepRecord
@@ -22,8 +22,8 @@ from flightdeck.engine.vehicles.vehicle import Vehicle
 TAKE_OVER_SECONDS = 2.0
 
 
-def bad_argument(reason: str) -> Stop:
-    return Stop(Cause.STEP, "bad_argument", reason)
+def bad_argument(reason: str) -> FlightAborted:
+    return FlightAborted(Cause.STEP, "bad_argument", reason)
 
 
 class LiveScope(Scope):
@@ -130,7 +130,7 @@ class Context:
                 state = (
                     f"the mode is now {vehicle.mode}" if vehicle.armed else "the vehicle disarmed"
                 )
-                raise Stop(Cause.STEP, "step_interrupted", f"it cannot finish, as {state}")
+                raise FlightAborted(Cause.STEP, "step_interrupted", f"it cannot finish, as {state}")
             yield
 
 

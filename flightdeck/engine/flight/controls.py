@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from flightdeck.engine.errors import Cause, Stop
+from flightdeck.engine.errors import Cause, FlightAborted
 from flightdeck.engine.judge.verdict import CANCELLED
 
 ENDING_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -35,7 +35,7 @@ class Controls:
 
     def check(self) -> None:
         if self.cancelled:
-            raise Stop(Cause.BROKEN, CANCELLED, f"cancelled by {self.cancelled}")
+            raise FlightAborted(Cause.BROKEN, CANCELLED, f"cancelled by {self.cancelled}")
 
     def raise_if_cancelled(self) -> None:
         """Between flights, where there is no run to record it."""

@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Collection
 
-from flightdeck.engine.errors import Cause, Stop
+from flightdeck.engine.errors import Cause, FlightAborted
 from flightdeck.engine.judge.checks import CHECKS, CRASH, run_checks
 from flightdeck.engine.judge.crash import TIPPED, TIPPED_SECONDS
 from flightdeck.engine.judge.record import FlightRecord
@@ -16,7 +16,7 @@ from flightdeck.engine.judge.uncommanded import BREACH
 from flightdeck.engine.link.dialect import mav
 from flightdeck.engine.logs.run import RunLogs
 from flightdeck.engine.logs.tlog import Tlog
-from flightdeck.engine.outcomes import Judged, StepStatus
+from flightdeck.engine.outcomes import CheckOutcome, StepStatus
 from flightdeck.engine.spec.scenario.model import Scenario
 from flightdeck.engine.vehicles.vehicle import Vehicle
 
@@ -46,7 +46,7 @@ class EarlyStop:
         self._velocity = [math.nan] * 3
         self._mode = ""
 
-    def look(self) -> Stop | None:
+    def look(self) -> FlightAborted | None:
         """Once a tick. What ends the flight, if anything does."""
         now = self.vehicle.link.now
         if self.vehicle.armed_at is None or not self.checks:
@@ -60,12 +60,12 @@ class EarlyStop:
         for each in run_checks(
             self.scenario, self.record, RunLogs(self.telemetry(), None), self.checks
         ):
-            if each.outcome == Judged.FAILED:
-                return Stop(Cause.STEP, CHECKS[each.id].code, each.detail)
-            if (each.id, each.outcome) == (CRASH, Judged.ALLOWED) and self._was_moving(
+            if each.outcome == CheckOutcome.FAILED:
+                return FlightAborted(Cause.STEP, CHECKS[each.id].code, each.detail)
+            if (each.id, each.outcome) == (CRASH, CheckOutcome.ALLOWED) and self._was_moving(
                 each.at or now
             ):
-                return Stop(Cause.STEP, "step_interrupted", each.detail)
+                return FlightAborted(Cause.STEP, "step_interrupted", each.detail)
         return None
 
     def _was_moving(self, at: float) -> bool:

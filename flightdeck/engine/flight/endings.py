@@ -5,7 +5,7 @@ from __future__ import annotations
 import errno
 from collections.abc import Collection
 
-from flightdeck.engine.errors import Cause, Stop
+from flightdeck.engine.errors import Cause, FlightAborted
 from flightdeck.engine.flight.startup import STAGES
 from flightdeck.engine.flight.watchdog import FROZEN
 from flightdeck.engine.judge.record import Ending
@@ -17,19 +17,19 @@ DISK_FULL, INTERNAL_ERROR = "disk_full", "internal_error"
 FULL_DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
-def unwritable(error: OSError) -> Stop:
+def unwritable(error: OSError) -> FlightAborted:
     reason = f"the run cannot be written: {error.strerror}. Free some space, or use --runs-dir"
-    return Stop(Cause.BROKEN, DISK_FULL, reason)
+    return FlightAborted(Cause.BROKEN, DISK_FULL, reason)
 
 
-def broken(error: Exception) -> Stop:
+def broken(error: Exception) -> FlightAborted:
     if isinstance(error, OSError) and error.errno in FULL_DISK_ERRORS:
         return unwritable(error)
     reason = f"{blame(error)}: {error!r}; console.log has the trace"
-    return Stop(Cause.BROKEN, INTERNAL_ERROR, reason)
+    return FlightAborted(Cause.BROKEN, INTERNAL_ERROR, reason)
 
 
-def ending_of(stop: Stop, reached: Collection[str], simulator: Simulator) -> Ending:
+def ending_of(stop: FlightAborted, reached: Collection[str], simulator: Simulator) -> Ending:
     """What goes wrong during the start is put down to its stage, and not to the flying."""
     stage = next((each for each in STAGES if each not in reached), None)
     launched = simulator.command or stop.code == "process_failed"

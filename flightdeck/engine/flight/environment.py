@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 
 from attrs import asdict
 
-from flightdeck.engine.errors import Cause, InputError, Stop
+from flightdeck.engine.errors import Cause, FlightAborted, InputError
 from flightdeck.engine.evidence.runs import new_run_dir
 from flightdeck.engine.files import read_json, write_json
-from flightdeck.engine.firmware.airframes import ROOTS, Installations, installations
-from flightdeck.engine.firmware.builds import Firmware
-from flightdeck.engine.firmware.profile import (
+from flightdeck.engine.firmware.discovery import Firmware
+from flightdeck.engine.firmware.gazebo_airframes import ROOTS, Installations, installations
+from flightdeck.engine.firmware.pins import (
     GAZEBO,
     State,
     agreements,
@@ -22,7 +22,7 @@ from flightdeck.engine.firmware.profile import (
     read_profile,
     tree_state,
 )
-from flightdeck.engine.flight.plan import Plan, why_skipped, world_of
+from flightdeck.engine.flight.run_plan import RunPlan, why_skipped, world_of
 from flightdeck.engine.flight.stored_inputs import store
 from flightdeck.engine.judge.advisories import Advisory
 
@@ -47,11 +47,11 @@ def machine_state(
     return machine
 
 
-def prepare(plan: Plan, folder: Path, world: World | None) -> None:
-    """Writes the run's inputs. Raises Stop if the flight cannot begin."""
+def prepare(plan: RunPlan, folder: Path, world: World | None) -> None:
+    """Writes the run's inputs. Raises FlightAborted if the flight cannot begin."""
     store(plan, folder)
     if why := why_skipped(plan):
-        raise Stop(Cause.UNMET, "requirements_unmet", why)
+        raise FlightAborted(Cause.UNMET, "requirements_unmet", why)
     (folder / "work").mkdir()
     for name, text in plan.scenario.lua.items():
         (script := folder / "work/scripts" / name).parent.mkdir(parents=True, exist_ok=True)
@@ -62,13 +62,17 @@ def prepare(plan: Plan, folder: Path, world: World | None) -> None:
     profile = plan.settings.profile
     problems = _write_environment(plan, folder, world, lacking) if world or profile else []
     if lacking:
-        raise Stop(Cause.SETUP, "model_incomplete", f"{plan.model.name} lacks {'; '.join(lacking)}")
+        raise FlightAborted(
+            Cause.SETUP, "model_incomplete", f"{plan.model.name} lacks {'; '.join(lacking)}"
+        )
     if problems:
-        raise Stop(Cause.SETUP, "profile_mismatch", f"against {profile}: {'; '.join(problems)}")
+        raise FlightAborted(
+            Cause.SETUP, "profile_mismatch", f"against {profile}: {'; '.join(problems)}"
+        )
 
 
 def _write_environment(
-    plan: Plan, folder: Path, world: World | None, lacking: list[str]
+    plan: RunPlan, folder: Path, world: World | None, lacking: list[str]
 ) -> list[str]:
     """Returns how the machine differs from the profile."""
     parts = [plan.firmware.family_name, *([*world.roots, GAZEBO] if world else [])]
@@ -103,13 +107,13 @@ def noted(folder: Path) -> tuple[list[Advisory], str]:
     return changes, "".join(facts["machine"][GAZEBO]["revisions"])
 
 
-def prepare_only(plan: Plan) -> tuple[Path, Stop | None]:
+def prepare_only(plan: RunPlan) -> tuple[Path, FlightAborted | None]:
     """It goes into a folder of its own, as it is no run."""
     folder = new_run_dir(plan.settings.runs_dir / "prepared", plan.scenario.id)
     world = world_of(plan)
     try:
         prepare(plan, folder, world)
-    except Stop as stop:
+    except FlightAborted as stop:
         return folder, stop
     finally:
         shutil.rmtree(folder / "work", ignore_errors=True)

@@ -16,8 +16,8 @@ from flightdeck.engine.evidence.result import FILE_NAME, Result
 from flightdeck.engine.files import write_atomically, write_json
 from flightdeck.engine.flight import environment
 from flightdeck.engine.flight.endings import DISK_FULL, unwritable
-from flightdeck.engine.flight.plan import Plan
 from flightdeck.engine.flight.run_key import key_of, setup_of
+from flightdeck.engine.flight.run_plan import RunPlan
 from flightdeck.engine.flight.stored_inputs import reproduce_command
 from flightdeck.engine.formatting import TRAINER_NOTE
 from flightdeck.engine.judge.advisories import advise
@@ -26,16 +26,16 @@ from flightdeck.engine.judge.record import Ending, FlightRecord, first_start
 from flightdeck.engine.judge.verdict import Decision
 from flightdeck.engine.logs.run import RunLogs, read_run_logs
 from flightdeck.engine.outcomes import Category, Tier, Verdict
-from flightdeck.engine.params.account import (
+from flightdeck.engine.params.report import (
     Entry,
     changed_text,
     set_by_user,
     summary,
     write_account,
 )
-from flightdeck.engine.records import write_record
 from flightdeck.engine.reports.document import Document, html, markdown
 from flightdeck.engine.reports.run_report import run_report
+from flightdeck.engine.serialization import write_record
 from flightdeck.engine.spec.formats.paramfile import params_text
 
 LOG_SLACK = 2.0
@@ -61,7 +61,7 @@ class Flown:
     account: Sequence[Entry]
 
 
-def finish(plan: Plan, folder: Path, record: FlightRecord, flown: Flown) -> Result:
+def finish(plan: RunPlan, folder: Path, record: FlightRecord, flown: Flown) -> Result:
     logs = read_run_logs(folder, record.home, record.vehicle)
     inputs = manifest.surveyed(folder, manifest.inputs_of(folder), {})
     patches, gazebo = environment.noted(folder) if plan.model.airframe else ([], None)
@@ -195,7 +195,7 @@ def _seal(folder: Path, result: Result, artefacts: list[manifest.Artefact]) -> R
     return result
 
 
-def without_result(plan: Plan, folder: str, code: str, reason: str) -> Result:
+def without_result(plan: RunPlan, folder: str, code: str, reason: str) -> Result:
     """Stands for a flight that could not be judged, for a reason that is not the aircraft's."""
     return Result(
         run_id=folder.rpartition("/")[2],

@@ -10,7 +10,8 @@ from flightdeck.engine.events import ParametersChanged
 from flightdeck.engine.link.commands import set_rates
 from flightdeck.engine.link.link import Task
 from flightdeck.engine.link.parameters import BATCH, same
-from flightdeck.engine.params.account import (
+from flightdeck.engine.params.boot import layer
+from flightdeck.engine.params.report import (
     NOT_IN_FIRMWARE,
     UNKNOWN,
     Entry,
@@ -18,7 +19,6 @@ from flightdeck.engine.params.account import (
     Outcome,
     summary,
 )
-from flightdeck.engine.params.boot import layer
 from flightdeck.engine.vehicles.vehicle import RATE, Vehicle
 
 SKIP_THEM = "Correct the spelling, or go on without with --skip-unknown-params."

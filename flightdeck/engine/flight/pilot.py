@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
-from flightdeck.engine.errors import Abandon, Cause, Refused, Stop
+from flightdeck.engine.errors import Cause, FlightAborted, Refused, StepAbandoned
 from flightdeck.engine.events import Notice, StepEnded, StepStarted
 from flightdeck.engine.faults.injection import ActiveFaults
 from flightdeck.engine.flight.context import Context, LiveScope, StepDefinition, bad_argument
@@ -18,7 +18,7 @@ from flightdeck.engine.params.hardware import RESERVED
 from flightdeck.engine.spec.expressions.evaluate import Scope, number, truth
 from flightdeck.engine.spec.expressions.parser import Input
 from flightdeck.engine.spec.scenario.library import Library
-from flightdeck.engine.spec.scenario.model import Procedure, Script, Step
+from flightdeck.engine.spec.scenario.model import Procedure, Step, StepSequence
 from flightdeck.engine.vehicles.vehicle import Vehicle
 
 _PROGRESS = {
@@ -48,17 +48,17 @@ class Pilot:
         self.faults = ActiveFaults()
         self.closing = False
         self.aborting = False
-        self._deadlines: list[tuple[float, Callable[[], Stop]]] = []
+        self._deadlines: list[tuple[float, Callable[[], FlightAborted]]] = []
         self._flying: list[Context] = []
 
-    def advance(self, main: Task[None], interruption: Stop | None = None) -> None:
+    def advance(self, main: Task[None], interruption: FlightAborted | None = None) -> None:
         """One tick. Raises StopIteration when `main` is over."""
         for task in list(self.background):
             try:
                 next(task)
             except StopIteration:
                 self.background.remove(task)
-            except Stop as stop:
+            except FlightAborted as stop:
                 self.background.remove(task)
                 interruption = interruption or stop
         overdue = next((each for each in self._deadlines if self.link.now > each[0]), None)
@@ -70,7 +70,7 @@ class Pilot:
             next(main)
 
     @contextmanager
-    def deadline(self, seconds: float, stop: Callable[[], Stop]) -> Iterator[None]:
+    def deadline(self, seconds: float, stop: Callable[[], FlightAborted]) -> Iterator[None]:
         entry = (self.link.now + seconds, stop)
         self._deadlines.append(entry)
         try:
@@ -85,14 +85,14 @@ class Pilot:
             name, vehicle.autopilot.name, vehicle.kind.name, vehicle.capabilities
         ):
             return found
-        raise Stop(
+        raise FlightAborted(
             Cause.UNMET,
             "no_procedure",
             f"no procedure for '{name}' fits {vehicle}",
         )
 
     def fly_script(
-        self, script: Script, inputs: Mapping[str, Input], prefix: str = ""
+        self, script: StepSequence, inputs: Mapping[str, Input], prefix: str = ""
     ) -> Task[None]:
         scope = LiveScope(inputs, self.vehicle)
         for step in script.steps:
@@ -111,7 +111,7 @@ class Pilot:
         try:
             yield from params.write(wanted)
             yield from self.fly_script(procedure, inputs, f"{step_id}/")
-        except Stop:
+        except FlightAborted:
             yield from self._restore(before)
             raise
         yield from self._restore(before)
@@ -135,11 +135,11 @@ class Pilot:
         self._flying.append(context)
         try:
             yield from self._fly_in_time(context)
-        except Abandon as abandon:
+        except StepAbandoned as abandon:
             record.status, record.detail = StepStatus.ABANDONED, abandon.reason
             if abandon.step != record.id:
                 raise
-        except Stop as stop:
+        except FlightAborted as stop:
             record.status = StepStatus.REFUSED if isinstance(stop, Refused) else StepStatus.FAILED
             record.detail = stop.reason
             if not stop.reason.startswith(record.id.partition("/")[0]):
@@ -178,7 +178,7 @@ class Pilot:
             seconds = math.inf
         with (
             self.deadline(seconds, lambda: self._timed_out(record, seconds)),
-            self.deadline(patience, lambda: Abandon(record.id, f"after {patience:g} s")),
+            self.deadline(patience, lambda: StepAbandoned(record.id, f"after {patience:g} s")),
         ):
             if step.refused is None:
                 yield from definition.fly(context)
@@ -197,7 +197,7 @@ class Pilot:
             steps.insert(max(begun, default=0), record)
         return record
 
-    def _timed_out(self, record: StepRecord, seconds: float) -> Stop:
+    def _timed_out(self, record: StepRecord, seconds: float) -> FlightAborted:
         inner, vehicle = self._flying[-1], self.vehicle
         named = {name for each in inner.step.expressions() for name in each.signals}
         named = named.union(_PROGRESS.get(inner.step.kind, ())) - {"mode", "armed"}
@@ -207,7 +207,7 @@ class Pilot:
         until = inner.step.arguments.get("until")
         what = f"{until} never became true" if until else f"{inner.record.summary} did not finish"
         reason = f"{record.id} timed out after {seconds:g} s{doing}: {what} (at the end: {', '.join(state)})"
-        return Stop(Cause.STEP, "step_timeout", reason)
+        return FlightAborted(Cause.STEP, "step_timeout", reason)
 
     def _denied(self, definition: StepDefinition, context: Context) -> Task[None]:
         vehicle, wanted = self.vehicle, str(context.step.refused)
@@ -217,12 +217,12 @@ class Pilot:
             yield from definition.fly(context)
         except Refused as refusal:
             if wanted.casefold() not in refusal.reason.casefold():
-                raise Stop(
+                raise FlightAborted(
                     Cause.STEP, "wrong_refusal", f"expected '{wanted}', but {refusal.reason}"
                 ) from None
             context.record.detail = refusal.reason
         else:
-            raise Stop(
+            raise FlightAborted(
                 Cause.STEP, "not_refused", f"it was accepted, but should be refused with '{wanted}'"
             )
         finally:
@@ -232,4 +232,6 @@ class Pilot:
         is_procedure = bool(definition.kind.role) or definition.kind.name == "do"
         if vehicle.armed != before[1] or (vehicle.mode != before[0] and not is_procedure):
             now = f"{'armed' if vehicle.armed else 'disarmed'} in {vehicle.mode}"
-            raise Stop(Cause.STEP, "state_changed", f"it was refused, yet the vehicle is now {now}")
+            raise FlightAborted(
+                Cause.STEP, "state_changed", f"it was refused, yet the vehicle is now {now}"
+            )

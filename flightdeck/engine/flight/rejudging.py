@@ -9,7 +9,7 @@ from attrs import evolve
 
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence import manifest
-from flightdeck.engine.evidence.recorded import read_flight
+from flightdeck.engine.evidence.flight_json import read_flight
 from flightdeck.engine.evidence.result import Result, read_result
 from flightdeck.engine.evidence.trace import Trace, trace_run
 from flightdeck.engine.flight.stored_inputs import read_stored
@@ -17,7 +17,7 @@ from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.judge.judgement import judge_flight
 from flightdeck.engine.judge.record import FlightRecord
 from flightdeck.engine.logs.run import read_run_logs
-from flightdeck.engine.params.account import read_account, set_by_user
+from flightdeck.engine.params.report import read_account, set_by_user
 from flightdeck.engine.spec.scenario.model import Scenario, Step, hash_of
 from flightdeck.engine.spec.scenario.reader import read_scenario, with_inputs
 from flightdeck.engine.spec.scenario.values import check_values

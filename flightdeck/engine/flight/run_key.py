@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from flightdeck.engine import __version__
-from flightdeck.engine.firmware.profile import read_profile
-from flightdeck.engine.flight.plan import Plan, world_of
+from flightdeck.engine.firmware.pins import read_profile
+from flightdeck.engine.flight.run_plan import RunPlan, world_of
 from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.spec.scenario.model import hash_of
 
@@ -19,7 +19,7 @@ _ALWAYS_KEYED = (
 """Stored runs' keys cover these vehicles' procedures. Another's count only when it is flown."""
 
 
-def setup_of(plan: Plan) -> Setup:
+def setup_of(plan: RunPlan) -> Setup:
     """By aspect. None is unknown. `plugins` is left out where there are none."""
     keyed = (*_ALWAYS_KEYED, (plan.firmware.autopilot.name, [plan.model.vehicle]))
     procedures = [
@@ -45,13 +45,13 @@ def setup_of(plan: Plan) -> Setup:
     }
 
 
-def _params(plan: Plan) -> Iterator[str]:
+def _params(plan: RunPlan) -> Iterator[str]:
     yield from (f"file:{hash_of(each)[:16]}" for each in plan.param_files)
     yield from (f"{name}={value:.10g}" for name, value in sorted(plan.params.items()))
     if plan.settings.skip_unknown_params:
         yield "skipping unknown names"
 
 
-def key_of(plan: Plan, setup: Setup | None = None) -> str:
+def key_of(plan: RunPlan, setup: Setup | None = None) -> str:
     pins = [repr(read_profile(plan.settings.profile))] if plan.settings.profile else []
     return hash_of([setup or setup_of(plan), plan.settings.link, *pins])[:24]

@@ -14,20 +14,20 @@ from typing import ClassVar
 
 from attrs import evolve
 
-from flightdeck.engine.errors import FATAL, Cause, FlightdeckError, Stop
+from flightdeck.engine.errors import FATAL, Cause, FlightAborted, FlightdeckError
 from flightdeck.engine.events import Event, Launched, Listener, ignore
 from flightdeck.engine.evidence.fingerprint import Fact, identify
 from flightdeck.engine.evidence.result import FILE_NAME, Result
 from flightdeck.engine.evidence.runs import flying, new_run_dir
-from flightdeck.engine.firmware.builds import Firmware
+from flightdeck.engine.firmware.discovery import Firmware
 from flightdeck.engine.flight.controls import Controls
 from flightdeck.engine.flight.early_stop import EarlyStop
 from flightdeck.engine.flight.endings import INTERNAL_ERROR, broken, ending_of, unwritable
 from flightdeck.engine.flight.environment import prepare
 from flightdeck.engine.flight.finishing import Flown, finish, without_result
 from flightdeck.engine.flight.pilot import Pilot
-from flightdeck.engine.flight.plan import Plan, world_of
 from flightdeck.engine.flight.recorder import Recorder
+from flightdeck.engine.flight.run_plan import RunPlan, world_of
 from flightdeck.engine.flight.startup import Startup
 from flightdeck.engine.flight.steps.define import STEPS
 from flightdeck.engine.flight.watchdog import Watchdog
@@ -39,11 +39,11 @@ from flightdeck.engine.link.frames import Message
 from flightdeck.engine.link.link import Link, Task
 from flightdeck.engine.logs.run import read_telemetry
 from flightdeck.engine.logs.tlog import Tlog
-from flightdeck.engine.params.account import Origin
 from flightdeck.engine.params.boot import defaults_of, layer, stacked
+from flightdeck.engine.params.report import Origin
 from flightdeck.engine.plugin_loader import require_plugins
-from flightdeck.engine.records import write_record
 from flightdeck.engine.reports.document import page_template
+from flightdeck.engine.serialization import write_record
 from flightdeck.engine.simulators import simulator_for
 from flightdeck.engine.simulators.base import Launch
 from flightdeck.engine.vehicles.connect import connect
@@ -80,7 +80,7 @@ class Flight:
 
     def __init__(
         self,
-        plan: Plan,
+        plan: RunPlan,
         listener: Listener = ignore,
         controls: Controls | None = None,
         observers: Sequence[Observer] = (),
@@ -127,7 +127,7 @@ class Flight:
         """Why what was done to the flight keeps it from repeating, if it does."""
         self.from_outside: list[Message] = []
         """What other programs sent to the vehicle since the last tick."""
-        self.interruption: Stop | None = None
+        self.interruption: FlightAborted | None = None
         """Thrown into the step under way at the next tick."""
 
     def fly(self) -> Result:
@@ -198,10 +198,10 @@ class Flight:
             self.vehicle.air = world.wind if world else None
             self._emit(Launched(0.0, str(self.folder), self.simulator.command))
             self._loop(main)
-        except Stop as stop:
+        except FlightAborted as stop:
             self._end(stop)
         except KeyboardInterrupt:
-            self._end(Stop(Cause.BROKEN, CANCELLED, "cancelled by the user"))
+            self._end(FlightAborted(Cause.BROKEN, CANCELLED, "cancelled by the user"))
         except Exception as error:  # noqa: BLE001 - whatever broke, the evidence so far is kept
             self.recorder.note_error()
             self._end(broken(error))
@@ -209,7 +209,7 @@ class Flight:
             with suppress(OSError):
                 main.close()
 
-    def _end(self, stop: Stop) -> None:
+    def _end(self, stop: FlightAborted) -> None:
         if stop.cause == Cause.NOT_READY and self.recorder.disk_is_full:
             # The autopilot's logger may meet it first, and then refuses to arm.
             stop = unwritable(OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)))
@@ -284,7 +284,7 @@ class Flight:
             yield from self.program()
             yield from self._linger()
             self.record.finished = True
-        except Stop as stop:
+        except FlightAborted as stop:
             self._end(stop)
             pilot.closing = pilot.aborting = True
             yield from self.link.until(lambda: not pilot.background, 10.0)
@@ -326,7 +326,7 @@ class Flight:
         shutil.rmtree(work, ignore_errors=True)
 
 
-def fly(plan: Plan, listener: Listener = ignore, controls: Controls | None = None) -> Result:
+def fly(plan: RunPlan, listener: Listener = ignore, controls: Controls | None = None) -> Result:
     require_plugins(plan.plugins)
     try:
         flight = Flight(plan, listener, controls)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Sequence
 
-from flightdeck.engine.errors import Cause, Stop
+from flightdeck.engine.errors import Cause, FlightAborted
 from flightdeck.engine.events import Identified, StageReached
 from flightdeck.engine.faults import FAULTS
 from flightdeck.engine.flight.pilot import Pilot
@@ -15,10 +15,10 @@ from flightdeck.engine.judge.record import Precondition
 from flightdeck.engine.link.commands import request, set_rates
 from flightdeck.engine.link.dialect import mav
 from flightdeck.engine.link.link import Task
-from flightdeck.engine.params.account import Entry
 from flightdeck.engine.params.hardware import RESERVED
+from flightdeck.engine.params.report import Entry
 from flightdeck.engine.simulators.base import Simulator
-from flightdeck.engine.spec.scenario.model import Scenario, Script, Step
+from flightdeck.engine.spec.scenario.model import Scenario, Step, StepSequence
 from flightdeck.engine.vehicles.arming import become_ready
 from flightdeck.engine.vehicles.vehicle import RATE
 
@@ -72,7 +72,7 @@ class Startup:
             if vehicle.attached:
                 yield from self._take_over()
         if why := why_for_another_autopilot(self.scenario, vehicle):
-            raise Stop(Cause.UNMET, "requirements_unmet", f"the scenario {why}")
+            raise FlightAborted(Cause.UNMET, "requirements_unmet", f"the scenario {why}")
         yield from self.pilot.account.verify_boot(params, skip_unknown)
         yield from self._identify()
         self.reach("link")
@@ -103,19 +103,21 @@ class Startup:
         vehicle = self.vehicle
         yield from self.link.until(lambda: not math.isnan(vehicle.value("true.amsl")), 5)
         if math.isnan(vehicle.value("true.amsl")):
-            raise Stop(Cause.SETUP, "not_a_simulator", "this vehicle sends no ground truth")
+            raise FlightAborted(
+                Cause.SETUP, "not_a_simulator", "this vehicle sends no ground truth"
+            )
         place = (vehicle.value(f"true.{each}") for each in ("lat", "lon", "amsl", "yaw"))
         vehicle.home = self.record.home = Home(*place)
 
-    def _no_link(self) -> Stop:
+    def _no_link(self) -> FlightAborted:
         words = "; ".join(self.link.said_since(-1)[-3:])
-        return Stop(
+        return FlightAborted(
             Cause.SETUP, "link_failed", f"the autopilot did not finish booting. {words}".strip()
         )
 
-    def _no_origin(self) -> Stop:
+    def _no_origin(self) -> FlightAborted:
         reason = "the aircraft navigates by optical flow, and its estimator did not take an origin"
-        return Stop(Cause.NOT_READY, "position_unproven", reason)
+        return FlightAborted(Cause.NOT_READY, "position_unproven", reason)
 
     def _identify(self) -> Task[None]:
         vehicle, record = self.vehicle, self.record
@@ -135,10 +137,10 @@ class Startup:
         if why := self.scenario.requires.unmet(
             vehicle.autopilot.name, [vehicle.kind.name], vehicle.capabilities
         ):
-            raise Stop(Cause.UNMET, "requirements_unmet", f"the scenario {why}")
+            raise FlightAborted(Cause.UNMET, "requirements_unmet", f"the scenario {why}")
         yield from self.pilot.account.require(sorted(set(self._parameters_of(self.scenario))))
 
-    def _parameters_of(self, script: Script) -> Iterator[str]:
+    def _parameters_of(self, script: StepSequence) -> Iterator[str]:
         """Those that its steps and its procedures need. Raises if anything else is lacking."""
         if script is not self.scenario:
             yield from (each.name for each in script.params_for(self.vehicle.autopilot.name))
@@ -151,7 +153,7 @@ class Startup:
             yield from (name for each in used for name in each.params)
             yield from self._parameters_of_step(step, script)
 
-    def _parameters_of_step(self, step: Step, script: Script) -> Iterator[str]:
+    def _parameters_of_step(self, step: Step, script: StepSequence) -> Iterator[str]:
         vehicle, name = self.vehicle, step.arguments.get("name", "")
         if step.kind == "set_param":
             yield from step.arguments["set"].keys() - RESERVED.keys()
@@ -161,7 +163,7 @@ class Startup:
             FAULTS[name].mechanism(vehicle, step.arguments.get("mechanism"))
         elif step.kind == "mode":
             if not vehicle.modes.matching(mode := str(script.inputs.get(name, name))):
-                raise Stop(Cause.UNMET, "no_mode", f"{vehicle} has no mode {mode}")
+                raise FlightAborted(Cause.UNMET, "no_mode", f"{vehicle} has no mode {mode}")
         elif called := (name if step.kind == "do" else self.pilot.definitions[step.kind].kind.role):
             yield from self._parameters_of(self.pilot.procedure(called))
 
@@ -178,7 +180,7 @@ class Startup:
         self.record.preconditions.append(Precondition(name, held, link.now, evidence))
         if not held:
             words = "".join(f"; {each}" for each in link.said_since(since)[-3:])
-            raise Stop(
+            raise FlightAborted(
                 Cause.NOT_READY,
                 f"{name}_unproven",
                 f"the precondition {name} never held: {evidence}{words}",

@@ -8,17 +8,17 @@ from attrs import evolve, field, frozen
 
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.firmware import registry
-from flightdeck.engine.firmware.airframes import Airframe
+from flightdeck.engine.firmware.gazebo_airframes import Airframe
 from flightdeck.engine.firmware.models import Model
-from flightdeck.engine.flight.plan import Plan
+from flightdeck.engine.flight.run_plan import RunPlan
 from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.folders import bundled
 from flightdeck.engine.formatting import command_line
-from flightdeck.engine.records import read_record, write_record
+from flightdeck.engine.serialization import read_record, write_record
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.spec.formats.paramfile import params_text, read_param_file, read_params
 from flightdeck.engine.spec.scenario.library import Library, read_library
-from flightdeck.engine.spec.scenario.model import Scenario, Script
+from flightdeck.engine.spec.scenario.model import Scenario, StepSequence
 from flightdeck.engine.spec.scenario.reader import read_scenario, with_inputs
 
 SCHEMA = 1
@@ -50,7 +50,7 @@ class StoredInputs:
     skip_unknown_params: bool = False
 
 
-def store(plan: Plan, folder: Path) -> None:
+def store(plan: RunPlan, folder: Path) -> None:
     scenario, model = plan.scenario, plan.model
     used = {each.id: each for each in plan.library.reachable(scenario, vocabulary())}
     _store_script(scenario, folder / "inputs")
@@ -81,12 +81,12 @@ def store(plan: Plan, folder: Path) -> None:
     write_record(folder / LAUNCH, stored)
 
 
-def _copies(plan: Plan) -> list[str]:
+def _copies(plan: RunPlan) -> list[str]:
     """Each has a folder, as two files may have one name."""
     return [f"inputs/param-file-{n}/{each.name}" for n, each in enumerate(plan.param_files, 1)]
 
 
-def _store_script(script: Script, folder: Path) -> None:
+def _store_script(script: StepSequence, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name, data in {**script.files, script.path.name: script.source}.items():
         (folder / name).write_bytes(data)
@@ -106,7 +106,7 @@ def read_stored(folder: Path) -> tuple[StoredInputs, Scenario, Library]:
     return stored, with_inputs(scenario, stored.inputs), library
 
 
-def stored_plan(folder: Path, settings: Settings, firmware: str | None = None) -> Plan:
+def stored_plan(folder: Path, settings: Settings, firmware: str | None = None) -> RunPlan:
     """The plan of a run, on the firmware that it names or on another."""
     stored, scenario, library = read_stored(folder)
     builds = registry.resolve(firmware or stored.firmware)
@@ -114,7 +114,7 @@ def stored_plan(folder: Path, settings: Settings, firmware: str | None = None) -
         problem = f"flew {stored.family} firmware, which '{firmware or stored.firmware}' is not"
         raise InputError(problem, f"Name a {stored.family} build with --firmware.", folder)
     defaults = read_params(folder / DEFAULTS)
-    return Plan(
+    return RunPlan(
         scenario,
         library,
         builds[stored.family],
@@ -133,7 +133,7 @@ def stored_plan(folder: Path, settings: Settings, firmware: str | None = None) -
     )
 
 
-def reproduce_command(plan: Plan, folder: Path | None = None) -> str:
+def reproduce_command(plan: RunPlan, folder: Path | None = None) -> str:
     """With a run's folder it names the copy of the scenario that is stored there."""
     path = plan.scenario.path
     kept = folder and (plan.kept_in or folder.parent) / folder.name

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from flightdeck.engine.errors import Cause, Stop
+from flightdeck.engine.errors import Cause, FlightAborted
 
 FROZEN = "simulator_frozen"
 LONGEST_GAP = 0.5
@@ -39,4 +39,4 @@ class Watchdog:
         self._silence += min(self._looked - before, LONGEST_GAP)
         if self._silence > self.seconds:
             reason = f"the simulator's clock stood still for {self.seconds:g} s of wall time"
-            raise Stop(Cause.BROKEN, FROZEN, reason)
+            raise FlightAborted(Cause.BROKEN, FROZEN, reason)

@@ -21,7 +21,7 @@ from flightdeck.engine.evidence.result import FILE_NAME, Result, read_result
 from flightdeck.engine.execution.batch import Batch
 from flightdeck.engine.files import printable
 from flightdeck.engine.firmware.building import builds_dir
-from flightdeck.engine.firmware.builds import COUNTS
+from flightdeck.engine.firmware.discovery import COUNTS
 from flightdeck.engine.firmware.git import Repo
 from flightdeck.engine.firmware.worktree import Checkout
 from flightdeck.engine.flight.controls import Controls
@@ -32,7 +32,7 @@ from flightdeck.engine.judge.verdict import Decision
 from flightdeck.engine.logs.reading import read_log
 from flightdeck.engine.outcomes import Category, Tier, Verdict
 from flightdeck.engine.process import cores, supervised
-from flightdeck.engine.records import write_record
+from flightdeck.engine.serialization import write_record
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.simulators.network import Network
 from flightdeck.engine.vehicles.families import FAMILIES
@@ -164,19 +164,21 @@ def _linked(source: str, copy: str) -> None:
         shutil.copy(source, copy)
 
 
-def _judged(flight: FlightRequest, folder: Path, status: int) -> Result:
+def verdict_in(console: Path, name: str, status: int) -> Decision:
     """Only autotest's own line about the test says that it flew."""
-    said = (folder / "console.log").read_text(errors="replace")
-    test = re.escape(flight.case.name.partition(".")[2])
-    if failed := re.search(rf'Judged.FAILED: "{test}\b.*?": (.*)', said):
-        verdict = Decision(
-            Verdict.FAIL, Category.ACCEPTANCE, "test_failed", printable(failed[1])[:200]
-        )
-    elif status == 0 and re.search(rf'Judged.PASSED: "{test}\b', said):
-        verdict = Decision(Verdict.PASS, None, None, "autotest passed it")
-    else:
-        reason = f"autotest gave no verdict; read {folder}/console.log"
-        verdict = Decision(Verdict.ERROR, Category.INFRASTRUCTURE, "autotest_broke", reason)
+    said = console.read_text(errors="replace")
+    test = re.escape(name.partition(".")[2])
+    if failed := re.search(rf'FAILED: "{test}\b.*?": (.*)', said):
+        reason = printable(failed[1])[:200]
+        return Decision(Verdict.FAIL, Category.ACCEPTANCE, "test_failed", reason)
+    if status == 0 and re.search(rf'PASSED: "{test}\b', said):
+        return Decision(Verdict.PASS, None, None, "autotest passed it")
+    reason = f"autotest gave no verdict; read {console}"
+    return Decision(Verdict.ERROR, Category.INFRASTRUCTURE, "autotest_broke", reason)
+
+
+def _judged(flight: FlightRequest, folder: Path, status: int) -> Result:
+    verdict = verdict_in(folder / "console.log", flight.case.name, status)
     return Result(
         run_id=f"{FOLDER}/{folder.name}",
         path=str(folder),

@@ -14,7 +14,7 @@ from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.execution.batch import Batch
 from flightdeck.engine.execution.planning import inputs_for
 from flightdeck.engine.execution.suite import load_scenarios
-from flightdeck.engine.flight.plan import Plan, load_library, make_plan
+from flightdeck.engine.flight.run_plan import RunPlan, load_library, make_plan
 from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.investigation.record import Request
 from flightdeck.engine.settings import Settings
@@ -90,7 +90,7 @@ class Scenarios(Suite):
             problem = f"none of these scenarios can fly on {' or '.join(targets)}"
             raise InputError(problem, "Check what they require, and --vehicle.")
 
-    def plan(self, flight: FlightRequest) -> Plan:
+    def plan(self, flight: FlightRequest) -> RunPlan:
         case, request = flight.case, self.request
         assert case.scenario
         return make_plan(

@@ -15,8 +15,8 @@ from flightdeck.engine.firmware.git import Commit, open_repo
 from flightdeck.engine.investigation.investigate import investigate, open_investigation
 from flightdeck.engine.investigation.record import FOLDER, Investigation, Request
 from flightdeck.engine.investigation.report.summary import headline
-from flightdeck.engine.records import read_record, write_record
 from flightdeck.engine.reports.document import Block, Document, Table, Text, markdown
+from flightdeck.engine.serialization import read_record, write_record
 from flightdeck.engine.settings import Settings
 
 SCHEMA = 1

@@ -9,8 +9,8 @@ from attrs import Factory, asdict, define, frozen
 from flightdeck.engine.errors import InputError, nearest
 from flightdeck.engine.firmware.building import Build
 from flightdeck.engine.firmware.git import Commit
-from flightdeck.engine.investigation.analysis import Explanation, Fix, Impact, LineCoverage
-from flightdeck.engine.records import read_record, write_record
+from flightdeck.engine.investigation.findings import Explanation, Fix, Impact, LineCoverage
+from flightdeck.engine.serialization import read_record, write_record
 from flightdeck.engine.spec.formats.paramfile import ParamFile
 from flightdeck.engine.spec.scenario.model import hash_of
 

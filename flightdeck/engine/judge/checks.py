@@ -14,11 +14,11 @@ from flightdeck.engine.judge.failsafes import unprovoked
 from flightdeck.engine.judge.record import FlightRecord
 from flightdeck.engine.link.dialect import mav
 from flightdeck.engine.logs.run import RunLogs
-from flightdeck.engine.outcomes import Judged
+from flightdeck.engine.outcomes import CheckOutcome
 from flightdeck.engine.spec.scenario.model import Scenario
 
 CRASH, FAILSAFE = "crash", "failsafe"
-Found = tuple[float, str] | None
+Finding = tuple[float, str] | None
 """When it happened, and a sentence that says what."""
 _SCRIPT_ERROR = re.compile(r"Lua: |Scripting: (?!restarted|stopped|saved)")
 _INTERNAL_ERROR = re.compile(r"(?i)internal errors? 0x|assert(ion)?\b.*fail|\bpanic\b")
@@ -29,17 +29,17 @@ class Check:
     """The outcome of a standing check: `passed`, `failed`, or `allowed` if it was waived."""
 
     id: str
-    outcome: Judged = Judged.PASSED
+    outcome: CheckOutcome = CheckOutcome.PASSED
     at: float | None = None
     detail: str = ""
 
 
-def _crash(scenario: Scenario, record: FlightRecord, logs: RunLogs) -> Found:
+def _crash(scenario: Scenario, record: FlightRecord, logs: RunLogs) -> Finding:
     crash = first_crash(logs.telemetry, logs.own, record.kind)
     return crash and (crash.at, f"the aircraft crashed at {crash.at:.1f} s: {crash.how}")
 
 
-def _internal_error(scenario: Scenario, record: FlightRecord, logs: RunLogs) -> Found:
+def _internal_error(scenario: Scenario, record: FlightRecord, logs: RunLogs) -> Finding:
     telemetry = logs.telemetry
     found = [(each.at, each.text) for each in telemetry.said if _INTERNAL_ERROR.search(each.text)]
     if record.kind.firmware.autopilot.reports_error_bits:  # in case the text was lost
@@ -54,14 +54,14 @@ def _internal_error(scenario: Scenario, record: FlightRecord, logs: RunLogs) -> 
     return at, f'the firmware had an internal error at {at:.1f} s: "{found[0][1]}"'
 
 
-def _script_error(scenario: Scenario, record: FlightRecord, logs: RunLogs) -> Found:
+def _script_error(scenario: Scenario, record: FlightRecord, logs: RunLogs) -> Finding:
     for at, text, severity in logs.telemetry.said:
         if severity <= mav.MAV_SEVERITY_ERROR and _SCRIPT_ERROR.match(text):
             return at, f'a Lua script failed at {at:.1f} s: "{text}"'
     return None
 
 
-def _failsafe(scenario: Scenario, record: FlightRecord, logs: RunLogs) -> Found:
+def _failsafe(scenario: Scenario, record: FlightRecord, logs: RunLogs) -> Finding:
     for change, step in unprovoked(scenario, record, logs.telemetry, logs.own):
         ended = f"a failsafe that the scenario did not provoke ended {step.id} ({step.summary})"
         return change.at, f"{ended}: at {change.at:.1f} s {change}"
@@ -74,7 +74,7 @@ class StandingCheck(NamedTuple):
     code: str
     """Of the verdict, when it fails."""
     doc: str
-    find: Callable[[Scenario, FlightRecord, RunLogs], Found]
+    find: Callable[[Scenario, FlightRecord, RunLogs], Finding]
 
 
 CHECKS = {
@@ -95,6 +95,6 @@ def run_checks(
     checks = []
     for name in names if len(logs.telemetry.series("mode")) else ():
         found = CHECKS[name].find(scenario, record, logs)
-        outcome = Judged.ALLOWED if name in scenario.allow else Judged.FAILED
+        outcome = CheckOutcome.ALLOWED if name in scenario.allow else CheckOutcome.FAILED
         checks.append(Check(name, outcome, *found) if found else Check(name))
     return checks

@@ -11,10 +11,10 @@ from attrs import evolve, frozen
 
 from flightdeck.engine.judge.metric import Measurement
 from flightdeck.engine.logs.recording import Recording
-from flightdeck.engine.outcomes import Judged
+from flightdeck.engine.outcomes import CheckOutcome
 from flightdeck.engine.scales import Array
 from flightdeck.engine.signals import STALE_AFTER, signal_named
-from flightdeck.engine.spec.expressions.evaluate import Scope, Truth, number, truth
+from flightdeck.engine.spec.expressions.evaluate import ConditionResult, Scope, number, truth
 from flightdeck.engine.spec.expressions.parser import Expression, Input
 from flightdeck.engine.spec.scenario.model import Criterion
 
@@ -28,7 +28,7 @@ class Finding:
 
     id: str
     text: str
-    outcome: Judged = Judged.NOT_JUDGED
+    outcome: CheckOutcome = CheckOutcome.NOT_JUDGED
     margin: float | None = None
     unit: str = ""
     at: float | None = None
@@ -45,14 +45,14 @@ class Finding:
 
     @property
     def judged(self) -> bool:
-        return self.outcome != Judged.NOT_JUDGED
+        return self.outcome != CheckOutcome.NOT_JUDGED
 
     def describe(self) -> str:
         when = "" if self.at is None else f" at {self.at:.1f} s"
         if not self.judged:
             return f"not judged: {self.detail}"
         amount = "" if self.margin is None else f"{abs(self.margin):.3g} {self.unit}".strip()
-        if self.outcome == Judged.PASSED:
+        if self.outcome == CheckOutcome.PASSED:
             return f"passed with {amount} to spare{when}" if self.margin else f"passed{when}"
         by = f" by {amount}" if amount else ""
         return f"failed{by}{when}" + (f" ({self.detail})" if self.detail else "")
@@ -137,7 +137,7 @@ def judge_temporal(
     times = sample_times(condition, recording, window)
     scope = _Sampled(inputs, recording, times)
     found = truth(condition, scope)
-    found = Truth(*(np.broadcast_to(part, times.shape) for part in found))
+    found = ConditionResult(*(np.broadcast_to(part, times.shape) for part in found))
     if criterion.shape == "eventually":
         outcome, decider, best = _eventually(found, window.closed)
     else:
@@ -146,7 +146,9 @@ def judge_temporal(
         outcome, decider, best = _always(
             wanted, np.diff(times, append=times[-1] + 0.1), tolerate, window.closed
         )
-        if outcome == Judged.PASSED and (why := _why_empty(condition, recording, window, tolerate)):
+        if outcome == CheckOutcome.PASSED and (
+            why := _why_empty(condition, recording, window, tolerate)
+        ):
             return evolve(blank, start=window.start, end=window.end, detail=why)
     units = {signal_named(name).unit for name in condition.signals} - {""}
     blank = evolve(
@@ -154,7 +156,7 @@ def judge_temporal(
     )
     blank = evolve(blank, limits=_limits(condition, _Sweep(inputs, recording, window.start)))
     moment = _Sampled(inputs, recording, times[decider])
-    if outcome == Judged.NOT_JUDGED:
+    if outcome == CheckOutcome.NOT_JUDGED:
         lacking = [name for name in sorted(condition.signals) if np.isnan(moment.value(name))]
         if not np.isnan(found.holds[decider]):
             return evolve(
@@ -183,24 +185,24 @@ def _why_empty(condition: Expression, recording: Recording, window: Window, tole
     return ""
 
 
-def _eventually(found: Truth, closed: bool) -> tuple[Judged, int, float]:
+def _eventually(found: ConditionResult, closed: bool) -> tuple[CheckOutcome, int, float]:
     """The outcome, the sample that decided it, and the margin."""
     last = len(found.holds) - 1
     if (true := found.holds == 1).any():
-        return Judged.PASSED, int(true.argmax()), float(found.margin[true].max())
+        return CheckOutcome.PASSED, int(true.argmax()), float(found.margin[true].max())
     if (unknown := np.isnan(found.holds)).any():  # it may have been true just then
-        return Judged.NOT_JUDGED, int(unknown.argmax()), math.nan
+        return CheckOutcome.NOT_JUDGED, int(unknown.argmax()), math.nan
     best = float(np.nanmax(found.margin))
     closest = int(np.nanargmax(found.margin)) if math.isfinite(best) else last
-    return Judged.FAILED if closed else Judged.NOT_JUDGED, closest, best
+    return CheckOutcome.FAILED if closed else CheckOutcome.NOT_JUDGED, closest, best
 
 
 def _always(
-    wanted: Truth, lasting: Array, tolerate: float, closed: bool
-) -> tuple[Judged, int, float]:
+    wanted: ConditionResult, lasting: Array, tolerate: float, closed: bool
+) -> tuple[CheckOutcome, int, float]:
     unknown = np.isnan(wanted.holds)
     if unknown.all():
-        return Judged.NOT_JUDGED, 0, math.nan
+        return CheckOutcome.NOT_JUDGED, 0, math.nan
     known = np.flatnonzero(~unknown)
     worst_first = known[np.lexsort((wanted.margin[known], wanted.holds[known]))]
     forgiven = (
@@ -210,13 +212,13 @@ def _always(
     margin = float(wanted.margin[worst])
     if wanted.holds[worst] == 0:
         return (
-            Judged.FAILED if closed or forgiven < len(known) else Judged.NOT_JUDGED,
+            CheckOutcome.FAILED if closed or forgiven < len(known) else CheckOutcome.NOT_JUDGED,
             worst,
             margin,
         )
     if unknown.any():
-        return Judged.NOT_JUDGED, int(unknown.argmax()), math.nan
-    return Judged.PASSED if closed else Judged.NOT_JUDGED, worst, margin
+        return CheckOutcome.NOT_JUDGED, int(unknown.argmax()), math.nan
+    return CheckOutcome.PASSED if closed else CheckOutcome.NOT_JUDGED, worst, margin
 
 
 def judge_metric(
@@ -236,7 +238,7 @@ def judge_metric(
     units = {each.unit for each in measured.values()}
     return evolve(
         blank,
-        outcome=Judged.PASSED if found.holds == 1 else Judged.FAILED,
+        outcome=CheckOutcome.PASSED if found.holds == 1 else CheckOutcome.FAILED,
         margin=_finite(found.margin),
         unit=units.pop() if len(units) == 1 else "",
         at=next((each.at for each in measured.values() if each.at is not None), None),

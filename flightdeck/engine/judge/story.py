@@ -16,7 +16,7 @@ from flightdeck.engine.judge.record import FlightRecord, first_start
 from flightdeck.engine.judge.uncommanded import disarmings, mode_changes, warnings_in
 from flightdeck.engine.judge.verdict import Decision
 from flightdeck.engine.logs.run import RunLogs
-from flightdeck.engine.outcomes import Judged, StepStatus, Verdict
+from flightdeck.engine.outcomes import CheckOutcome, StepStatus, Verdict
 from flightdeck.engine.spec.scenario.model import in_procedure
 
 MOST_MOMENTS = 10
@@ -88,9 +88,9 @@ def _failures(
     found = [
         Moment(each.at, "failure", each.detail.replace(f" at {each.at:.1f} s:", ":", 1))
         for each in checks
-        if each.outcome == Judged.FAILED and each.at is not None and each.id != "failsafe"
+        if each.outcome == CheckOutcome.FAILED and each.at is not None and each.id != "failsafe"
     ]
-    for each in [each for each in findings if each.outcome == Judged.FAILED][:2]:
+    for each in [each for each in findings if each.outcome == CheckOutcome.FAILED][:2]:
         never_came = each.text.startswith("eventually") or each.at is None
         at = (each.end if never_came else each.at) or record.end
         found.append(Moment(at, "failure", f"{each.id} failed: {each.text}"))

@@ -11,7 +11,7 @@ import numpy as np
 
 from flightdeck.engine.judge.record import FlightRecord
 from flightdeck.engine.link.dialect import COMMANDS, mav
-from flightdeck.engine.logs.recording import Recording, Said
+from flightdeck.engine.logs.recording import Recording, StatusText
 
 ANSWER_SECONDS = 0.6
 """From a command's ACK to the heartbeat that shows its effect."""
@@ -64,7 +64,7 @@ class Change(NamedTuple):
         return f"the autopilot {what}" + (f" ({self.reason})" if self.reason else "")
 
 
-def warnings_in(telemetry: Recording, log: Recording | None) -> list[Said]:
+def warnings_in(telemetry: Recording, log: Recording | None) -> list[StatusText]:
     """PX4 sends most of its warnings as events, whose wording only its ULog has."""
     texts = log.said if log and log.format == "ulog" else telemetry.said
     return [e for e in texts if e.severity <= mav.MAV_SEVERITY_WARNING or BREACH in e.text]

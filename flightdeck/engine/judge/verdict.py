@@ -9,7 +9,7 @@ from flightdeck.engine.errors import Cause
 from flightdeck.engine.judge.checks import CHECKS, Check
 from flightdeck.engine.judge.criteria import Finding
 from flightdeck.engine.judge.record import FlightRecord
-from flightdeck.engine.outcomes import Category, Judged, StepStatus, Verdict
+from flightdeck.engine.outcomes import Category, CheckOutcome, StepStatus, Verdict
 from flightdeck.engine.spec.scenario.model import in_procedure
 
 EXIT_CODES: dict[str, int] = {
@@ -59,7 +59,7 @@ def decide(
 
 def _allowed(checks: Sequence[Check]) -> str:
     return "".join(
-        f"; as it allows, {each.detail}" for each in checks if each.outcome == Judged.ALLOWED
+        f"; as it allows, {each.detail}" for each in checks if each.outcome == CheckOutcome.ALLOWED
     )
 
 
@@ -89,14 +89,14 @@ def _objections(
 
     yield from ended(Cause.UNMET, Verdict.SKIPPED, Category.ENVIRONMENT)
     yield from ended(Cause.SETUP, Verdict.ERROR, Category.ENVIRONMENT)
-    if failed := [each for each in checks if each.outcome == Judged.FAILED]:
+    if failed := [each for each in checks if each.outcome == CheckOutcome.FAILED]:
         details = (each.detail for each in sorted(failed, key=lambda each: each.at or 0))
         yield Decision(
             Verdict.FAIL, Category.ACCEPTANCE, CHECKS[failed[0].id].code, "; then ".join(details)
         )
     yield from ended(Cause.NOT_READY, Verdict.INVALID, Category.VEHICLE_READINESS)
     for each in findings:
-        if each.outcome == Judged.FAILED:
+        if each.outcome == CheckOutcome.FAILED:
             reason = f"{each.id} ({each.text}) {each.describe()}"
             yield Decision(Verdict.FAIL, Category.ACCEPTANCE, "criterion_failed", reason)
     yield from _unproven(record)
@@ -126,7 +126,7 @@ def _without_evidence(
     if lacking:
         yield Decision(Verdict.ERROR, Category.EVIDENCE, "artefact_missing", "; ".join(lacking))
     for each in findings:
-        if each.outcome == Judged.NOT_JUDGED and each.applies:
+        if each.outcome == CheckOutcome.NOT_JUDGED and each.applies:
             reason = f"{each.id} ({each.text}) was {each.describe()}"
             yield Decision(Verdict.INVALID, Category.EVIDENCE, "no_data", reason)
     if not record.finished:

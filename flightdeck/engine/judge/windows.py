@@ -17,10 +17,10 @@ from flightdeck.engine.judge.metric import Measurement
 from flightdeck.engine.judge.record import FlightRecord, StepRecord, first_start
 from flightdeck.engine.judge.uncommanded import was_commanded
 from flightdeck.engine.logs.recording import Recording
-from flightdeck.engine.outcomes import Judged, StepStatus
+from flightdeck.engine.outcomes import CheckOutcome, StepStatus
 from flightdeck.engine.spec.expressions.evaluate import Scope, number
 from flightdeck.engine.spec.expressions.parser import Input
-from flightdeck.engine.spec.scenario.model import Criterion, Procedure, Scenario, Script, Step
+from flightdeck.engine.spec.scenario.model import Criterion, Procedure, Scenario, Step, StepSequence
 
 INSTANT = 0.5
 """Seconds. A step that is over sooner, and names no time, only gave an order."""
@@ -82,7 +82,7 @@ def place_criteria(
 
 
 def _under_steps(
-    script: Script, inputs: Mapping[str, Input], prefix: str, record: FlightRecord
+    script: StepSequence, inputs: Mapping[str, Input], prefix: str, record: FlightRecord
 ) -> Iterator[PlacedCriterion]:
     for step in script.steps:
         flown = record.step(prefix + step.id) or StepRecord(prefix + step.id, step.kind, "")
@@ -155,7 +155,7 @@ def judge_placed(
             detail = (
                 f"the scenario itself changed the mode at {found.at:.1f} s, which is no reaction"
             )
-            return evolve(found, outcome=Judged.NOT_JUDGED, margin=None, detail=detail)
+            return evolve(found, outcome=CheckOutcome.NOT_JUDGED, margin=None, detail=detail)
         return found
     if not record.finished and not all("." in key and key in metrics for key in keys.values()):
         return evolve(blank, detail="the flight did not finish")
@@ -167,7 +167,7 @@ def judge_placed(
 def _is_our_doing(found: Finding, record: FlightRecord, telemetry: Recording) -> bool:
     """Whether it came true by a change of mode that was commanded."""
     changes = (at for at, _ in telemetry.modes if at == found.at and at != found.start)
-    by_mode = found.outcome == Judged.PASSED and "mode" in found.signals
+    by_mode = found.outcome == CheckOutcome.PASSED and "mode" in found.signals
     return by_mode and any(was_commanded(telemetry, record, at) for at in changes)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from flightdeck.engine.errors import Cause, Refused, Stop
+from flightdeck.engine.errors import Cause, FlightAborted, Refused
 from flightdeck.engine.link.dialect import COMMANDS, MESSAGE_IDS, command_name, enum_name, mav
 from flightdeck.engine.link.frames import Message
 from flightdeck.engine.link.link import OURSELVES, Link, Task
@@ -56,7 +56,7 @@ def require(link: Link, command: Any) -> Task[None]:
     since, name = link.now, command_name(command.command)
     result = yield from answer_to(link, command)
     if result is None:
-        raise Stop(Cause.STEP, "no_ack", f"{name} got no answer in {ATTEMPTS} attempts")
+        raise FlightAborted(Cause.STEP, "no_ack", f"{name} got no answer in {ATTEMPTS} attempts")
     if result != mav.MAV_RESULT_ACCEPTED:
         yield from link.sleep(EXPLANATION_SECONDS)
         words = "; ".join(link.said_since(since))

@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from flightdeck.engine.errors import Cause, Refused, Stop
+from flightdeck.engine.errors import Cause, FlightAborted, Refused
 from flightdeck.engine.link.dialect import command_name, enum_name, mav
 from flightdeck.engine.link.frames import Message
 from flightdeck.engine.link.link import Link, Task
@@ -22,7 +22,7 @@ class Unsupported(Refused):
     """The firmware lacks an item's command or frame."""
 
 
-class Row(NamedTuple):
+class MissionItemInt(NamedTuple):
     """An item as it travels: `x` and `y` are degrees times 1e7, if its command has a place."""
 
     frame: int
@@ -53,10 +53,12 @@ def _exchange(
         yield
         if found := (yield from link.until(answer, ANSWER_SECONDS)):
             return found[-1]
-    raise Stop(Cause.STEP, "no_ack", f"the {kind} transfer got no answer in {ATTEMPTS} attempts")
+    raise FlightAborted(
+        Cause.STEP, "no_ack", f"the {kind} transfer got no answer in {ATTEMPTS} attempts"
+    )
 
 
-def upload(link: Link, kind: str, rows: Sequence[Row]) -> Task[None]:
+def upload(link: Link, kind: str, rows: Sequence[MissionItemInt]) -> Task[None]:
     since, last = link.now, None
     message = mav.MAVLink_mission_count_message(*link.address, len(rows), KINDS[kind])
     answers = ("MISSION_REQUEST", "MISSION_REQUEST_INT", "MISSION_ACK")
@@ -79,7 +81,7 @@ def upload(link: Link, kind: str, rows: Sequence[Row]) -> Task[None]:
         )
 
 
-def download(link: Link, kind: str) -> Task[list[Row]]:
+def download(link: Link, kind: str) -> Task[list[MissionItemInt]]:
     asking = mav.MAVLink_mission_request_list_message(*link.address, KINDS[kind])
     count = yield from _exchange(link, asking, kind, "MISSION_COUNT")
     rows = []
@@ -87,7 +89,9 @@ def download(link: Link, kind: str) -> Task[list[Row]]:
         asking = mav.MAVLink_mission_request_int_message(*link.address, seq, KINDS[kind])
         item = yield from _exchange(link, asking, kind, "MISSION_ITEM_INT", seq=seq)
         params = tuple(item[f"param{n}"] for n in (1, 2, 3, 4))
-        rows.append(Row(item["frame"], item["command"], params, item["x"], item["y"], item["z"]))
+        rows.append(
+            MissionItemInt(item["frame"], item["command"], params, item["x"], item["y"], item["z"])
+        )
     link.send(mav.MAVLink_mission_ack_message(*link.address, mav.MAV_MISSION_ACCEPTED, KINDS[kind]))
     return rows
 
@@ -106,7 +110,7 @@ _EXACT_XY = {"DO_DIGICAM_CONTROL": 2, "DO_DIGICAM_CONFIGURE": 2}
 """How many of the fifth and sixth parameters every autopilot keeps as they are."""
 
 
-def difference(sent: Row, held: Row) -> str:
+def difference(sent: MissionItemInt, held: MissionItemInt) -> str:
     """How the vehicle's copy differs in meaning. Autopilots normalise parameters they do not use."""
     name = command_name(sent.command)
     if held.command != sent.command:

@@ -10,7 +10,7 @@ import struct
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 
-from flightdeck.engine.errors import Cause, Stop
+from flightdeck.engine.errors import Cause, FlightAborted
 from flightdeck.engine.link.dialect import mav
 from flightdeck.engine.link.link import Link, Task
 from flightdeck.engine.params.renames import Renames, Spelling
@@ -100,7 +100,9 @@ class Parameters:
                 if len(self._indexes) > known:
                     quiet_at = link.now + QUIET_SECONDS
         if not self.values:
-            raise Stop(Cause.SETUP, "no_parameters", "the vehicle did not send its parameters")
+            raise FlightAborted(
+                Cause.SETUP, "no_parameters", "the vehicle did not send its parameters"
+            )
 
     def _complete(self) -> bool:
         return self._indexes.issuperset(range(self._count))
@@ -123,13 +125,15 @@ class Parameters:
                 link.send(message, harness=True)
             if (yield from link.until(lambda: self._answers[names[-1]] > before, ANSWER_SECONDS)):
                 return
-        raise Stop(Cause.SETUP, "no_parameters", "the vehicle stopped answering for its parameters")
+        raise FlightAborted(
+            Cause.SETUP, "no_parameters", "the vehicle stopped answering for its parameters"
+        )
 
     def require(self, names: Iterable[str]) -> Task[None]:
         if missing := (yield from self.look_up(names)):
             raise self.missing(dict.fromkeys(missing, ""))
 
-    def missing(self, places: Mapping[str, str], remedy: str = "") -> Stop:
+    def missing(self, places: Mapping[str, str], remedy: str = "") -> FlightAborted:
         """The error for these names, each with the place where it was written, or none."""
         listed, known = [], [each for name in self.values for each in self.renames.names(name)]
         for count, (name, place) in enumerate(places.items()):
@@ -139,7 +143,7 @@ class Parameters:
             )
             listed.append(f"{name} ({text})" if (text := "; ".join(about)) else name)
         reason = f"this firmware has no parameter {', '.join(listed)}. {remedy}".strip()
-        return Stop(Cause.SETUP, "param_missing", reason)
+        return FlightAborted(Cause.SETUP, "param_missing", reason)
 
     def read(self, name: str) -> Task[float]:
         """A fresh value."""
@@ -176,4 +180,4 @@ class Parameters:
         """Raises unless the vehicle has these values, which are under its own names."""
         if names := self._differing(wanted):
             listed = ", ".join(f"{n} is {self.values[n]:.9g}, not {wanted[n]:.9g}" for n in names)
-            raise Stop(Cause.SETUP, "param_not_set", f"parameters did not take: {listed}")
+            raise FlightAborted(Cause.SETUP, "param_not_set", f"parameters did not take: {listed}")

@@ -10,9 +10,9 @@ from attrs import evolve
 from flightdeck.engine.errors import FlightdeckError, InputError
 from flightdeck.engine.execution.suite import bundled_scenarios, own_scenarios
 from flightdeck.engine.firmware import registry
-from flightdeck.engine.firmware.builds import TRAINER, Firmware
+from flightdeck.engine.firmware.discovery import TRAINER, Firmware
 from flightdeck.engine.firmware.models import Model
-from flightdeck.engine.flight.plan import Plan, make_plan, offered, suits
+from flightdeck.engine.flight.run_plan import RunPlan, make_plan, offered, suits
 from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.live.hand_flight import hand_scenario
 from flightdeck.engine.settings import Settings
@@ -55,7 +55,7 @@ class Choices:
     def fitting(self, firmware: Firmware, model: Model) -> list[Scenario]:
         return [each for each in self.scenarios if suits(each, firmware, model)]
 
-    def plan(self, firmware: str, model: str, scenario: Scenario | None) -> Plan:
+    def plan(self, firmware: str, model: str, scenario: Scenario | None) -> RunPlan:
         """Without a scenario, the plan of a hand flight. A scenario is read afresh."""
         settings = evolve(self.settings, firmware=firmware, model=model)
         return make_plan(

@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 
 from attrs import evolve
 
-from flightdeck.engine.errors import FATAL, Abandon, InputError, Refused, Stop
+from flightdeck.engine.errors import FATAL, FlightAborted, InputError, Refused, StepAbandoned
 from flightdeck.engine.events import Notice
 from flightdeck.engine.evidence.runs import plain_name
 from flightdeck.engine.flight.context import LiveScope
@@ -108,7 +108,7 @@ class HandFlight(Flight):
 
         try:
             yield from self.pilot.fly_step(step, LiveScope({}, self.vehicle))
-        except Stop as stop:
+        except FlightAborted as stop:
             if stop.cause in FATAL:
                 raise
             kept = stop.code == "step_timeout"
@@ -150,11 +150,11 @@ class HandFlight(Flight):
         unasked = self.vehicle.mode not in (self._known_mode, self.vehicle.asked_mode)
         if self.stopping or replaced or (unasked and self._external.just_commanded):
             why = "the flight was stopped" if self.stopping else "another order came"
-            self._running, self.interruption = None, Abandon(id_, why)
+            self._running, self.interruption = None, StepAbandoned(id_, why)
 
     def _inject_meanwhile(self, order: WrittenStep, step: Step) -> None:
         def beside() -> Task[None]:
-            with suppress(Stop):  # the step's record says why
+            with suppress(FlightAborted):  # the step's record says why
                 yield from self.pilot.fly_step(self._named(step), LiveScope({}, self.vehicle))
 
         self.pilot.background.append(beside())

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from flightdeck.engine.errors import FlightdeckError
 from flightdeck.engine.execution.batch import Batch
 from flightdeck.engine.execution.progress import Progress
-from flightdeck.engine.flight.plan import Plan
+from flightdeck.engine.flight.run_plan import RunPlan
 from flightdeck.engine.investigation.investigate import investigate, open_investigation
 from flightdeck.engine.investigation.record import Request
 from flightdeck.engine.settings import Settings
@@ -49,7 +49,7 @@ class Job:
         self._thread.join()
 
 
-def flying_study(study: Study, plans: Sequence[Plan]) -> Job:
+def flying_study(study: Study, plans: Sequence[RunPlan]) -> Job:
     def work() -> None:
         job.batch.fly(plans)
         write_study_report(Conclusions(study, settings.runs_dir))

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from flightdeck.engine.errors import InputError
-from flightdeck.engine.evidence.recorded import telemetry_of
+from flightdeck.engine.evidence.flight_json import telemetry_of
 from flightdeck.engine.evidence.result import Result, read_result
 from flightdeck.engine.files import writing
 from flightdeck.engine.flight.stored_inputs import read_stored

@@ -11,7 +11,7 @@ from typing import Any
 from flightdeck.engine.errors import FlightdeckError, InputError, nearest
 from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.flight.context import LiveScope
-from flightdeck.engine.flight.plan import Plan
+from flightdeck.engine.flight.run_plan import RunPlan
 from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.judge.checks import CRASH
 from flightdeck.engine.link.link import Task
@@ -34,7 +34,7 @@ class FlightEnded(FlightdeckError):  # noqa: N818 - an outcome, which `result` d
 class _ScriptedFlight(HandFlight):
     ended_by = (CRASH,)  # a later step, which it has not been given yet, may await a failsafe
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: RunPlan) -> None:
         super().__init__(plan)
         self.steps: queue.Queue[Step | None] = queue.Queue()
         self.waiting = threading.Event()
@@ -60,7 +60,7 @@ class _ScriptedFlight(HandFlight):
 class LiveVehicle:
     """Ready to fly once it is made. Its flight becomes an ordinary run, of the steps that it was given."""
 
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: RunPlan) -> None:
         self._flight = _ScriptedFlight(plan)
         self._ending: list[Result | BaseException] = []
         self._thread = threading.Thread(target=self._fly, name="flight", daemon=True)

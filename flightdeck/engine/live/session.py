@@ -10,7 +10,7 @@ from flightdeck.engine.errors import FlightdeckError
 from flightdeck.engine.events import Event, Identified, StageReached
 from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.flight.controls import Controls
-from flightdeck.engine.flight.plan import Plan
+from flightdeck.engine.flight.run_plan import RunPlan
 from flightdeck.engine.flight.runner import Flight
 from flightdeck.engine.flight.startup import STAGES
 from flightdeck.engine.link.forwarding import Ports
@@ -25,7 +25,7 @@ NUDGE, NUDGE_SECONDS = 0.4, 1.0
 class Session:
     """A live flight, as the cockpit holds it."""
 
-    def __init__(self, plan: Plan, by_hand: bool, ports: Ports, terminal: int | None) -> None:
+    def __init__(self, plan: RunPlan, by_hand: bool, ports: Ports, terminal: int | None) -> None:
         self.plan, self.by_hand = plan, by_hand
         self.events: deque[Event] = deque(maxlen=2000)
         """For the caller to empty."""

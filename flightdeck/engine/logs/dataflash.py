@@ -23,9 +23,9 @@ from flightdeck.engine.logs.recording import (
     Columns,
     Identity,
     Recording,
-    Said,
     Series,
     Span,
+    StatusText,
     mended,
     rejoined,
 )
@@ -115,7 +115,7 @@ class Dataflash(Recording):
         return list(zip(table.t.tolist(), map(text_of, table.column(field)), strict=True))
 
     @cached_property
-    def said(self) -> list[Said]:
+    def said(self) -> list[StatusText]:
         table = self.table("MSG")
         if not (table and self._texts("MSG", "Message")):
             return []

@@ -67,7 +67,7 @@ class Columns(NamedTuple):
 INFO = 6
 
 
-class Said(NamedTuple):
+class StatusText(NamedTuple):
     """A text message of the autopilot."""
 
     at: float
@@ -86,7 +86,7 @@ class Chunk(NamedTuple):
     severity: int = INFO
 
 
-def rejoined(chunks: Iterable[Chunk]) -> list[Said]:
+def rejoined(chunks: Iterable[Chunk]) -> list[StatusText]:
     texts: list[tuple[float, bytearray, int]] = []
     latest: dict[object, tuple[int, bytearray]] = {}
     for at, key, number, raw, severity in chunks:
@@ -95,7 +95,7 @@ def rejoined(chunks: Iterable[Chunk]) -> list[Said]:
             texts.append((at, text := bytearray(), int(severity)))
         text += raw.partition(b"\0")[0]
         latest[key] = number, text
-    return [Said(at, text.decode(errors="replace"), severity) for at, text, severity in texts]
+    return [StatusText(at, text.decode(errors="replace"), severity) for at, text, severity in texts]
 
 
 class Span(NamedTuple):
@@ -166,7 +166,7 @@ class Recording(ABC):
 
     @property
     @abstractmethod
-    def said(self) -> list[Said]: ...
+    def said(self) -> list[StatusText]: ...
 
     @property
     @abstractmethod

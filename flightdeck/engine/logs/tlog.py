@@ -22,9 +22,9 @@ from flightdeck.engine.logs.recording import (
     Columns,
     Identity,
     Recording,
-    Said,
     Series,
     Span,
+    StatusText,
     gather,
     rejoined,
 )
@@ -207,7 +207,7 @@ class Tlog(Recording):
         return bool(beats and beats.column("autopilot")[-1] == mav.MAV_AUTOPILOT_PX4)
 
     @cached_property
-    def said(self) -> list[Said]:
+    def said(self) -> list[StatusText]:
         """By the autopilot, and by the vehicle's other components."""
         chunks: list[Chunk] = []
         for name, who in self._index:

@@ -21,9 +21,9 @@ from flightdeck.engine.logs.recording import (
     Columns,
     Identity,
     Recording,
-    Said,
     Series,
     Span,
+    StatusText,
     mended,
 )
 from flightdeck.engine.signals import Source, pitch_of, rate_of, roll_of, source, unless, yaw_of
@@ -178,7 +178,7 @@ class Ulog(Recording):
         return Identity("px4", vehicle, " ".join(filter(None, words)))
 
     @cached_property
-    def said(self) -> list[Said]:
+    def said(self) -> list[StatusText]:
         """Its plain and its tagged messages, and the events whose texts the log holds."""
         log = self._log
         messages = chain(log.logged_messages, *log.logged_messages_tagged.values())
@@ -193,7 +193,7 @@ class Ulog(Recording):
             )
         ]
         return [
-            Said(float(self._seconds(at)), printable(text).strip(), level)
+            StatusText(float(self._seconds(at)), printable(text).strip(), level)
             for at, text, level in sorted([*texts, *events], key=lambda each: each[0])
         ]
 

@@ -7,10 +7,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from attrs import frozen
 
-from flightdeck.engine.params.account import Entry, Origin, Outcome
 from flightdeck.engine.params.aircraft import is_spare_output
 from flightdeck.engine.params.hardware import FRAME, RESERVED, WIRING, DumpRules, looks_sideways
 from flightdeck.engine.params.renames import Renames
+from flightdeck.engine.params.report import Entry, Origin, Outcome
 from flightdeck.engine.spec.formats.paramfile import ParamFile
 
 FOREIGN = "scripts or a fork"

@@ -10,8 +10,8 @@ from typing import Any
 from attrs import evolve
 
 from flightdeck.engine.evidence.fingerprint import read_fingerprint
+from flightdeck.engine.evidence.flight_json import logs_of
 from flightdeck.engine.evidence.manifest import Artefact, discrepancies, read_manifest
-from flightdeck.engine.evidence.recorded import logs_of
 from flightdeck.engine.evidence.result import Result, flown_on, own_metrics, read_result
 from flightdeck.engine.evidence.stored_run import result_span, result_targets
 from flightdeck.engine.formatting import TRAINER_NOTE
@@ -19,8 +19,8 @@ from flightdeck.engine.judge.checks import CHECKS
 from flightdeck.engine.judge.record import FaultRecord
 from flightdeck.engine.logs.recording import Span
 from flightdeck.engine.logs.run import RunLogs
-from flightdeck.engine.outcomes import Judged, Tier, Verdict
-from flightdeck.engine.params.account import COLUMNS, Entry, Origin, Outcome, read_account
+from flightdeck.engine.outcomes import CheckOutcome, Tier, Verdict
+from flightdeck.engine.params.report import COLUMNS, Entry, Origin, Outcome, read_account
 from flightdeck.engine.reports import parts
 from flightdeck.engine.reports.charts import Marks, time_chart
 from flightdeck.engine.reports.document import (
@@ -112,7 +112,7 @@ def _story(result: Result, logs: RunLogs, marks: Marks) -> Iterator[Block]:
     yield Table(rows, ("", "At", "What led to it"))
     times = [each.at for each in story if each.kind != "params"]
     span = Span(max(0.0, min(times) - 10), min(result.sim_seconds, max(times) + 5))
-    failed = [each for each in result.criteria if each.outcome == Judged.FAILED]
+    failed = [each for each in result.criteria if each.outcome == CheckOutcome.FAILED]
     by_criterion = failed[0].signals if result.code == "criterion_failed" and failed else ()
     name = next((each for each in by_criterion if signal_named(each).kind == "number"), "alt")
     if not by_criterion and re.search("(?i)(circle|polygon) fence|geofence", result.reason):
@@ -221,7 +221,7 @@ def _verdict(result: Result) -> Iterator[Block]:
 
 
 def _failed(result: Result, logs: RunLogs, span: Span, marks: Marks) -> Iterator[Block]:
-    failed = [each for each in result.criteria if each.outcome == Judged.FAILED]
+    failed = [each for each in result.criteria if each.outcome == CheckOutcome.FAILED]
     if not failed:
         unjudged = sum(not each.judged for each in result.criteria)
         yield Text("None failed." + (f" {unjudged} could not be judged." if unjudged else ""))

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from flightdeck.engine.errors import Cause, InputError, Stop
+from flightdeck.engine.errors import Cause, FlightAborted, InputError
 from flightdeck.engine.link.frames import Message
 from flightdeck.engine.simulators.base import POLL_SECONDS, Simulator, greeting
 from flightdeck.engine.simulators.network import Network
@@ -55,7 +55,7 @@ class Attached(Simulator):
         while problem := self._reach(kind, (host, port)):
             self.waiting()
             if time.monotonic() > deadline:
-                raise Stop(Cause.SETUP, "connect_failed", f"{launch.connect}: {problem}")
+                raise FlightAborted(Cause.SETUP, "connect_failed", f"{launch.connect}: {problem}")
             time.sleep(POLL_SECONDS)
         self.command = f"connect to {launch.connect}"
 
@@ -83,7 +83,9 @@ class Attached(Simulator):
             with suppress(ConnectionError):
                 chunk, sender = self._socket.recvfrom(1 << 16)
             if not chunk:
-                raise Stop(Cause.BROKEN, "simulator_killed", "the simulator closed the connection")
+                raise FlightAborted(
+                    Cause.BROKEN, "simulator_killed", "the simulator closed the connection"
+                )
             data, self._peer = data + chunk, self._peer or sender
         return self.splitter.feed(data) if data else None
 

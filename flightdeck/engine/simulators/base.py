@@ -16,9 +16,9 @@ from typing import TYPE_CHECKING, Any, BinaryIO, ClassVar
 
 from attrs import frozen
 
-from flightdeck.engine.errors import Cause, Stop
+from flightdeck.engine.errors import Cause, FlightAborted
 from flightdeck.engine.files import printable
-from flightdeck.engine.firmware.builds import COUNTS, Firmware
+from flightdeck.engine.firmware.discovery import COUNTS, Firmware
 from flightdeck.engine.geo import Home
 from flightdeck.engine.link.dialect import mav, text_of
 from flightdeck.engine.link.frames import Message, Splitter
@@ -124,7 +124,7 @@ class Simulator(ABC):
     def drain(self, moment: float, seconds: float) -> None:
         """Let the autopilot's logger catch up. It writes from a thread, and SITL quits unflushed."""
         deadline = time.monotonic() + seconds
-        with suppress(Stop, OSError):
+        with suppress(FlightAborted, OSError):
             while self.process and not self.log_reaches(moment) and time.monotonic() < deadline:
                 self.release()
                 if self.read() is None:
@@ -155,7 +155,7 @@ class Simulator(ABC):
         """Once it has spoken: that it is the binary whose hash the run will carry."""
         if (firmware := self.launch.firmware).pin not in (None, firmware.hash_now()):
             reason = f"{firmware.binary} was rebuilt while it was being started"
-            raise Stop(Cause.BROKEN, "firmware_changed", reason)
+            raise FlightAborted(Cause.BROKEN, "firmware_changed", reason)
 
     def idle(self, seconds: float) -> None:
         """Keep the simulator's clock still for a while."""
@@ -180,8 +180,8 @@ class Simulator(ABC):
             how = f"ended on signal {-status} ({signal.strsignal(-status)})"
         if status > 0 or -status in CRASHES:
             reason = f"the firmware {how}{self._last_words()}; console.log has any stack trace"
-            raise Stop(Cause.CRASH, "firmware_crashed", reason)
-        raise Stop(Cause.BROKEN, "simulator_killed", f"the simulator {how}")
+            raise FlightAborted(Cause.CRASH, "firmware_crashed", reason)
+        raise FlightAborted(Cause.BROKEN, "simulator_killed", f"the simulator {how}")
 
     def _last_words(self) -> str:
         found = None

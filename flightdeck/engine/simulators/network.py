@@ -11,7 +11,7 @@ import socket
 import subprocess
 import sys
 
-from flightdeck.engine.errors import Cause, Stop
+from flightdeck.engine.errors import Cause, FlightAborted
 from flightdeck.engine.process import LAUNCHER
 
 ANSWER_SECONDS = 10.0
@@ -56,7 +56,7 @@ def _ask_the_launcher(kind: socket.SocketKind) -> list[int]:
                 killed = True
         if killed:  # which is no reason to fly without a private network
             reason = "the process that makes the simulator's network was killed or suspended"
-            raise Stop(Cause.BROKEN, "simulator_killed", reason)
+            raise FlightAborted(Cause.BROKEN, "simulator_killed", reason)
         descriptors = socket.recv_fds(ours, 1, 3)[1]
     for descriptor in descriptors:
         os.set_inheritable(descriptor, False)

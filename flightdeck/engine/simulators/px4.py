@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 from attrs import evolve
 
-from flightdeck.engine.errors import Cause, Stop
+from flightdeck.engine.errors import Cause, FlightAborted
 from flightdeck.engine.geo import Home
 from flightdeck.engine.link.frames import Message
 from flightdeck.engine.process import claim
@@ -135,7 +135,9 @@ class Px4Sitl(Simulator):
             if not _held_by_another_px4(number) and (claimed := claim("px4", [number])):
                 self.cleanup.enter_context(claimed[1])
                 return number
-        raise Stop(Cause.SETUP, "no_instance", f"all {len(INSTANCES)} PX4 instances are in use")
+        raise FlightAborted(
+            Cause.SETUP, "no_instance", f"all {len(INSTANCES)} PX4 instances are in use"
+        )
 
     def _write_hooks(self, instance: int) -> None:
         """The start-up script finds these two by PATH, which is how PX4 means them to be replaced."""

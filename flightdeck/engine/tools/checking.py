@@ -9,7 +9,7 @@ from attrs import evolve, frozen
 
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.files import read_input, to_text
-from flightdeck.engine.flight.plan import load_library
+from flightdeck.engine.flight.run_plan import load_library
 from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.spec.formats.missionfile import is_mission, parse_mission

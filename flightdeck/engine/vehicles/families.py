@@ -125,6 +125,11 @@ def firmware_family(family: FirmwareFamily) -> FirmwareFamily:
     return FAMILIES.add(family.name, family)
 
 
+def official_families() -> list[str]:
+    """The names of those that ArduPilot publishes SITL builds of."""
+    return [name for name, each in FAMILIES.items() if each.official_name]
+
+
 def family_of(values: Values) -> FirmwareFamily | None:
     """Whose parameters these are, if their names say."""
     counts = {each: each.count_own(values) for each in FAMILIES.values()}

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator, Mapping
 
 from flightdeck.engine.link.dialect import COMMANDS, command_name, mav
-from flightdeck.engine.link.missions import UNSET, Row
+from flightdeck.engine.link.missions import UNSET, MissionItemInt
 from flightdeck.engine.spec.expressions.evaluate import Scope, number
 from flightdeck.engine.spec.missions import (
     DO_JUMP,
@@ -24,7 +24,7 @@ from flightdeck.engine.vehicles.vehicle import Vehicle
 NAN = math.nan
 
 
-def rows_of(mission: Mission, vehicle: Vehicle, scope: Scope) -> dict[str, list[Row]]:
+def rows_of(mission: Mission, vehicle: Vehicle, scope: Scope) -> dict[str, list[MissionItemInt]]:
     """By the protocol's kinds, leaving out those that the mission does not have."""
     rows = {
         "fence": [_row(each, vehicle) for each in mission.fence],
@@ -40,12 +40,12 @@ def rows_of(mission: Mission, vehicle: Vehicle, scope: Scope) -> dict[str, list[
     return {kind: each for kind, each in rows.items() if each}
 
 
-def _row(item: Item, vehicle: Vehicle, first: int = 0) -> Row:
+def _row(item: Item, vehicle: Vehicle, first: int = 0) -> MissionItemInt:
     params = [item.params[0] + first * (item.command == DO_JUMP), *item.params[1:]]
     scale = 1e7 if item.command in PLACED_COMMANDS else 1
     x, y = (UNSET if math.isnan(each) else round(each * scale) for each in (item.lat, item.lon))
     return vehicle.native_row(
-        Row(item.frame, item.command, tuple(params), x, y, item.alt, item.where)
+        MissionItemInt(item.frame, item.command, tuple(params), x, y, item.alt, item.where)
     )
 
 
@@ -101,7 +101,7 @@ def _command(
     return "NAV_RETURN_TO_LAUNCH", ()
 
 
-def is_waypoint(row: Row) -> bool:
+def is_waypoint(row: MissionItemInt) -> bool:
     name = command_name(row.command)
     return (
         name.startswith("NAV_")

@@ -10,7 +10,7 @@ from enum import Enum, auto
 from attrs import frozen
 
 from flightdeck.engine.link.dialect import command_name
-from flightdeck.engine.link.missions import Row
+from flightdeck.engine.link.missions import MissionItemInt
 from flightdeck.engine.vehicles.missions import is_waypoint
 from flightdeck.engine.vehicles.vehicle import Vehicle
 
@@ -35,12 +35,12 @@ class Ending(Enum):
 class Route:
     """The rows of a mission in the order in which they are flown."""
 
-    rows: Sequence[Row]
+    rows: Sequence[MissionItemInt]
     order: Sequence[int]
     ending: Ending
 
     @classmethod
-    def of(cls, rows: Sequence[Row], vehicle: Vehicle) -> Route:
+    def of(cls, rows: Sequence[MissionItemInt], vehicle: Vehicle) -> Route:
         names = [command_name(row.command) for row in rows]
         order: list[int] = []
         jumps: Counter[int] = Counter()
@@ -96,7 +96,7 @@ def _ending_at(names: Sequence[str], seq: int, vehicle: Vehicle) -> Ending | Non
     return {"NAV_RETURN_TO_LAUNCH": Ending.RETURN, "NAV_LOITER_UNLIM": Ending.LOITER}.get(name)
 
 
-def _target(rows: Sequence[Row], names: Sequence[str], seq: int) -> int:
+def _target(rows: Sequence[MissionItemInt], names: Sequence[str], seq: int) -> int:
     aim = rows[seq].params[0]
     if names[seq] == "DO_JUMP":
         return int(aim)
@@ -104,7 +104,7 @@ def _target(rows: Sequence[Row], names: Sequence[str], seq: int) -> int:
     return next(tags, len(rows))
 
 
-def _goal(name: str, row: Row, here: Sequence[float], vehicle: Vehicle) -> list[float]:
+def _goal(name: str, row: MissionItemInt, here: Sequence[float], vehicle: Vehicle) -> list[float]:
     if name == "NAV_RETURN_TO_LAUNCH":
         return [0.0, 0.0, 0.0]
     place = vehicle.home.offset(row.x / 1e7, row.y / 1e7) if is_waypoint(row) else here[:2]
@@ -114,7 +114,7 @@ def _goal(name: str, row: Row, here: Sequence[float], vehicle: Vehicle) -> list[
     return [*place, 0.0 if name.endswith("_LAND") else height]
 
 
-def _waiting(name: str, row: Row, speed: float) -> float:
+def _waiting(name: str, row: MissionItemInt, speed: float) -> float:
     first, _, radius, _ = (each if math.isfinite(each) else 0.0 for each in row.params)
     if name == "NAV_LOITER_TURNS":
         return abs(first) * math.tau * max(abs(radius), speed * 4) / speed

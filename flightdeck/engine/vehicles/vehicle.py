@@ -7,13 +7,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection
 from typing import Any, ClassVar, Protocol
 
-from flightdeck.engine.errors import Cause, Refused, Stop
+from flightdeck.engine.errors import Cause, FlightAborted, Refused
 from flightdeck.engine.events import ArmingChanged, ModeChanged
 from flightdeck.engine.geo import Home
 from flightdeck.engine.link.commands import long_command, request, require
 from flightdeck.engine.link.dialect import mav
 from flightdeck.engine.link.link import Link, Task
-from flightdeck.engine.link.missions import Row
+from flightdeck.engine.link.missions import MissionItemInt
 from flightdeck.engine.link.parameters import Parameters
 from flightdeck.engine.link.terrain import FlatTerrain
 from flightdeck.engine.signals import STALE_AFTER, signal_named
@@ -209,9 +209,9 @@ class Vehicle(ABC):
         yield from require(self.link, long_command(self.link, "MISSION_START"))
         yield from self.set_mode("mission")
 
-    def unsupported(self, what: str) -> Stop:
+    def unsupported(self, what: str) -> FlightAborted:
         """To raise, so that the scenario is skipped."""
-        return Stop(Cause.UNMET, "unsupported", f"{self} cannot {what}")
+        return FlightAborted(Cause.UNMET, "unsupported", f"{self} cannot {what}")
 
     @abstractmethod
     def settle(self) -> Task[None]:
@@ -246,7 +246,7 @@ class Vehicle(ABC):
         """Mend a refusal to arm that a pilot would mend. True if anything was done."""
 
     @abstractmethod
-    def native_row(self, row: Row) -> Row:
+    def native_row(self, row: MissionItemInt) -> MissionItemInt:
         """A mission's row as this autopilot wants it written."""
 
     @property

@@ -6,7 +6,7 @@ import math
 import re
 from collections.abc import Mapping
 
-from flightdeck.engine.errors import Cause, Stop
+from flightdeck.engine.errors import Cause, FlightAborted
 from flightdeck.engine.flight.context import Context
 from flightdeck.engine.flight.steps.define import lasting, step
 from flightdeck.engine.link.commands import long_command, require
@@ -117,7 +117,7 @@ def wait(context: Context) -> Task[None]:
             moving_at = context.link.now
         if can_give_up and moving_at and context.link.now - moving_at > REST_SECONDS:
             reason = f"{condition} cannot become true, as the vehicle has disarmed and lies still"
-            raise Stop(Cause.STEP, "step_interrupted", reason)
+            raise FlightAborted(Cause.STEP, "step_interrupted", reason)
         yield
 
 

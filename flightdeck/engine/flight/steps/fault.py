@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable
 
-from flightdeck.engine.errors import Abandon, Cause, Refused, Stop
+from flightdeck.engine.errors import Cause, FlightAborted, Refused, StepAbandoned
 from flightdeck.engine.events import FaultChanged
 from flightdeck.engine.faults import FAULTS
 from flightdeck.engine.faults.injection import Injection
@@ -42,11 +42,11 @@ def fault(context: Context) -> Task[None]:
         yield from context.until(
             lambda: record.concluded or (record.activated and not record.must_clear)
         )
-    except Abandon:
+    except StepAbandoned:
         course.abandoned = True
         raise
     if not record.activated or (record.must_clear and not record.cleared):
-        raise Stop(Cause.STEP, "fault_unproven", f"{record.kind} was not proven")
+        raise FlightAborted(Cause.STEP, "fault_unproven", f"{record.kind} was not proven")
 
 
 class _Course:

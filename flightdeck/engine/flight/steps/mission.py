@@ -5,14 +5,14 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from flightdeck.engine.errors import Cause, Refused, Stop
+from flightdeck.engine.errors import Cause, FlightAborted, Refused
 from flightdeck.engine.events import TargetSet
 from flightdeck.engine.flight.context import Context
 from flightdeck.engine.flight.steps.define import step
 from flightdeck.engine.link import missions
 from flightdeck.engine.link.dialect import command_name, mav
 from flightdeck.engine.link.link import Task
-from flightdeck.engine.link.missions import Row
+from flightdeck.engine.link.missions import MissionItemInt
 from flightdeck.engine.spec.missions import TERRAIN_FRAMES, Mission
 from flightdeck.engine.spec.vocabulary import Argument
 from flightdeck.engine.vehicles import arming
@@ -93,11 +93,11 @@ def _not_for_this_firmware(plan: Mission, vehicle: Vehicle, refusal: Refused) ->
     )
 
 
-def _upload(context: Context, kind: str, rows: Sequence[Row]) -> Task[None]:
+def _upload(context: Context, kind: str, rows: Sequence[MissionItemInt]) -> Task[None]:
     yield from missions.upload(context.link, kind, rows)
     held = yield from missions.download(context.link, kind)
     if len(held) != len(rows):
-        raise Stop(
+        raise FlightAborted(
             Cause.STEP,
             "mission_differs",
             f"the vehicle holds {len(held)} of {len(rows)} {kind} rows",
@@ -105,7 +105,7 @@ def _upload(context: Context, kind: str, rows: Sequence[Row]) -> Task[None]:
     first = context.vehicle.first_item if kind == "mission" else 0
     for sent, copy in list(zip(rows, held, strict=True))[first:]:
         if how := missions.difference(sent, copy):
-            raise Stop(Cause.STEP, "mission_differs", f"on the vehicle, {sent} {how}")
+            raise FlightAborted(Cause.STEP, "mission_differs", f"on the vehicle, {sent} {how}")
 
 
 def _await_end(context: Context, route: Route) -> Task[None]:
@@ -124,7 +124,7 @@ def _await_end(context: Context, route: Route) -> Task[None]:
             state = f"the mode is {vehicle.mode}" if vehicle.armed else "the vehicle disarmed"
             words = "".join(f"; {each}" for each in link.said_since(left_at - 3))
             reason = f"the mission stopped at item {progress.latest:g}: {state}{words}"
-            raise Stop(Cause.STEP, "mission_interrupted", reason)
+            raise FlightAborted(Cause.STEP, "mission_interrupted", reason)
 
 
 class _Progress:
@@ -176,7 +176,7 @@ class _Progress:
         return self.on_last and any(each["seq"] >= self.latest for each in reached)
 
 
-def _is_at(vehicle: Vehicle, loiter: Row) -> bool:
+def _is_at(vehicle: Vehicle, loiter: MissionItemInt) -> bool:
     """Whether it hovers at an endless loiter, or circles it."""
     value = vehicle.value
     here = (value("north"), value("east"))
@@ -192,7 +192,7 @@ def _is_in(vehicle: Vehicle, mode: str) -> bool:
     return vehicle.value("mode") in vehicle.modes.matching(mode)
 
 
-def _require_landed_at(vehicle: Vehicle, row: Row) -> None:
+def _require_landed_at(vehicle: Vehicle, row: MissionItemInt) -> None:
     """A crash on the way to the last item disarms too."""
     returns = command_name(row.command) == "NAV_RETURN_TO_LAUNCH"
     if is_waypoint(row):
@@ -204,4 +204,4 @@ def _require_landed_at(vehicle: Vehicle, row: Row) -> None:
     away = math.dist(place, (vehicle.value("north"), vehicle.value("east")))
     if away > vehicle.kind.landing_radius:
         reason = f"the vehicle disarmed {away:.0f} m from where {row} ends"
-        raise Stop(Cause.STEP, "mission_interrupted", reason)
+        raise FlightAborted(Cause.STEP, "mission_interrupted", reason)

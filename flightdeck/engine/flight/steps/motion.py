@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from flightdeck.engine.errors import Cause, Stop
+from flightdeck.engine.errors import Cause, FlightAborted
 from flightdeck.engine.events import TargetSet
 from flightdeck.engine.flight.context import Context, bad_argument
 from flightdeck.engine.flight.steps.define import lasting, step
@@ -42,7 +42,7 @@ def goto(context: Context) -> Task[None]:
     context.link.emit(TargetSet(context.link.now, ((north, east),)))
     yield from vehicle.go_to(north, east, alt, context.number("speed", -1))
     if not vehicle.armed:
-        raise Stop(Cause.STEP, "not_flying", "the aircraft is disarmed. Take off first")
+        raise FlightAborted(Cause.STEP, "not_flying", "the aircraft is disarmed. Take off first")
     radius, hovering = context.number("radius", vehicle.arrival_radius), not vehicle.kind.winged
 
     def arrived() -> bool:
@@ -93,7 +93,7 @@ def _hold_sticks(context: Context) -> Task[None]:
     # Under a fault of the link, sticks that do not arrive are the point of the test.
     while not link.uplink.impairments and not (yield from context.vehicle.sticks_arrived()):
         if link.now > (context.record.start or 0) + 3:
-            raise Stop(
+            raise FlightAborted(
                 Cause.STEP,
                 "sticks_ignored",
                 "the autopilot does not report the sticks where they are held",

@@ -19,7 +19,7 @@ from flightdeck.engine.investigation.detection.oracle import (
 )
 from flightdeck.engine.investigation.record import Blame, Symptom
 from flightdeck.engine.investigation.runner import Runner
-from flightdeck.engine.outcomes import Judged, StepStatus
+from flightdeck.engine.outcomes import CheckOutcome, StepStatus
 
 PROBE_RUNS = 3
 
@@ -78,7 +78,10 @@ class Prober:
         if any(shows(each, name) for each in runs):
             return "bad", f"{name} fails"
         held = [
-            c for each in runs for c in each.criteria if c.id == name and c.outcome == Judged.PASSED
+            c
+            for each in runs
+            for c in each.criteria
+            if c.id == name and c.outcome == CheckOutcome.PASSED
         ]
         done = [
             s for each in runs for s in each.steps if s.id == name and s.status == StepStatus.DONE

@@ -8,9 +8,9 @@ from pathlib import Path
 from attrs import frozen
 
 from flightdeck.engine.execution.batch import Batch
-from flightdeck.engine.flight.plan import Plan
-from flightdeck.engine.records import read_record
+from flightdeck.engine.flight.run_plan import RunPlan
 from flightdeck.engine.reports.document import Document, Section, Table
+from flightdeck.engine.serialization import read_record
 from flightdeck.engine.studies.campaigns.summary import Spread, metrics_of
 
 SCHEMA = 1
@@ -24,7 +24,7 @@ class Floors:
     floors: dict[str, dict[str, float]]
 
 
-def calibrate(plans: Sequence[Plan], seeds: int, batch: Batch) -> dict[str, dict[str, Spread]]:
+def calibrate(plans: Sequence[RunPlan], seeds: int, batch: Batch) -> dict[str, dict[str, Spread]]:
     flown = batch.fly_seeds(plans, [range(seeds)] * len(plans))
     return {plan.scenario.id: metrics_of(runs) for plan, runs in zip(plans, flown, strict=True)}
 

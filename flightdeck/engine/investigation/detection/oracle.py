@@ -12,7 +12,7 @@ from flightdeck.engine.formatting import first_of
 from flightdeck.engine.investigation.record import CaseVerdict, Request, Symptom
 from flightdeck.engine.judge.record import STOPPED
 from flightdeck.engine.judge.verdict import about_the_machine
-from flightdeck.engine.outcomes import Category, Judged, Verdict
+from flightdeck.engine.outcomes import Category, CheckOutcome, Verdict
 from flightdeck.engine.spec.scenario.model import in_procedure
 from flightdeck.engine.studies.campaigns.changes import FLOORS, Tolerances
 from flightdeck.engine.studies.campaigns.summary import Spread, metrics_of, valid_tests
@@ -46,8 +46,8 @@ def is_inconclusive(run: Result) -> bool:
 
 def failures(run: Result) -> list[str]:
     """Criteria and steps by their ids, so that an old failure cannot hide a new one. Else the code."""
-    failed = [each.id for each in run.checks if each.outcome == Judged.FAILED]
-    failed += [each.id for each in run.criteria if each.outcome == Judged.FAILED]
+    failed = [each.id for each in run.checks if each.outcome == CheckOutcome.FAILED]
+    failed += [each.id for each in run.criteria if each.outcome == CheckOutcome.FAILED]
     failed += [
         each.id for each in run.steps if each.status in STOPPED and not in_procedure(each.id)
     ]

@@ -8,8 +8,8 @@ from pathlib import Path
 from attrs import evolve
 
 from flightdeck.engine.errors import FlightdeckError
-from flightdeck.engine.investigation.analysis import Explanation
 from flightdeck.engine.investigation.explanation.assistant import Assistant
+from flightdeck.engine.investigation.findings import Explanation
 from flightdeck.engine.investigation.record import Investigation
 from flightdeck.engine.investigation.report.document import full_report
 from flightdeck.engine.reports.document import markdown

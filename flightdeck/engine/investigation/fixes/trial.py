@@ -8,11 +8,11 @@ from statistics import fmean
 from flightdeck.engine.files import to_text
 from flightdeck.engine.firmware.git import GitError
 from flightdeck.engine.formatting import first_of
-from flightdeck.engine.investigation.analysis import Fix
 from flightdeck.engine.investigation.bisection.probing import Prober
 from flightdeck.engine.investigation.cases import targets_among
 from flightdeck.engine.investigation.detection.detect import detect
 from flightdeck.engine.investigation.detection.oracle import shows
+from flightdeck.engine.investigation.findings import Fix
 from flightdeck.engine.investigation.fixes.candidates import Candidate, commit_on
 from flightdeck.engine.investigation.record import Symptom
 from flightdeck.engine.investigation.runner import Runner

@@ -11,8 +11,8 @@ from attrs import evolve
 
 from flightdeck.engine.firmware.git import Repo
 from flightdeck.engine.firmware.recipes import changed_inputs
-from flightdeck.engine.investigation.analysis import Extra, Impact, Parameter
 from flightdeck.engine.investigation.cases import Case, Scenarios
+from flightdeck.engine.investigation.findings import Impact, Parameter, SuggestedFlight
 from flightdeck.engine.investigation.impact.parameters import (
     Declared,
     declared,
@@ -119,9 +119,9 @@ def _known_at(
     return [each for each in parameters if renames.among(each.name, names)]
 
 
-def _stick_flights(modes: Sequence[str], target: str) -> list[Extra]:
+def _stick_flights(modes: Sequence[str], target: str) -> list[SuggestedFlight]:
     known = kinds_of(FAMILIES[target])[0].modes.numbers
-    return [Extra(f"sticks_{each.lower()}", mode=each) for each in modes if each in known]
+    return [SuggestedFlight(f"sticks_{each.lower()}", mode=each) for each in modes if each in known]
 
 
 def _modes_of(classes: Sequence[str], repo: Repo, commit: str, target: str) -> list[str]:
@@ -154,10 +154,10 @@ def _touched(catalogue: Sequence[Declared], files: Sequence[ChangedFile]) -> lis
 
 def _variants(
     parameters: Sequence[Parameter], reaches: Sequence[Reach], modes: Sequence[str]
-) -> Iterator[Extra]:
+) -> Iterator[SuggestedFlight]:
     """A first value of every parameter, before a second of any. A SIM_ one is not the firmware's."""
 
-    def flights(parameter: Parameter) -> Iterator[Extra]:
+    def flights(parameter: Parameter) -> Iterator[SuggestedFlight]:
         name = parameter.name
         fitting = [each for each in reaches if each.vehicle.can_hover or not name.startswith("Q_")]
         best = sorted(fitting, key=lambda each: each.fitness(modes), reverse=True)
@@ -165,7 +165,9 @@ def _variants(
         chosen = {each.vehicle: each.case for each in reversed(best)}.values()
         for value in other_values(parameter) if not name.startswith("SIM_") else ():
             yield from (
-                Extra(f"{each.name} with {name}={value:g}", each.name, params={name: value})
+                SuggestedFlight(
+                    f"{each.name} with {name}={value:g}", each.name, params={name: value}
+                )
                 for each in chosen
             )
 

@@ -18,9 +18,9 @@ from attrs import evolve
 
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.files import read_json
-from flightdeck.engine.firmware.builds import BUILD_NOTE, BUILD_SCHEMA, COUNTS
-from flightdeck.engine.investigation.analysis import LineCoverage, Stretch
+from flightdeck.engine.firmware.discovery import BUILD_NOTE, BUILD_SCHEMA, COUNTS
 from flightdeck.engine.investigation.cases import FlightRequest
+from flightdeck.engine.investigation.findings import LineCoverage, LineRange
 from flightdeck.engine.investigation.impact.source import (
     bare,
     conditional_blocks,
@@ -51,7 +51,7 @@ def line_coverage(runner: Runner, target: str) -> LineCoverage:
     runner.say("reading the counts")
     with ThreadPoolExecutor(cores()) as pool:
         ran = dict(zip(flown, pool.map(gcov.take, flown.values()), strict=True))
-    stretches: list[Stretch] = []
+    stretches: list[LineRange] = []
     for path, lines in changed.items():
         stretches += _stretches(path, lines, repo.read(bad, path), gcov.built.get(path, set()), ran)
     return LineCoverage(target, stretches, len(flown), silent)
@@ -133,7 +133,7 @@ def _reports(notes: Sequence[Path]) -> Iterator[Any]:
 
 def _stretches(
     path: str, changed: set[int], text: str, built: Collection[int], ran: Mapping[str, Lines]
-) -> Iterator[Stretch]:
+) -> Iterator[LineRange]:
     """A line with no code of its own, such as a comment or a declaration, is in none of them."""
     code = bare(text)
     functions = [each.lines for each in definitions(code) if each.is_function]
@@ -155,4 +155,4 @@ def _stretches(
     fates = [(line, found) for line in sorted(changed) if (found := fate(line))[0]]
     for (status, by), group in groupby(fates, key=lambda each: each[1]):
         lines = [line for line, _ in group]
-        yield Stretch(path, lines[0], lines[-1], len(lines), status, by)
+        yield LineRange(path, lines[0], lines[-1], len(lines), status, by)

@@ -13,7 +13,7 @@ from attrs import evolve
 
 from flightdeck.engine.files import line_at
 from flightdeck.engine.firmware.git import Repo
-from flightdeck.engine.investigation.analysis import Parameter
+from flightdeck.engine.investigation.findings import Parameter
 from flightdeck.engine.spec.yaml_nodes import parse_number
 from flightdeck.engine.vehicles.families import FAMILIES, Runtime
 

@@ -10,7 +10,7 @@ from flightdeck.engine.files import to_text
 from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.investigation.cases import Case, vehicle_for
 from flightdeck.engine.spec.scenario.library import Library, called_by
-from flightdeck.engine.spec.scenario.model import Scenario, Script, Step
+from flightdeck.engine.spec.scenario.model import Scenario, Step, StepSequence
 from flightdeck.engine.spec.scenario.reader import read_scenario
 from flightdeck.engine.vehicles.families import FAMILIES
 from flightdeck.engine.vehicles.kinds import kinds_of
@@ -53,7 +53,7 @@ class Reach:
         self.params = {name for each in scripts for name in self._params_of(each)}
         self.modes = self._modes_of([step for each in scripts for step in each.steps])
 
-    def _params_of(self, script: Script) -> Iterator[str]:
+    def _params_of(self, script: StepSequence) -> Iterator[str]:
         yield from (each.name for each in script.params_for(self.autopilot))
         for step in script.steps:
             if step.kind == "set_param":
@@ -68,7 +68,7 @@ class Reach:
         names += re.findall(r"""mode == ["'](\w+)""", to_text(scenario.source))
         return {table.name_of(number) for each in names for number in table.matching(each)[:1]}
 
-    def _scripts(self, script: Script) -> Iterator[Script]:
+    def _scripts(self, script: StepSequence) -> Iterator[StepSequence]:
         yield script
         capabilities = {*self.scenario.requires.capabilities, *self.vehicle.usual_capabilities}
         for name in filter(None, (called_by(each, vocabulary()) for each in script.steps)):

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
 from flightdeck.engine.formatting import some
-from flightdeck.engine.investigation.analysis import (
+from flightdeck.engine.investigation.findings import (
     Explanation,
     Fix,
     Impact,
     LineCoverage,
+    LineRange,
     Parameter,
-    Stretch,
 )
 from flightdeck.engine.reports.document import Block, Bullets, Diff, Heading, Table, Text
 
@@ -52,7 +52,7 @@ def _documented(parameter: Parameter) -> str:
     return "; ".join(listed) or " to ".join(f"{each:g}" for each in parameter.range)
 
 
-def line_counts(stretches: Iterable[Stretch]) -> dict[str, int]:
+def line_counts(stretches: Iterable[LineRange]) -> dict[str, int]:
     counts = dict.fromkeys(("run", "not run", "not built"), 0)
     for each in stretches:
         counts[each.status] += each.count

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from flightdeck.engine.judge.metric import FLIGHT, METRICS, STRETCH, Measurement, View
-from flightdeck.engine.judge.metrics import flight, steps, surface, wings
+from flightdeck.engine.judge.metrics import flight, rover_sub, steps, wings
 from flightdeck.engine.judge.record import FlightRecord
 from flightdeck.engine.logs.recording import Recording, Span
 from flightdeck.engine.outcomes import StepStatus
 
-__all__ = ["flight", "measure", "names_over", "steps", "surface", "wings"]
+__all__ = ["flight", "measure", "names_over", "rover_sub", "steps", "wings"]
 
 
 def names_over(what: str) -> list[str]:

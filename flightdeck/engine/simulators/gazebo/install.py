@@ -9,8 +9,8 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from flightdeck.engine.firmware.airframes import Airframe, Installations
-from flightdeck.engine.firmware.builds import Firmware
+from flightdeck.engine.firmware.discovery import Firmware
+from flightdeck.engine.firmware.gazebo_airframes import Airframe, Installations
 
 PLUGIN = "libArduPilotPlugin.so"
 _PLUGIN_FOLDERS = ("build", "lib/ardupilot_gazebo")

@@ -10,7 +10,7 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, ParseError, SubElement, fromstring, tostring
 
 from flightdeck.engine.files import to_text
-from flightdeck.engine.firmware.airframes import Airframe, Installations
+from flightdeck.engine.firmware.gazebo_airframes import Airframe, Installations
 
 WORLD = "world.sdf"
 _MODEL_FOLDERS = {

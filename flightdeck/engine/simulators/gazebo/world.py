@@ -17,10 +17,10 @@ from pathlib import Path
 from subprocess import DEVNULL, PIPE
 from typing import BinaryIO
 
-from flightdeck.engine.errors import Cause, Stop
+from flightdeck.engine.errors import Cause, FlightAborted
 from flightdeck.engine.files import printable
-from flightdeck.engine.firmware.airframes import Airframe, Installations
-from flightdeck.engine.firmware.builds import Firmware
+from flightdeck.engine.firmware.discovery import Firmware
+from flightdeck.engine.firmware.gazebo_airframes import Airframe, Installations
 from flightdeck.engine.geo import Home
 from flightdeck.engine.link.dialect import text_of
 from flightdeck.engine.process import GRACE_SECONDS, claim, signal_session, supervised
@@ -88,7 +88,7 @@ class World:
 
     def prepare(self, workspace: Path, evidence: Path, home: Home) -> None:
         if not (claimed := claim("gazebo", range(200))):
-            raise Stop(Cause.SETUP, "no_instance", "every port for Gazebo is in use")
+            raise FlightAborted(Cause.SETUP, "no_instance", "every port for Gazebo is in use")
         self._cleanup.enter_context(claimed[1])
         self.port, self._workspace, self._folders = FIRST_PORT + 10 * claimed[0], workspace, []
         for script in filter(None, map(self.installed.locate, self.airframe.scripts)):
@@ -140,7 +140,7 @@ class World:
             if ended or time.monotonic() > deadline:
                 how = "before it ended" if ended else f"within {SERVE_SECONDS:g} s"
                 reason = f"Gazebo served no world {how}; console.log has its words"
-                raise Stop(Cause.SETUP, "world_failed", reason)
+                raise FlightAborted(Cause.SETUP, "world_failed", reason)
         return served[1]
 
     def _start(self, command: Sequence[str], console: BinaryIO) -> subprocess.Popen[bytes]:
@@ -172,12 +172,14 @@ class World:
             self._console_size = size
             if failed := _NOT_LOADED.search(self._console.read_bytes()):
                 reason = f"Gazebo says: {printable(text_of(failed[0]))}"
-                raise Stop(Cause.SETUP, "plugin_failed", reason)
+                raise FlightAborted(Cause.SETUP, "plugin_failed", reason)
 
     def check_alive(self) -> None:
         self._check_plugin()
         if self.server and (status := self.server.poll()) is not None:
-            raise Stop(Cause.BROKEN, "simulator_killed", f"Gazebo ended with status {status}")
+            raise FlightAborted(
+                Cause.BROKEN, "simulator_killed", f"Gazebo ended with status {status}"
+            )
 
     def close(self) -> None:
         self._cleanup.close()

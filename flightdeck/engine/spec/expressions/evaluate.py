@@ -32,14 +32,14 @@ class Scope:
         return ()
 
 
-class Truth(NamedTuple):
+class ConditionResult(NamedTuple):
     """`holds` is 1, 0 or NaN. `margin` is infinite where the condition is not numeric."""
 
     holds: Any
     margin: Any
 
-    def negated(self) -> Truth:
-        return Truth(1 - self.holds, -self.margin)
+    def negated(self) -> ConditionResult:
+        return ConditionResult(1 - self.holds, -self.margin)
 
 
 _OPERATORS: dict[type, Callable[..., Any]] = {
@@ -75,7 +75,7 @@ def number(expression: Expression, scope: Scope) -> float:
         return float(_number(expression.tree, scope))
 
 
-def truth(expression: Expression, scope: Scope) -> Truth:
+def truth(expression: Expression, scope: Scope) -> ConditionResult:
     with np.errstate(all="ignore"):
         return _truth(expression.tree, scope)
 
@@ -106,7 +106,7 @@ def _number(node: ast.expr, scope: Scope) -> Any:
     raise AssertionError(f"unchecked expression: {ast.unparse(node)}")
 
 
-def _truth(node: ast.expr, scope: Scope) -> Truth:
+def _truth(node: ast.expr, scope: Scope) -> ConditionResult:
     match node:
         case ast.UnaryOp(op=ast.Not(), operand=operand):
             return _truth(operand, scope).negated()
@@ -126,14 +126,14 @@ def _truth(node: ast.expr, scope: Scope) -> Truth:
     return _plain(value != 0, value)
 
 
-def _compare(op: ast.cmpop, pair: tuple[Any, Any]) -> Truth:
+def _compare(op: ast.cmpop, pair: tuple[Any, Any]) -> ConditionResult:
     over = np.subtract(*pair)
     outcome, margin = _COMPARISONS[type(op)](over)
     unknown = 0 * over
-    return Truth(outcome + unknown, margin + unknown)
+    return ConditionResult(outcome + unknown, margin + unknown)
 
 
-def _in_mode(node: ast.expr, scope: Scope) -> Truth:
+def _in_mode(node: ast.expr, scope: Scope) -> ConditionResult:
     options = node.elts if isinstance(node, ast.Tuple | ast.List) else [node]
     names = [
         scope.inputs[each.id] if isinstance(each, ast.Name) else ast.literal_eval(each)
@@ -145,12 +145,12 @@ def _in_mode(node: ast.expr, scope: Scope) -> Truth:
     return _plain(np.isin(mode, numbers), mode if numbers else mode * math.nan)
 
 
-def _plain(outcome: Any, measured: Any) -> Truth:
+def _plain(outcome: Any, measured: Any) -> ConditionResult:
     known = outcome + 0.0 * measured
-    return Truth(known, (known - 0.5) * math.inf)
+    return ConditionResult(known, (known - 0.5) * math.inf)
 
 
-def _both(a: Truth, b: Truth) -> Truth:
+def _both(a: ConditionResult, b: ConditionResult) -> ConditionResult:
     """One false side decides, even if the other is unknown."""
     known = np.where((a.holds == 0) | (b.holds == 0), 0.0, a.holds * b.holds)
-    return Truth(known, np.fmin(a.margin, b.margin) + 0 * known)
+    return ConditionResult(known, np.fmin(a.margin, b.margin) + 0 * known)

@@ -8,7 +8,7 @@ from pathlib import Path
 from attrs import evolve, frozen
 
 from flightdeck.engine.errors import InputError, nearest, refuse_unknown
-from flightdeck.engine.spec.scenario.model import Procedure, Script, Step
+from flightdeck.engine.spec.scenario.model import Procedure, Step, StepSequence
 from flightdeck.engine.spec.scenario.reader import read_procedure
 from flightdeck.engine.spec.vocabulary import Vocabulary
 
@@ -57,11 +57,11 @@ class Library:
                 return max(fitting, key=lambda each: len(each.requires.capabilities))
         return None
 
-    def reachable(self, script: Script, vocabulary: Vocabulary) -> list[Procedure]:
+    def reachable(self, script: StepSequence, vocabulary: Vocabulary) -> list[Procedure]:
         """Every procedure that `script` might fly. Refuses unknown names, inputs and cycles."""
         found: dict[str, Procedure] = {}
 
-        def visit(current: Script, trail: tuple[str, ...]) -> None:
+        def visit(current: StepSequence, trail: tuple[str, ...]) -> None:
             for step in current.steps:
                 for procedure in self._candidates(step, vocabulary):
                     if procedure.id in trail:

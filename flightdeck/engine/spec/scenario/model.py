@@ -126,7 +126,7 @@ class Override:
 
 
 @frozen(kw_only=True)
-class Script:
+class StepSequence:
     """What scenarios and procedures share. Fields with `eq=False` carry no meaning."""
 
     id: str = field(eq=False)
@@ -155,7 +155,7 @@ class Script:
 
 
 @frozen(kw_only=True)
-class Scenario(Script):
+class Scenario(StepSequence):
     """A scenario file. The names of its fields enter its hash."""
 
     preconditions: Mapping[str, bool] = field(factory=dict)
@@ -186,7 +186,7 @@ class Scenario(Script):
 
 
 @frozen(kw_only=True)
-class Procedure(Script):
+class Procedure(StepSequence):
     """Steps that scenarios share. One with a `role` is chosen by the vehicle that flies."""
 
     role: str = ""

@@ -56,7 +56,7 @@ def read_procedure(path: Path, vocabulary: Vocabulary) -> Procedure:
 def _read_script(
     path: Path, source: bytes, vocabulary: Vocabulary, keys: tuple[str, ...]
 ) -> tuple[Node, dict[str, Any]]:
-    """The file, and the fields that every Script has."""
+    """The file, and the fields that scenarios and procedures share."""
     root = read_yaml(path, keys, SCHEMA, source)
     if not root.get("steps").items():
         raise root.get("steps").error("there are no steps", "Add a list under `steps:`.")

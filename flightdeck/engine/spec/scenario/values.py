@@ -11,7 +11,7 @@ from flightdeck.engine.spec.expressions.evaluate import Scope, holds, number
 from flightdeck.engine.spec.expressions.parser import Expression
 from flightdeck.engine.spec.missions import LEGS, Leg, Mission
 from flightdeck.engine.spec.scenario.arguments import SECONDS
-from flightdeck.engine.spec.scenario.model import Criterion, Script, Step
+from flightdeck.engine.spec.scenario.model import Criterion, Step, StepSequence
 from flightdeck.engine.spec.vocabulary import Argument, Vocabulary
 
 LARGEST = 2e9
@@ -23,7 +23,7 @@ def is_static(expression: Expression) -> bool:
     return not (expression.signals or expression.params or expression.metrics)
 
 
-def check_values(script: Script, vocabulary: Vocabulary) -> None:
+def check_values(script: StepSequence, vocabulary: Vocabulary) -> None:
     scope = Scope(script.inputs)
     steps = [s for s in script.steps if not (s.when and is_static(s.when)) or holds(s.when, scope)]
     uses = [use for each in script.expect for use in _of_criterion(each)]
@@ -46,7 +46,7 @@ def check_values(script: Script, vocabulary: Vocabulary) -> None:
             _check_mode(script, name, modes, each.where)
 
 
-def _check_mode(script: Script, name: str, modes: set[str], where: str) -> None:
+def _check_mode(script: StepSequence, name: str, modes: set[str], where: str) -> None:
     if isinstance(mode := script.inputs.get(name), str) and mode not in modes:
         raise InputError(
             f"the input {name} is the unknown mode '{mode}'", nearest(mode, modes), where

@@ -10,7 +10,7 @@ from attrs import asdict
 from flightdeck.engine.evidence.index import read_index
 from flightdeck.engine.formatting import THE_TRAINER, counted
 from flightdeck.engine.judge.verdict import EXIT_CODES, overall
-from flightdeck.engine.outcomes import Judged, Tier, Verdict
+from flightdeck.engine.outcomes import CheckOutcome, Tier, Verdict
 from flightdeck.engine.studies.campaigns.changes import Change, Tolerances, changes_between
 from flightdeck.engine.studies.campaigns.study import SCHEMA, GroupCriterion, Study
 from flightdeck.engine.studies.campaigns.summary import Summary
@@ -38,7 +38,7 @@ class Conclusions:
         ]
         self.complete = not any(each.missing for each in self.arms.values())
         self.differences: dict[str, list[Change]] = {}
-        self.criteria: list[tuple[GroupCriterion, float | None, Judged]] = []
+        self.criteria: list[tuple[GroupCriterion, float | None, CheckOutcome]] = []
         if question := study.question:
             base, tolerances = self.arms[question.baseline], Tolerances(question.tolerances)
             for arm in [each for each in self.arms if each != question.baseline]:
@@ -52,7 +52,7 @@ class Conclusions:
 
     def _judge(
         self, criterion: GroupCriterion, base: Summary
-    ) -> tuple[GroupCriterion, float | None, Judged]:
+    ) -> tuple[GroupCriterion, float | None, CheckOutcome]:
         arm = self.arms[criterion.arm]
         value = arm.clean_pass_rate if criterion.of == "pass_rate" else None
         if spread := arm.metrics.get(criterion.of):
@@ -60,10 +60,10 @@ class Conclusions:
             stats = {"mean": spread.mean, "min": min(spread.values), "max": max(spread.values)}
             value = stats.get(criterion.stat, spread.mean - against.mean if against else None)
         if value is None or not self.complete:
-            return criterion, value, Judged.NOT_JUDGED
+            return criterion, value, CheckOutcome.NOT_JUDGED
         too_low = criterion.above is not None and value < criterion.above
         too_high = criterion.below is not None and value > criterion.below
-        return criterion, value, Judged.FAILED if too_low or too_high else Judged.PASSED
+        return criterion, value, CheckOutcome.FAILED if too_low or too_high else CheckOutcome.PASSED
 
     @property
     def verdict(self) -> str:
@@ -72,9 +72,9 @@ class Conclusions:
         if not self.criteria or set(arms) == {Verdict.SKIPPED}:
             return overall(arms)
         verdicts = {
-            Judged.PASSED: Verdict.PASS,
-            Judged.FAILED: Verdict.FAIL,
-            Judged.NOT_JUDGED: Verdict.INVALID,
+            CheckOutcome.PASSED: Verdict.PASS,
+            CheckOutcome.FAILED: Verdict.FAIL,
+            CheckOutcome.NOT_JUDGED: Verdict.INVALID,
         }
         flown = {verdict for arm in self.arms.values() for verdict in arm.counts}
         judged = {verdicts[outcome] for _, _, outcome in self.criteria}

@@ -9,7 +9,7 @@ from attrs import evolve, frozen
 
 from flightdeck.engine.errors import InputError, nearest
 from flightdeck.engine.execution.suite import load_scenarios, scenario_folders
-from flightdeck.engine.flight.plan import Plan, make_plan, varied
+from flightdeck.engine.flight.run_plan import RunPlan, make_plan, varied
 from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.spec.scenario.arguments import parameter_name
@@ -53,7 +53,7 @@ class Experiment:
     """Each one's inputs and parameters."""
     question: Question
 
-    def plan(self, settings: Settings, runs: int | None = None) -> tuple[Study, list[Plan]]:
+    def plan(self, settings: Settings, runs: int | None = None) -> tuple[Study, list[RunPlan]]:
         on_trainer = settings.firmware == "trainer"
         base = make_plan(self.scenario, evolve(settings, model="" if on_trainer else self.model))
         arms = {

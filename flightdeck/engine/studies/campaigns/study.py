@@ -9,11 +9,11 @@ from attrs import Factory, evolve, frozen
 
 from flightdeck.engine.errors import InputError, nearest, refuse_unknown
 from flightdeck.engine.execution.suite import scenario_folders
-from flightdeck.engine.flight.plan import Plan, varied
 from flightdeck.engine.flight.run_key import key_of
+from flightdeck.engine.flight.run_plan import RunPlan, varied
 from flightdeck.engine.flight.stored_inputs import reproduce_command
 from flightdeck.engine.outcomes import Tier
-from flightdeck.engine.records import read_record, write_record
+from flightdeck.engine.serialization import read_record, write_record
 from flightdeck.engine.spec.expressions.parser import PARAMETER_NAME
 from flightdeck.engine.spec.scenario.model import hash_of
 from flightdeck.engine.spec.scenario.ranges import Range, read_ranges
@@ -93,12 +93,12 @@ def read_preset(path: Path) -> dict[str, Mapping[str, Range]]:
     return {key: read_ranges(node) for key, node in sections.items() if key in PRESET_KEYS}
 
 
-def ranges_for(plan: Plan, preset: str | None, given: Mapping[str, Range]) -> dict[str, Range]:
+def ranges_for(plan: RunPlan, preset: str | None, given: Mapping[str, Range]) -> dict[str, Range]:
     """A scenario's own outrank a preset's, and those that are given outrank both."""
     return {**(_preset(preset, plan) if preset else {}), **plan.scenario.vary, **given}
 
 
-def _preset(name: str, plan: Plan) -> Mapping[str, Range]:
+def _preset(name: str, plan: RunPlan) -> Mapping[str, Range]:
     if not (path := presets().get(name, Path(name))).is_file():
         raise InputError(f"there is no preset '{name}'", nearest(name, presets()))
     kinds = read_preset(path)
@@ -108,7 +108,7 @@ def _preset(name: str, plan: Plan) -> Mapping[str, Range]:
     return kinds[kind]
 
 
-def with_values(plan: Plan, values: Mapping[str, float], seed: int) -> Plan:
+def with_values(plan: RunPlan, values: Mapping[str, float], seed: int) -> RunPlan:
     """Each name is an input, a parameter in capitals, or the start `heading`."""
     inputs = {name: value for name, value in values.items() if name in plan.scenario.inputs}
     params = {
@@ -122,7 +122,7 @@ def with_values(plan: Plan, values: Mapping[str, float], seed: int) -> Plan:
     return evolve(varied(plan, seed, inputs, params), heading=heading)
 
 
-def _fixed(plan: Plan) -> set[str]:
+def _fixed(plan: RunPlan) -> set[str]:
     """The inputs and parameters that it sets, each by all its names. A dump fixes nothing."""
     changed = (name for file in plan.all_param_files if not file.whole for name in file.values)
     names = (each for name in (*plan.overrides, *changed) for each in plan.renames.names(name))
@@ -131,11 +131,11 @@ def _fixed(plan: Plan) -> set[str]:
 
 def plan_study(
     name: str,
-    arms: Mapping[str, Plan],
+    arms: Mapping[str, RunPlan],
     ranges: Mapping[str, Range],
     count: int,
     question: Question | None = None,
-) -> tuple[Study, list[Plan]]:
+) -> tuple[Study, list[RunPlan]]:
     """Each arm flies `count` seeds from its own on. What an arm sets is not drawn."""
     if not 0 < count <= MOST_FLIGHTS:
         raise InputError(f"a study cannot have {count} flights", f"Give 1 to {MOST_FLIGHTS}.")
@@ -169,8 +169,8 @@ def plan_study(
 
 
 def plan_campaign(
-    plan: Plan, count: int, preset: str | None, given: Mapping[str, Range]
-) -> tuple[Study, list[Plan]]:
+    plan: RunPlan, count: int, preset: str | None, given: Mapping[str, Range]
+) -> tuple[Study, list[RunPlan]]:
     return plan_study(plan.scenario.id, {"": plan}, ranges_for(plan, preset, given), count)
 
 

@@ -10,10 +10,10 @@ from attrs import evolve, frozen
 
 from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.files import to_text
-from flightdeck.engine.flight.plan import Plan
+from flightdeck.engine.flight.run_plan import RunPlan
 from flightdeck.engine.outcomes import Tier
-from flightdeck.engine.params.account import Outcome
-from flightdeck.engine.records import read_record
+from flightdeck.engine.params.report import Outcome
+from flightdeck.engine.serialization import read_record
 from flightdeck.engine.studies.campaigns.summary import Spread, metrics_of
 
 SCHEMA = 1
@@ -54,7 +54,7 @@ class Differences:
     """A diff or a sentence, if more than its parameters changed."""
 
 
-def baseline_path(folder: Path, plan: Plan) -> Path:
+def baseline_path(folder: Path, plan: RunPlan) -> Path:
     kind = (
         "trainer"
         if plan.tier == Tier.TRAINER
@@ -67,13 +67,13 @@ def read_baseline(path: Path) -> Baseline | None:
     return read_record(path, Baseline, SCHEMA) if path.exists() else None
 
 
-def baseline_of(plan: Plan, runs: Sequence[Result]) -> Baseline:
+def baseline_of(plan: RunPlan, runs: Sequence[Result]) -> Baseline:
     digests = [each.digest if each.deterministic else None for each in runs]
     version = runs[0].firmware_version
     return Baseline(SCHEMA, plan.scenario.hash, version, digests, metrics_of(runs), _setup(plan))
 
 
-def _setup(plan: Plan) -> Setup:
+def _setup(plan: RunPlan) -> Setup:
     kept = (e for e in plan.boot_params() if e.is_users and e.outcome != Outcome.LEFT_OUT)
     return Setup(
         evolve(plan.scenario, params=()).hash,
@@ -82,7 +82,7 @@ def _setup(plan: Plan) -> Setup:
     )
 
 
-def differences(baseline: Baseline, plan: Plan) -> Differences:
+def differences(baseline: Baseline, plan: RunPlan) -> Differences:
     old, new = baseline.setup, _setup(plan)
     if old is None:
         changed = baseline.scenario_hash != plan.scenario.hash

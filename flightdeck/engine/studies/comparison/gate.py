@@ -11,11 +11,10 @@ from attrs import Factory, evolve, frozen
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.execution.batch import Batch
-from flightdeck.engine.flight.plan import Plan
+from flightdeck.engine.flight.run_plan import RunPlan
 from flightdeck.engine.formatting import TRAINER_NOTE, counted, some
 from flightdeck.engine.judge.verdict import exit_code_of, overall
 from flightdeck.engine.outcomes import Category, Verdict
-from flightdeck.engine.records import write_record
 from flightdeck.engine.reports.document import (
     Block,
     Bullets,
@@ -26,6 +25,7 @@ from flightdeck.engine.reports.document import (
     Table,
     Text,
 )
+from flightdeck.engine.serialization import write_record
 from flightdeck.engine.studies.campaigns.changes import (
     Change,
     Tolerances,
@@ -93,7 +93,7 @@ def _trouble(runs: list[Result]) -> Outcome | None:
 
 
 def update(
-    plans: Sequence[Plan], folder: Path, batch: Batch, tolerances: Tolerances, seeds: int = SEEDS
+    plans: Sequence[RunPlan], folder: Path, batch: Batch, tolerances: Tolerances, seeds: int = SEEDS
 ) -> list[Outcome]:
     """Only a scenario whose every seed passes gets a baseline."""
     flown = batch.fly_seeds(plans, [range(seeds)] * len(plans))
@@ -103,7 +103,7 @@ def update(
     ]
 
 
-def _accept(plan: Plan, runs: list[Result], path: Path, tolerances: Tolerances) -> Outcome:
+def _accept(plan: RunPlan, runs: list[Result], path: Path, tolerances: Tolerances) -> Outcome:
     old, new = None, baseline_of(plan, runs)
     with suppress(InputError):  # replacing a damaged one is how it is mended
         old = read_baseline(path)
@@ -118,7 +118,7 @@ def _accept(plan: Plan, runs: list[Result], path: Path, tolerances: Tolerances) 
 
 
 def check(
-    plans: Sequence[Plan], folder: Path, batch: Batch, tolerances: Tolerances
+    plans: Sequence[RunPlan], folder: Path, batch: Batch, tolerances: Tolerances
 ) -> list[Outcome]:
     baselines = [read_baseline(baseline_path(folder, each)) for each in plans]
     firsts = batch.fly_seeds(plans, [range(1)] * len(plans))
@@ -139,7 +139,7 @@ def check(
     return outcomes
 
 
-def _at_a_glance(plan: Plan, baseline: Baseline | None, first: list[Result]) -> Outcome | None:
+def _at_a_glance(plan: RunPlan, baseline: Baseline | None, first: list[Result]) -> Outcome | None:
     """What one flight settles."""
     if baseline and first[0].verdict == Verdict.SKIPPED:
         return Outcome(

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence.index import Entry
 from flightdeck.engine.faults import FAULTS
-from flightdeck.engine.flight.plan import firmware_choices, load_library, offered, suits
+from flightdeck.engine.flight.run_plan import firmware_choices, load_library, offered, suits
 from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.outcomes import Tier
 from flightdeck.engine.reports.document import Document, Section, Text

@@ -9,11 +9,11 @@ from typing import NamedTuple
 from flightdeck.engine.evidence.index import Entry
 from flightdeck.engine.evidence.result import Result, read_result
 from flightdeck.engine.judge.verdict import VALID_TESTS
-from flightdeck.engine.outcomes import Judged, StepStatus, Tier, Verdict
+from flightdeck.engine.outcomes import CheckOutcome, StepStatus, Tier, Verdict
 from flightdeck.engine.reports.document import Document, Section, Table, Text
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.spec.scenario.model import Scenario
-from flightdeck.engine.studies.coverage.models import listing
+from flightdeck.engine.studies.coverage.installed_models import listing
 
 STATUSES = ("passed", "failed", "flaky", "untested")
 
@@ -106,10 +106,10 @@ def _verified(status: str, model: str, run: Result) -> Verified:
 
 def _phase(run: Result, step: str, *criteria: str) -> str:
     outcomes = {each.outcome for each in run.criteria if each.id in criteria}
-    if Judged.FAILED in outcomes:
+    if CheckOutcome.FAILED in outcomes:
         return "failed"
     done = any(each.id == step and each.status == StepStatus.DONE for each in run.steps)
-    return "passed" if done and outcomes == {Judged.PASSED} else "not done"
+    return "passed" if done and outcomes == {CheckOutcome.PASSED} else "not done"
 
 
 def status_document(found: Sequence[Claim], models: Sequence[Verified]) -> Document:

@@ -10,9 +10,9 @@ from attrs import frozen
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.execution.batch import Batch
-from flightdeck.engine.flight.plan import Plan
+from flightdeck.engine.flight.run_plan import RunPlan
 from flightdeck.engine.judge.verdict import VALID_TESTS
-from flightdeck.engine.outcomes import Judged, Verdict
+from flightdeck.engine.outcomes import CheckOutcome, Verdict
 from flightdeck.engine.spec.scenario.ranges import Range
 from flightdeck.engine.studies.campaigns.study import with_values
 
@@ -40,7 +40,7 @@ class Search:
 
     def __init__(
         self,
-        plan: Plan,
+        plan: RunPlan,
         name: str,
         span: Range,
         batch: Batch,
@@ -56,7 +56,7 @@ class Search:
             )
         self.samples: list[Sample] = []
 
-    def plan_at(self, value: float) -> Plan:
+    def plan_at(self, value: float) -> RunPlan:
         return with_values(self.plan, {self.name: value}, self.plan.seed)
 
     def _fly(self, *values: float) -> None:
@@ -86,7 +86,7 @@ class Search:
         """The criterion that fails at the boundary; without one, that whose margin shrinks the most."""
         for sample in self.turns[0] if self.turns else self.valid[:1]:
             for each in sample.result.criteria:
-                if each.outcome == Judged.FAILED and each.margin is not None:
+                if each.outcome == CheckOutcome.FAILED and each.margin is not None:
                     return each.id
         margins = {
             c.id: [m for p in self.valid if (m := p.margin(c.id)) is not None]

@@ -18,7 +18,7 @@ from flightdeck.engine.link.commands import (
 )
 from flightdeck.engine.link.dialect import mav
 from flightdeck.engine.link.link import Task
-from flightdeck.engine.link.missions import UNSET, Row
+from flightdeck.engine.link.missions import UNSET, MissionItemInt
 from flightdeck.engine.vehicles.ardupilot.autopilot import ARDUPILOT
 from flightdeck.engine.vehicles.ardupilot.copter import HELICOPTER
 from flightdeck.engine.vehicles.ardupilot.radio import channel_of
@@ -167,7 +167,7 @@ class ArduPilotVehicle(Vehicle):
             mended = mended or result == mav.MAV_RESULT_ACCEPTED
         return mended
 
-    def native_row(self, row: Row) -> Row:
+    def native_row(self, row: MissionItemInt) -> MissionItemInt:
         # It refuses NaN, and says "here" with 0.
         *params, z = (0.0 if math.isnan(each) else each for each in (*row.params, row.z))
         x, y = (0 if each == UNSET else each for each in (row.x, row.y))

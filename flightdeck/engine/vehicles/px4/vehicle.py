@@ -14,7 +14,7 @@ from flightdeck.engine.link.commands import (
 )
 from flightdeck.engine.link.dialect import COMMANDS, mav
 from flightdeck.engine.link.link import Task
-from flightdeck.engine.link.missions import Row
+from flightdeck.engine.link.missions import MissionItemInt
 from flightdeck.engine.spec.missions import NO_PLACE, PLACED_COMMANDS
 from flightdeck.engine.vehicles.kinds import kind_for
 from flightdeck.engine.vehicles.px4.autopilot import PX4
@@ -119,7 +119,7 @@ class Px4Vehicle(Vehicle):
             self.value("north"), self.value("east"), self.value("alt"), -1, heading
         )
 
-    def native_row(self, row: Row) -> Row:
+    def native_row(self, row: MissionItemInt) -> MissionItemInt:
         # PX4 tells a place by the frame, and ArduPilot by the command.
         placed = row.command in PLACED_COMMANDS and row.command not in UNPLACED
         return row if placed else row._replace(frame=NO_PLACE)

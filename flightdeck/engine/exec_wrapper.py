@@ -3,8 +3,8 @@
 It runs as a script in an interpreter of its own, so that flightdeck never runs Python between a
 fork and an exec, where another thread's lock could hang it. It imports nothing of flightdeck.
 
-    launcher.py run PARENT_PID [--guard=FD] [--enter=FD]... [--terminal] -- COMMAND...
-    launcher.py network SOCKET_FD SOCKET_TYPE
+    exec_wrapper.py run PARENT_PID [--guard=FD] [--enter=FD]... [--terminal] -- COMMAND...
+    exec_wrapper.py network SOCKET_FD SOCKET_TYPE
 """
 
 import _signal  # type: ignore[import-not-found]  # `signal` would double the time to start

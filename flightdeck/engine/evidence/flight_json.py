@@ -7,7 +7,7 @@ from pathlib import Path
 from flightdeck.engine.judge.record import SCHEMA, FlightRecord
 from flightdeck.engine.logs.run import RunLogs, read_run_logs, read_telemetry
 from flightdeck.engine.logs.tlog import Tlog
-from flightdeck.engine.records import read_record
+from flightdeck.engine.serialization import read_record
 
 
 def read_flight(folder: Path) -> FlightRecord:

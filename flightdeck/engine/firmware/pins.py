@@ -9,8 +9,8 @@ from pathlib import Path
 from attrs import frozen
 
 from flightdeck.engine.errors import InputError
-from flightdeck.engine.firmware.airframes import ROOTS
-from flightdeck.engine.firmware.builds import Firmware
+from flightdeck.engine.firmware.discovery import Firmware
+from flightdeck.engine.firmware.gazebo_airframes import ROOTS
 from flightdeck.engine.firmware.git import checkout_state
 from flightdeck.engine.spec.yaml_nodes import Node, read_yaml
 from flightdeck.engine.vehicles.families import FAMILIES
@@ -39,7 +39,7 @@ class State:
 
 
 @frozen
-class Agreement:
+class PinStatus:
     """One pinned part, and what this machine has of it."""
 
     part: str
@@ -82,7 +82,7 @@ def firmware_state(firmware: Firmware) -> State:
 
 def agreements(
     profile: Profile, machine: Mapping[str, State], parts: Collection[str]
-) -> Iterator[Agreement]:
+) -> Iterator[PinStatus]:
     for part in parts:
         pinned, state = profile.pins.get(part), machine.get(part, State())
         found = pinned if pinned in state.revisions else next(iter(state.revisions), None)
@@ -93,7 +93,7 @@ def agreements(
             problem = f"is {found or 'absent, or of no known revision'}, and not {pinned}"
         elif state.dirty and len(pinned) == 40 and part not in profile.may_be_dirty:
             problem = "has uncommitted changes"
-        yield Agreement(part, pinned, found, state.dirty, problem and f"{part} {problem}")
+        yield PinStatus(part, pinned, found, state.dirty, problem and f"{part} {problem}")
 
 
 def profile_text(machine: Mapping[str, State]) -> str:

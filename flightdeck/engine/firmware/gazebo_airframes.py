@@ -7,7 +7,7 @@ from pathlib import Path
 
 from attrs import Factory, frozen
 
-from flightdeck.engine.firmware.builds import Firmware
+from flightdeck.engine.firmware.discovery import Firmware
 from flightdeck.engine.folders import bundled, config_dir, data_dir, expanded
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.spec.scenario.arguments import parameter_name

@@ -10,7 +10,7 @@ from pathlib import Path
 from attrs import evolve, frozen
 
 from flightdeck.engine.formatting import counted, some
-from flightdeck.engine.records import read_record, write_record
+from flightdeck.engine.serialization import read_record, write_record
 from flightdeck.engine.spec.formats.paramfile import params_text
 
 SCHEMA = 1
@@ -84,7 +84,7 @@ COLUMNS = ("Outcome", "Asked for", "Flown", "From", "Why")
 
 
 @frozen
-class Account:
+class ParamReport:
     """The stored list of what became of each parameter."""
 
     schema: int
@@ -96,13 +96,13 @@ def _pair(name: str, value: float | None) -> str:
 
 
 def write_account(folder: Path, entries: Sequence[Entry]) -> None:
-    write_record(folder / FILE_NAME, Account(SCHEMA, list(entries)))
+    write_record(folder / FILE_NAME, ParamReport(SCHEMA, list(entries)))
 
 
 def read_account(folder: Path) -> list[Entry] | None:
     """None for a run that has none."""
     path = folder / FILE_NAME
-    return read_record(path, Account, SCHEMA).parameters if path.exists() else None
+    return read_record(path, ParamReport, SCHEMA).parameters if path.exists() else None
 
 
 def summary(entries: Sequence[Entry]) -> list[str]:

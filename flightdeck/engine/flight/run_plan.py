@@ -12,20 +12,20 @@ from attrs import evolve, field, frozen
 
 from flightdeck.engine.errors import InputError, refuse_unknown
 from flightdeck.engine.firmware import registry
-from flightdeck.engine.firmware.airframes import installations
-from flightdeck.engine.firmware.builds import Builds, Firmware
+from flightdeck.engine.firmware.discovery import Builds, Firmware
+from flightdeck.engine.firmware.gazebo_airframes import installations
 from flightdeck.engine.firmware.models import Model, models_of
-from flightdeck.engine.firmware.profile import read_profile
+from flightdeck.engine.firmware.pins import read_profile
 from flightdeck.engine.flight.startup import SEED_TICKS
 from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.folders import bundled
 from flightdeck.engine.geo import Home
 from flightdeck.engine.link.dialect import COMMANDS
 from flightdeck.engine.outcomes import Tier
-from flightdeck.engine.params.account import Entry, Origin
 from flightdeck.engine.params.aircraft import likeness
 from flightdeck.engine.params.boot import FileFilter, layer, stacked
 from flightdeck.engine.params.renames import Renames
+from flightdeck.engine.params.report import Entry, Origin
 from flightdeck.engine.plugin_loader import Plugin, loaded
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.simulators.attached import parse_address
@@ -50,7 +50,7 @@ MAX_SEED = 2**31
 
 
 @frozen
-class Plan:
+class RunPlan:
     """A scenario with its firmware, model, parameters and seed, ready to fly."""
 
     scenario: Scenario
@@ -171,7 +171,7 @@ def make_plan(
     inputs: Mapping[str, Input] | None = None,
     params: Mapping[str, float] | None = None,
     param_files: Sequence[ParamFile] = (),
-) -> Plan:
+) -> RunPlan:
     library = library or load_library(settings)
     if scenario.path.name in RESERVED:
         raise InputError("has a name that a run needs for itself", "Rename it.", scenario.path)
@@ -190,18 +190,18 @@ def make_plan(
         )
     if settings.connect and model.airframe:
         raise InputError(f"--connect cannot prove that it flies {model.name}", "Leave out --model.")
-    plan = Plan(scenario, library, firmware, read, settings, param_files=tuple(param_files))
+    plan = RunPlan(scenario, library, firmware, read, settings, param_files=tuple(param_files))
     if plan.address:
         parse_address(plan.address)
     return varied(plan, seed, inputs, params)
 
 
 def varied(
-    plan: Plan,
+    plan: RunPlan,
     seed: int,
     inputs: Mapping[str, Input] | None = None,
     params: Mapping[str, float] | None = None,
-) -> Plan:
+) -> RunPlan:
     """The plan with another seed, and with these on top of what it sets."""
     if not (isinstance(seed, Integral) and 0 <= seed < MAX_SEED):
         raise InputError(
@@ -303,7 +303,7 @@ def _likeness(aircraft: Mapping[str, float], model: Model) -> tuple[bool, ...]:
         return ()
 
 
-def why_skipped(plan: Plan) -> str | None:
+def why_skipped(plan: RunPlan) -> str | None:
     scenario = plan.scenario
     if why := scenario.requires.unmet(plan.firmware.autopilot.name, [plan.model.vehicle]):
         return f"the scenario {why}"
@@ -321,7 +321,7 @@ def why_skipped(plan: Plan) -> str | None:
     return None
 
 
-def world_of(plan: Plan) -> World | None:
+def world_of(plan: RunPlan) -> World | None:
     """A new one, not yet started, if the plan flies in Gazebo."""
     if not plan.model.airframe:
         return None

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 from attrs import frozen
 
-from flightdeck.engine.evidence.recorded import logs_of
+from flightdeck.engine.evidence.flight_json import logs_of
 from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.logs.recording import Recording, Span
 
 
 @frozen
-class Distance:
+class TrackError:
     """How far two tracks lie apart, in metres."""
 
     mean: float
@@ -23,7 +23,7 @@ class Distance:
     """How much of the logged flight the two have in common."""
 
 
-def distance_between(log: Recording, span: Span, result: Result) -> Distance | None:
+def distance_between(log: Recording, span: Span, result: Result) -> TrackError | None:
     """In three dimensions, at equal times since arming, each measured from where it armed."""
     logs = logs_of(Path(result.path))
     flown = logs.own or logs.telemetry
@@ -35,7 +35,7 @@ def distance_between(log: Recording, span: Span, result: Result) -> Distance | N
     gaps = np.linalg.norm(apart, axis=0)
     if not (len(gaps) and np.isfinite(gaps).all()):
         return None
-    return Distance(float(gaps.mean()), float(gaps.max()), seconds)
+    return TrackError(float(gaps.mean()), float(gaps.max()), seconds)
 
 
 def _track(log: Recording, times: Any) -> Any:

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from flightdeck.engine.firmware.airframes import airframes, installations
-from flightdeck.engine.flight.plan import firmware_choices, offered
+from flightdeck.engine.firmware.gazebo_airframes import airframes, installations
+from flightdeck.engine.flight.run_plan import firmware_choices, offered
 from flightdeck.engine.outcomes import Tier
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.simulators.gazebo.world import World
 
 
-class Listed(NamedTuple):
+class ModelAvailability(NamedTuple):
     """A row of `flightdeck models`."""
 
     name: str
@@ -23,14 +23,16 @@ class Listed(NamedTuple):
     lacks: list[str]
 
 
-def listing(settings: Settings) -> Iterator[Listed]:
+def listing(settings: Settings) -> Iterator[ModelAvailability]:
     offers = offered(firmware_choices(settings), settings)
     for firmware, model in offers:
         if not model.airframe:
-            yield Listed(model.name, model.vehicle, firmware.name, firmware.tier, model.doc, [])
+            yield ModelAvailability(
+                model.name, model.vehicle, firmware.name, firmware.tier, model.doc, []
+            )
     for each in airframes(settings).values():
         build = next((firmware for firmware, _ in offers if firmware.family is each.family), None)
         lacks = World(each, installations(settings, build)).lacking(build)
-        yield Listed(
+        yield ModelAvailability(
             each.name, each.vehicle, build.name if build else "", Tier.GAZEBO, each.doc, lacks
         )

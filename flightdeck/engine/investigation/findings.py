@@ -20,7 +20,7 @@ class Parameter:
 
 
 @frozen
-class Extra:
+class SuggestedFlight:
     """A flight that the suite lacks."""
 
     name: str
@@ -40,13 +40,13 @@ class Impact:
     parameters: list[Parameter]
     unflown_modes: list[str]
     default_parameters: list[str]
-    plan: list[Extra]
+    plan: list[SuggestedFlight]
     left_out: int
     """Further flights that the plan has no room for."""
 
 
 @frozen
-class Stretch:
+class LineRange:
     """Changed lines of one file that share a fate."""
 
     file: str
@@ -63,7 +63,7 @@ class LineCoverage:
     """Which of a target's changed lines the suite ran."""
 
     target: str
-    stretches: list[Stretch]
+    stretches: list[LineRange]
     flown: int
     silent: list[str]
     """Scenarios that left no counts."""

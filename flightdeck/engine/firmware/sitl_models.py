@@ -11,7 +11,12 @@ import yaml
 
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.files import to_text, write_atomically
-from flightdeck.engine.firmware.airframes import SCHEMA, airframes, read_airframes, scanned_path
+from flightdeck.engine.firmware.gazebo_airframes import (
+    SCHEMA,
+    airframes,
+    read_airframes,
+    scanned_path,
+)
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.spec.formats.paramfile import read_params
 from flightdeck.engine.vehicles.ardupilot.copter import Copter
@@ -22,7 +27,7 @@ GROUND_MARKS = ("CRUISE_SPEED", "ATC_STR_RAT_P", "SAIL_ENABLE", "ATC_SPEED_P")
 STEERING = 26
 
 
-class Found(NamedTuple):
+class ScannedModel(NamedTuple):
     """What a scan made of one model."""
 
     name: str
@@ -31,7 +36,7 @@ class Found(NamedTuple):
     detail: str
 
 
-def scan(checkout: Path, settings: Settings) -> list[Found]:
+def scan(checkout: Path, settings: Settings) -> list[ScannedModel]:
     """Writes a file of its own, so the user's entries stay as they are, and outrank these."""
     if not (worlds := sorted((checkout / "Gazebo/worlds").glob("*.sdf"))):
         raise InputError("has no Gazebo/worlds", "Name a checkout of SITL_Models.", checkout)
@@ -45,13 +50,15 @@ def scan(checkout: Path, settings: Settings) -> list[Found]:
             each.name for each in others if Path(each.world).name == world.name or each.name == name
         ]
         if known:
-            found.append(Found(known[0], "known", world.name))
+            found.append(ScannedModel(known[0], "known", world.name))
             continue
         entries[name] = entry = _entry(
             checkout, world, "sitl_models:" if named else f"{checkout.absolute()}/"
         )
         why = entry.get("unclassified")
-        found.append(Found(name, "unclassified" if why else "added", why or entry["vehicle"]))
+        found.append(
+            ScannedModel(name, "unclassified" if why else "added", why or entry["vehicle"])
+        )
     scanned_path().parent.mkdir(parents=True, exist_ok=True)
     write_atomically(
         scanned_path(), yaml.safe_dump({"schema": SCHEMA, "models": entries}, sort_keys=False)

@@ -1,0 +1,32 @@
+import subprocess
+from pathlib import Path
+
+import pytest
+from helpers import write
+
+from flightdeck.engine.errors import InputError
+from flightdeck.engine.firmware.git import Repo
+from flightdeck.engine.firmware.recipes import recipe_of, targets_of
+
+
+@pytest.fixture
+def repo():
+    for folder in ("ArduCopter", "ArduPlane", "Rover", "ArduSub"):
+        write("", f"tree/{folder}/wscript")
+    git = ["git", "-C", "tree", "-c", "user.name=test", "-c", "user.email=test@localhost"]
+    for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "Start"]):
+        subprocess.run([*git, *words], check=True)
+    return Repo(Path("tree").absolute())
+
+
+def test_rover_and_sub_are_built_only_when_wanted(repo):
+    assert targets_of(repo, "HEAD") == ["copter", "plane"]
+    assert targets_of(repo, "HEAD", "sub") == ["sub"]
+    assert targets_of(repo, "HEAD", also=["rover"]) == ["copter", "plane", "rover"]
+    with pytest.raises(InputError, match="cannot build 'px4'"):
+        targets_of(repo, "HEAD", "px4")
+
+
+def test_another_vehicles_source_does_not_change_a_build():
+    paths = ["Rover/mode.cpp", "ArduSub/mode.cpp", "libraries/AR_WPNav/AR_WPNav.cpp"]
+    assert list(map(recipe_of("rover").matters(), paths)) == [True, False, True]
