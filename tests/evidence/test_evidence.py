@@ -2,12 +2,17 @@ import json
 import re
 import shutil
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
-from helpers import fly, write
+from helpers import Made, fly, write
 
 import flightdeck
 from flightdeck.engine.evidence.fingerprint import mismatches
+from flightdeck.engine.flight.finishing import log_problems
+from flightdeck.engine.judge.record import FlightRecord, StepRecord
+from flightdeck.engine.logs.recording import Span
+from flightdeck.engine.logs.run import RunLogs
 from flightdeck.engine.reports.parts import SECTIONS
 
 NASTY = "<script>alert(1)</script> [x](http://a) *b* | `c` \x1b[2J"
@@ -144,3 +149,14 @@ def test_no_output_replaces_evidence(cli, run_copy):
     assert cli("verify", run_copy)[0] == 0
     log.unlink()
     assert cli("report", run_copy)[1].split("\n")[2].startswith("**Its evidence has changed")
+
+
+@pytest.mark.parametrize(
+    ("span", "logs_when_armed", "truncated"),
+    [((20, 50), True, False), ((20, 50), False, True), ((20, 40), True, True)],
+)
+def test_a_log_may_start_at_arming_if_that_is_how_it_is_kept(span, logs_when_armed, truncated):
+    telemetry = Made(armed=[0] * 200 + [1] * 300 + [0] * 101)
+    record = FlightRecord(end=60.0, steps=[StepRecord("s", "hold", "", 5.0, 60.0, "done")])
+    logs = RunLogs(telemetry, SimpleNamespace(span=Span(*span)))
+    assert bool(log_problems(record, logs, "flight.bin", logs_when_armed)) == truncated

@@ -1,4 +1,4 @@
-"""Flights on what is registered as `copter`, `plane` and `px4`."""
+"""Flights on what is registered as `copter`, `plane`, `rover`, `sub` and `px4`."""
 
 import json
 import shutil
@@ -25,7 +25,7 @@ SCENARIOS = load_scenarios(["all", KNOWN_FAILURES])
     ("name", "scenario"),
     [
         pytest.param(name, each, id=f"{name}-{each.id}")
-        for name in ("copter", "plane", "px4")
+        for name in ("copter", "plane", "rover", "sub", "px4")
         for each in SCENARIOS
         if not each.requires.unmet(
             FAMILIES[name].autopilot.name, [kind.name for kind in kinds_of(FAMILIES[name])]
@@ -56,11 +56,8 @@ def test_flights_at_once_give_one_digest_and_another_seed_another(real, name, sc
 
 @pytest.mark.parametrize("kind", FAULTS)
 def test_a_faults_proof_fails_on_a_flight_without_it(real, kind):
-    name, moving = (
-        ("plane", "mode: RTL")
-        if kind == "airspeed_failure"
-        else ("copter", "velocity: {north: -3, east: -4}")
-    )
+    name = {"airspeed_failure": "plane", "rangefinder_failure": "px4"}.get(kind, "copter")
+    moving = "mode: RTL" if name == "plane" else "velocity: {north: -3, east: -4}"
     result = fly(
         f"steps: [{{takeoff: 30}}, {{{moving}}}, {{fault: {kind}, for: 5, mechanism: none}}]",
         real(name),

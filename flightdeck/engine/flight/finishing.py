@@ -123,7 +123,7 @@ def _write_evidence(
     folder: Path, record: FlightRecord, flown: Flown, logs: RunLogs, prints: Mapping[str, object]
 ) -> list[manifest.Artefact]:
     """Returns all that the flight should have left, each with what is wrong with it."""
-    problems = _problems(record, logs, flown)
+    problems = log_problems(record, logs, flown.log_name, flown.logs_when_armed)
     try:
         write_record(folder / "flight.json", record)
         write_json(folder / fingerprint.FILE_NAME, prints)
@@ -153,14 +153,17 @@ def _write_reports(folder: Path, report: Callable[[], Document]) -> dict[str, st
     return {}
 
 
-def _problems(record: FlightRecord, logs: RunLogs, flown: Flown) -> dict[str, str]:
-    problems, log_name = {}, flown.log_name
+def log_problems(
+    record: FlightRecord, logs: RunLogs, log_name: str, logs_when_armed: bool
+) -> dict[str, str]:
+    """By file name: how a log falls short of the flight."""
+    problems = {}
     if logs.telemetry.lost_bytes or logs.telemetry.span.end < record.end - 0.01:
         problems["telemetry.tlog"] = (
             f"is truncated at {logs.telemetry.span.end:.1f} s of {record.end:.1f} s"
         )
     began, ended = record.end if (first := first_start(record.steps)) is None else first, record.end
-    if flown.logs_when_armed:
+    if logs_when_armed:
         armed = logs.telemetry.spans_of("armed")
         began, ended = armed[-1] if armed else (math.inf, 0.0)  # each arming starts a new log
     if logs.own is None:
