@@ -60,7 +60,7 @@ def run(arguments: Namespace) -> int:
     for warning in dict.fromkeys(warnings):
         note(f"warning: {warning}")
     with batch_of(arguments, settings) as batch:
-        results = batch.fly(plans)
+        results = (batch if plans[1:] else evolve(batch, checkpoints=None)).fly(plans)
     if junit:
         from flightdeck.engine.reports.junit import junit_xml
 

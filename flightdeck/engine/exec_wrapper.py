@@ -14,7 +14,7 @@ import os
 import sys
 
 LIBC = ctypes.CDLL(None, use_errno=True)
-SET_PARENT_DEATH_SIGNAL = 1
+SET_PARENT_DEATH_SIGNAL, SET_TRACER = 1, 0x5961_6D61
 NEW_USER, NEW_NETWORK = 0x1000_0000, 0x4000_0000
 SET_INTERFACE_FLAGS, UP = 0x8914, 0x1
 DID_NOT_START = 126
@@ -47,6 +47,8 @@ def _run(parent: str, *words: str) -> None:
         die_with_parent(_signal.SIGKILL)  # only now, as entering a user namespace clears it
         if os.getppid() != int(parent):
             return
+        if sys.platform == "linux":  # so that a gdb which flightdeck starts may attach
+            LIBC.prctl(SET_TRACER, ctypes.c_ulong(int(parent)))
         # An exec keeps what is ignored: the first two by Python, Ctrl+C by a script's `&`.
         for each in (_signal.SIGPIPE, _signal.SIGXFSZ, _signal.SIGINT):
             _signal.signal(each, _signal.SIG_DFL)

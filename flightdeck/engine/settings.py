@@ -97,9 +97,9 @@ class Settings:
     jobs: int = _setting(0, _count, "a whole number", "Flights at once. 0 fills the machine.")
     link: str = _setting(
         "auto",
-        _one_of("auto", "tcp"),
-        "auto or tcp",
-        "ArduPilot's link: `auto` is lockstep wherever that works.",
+        _one_of("auto", "fibers", "gate", "tcp"),
+        "auto, fibers, gate or tcp",
+        "ArduPilot's link: `auto` is the first of fibers, gate and tcp that works.",
     )
     skip_unknown_params: bool = _setting(
         False, _flag, "true or false", "Fly without the parameters that the firmware lacks."

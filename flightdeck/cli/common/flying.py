@@ -20,6 +20,7 @@ from flightdeck.engine.files import writing
 from flightdeck.engine.flight.controls import Controls, cancelling_on_signals
 from flightdeck.engine.flight.run_plan import RunPlan
 from flightdeck.engine.settings import Settings
+from flightdeck.engine.simulators.fibers.checkpoints import checkpoint_folder
 from flightdeck.engine.spec.formats.paramfile import ParamFile, read_param_file
 from flightdeck.engine.spec.yaml_nodes import parse_number
 
@@ -126,8 +127,10 @@ def watched(
 @contextmanager
 def batch_of(arguments: Namespace, settings: Settings, *, steps: bool = True) -> Iterator[Batch]:
     retries = max(0, arguments.retries)
-    with watched(settings, steps=steps) as (watcher, controls):
-        yield Batch(settings.jobs, arguments.cluster, arguments.resume, retries, watcher, controls)
+    with watched(settings, steps=steps) as (watcher, controls), checkpoint_folder() as boots:
+        yield Batch(
+            settings.jobs, arguments.cluster, arguments.resume, retries, watcher, controls, boots
+        )
 
 
 def prepare_output(path: Path | None) -> None:

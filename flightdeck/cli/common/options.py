@@ -16,7 +16,7 @@ _METAVARS = {
     "speed": "X|max",
     "jobs": "N",
     "runs_dir": "DIR",
-    "link": "auto|tcp",
+    "link": "auto|fibers|gate|tcp",
     "build_command": "COMMAND",
     "profile": "FILE",
     "connect": "ADDRESS",

@@ -30,6 +30,8 @@ def say_footer(result: Result) -> None:
     if result.digest:
         why_not = f"not repeatable: {result.nondeterministic_reason}"
         say(f"  digest {result.digest[:16]} ({'repeatable' if result.deterministic else why_not})")
+    if result.link_reason:
+        say(f"  flown on {result.link_told}")
     say(f"  {result.path}")
 
 

@@ -21,4 +21,4 @@ def telemetry_of(folder: Path) -> Tlog:
 
 def logs_of(folder: Path) -> RunLogs:
     record = read_flight(folder)
-    return read_run_logs(folder, record.home, record.vehicle)
+    return read_run_logs(folder, record.home, record.vehicle, record.reboot_times)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from attrs import asdict, evolve, frozen
@@ -55,15 +55,16 @@ def inputs_of(folder: Path) -> list[Artefact]:
     return [Artefact(each.relative_to(folder).as_posix(), producer, "input 1") for each in inputs]
 
 
-def expected(log_name: str, logs: bool) -> list[Artefact]:
+def expected(log_names: Sequence[str], logs: bool) -> list[Artefact]:
     """What a flight leaves before it is judged."""
     return [
         Artefact("telemetry.tlog", "the link", "MAVLink tlog"),
         Artefact("events.jsonl", "the runner", "events 1"),
         Artefact("flight.json", "the runner", "flight 1"),
         Artefact("console.log", "the simulator", "text"),
-        Artefact(
-            log_name, "the autopilot", "ULog" if log_name.endswith("ulg") else "dataflash", logs
+        *(
+            Artefact(each, "the autopilot", "ULog" if each.endswith("ulg") else "dataflash", logs)
+            for each in log_names
         ),
         Artefact("params.parm", "the autopilot", "parameters"),
         Artefact("params_changed.parm", "the runner", "parameters", required=False),

@@ -72,6 +72,13 @@ class Result:
     scenario_file: str = ""
     param_notes: list[str] = Factory(list)
     """Which parameters were translated, replaced or left out."""
+    link_reason: str = ""
+    """Why ArduPilot flew on this link."""
+
+    @property
+    def link_told(self) -> str:
+        """Its link and the reason for it, in words."""
+        return link_words(self.link, self.link_reason)
 
     @property
     def passed(self) -> bool:
@@ -87,6 +94,21 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         return dict(json.loads(json.dumps(asdict(self))))
+
+
+def link_words(link: str, reason: str = "") -> str:
+    name = {"lockstep": "the gate", "tcp": "TCP", "udp": "UDP"}.get(link, link)
+    return f"{name}, as {reason}" if reason else name
+
+
+def link_change(baseline: str, run: Result) -> str:
+    """Why a repeatable run may have another digest than a baseline on that link, if it is for that."""
+    if run.link == baseline or not (run.deterministic and run.link_reason):
+        return ""
+    return (
+        f"the baseline flew on {link_words(baseline)} and this on {link_words(run.link)}; threads "
+        "take other turns there, so digests can differ and metrics are compared"
+    )
 
 
 def read_result(folder: Path) -> Result:

@@ -52,6 +52,8 @@ class Batch:
     retries: int = RETRIES
     watcher: Watcher = Factory(Watcher)
     controls: Controls = Factory(Controls)
+    checkpoints: Path | None = None
+    """Where boots are kept from one `fly` to the next."""
 
     def fly(self, plans: Sequence[RunPlan]) -> list[Result]:
         """The results in the order of the plans. After a cancellation, only of those that began."""
@@ -85,7 +87,7 @@ class Batch:
 
             fly_on_cluster(self.cluster, wanted, relay, self.controls)
         else:
-            fly_all(wanted, self.jobs, relay, self.controls)
+            fly_all(wanted, self.jobs, relay, self.controls, self.checkpoints)
 
     def _found(self, plans: Sequence[RunPlan]) -> dict[int, Result]:
         runs_dir: Path = plans[0].settings.runs_dir

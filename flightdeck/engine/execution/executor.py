@@ -15,6 +15,7 @@ from functools import partial
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
+from pathlib import Path
 from typing import Any
 
 from attrs import define, evolve
@@ -29,6 +30,7 @@ from flightdeck.engine.flight.run_plan import RunPlan
 from flightdeck.engine.flight.runner import fly
 from flightdeck.engine.process import cores
 from flightdeck.engine.reports.document import page_template
+from flightdeck.engine.simulators.fibers.checkpoints import checkpoint_folder
 
 LOOK_SECONDS = 0.5
 
@@ -65,25 +67,32 @@ def fly_all(
     jobs: int = 0,
     watcher: Watcher | None = None,
     controls: Controls | None = None,
+    checkpoints: Path | None = None,
 ) -> list[Result]:
-    """The results in the order of the plans. After a cancellation, only of those that began."""
+    """The results in the order of the plans. After a cancellation, only of those that began.
+
+    Without a folder of `checkpoints` that lasts longer, they share one of their own.
+    """
+    if len(plans) > 1 and not checkpoints:
+        with checkpoint_folder() as own:
+            return fly_all(plans, jobs, watcher, controls, own)
     watcher, results = watcher or Watcher(), {}
     controls = controls or Controls(plans[0].settings.speed if plans else 1)
     jobs = min(jobs or default_jobs(plans), len(plans))
     flying = partial(_in_parallel, jobs) if jobs > 1 else _in_turn
-    for index, result in flying(plans, watcher, controls):
+    for index, result in flying(plans, watcher, controls, checkpoints):
         results[index] = result
         watcher.finished(index, result)
     return [results[index] for index in sorted(results)]
 
 
 def _in_turn(
-    plans: Sequence[RunPlan], watcher: Watcher, controls: Controls
+    plans: Sequence[RunPlan], watcher: Watcher, controls: Controls, checkpoints: Path | None
 ) -> Iterator[tuple[int, Result]]:
     for index, plan in enumerate(plans):
         if index and controls.cancelled:
             return
-        yield index, fly(plan, partial(watcher.event, index), controls)
+        yield index, fly(plan, partial(watcher.event, index), controls, checkpoints)
 
 
 @define
@@ -130,7 +139,11 @@ def _context() -> Any:
 
 
 def _in_parallel(
-    jobs: int, plans: Sequence[RunPlan], watcher: Watcher, controls: Controls
+    jobs: int,
+    plans: Sequence[RunPlan],
+    watcher: Watcher,
+    controls: Controls,
+    checkpoints: Path | None,
 ) -> Iterator[tuple[int, Result]]:
     context, looked, patience = _context(), time.monotonic(), plans[0].settings.watchdog
     waiting, flying = deque(enumerate(plans)), dict[Any, _Worker]()
@@ -150,7 +163,7 @@ def _in_parallel(
                 index, plan = waiting.popleft()
                 ours, theirs = context.Pipe(duplex=False)
                 flying[ours] = _Worker(
-                    index, context.Process(target=_work, args=(plan, theirs, ours)), []
+                    index, context.Process(target=_work, args=(plan, theirs, ours, checkpoints)), []
                 )
                 flying[ours].process.start()
                 theirs.close()
@@ -195,7 +208,7 @@ def lost(plan: RunPlan, folder: str, status: int | None) -> Result:
     return without_result(plan, folder, "worker_lost", reason)
 
 
-def _work(plan: RunPlan, pipe: Connection, other_end: Connection) -> None:
+def _work(plan: RunPlan, pipe: Connection, other_end: Connection, checkpoints: Path | None) -> None:
     def tell(news: object) -> None:
         with suppress(OSError):  # the parent has gone, and the run is still worth finishing
             pipe.send(news)
@@ -205,6 +218,6 @@ def _work(plan: RunPlan, pipe: Connection, other_end: Connection) -> None:
     cancel_on_signals(controls)
     die_with_parent(signal.SIGTERM)
     try:
-        tell(fly(plan, tell, controls))
+        tell(fly(plan, tell, controls, checkpoints))
     except FlightdeckError as error:
         tell(error)

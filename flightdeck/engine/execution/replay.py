@@ -10,7 +10,7 @@ from attrs import frozen
 
 from flightdeck.engine.evidence.fingerprint import read_fingerprint
 from flightdeck.engine.evidence.manifest import discrepancies
-from flightdeck.engine.evidence.result import Result, read_result
+from flightdeck.engine.evidence.result import Result, link_words, read_result
 from flightdeck.engine.execution.executor import Watcher, fly_all
 from flightdeck.engine.flight.controls import Controls
 from flightdeck.engine.flight.stored_inputs import stored_plan
@@ -74,6 +74,10 @@ def replay(
     detail = first_divergence(original, again) or "the digests differ"
     if _binary(folder) != _binary(Path(again.path)):
         detail += "; the firmware's binary is not the one that the run flew"
+    if original.link != again.link:
+        detail += (
+            f"; the run flew on {link_words(original.link)}, and the replay on {again.link_told}"
+        )
     for file, how in discrepancies(folder):
         if file.path.startswith("inputs/"):
             detail += f"; the stored {file.path} {how}"

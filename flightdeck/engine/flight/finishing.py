@@ -50,8 +50,11 @@ class Flown:
     began: float
     """On the monotonic clock."""
     link: str
+    link_reason: str
     unrepeatable: str
     log_name: str
+    further_logs: Sequence[str]
+    """The names of those that followed it, as after a reboot."""
     logs: bool
     """False for an attached simulator whose logs we cannot reach."""
     logs_when_armed: bool
@@ -62,7 +65,7 @@ class Flown:
 
 
 def finish(plan: RunPlan, folder: Path, record: FlightRecord, flown: Flown) -> Result:
-    logs = read_run_logs(folder, record.home, record.vehicle)
+    logs = read_run_logs(folder, record.home, record.vehicle, record.reboot_times)
     inputs = manifest.surveyed(folder, manifest.inputs_of(folder), {})
     patches, gazebo = environment.noted(folder) if plan.model.airframe else ([], None)
     physics = plan.model.name if plan.model.airframe else plan.model.physics
@@ -99,6 +102,7 @@ def finish(plan: RunPlan, folder: Path, record: FlightRecord, flown: Flown) -> R
         deterministic=bool(digest) and not flown.unrepeatable,
         nondeterministic_reason=flown.unrepeatable or (None if digest else "nothing flew"),
         link=flown.link,
+        link_reason=flown.link_reason,
         note=TRAINER_NOTE if plan.tier == Tier.TRAINER else None,
         started=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(flown.started)),
         sim_seconds=record.end,
@@ -132,7 +136,9 @@ def _write_evidence(
         stop = unwritable(error)
         record.ending = Ending(stop.cause, stop.code, stop.reason)
     owed = flown.logs and (not flown.logs_when_armed or bool(logs.telemetry.spans_of("armed")))
-    found = manifest.surveyed(folder, manifest.expected(flown.log_name, owed), problems)
+    found = manifest.surveyed(
+        folder, manifest.expected([flown.log_name, *flown.further_logs], owed), problems
+    )
     if "process" in record.stages:
         return found
     absent = "is absent, as nothing flew"

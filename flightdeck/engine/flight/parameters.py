@@ -40,12 +40,19 @@ class ParameterAccount:
         own = [each.name for each in asked if each.origin != Origin.MODEL and each.name in wanted]
         if sum(not params.spelling(name) for name in (*own, *doubtful)) > BATCH:
             set_rates(self.vehicle.link, dict.fromkeys(self.vehicle.streams, RATE))
-        missing = set((yield from params.look_up([*own, *doubtful]))).intersection(doubtful)
+        lacking = yield from params.look_up([*own, *doubtful], patient=False)
+        missing = set(lacking).intersection(doubtful)
+        if params.added_until > 0:
+            missing = set((yield from params.look_up(sorted(missing))))
         unknown = {each.name: each.where for each in asked if each.name in missing}
         if unknown and not skip_unknown:
             raise params.missing(unknown, SKIP_THEM)
         if self.vehicle.attached:
             yield from params.write(params.native(wanted), insist=False)
+        elif params.added_until > 0:  # a file of defaults does not reach what a script adds
+            known = self.vehicle.autopilot.known_names
+            added = {name: value for name, value in wanted.items() if name not in known}
+            yield from params.write(params.native(added), insist=False)
         self._note(
             each.left_out(UNKNOWN) if each.name in missing else self._settled(each, wanted)
             for each in asked

@@ -50,9 +50,35 @@ class Pilot:
         self.aborting = False
         self._deadlines: list[tuple[float, Callable[[], FlightAborted]]] = []
         self._flying: list[Context] = []
+        self._interlude: Task[None] | None = None
+        self._time_out = 0.0
+        """Seconds of interludes, which no deadline counts."""
+
+    def stand_by(self, interlude: Task[None]) -> None:
+        """Steps and faults stand still until this is over. It replaces one that is under way."""
+        if self._interlude:
+            self._interlude.close()
+        self._interlude = self._apart(interlude)
+
+    def _apart(self, interlude: Task[None]) -> Task[None]:
+        held, self._deadlines, began = self._deadlines, [], self.link.now
+        try:
+            yield from interlude
+        finally:
+            self._deadlines, self._time_out = held, self._time_out + self.link.now - began
 
     def advance(self, main: Task[None], interruption: FlightAborted | None = None) -> None:
         """One tick. Raises StopIteration when `main` is over."""
+        if self._interlude:
+            try:
+                self._resume(self._interlude, interruption)
+            except StopIteration:
+                interruption = None
+            except FlightAborted as stop:
+                interruption = stop
+            else:
+                return
+            self._interlude = None
         for task in list(self.background):
             try:
                 next(task)
@@ -61,17 +87,21 @@ class Pilot:
             except FlightAborted as stop:
                 self.background.remove(task)
                 interruption = interruption or stop
-        overdue = next((each for each in self._deadlines if self.link.now > each[0]), None)
+        self._resume(main, interruption)
+
+    def _resume(self, task: Task[None], interruption: FlightAborted | None) -> None:
+        now = self.link.now - self._time_out
+        overdue = next((each for each in self._deadlines if now > each[0]), None)
         if ending := interruption or (overdue and overdue[1]()):
             # So that tidying up on the way out is not cut short by the same deadline.
-            self._deadlines[:] = [each for each in self._deadlines if self.link.now <= each[0]]
-            main.throw(ending)
+            self._deadlines[:] = [each for each in self._deadlines if now <= each[0]]
+            task.throw(ending)
         else:
-            next(main)
+            next(task)
 
     @contextmanager
     def deadline(self, seconds: float, stop: Callable[[], FlightAborted]) -> Iterator[None]:
-        entry = (self.link.now + seconds, stop)
+        entry = (self.link.now - self._time_out + seconds, stop)
         self._deadlines.append(entry)
         try:
             yield

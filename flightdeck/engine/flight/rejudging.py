@@ -39,7 +39,7 @@ def judge_again(folder: Path, scenario_path: Path | None = None) -> Result:
             record, {a.id: b.id for a, b in zip(scenario.steps, other.steps, strict=True)}
         )
         scenario = other
-    logs = read_run_logs(folder, record.home, record.vehicle)
+    logs = read_run_logs(folder, record.home, record.vehicle, record.reboot_times)
     judgement = judge_flight(scenario, library.procedures, record, logs)
     lacking = [
         f"{each.path} {how}" for each, how in manifest.discrepancies(folder) if each.required

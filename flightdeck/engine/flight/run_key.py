@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from flightdeck.engine import __version__
 from flightdeck.engine.firmware.pins import read_profile
@@ -55,3 +55,10 @@ def _params(plan: RunPlan) -> Iterator[str]:
 def key_of(plan: RunPlan, setup: Setup | None = None) -> str:
     pins = [repr(read_profile(plan.settings.profile))] if plan.settings.profile else []
     return hash_of([setup or setup_of(plan), plan.settings.link, *pins])[:24]
+
+
+def boot_key(plan: RunPlan, defaults: Mapping[str, float]) -> str:
+    """The same for flights whose start-up is. `defaults` are the parameters set at boot."""
+    scenario = plan.scenario
+    launched = [plan.firmware.hash, plan.model.physics, repr(plan.home), list(defaults.items())]
+    return hash_of([launched, scenario.lua, scenario.record, scenario.preconditions])[:16]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import math
 import os
 import shutil
 import time
@@ -10,12 +11,13 @@ import traceback
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
 from typing import ClassVar
 
 from attrs import evolve
 
 from flightdeck.engine.errors import FATAL, Cause, FlightAborted, FlightdeckError
-from flightdeck.engine.events import Event, Launched, Listener, ignore
+from flightdeck.engine.events import Event, Launched, Listener, Notice, ignore
 from flightdeck.engine.evidence.fingerprint import Fact, identify
 from flightdeck.engine.evidence.result import FILE_NAME, Result
 from flightdeck.engine.evidence.runs import flying, new_run_dir
@@ -27,17 +29,18 @@ from flightdeck.engine.flight.environment import prepare
 from flightdeck.engine.flight.finishing import Flown, finish, without_result
 from flightdeck.engine.flight.pilot import Pilot
 from flightdeck.engine.flight.recorder import Recorder
+from flightdeck.engine.flight.run_key import boot_key
 from flightdeck.engine.flight.run_plan import RunPlan, world_of
-from flightdeck.engine.flight.startup import Startup
+from flightdeck.engine.flight.startup import READY, Startup
 from flightdeck.engine.flight.steps.define import STEPS
-from flightdeck.engine.flight.watchdog import Watchdog
-from flightdeck.engine.judge.checks import CRASH, FAILSAFE
-from flightdeck.engine.judge.record import FlightRecord, StepRecord
+from flightdeck.engine.flight.watchdog import FROZEN, Watchdog
+from flightdeck.engine.judge.checks import CHECKS, CRASH, FAILSAFE, REBOOT
+from flightdeck.engine.judge.record import FlightRecord, Reboot, StepRecord
 from flightdeck.engine.judge.verdict import CANCELLED
 from flightdeck.engine.judge.windows import place_criteria
 from flightdeck.engine.link.frames import Message
 from flightdeck.engine.link.link import Link, Task
-from flightdeck.engine.logs.run import read_telemetry
+from flightdeck.engine.logs.run import own_log_name, read_telemetry
 from flightdeck.engine.logs.tlog import Tlog
 from flightdeck.engine.params.boot import defaults_of, layer, stacked
 from flightdeck.engine.params.report import Origin
@@ -46,6 +49,7 @@ from flightdeck.engine.reports.document import page_template
 from flightdeck.engine.serialization import write_record
 from flightdeck.engine.simulators import simulator_for
 from flightdeck.engine.simulators.base import Launch
+from flightdeck.engine.simulators.sitl import GATE
 from flightdeck.engine.vehicles.connect import connect
 
 DRAIN_SECONDS = 10.0
@@ -56,7 +60,9 @@ THREADED = {
     "FFT_ENABLE": "the gyro FFT",
     "OA_TYPE": "object avoidance",
 }
-"""What ArduPilot runs outside the lockstep, by the parameter that switches it on."""
+"""What ArduPilot runs on threads that the gate does not hold, by the parameter that switches it on."""
+REBOOT_SECONDS = 2.0
+"""Within which a reboot follows its command."""
 
 
 class Observer:
@@ -75,7 +81,7 @@ class Observer:
 class Flight:
     """Flies one plan, and leaves one run."""
 
-    ended_by: ClassVar[tuple[str, ...]] = (CRASH, FAILSAFE)
+    ended_by: ClassVar[tuple[str, ...]] = (CRASH, FAILSAFE, REBOOT)
     """The standing checks that end it as soon as they fail."""
 
     def __init__(
@@ -85,6 +91,7 @@ class Flight:
         controls: Controls | None = None,
         observers: Sequence[Observer] = (),
         terminal: int | None = None,
+        checkpoints: Path | None = None,
     ) -> None:
         plan = evolve(plan, firmware=plan.firmware.pinned())
         self.plan, self.listener, self.observers = plan, listener, observers
@@ -92,15 +99,19 @@ class Flight:
         self.folder = new_run_dir(plan.settings.runs_dir, plan.scenario.id)
         self.recorder = Recorder(self.folder)
         self._params = plan.boot_params()
+        defaults = defaults_of(self._params, plan.renames)
         launch = Launch(
             firmware=plan.firmware,
             physics=plan.model.physics,
-            params=defaults_of(self._params, plan.renames),
+            params=defaults,
             home=plan.home,
             seed=plan.seed,
             folder=self.folder / "work",
             console=self.recorder.console,
-            lockstep=plan.settings.link != "tcp",
+            link=plan.settings.link,
+            # At a set speed, the others would wait long for the one that boots.
+            checkpoints=checkpoints if self.controls.speed == math.inf else None,
+            boot_key=boot_key(plan, defaults) if checkpoints else "",
             terminal=terminal,
             world=world_of(plan),
             connect=plan.address,
@@ -123,6 +134,7 @@ class Flight:
         self._early_stop = EarlyStop(
             plan.scenario, self.record, self.vehicle, self.telemetry, self.ended_by
         )
+        self._own_logs: list[str] = []
         self.unrepeatable = ""
         """Why what was done to the flight keeps it from repeating, if it does."""
         self.from_outside: list[Message] = []
@@ -167,6 +179,8 @@ class Flight:
             started=started,
             began=began,
             link=self.simulator.transport,
+            link_reason=self.simulator.link_reason,
+            further_logs=self._own_logs[1:],
             unrepeatable=self._why_unrepeatable(),
             log_name=self.simulator.log_name,
             logs=self.simulator.logs,
@@ -184,7 +198,8 @@ class Flight:
 
     def _why_unrepeatable(self) -> str:
         on = [what for name, what in THREADED.items() if self.vehicle.param(name, 0) > 0]
-        threads = f"{on[0]} runs on a thread outside the lockstep" if on else ""
+        is_loose = on and self.simulator.transport == GATE
+        threads = f"{on[0]} runs on a thread that the gate does not hold" if is_loose else ""
         return self.simulator.unrepeatable or self.unrepeatable or threads
 
     def _attempt(self) -> None:
@@ -196,6 +211,7 @@ class Flight:
             self.simulator.start()
             self._watchdog.feed()
             self.vehicle.air = world.wind if world else None
+            self.vehicle.power_cycle = self.simulator.power_cycle
             self._emit(Launched(0.0, str(self.folder), self.simulator.command))
             self._loop(main)
         except FlightAborted as stop:
@@ -213,6 +229,8 @@ class Flight:
         if stop.cause == Cause.NOT_READY and self.recorder.disk_is_full:
             # The autopilot's logger may meet it first, and then refuses to arm.
             stop = unwritable(OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)))
+        if stop.code == FROZEN and (why := self.simulator.why_frozen()):
+            stop.reason += f": {why}"
         ending = ending_of(stop, self.record.stages, self.simulator)
         if not self.record.ending or ending.cause in FATAL:
             self.record.ending = ending
@@ -220,9 +238,11 @@ class Flight:
     def _loop(self, main: Task[None]) -> None:
         link, simulator, vehicle = self.link, self.simulator, self.vehicle
         while True:
-            before = link.now
+            before, was_ready = link.now, READY in self.record.stages
             for _ in link.feed(self._read()):
                 vehicle.listen()
+                if link.booted_at > max(self.record.reboot_times, default=0):
+                    self._rebooted()
                 interruption, self.interruption = self.interruption, None
                 if not self.pilot.aborting:
                     interruption = interruption or self._early_stop.look()
@@ -236,11 +256,24 @@ class Flight:
                     observer.tick(self)
             if link.now > before:
                 self._watchdog.feed()
+            if not was_ready and READY in self.record.stages:
+                simulator.note_ready()
             if data := link.take_outbox():
                 simulator.send(data)
             with self._watchdog.excusing():
                 self.controls.pace(link.now, self._idle)
             simulator.release()
+
+    def _rebooted(self) -> None:
+        link = self.link
+        asked = link.reboot_asked_at > link.booted_at - REBOOT_SECONDS
+        self.record.reboots.append(Reboot(link.booted_at, asked))
+        self._emit(Notice(link.now, f"the autopilot rebooted at {link.booted_at:.1f} s"))
+        if asked or REBOOT in self.plan.scenario.allow or REBOOT not in self.ended_by:
+            self.pilot.stand_by(self._startup.after_reboot(self.simulator))
+        elif not self.pilot.aborting:
+            reason = "the autopilot rebooted"
+            self.interruption = FlightAborted(Cause.CRASH, CHECKS[REBOOT].code, reason)
 
     def _read(self) -> list[Message]:
         self.controls.check()
@@ -311,7 +344,8 @@ class Flight:
         ending = self.record.ending
         try:
             if not ending or ending.code == CANCELLED or ending.cause not in FATAL:
-                simulator.drain(self.record.end, 1.0 if self.controls.cancelled else DRAIN_SECONDS)
+                seconds = 1.0 if self.controls.cancelled else DRAIN_SECONDS
+                simulator.drain(self.record.end - self.link.booted_at, seconds)
         finally:
             simulator.stop()
             for observer in self.observers:
@@ -321,15 +355,22 @@ class Flight:
             for trace in sorted(work.glob("dumpstack*")):
                 with (self.folder / "console.log").open("ab") as console:
                     console.write(trace.read_bytes())
-            if log := simulator.own_log():
-                log.rename(self.folder / simulator.log_name)
+            for index, log in enumerate(simulator.own_logs()):
+                self._own_logs.append(own_log_name(simulator.log_name, index))
+                log.rename(self.folder / self._own_logs[-1])
         shutil.rmtree(work, ignore_errors=True)
 
 
-def fly(plan: RunPlan, listener: Listener = ignore, controls: Controls | None = None) -> Result:
+def fly(
+    plan: RunPlan,
+    listener: Listener = ignore,
+    controls: Controls | None = None,
+    checkpoints: Path | None = None,
+) -> Result:
+    """Flights that are given one folder of `checkpoints` boot once, if they boot alike."""
     require_plugins(plan.plugins)
     try:
-        flight = Flight(plan, listener, controls)
+        flight = Flight(plan, listener, controls, checkpoints=checkpoints)
     except (FlightdeckError, OSError):  # such as a runs folder that no flight can write
         raise
     except Exception as error:  # noqa: BLE001 - one run must not cost a suite the others

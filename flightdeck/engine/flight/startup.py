@@ -22,9 +22,12 @@ from flightdeck.engine.spec.scenario.model import Scenario, Step, StepSequence
 from flightdeck.engine.vehicles.arming import become_ready
 from flightdeck.engine.vehicles.vehicle import RATE
 
-STAGES = ("process", "link", "position", "pre-arm")
+READY = "pre-arm"
+STAGES = ("process", "link", "position", READY)
 LINK_SECONDS = 90.0
 POSITION_SECONDS = 120.0
+SCRIPT_SECONDS = 60.0
+"""After boot, in which a script may add its parameters."""
 SEED_TICKS = 256
 """A seed delays the start by up to this many ticks."""
 PRECONDITIONS = {
@@ -73,6 +76,8 @@ class Startup:
                 yield from self._take_over()
         if why := why_for_another_autopilot(self.scenario, vehicle):
             raise FlightAborted(Cause.UNMET, "requirements_unmet", f"the scenario {why}")
+        if self.scenario.lua:
+            vehicle.params.added_until = SCRIPT_SECONDS
         yield from self.pilot.account.verify_boot(params, skip_unknown)
         yield from self._identify()
         self.reach("link")
@@ -94,9 +99,31 @@ class Startup:
         yield from self._prove("disarmed", lambda: self._is("armed", 0))
         if vehicle.kind.flies:
             yield from self._prove("on_ground", lambda: self._is("airborne", 0), 10)
-        self.reach("pre-arm")
+        self.reach(READY)
         for _ in range(seed % SEED_TICKS):  # a later start meets other noise
             yield
+
+    def after_reboot(self, simulator: Simulator) -> Task[None]:
+        """Brings a vehicle that has just rebooted back to where the first step found it."""
+        vehicle, link, rates = self.vehicle, self.link, dict(self.link.rates)
+        reboot = self.record.reboots[-1]
+        vehicle.setpoint = None
+        if self.scenario.lua:
+            vehicle.params.added_until = link.booted_at + SCRIPT_SECONDS
+        with self.pilot.deadline(LINK_SECONDS, self._no_link):
+            while not simulator.booted:
+                yield
+            yield from vehicle.settle()
+        vehicle.probe()
+        if self.wanted["position"]:
+            if vehicle.navigates_by_flow:
+                with self.pilot.deadline(POSITION_SECONDS, self._no_origin):
+                    yield from vehicle.set_origin()
+            # A reboot may be meant to take the position away. Arming then says so.
+            yield from link.until(lambda: self._position()[0], POSITION_SECONDS)
+        set_rates(link, rates)
+        yield from link.sleep(1.0)
+        reboot.resumed_at = link.now
 
     def _take_over(self) -> Task[None]:
         """A port on this machine may lead to a real aircraft, which sends no ground truth."""

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from pathlib import Path
 
 from attrs import evolve, field, frozen
 
 from flightdeck.engine.errors import InputError
+from flightdeck.engine.evidence.result import read_result
 from flightdeck.engine.firmware import registry
+from flightdeck.engine.firmware.discovery import Firmware
 from flightdeck.engine.firmware.gazebo_airframes import Airframe
 from flightdeck.engine.firmware.models import Model
 from flightdeck.engine.flight.run_plan import RunPlan
@@ -16,10 +19,12 @@ from flightdeck.engine.folders import bundled
 from flightdeck.engine.formatting import command_line
 from flightdeck.engine.serialization import read_record, write_record
 from flightdeck.engine.settings import Settings
+from flightdeck.engine.simulators.sitl import GATE
 from flightdeck.engine.spec.formats.paramfile import params_text, read_param_file, read_params
 from flightdeck.engine.spec.scenario.library import Library, read_library
 from flightdeck.engine.spec.scenario.model import Scenario, StepSequence
 from flightdeck.engine.spec.scenario.reader import read_scenario, with_inputs
+from flightdeck.engine.vehicles.families import Runtime
 
 SCHEMA = 1
 LAUNCH = "inputs/launch.json"
@@ -121,7 +126,7 @@ def stored_plan(folder: Path, settings: Settings, firmware: str | None = None) -
         Model(stored.model, stored.vehicle, stored.physics, defaults, airframe=stored.airframe),
         evolve(
             settings,
-            link=stored.link,
+            link=_link_flown(folder, builds[stored.family]) or stored.link,
             model=stored.model,
             skip_unknown_params=stored.skip_unknown_params,
         ),
@@ -131,6 +136,14 @@ def stored_plan(folder: Path, settings: Settings, firmware: str | None = None) -
         heading=stored.heading,
         param_files=tuple(read_param_file(folder / each) for each in stored.param_files),
     )
+
+
+def _link_flown(folder: Path, firmware: Firmware) -> str:
+    """`gate` for a run that flew on it, whatever the setting would choose today."""
+    with suppress(InputError):
+        if firmware.family.runtime is Runtime.ARDUPILOT_SITL and read_result(folder).link == GATE:
+            return "gate"
+    return ""
 
 
 def reproduce_command(plan: RunPlan, folder: Path | None = None) -> str:
@@ -154,5 +167,5 @@ def reproduce_command(plan: RunPlan, folder: Path | None = None) -> str:
         param_file=files,
         skip_unknown_params=plan.settings.skip_unknown_params,
         connect=plan.settings.connect or None,
-        link="tcp" if plan.settings.link == "tcp" else None,
+        link=None if plan.settings.link == "auto" else plan.settings.link,
     )

@@ -17,7 +17,7 @@ from flightdeck.engine.logs.run import RunLogs
 from flightdeck.engine.outcomes import CheckOutcome
 from flightdeck.engine.spec.scenario.model import Scenario
 
-CRASH, FAILSAFE = "crash", "failsafe"
+CRASH, FAILSAFE, REBOOT = "crash", "failsafe", "reboot"
 Finding = tuple[float, str] | None
 """When it happened, and a sentence that says what."""
 _SCRIPT_ERROR = re.compile(r"Lua: |Scripting: (?!restarted|stopped|saved)")
@@ -68,6 +68,12 @@ def _failsafe(scenario: Scenario, record: FlightRecord, logs: RunLogs) -> Findin
     return None
 
 
+def _reboot(scenario: Scenario, record: FlightRecord, logs: RunLogs) -> Finding:
+    for at in (each.at for each in record.reboots if not each.asked):
+        return at, f"the autopilot rebooted at {at:.1f} s, though no command asked for it"
+    return None
+
+
 class StandingCheck(NamedTuple):
     """A check of every flight, and the code with which it fails a run."""
 
@@ -82,6 +88,7 @@ CHECKS = {
     "internal_error": StandingCheck(
         "firmware_internal_error", "The firmware reports no internal error.", _internal_error
     ),
+    REBOOT: StandingCheck("rebooted", "The autopilot reboots only when it is told to.", _reboot),
     "script_error": StandingCheck("script_error", "No Lua script fails.", _script_error),
     FAILSAFE: StandingCheck("failsafe", "No failsafe ends a step unprovoked.", _failsafe),
 }

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -67,6 +67,8 @@ class Window(NamedTuple):
     """False if the flight stopped before the window's proper end."""
     least: float = 0.0
     """The length below which it shows nothing."""
+    gaps: Sequence[tuple[float, float]] = ()
+    """While the autopilot was rebooting, nothing is asked of it."""
 
 
 class _Sampled(Scope):
@@ -121,6 +123,8 @@ def sample_times(condition: Expression, recording: Recording, window: Window) ->
     parts += [recording.param(name).t for name in condition.params]
     everything = np.sort(np.concatenate(parts))
     inside = everything[(everything >= window.start) & (everything <= window.end + SLACK)]
+    for start, end in window.gaps:
+        inside = inside[(inside <= max(start, window.start)) | (inside >= end)]
     return inside[np.diff(inside, prepend=-math.inf) > 0]
 
 

@@ -89,6 +89,16 @@ class Ending:
 
 
 @define
+class Reboot:
+    """When the autopilot restarted, and when the steps went on."""
+
+    at: float
+    asked: bool
+    """Whether a command came before it."""
+    resumed_at: float | None = None
+
+
+@define
 class FlightRecord:
     """The vehicle as it was probed, and every step and fault as it was flown."""
 
@@ -108,6 +118,11 @@ class FlightRecord:
     end: float = 0.0
     finished: bool = False
     """Whether every step ran and every criterion's window closed."""
+    reboots: list[Reboot] = Factory(list)
+
+    @property
+    def reboot_times(self) -> list[float]:
+        return [each.at for each in self.reboots]
 
     @property
     def kind(self) -> VehicleKind:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping
 
 from attrs import evolve, frozen
@@ -145,6 +146,7 @@ def judge_placed(
             min(end, record.end) if end is not None else record.end,
             closed,
             placed.least,
+            [(each.at, each.resumed_at or math.inf) for each in record.reboots],
         )
         found = judge_temporal(blank, criterion, placed.inputs, telemetry, window)
         if (

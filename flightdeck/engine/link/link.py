@@ -6,6 +6,7 @@ message, never at a read, so how the bytes were chunked on the way cannot change
 
 from __future__ import annotations
 
+import math
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import Any, TypeVar
@@ -24,6 +25,9 @@ SENTINEL = "EXTENDED_SYS_STATE"
 CLOCKS = frozenset({"ATTITUDE", "GLOBAL_POSITION_INT"})
 PATIENCE = 30
 """Heartbeats without a sentinel, after which heartbeats end ticks."""
+SUSPICIOUS = 3
+"""After so many, the vehicle is asked for its clock. A reboot ends its streams."""
+REBOOT = mav.MAV_CMD_PREFLIGHT_REBOOT_SHUTDOWN
 
 
 class Link:
@@ -32,6 +36,12 @@ class Link:
     def __init__(self, record: Callable[[float, list[bytes]], None], emit: Listener) -> None:
         self.record, self.emit = record, emit
         self.now = 0.0
+        """Seconds since the first boot. It goes on rising through a reboot."""
+        self.booted_at = 0.0
+        self.reboot_asked_at = -math.inf
+        self.rates: dict[str, float] = {}
+        """In Hz, as they were last asked for."""
+        self._uptime = 0.0
         self.target: tuple[int, int] | None = None
         self.latest: dict[str, Message] = {}
         self.fresh: list[Message] = []
@@ -55,18 +65,34 @@ class Link:
                 self._beats = 0
             elif message.name == "HEARTBEAT" and self._beats < PATIENCE:
                 self._beats += 1
-                continue
+                if self._beats < SUSPICIOUS or not self._has_rebooted():
+                    continue
             elif message.name != "HEARTBEAT":
                 continue
             self.close_round()
             yield
 
+    def _uptimes(self) -> list[float]:
+        own = (each for each in self._round if each.name in CLOCKS and each.sender == self.target)
+        return [each["time_boot_ms"] / 1000 for each in own]
+
+    def _has_rebooted(self) -> bool:
+        """If that cannot be told yet, it is asked."""
+        if any(each < self._uptime - 1 for each in self._uptimes()):
+            return True
+        asking = (mav.MAV_CMD_REQUEST_MESSAGE, 0, mav.MAVLINK_MSG_ID_ATTITUDE, *[0] * 6)
+        self.send(mav.MAVLink_command_long_message(*self.address, *asking), harness=True)
+        return False
+
     def close_round(self) -> None:
-        heard, self._round = self._round, []
+        clocks, heard, self._round = self._uptimes(), self._round, []
         self.fresh = [message for message in heard if message.sender == self.target]
-        clocks = [each["time_boot_ms"] / 1000 for each in self.fresh if each.name in CLOCKS]
+        if clocks and clocks[-1] < self._uptime - 1:
+            self.booted_at, self._beats, clocks = self.now, PATIENCE, clocks[-1:]
+            self.latest = {"HEARTBEAT": self.latest["HEARTBEAT"]}
         if clocks:
-            self.now = max(self.now, *clocks)
+            self._uptime = max(clocks)
+            self.now = max(self.now, self.booted_at + self._uptime)
         elif self._beats == PATIENCE:
             self.now += 1.0  # while no telemetry flows, heartbeats are the vehicle's only clock
         self.record(self.now, [message.frame for message in heard])
@@ -78,6 +104,8 @@ class Link:
             elif message.name == "COMMAND_ACK" and message["command"] not in _ROUTINE:
                 result = enum_name("MAV_RESULT", message["result"])
                 self.emit(Acknowledged(self.now, command_name(message["command"]), result))
+                if (message["command"], message["result"]) == (REBOOT, mav.MAV_RESULT_ACCEPTED):
+                    self.reboot_asked_at = self.now
 
     def _hear_text(self, message: Message) -> None:
         chunk = message.text("text")

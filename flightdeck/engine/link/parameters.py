@@ -48,6 +48,8 @@ class Parameters:
         self._answers: dict[str, int] = {}
         self._indexes: set[int] = set()
         self._count = 0
+        self.added_until = -math.inf
+        """The time until which a script may still add a name that is missing."""
 
     def listen(self) -> None:
         for message in self.link.arrived("PARAM_VALUE"):
@@ -84,6 +86,8 @@ class Parameters:
 
     def download(self) -> Task[None]:
         link = self.link
+        if link.booted_at:
+            self._indexes, self._count = set(), 0
         for _ in range(ATTEMPTS * 2):
             missing = set(range(self._count)) - self._indexes
             if self._count and not missing:
@@ -107,14 +111,18 @@ class Parameters:
     def _complete(self) -> bool:
         return self._indexes.issuperset(range(self._count))
 
-    def look_up(self, names: Iterable[str]) -> Task[list[str]]:
+    def look_up(self, names: Iterable[str], *, patient: bool = True) -> Task[list[str]]:
         """Ask for those that the download left out, as it does hidden ones. Returns the missing."""
         unseen = [name for name in dict.fromkeys(names) if not self.spelling(name)]
         asking = [each for name in unseen for each in self.renames.names(name)]
         for start in range(0, len(asking), BATCH):
             # Answers come in order, so one that is sure to come tells that the rest will not.
             yield from self._ask([*asking[start : start + BATCH], next(iter(self.values))])
-        return [name for name in unseen if not self.spelling(name)]
+        missing = [name for name in unseen if not self.spelling(name)]
+        if missing and patient and self.link.now < self.added_until:
+            yield from self.link.sleep(1.0)
+            return (yield from self.look_up(missing))
+        return missing
 
     def _ask(self, names: list[str]) -> Task[None]:
         """Until the last is answered."""

@@ -126,7 +126,7 @@ BANNER = re.compile(
 class Recording(ABC):
     """A log of any format, which gives signals, fields and parameters by name."""
 
-    format: ClassVar[str]
+    format: str
     sources: ClassVar[Mapping[str, Sequence[Source]]]
     """Where each signal is found in this format, newest firmware first."""
 

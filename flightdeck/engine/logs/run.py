@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import count, takewhile
 from pathlib import Path
 
 from attrs import frozen
 
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.geo import Home
+from flightdeck.engine.logs.joined import Joined
 from flightdeck.engine.logs.reading import read_log
 from flightdeck.engine.logs.recording import Recording
 from flightdeck.engine.logs.tlog import Tlog
@@ -28,10 +32,16 @@ def read_telemetry(folder: Path, home: Home, vehicle: str) -> Tlog:
     return Tlog(path.read_bytes() if path.is_file() else b"", home, vehicle)
 
 
-def read_run_logs(folder: Path, home: Home, vehicle: str) -> RunLogs:
-    own = next((p for each in AUTOPILOTS.values() if (p := folder / each.own_log).is_file()), None)
-    try:
-        log = read_log(own, home) if own else None
-    except InputError:
-        log = None
-    return RunLogs(read_telemetry(folder, home, vehicle), log)
+def own_log_name(first: str, index: int) -> str:
+    """`flight.bin`, then `flight.2.bin` and so on."""
+    return first.replace(".", f".{index + 1}.") if index else first
+
+
+def read_run_logs(folder: Path, home: Home, vehicle: str, reboots: Sequence[float] = ()) -> RunLogs:
+    logs = []
+    for first in {each.own_log for each in AUTOPILOTS.values()}:
+        for path in takewhile(Path.is_file, (folder / own_log_name(first, n) for n in count())):
+            with suppress(InputError):
+                logs.append(read_log(path, home))
+    own = Joined(logs, reboots) if logs[1:] or (logs and reboots) else next(iter(logs), None)
+    return RunLogs(read_telemetry(folder, home, vehicle), own)

@@ -150,7 +150,7 @@ def _configuration(result: Result) -> Iterator[Block]:
         ("Firmware", f"{result.firmware}: {result.firmware_version or 'it reported no version'}"),
         ("Model", f"{result.model}, a {result.vehicle}"),
         ("Seed", result.seed),
-        ("Link", result.link or "none"),
+        ("Link", result.link_told if result.link_reason else result.link or "none"),
         ("Scenario hash", result.scenario_hash),
     ]
     yield Table(rows)

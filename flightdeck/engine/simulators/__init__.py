@@ -25,6 +25,7 @@ def simulator_for(launch: Launch, waiting: Callable[[], None]) -> Simulator:
         from flightdeck.engine.simulators.px4 import Px4Sitl
 
         return Px4Sitl(launch, waiting)
+    from flightdeck.engine.simulators.fibers.sitl import FiberSitl
     from flightdeck.engine.simulators.sitl import Sitl
 
-    return Sitl(launch, waiting)
+    return (Sitl if launch.link in ("gate", "tcp") else FiberSitl)(launch, waiting)

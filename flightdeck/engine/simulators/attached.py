@@ -100,11 +100,11 @@ class Attached(Simulator):
     def logs(self) -> bool:
         return bool(self.launch.logs)
 
-    def own_log(self) -> Path | None:
+    def own_logs(self) -> list[Path]:
         """A copy of the log that was written last, if that was during this flight."""
         pattern = self.launch.firmware.autopilot.log_pattern
         found = (self.launch.logs or self.launch.folder).rglob(pattern)
         newest = max(found, key=lambda each: each.stat().st_mtime, default=None)
         if not (newest and self.command and newest.stat().st_mtime > self._began):
-            return None
-        return Path(shutil.copy(newest, self.launch.folder / self.log_name))
+            return []
+        return [Path(shutil.copy(newest, self.launch.folder / self.log_name))]

@@ -6,13 +6,12 @@ import os
 import re
 import shlex
 import signal
-import subprocess
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO, ClassVar
+from typing import TYPE_CHECKING, Any, BinaryIO, ClassVar, Protocol
 
 from attrs import frozen
 
@@ -52,7 +51,12 @@ class Launch:
     folder: Path
     """Empty, and the simulator's alone."""
     console: BinaryIO
-    lockstep: bool = True
+    link: str = "auto"
+    """As the setting has it."""
+    checkpoints: Path | None = None
+    """Where flights that boot alike share that boot."""
+    boot_key: str = ""
+    """The same for those."""
     terminal: int | None = None
     """A pty for the simulator's own shell, if it has one."""
     world: World | None = None
@@ -68,6 +72,17 @@ def greeting() -> bytes:
     return bytes(beat.pack(mav.MAVLink(None, *OURSELVES)))
 
 
+class Process(Protocol):
+    """A running simulator, whether it is our child or a fork of another."""
+
+    @property
+    def pid(self) -> int: ...
+
+    def poll(self) -> int | None: ...
+
+    def wait(self) -> int | None: ...
+
+
 class Simulator(ABC):
     """Starts a vehicle's process, carries its MAVLink, and stops it."""
 
@@ -78,9 +93,13 @@ class Simulator(ABC):
         self.launch, self.world, self.waiting = launch, launch.world, waiting
         self.log_name = launch.firmware.autopilot.own_log
         self.splitter = Splitter(launch.console.write)
-        self.process: subprocess.Popen[bytes] | None = None
+        self.process: Process | None = None
         self.command = ""
         self.transport = ""
+        self.link_reason = ""
+        """Why it has this transport, where there is a choice."""
+        self.power_cycle: Callable[[Mapping[str, float]], None] | None = None
+        """Restarts an autopilot that cannot reboot itself, given its parameters."""
         self.unrepeatable = ""
         """Why this flight will not repeat bit for bit, if it will not."""
         self.held = True
@@ -115,10 +134,19 @@ class Simulator(ABC):
     def release(self) -> None:  # noqa: B027 - only some simulators wait for us
         """Let the clock run on."""
 
+    def note_ready(self) -> None:  # noqa: B027 - only some can be forked
+        """Told once, when the vehicle is ready for its first step and before that is sent."""
+
+    def why_frozen(self) -> str:
+        """In words, if it can tell."""
+        return ""
+
     @abstractmethod
-    def own_log(self) -> Path | None: ...
+    def own_logs(self) -> list[Path]:
+        """The autopilot's, oldest first."""
 
     def log_reaches(self, moment: float) -> bool:
+        """`moment` counts from the latest boot."""
         return True
 
     def drain(self, moment: float, seconds: float) -> None:
@@ -189,10 +217,13 @@ class Simulator(ABC):
             found = _DYING.search(Path(self.launch.console.name).read_bytes())
         return f', saying "{printable(text_of(found[0])).strip()[:300]}"' if found else ""
 
-    def stop(self) -> None:
+    def end_process(self) -> None:
         if process := self.process:
             end_session(process.pid, lambda: process.poll() is not None)
             process.wait()
+
+    def stop(self) -> None:
+        self.end_process()
         self.cleanup.close()
         if self.world:
             self.world.close()

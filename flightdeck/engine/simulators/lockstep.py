@@ -14,6 +14,7 @@ import sys
 import termios
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 THRESHOLD = 1024
@@ -21,6 +22,7 @@ BALLAST = b"\0\xff\0"
 RECORD_MAX = 1 << 16
 SO_PEEK_OFF = 42
 PROBE_NAPS = 15
+FLUSH_NAPS = 60
 RUNAWAY_BYTES = 24 * THRESHOLD
 
 
@@ -56,6 +58,9 @@ class Lockstep:
         self.pid = 0
         self._still_there = still_there
         self._held = 0
+        self._ballast = 1
+        self._silent_since: int | None = None
+        """Counted in the simulator's naps."""
         self._reads_while_held: bool | None = None
         self.ours.setsockopt(socket.SOL_SOCKET, SO_PEEK_OFF, 0)
         timeout = struct.pack("ll", 0, round(poll_seconds * 1e6))
@@ -73,6 +78,7 @@ class Lockstep:
             self.theirs.send(BALLAST, socket.MSG_DONTWAIT)
         except BlockingIOError:
             if unread_bytes(self.theirs) < RUNAWAY_BYTES:
+                self._let_it_flush()
                 return []
             # Console text has filled the queue. Growing it is the only way to add ballast.
             size = self.theirs.getsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF)
@@ -80,8 +86,18 @@ class Lockstep:
             self.theirs.send(BALLAST)
         while (record := self._peek()) != BALLAST:
             records.append(record)
-        self._held = len(records) + 1  # and the previous ballast
+        self._held = len(records) + self._ballast
+        self._ballast, self._silent_since = 1, None
         return records
+
+    def _let_it_flush(self) -> None:
+        """Before a reboot SITL naps until nothing is unread, so the ballast must go."""
+        with suppress(OSError):  # it has died
+            naps = self._naps()
+            self._silent_since = self._silent_since or naps
+            if self._ballast and naps - self._silent_since > FLUSH_NAPS:
+                self.ours.recv(1)
+                self._ballast = 0
 
     def send(self, data: bytes) -> None:
         # Since November 2024 SITL reads input while it is stopped. Older trees read it one tick
@@ -92,8 +108,12 @@ class Lockstep:
         if self._reads_while_held is None:
             self._wait_naps(PROBE_NAPS)
             self._reads_while_held = not unread_bytes(self.ours)
+        until = None
         while self._reads_while_held and unread_bytes(self.ours):
             self._pause()
+            until = until or self._naps() + FLUSH_NAPS
+            if self._naps() > until:  # on its way to a reboot it reads nothing
+                return
 
     def release(self) -> None:
         for _ in range(self._held):

@@ -10,7 +10,9 @@ import signal
 import socket
 import sys
 import tempfile
+from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -74,13 +76,29 @@ class Px4Sitl(Simulator):
         plain = Path(self.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="flightdeck-")))
         (plain / "work").symlink_to(launch.folder)
         (plain / "build").symlink_to(launch.firmware.binary.resolve().parents[1])
-        self._write_hooks(instance)
+        self._write_hooks(instance, {})
         command = [
             str(launch.firmware.binary), *(["-d"] if terminal is None else []), "-i", str(instance),
             "-w", str(plain / "work"), "-s", "start.sh", str(plain / "build/etc"),
         ]  # fmt: skip
         streams = {} if terminal is None else dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
-        self.run(command, self._environment(), network.namespaces, **streams)
+        self._run = partial(self.run, command, self._environment(), network.namespaces, **streams)
+        self._run()
+        if not self.world:
+            self.power_cycle = partial(self._restart, instance)
+
+    def _restart(self, instance: int, params: Mapping[str, float]) -> None:
+        """PX4's SITL refuses to reboot. Its parameters and mission stay in its folder."""
+        folder = self.launch.folder
+        self._hold_at_each_write(False)
+        self.end_process()
+        (folder / "booted").unlink()
+        with suppress(FileNotFoundError):  # the next log may get the same name
+            (folder / "log").rename(folder / f"boot{len(list(folder.glob('boot*'))):04}")
+        self._heard = self._booted = False
+        self._clock = 0.0
+        self._write_hooks(instance, params)
+        self._run()
 
     def _environment(self) -> dict[str, str]:
         autostart, _, model = self.launch.physics.partition(":")
@@ -120,7 +138,8 @@ class Px4Sitl(Simulator):
 
     def release(self) -> None:
         if self.process and self.held:
-            self.process.send_signal(signal.SIGCONT)
+            if self.process.poll() is None:
+                os.kill(self.process.pid, signal.SIGCONT)
         elif self._booted and not self.world:  # Gazebo would fly on without it
             self._hold_at_each_write(True)
 
@@ -139,10 +158,11 @@ class Px4Sitl(Simulator):
             Cause.SETUP, "no_instance", f"all {len(INSTANCES)} PX4 instances are in use"
         )
 
-    def _write_hooks(self, instance: int) -> None:
+    def _write_hooks(self, instance: int, current: Mapping[str, float]) -> None:
         """The start-up script finds these two by PATH, which is how PX4 means them to be replaced."""
         folder = self.launch.folder
         params = {**self.standing_params, **self.launch.params}
+        params = {name: current.get(name, value) for name, value in params.items()}
         files = {
             "start.sh": [
                 'PATH="$PWD:$PATH"',
@@ -190,8 +210,9 @@ class Px4Sitl(Simulator):
         with suppress(ConnectionError):
             self._socket.sendto(data, self._address)
 
-    def own_log(self) -> Path | None:
-        return max(self.launch.folder.glob("log/*/*.ulg"), default=None)
+    def own_logs(self) -> list[Path]:
+        folder = self.launch.folder
+        return [*sorted(folder.glob("boot*/*/*.ulg")), *sorted(folder.glob("log/*/*.ulg"))]
 
     def log_reaches(self, moment: float) -> bool:
         return not self._clock or self._clock > moment + LOG_LAG

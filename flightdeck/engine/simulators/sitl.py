@@ -1,13 +1,14 @@
-"""ArduPilot SITL: in lockstep where the gate works, else on TCP at a moderate speed."""
+"""ArduPilot SITL: on the gate where that works, else on TCP at a moderate speed."""
 
 from __future__ import annotations
 
 import os
 import re
+import select
 import shutil
 import socket
 import statistics
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,6 +20,8 @@ from flightdeck.engine.simulators.lockstep import Lockstep, why_no_gate
 from flightdeck.engine.simulators.network import Network
 from flightdeck.engine.spec.formats.paramfile import params_text
 
+GATE = "lockstep"
+"""What a result calls the gate."""
 TCP_SPEED = 10
 TOP_SPEED = 1000
 BOOT_SENDS = 8
@@ -50,34 +53,44 @@ class Sitl(Simulator):
         self._tcp: socket.socket | None = None
 
     def start(self) -> None:
-        self._start(why_no_gate() if self.launch.lockstep else "the TCP link was asked for")
+        self.link_reason = self.link_reason or "it was asked for"
+        self._start("the TCP link was asked for" if self.launch.link == "tcp" else why_no_gate())
 
     def _start(self, why_tcp: str) -> None:
-        launch = self.launch
-        (launch.folder / "defaults.parm").write_text(
-            params_text({**self.standing_params, **launch.params})
-        )
         network = Network(socket.SOCK_STREAM)
         self.cleanup.callback(network.close)
         self.unrepeatable, self.held = why_tcp, not why_tcp
-        self.transport = "tcp" if why_tcp else "lockstep"
+        self.transport = "tcp" if why_tcp else GATE
         self.serve_world(network)
-        physics = ["--sim-port-out", str(self.world.port)] if self.world else []
-        streams: dict[str, int] = {}
         if why_tcp:
-            self._listener = network.socket
+            self._listener, self.link_reason = network.socket, why_tcp
             self._listener.listen()
-            self._listener.settimeout(POLL_SECONDS)
             link = ["--serial0", f"tcpclient:127.0.0.1:{network.socket.getsockname()[1]}"]
+            self.launch_sitl(link, TCP_SPEED, network, {})
         else:
-            self._gate = Lockstep(POLL_SECONDS, self.waiting)
-            self.cleanup.callback(self._gate.close)
-            link = ["--console"]
-            streams = dict.fromkeys(("stdin", "stdout"), self._gate.theirs.fileno())
-        home = launch.home
+            self._gate = gate = Lockstep(POLL_SECONDS, self.waiting)
+            self.cleanup.callback(gate.close)
+            streams = dict.fromkeys(("stdin", "stdout"), gate.theirs.fileno())
+            gate.pid = self.launch_sitl(["--console"], TOP_SPEED, network, streams)
+
+    def launch_sitl(
+        self,
+        link: Sequence[str],
+        speed: int,
+        network: Network,
+        streams: Mapping[str, int],
+        prefix: Sequence[str] = (),
+    ) -> int:
+        """`link` are the options for serial 0. Returns its process id."""
+        launch, home = self.launch, self.launch.home
+        (launch.folder / "defaults.parm").write_text(
+            params_text({**self.standing_params, **launch.params})
+        )
+        physics = ["--sim-port-out", str(self.world.port)] if self.world else []
+        # A reboot leaves out `-w`, but would repeat `--wipe`.
         command = [
-            str(launch.firmware.binary), *link, "--wipe", "--model", launch.physics, *physics,
-            "--speedup", str(TCP_SPEED if why_tcp else TOP_SPEED),
+            *prefix, str(launch.firmware.binary), *link, "-w", "--model", launch.physics, *physics,
+            "--speedup", str(speed),
             "--home", f"{home.lat},{home.lon},{home.alt},{home.heading:.2f}",
             "--start-time", str(EPOCH), "--defaults", "defaults.parm", "--rc-in-port", "0",
             *(word for port in (1, 2, 5, 6, 7, 8) for word in (f"--serial{port}", "none")),
@@ -86,8 +99,8 @@ class Sitl(Simulator):
         if launch.firmware.checkout:
             environment["AP_SCRIPTS_DIR_PATH"] = str(launch.firmware.checkout / "Tools/scripts")
         self.run(command, environment, network.namespaces, **streams)
-        if self._gate and self.process:
-            self._gate.pid = self.process.pid
+        assert self.process
+        return self.process.pid
 
     def _share_a_core(self, pid: int) -> None:
         """On one core we run at the simulator's write, and answer before its 1 ms sleep begins.
@@ -127,14 +140,14 @@ class Sitl(Simulator):
 
     def _read_tcp(self) -> list[Message] | None:
         assert self._listener
-        try:
-            if self._tcp is None:
-                self._tcp = self.cleanup.enter_context(self._listener.accept()[0])
-                self._tcp.settimeout(POLL_SECONDS)
-                self._tcp.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            data = self._tcp.recv(1 << 16)
-        except (TimeoutError, ConnectionError):
-            return None
+        ready = select.select([self._listener, *filter(None, [self._tcp])], [], [], POLL_SECONDS)[0]
+        data = b""
+        with suppress(ConnectionError):
+            data = self._tcp.recv(1 << 16) if self._tcp in ready and self._tcp else b""
+        if self._listener in ready and not data:  # again after each reboot
+            self._tcp = self.cleanup.enter_context(self._listener.accept()[0])
+            self._tcp.settimeout(POLL_SECONDS)
+            self._tcp.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         return self.splitter.feed(data) if data else None
 
     def send(self, data: bytes) -> None:
@@ -156,11 +169,11 @@ class Sitl(Simulator):
             self._gate.close()  # while its clock is held, SITL does not act on SIGTERM
         super().stop()
 
-    def own_log(self) -> Path | None:
-        return max(self.launch.folder.glob("logs/*.BIN"), default=None)
+    def own_logs(self) -> list[Path]:
+        return sorted(self.launch.folder.glob("logs/*.BIN"))
 
     def log_reaches(self, moment: float) -> bool:
-        if not (path := self.own_log()):
+        if not (path := max(self.own_logs(), default=None)):
             return True
         with path.open("rb") as file:
             file.seek(max(0, path.stat().st_size - 2048))

@@ -59,6 +59,8 @@ class Attachments:
         for each in sorted(
             e for e in inside if ".." not in Path(e).parts and not Path(e).is_absolute()
         ):
-            yield each, to_text(self.read(evolve(node, value=f"{name}/{each}"))[1])
+            # ArduPilot looks for modules in a folder of that name.
+            below = f"modules/{each}" if Path(name).name == "modules" else each
+            yield below, to_text(self.read(evolve(node, value=f"{name}/{each}"))[1])
         if not inside:
             yield Path(name).name, to_text(self.read(node)[1])

@@ -30,6 +30,7 @@ from flightdeck.engine.formatting import command_line
 from flightdeck.engine.link.mavproxy import MAVPROXY_FIX, find_mavproxy
 from flightdeck.engine.outcomes import Tier
 from flightdeck.engine.settings import Settings, load_settings
+from flightdeck.engine.simulators.fibers.library import NoFibersError, compiled
 from flightdeck.engine.simulators.gazebo import install
 from flightdeck.engine.simulators.lockstep import why_no_gate
 
@@ -65,6 +66,7 @@ def examine(**flags: object) -> list[Check]:
             "runs folder", settings.runs_dir, 'export FLIGHTDECK_RUNS_DIR="$HOME/flightdeck-runs"'
         ),
         _folder("data folder", data_dir(), 'export XDG_DATA_HOME="$HOME/flightdeck-data"'),
+        _fibers(),
         _lockstep(),
         *_firmware(settings),
         Check("versions", OK, f"flightdeck was flown on {FLOWN_ON}"),
@@ -72,6 +74,15 @@ def examine(**flags: object) -> list[Check]:
         *_profile(settings),
         _mavproxy(),
     ]
+
+
+def _fibers() -> Check:
+    try:
+        return Check("fibers", OK, str(compiled()))
+    except NoFibersError as error:
+        return Check(
+            "fibers", WARNING, f"{error}; ArduPilot flies on the gate, where Lua does not repeat"
+        )
 
 
 def _lockstep() -> Check:

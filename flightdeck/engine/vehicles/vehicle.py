@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 from typing import Any, ClassVar, Protocol
 
 from flightdeck.engine.errors import Cause, FlightAborted, Refused
@@ -81,6 +81,8 @@ class Vehicle(ABC):
         """Whether it was running before we came."""
         self.air: Air | None = None
         """In Gazebo, if the scenario has wind."""
+        self.power_cycle: Callable[[Mapping[str, float]], None] | None = None
+        """Restarts it, given its parameters, if it cannot reboot itself."""
         self.params = Parameters(link, self.bytewise, kind.firmware.renames)
         self.terrain = FlatTerrain(link)
         self.sticks: dict[str, float] = {}

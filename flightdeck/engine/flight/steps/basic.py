@@ -9,8 +9,9 @@ from collections.abc import Mapping
 from flightdeck.engine.errors import Cause, FlightAborted
 from flightdeck.engine.flight.context import Context
 from flightdeck.engine.flight.steps.define import lasting, step
+from flightdeck.engine.flight.steps.reboot import REBOOTS, rebooting
 from flightdeck.engine.link.commands import long_command, require
-from flightdeck.engine.link.link import Task
+from flightdeck.engine.link.link import REBOOT, Task
 from flightdeck.engine.spec.expressions.evaluate import holds
 from flightdeck.engine.spec.expressions.parser import Input
 from flightdeck.engine.spec.vocabulary import Argument
@@ -161,6 +162,7 @@ def command(context: Context) -> Task[None]:
         for each in context.get("params") or ()
     ]
     context.vehicle.setpoint = None
-    return require(
-        context.link, long_command(context.link, int(name) if name.isdecimal() else name, *params)
-    )
+    message = long_command(context.link, int(name) if name.isdecimal() else name, *params)
+    if message.command == REBOOT and message.param1 in REBOOTS:
+        return rebooting(context, params)
+    return require(context.link, message)

@@ -46,6 +46,5 @@ class Trainer(Simulator):
             self._pipe.send_bytes(self._answer)
         self._answer = b""
 
-    def own_log(self) -> Path | None:
-        path = self.launch.folder / self.log_name
-        return path if path.exists() else None
+    def own_logs(self) -> list[Path]:
+        return list(self.launch.folder.glob(self.log_name))

@@ -14,6 +14,7 @@ from flightdeck.engine.flight.run_plan import RunPlan
 from flightdeck.engine.outcomes import Tier
 from flightdeck.engine.params.report import Outcome
 from flightdeck.engine.serialization import read_record
+from flightdeck.engine.simulators.sitl import GATE
 from flightdeck.engine.studies.campaigns.summary import Spread, metrics_of
 
 SCHEMA = 1
@@ -42,6 +43,8 @@ class Baseline:
     metrics: dict[str, Spread]
     setup: Setup | None = None
     """Older baselines have none."""
+    link: str = GATE
+    """That its digests were flown on."""
 
 
 @frozen
@@ -70,7 +73,9 @@ def read_baseline(path: Path) -> Baseline | None:
 def baseline_of(plan: RunPlan, runs: Sequence[Result]) -> Baseline:
     digests = [each.digest if each.deterministic else None for each in runs]
     version = runs[0].firmware_version
-    return Baseline(SCHEMA, plan.scenario.hash, version, digests, metrics_of(runs), _setup(plan))
+    return Baseline(
+        SCHEMA, plan.scenario.hash, version, digests, metrics_of(runs), _setup(plan), runs[0].link
+    )
 
 
 def _setup(plan: RunPlan) -> Setup:

@@ -9,7 +9,7 @@ from pathlib import Path
 from attrs import Factory, evolve, frozen
 
 from flightdeck.engine.errors import InputError
-from flightdeck.engine.evidence.result import Result
+from flightdeck.engine.evidence.result import Result, link_change
 from flightdeck.engine.execution.batch import Batch
 from flightdeck.engine.flight.run_plan import RunPlan
 from flightdeck.engine.formatting import TRAINER_NOTE, counted, some
@@ -135,7 +135,9 @@ def check(
         changed = differences(baseline, plan) if baseline else Differences()
         outcome = known or _by_metrics(baseline, changed, first + rest, tolerances)
         params = f" (parameters changed: {some(changed.params, 3)})" * bool(changed.params)
-        outcomes.append(evolve(outcome, reason=outcome.reason + params, differences=changed))
+        links = link_change(baseline.link, first[0]) if baseline and not known else ""
+        reason = outcome.reason + params + f" ({links})" * bool(links)
+        outcomes.append(evolve(outcome, reason=reason, differences=changed))
     return outcomes
 
 

@@ -62,7 +62,7 @@ class ArduPilotVehicle(Vehicle):
         if self.attached:  # its clock has been read from telemetry, and would stop without
             set_rates(link, dict.fromkeys(self.streams, 1.0))
         yield from self.params.download()
-        yield from link.sleep(TELEMETRY_FROM - link.now)
+        yield from link.sleep(link.booted_at + TELEMETRY_FROM - link.now)
         set_rates(link, dict.fromkeys(self.streams, 1.0))
 
     def probe(self) -> None:

@@ -1,0 +1,84 @@
+"""The logs of one flight as one recording. Each reboot starts a log whose clock begins again."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from flightdeck.engine.logs.recording import (
+    EMPTY,
+    Columns,
+    Identity,
+    Recording,
+    Series,
+    Span,
+    StatusText,
+)
+from flightdeck.engine.scales import Array
+
+
+class Joined(Recording):
+    """Logs in the order of their writing, on the clock of a flight that rebooted at these times."""
+
+    def __init__(self, logs: Sequence[Recording], reboots: Sequence[float]) -> None:
+        super().__init__(logs[0].home)
+        boots = [0, *accumulate(b.span.start < a.span.end - 1 for a, b in pairwise(logs))]
+        # Counted from the last, as an early reboot may have gone unseen, or left no log.
+        starts = [0.0, *reboots][::-1]
+        self.parts = [
+            (starts[boots[-1] - boot], log)
+            for boot, log in zip(boots, logs, strict=True)
+            if boots[-1] - boot < len(starts)
+        ]
+        self._last = logs[-1]
+        self.format = self._last.format
+        self._lost_bytes = sum(each.lost_bytes for each in logs)
+
+    def read_table(self, name: str) -> Columns | None:
+        tables = [(at, table) for at, log in self.parts if (table := log.table(name))]
+        if not tables:
+            return None
+        return Columns(
+            _rising([at + each.t for at, each in tables]),
+            [field for field in tables[0][1].fields if all(field in t.fields for _, t in tables)],
+            lambda field: np.concatenate([each.column(field) for _, each in tables]),
+        )
+
+    def read_series(self, name: str) -> Series:
+        found = [(at, series) for at, log in self.parts if (series := log.series(name))]
+        if not found:
+            return EMPTY
+        values = np.concatenate([each.v for _, each in found])
+        return Series(_rising([at + each.t for at, each in found]), values, found[0][1].source)
+
+    @property
+    def span(self) -> Span:
+        (began, first), (rebooted, last) = self.parts[0], self.parts[-1]
+        return Span(began + first.span.start, rebooted + last.span.end)
+
+    @property
+    def identity(self) -> Identity:
+        return self._last.identity
+
+    @property
+    def said(self) -> list[StatusText]:
+        return [each._replace(at=at + each.at) for at, log in self.parts for each in log.said]
+
+    @property
+    def param_changes(self) -> list[tuple[float, str, float]]:
+        return [(at + t, name, v) for at, log in self.parts for t, name, v in log.param_changes]
+
+    @property
+    def defaults(self) -> dict[str, float]:
+        return self._last.defaults
+
+    @property
+    def dropouts(self) -> int | None:
+        counts = [log.dropouts for _, log in self.parts if log.dropouts is not None]
+        return sum(counts) if counts else None
+
+
+def _rising(parts: Sequence[Array]) -> Array:
+    return np.maximum.accumulate(np.concatenate(parts))

@@ -1,0 +1,123 @@
+"""Our end of the two sockets of a simulator on fibers: its serial 0, and the control of its stops."""
+
+from __future__ import annotations
+
+import os
+import select
+import signal
+import socket
+import struct
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+HELLO, STOPPED, STUCK, LOCKED = b"H", b"S", b"T", b"L"
+GO, GO_AFTER_INPUT, FORK, QUIT = b"G", b"I", b"F", b"Q"
+ANSWER_SECONDS = 5.0
+MOST_BYTES = 1 << 18
+_NUMBER = struct.Struct("i")
+
+
+class FiberLink:
+    """Takes turns with the simulator: it runs from `release` until `receive` returns."""
+
+    def __init__(self, poll_seconds: float) -> None:
+        self.control, self.their_control = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        self.serial, self.their_serial = socket.socketpair()
+        self.serial.setblocking(False)
+        timeout = struct.pack("ll", 0, round(poll_seconds * 1e6))
+        self.control.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, timeout)
+        self._greeted = False
+        self._early = b""
+
+    def receive(self) -> bytes | None:
+        """What it wrote before it stopped. None if it is still running."""
+        word = b""
+        with suppress(BlockingIOError):
+            while (word := self.control.recv(64)) == HELLO:
+                self._greeted = True
+        with suppress(BlockingIOError):  # even so, lest it block on a full socket
+            self._early += self.serial.recv(MOST_BYTES)
+        if word != STOPPED:
+            return None
+        self._greeted, data, self._early = True, self._early, b""
+        return data
+
+    @property
+    def is_ignored(self) -> bool:
+        """Whether the simulator runs without having loaded the library."""
+        return bool(self._early) and not self._greeted
+
+    def release(self, answer: bytes = b"") -> None:
+        with suppress(BlockingIOError):  # a serial port that nobody reads overflows
+            if answer:
+                self.serial.send(answer)
+        self.control.send(GO_AFTER_INPUT if answer else GO)
+
+    def stuck_thread(self, pid: int) -> str:
+        """In words, for a simulator whose clock stands still. Empty if it does not answer."""
+        try:
+            state = Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0]
+            os.kill(pid, signal.SIGRTMAX)
+            select.select([self.control], [], [], 1.0)
+            word = self.control.recv(64)
+        except OSError:
+            return ""
+        thread = f"the thread '{word[1:].decode(errors='replace')}'"
+        if word.startswith(LOCKED):
+            return f"the main thread waits for a lock that {thread} holds"
+        doing = "runs without ever waiting" if state == "R" else "is blocked in a system call"
+        return f"{thread} {doing}" if word.startswith(STUCK) else ""
+
+    def close(self) -> None:
+        for each in (self.control, self.their_control, self.serial, self.their_serial):
+            each.close()
+
+
+class Fork:
+    """A copy of a simulator. It is no child of ours, so a process beside it reports its end."""
+
+    def __init__(
+        self, asked: socket.socket, streams: Sequence[int], folder: Path, lifeline: int
+    ) -> None:
+        """`streams` are its control, serial and console. It dies when `lifeline` has no writer."""
+        self.returncode: int | None = None
+        self._report, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        with ExitStack() as on_failure:
+            on_failure.enter_context(self._report)
+            with theirs, ExitStack() as opened:
+                opened.callback(os.close, place := os.open(folder, os.O_DIRECTORY))
+                socket.send_fds(asked, [FORK], [*streams, place, lifeline, theirs.fileno()])
+            if (pid := self._hear(ANSWER_SECONDS)) is None or pid < 0:
+                raise ChildProcessError("the simulator did not fork")
+            self.pid = pid
+            on_failure.pop_all()
+
+    def _hear(self, seconds: float | None) -> int | None:
+        """-1 if the reporter has gone."""
+        if not select.select([self._report], [], [], seconds)[0]:
+            return None
+        data = self._report.recv(_NUMBER.size)
+        return int(_NUMBER.unpack(data)[0]) if data else -1
+
+    def _ended(self, seconds: float | None) -> int | None:
+        if self.returncode is None and (status := self._hear(seconds)) is not None:
+            self.returncode = os.waitstatus_to_exitcode(signal.SIGKILL if status < 0 else status)
+        return self.returncode
+
+    def poll(self) -> int | None:
+        return self._ended(0)
+
+    def wait(self) -> int | None:
+        return self._ended(ANSWER_SECONDS)
+
+    def close(self) -> None:
+        self._report.close()
+
+
+def lifeline(at_end: Callable[..., object]) -> int:
+    """One that lasts as long as this process, or until the callbacks given to `at_end` run."""
+    theirs, ours = os.pipe()
+    for each in (theirs, ours):
+        at_end(os.close, each)
+    return theirs
