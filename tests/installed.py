@@ -6,6 +6,7 @@ python tests/installed.py git+file://...  anything else that pip takes
 
 import asyncio
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -36,6 +37,9 @@ def install_and_use(source=None):
         run(*pip, "install", "--no-compile", source)
         run("clean/bin/flightdeck", "run", "hover")
         run("clean/bin/flightdeck", "init", "team")
+        if shutil.which("cc"):
+            fibers = "from flightdeck.engine.simulators.fibers.library import compiled; compiled()"
+            run("clean/bin/python", "-I", "-c", fibers)
         run("clean/bin/python", "-I", __file__, "--inside")
 
 

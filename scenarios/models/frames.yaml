@@ -142,13 +142,15 @@ models:
     firmware: px4
     vehicle: plane
     physics: "10041:sihsim_airplane"
-    params: {}
+    # It has much drag: it reaches 13 m/s where PX4 expects 15, and stalls in a descent without power.
+    params: {FW_AIRSPD_MIN: 7, FW_AIRSPD_TRIM: 10, FW_AIRSPD_MAX: 12, FW_THR_TRIM: 0.7, FW_THR_MIN: 0.4}
   standard_vtol:
     doc: PX4's simulated VTOL, with four lifting motors and a pusher.
     firmware: px4
     vehicle: quadplane
     physics: "10043:sihsim_standard_vtol"
-    params: {}
+    # So that its lifting motors catch it when it sinks, as a QuadPlane's do.
+    params: {VT_QC_ALT_LOSS: 10}
   trainer:
     doc: The built-in practice copter. It proves nothing about firmware.
     firmware: trainer

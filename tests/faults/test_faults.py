@@ -8,7 +8,7 @@ from helpers import finding, fly, outcome, vehicle_of
 import flightdeck
 from flightdeck.engine.errors import FlightAborted
 from flightdeck.engine.faults.injection import ActiveFaults, Injection, MoveAir
-from flightdeck.engine.faults.proofs import px4_motor
+from flightdeck.engine.faults.proofs import MOTOR_STOPPED, px4_motor
 
 TRAINED = ["gps_loss", "gps_degradation", "link_loss", "link_degradation", "battery_drain", "wind"]
 
@@ -131,3 +131,13 @@ def test_ending_one_of_two_winds_leaves_the_other_blowing():
     ]:
         list(act(each))
     assert blown == pytest.approx([3, 7, 3, 0])
+
+
+@pytest.mark.parametrize(("armed", "proven"), [(True, True), (False, False)])
+def test_a_motor_that_stops_by_disarming_proves_no_failure(armed, proven):
+    vehicle, given = (
+        vehicle_of("px4 copter", CA_ROTOR_COUNT=4, PWM_MAIN_FUNC1=101),
+        {"motor": 1, "thrust": 0},
+    )
+    vehicle.armed, vehicle.value = armed, {"SERVO_OUTPUT_RAW.servo1_raw": 900}.get
+    assert MOTOR_STOPPED.shows(1400, MOTOR_STOPPED.measure(vehicle, given), given) == proven

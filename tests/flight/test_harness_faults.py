@@ -39,10 +39,11 @@ def family():
     return found
 
 
-def simulators(process):
+def simulators():
+    """Checkpoints and forks among them, which are nobody's children."""
     found = []
     with suppress(psutil.Error):
-        found = [each for each in process.children(recursive=True) if each.cwd().endswith("/work")]
+        found = [each for each in family() if each.cwd().endswith("/work")]
     return found
 
 
@@ -56,11 +57,11 @@ def strike(fault, process, chance):
         if fault == "kill_flightdeck":
             process.kill()
         elif fault == "fill_disk":  # for a process, a file that cannot grow is a full disk
-            for each in (process, *process.children(recursive=True)):
+            for each in (process, *family()):
                 with suppress(psutil.NoSuchProcess):
                     each.rlimit(resource.RLIMIT_FSIZE, (chance.choice((0, 500, 30_000)),) * 2)
         else:
-            chance.choice(simulators(process)).send_signal(
+            chance.choice(simulators()).send_signal(
                 signal.SIGKILL if fault == "kill_simulator" else signal.SIGSTOP
             )
     except (psutil.NoSuchProcess, IndexError):
@@ -68,7 +69,7 @@ def strike(fault, process, chance):
     return True
 
 
-def disturbed(words, fault, after_flights, chance):
+def disturbed(words, fault, after_flights, chance, within=0.8):
     """The exit status, and the runs that had finished. None if it ended before it could be struck."""
     environment = {**os.environ, "HARNESS_TEST": str(Path.cwd()), "FLIGHTDECK_WATCHDOG": "2"}
     process = psutil.Popen(
@@ -76,13 +77,34 @@ def disturbed(words, fault, after_flights, chance):
     )
     while process.poll() is None and len(list(Path("runs").glob("2*"))) < after_flights:
         time.sleep(0.005)
-    time.sleep(chance.random() ** 2 * 0.8)
+    time.sleep(chance.random() ** 2 * within)
     finished, struck = results(), False
     while process.poll() is None and not (struck := strike(fault, process, chance)):
         time.sleep(0.005)
     errors = process.communicate(timeout=120)[1].decode()
     assert "Traceback" not in errors
     return (process.returncode, finished) if struck else None
+
+
+def assert_nothing_is_lost(cli, status, finished):
+    assert status != 0
+    assert finished.items() <= results().items()
+    code, out, _ = cli("runs", "--json")
+    assert (code, [each for each in json.loads(out) if each["verdict"] == "damaged"]) == (0, [])
+    assert not survivors(family())
+
+
+@pytest.mark.firmware
+@pytest.mark.parametrize("seed", range(COUNT))
+def test_nor_with_real_sitl_and_checkpoints(cli, real, seed, monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("TMPDIR", str(tmp_path_factory.mktemp("t")))
+    chance, fault = random.Random(seed), KINDS[seed % len(KINDS)][0]
+    hard = ["--firmware", real("copter"), "--param", "LAND_SPEED=150", "--set", "height=4"]
+    words = ["campaign", "hover", *hard, "-n", "3", "-j", "2", "--fresh"]
+    while not (outcome := disturbed(words, fault, chance.randint(1, 3), chance, within=2.0)):
+        Path("runs").rename(f"undisturbed-{chance.random()}")
+    assert_nothing_is_lost(cli, *outcome)
+    assert "pass" not in {json.loads(each)["verdict"] for each in results().values()}
 
 
 @pytest.mark.parametrize("seed", range(COUNT))
@@ -104,20 +126,15 @@ def test_no_fault_gives_a_false_pass_or_loses_a_run_or_leaves_a_process(cli, see
         )
     ):
         Path("runs").rename(f"undisturbed-{chance.random()}")
-    status, finished = outcome
-    assert status != 0
-    assert finished.items() <= results().items()
+    assert_nothing_is_lost(cli, *outcome)
     for path, text in results().items():
         result = json.loads(text)
         if result["verdict"] == "pass":
             assert (command, list(discrepancies(path.parent))) == ("investigate", [])
             assert result["metrics"]["touchdown_speed"]["value"] < 1
-    code, out, _ = cli("runs", "--json")
-    assert (code, [each for each in json.loads(out) if each["verdict"] == "damaged"]) == (0, [])
     assert all(
         read_investigation(each).outcome != "clean" for each in investigation_files(Path("runs"))
     )
-    assert not survivors(family())
     if seed < len(KINDS):  # taking it up again costs more than all the rest, so once of each kind
         code, out, _ = cli(*words, "--json")
         assert code == 1

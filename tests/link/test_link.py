@@ -190,3 +190,14 @@ def test_a_degraded_link_loses_its_share_and_delays_the_rest():
     uplink.impairments.append(Impairment(loss=0.25, delay=0.5))
     assert not any(uplink.passes("HEARTBEAT", bytes([n]), 0) for n in range(100))
     assert (len(uplink.due(0.4)), len(uplink.due(0.5))) == (0, 75)
+
+
+def test_a_vehicle_whose_streams_end_is_asked_for_its_clock_and_time_rises_through_a_reboot():
+    link = connected()
+    list(link.feed(Splitter().feed(round_at(60))))
+    assert not list(link.feed(Splitter().feed(frames(*[HEARTBEAT] * 3))))
+    (asked,) = Splitter().feed(link.take_outbox())
+    assert (asked["command"], asked["param1"]) == (mav.MAV_CMD_REQUEST_MESSAGE, 30)
+    answer = frames(VEHICLE.attitude_encode(3000, 0, 0, 0, 0, 0, 0), HEARTBEAT, HEARTBEAT)
+    times = [link.now for _ in link.feed(Splitter().feed(answer + round_at(12)))]
+    assert (link.booted_at, times[0], times[-1], sorted(times)) == (60, 63, 72, times)

@@ -4,10 +4,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from helpers import Made
 from pymavlink import DFReader, mavutil
 from pyulog import ULog
 
 from flightdeck.engine.link.dialect import mav
+from flightdeck.engine.logs.joined import Joined
 from flightdeck.engine.logs.reading import read_log
 from flightdeck.engine.logs.tlog import Tlog
 
@@ -144,3 +146,11 @@ def test_a_clock_being_set_a_reboot_and_other_senders_distort_nothing():
         data += (stamp + station.heartbeat_encode(6, 8, 0, 0, 3).pack(station)) * 3
     log = Tlog(data)
     assert (log.span, log.modes) == ((0, 18), [(0, "LOITER")])
+
+
+def test_the_logs_of_a_flight_with_a_reboot_share_one_clock():
+    before, after = Made(alt=[1] * 601), Made(alt=[2] * 301)
+    joined = Joined([before, after], [60.2])
+    assert joined.span == pytest.approx((0, 90.2))
+    assert joined.series("alt").at(np.array([59, 61])).tolist() == [1, 2]
+    assert Joined([after], [60.2]).span == pytest.approx((60.2, 90.2))

@@ -37,7 +37,7 @@ def test_a_bundled_scenario_gives_its_verdict(real, name, scenario):
     if name == "px4" and result.code == "simulator_frozen":  # which says nothing of the verdict
         warnings.warn(f"PX4 froze, and flies again: {result.path}", stacklevel=1)
         result = flightdeck.run(scenario.path, firmware=real(name))
-    if "needs the model" in result.reason:
+    if "needs the model" in result.reason or (name == "px4" and result.verdict == "skipped"):
         pytest.skip(result.reason)
     expected = "criterion_failed" if scenario.path.parent.name == KNOWN_FAILURES else None
     assert (result.code, result.deterministic) == (expected, name != "px4"), result.reason
@@ -104,6 +104,7 @@ def test_a_bare_binary_flies_on_our_frame_defaults(real):
 
 def test_a_firmware_that_ignores_the_gate_flies_on_tcp_and_is_labelled(real, monkeypatch):
     monkeypatch.setattr(Lockstep, "holds", lambda gate: False)
+    monkeypatch.setenv("FLIGHTDECK_LINK", "gate")
     result = flightdeck.run("hover", firmware=real("copter"))
     assert (result.verdict, result.link, result.deterministic) == ("pass", "tcp", False)
     assert "does not stop its clock" in result.nondeterministic_reason

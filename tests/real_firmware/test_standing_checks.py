@@ -11,6 +11,16 @@ FENCE = """
 params: {FENCE_ENABLE: 1, FENCE_TYPE: 2, FENCE_RADIUS: 40, AVOID_ENABLE: 0}
 steps: [{takeoff: 10}, {mode: LOITER}, {sticks: {pitch: 0.8}, for: 40}]
 """
+CEILING = """
+params: {FENCE_ENABLE: 1, FENCE_TYPE: 1, FENCE_ALT_MAX: 20, AVOID_ENABLE: 0}
+steps: [{takeoff: 40}]
+"""
+
+
+def test_a_breach_ends_the_flight_at_once_though_another_text_follows_it(real):
+    result = fly(CEILING, real("copter"))
+    (failed,) = (each for each in result.checks if each.outcome == "failed")
+    assert (failed.id, result.sim_seconds - failed.at < 5) == ("failsafe", True)
 
 
 @pytest.mark.parametrize(

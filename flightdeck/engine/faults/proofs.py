@@ -90,6 +90,11 @@ def _wind(vehicle: Vehicle, given: Values) -> float:
     return ((drag / towards).real - own) / MOST_DRAG
 
 
+def _while_armed(measure: Callable[[Vehicle, Values], float]) -> Callable[[Vehicle, Values], float]:
+    """Disarming stops a motor too, and proves nothing."""
+    return lambda vehicle, given: measure(vehicle, given) if vehicle.armed else math.nan
+
+
 def _rpm(vehicle: Vehicle, given: Values) -> float:
     group, place = divmod(int(given["motor"]) - 1, 4)
     return vehicle.value(f"{ESC_STREAMS[group]}.rpm[{place}]")
@@ -155,9 +160,9 @@ WIND = Proof("the least wind that explains the aircraft's motion", "m/s", _wind,
              lambda before, now, given: now - max(before, 0) > max(0.2, given["speed"] * 0.15), ticks=10)
 WIND_ON_WINGS = Proof("the wind between ground speed and airspeed", "m/s", _wind,
                       lambda before, now, given: now - before > max(2.5, given["speed"] / 2), ticks=30)
-MOTOR_SLOWED = Proof("the motor's speed", "rpm", _rpm,
+MOTOR_SLOWED = Proof("the motor's speed", "rpm", _while_armed(_rpm),
                      lambda before, now, given: now < before * min(0.9, given["thrust"] + 0.15), ESC_STREAMS)
-MOTOR_STOPPED = Proof("the motor's output", "µs", _motor_pulse,
+MOTOR_STOPPED = Proof("the motor's output", "µs", _while_armed(_motor_pulse),
                       lambda before, now, given: now < 1000 <= before, ("SERVO_OUTPUT_RAW",))
 BARO_OFFSET = Proof("the barometer's error", "m", _baro_error,
                     lambda before, now, given: (now - before) / given["by"] > 0.5 if given["by"] else False,

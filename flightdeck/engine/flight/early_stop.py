@@ -12,7 +12,7 @@ from flightdeck.engine.errors import Cause, FlightAborted
 from flightdeck.engine.judge.checks import CHECKS, CRASH, run_checks
 from flightdeck.engine.judge.crash import TIPPED, TIPPED_SECONDS
 from flightdeck.engine.judge.record import FlightRecord
-from flightdeck.engine.judge.uncommanded import BREACH
+from flightdeck.engine.judge.uncommanded import is_warning
 from flightdeck.engine.link.dialect import mav
 from flightdeck.engine.logs.run import RunLogs
 from flightdeck.engine.logs.tlog import Tlog
@@ -83,8 +83,7 @@ class EarlyStop:
         if low and max(abs(value("true.roll")), abs(value("true.pitch"))) > TIPPED:
             return True
         link = vehicle.link
-        if link.arrived("STATUSTEXT") and (
-            link.said_since(link.now - 0.01) or (link.said and BREACH in link.said[-1].text)
-        ):
+        news = (each for each in link.said if each.at == link.now)
+        if link.arrived("STATUSTEXT") and any(is_warning(e.severity, e.text) for e in news):
             return True
         return mode != vehicle.mode and value("HEARTBEAT.system_status") == mav.MAV_STATE_CRITICAL

@@ -51,7 +51,8 @@ class ParameterAccount:
             yield from params.write(params.native(wanted), insist=False)
         elif params.added_until > 0:  # a file of defaults does not reach what a script adds
             known = self.vehicle.autopilot.known_names
-            added = {name: value for name, value in wanted.items() if name not in known}
+            own = [e.name for e in asked if e.origin in _MUST_TAKE or e.name not in known]
+            added = {name: wanted[name] for name in own if name in wanted}
             yield from params.write(params.native(added), insist=False)
         self._note(
             each.left_out(UNKNOWN) if each.name in missing else self._settled(each, wanted)

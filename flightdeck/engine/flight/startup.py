@@ -91,6 +91,7 @@ class Startup:
         yield from link.sleep(1.0)
         if self.wanted["prearm"]:
             yield from become_ready(vehicle)
+            yield from vehicle.line_up()
         yield from self._prove("prearm", lambda: (True, "the pre-arm health bit is set"))
         if self.wanted["home"]:
             yield from request(link, "HOME_POSITION", attempts=20)
@@ -123,6 +124,8 @@ class Startup:
             yield from link.until(lambda: self._position()[0], POSITION_SECONDS)
         set_rates(link, rates)
         yield from link.sleep(1.0)
+        if self.wanted["prearm"] and self._position()[0]:
+            yield from vehicle.line_up()
         reboot.resumed_at = link.now
 
     def _take_over(self) -> Task[None]:

@@ -6,15 +6,16 @@ import math
 from collections.abc import Iterator
 
 from flightdeck.engine.flight.context import LiveScope
-from flightdeck.engine.spec.expressions.evaluate import truth
+from flightdeck.engine.spec.expressions.evaluate import Scope, number, truth
 from flightdeck.engine.spec.expressions.parser import Expression
+from flightdeck.engine.spec.missions import Leg
 from flightdeck.engine.spec.scenario.model import Scenario
 from flightdeck.engine.vehicles.families import AUTOPILOTS
 from flightdeck.engine.vehicles.vehicle import Vehicle
 
 
 def why_for_another_autopilot(scenario: Scenario, vehicle: Vehicle) -> str | None:
-    """The parameter or the mode that shows it, in words. None if the scenario may fly."""
+    """The parameter, mode or speed that shows it, in words. None if the scenario may fly."""
     if scenario.requires.autopilot:
         return None
     own, used = vehicle.autopilot, list(_expressions(scenario))
@@ -29,7 +30,18 @@ def why_for_another_autopilot(scenario: Scenario, vehicle: Vehicle) -> str | Non
         is_of_modes = each.signals == {"mode"} and not (each.params or each.metrics)
         if is_of_modes and math.isnan(truth(each, scope).holds) and vehicle.mode:
             return f"asks for {each}, and {vehicle} has no such mode"
+    limit = vehicle.kind.top_speed_param
+    if (speed := max(_speeds(scenario), default=0)) > vehicle.param(limit):
+        return f"asks for {speed:g} m/s, and this aircraft's {limit} is {vehicle.param(limit):g}"
     return None
+
+
+def _speeds(scenario: Scenario) -> Iterator[float]:
+    """Those that its own missions set."""
+    for each in (item for mission in scenario.missions for item in mission.items):
+        if isinstance(each, Leg) and each.kind == "speed":
+            speed = each.arguments["to"]
+            yield 0 if isinstance(speed, str) else number(speed, Scope(scenario.inputs))
 
 
 def _expressions(scenario: Scenario) -> Iterator[Expression]:

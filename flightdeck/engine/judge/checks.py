@@ -17,10 +17,10 @@ from flightdeck.engine.logs.run import RunLogs
 from flightdeck.engine.outcomes import CheckOutcome
 from flightdeck.engine.spec.scenario.model import Scenario
 
-CRASH, FAILSAFE, REBOOT = "crash", "failsafe", "reboot"
+CRASH, FAILSAFE, REBOOT, SCRIPT_ERROR = "crash", "failsafe", "reboot", "script_error"
 Finding = tuple[float, str] | None
 """When it happened, and a sentence that says what."""
-_SCRIPT_ERROR = re.compile(r"Lua: |Scripting: (?!restarted|stopped|saved)")
+_SCRIPT_FAILED = re.compile(r"Lua: |Scripting: (?!restarted|stopped|saved)")
 _INTERNAL_ERROR = re.compile(r"(?i)internal errors? 0x|assert(ion)?\b.*fail|\bpanic\b")
 
 
@@ -56,7 +56,7 @@ def _internal_error(scenario: Scenario, record: FlightRecord, logs: RunLogs) -> 
 
 def _script_error(scenario: Scenario, record: FlightRecord, logs: RunLogs) -> Finding:
     for at, text, severity in logs.telemetry.said:
-        if severity <= mav.MAV_SEVERITY_ERROR and _SCRIPT_ERROR.match(text):
+        if severity <= mav.MAV_SEVERITY_ERROR and _SCRIPT_FAILED.match(text):
             return at, f'a Lua script failed at {at:.1f} s: "{text}"'
     return None
 
@@ -89,7 +89,7 @@ CHECKS = {
         "firmware_internal_error", "The firmware reports no internal error.", _internal_error
     ),
     REBOOT: StandingCheck("rebooted", "The autopilot reboots only when it is told to.", _reboot),
-    "script_error": StandingCheck("script_error", "No Lua script fails.", _script_error),
+    SCRIPT_ERROR: StandingCheck("script_error", "No Lua script fails.", _script_error),
     FAILSAFE: StandingCheck("failsafe", "No failsafe ends a step unprovoked.", _failsafe),
 }
 """The gravest first."""

@@ -64,10 +64,14 @@ class Change(NamedTuple):
         return f"the autopilot {what}" + (f" ({self.reason})" if self.reason else "")
 
 
+def is_warning(severity: int, text: str) -> bool:
+    return bool(severity <= mav.MAV_SEVERITY_WARNING or BREACH in text)
+
+
 def warnings_in(telemetry: Recording, log: Recording | None) -> list[StatusText]:
     """PX4 sends most of its warnings as events, whose wording only its ULog has."""
     texts = log.said if log and log.format == "ulog" else telemetry.said
-    return [e for e in texts if e.severity <= mav.MAV_SEVERITY_WARNING or BREACH in e.text]
+    return [e for e in texts if is_warning(e.severity, e.text)]
 
 
 def was_commanded(telemetry: Recording, record: FlightRecord, at: float) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from flightdeck.engine.errors import Cause
-from flightdeck.engine.judge.checks import CHECKS, Check
+from flightdeck.engine.judge.checks import CHECKS, SCRIPT_ERROR, Check
 from flightdeck.engine.judge.criteria import Finding
 from flightdeck.engine.judge.record import FlightRecord
 from flightdeck.engine.outcomes import Category, CheckOutcome, StepStatus, Verdict
@@ -88,8 +88,11 @@ def _objections(
             yield Decision(verdict, category, ending.code, ending.reason)
 
     yield from ended(Cause.UNMET, Verdict.SKIPPED, Category.ENVIRONMENT)
-    yield from ended(Cause.SETUP, Verdict.ERROR, Category.ENVIRONMENT)
-    if failed := [each for each in checks if each.outcome == CheckOutcome.FAILED]:
+    failed = [each for each in checks if each.outcome == CheckOutcome.FAILED]
+    # A script that failed has not added its parameters, and is the reason why they are missing.
+    if not (ending and ending.code == "param_missing" and SCRIPT_ERROR in (e.id for e in failed)):
+        yield from ended(Cause.SETUP, Verdict.ERROR, Category.ENVIRONMENT)
+    if failed:
         details = (each.detail for each in sorted(failed, key=lambda each: each.at or 0))
         yield Decision(
             Verdict.FAIL, Category.ACCEPTANCE, CHECKS[failed[0].id].code, "; then ".join(details)

@@ -61,6 +61,8 @@ class VehicleKind:
     stands_on_tail: bool = False
     turns_on_the_spot: bool = False
     lands_after_return: bool = False
+    top_speed_param: str = ""
+    """A mission that asks for more was written for another aircraft."""
     landing_radius: float = 15.0
     """Metres from a mission's landing place within which it has landed there."""
     max_sink: float = math.inf

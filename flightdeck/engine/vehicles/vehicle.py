@@ -204,6 +204,10 @@ class Vehicle(ABC):
             if (yield from request(link, "GPS_GLOBAL_ORIGIN", attempts=1)):
                 return
 
+    def line_up(self) -> Task[None]:
+        """What it needs once it knows where it is, before its first step."""
+        yield from ()
+
     def serve_terrain(self) -> None:
         self.terrain.serve(self.home.alt, RATE)
 

@@ -67,7 +67,11 @@ class FiberLink:
         if word.startswith(LOCKED):
             return f"the main thread waits for a lock that {thread} holds"
         doing = "runs without ever waiting" if state == "R" else "is blocked in a system call"
-        return f"{thread} {doing}" if word.startswith(STUCK) else ""
+        return (
+            f"{thread} {doing}. If it needs real threads, use --link gate"
+            if word.startswith(STUCK)
+            else ""
+        )
 
     def close(self) -> None:
         for each in (self.control, self.their_control, self.serial, self.their_serial):

@@ -144,7 +144,7 @@ class FiberSitl(Sitl):
         self.cleanup.callback(fork.close)
         shutil.rmtree(unused)
         console.write(self._boot.console + b"flightdeck: forked here from an earlier boot\n")
-        self.link_reason += ", and this flight was forked from an earlier boot"
+        self.link_reason += "; forked from an earlier boot"
         return True
 
     def _catch_up(self) -> None:
@@ -174,8 +174,7 @@ class FiberSitl(Sitl):
         super().drain(moment, seconds)
 
     def why_frozen(self) -> str:
-        stuck = self._link and self.process and self._link.stuck_thread(self.process.pid)
-        return f"{stuck}. If the firmware needs real threads, use --link gate" if stuck else ""
+        return self._link.stuck_thread(self.process.pid) if self._link and self.process else ""
 
     def stop(self) -> None:
         if self._link:

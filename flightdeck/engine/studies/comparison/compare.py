@@ -10,7 +10,7 @@ from attrs import asdict
 
 from flightdeck.engine.errors import InputError, refuse_unknown
 from flightdeck.engine.evidence.fingerprint import read_fingerprint
-from flightdeck.engine.evidence.result import Result, read_result
+from flightdeck.engine.evidence.result import Result, link_change, read_result
 from flightdeck.engine.evidence.runs import find_run
 from flightdeck.engine.execution.replay import first_divergence
 from flightdeck.engine.flight.run_key import ASPECTS
@@ -67,6 +67,7 @@ class Comparison:
         apart = next(((a, b) for a, b in self._pairs() if a.digest != b.digest), None)
         self.same_flights = len(runs) == len(baseline) and not apart
         self.divergence = apart and first_divergence(*apart)
+        self.link_change = link_change(apart[0].link, apart[1]) if apart else ""
 
     def _pairs(self) -> list[tuple[Result, Result]]:
         """By seed, or else by order."""
@@ -145,6 +146,7 @@ class Comparison:
 
     def document(self) -> Document:
         notes = [*self.refusals, *([f"As flights, {self.divergence}."] if self.divergence else [])]
+        notes += [f"Also, {self.link_change}."] if self.link_change else []
         notes += [TRAINER_NOTE] if any(each.note for each in self.runs) else []
         blocks: list[Block] = [
             Text(f"{len(self.runs)} run(s) against {len(self.baseline)}."),

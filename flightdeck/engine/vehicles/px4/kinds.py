@@ -93,6 +93,7 @@ class Px4Copter(Multicopter):
 class _Px4Winged(VehicleKind):
     firmware = PX4_FIRMWARE
     modes = MODES
+    top_speed_param = "FW_AIRSPD_MAX"
 
     def arrival_radius(self, param: Param) -> float:
         return abs(param("NAV_LOITER_RAD", 80)) * 1.5

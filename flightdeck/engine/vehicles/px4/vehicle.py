@@ -68,6 +68,14 @@ class Px4Vehicle(Vehicle):
         }
         self.capabilities = frozenset(name for name, present in found.items() if present)
 
+    def line_up(self) -> Task[None]:
+        if self.kind.winged and not self.kind.can_hover and not self.armed:
+            # Its height controller starts from sea level at boot, and would take minutes to climb
+            # from there to the runway. A pause in MANUAL makes it start again.
+            yield from self.set_mode("MANUAL")
+            yield from self.link.sleep(2.0)
+            yield from self.set_mode("LOITER")  # in a piloted mode it rolls off as it arms
+
     def version(self) -> Task[str]:
         if not (about := (yield from request(self.link, "AUTOPILOT_VERSION"))):
             return ""

@@ -1,0 +1,81 @@
+/* A little threaded program that does what the fibers library relies on SITL to do.
+ * Each tenth step it writes a line to serial 0 and to its log. A line of input is an order. */
+#define _GNU_SOURCE
+#include <dirent.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <time.h>
+#include <unistd.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t never = PTHREAD_COND_INITIALIZER;
+static unsigned mixed, timeouts;
+static char order[64];
+
+static int ordered(const char *word) { return !strcmp(order, word); }
+
+/* Two of these race for `mixed`. */
+static void *mix(void *factor) {
+    for (;;) {
+        pthread_mutex_lock(&lock);
+        mixed = mixed * (size_t)factor + 1;
+        while (ordered("deadlock")) usleep(1000);
+        pthread_mutex_unlock(&lock);
+        usleep(1000 * (size_t)factor);
+    }
+}
+
+static void *poll_without_sleeping(void *unused) {
+    for (int pipes[2];;) {
+        pthread_mutex_lock(&lock);
+        pthread_mutex_unlock(&lock);
+        while (ordered("spin")) __asm__ volatile("" ::: "memory");
+        if (ordered("block") && !pipe(pipes) && read(pipes[0], pipes, 1)) return unused;
+    }
+}
+
+static void *wait_50_ms(void *unused) {
+    pthread_mutex_t own = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&own);
+    for (struct timespec until; !clock_gettime(CLOCK_REALTIME, &until);) {
+        until.tv_nsec += 50000000;
+        until.tv_sec += until.tv_nsec / 1000000000, until.tv_nsec %= 1000000000;
+        timeouts += !!pthread_cond_timedwait(&never, &own, &until);
+    }
+    return unused;
+}
+
+static void start(const char *name, void *(*body)(void *), size_t argument) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, body, (void *)argument);
+    pthread_setname_np(thread, name);
+}
+
+int main(int count, char **words) {
+    int log = open("log", O_WRONLY | O_CREAT | O_CLOEXEC, 0644);
+    lseek(log, 0, SEEK_END);
+    DIR *scripts = opendir("scripts");
+    for (struct dirent *each; scripts && (each = readdir(scripts));)
+        if (*each->d_name != '.') dprintf(log, "%s ", each->d_name);
+    start("three", mix, 3), start("seven", mix, 7);
+    start("poller", poll_without_sleeping, 0), start("waiter", wait_50_ms, 0);
+    for (int step = 1;; step++) {
+        kill(getppid(), 0);
+        if (step % 10) continue;
+        char line[128];
+        pthread_mutex_lock(&lock);
+        int unread, size = sprintf(line, "%d %u %u %s\n", step, mixed, timeouts, order);
+        pthread_mutex_unlock(&lock);
+        if (write(1, line, size) < 0 || write(log, line, size) < 0) return count;
+        ioctl(1, TIOCOUTQ, &unread);
+        memset(order, 0, sizeof order);
+        recv(0, order, sizeof order - 1, MSG_DONTWAIT);
+        if (ordered("reboot")) execv(*words, words);
+        if (ordered("crash")) raise(SIGSEGV);
+    }
+}

@@ -1,0 +1,226 @@
+"""The fibers link and its checkpoints, against a little threaded program."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+import pytest
+from helpers import survivors, wait_for, write
+
+from flightdeck.engine.errors import FlightAborted
+from flightdeck.engine.firmware.discovery import Firmware
+from flightdeck.engine.geo import DEFAULT_HOME
+from flightdeck.engine.simulators import simulator_for
+from flightdeck.engine.simulators.base import Launch
+from flightdeck.engine.simulators.fibers import checkpoints, library
+from flightdeck.engine.simulators.fibers.checkpoints import checkpoint_folder
+
+pytestmark = pytest.mark.skipif(
+    sys.platform != "linux" or not shutil.which("cc"), reason="fibers need Linux and a C compiler"
+)
+BOOT = [b"", b"boot", b"", b""]
+FLIGHT = [b"fly", b"", b"land", b"", b""]
+
+
+def built(folder, *flags):
+    source, binary = Path(__file__).with_name("stand_in.c"), folder / "arducopter"
+    subprocess.run(["cc", "-O1", "-pthread", *flags, "-o", binary, source], check=True)
+    return binary
+
+
+@pytest.fixture(scope="module")
+def stand_in(tmp_path_factory):
+    return built(tmp_path_factory.mktemp("firmware"))
+
+
+@contextmanager
+def started(binary, name, link="auto", params=None, **options):
+    (work := Path(name, "work").absolute()).mkdir(parents=True, exist_ok=True)
+    deadline = time.monotonic() + 60
+
+    def waiting():
+        simulator.check_alive()
+        assert time.monotonic() < deadline, "it waits for ever"
+
+    with work.with_name("console.log").open("ab", buffering=0) as console:
+        launch = Launch(
+            firmware=Firmware("stand-in", "copter", binary),
+            physics="+",
+            params={"SIM_RATE_HZ": 1000, **(params or {})},
+            home=DEFAULT_HOME,
+            seed=0,
+            folder=work,
+            console=console,
+            link=link,
+            **options,
+        )
+        simulator = simulator_for(launch, waiting)
+        try:
+            simulator.start()
+            yield simulator
+        finally:
+            simulator.stop()
+
+
+def answer(simulator, orders, ready_at=None, pause=0.0):
+    for index, order in enumerate(orders):
+        while simulator.read() is None:
+            simulator.waiting()
+        if index == ready_at:
+            simulator.note_ready()
+        time.sleep(pause)
+        simulator.send(order)
+        simulator.release()
+
+
+def log_of(binary, name, orders, pause=0.0, **options):
+    """The log, and whether the flight was forked."""
+    with started(binary, name, **options) as simulator:
+        answer(simulator, orders, len(BOOT), pause)
+        while simulator.read() is None:
+            simulator.waiting()
+        return Path(name, "work/log").read_text(), "forked" in simulator.link_reason
+
+
+def test_the_library_compiles_without_a_warning_and_only_once(tmp_path):
+    subprocess.run(
+        ["cc", *library.FLAGS, "-Werror", "-o", tmp_path / "a.so", library.SOURCE], check=True
+    )
+    first = library.compiled().stat()
+    assert library.compiled().stat().st_ino == first.st_ino
+
+
+def test_racing_threads_repeat_however_long_the_answers_take(stand_in):
+    quick, slow = (log_of(stand_in, f"{each}", FLIGHT * 4, each)[0] for each in (0, 0.01))
+    lines = [each.split() for each in quick.splitlines()]
+    assert quick == slow
+    assert len({each[1] for each in lines}) == len(lines), "the threads did not run"
+    assert [each[3:] for each in lines[:4]] == [[], ["fly"], [], ["land"]]
+
+
+def test_a_timed_wait_lasts_its_time_on_the_simulated_clock(stand_in):
+    step, _, timeouts = log_of(stand_in, "a", [b""] * 100)[0].splitlines()[-1].split()
+    assert (step, timeouts) == ("1010", "20")
+
+
+def test_scripts_are_found_in_the_order_of_their_names(stand_in):
+    for name in "dbeac":
+        write("", f"a/work/scripts/{name}")
+    assert log_of(stand_in, "a", [])[0].startswith("a b c d e 10 ")
+
+
+def test_a_reboot_starts_again_on_fibers(stand_in):
+    lines = log_of(stand_in, "a", [b"", b"", b"reboot", b"", b""])[0].splitlines()
+    assert lines[3:] == lines[:3]
+
+
+@pytest.mark.parametrize(
+    ("order", "words"),
+    [
+        (b"spin", "the thread 'poller' runs without ever waiting"),
+        (b"block", "the thread 'poller' is blocked in a system call"),
+        (b"deadlock", "waits for a lock that the thread 'three' holds"),
+    ],
+)
+def test_a_stuck_thread_is_named(stand_in, order, words):
+    with started(stand_in, "a") as simulator:
+        answer(simulator, [order])
+        assert simulator.read() is None
+        wait_for(lambda: words in simulator.why_frozen())
+        os.kill(simulator.process.pid, signal.SIGKILL)
+
+
+def test_what_needs_real_threads_keeps_the_gate_and_says_why(stand_in, tmp_path, monkeypatch):
+    def link(binary, name, **options):
+        with started(binary, name, **options) as simulator:
+            return f"{simulator.transport}: {simulator.link_reason}"
+
+    assert link(stand_in, "a", params={"CAN_P1_DRIVER": 1}).startswith("lockstep: CAN needs")
+    assert "not a dynamically linked" in link(built(tmp_path, "-static"), "b")
+    assert link(stand_in, "c", link="gate") == "lockstep: it was asked for"
+    monkeypatch.setenv("PATH", "")
+    assert link(stand_in, "d") == "lockstep: there is no C compiler on PATH"
+    with pytest.raises(FlightAborted, match="asked for, but there is no C compiler"):
+        link(stand_in, "e", link="fibers")
+
+
+def forks_in(folder):
+    """Checkpoints run in their folder."""
+    processes = psutil.process_iter(["cwd"])
+    return [each for each in processes if str(each.info["cwd"]).startswith(f"{folder}/")]
+
+
+def test_a_fork_leaves_the_log_that_it_would_alone_in_a_folder_of_its_own(stand_in):
+    flights = [BOOT + FLIGHT, BOOT + FLIGHT[::-1], BOOT + FLIGHT]
+    alone = [log_of(stand_in, f"alone{n}", each)[0] for n, each in enumerate(flights)]
+    with checkpoint_folder() as folder:
+        shared = {"checkpoints": folder, "boot_key": "k"}
+        together = [log_of(stand_in, f"fork{n}", each, **shared) for n, each in enumerate(flights)]
+        waiting = forks_in(folder)
+    assert together == list(zip(alone, [False, True, True], strict=True))
+    assert alone[0] != alone[1]
+    assert (len(waiting), survivors(waiting), folder.exists()) == (1, [], False)
+
+
+@pytest.mark.parametrize("trouble", ["another answer", "a dead checkpoint"])
+def test_a_flight_that_cannot_fork_boots_after_all(stand_in, trouble):
+    orders = (BOOT[::-1] if trouble == "another answer" else BOOT) + FLIGHT
+    with checkpoint_folder() as folder:
+        shared = {"checkpoints": folder, "boot_key": "k"}
+        log_of(stand_in, "first", BOOT + FLIGHT, **shared)
+        if trouble == "a dead checkpoint":
+            (checkpoint,) = forks_in(folder)
+            checkpoint.kill()
+            assert not survivors([checkpoint])
+        assert log_of(stand_in, "second", orders, **shared) == log_of(stand_in, "alone", orders)
+
+
+def test_the_crash_of_a_fork_is_told_by_its_signal(stand_in):
+    with checkpoint_folder() as folder:
+        shared = {"checkpoints": folder, "boot_key": "k"}
+        log_of(stand_in, "first", BOOT + FLIGHT, **shared)
+        with pytest.raises(FlightAborted, match="the firmware ended on signal 11"):
+            log_of(stand_in, "second", [*BOOT, b"crash"], **shared)
+
+
+def test_only_the_latest_checkpoints_are_kept(stand_in, monkeypatch):
+    monkeypatch.setattr(checkpoints, "MOST", 2)
+    with checkpoint_folder() as folder:
+        forked = [
+            log_of(stand_in, f"{n}", BOOT + FLIGHT, checkpoints=folder, boot_key=key)[1]
+            for n, key in enumerate("abacab")
+        ]
+        wait_for(lambda: len(forks_in(folder)) == 2)
+    assert forked == [False, False, True, False, True, False]
+
+
+KILLED = """
+import os, signal, sys, time
+sys.path[:0] = sys.argv[2:]
+from test_fibers import *
+with checkpoint_folder() as folder:
+    shared = {"checkpoints": folder, "boot_key": "k"}
+    log_of(Path(sys.argv[1]), "first", BOOT + FLIGHT, **shared)
+    with started(Path(sys.argv[1]), "second", **shared) as simulator:
+        answer(simulator, [*BOOT, b"spin"])
+        pids = [simulator.process.pid, forks_in(folder)[0].pid]
+        os.kill(pids[1], signal.SIGSTOP)
+        print(*pids, flush=True)
+        time.sleep(60)
+"""
+
+
+def test_no_fork_outlives_a_command_that_is_killed_even_if_it_is_stuck(stand_in, tmp_path_factory):
+    here = Path(__file__).parent
+    words = [sys.executable, "-c", KILLED, stand_in, here, here.parent]
+    environment = os.environ | {"TMPDIR": str(tmp_path_factory.mktemp("t"))}
+    with subprocess.Popen(words, stdout=subprocess.PIPE, env=environment) as command:
+        forks = [psutil.Process(int(each)) for each in command.stdout.readline().split()]
+        command.kill()
+    assert (len(forks), survivors(forks)) == (2, [])
