@@ -18,7 +18,6 @@ from flightdeck.engine.firmware.models import models_of
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.spec.formats.paramfile import params_text
 
-SUITE = ["hover", "square", "pilot_sticks", "guided_velocity", "circle", "return_home"] * 2
 FREE_SECONDS = 120
 PAIRS = 5
 FREE_FLIGHTS = 4
@@ -67,6 +66,16 @@ def flown(runs, *scenarios):
     return sum(each["sim_seconds"] for each in results)
 
 
+def campaign(runs):
+    """In a folder of its own, since a campaign reuses the runs that it finds."""
+    with tempfile.TemporaryDirectory(dir=runs) as folder:
+        words = ["campaign", "hover", "-n", "50", "--firmware", "copter", "--runs-dir", folder]
+        command(FLIGHTDECK, *words)
+        results = [json.loads(each.read_text()) for each in Path(folder).glob("*/result.json")]
+    assert len(results) == 50
+    return sum(each["sim_seconds"] for each in results)
+
+
 def speed(function):
     wall, simulated = timed(function)
     return simulated / wall
@@ -79,11 +88,11 @@ def free_on_all_cores():
         return sum(pool.map(lambda _: float(command(*words)), range(cores)))
 
 
-def against_free(runs, suite):
+def against_free(fly):
     """Each time against the mean of the free speeds just before and just after."""
     before = free_on_all_cores()
     for _ in range(3):
-        ours, after = speed(lambda: flown(runs, *suite)), free_on_all_cores()
+        ours, after = speed(fly), free_on_all_cores()
         yield 2 * ours / (before + after)
         before = after
 
@@ -104,9 +113,12 @@ def main():
     with tempfile.TemporaryDirectory() as runs:
         pairs = [(speed(free_flight), speed(lambda: flown(runs, "square"))) for _ in range(PAIRS)]
         report("free speed", [free for free, _ in pairs], "none", "x")
-        report("one flight / free", [ours / free for free, ours in pairs], "0.7 or more")
-        for name, suite in (("suite of 12", SUITE), ("every copter scenario", ["all"])):
-            report(f"{name} / free on all cores", list(against_free(runs, suite)), "0.9 or more")
+        report("one flight / free", [ours / free for free, ours in pairs], "0.8 or more")
+        for name, fly, target in (
+            ("every copter scenario", lambda: flown(runs, "all"), 1.0),
+            ("50 seeds of hover", lambda: campaign(runs), 1.4),
+        ):
+            report(f"{name} / free on all cores", list(against_free(fly)), f"{target} or more")
         report("peak memory", [peak_megabytes(runs)], "under 150", " MB")
     starts = [
         timed(lambda: command(FLIGHTDECK, "--help"))[0]

@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 from helpers import HOP, write
@@ -45,6 +46,17 @@ def test_compare_refuses_what_is_not_intended_and_finds_what_got_worse(ask, hove
     ]
     (run_copy / "fingerprint.json").unlink()
     assert "unknown" in ask("compare", run_copy, "--baseline", hover.path)[1]["refusals"][0]
+
+
+def test_a_baseline_from_another_link_is_compared_by_metrics_and_says_why(ask, hover, run_copy):
+    other = Path(shutil.copytree(hover.path, "other"))
+    for folder, link in ((other, "lockstep"), (run_copy, "fibers")):
+        result = json.loads((folder / "result.json").read_text())
+        changed = {"link": link, "link_reason": "it was asked for", "digest": link}
+        (folder / "result.json").write_text(json.dumps(result | changed))
+    code, found = ask("compare", run_copy, "--baseline", other)
+    assert (code, found["outcome"] == "identical") == (0, False)
+    assert "the baseline flew on the gate and this on fibers" in found["link_change"]
 
 
 def test_the_gate_keeps_its_outcomes_apart(ask, hop):

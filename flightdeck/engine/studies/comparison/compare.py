@@ -141,6 +141,7 @@ class Comparison:
             "refusals": self.refusals,
             "findings": [] if self.refusals else self.regressions,
             "first_divergence": self.divergence,
+            "link_change": self.link_change or None,
             "metrics": {each.name: asdict(each) for each in self.changes},
         }
 
