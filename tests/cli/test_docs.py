@@ -3,6 +3,7 @@
 import importlib
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from argparse import ArgumentParser
@@ -18,7 +19,9 @@ from flightdeck.engine.firmware.pins import read_profile
 from flightdeck.engine.folders import bundled
 
 PAGES = [bundled("docs").parent / "README.md", *sorted(bundled("docs").glob("*.md"))]
-ELSEWHERE = re.compile(r"~/|firmware get|gz-|wind_hold|copter faults|fix latest|flightdeck status")
+ELSEWHERE = re.compile(
+    r"~/|firmware get|gz-|wind_hold|copter faults|rover_|--gdb|fix latest|flightdeck status"
+)
 
 
 def blocks(page, language):
@@ -53,6 +56,7 @@ def test_its_commands_run(page, cli):
 @pages_with("yaml")
 def test_its_files_are_valid_and_its_scenarios_pass(page):
     write(bundled("scenarios").joinpath("gazebo/triangle.plan").read_text(), "survey.plan")
+    shutil.copytree(bundled("scenarios") / "lua", ".", dirs_exist_ok=True)
     for text in blocks(page, "yaml"):
         is_steps = text.startswith("- ")
         path = write(f"steps:\n{text}" if is_steps else text)

@@ -57,7 +57,7 @@ def strike(fault, process, chance):
         if fault == "kill_flightdeck":
             process.kill()
         elif fault == "fill_disk":  # for a process, a file that cannot grow is a full disk
-            for each in (process, *family()):
+            for each in {process, *family()}:
                 with suppress(psutil.NoSuchProcess):
                     each.rlimit(resource.RLIMIT_FSIZE, (chance.choice((0, 500, 30_000)),) * 2)
         else:

@@ -1,9 +1,10 @@
 """The gate, against a process that keeps SITL's rule: its clock stands while its output is unread."""
 
+import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pytest
 
@@ -31,6 +32,8 @@ for tick in itertools.count():
     port.send(b"%d:%s" % (tick, heard))
     heard = b""
     listen()
+    while manner == "runs on" and not tick and not heard:  # until the test is looking
+        listen()
     while manner != "runs on" and unread() >= 1024:
         time.sleep(0.001)
         if manner == "reads while held":
@@ -45,16 +48,20 @@ OBEDIENT = ["reads while held", "reads between ticks"]
 
 @contextmanager
 def gated(manner):
-    deadline = time.monotonic() + 60
+    deadline, received = time.monotonic() + 60, []
 
     def still_there():
         assert time.monotonic() < deadline, "the gate waits for ever"
+        if manner == "runs on" and received:
+            with suppress(BlockingIOError):
+                gate.ours.send(b".", socket.MSG_DONTWAIT)
 
     gate = Lockstep(0.05, still_there)
 
     def receive():
         while not (records := gate.receive()):
             still_there()
+        received.extend(records)
         return [each.decode() for each in records]
 
     with subprocess.Popen([sys.executable, "-c", STAND_IN, manner], stdin=gate.theirs) as process:

@@ -12,6 +12,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from attrs import frozen
 
@@ -78,11 +79,13 @@ def examine(**flags: object) -> list[Check]:
 
 def _fibers() -> Check:
     try:
-        return Check("fibers", OK, str(compiled()))
+        with TemporaryDirectory() as folder:
+            compiled(Path(folder))
     except NoFibersError as error:
         return Check(
             "fibers", WARNING, f"{error}; ArduPilot flies on the gate, where Lua does not repeat"
         )
+    return Check("fibers", OK, "the library compiles")
 
 
 def _lockstep() -> Check:

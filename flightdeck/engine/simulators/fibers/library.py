@@ -29,14 +29,15 @@ class NoFibersError(Exception):
     """Its text says why a flight cannot use fibers."""
 
 
-def compiled() -> Path:
-    """The library, which is built at its first use."""
+def compiled(folder: Path | None = None) -> Path:
+    """The library, which is built at its first use, into the cache unless a folder is given."""
     if sys.platform != "linux":
         raise NoFibersError(f"fibers need Linux, and this is {sys.platform}")
     if not (compiler := next(filter(None, map(shutil.which, ("cc", "gcc", "clang"))), None)):
         raise NoFibersError("there is no C compiler on PATH")
     made_of = [SOURCE.read_text(), compiler, FLAGS, platform.machine(), platform.libc_ver()]
-    library = cache_dir() / f"fibers-{hashlib.sha256(repr(made_of).encode()).hexdigest()[:16]}.so"
+    digest = hashlib.sha256(repr(made_of).encode()).hexdigest()
+    library = (folder or cache_dir()) / f"fibers-{digest[:16]}.so"
     if not library.exists():
         try:
             _compile(compiler, library)
