@@ -1,6 +1,9 @@
 schema: 1
 intent: A hovering copter whose barometers jump by 5 m moves by little more than that, and lands.
 requires: {vehicle: copter}
+params:
+  ardupilot:
+    GND_EFFECT_COMP: {value: 0, why: "it is active in this hover, and lets the estimate fall by only 0.1 m/s"}
 steps:
   - takeoff: 20
   - hold: 3s

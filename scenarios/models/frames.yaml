@@ -142,8 +142,8 @@ models:
     firmware: px4
     vehicle: plane
     physics: "10041:sihsim_airplane"
-    # It has much drag: it reaches 13 m/s where PX4 expects 15, and stalls in a descent without power.
-    params: {FW_AIRSPD_MIN: 7, FW_AIRSPD_TRIM: 10, FW_AIRSPD_MAX: 12, FW_THR_TRIM: 0.7, FW_THR_MIN: 0.4}
+    # It has much drag: it reaches 13 m/s where PX4 expects 15, and sinks fast without power.
+    params: {FW_AIRSPD_MIN: 7, FW_AIRSPD_TRIM: 10, FW_AIRSPD_MAX: 12, FW_THR_TRIM: 0.7, FW_T_SINK_MIN: 5}
   standard_vtol:
     doc: PX4's simulated VTOL, with four lifting motors and a pusher.
     firmware: px4
