@@ -130,13 +130,14 @@ models:
     firmware: px4
     vehicle: copter
     physics: "10040:sihsim_quadx"
-    params: {}
+    # SIH's sensors are this noisy. Expecting less, the estimator learns biases that are not there.
+    params: &noisy {EKF2_ACC_NOISE: 1, EKF2_GYR_NOISE: 0.1}
   hex:
     doc: PX4's simulated hexacopter, which older versions lack.
     firmware: px4
     vehicle: copter
     physics: "10044:sihsim_hex"
-    params: {}
+    params: *noisy
   airplane:
     doc: PX4's simulated aeroplane of 300 g, which takes off from a runway.
     firmware: px4
@@ -149,8 +150,7 @@ models:
     firmware: px4
     vehicle: quadplane
     physics: "10043:sihsim_standard_vtol"
-    # So that its lifting motors catch it when it sinks, as a QuadPlane's do.
-    params: {VT_QC_ALT_LOSS: 10}
+    params: {}
   trainer:
     doc: The built-in practice copter. It proves nothing about firmware.
     firmware: trainer

@@ -8,7 +8,7 @@ from helpers import finding, fly, outcome, vehicle_of
 import flightdeck
 from flightdeck.engine.errors import FlightAborted
 from flightdeck.engine.faults.injection import ActiveFaults, Injection, MoveAir
-from flightdeck.engine.faults.proofs import MOTOR_STOPPED, px4_motor
+from flightdeck.engine.faults.proofs import MOTOR_STOPPED, idle_pusher, px4_motor
 
 TRAINED = ["gps_loss", "gps_degradation", "link_loss", "link_degradation", "battery_drain", "wind"]
 
@@ -113,6 +113,14 @@ def test_a_motor_has_the_same_number_on_both_autopilots(kind, rotors, motor, num
 def test_px4_neither_stops_a_motor_that_it_lacks_nor_weakens_one(given):
     with pytest.raises(FlightAborted):
         px4_motor(vehicle_of("px4 copter", CA_ROTOR_COUNT=4), given)
+
+
+@pytest.mark.parametrize(
+    ("kind", "motor", "endless"),
+    [("quadplane", 3, True), ("quadplane", 5, False), ("plane", 3, False)],
+)
+def test_only_a_vtols_pusher_cannot_be_shown_to_work_again(kind, motor, endless):
+    assert bool(idle_pusher(vehicle_of(f"px4 {kind}"), {"motor": motor})) == endless
 
 
 def test_ending_one_of_two_winds_leaves_the_other_blowing():

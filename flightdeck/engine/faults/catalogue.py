@@ -154,7 +154,7 @@ fault("motor_failure", "One motor loses power.",
     Mechanism("failure_command", "MAV_CMD_INJECT_FAILURE stops it altogether.", proofs.MOTOR_STOPPED,
               [FailureCommand(mav.FAILURE_UNIT_SYSTEM_MOTOR, proofs.px4_motor)], autopilot=_PX4,
               # The control allocator stops a motor only if it handles motor failures at all.
-              needs=["SYS_FAILURE_EN"], prepare={"CA_FAILURE_MODE": 1}),
+              needs=["SYS_FAILURE_EN"], prepare={"CA_FAILURE_MODE": 1}, why_endless=proofs.idle_pusher),
     arguments=[_number("motor", "Its output channel; a plane's throttle is 3.", "", 1, 1, 8),
                _number("thrust", "The share of its output that is left.", "", 0, 0, 0.8)],
 )

@@ -156,6 +156,8 @@ class Mechanism:
     prepare: Values = field(factory=dict, kw_only=True)
     """Parameters to set before the proof's first look, as far as the firmware has them."""
     fits: Callable[[Vehicle], bool] = field(default=lambda vehicle: True, kw_only=True)
+    why_endless: Callable[[Vehicle, Values], str] = field(default=lambda *_: "", kw_only=True)
+    """Empty unless the end of this fault could not be proven."""
 
     def works_on(self, vehicle: Vehicle) -> bool:
         return (

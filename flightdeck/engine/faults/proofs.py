@@ -112,6 +112,11 @@ def px4_motor(vehicle: Vehicle, given: Values) -> int:
     return motor
 
 
+def idle_pusher(vehicle: Vehicle, given: Values) -> str:
+    is_pusher = vehicle.kind.winged and vehicle.kind.hovers and given["motor"] == 3
+    return "it gives up wing-borne flight, and never runs its pusher again" * is_pusher
+
+
 def _motor_pulse(vehicle: Vehicle, given: Values) -> float:
     function = 100 + px4_motor(vehicle, given)
     outputs = (n for n in range(1, 17) if vehicle.param(f"PWM_MAIN_FUNC{n}") == function)

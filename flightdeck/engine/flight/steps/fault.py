@@ -60,6 +60,8 @@ class _Course:
             raise Refused("faults are for simulators, and this vehicle sends no ground truth")
         self.mechanism = fault.mechanism(self.vehicle, context.get("mechanism"))
         self.given = {each.name: context.number(each.name) for each in fault.own_arguments}
+        if context.has("for") and (why := self.mechanism.why_endless(self.vehicle, self.given)):
+            raise self.vehicle.unsupported(f"show this fault's end: {why}. Leave out `for`")
         self.injection = Injection(
             self.vehicle, context.record.id, self.given, context.pilot.faults
         )
