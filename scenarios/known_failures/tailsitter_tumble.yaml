@@ -1,5 +1,5 @@
-# Fails on ArduPlane 4.7-dev. With its default tuning this frame does not settle in a hover: it holds
-# its height while swinging at up to 170 deg/s, with its nose as much as 36 degrees from vertical.
+# Fails on ArduPlane 4.7-dev. With its default tuning this frame does not settle in a hover: it swings,
+# and on the firmware of 2026 it tips over and dives into the ground.
 schema: 1
 intent: SITL's plane-tailsitter frame climbs and hovers without tumbling.
 requires: {vehicle: tailsitter}

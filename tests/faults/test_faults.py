@@ -116,11 +116,12 @@ def test_px4_neither_stops_a_motor_that_it_lacks_nor_weakens_one(given):
 
 
 @pytest.mark.parametrize(
-    ("kind", "motor", "endless"),
-    [("quadplane", 3, True), ("quadplane", 5, False), ("plane", 3, False)],
+    ("kind", "rotors", "motor", "endless"),
+    [("quadplane", 5, 3, True), ("quadplane", 5, 5, False), ("plane", 1, 3, False)],
 )
-def test_only_a_vtols_pusher_cannot_be_shown_to_work_again(kind, motor, endless):
-    assert bool(idle_pusher(vehicle_of(f"px4 {kind}"), {"motor": motor})) == endless
+def test_only_a_vtols_pusher_cannot_be_shown_to_work_again(kind, rotors, motor, endless):
+    vehicle = vehicle_of(f"px4 {kind}", CA_ROTOR_COUNT=rotors)
+    assert bool(idle_pusher(vehicle, {"motor": motor, "thrust": 0})) == endless
 
 
 def test_ending_one_of_two_winds_leaves_the_other_blowing():

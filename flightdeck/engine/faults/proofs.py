@@ -113,7 +113,7 @@ def px4_motor(vehicle: Vehicle, given: Values) -> int:
 
 
 def idle_pusher(vehicle: Vehicle, given: Values) -> str:
-    is_pusher = vehicle.kind.winged and vehicle.kind.hovers and given["motor"] == 3
+    is_pusher = vehicle.kind.winged and given["motor"] == 3 and px4_motor(vehicle, given) > 1
     return "it gives up wing-borne flight, and never runs its pusher again" * is_pusher
 
 
