@@ -57,7 +57,7 @@ class Model:
 
 def models_of(firmware: Firmware, settings: Settings) -> dict[str, Model]:
     """The usual model of each vehicle class comes before the others of that class."""
-    frames, installed = _frames(firmware), installations(settings, firmware)
+    frames, installed = frames_of(firmware), installations(settings, firmware)
     fitting = [each for each in airframes(settings).values() if each.family is firmware.family]
     return frames | {each.name: _in_gazebo(each, frames, installed) for each in fitting}
 
@@ -81,7 +81,8 @@ def _in_gazebo(airframe: Airframe, frames: Mapping[str, Model], installed: Insta
     )
 
 
-def _frames(firmware: Firmware) -> dict[str, Model]:
+def frames_of(firmware: Firmware) -> dict[str, Model]:
+    """The models that need no Gazebo."""
     own = _bundled_models().get(firmware.family_name, {})
     if not firmware.checkout or not firmware.family.frames_section:
         return own

@@ -14,7 +14,7 @@ from flightdeck.engine.errors import InputError, refuse_unknown
 from flightdeck.engine.firmware import registry
 from flightdeck.engine.firmware.discovery import Builds, Firmware
 from flightdeck.engine.firmware.gazebo_airframes import installations
-from flightdeck.engine.firmware.models import Model, models_of
+from flightdeck.engine.firmware.models import Model, frames_of, models_of
 from flightdeck.engine.firmware.pins import read_profile
 from flightdeck.engine.flight.startup import SEED_TICKS
 from flightdeck.engine.flight.vocabulary import vocabulary
@@ -278,7 +278,12 @@ def _choose(
     scenario: Scenario, settings: Settings, aircraft: Mapping[str, float]
 ) -> tuple[Firmware, Model]:
     """The first that fits, or the one most like the aircraft. If none fits, its run is skipped."""
-    everything = offered(firmware_choices(settings), settings)
+    choices = firmware_choices(settings)
+    if settings.model or scenario.model:
+        everything = offered(choices, settings)
+    else:  # an airframe flies only when it is named, and reading them all is slow
+        firmwares = (each for builds in choices for each in builds.values())
+        everything = [(each, model) for each in firmwares for model in frames_of(each).values()]
     if settings.model:
         names = {model.name for _, model in everything}
         refuse_unknown([settings.model], names, "this firmware has no model '{}'")

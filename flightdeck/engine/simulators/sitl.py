@@ -102,11 +102,8 @@ class Sitl(Simulator):
         assert self.process
         return self.process.pid
 
-    def _share_a_core(self, pid: int) -> None:
-        """On one core we run at the simulator's write, and answer before its 1 ms sleep begins.
-
-        Done once it has booted, so that the threads it has started by then stay free to move.
-        """
+    def share_a_core(self, pid: int) -> None:
+        """We take turns, and waking another core is slow. On the gate it also costs a 1 ms sleep."""
         self._placed = True
         allowed = os.sched_getaffinity(0)
         if claimed := claim("cpu", sorted(allowed, reverse=True)):
@@ -152,8 +149,9 @@ class Sitl(Simulator):
 
     def send(self, data: bytes) -> None:
         if self._gate:
+            # Only once it has booted, so that the threads it has started stay free to move.
             if not (self._placed or self.world) and self._sends > BOOT_SENDS:
-                self._share_a_core(self._gate.pid)
+                self.share_a_core(self._gate.pid)
             self._sends += 1
             self._gate.send(data)
         elif self._tcp:

@@ -8,6 +8,7 @@
  * It starts with serial 0 on stdout and the control socket on stdin. link.py is the other end.
  */
 #define _GNU_SOURCE
+#undef _FORTIFY_SOURCE /* which forbids a jump to another stack */
 #include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
@@ -15,6 +16,7 @@
 #include <limits.h>
 #include <poll.h>
 #include <pthread.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdbool.h>
@@ -26,8 +28,10 @@
 #include <sys/mman.h>
 #include <sys/personality.h>
 #include <sys/prctl.h>
+#include <sys/select.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <ucontext.h>
@@ -62,29 +66,35 @@ unsigned alarm(unsigned seconds) {
 /* Threads. Fiber 0 is the main one. */
 
 static struct fiber {
-    ucontext_t context;
+    ucontext_t context; /* only starts it, as each switch of contexts costs a system call */
+    jmp_buf place;
+    bool begun;
     void *(*body)(void *), *argument;
     char name[16];
     int64_t wakes_at;
     pthread_cond_t *condition; /* that it waits on, until it is signalled */
     pthread_mutex_t *mutex;    /* that it waits for */
-} fibers[MOST_FIBERS] = {{.name = "main"}};
+} fibers[MOST_FIBERS] = {{.name = "main", .begun = true}};
 static int count = 1, running, unlocks;
+
+static void switch_to(int next) {
+    if (_setjmp(fibers[running].place)) return;
+    running = next, unlocks = 0;
+    if (fibers[running].begun) _longjmp(fibers[running].place, 1);
+    fibers[running].begun = true;
+    setcontext(&fibers[running].context);
+}
 
 static void give_turns(void) {
     for (int each = 1; each < count; each++)
-        if (fibers[each].wakes_at <= now) {
-            running = each, unlocks = 0;
-            swapcontext(&fibers[0].context, &fibers[each].context);
-        }
-    running = 0;
+        if (fibers[each].wakes_at <= now) switch_to(each);
 }
 
 /* No physics step comes while the main fiber waits, so it moves the clock itself. */
 static void wait_until(int64_t moment) {
     if (running) {
         fibers[running].wakes_at = moment;
-        swapcontext(&fibers[running].context, &fibers[0].context);
+        switch_to(0);
     } else {
         now += step;
         give_turns();
@@ -93,7 +103,7 @@ static void wait_until(int64_t moment) {
 
 static void run_fiber(void) {
     fibers[running].body(fibers[running].argument);
-    fibers[running].wakes_at = NEVER;
+    wait_until(NEVER);
 }
 
 int pthread_create(pthread_t *id, const pthread_attr_t *unused, void *(*body)(void *), void *argument) {
@@ -108,7 +118,6 @@ int pthread_create(pthread_t *id, const pthread_attr_t *unused, void *(*body)(vo
     mprotect(stack, 1, PROT_NONE); /* so that an overflow is a crash */
     *fiber = (struct fiber){.body = body, .argument = argument, .name = "unnamed"};
     fiber->context.uc_stack = (stack_t){.ss_sp = stack, .ss_size = STACK};
-    fiber->context.uc_link = &fibers[0].context;
     count += slot == count;
     *id = (pthread_t)fiber;
     getcontext(&fiber->context);
@@ -257,7 +266,7 @@ static void branch(const int *passed) {
 
 /* The stops. flightdeck answers G to go on, I if it has sent input too, F to fork, or Q to quit. */
 
-static bool written;
+static bool written, has_input = true;
 static int quiet_steps;
 
 static bool stop(void) {
@@ -272,6 +281,7 @@ static bool stop(void) {
         ssize_t size = recvmsg(CONTROL, &answer, 0);
         if (size < 0 && errno == EINTR) continue;
         if (size != 1 || order == 'Q') exit(0);
+        has_input |= order == 'I';
         if (order != 'F') return order == 'I';
         memcpy(passed, CMSG_DATA((struct cmsghdr *)room), sizeof passed);
         while (waitpid(-1, NULL, WNOHANG) > 0) {}
@@ -294,6 +304,20 @@ int ioctl(int descriptor, unsigned long request, ...) {
     if (descriptor != 1 || request != TIOCOUTQ) return syscall(SYS_ioctl, descriptor, request, answer);
     *answer = written && !running && stop() ? FULL_QUEUE : 0;
     return 0;
+}
+
+/* SITL looks for input in each physics step, though it comes only at a stop. */
+int select(int limit, fd_set *input, fd_set *output, fd_set *errors, struct timeval *wait) {
+    static int (*next)(int, fd_set *, fd_set *, fd_set *, struct timeval *);
+    if (!next) next = dlsym(RTLD_NEXT, "select");
+    bool is_glance = limit <= 2 && input && !output && !errors && wait && !timerisset(wait);
+    if (is_glance && !has_input) {
+        FD_ZERO(input);
+        return 0;
+    }
+    int ready = next(limit, input, output, errors, wait);
+    if (is_glance) has_input = ready;
+    return ready;
 }
 
 /* SITL asks in each physics step whether its parent is alive. */

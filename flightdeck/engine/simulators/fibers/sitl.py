@@ -82,7 +82,9 @@ class FiberSitl(Sitl):
         step = int(1e6 / max(1, self.launch.params.get("SIM_RATE_HZ", PHYSICS_RATE))) * 1000
         preloading = ["env", "LD_PRELOAD=./fibers.so", f"FLIGHTDECK_STEP_NS={step}"]
         streams = {"stdin": link.their_control.fileno(), "stdout": link.their_serial.fileno()}
-        self.launch_sitl(["--console"], TOP_SPEED, network, streams, preloading)
+        pid = self.launch_sitl(["--console"], TOP_SPEED, network, streams, preloading)
+        if not self.launch.checkpoints:  # a checkpoint's forks would inherit the core
+            self.share_a_core(pid)
 
     def read(self) -> list[Message] | None:
         if not self._link:
