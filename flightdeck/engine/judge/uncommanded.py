@@ -20,6 +20,8 @@ BREACH = "breached"
 SAME_TICK = 0.15
 NEARBY_SECONDS = 1.0
 """Between a change, and the text or the log record that explains it."""
+HEARTBEAT_SECONDS = 1.5
+"""The longest usual time between two."""
 FAILSAFE_WORDS = re.compile(r"(?i)^(?!.*(clear|recover|PreArm|margin)).*(failsafe|breach|geofence)")
 _MODE_COMMANDS = [
     mav.MAVLINK_MSG_ID_SET_MODE,
@@ -103,7 +105,10 @@ def mode_changes(
         by_failsafe = any(map(FAILSAFE_WORDS.match, [logged] if logged else just_then))
         if armed.at(at) != 1 or (was_commanded(telemetry, record, at) and not by_failsafe):
             continue
-        texts = [each.text for each in warnings if abs(each.at - at) <= NEARBY_SECONDS]
+        # It happened at some time since the heartbeat before, and PX4 sends one a second.
+        beats = telemetry.series("mode").between(at - HEARTBEAT_SECONDS, at).t
+        since = max(beats[beats < at], default=at) - NEARBY_SECONDS
+        texts = [each.text.strip() for each in warnings if since <= each.at <= at + NEARBY_SECONDS]
         alarmed = any(abs(each - at) <= NEARBY_SECONDS for each in alarms)
         by_failsafe = by_failsafe or (
             not logged and (alarmed or any(map(FAILSAFE_WORDS.match, texts)))
