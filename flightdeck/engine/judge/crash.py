@@ -81,9 +81,11 @@ def _contacts(truth: _Truth, log: Recording | None, kind: VehicleKind) -> Iterat
 def _too_hard(truth: _Truth, index: int, sink: float, kind: VehicleKind) -> str:
     speed, roll, pitch = truth.speed[index], abs(truth.roll[index]), truth.pitch[index]
     if sink > kind.max_sink:
-        return f"at {sink:.1f} m/s (a {kind.name} may touch down at {kind.max_sink:g})"
+        return f"at {sink:.1f} m/s (a {kind.name} may touch down at {kind.max_sink:g} m/s)"
     if speed > kind.max_slide:
-        return f"at {speed:.1f} m/s sideways (a {kind.name} may touch down at {kind.max_slide:g})"
+        return (
+            f"at {speed:.1f} m/s sideways (a {kind.name} may touch down at {kind.max_slide:g} m/s)"
+        )
     on_the_wing = kind.winged and not kind.stands_on_tail and speed > WING_SPEED
     if on_the_wing and (roll > WING_BANK or pitch < -WING_DIVE):
         return f"at {speed:.1f} m/s, with {roll:.0f}° of bank and {pitch:.0f}° of pitch"

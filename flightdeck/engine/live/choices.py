@@ -35,7 +35,10 @@ class Choices:
         self.bare = not names and not settings.firmware
         for name in dict.fromkeys(filter(None, [settings.firmware, *names, TRAINER.name])):
             try:
-                self.models[name] = offered([registry.resolve(name)], settings)
+                # A checkout that is registered as `rover` may hold a copter too.
+                builds = registry.resolve(name)
+                named_first = dict(sorted(builds.items(), key=lambda each: each[0] != name))
+                self.models[name] = offered([named_first], settings)
             except FlightdeckError as error:
                 self.problems.append(str(error))
         self.scenarios = list(self._scenarios())
