@@ -83,10 +83,19 @@ def _in_gazebo(airframe: Airframe, frames: Mapping[str, Model], installed: Insta
 
 def frames_of(firmware: Firmware) -> dict[str, Model]:
     """The models that need no Gazebo."""
-    own = _bundled_models().get(firmware.family_name, {})
+    bundled_frames = _bundled_models().get(firmware.family_name, {})
+    own = {name: each for name, each in bundled_frames.items() if not _lacks(firmware, each)}
     if not firmware.checkout or not firmware.family.frames_section:
         return own
     return own | _checkout_models(firmware.checkout, firmware.family, Catalogue.version)
+
+
+def _lacks(firmware: Firmware, model: Model) -> bool:
+    """Whether this is a build of PX4 that lists its airframes, and not this one."""
+    if not (firmware.binary and firmware.family.airframe_scripts):
+        return False
+    folder = firmware.binary.resolve().parent / firmware.family.airframe_scripts
+    return folder.is_dir() and not any(folder.glob(f"{model.physics.partition(':')[0]}_*"))
 
 
 @cache

@@ -69,6 +69,8 @@ class FirmwareFamily:
     """The family whose modes and parameters it has."""
     frames_section: str = ""
     """Its part of a checkout's vehicleinfo file."""
+    airframe_scripts: str = ""
+    """The folder, from its binary's, that has a start-up script for each airframe."""
     official_name: str = ""
     """Its `vehicletype` in ArduPilot's list of official builds."""
     official_type: str = ""

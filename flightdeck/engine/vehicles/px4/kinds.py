@@ -69,6 +69,7 @@ PX4_FIRMWARE = firmware_family(
         source="boards/px4",
         runtime=Runtime.PX4_SITL,
         mark=b"pxh> ",
+        airframe_scripts="../etc/init.d-posix/airframes",
         own_params=r"(MPC|MC|EKF2|COM|FW|CA|CAL|SENS)_|SYS_AUTOSTART",
         mode_classes=_MODE_CLASSES,
         simulator="PX4 SIH",

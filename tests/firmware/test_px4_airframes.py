@@ -1,0 +1,13 @@
+"""PX4's airframes differ between versions."""
+
+from helpers import write
+
+from flightdeck.engine.firmware.discovery import Firmware
+from flightdeck.engine.firmware.models import frames_of
+
+
+def test_a_build_offers_only_the_airframes_that_it_can_start():
+    for name in ("10040_sihsim_quadx", "10041_sihsim_airplane"):
+        write("", f"build/etc/init.d-posix/airframes/{name}")
+    firmware = Firmware("old", "px4", write("", "build/bin/px4"))
+    assert list(frames_of(firmware)) == ["quadx", "airplane"]
