@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from itertools import pairwise
 from typing import NamedTuple
-
-import numpy as np
 
 from flightdeck.engine.judge.record import FlightRecord
 from flightdeck.engine.link.dialect import COMMANDS, mav
@@ -83,12 +81,12 @@ def was_commanded(telemetry: Recording, record: FlightRecord, at: float) -> bool
     return moved or _accepted(telemetry, _MODE_COMMANDS, at)
 
 
-def _accepted(telemetry: Recording, commands: object, at: float) -> bool:
+def _accepted(telemetry: Recording, commands: Collection[int | None], at: float) -> bool:
     span = (at - ANSWER_SECONDS, at + SAME_TICK)
     command, result = (
         telemetry.series(f"COMMAND_ACK.{f}").between(*span) for f in ("command", "result")
     )
-    return bool((np.isin(command.v, np.asarray(commands)) & (result.v == 0)).any())
+    return any(each in commands for each in command.v[result.v == 0].tolist())
 
 
 def mode_changes(

@@ -130,10 +130,9 @@ class Dataflash(Recording):
     def identity(self) -> Identity:
         texts = (self.banner, *(each.text for each in self.said))
         banner = next(filter(None, map(BANNER.match, texts)), None)
-        family = family_of(self.params) or (ARDUCOPTER if "FRAME" in self.params else ARDUPLANE)
-        vehicle = kind_in_log(
-            "ardupilot", banner[1].lower() if banner else family.name, self.params
-        )
+        oldest = ARDUCOPTER if "FRAME" in self.params else ARDUPLANE
+        family = banner[1].lower() if banner else (family_of(self.params) or oldest).name
+        vehicle = kind_in_log("ardupilot", family, self.params)
         return Identity("ardupilot", vehicle, banner[0] if banner else "")
 
     def _param_column(self, field: str) -> list[tuple[float, str, float]]:

@@ -142,7 +142,7 @@ def _in_mode(node: ast.expr, scope: Scope) -> ConditionResult:
     mode = scope.value("mode")
     numbers = [each for name in names for each in scope.mode_numbers(str(name))]
     # A mode that this vehicle lacks would make a check that cannot fail.
-    return _plain(np.isin(mode, numbers), mode if numbers else mode * math.nan)
+    return _plain(np.equal.outer(mode, numbers).any(axis=-1), mode if numbers else mode * math.nan)
 
 
 def _plain(outcome: Any, measured: Any) -> ConditionResult:
