@@ -18,8 +18,10 @@ from flightdeck.engine.firmware.models import models_of
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.spec.formats.paramfile import params_text
 
+COPTER = registry.resolve("copter")["copter"].binary
+"""Its checkout may hold other vehicles, which fly at other speeds."""
 FREE_SECONDS = 120
-PAIRS = 5
+PAIRS = 15
 FREE_FLIGHTS = 4
 """On each core. One would be too short to stand against a suite on a machine whose speed varies."""
 
@@ -61,7 +63,7 @@ def free_flight():
 
 def flown(runs, *scenarios):
     results = json.loads(
-        command(FLIGHTDECK, "run", *scenarios, "--firmware", "copter", "--runs-dir", runs, "--json")
+        command(FLIGHTDECK, "run", *scenarios, "--firmware", COPTER, "--runs-dir", runs, "--json")
     )
     return sum(each["sim_seconds"] for each in results)
 
@@ -69,7 +71,7 @@ def flown(runs, *scenarios):
 def campaign(runs):
     """In a folder of its own, since a campaign reuses the runs that it finds."""
     with tempfile.TemporaryDirectory(dir=runs) as folder:
-        words = ["campaign", "hover", "-n", "50", "--firmware", "copter", "--runs-dir", folder]
+        words = ["campaign", "hover", "-n", "50", "--firmware", COPTER, "--runs-dir", folder]
         command(FLIGHTDECK, *words)
         results = [json.loads(each.read_text()) for each in Path(folder).glob("*/result.json")]
     assert len(results) == 50
@@ -98,7 +100,7 @@ def against_free(fly):
 
 
 def peak_megabytes(runs):
-    words = [FLIGHTDECK, "run", "square", "--firmware", "copter", "--runs-dir", runs]
+    words = [FLIGHTDECK, "run", "square", "--firmware", COPTER, "--runs-dir", runs]
     process, peak = psutil.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL), 0
     while process.poll() is None:
         try:

@@ -20,7 +20,7 @@ from typing import Any
 
 from attrs import define, evolve
 
-from flightdeck.engine.errors import FlightdeckError
+from flightdeck.engine.errors import FlightAborted, FlightdeckError
 from flightdeck.engine.events import Event, Launched
 from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.exec_wrapper import die_with_parent
@@ -138,6 +138,15 @@ def _context() -> Any:
     return multiprocessing.get_context("spawn")
 
 
+def _prepared(plans: Sequence[RunPlan]) -> Iterator[RunPlan]:
+    """Does once what each worker would do again."""
+    origins = {each: (each.hash, each.origin()) for each in {plan.firmware for plan in plans}}
+    with suppress(FlightdeckError, FlightAborted):  # its worker will report it
+        plans[0].boot_params()  # which loads the tables of parameters
+    for plan in plans:
+        yield evolve(plan, firmware=evolve(plan.firmware, known_origin=origins[plan.firmware]))
+
+
 def _in_parallel(
     jobs: int,
     plans: Sequence[RunPlan],
@@ -146,7 +155,7 @@ def _in_parallel(
     checkpoints: Path | None,
 ) -> Iterator[tuple[int, Result]]:
     context, looked, patience = _context(), time.monotonic(), plans[0].settings.watchdog
-    waiting, flying = deque(enumerate(plans)), dict[Any, _Worker]()
+    waiting, flying = deque(enumerate(_prepared(plans))), dict[Any, _Worker]()
     try:
         while waiting or flying:
             if controls.cancelled:

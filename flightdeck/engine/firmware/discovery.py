@@ -23,6 +23,7 @@ COUNTS = "gcov"
 BUILD_IT = (
     "Build it first: `./waf configure --board sitl && ./waf copter`, or `make px4_sitl_default`."
 )
+Origin = tuple[str | None, bool | None]
 
 
 @frozen
@@ -35,6 +36,8 @@ class Firmware:
     checkout: Path | None = None
     pin: str | None = field(default=None, eq=False, repr=False)
     """The hash of the binary that a flight launches, whatever is built there afterwards."""
+    known_origin: tuple[str | None, Origin] | None = field(default=None, eq=False, repr=False)
+    """A binary's hash and its origin, so that the flights of a suite need not each ask git."""
 
     def pinned(self) -> Firmware:
         return evolve(self, pin=self.hash_now())
@@ -67,10 +70,12 @@ class Firmware:
         except OSError:
             return None
 
-    def origin(self) -> tuple[str | None, bool | None]:
+    def origin(self) -> Origin:
         """Its checkout's commit, and whether that has uncommitted changes. None is unknown."""
         if not self.checkout:
             return None, None
+        if self.known_origin and self.known_origin[0] == self.hash:
+            return self.known_origin[1]
         with suppress(InputError, KeyError):
             return read_json(self.checkout / BUILD_NOTE, BUILD_SCHEMA)["commit"], False
         return checkout_state(self.checkout)
