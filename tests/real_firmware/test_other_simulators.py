@@ -31,7 +31,7 @@ def test_a_running_simulator_is_attached_to(real, tmp_path):
     (theirs := tmp_path / "theirs").mkdir()
     (theirs / "a.parm").write_text(params_text(models_of(firmware, Settings())["quad"].defaults()))
     words = [
-        firmware.binary,
+        str(firmware.binary),
         "--model",
         "+",
         "--speedup",

@@ -59,6 +59,7 @@ def test_a_faults_proof_fails_on_a_flight_without_it(real, kind):
     name = {"airspeed_failure": "plane", "rangefinder_failure": "px4"}.get(kind, "copter")
     moving = "mode: RTL" if name == "plane" else "velocity: {north: -3, east: -4}"
     result = fly(
+        f"requires: {{vehicle: {'plane' if name == 'plane' else 'copter'}}}\n"
         f"steps: [{{takeoff: 30}}, {{{moving}}}, {{fault: {kind}, for: 5, mechanism: none}}]",
         real(name),
     )
@@ -67,7 +68,11 @@ def test_a_faults_proof_fails_on_a_flight_without_it(real, kind):
 
 def test_the_wind_proof_fails_on_a_plane_that_turns_in_calm_air(real):
     assert (
-        fly("steps: [{takeoff: 50}, {fault: wind, for: 5, mechanism: none}]", real("plane")).code
+        fly(
+            "requires: {vehicle: plane}\n"
+            "steps: [{takeoff: 50}, {fault: wind, for: 5, mechanism: none}]",
+            real("plane"),
+        ).code
         == "fault_not_activated"
     )
 

@@ -5,7 +5,10 @@ from helpers import fly, write
 
 pytestmark = pytest.mark.firmware
 CUT = "steps: [{takeoff: 40}, {disarm: , force: true}, {hold: 90}]"
-DIVE = "steps: [{takeoff: 40}, {mode: MANUAL}, {sticks: {pitch: 0.4, throttle: 0.5}, for: 60}]"
+DIVE = """
+requires: {vehicle: plane}
+steps: [{takeoff: 40}, {mode: MANUAL}, {sticks: {pitch: -0.4, throttle: 0.5}, for: 60}]
+"""
 ERROR = "steps: [{command: PREFLIGHT_REBOOT_SHUTDOWN, params: [42, 24, 71, 98]}, {hold: 5}]"
 FENCE = """
 params: {FENCE_ENABLE: 1, FENCE_TYPE: 2, FENCE_RADIUS: 40, AVOID_ENABLE: 0}
