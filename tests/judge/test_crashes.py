@@ -71,3 +71,10 @@ def test_flipping_on_the_ground_is_one_though_it_never_rests():
     track = flown([0.0] * 20, north=1, roll=[0, 40, 130, 0] * 5)
     assert "tipped over on the ground" in first_crash(track, None, "copter").how
     assert not first_crash(flown([2.0] * 20, north=1, roll=[0] * 15 + [130] * 5), None, "copter")
+
+
+@pytest.mark.parametrize(("gap", "is_crash"), [(0, True), (30, False)])
+def test_a_stale_sample_after_a_gap_is_no_collision(gap, is_crash):
+    telemetry = flown([2.0] * 100 + [0.0] * 100, north=[12.0] * 151 + [0.0] * 49)
+    telemetry.signals["true.alt"][150 - gap : 150] = np.nan
+    assert bool(first_crash(telemetry, None, "plane")) == is_crash

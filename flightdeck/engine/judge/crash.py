@@ -96,7 +96,9 @@ def _dead_stops(truth: _Truth) -> Iterator[Crash]:
     """Against a roof, a wall or a hill, at any height."""
     speed = np.linalg.norm(truth.velocity, axis=1)
     lost = np.linalg.norm(np.diff(truth.velocity, axis=0), axis=1)
-    hit = (lost > DEAD_STOP) & (np.diff(speed) < 0) & (np.diff(truth.t) < LONGEST_STEP)
+    close = np.diff(truth.t) < LONGEST_STEP
+    close[1:] &= close[:-1].copy()  # the first sample after a gap may be from before it
+    hit = (lost > DEAD_STOP) & (np.diff(speed) < 0) & close
     for index in np.flatnonzero(hit):
         how = f"it hit something at {speed[index]:.1f} m/s, {truth.height[index + 1]:.0f} m above home"
         yield Crash(float(truth.t[index + 1]), how)
