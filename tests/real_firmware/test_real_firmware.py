@@ -39,8 +39,9 @@ def test_a_bundled_scenario_gives_its_verdict(real, name, scenario):
         result = flightdeck.run(scenario.path, firmware=real(name))
     if "needs the model" in result.reason or (name == "px4" and result.verdict == "skipped"):
         pytest.skip(result.reason)
-    expected = "acceptance" if scenario.path.parent.name == KNOWN_FAILURES else None
-    assert (result.category, result.deterministic) == (expected, name != "px4"), result.reason
+    failure = "crashed" if scenario.id == "tailsitter_tumble" else "criterion_failed"
+    expected = failure if scenario.path.parent.name == KNOWN_FAILURES else None
+    assert (result.code, result.deterministic) == (expected, name != "px4"), result.reason
 
 
 @pytest.mark.parametrize(
