@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Iterator
 
 from flightdeck.engine.spec.expressions.evaluate import Scope, number
 from flightdeck.engine.spec.expressions.parser import Expression
 from flightdeck.engine.spec.missions import Leg
 from flightdeck.engine.spec.scenario.model import Scenario
-from flightdeck.engine.vehicles.families import AUTOPILOTS, FAMILIES
-from flightdeck.engine.vehicles.kinds import kinds_of
+from flightdeck.engine.vehicles.families import AUTOPILOTS
+from flightdeck.engine.vehicles.kinds import KINDS
 from flightdeck.engine.vehicles.vehicle import Vehicle
 
 
@@ -26,23 +25,16 @@ def why_for_another_autopilot(scenario: Scenario, vehicle: Vehicle) -> str | Non
         if lacking and other.known_names.issuperset(lacking):
             return f"uses {other.title}'s {', '.join(lacking)}, and this is {own.title}"
     # A mode of a sibling, such as a copter's QLAND, is more likely a slip, and is left to the judge.
-    kinds = [k for family in FAMILIES.values() if family.autopilot is own for k in kinds_of(family)]
-    for each in (each for each in used if each.signals == {"mode"}):
-        modes = _texts(each)
+    kinds = [kind for kind in KINDS.values() if kind.firmware.autopilot is own]
+    for each in used:
+        is_of_modes = each.signals == {"mode"} and not (each.params or each.metrics)
+        modes = each.texts if is_of_modes else []
         if modes and not any(kind.modes.matching(name) for kind in kinds for name in modes):
             return f"asks for {each}, and {vehicle} has no such mode"
     limit = vehicle.kind.top_speed_param
     if (speed := max(_speeds(scenario), default=0)) > vehicle.param(limit):
         return f"asks for {speed:g} m/s, and this aircraft's {limit} is {vehicle.param(limit):g}"
     return None
-
-
-def _texts(expression: Expression) -> list[str]:
-    """Empty if it reads parameters or metrics, whose names are texts too."""
-    if expression.params or expression.metrics:
-        return []
-    constants = (node.value for node in ast.walk(expression.tree) if isinstance(node, ast.Constant))
-    return [each for each in constants if isinstance(each, str)]
 
 
 def _speeds(scenario: Scenario) -> Iterator[float]:

@@ -96,10 +96,7 @@ def _is_awaited(
     conditions += [each for step in near for each in step.expressions()]
     modes = telemetry.mode_table
     for each in (each for each in conditions if "mode" in each.signals):
-        named = [
-            *re.findall(r"'(\w+)'", each.meaning),
-            *(str(scenario.inputs[n]) for n in each.inputs),
-        ]
+        named = [*each.texts, *(str(scenario.inputs[n]) for n in each.inputs)]
         if modes.numbers.get(change.mode, -1) in {
             n for name in named for n in modes.matching(name)
         }:

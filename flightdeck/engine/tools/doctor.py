@@ -12,7 +12,6 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from attrs import frozen
 
@@ -79,7 +78,7 @@ def examine(**flags: object) -> list[Check]:
 
 def _fibers() -> Check:
     try:
-        with TemporaryDirectory() as folder:
+        with tempfile.TemporaryDirectory() as folder:
             compiled(Path(folder))
     except NoFibersError as error:
         return Check(

@@ -46,6 +46,12 @@ class Expression:
     def __str__(self) -> str:
         return self.text
 
+    @property
+    def texts(self) -> list[str]:
+        """What it has in quotes: the names of modes, parameters and metrics."""
+        constants = (node.value for node in ast.walk(self.tree) if isinstance(node, ast.Constant))
+        return [each for each in constants if isinstance(each, str)]
+
 
 @frozen
 class Names:
