@@ -12,7 +12,7 @@ from flightdeck.engine.evidence.result import read_result
 from flightdeck.engine.evidence.runs import find_run
 from flightdeck.engine.execution import replay as replays
 from flightdeck.engine.execution.executor import fly_all
-from flightdeck.engine.execution.planning import plan_suite
+from flightdeck.engine.execution.planning import plan_suite, the_only
 from flightdeck.engine.execution.replay import Replay as Replay
 from flightdeck.engine.execution.suite import find_one
 from flightdeck.engine.flight.rejudging import judge_again
@@ -46,9 +46,8 @@ def run(
         runs_dir=runs_dir,
         skip_unknown_params=skip_unknown_params,
     )
-    return fly_all(
-        plan_suite([find_one(scenario)], settings, seed, inputs, params, _read(param_files))
-    )[0]
+    plans = plan_suite([find_one(scenario)], settings, seed, inputs, params, _read(param_files))
+    return fly_all([the_only(plans)])[0]
 
 
 def run_suite(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -62,14 +63,33 @@ class ScenarioFile(pytest.File):
     """A scenario file that pytest has found."""
 
     def collect(self) -> Iterator[pytest.Item]:
-        yield ScenarioItem.from_parent(self, name=self.path.stem)
+        from flightdeck.engine.execution.suite import load_scenarios
+        from flightdeck.engine.settings import load_settings
+        from flightdeck.engine.spec.scenario.matrix import MODEL, cell_id, cells_of
+
+        cells: list[Any] = [{}]
+        with suppress(flightdeck.FlightdeckError):  # its test then fails with the same error
+            pinned = [MODEL] if load_settings().model else []
+            cells = cells_of(load_scenarios([self.path])[0], pinned)
+        for place, cell in enumerate(cells):
+            yield ScenarioItem.from_parent(self, name=cell_id(self.path.stem, cell), place=place)
 
 
 class ScenarioItem(pytest.Item):
     """One flight of it, as a test."""
 
+    def __init__(self, *, place: int, **named: Any) -> None:
+        super().__init__(**named)
+        self.place = place
+        """Among the cells of the scenario's matrix."""
+
     def runtest(self) -> None:
-        result = flightdeck.run(self.path, firmware=self.config.getoption("--flightdeck-firmware"))
+        from flightdeck.engine.execution.executor import fly_all
+        from flightdeck.engine.execution.planning import plan_suite
+        from flightdeck.engine.settings import load_settings
+
+        settings = load_settings(firmware=self.config.getoption("--flightdeck-firmware"))
+        (result,) = fly_all([plan_suite([self.path], settings)[self.place]])
         self.user_properties += [("run", result.path), ("tier", result.tier)]
         _settle(result)
 

@@ -30,9 +30,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     settings = settings_of(arguments)
-    plan = only_plan(arguments, settings)
     given = {
         name: parse_range(text, "--vary") for name, text in pairs(arguments.vary, "--vary").items()
     }
+    plan = only_plan(arguments, settings, given)
     study, plans = plan_campaign(plan, arguments.count, arguments.preset, given)
     return fly_study(study, plans, arguments, settings)

@@ -32,6 +32,7 @@ def run(arguments: Namespace) -> int:
     runs, baseline = (runs_named(word, runs_dir) for word in (arguments.run, arguments.baseline))
     intended = [word for each in arguments.intended for word in each.split(",")]
     tolerances = Tolerances(pairs(arguments.tolerance, "--tolerance"))
+    tolerances.check_names(name for each in (*runs, *baseline) for name in each.metrics)
     comparison = Comparison(runs, baseline, intended, tolerances)
     report(comparison.document(), comparison.to_dict(), arguments.json)
     return comparison.exit_code

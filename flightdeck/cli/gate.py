@@ -58,6 +58,7 @@ def run(arguments: Namespace) -> int:
     settings = settings_of(arguments)
     tolerances = Tolerances(pairs(arguments.tolerance, "--tolerance"))
     plans = plans_of(arguments.scenarios, arguments, settings)
+    tolerances.check_names(name for each in plans for name in each.scenario.metrics)
     paths = [baseline_path(arguments.baselines, each) for each in plans]
     if shared := [path for path, count in Counter(paths).items() if count > 1]:
         remedy = "Name each once, and no two alike."

@@ -16,7 +16,7 @@ from flightdeck.cli.common.flying import (
 )
 from flightdeck.cli.common.options import add_file, add_scenarios, add_settings, settings_of
 from flightdeck.cli.common.output import note, say, say_json, table
-from flightdeck.cli.common.results import say_criteria, say_footer, say_headline
+from flightdeck.cli.common.results import say_criteria, say_footer, say_headline, say_matrices
 from flightdeck.engine.errors import Cause
 from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.execution.batch import shard_of
@@ -98,12 +98,13 @@ def _prepare(plans: Sequence[RunPlan], as_json: bool) -> int:
 
 
 def _summarise(results: Sequence[Result], planned: int) -> None:
-    for result in results:
+    for result in (each for each in results if not (each.cell and each.passed)):
         say_headline(result)
         if planned == 1:
             say_criteria(result)
         if result.verdict != Verdict.SKIPPED:
             say_footer(result)
+    say_matrices(results)
     if not planned:
         say("This shard has no scenario.")
     elif planned > 1:

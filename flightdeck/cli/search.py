@@ -1,4 +1,7 @@
-"""Find the value at which a scenario starts to fail. Exit 0 with an answer, 3 if no flight was valid."""
+"""Find the value at which a scenario starts to fail, or tune parameters for the least of a metric.
+
+Exit 0 with an answer, 1 if no tuned values hold, 3 if no flight was valid.
+"""
 
 from __future__ import annotations
 
@@ -9,10 +12,17 @@ from flightdeck.cli.common.documents import report
 from flightdeck.cli.common.flying import add_batch_options, add_flight_options, batch_of, only_plan
 from flightdeck.cli.common.options import add_file, pairs, settings_of
 from flightdeck.cli.common.output import note
-from flightdeck.engine.judge.verdict import exit_code_of
-from flightdeck.engine.spec.scenario.ranges import parse_range
+from flightdeck.engine.errors import InputError
+from flightdeck.engine.judge.verdict import VALID_TESTS, exit_code_of
+from flightdeck.engine.spec.scenario.ranges import Range, parse_range
+from flightdeck.engine.studies.search import tuning
 from flightdeck.engine.studies.search.boundary import FLIGHTS, Search
 from flightdeck.engine.studies.search.report import save_failing, search_document, search_facts
+from flightdeck.engine.studies.search.tuning_report import (
+    save_winner,
+    tuning_document,
+    tuning_facts,
+)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -20,27 +30,51 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--vary",
         required=True,
+        action="append",
         metavar="NAME=LOW..HIGH",
-        help="An input, a parameter or `heading`.",
+        help="An input, a parameter or `heading`. To tune, one to four parameters.",
+    )
+    goal = parser.add_mutually_exclusive_group()
+    goal.add_argument("--minimise", "--minimize", metavar="METRIC", help="Tune for its least.")
+    goal.add_argument("--maximise", "--maximize", metavar="METRIC", help="Tune for its most.")
+    parser.add_argument(
+        "--seeds",
+        type=int,
+        default=tuning.SEEDS,
+        metavar="N",
+        help=f"On which each try of a tuning is flown. Default: {tuning.SEEDS}.",
     )
     parser.add_argument(
         "--tolerance", type=float, metavar="X", help="How closely. Default: a 64th of the range."
     )
     parser.add_argument(
-        "--max-flights", type=int, default=FLIGHTS, metavar="N", help=f"Default: {FLIGHTS}."
+        "--max-flights",
+        type=int,
+        metavar="N",
+        help=f"Default: {FLIGHTS}; to tune, {tuning.FLIGHTS}.",
     )
-    add_file(parser, "--out", "For the failing case. Default: SCENARIO_fails.yaml.")
+    add_file(parser, "--out", "Default: SCENARIO_fails.yaml, or SCENARIO_tuned.parm.")
     add_flight_options(parser)
     add_batch_options(parser, resumes=True, shards=False)
 
 
 def run(arguments: Namespace) -> int:
+    given = pairs(arguments.vary, "--vary")
+    ranges = {name: parse_range(text, "--vary") for name, text in given.items()}
+    if arguments.minimise or arguments.maximise:
+        return _tune(arguments, ranges)
+    name = [*ranges][-1]
+    if len(ranges) > 1:
+        note(f"warning: only {name} is varied. To tune several parameters, add --minimise METRIC.")
+    return _find_boundary(arguments, name, ranges[name])
+
+
+def _find_boundary(arguments: Namespace, name: str, span: Range) -> int:
     settings = settings_of(arguments)
-    plan = only_plan(arguments, settings)
-    ((name, text),) = pairs([arguments.vary], "--vary").items()
-    span = parse_range(text, "--vary")
+    plan = only_plan(arguments, settings, [name])
+    flights = FLIGHTS if arguments.max_flights is None else arguments.max_flights
     with batch_of(arguments, settings) as batch:
-        search = Search(plan, name, span, batch, arguments.tolerance, arguments.max_flights)
+        search = Search(plan, name, span, batch, arguments.tolerance, flights)
         search.run()
     saved = save_failing(search, arguments.out or Path(f"{plan.scenario.id}_fails.yaml"))
     report(
@@ -49,3 +83,32 @@ def run(arguments: Namespace) -> int:
     if saved:
         note(f"The failing case is saved as {saved}")
     return 0 if search.valid else exit_code_of(each.result.verdict for each in search.samples)
+
+
+def _tune(arguments: Namespace, ranges: dict[str, Range]) -> int:
+    if arguments.tolerance is not None:
+        raise InputError(
+            "is for finding a boundary", "Limit a tuning by --max-flights.", "--tolerance"
+        )
+    settings = settings_of(arguments)
+    plan = only_plan(arguments, settings, ranges)
+    with batch_of(arguments, settings, steps=False) as batch:
+        tuned = tuning.Tuning(
+            plan,
+            ranges,
+            arguments.minimise or arguments.maximise,
+            batch,
+            maximise=bool(arguments.maximise),
+            seeds=arguments.seeds,
+            flights=tuning.FLIGHTS if arguments.max_flights is None else arguments.max_flights,
+        )
+        tuned.run()
+    saved = save_winner(tuned, arguments.out or Path(f"{plan.scenario.id}_tuned.parm"))
+    report(tuning_document(tuned), tuning_facts(tuned) | {"param_file": saved}, arguments.json)
+    if saved:
+        note(f"The winner is saved as {saved}. Fly it with --param-file.")
+    if tuned.check:
+        return int(bool(tuned.check.objection))
+    tried = [run for each in tuned.candidates for run in each.results] or tuned.flown
+    valid = any(each.verdict in VALID_TESTS for each in tried)
+    return 1 if valid else exit_code_of(each.verdict for each in tried)

@@ -79,17 +79,26 @@ class StepAbandoned(FlightAborted):
         self.step = step
 
 
+def _is_one_slip(word: str, choice: str) -> bool:
+    """Two neighbours swapped, which in a short word leaves little that is alike."""
+    return any(
+        word[:at] + word[at + 1] + word[at] + word[at + 2 :] == choice
+        for at in range(len(word) - 1 if len(word) == len(choice) else 0)
+    )
+
+
 def nearest(word: str, choices: Iterable[str]) -> str:
-    """A remedy that names the valid word closest to `word`. A loose guess gives way to a short list."""
+    """A remedy that names the valid word closest to `word`. If none is near, it lists them."""
     from difflib import get_close_matches
 
     # Of LAND and land, the one that is written like the word comes last, and stays.
     alike_last = sorted(choices, key=lambda choice: choice.isupper() == word.isupper())
     by_folded, folded = {choice.casefold(): choice for choice in alike_last}, word.casefold()
     close = get_close_matches(folded, by_folded, n=1, cutoff=0.75)
+    close = close or [each for each in by_folded if _is_one_slip(folded, each)]
     if not close and len(by_folded) > FEW_CHOICES:
         stems = [each for each in by_folded if len(each) > 2 and folded.startswith(each)]
-        close = sorted(stems, key=len)[-1:] or get_close_matches(folded, by_folded, n=1, cutoff=0.5)
+        close = sorted(stems, key=len)[-1:]
     if close:
         return f"Did you mean '{by_folded[close[0]]}'?"
     names = sorted(by_folded.values())

@@ -160,6 +160,18 @@ class ParametersChanged(Event):
 
 
 @frozen
+class Printed(Event):
+    """A program has printed a line. The run keeps those in a file of the program's."""
+
+    step: str
+    text: str
+    recorded: ClassVar[bool] = False
+
+    def describe(self) -> str:
+        return f"{self.step}: {self.text}"
+
+
+@frozen
 class Notice(Event):
     """Something flightdeck did or found that the user should know of."""
 

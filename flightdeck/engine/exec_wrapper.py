@@ -4,7 +4,7 @@ It runs as a script in an interpreter of its own, so that flightdeck never runs 
 fork and an exec, where another thread's lock could hang it. It imports nothing of flightdeck.
 
     exec_wrapper.py run PARENT_PID [--guard=FD] [--enter=FD]... [--terminal] -- COMMAND...
-    exec_wrapper.py network SOCKET_FD SOCKET_TYPE
+    exec_wrapper.py network SOCKET_FD SOCKET_TYPE [NAMESPACE_FD]...
 """
 
 import _signal  # type: ignore[import-not-found]  # `signal` would double the time to start
@@ -58,13 +58,17 @@ def _run(parent: str, *words: str) -> None:
         sys.exit(DID_NOT_START)
 
 
-def _network(descriptor: str, kind: str) -> None:
-    """Makes a network namespace, and hands back a socket inside it and the way in."""
+def _network(descriptor: str, kind: str, *existing: str) -> None:
+    """Makes or enters a network namespace, and hands back a socket inside it and the way in."""
     import _socket
     import struct
 
     names = ["net"]
-    if LIBC.unshare(NEW_NETWORK):
+    if existing:
+        names = ["user", "net"][-len(existing) :]
+        for each in existing:
+            _apply(f"--enter={each}")
+    elif LIBC.unshare(NEW_NETWORK):
         user, group = os.getuid(), os.getgid()
         if LIBC.unshare(NEW_USER | NEW_NETWORK):
             return

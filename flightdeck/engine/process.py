@@ -86,6 +86,14 @@ def signal_session(session: int, sent: signal.Signals) -> None:
             os.kill(pid, sent)
 
 
+def kill_marked(mark: str) -> None:
+    """Those that were started with this variable, though they have left the session since."""
+    for path in Path("/proc").glob("[0-9]*/environ"):
+        with suppress(OSError):
+            if f"{mark}=".encode() in path.read_bytes():
+                os.kill(int(path.parent.name), signal.SIGKILL)
+
+
 def end_session(
     leader: int,
     ended: Callable[[], bool],
@@ -117,8 +125,9 @@ def supervised(
     The kernel takes only our own child along. For its children, a shell waits on a pipe from us.
     The child names itself to that shell before it becomes the program, so no moment is unguarded.
     """
+    mark = f"STARTED_BY_FLIGHTDECK_{os.urandom(8).hex()}"
     with subprocess.Popen(
-        ["sh", "-c", _GUARD, "guard", sys.executable, "-m", __name__],
+        ["sh", "-c", _GUARD, "guard", sys.executable, "-m", __name__, mark],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
@@ -131,7 +140,7 @@ def supervised(
             process = spawn(
                 command,
                 folder,
-                environment,
+                {**environment, mark: "1"},
                 namespaces,
                 stdout=stdout,
                 stderr=stderr,
@@ -141,6 +150,7 @@ def supervised(
         finally:
             if process:
                 end_session(process.pid, lambda: process.poll() is not None, grace=grace)
+                kill_marked(mark)
                 process.wait()
             guard.communicate(b"\n" if process else b"")
 
@@ -167,4 +177,5 @@ def claim(what: str, numbers: Sequence[int]) -> tuple[int, socket.socket] | None
 
 if __name__ == "__main__":
     for _ in range(3):  # one that was forking has a child that the first round did not see
-        signal_session(int(sys.argv[1]), signal.SIGKILL)
+        signal_session(int(sys.argv[2]), signal.SIGKILL)
+        kill_marked(sys.argv[1])

@@ -18,6 +18,12 @@ from flightdeck.engine.geo import METRES_PER_DEGREE, Home
 STALE_AFTER = 2.5
 """Seconds for which a sample stands. After that the signal is unknown."""
 
+USUAL_RATE = 10.0
+"""In Hz. Streams come at one rate, because each further rate is a further stop of the clock."""
+PACING = ("HEARTBEAT", "EXTENDED_SYS_STATE")
+"""The messages by which rounds of telemetry are told apart, so that their rate is fixed."""
+LOG = "log."
+"""Begins the name of a field of the autopilot's own log."""
 GPS_BIT = 1 << 5
 PREARM_BIT = 0x1000_0000
 
@@ -236,5 +242,11 @@ def signal_named(name: str) -> Signal:
     """A catalogued signal, or the raw field that `MESSAGE.field` names."""
     if name in SIGNALS:
         return SIGNALS[name]
-    message, _, field = name.partition(".")
+    message, _, field = name.removeprefix(LOG).partition(".")
     return Signal(name, "", "", (source(f"{message} {field}"),))
+
+
+def split_instance(name: str) -> tuple[str, int | None]:
+    """`IMU[1]` is the message IMU, and its instance 1."""
+    message, _, index = name.removesuffix("]").partition("[")
+    return (message, int(index)) if index.isdecimal() else (name, None)

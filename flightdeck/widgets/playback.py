@@ -41,11 +41,7 @@ class SignalPlot(Plot):
         self, names: Sequence[str], bounds: Sequence[tuple[float, float, float]] = ()
     ) -> None:
         self.names = names[:2]
-        self.plot(
-            Chart(
-                [self.run.telemetry.series(name) for name in self.names], self.run.span, 1, bounds
-            )
-        )
+        self.plot(Chart([self.run.series(name) for name in self.names], self.run.span, 1, bounds))
 
     def explain(self, finding: Finding) -> None:
         """The signals that a criterion reads, with its limits. The height, if it reads none."""

@@ -20,7 +20,7 @@ from flightdeck.engine.folders import bundled
 
 PAGES = [bundled("docs").parent / "README.md", *sorted(bundled("docs").glob("*.md"))]
 ELSEWHERE = re.compile(
-    r"~/|firmware get|gz-|wind_hold|copter faults|rover_|--gdb|fix latest|flightdeck status"
+    r"~/|firmware get|gz-|wind_hold|roll_steps|copter faults|rover_|--gdb|fix latest|flightdeck status"
 )
 
 

@@ -17,6 +17,7 @@ import flightdeck
 from flightdeck.engine.events import AutopilotSaid
 from flightdeck.engine.link.dialect import mav
 from flightdeck.engine.link.frames import Splitter
+from flightdeck.engine.live.saving import save_scenario
 from flightdeck.screens.dialogs import Ask, Confirm
 
 
@@ -154,7 +155,7 @@ async def test_a_frozen_simulator_looks_stale_and_a_dead_one_ends_the_run():
         await until(pilot, lambda: "✗ ERROR" in screen.answer.text)
 
 
-async def test_other_programs_share_the_link_and_their_commands_mark_the_run(monkeypatch):
+async def test_other_programs_share_the_link_and_their_commands_are_replayed(monkeypatch):
     with (
         socket.socket(type=socket.SOCK_DGRAM) as ours,
         socket.socket(type=socket.SOCK_DGRAM) as plotter,
@@ -172,13 +173,14 @@ async def test_other_programs_share_the_link_and_their_commands_mark_the_run(mon
             )
             ours.sendto(station.heartbeat_encode(6, 8, 0, 0, 0).pack(station), port)
             assert "ATTITUDE" in [each.name for each in Splitter().feed(ours.recv(9999))]
-            assert not session.flight.unrepeatable
+            assert not session.flight.hub.took
             ours.sendto(
                 station.command_long_encode(1, 1, 176, 0, 1, 5, 0, 0, 0, 0, 0).pack(station), port
             )
             await until(pilot, lambda: "LOITER" in screen.status.text)
-        assert session.result.nondeterministic_reason == "it took commands from outside"
-        assert "mode: LOITER" in Path(session.result.path, "inputs/hand_flight.yaml").read_text()
+        assert session.result.external == ["ground stations"]
+        assert flightdeck.replay(session.result).identical
+        assert "mode: LOITER" in save_scenario(Path(session.result.path), "saved").read_text()
 
 
 async def test_a_pane_is_a_real_terminal_and_survives_a_flood(monkeypatch):

@@ -16,7 +16,7 @@ NAN = float("nan")
 
 def test_steps_and_their_deadlines_stand_still_while_the_vehicle_boots():
     vehicle = vehicle_of("ardupilot copter")
-    pilot, link, ticks = Pilot(vehicle, None, FlightRecord(), {}), vehicle.link, []
+    pilot, link, ticks = Pilot(vehicle, None, FlightRecord(), {}, None), vehicle.link, []
 
     def steps():
         with pilot.deadline(5, lambda: FlightAborted(Cause.STEP, "late", "late")):

@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 from flightdeck.engine.errors import Cause
 from flightdeck.engine.flight.vocabulary import vocabulary
-from flightdeck.engine.judge.criteria import Finding, Window, judge_temporal
+from flightdeck.engine.judge.criteria import Finding, judge_temporal
 from flightdeck.engine.judge.record import Ending, FaultRecord, FlightRecord
+from flightdeck.engine.judge.sampling import Evidence, Window
 from flightdeck.engine.judge.verdict import decide, overall
 from flightdeck.engine.spec.scenario.reader import read_scenario
 
@@ -23,7 +24,11 @@ def judged(text, end=None, closed=True, **signals):
     ).expect
     recording = Made(**signals)
     return judge_temporal(
-        Finding("c", text), criterion, {}, recording, Window(0, end or recording.span.end, closed)
+        Finding("c", text),
+        criterion,
+        {},
+        Evidence(recording),
+        Window(0, end or recording.span.end, closed),
     )
 
 

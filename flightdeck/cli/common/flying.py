@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from flightdeck.cli.common.progress import progress
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.execution.batch import RETRIES, Batch
 from flightdeck.engine.execution.executor import Watcher
-from flightdeck.engine.execution.planning import plan_suite
+from flightdeck.engine.execution.planning import plan_suite, the_only
 from flightdeck.engine.execution.suite import find_one
 from flightdeck.engine.files import writing
 from flightdeck.engine.flight.controls import Controls, cancelling_on_signals
@@ -97,7 +97,10 @@ def params_of(arguments: Namespace) -> dict[str, float]:
 
 
 def plans_of(
-    words: Sequence[str | Path], arguments: Namespace, settings: Settings
+    words: Sequence[str | Path],
+    arguments: Namespace,
+    settings: Settings,
+    varied: Collection[str] = (),
 ) -> list[RunPlan]:
     params, files = params_of(arguments), param_files_of(arguments)
     if not abs(arguments.heading or 0) <= 360:
@@ -105,13 +108,13 @@ def plans_of(
             f"cannot be {arguments.heading}", "Give degrees from 0 to 360.", "--heading"
         )
     plans = plan_suite(
-        words, settings, arguments.seed, pairs(arguments.set, "--set"), params, files
+        words, settings, arguments.seed, pairs(arguments.set, "--set"), params, files, varied
     )
     return [evolve(each, heading=arguments.heading) for each in plans]
 
 
-def only_plan(arguments: Namespace, settings: Settings) -> RunPlan:
-    return plans_of([find_one(arguments.scenario)], arguments, settings)[0]
+def only_plan(arguments: Namespace, settings: Settings, varied: Collection[str] = ()) -> RunPlan:
+    return the_only(plans_of([find_one(arguments.scenario)], arguments, settings, varied))
 
 
 @contextmanager

@@ -2,9 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from itertools import groupby
+from pathlib import Path
+
 from flightdeck.cli.common.output import say, table
 from flightdeck.engine.evidence.result import Result
+from flightdeck.engine.judge.metric import METRICS
 from flightdeck.engine.outcomes import CheckOutcome, Verdict
+from flightdeck.engine.spec.scenario.model import in_procedure
 
 
 def say_headline(result: Result) -> None:
@@ -29,7 +35,8 @@ def say_headline(result: Result) -> None:
 def say_footer(result: Result) -> None:
     if result.digest:
         why_not = f"not repeatable: {result.nondeterministic_reason}"
-        say(f"  digest {result.digest[:16]} ({'repeatable' if result.deterministic else why_not})")
+        how = "repeatable by `flightdeck replay`" if result.external else "repeatable"
+        say(f"  digest {result.digest[:16]} ({how if result.deterministic else why_not})")
     if result.link_reason:
         say(f"  flown on {result.link_told}")
     say(f"  {result.path}")
@@ -43,6 +50,27 @@ def say_criteria(result: Result) -> None:
     ]
     if result.verdict != Verdict.SKIPPED:
         table(rows, "  ")
+
+
+def say_matrices(results: Sequence[Result]) -> None:
+    """For each scenario with a matrix, a table with a row for each cell."""
+    cells = (each for each in results if each.cell)
+    for (file, axes), group in groupby(cells, lambda each: (each.scenario_file, [*each.cell])):
+        runs = list(group)
+        judged = (name for run in runs for each in run.criteria for name in each.metrics)
+        own = (n for run in runs for n in run.metrics if n.rpartition(".")[2] not in METRICS)
+        metrics = [name for name in dict.fromkeys([*own, *judged]) if not in_procedure(name)][:4]
+        rows = [
+            (*run.cell.values(), run.verdict, *(_figure(run, n) for n in metrics), run.run_id)
+            for run in runs
+        ]
+        say(f"{Path(file).stem} on {runs[0].firmware}, seed {runs[0].seed}:")
+        table([(*axes, "verdict", *metrics, "run"), *rows], "  ")
+
+
+def _figure(run: Result, metric: str) -> str:
+    found = run.metrics.get(metric)
+    return str(found) if found and found.value is not None else "-"
 
 
 def say_note(result: Result) -> None:

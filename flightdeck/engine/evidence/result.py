@@ -75,6 +75,16 @@ class Result:
     link_reason: str = ""
     """Why ArduPilot flew on this link."""
 
+    external: list[str] = Factory(list)
+    """The programs and ground stations that took part. Only `replay` repeats what they did."""
+    cell: dict[str, str] = Factory(dict)
+    """Its place in the scenario's `matrix`."""
+
+    @property
+    def repeats(self) -> bool:
+        """Whether flying its plan anew gives the same digest."""
+        return self.deterministic and not self.external
+
     @property
     def link_told(self) -> str:
         """Its link and the reason for it, in words."""

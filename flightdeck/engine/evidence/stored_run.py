@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -13,13 +14,12 @@ from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence.flight_json import read_flight
 from flightdeck.engine.evidence.manifest import discrepancies
 from flightdeck.engine.evidence.result import Result, read_result
-from flightdeck.engine.geo import DEFAULT_HOME
 from flightdeck.engine.judge.criteria import Finding
-from flightdeck.engine.judge.record import first_start
-from flightdeck.engine.logs.recording import Span
-from flightdeck.engine.logs.run import read_telemetry
+from flightdeck.engine.judge.record import FlightRecord, first_start
+from flightdeck.engine.logs.recording import Series, Span
+from flightdeck.engine.logs.run import RunLogs, read_run_logs, read_telemetry
 from flightdeck.engine.outcomes import CheckOutcome
-from flightdeck.engine.signals import STALE_AFTER
+from flightdeck.engine.signals import LOG, STALE_AFTER
 
 MOST_EVENTS = 500
 
@@ -31,9 +31,10 @@ class StoredRun:
         self.folder, self.result = folder, read_result(folder)
         self.problems: list[str] = []
         try:
-            home = read_flight(folder).home
+            record = read_flight(folder)
         except InputError as error:
-            home, self.problems = DEFAULT_HOME, [str(error)]
+            record, self.problems = FlightRecord(), [str(error)]
+        home, self._reboots = record.home, record.reboot_times
         result = self.result
         self.telemetry = read_telemetry(folder, home, result.vehicle)
         self.span = result_span(result)
@@ -47,8 +48,15 @@ class StoredRun:
             return min(failed, key=lambda each: each.at or 0)
         return min(timed, key=lambda each: each.margin or np.inf, default=None)
 
+    @cached_property
+    def _logs(self) -> RunLogs:
+        return read_run_logs(self.folder, self.telemetry.home, self.result.vehicle, self._reboots)
+
+    def series(self, name: str) -> Series:
+        return (self._logs if name.startswith(LOG) else self.telemetry).series(name)
+
     def value(self, name: str, moment: float) -> float:
-        return float(self.telemetry.series(name).at(moment, STALE_AFTER))
+        return float(self.series(name).at(moment, STALE_AFTER))
 
     def mode(self, moment: float) -> str:
         return next((name for at, name in reversed(self.telemetry.modes) if at <= moment), "--")

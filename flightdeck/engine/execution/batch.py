@@ -95,7 +95,8 @@ class Batch:
         there = finished_runs(
             [each for each in read_index(runs_dir) if each.verdict != Verdict.ERROR]
         )
-        keys = enumerate(map(key_of, plans))
+        # A program may have changed since, and no key would show it.
+        keys = ((n, key_of(each)) for n, each in enumerate(plans) if not each.starts_programs)
         return {index: read_result(runs_dir / there[key]) for index, key in keys if key in there}
 
 

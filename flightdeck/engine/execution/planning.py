@@ -1,16 +1,20 @@
-"""Plans for the scenarios that a user names."""
+"""Plans for the scenarios that a user names: one for each, or for each cell of its matrix."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
-from flightdeck.engine.errors import refuse_unknown
+from attrs import evolve
+
+from flightdeck.engine.errors import InputError, refuse_unknown
 from flightdeck.engine.execution.suite import load_scenarios
 from flightdeck.engine.flight.run_plan import RunPlan, load_library, make_plan
 from flightdeck.engine.settings import Settings
-from flightdeck.engine.spec.expressions.parser import Input
+from flightdeck.engine.spec.expressions.names import Input
 from flightdeck.engine.spec.formats.paramfile import ParamFile
+from flightdeck.engine.spec.scenario.library import Library
+from flightdeck.engine.spec.scenario.matrix import MODEL, Cell, cell_id, cell_words, cells_of
 from flightdeck.engine.spec.scenario.model import Scenario
 
 
@@ -21,13 +25,53 @@ def plan_suite(
     inputs: Mapping[str, Input] | None = None,
     params: Mapping[str, float] | None = None,
     param_files: Sequence[ParamFile] = (),
+    varied: Collection[str] = (),
 ) -> list[RunPlan]:
-    """Everything is checked before anything flies. An input goes to the scenarios that have it."""
+    """Everything is checked before anything flies. An input goes to the scenarios that have it.
+
+    What is given, or will be `varied` by the caller, is no axis of a matrix.
+    """
     scenarios, library = load_scenarios(words), load_library(settings)
+    pinned = [*(inputs or ()), *(params or ()), *varied, *([MODEL] if settings.model else [])]
     return [
-        make_plan(each, settings, library, seed, own, params, param_files)
+        plan_cell(each, cell, settings, library, seed, own, params or {}, param_files)
         for each, own in zip(scenarios, inputs_for(scenarios, inputs or {}), strict=True)
+        for cell in cells_of(each, pinned)
     ]
+
+
+def plan_cell(
+    scenario: Scenario,
+    cell: Cell,
+    settings: Settings,
+    library: Library,
+    seed: int,
+    inputs: Mapping[str, Input],
+    params: Mapping[str, float],
+    param_files: Sequence[ParamFile],
+) -> RunPlan:
+    values = {name: value for name, value in cell.items() if name != MODEL}
+    own = {name: value for name, value in values.items() if name in scenario.inputs}
+    others = {name: float(value) for name, value in values.items() if name not in own}
+    scenario = evolve(
+        scenario, id=cell_id(scenario.id, cell), model=str(cell.get(MODEL, scenario.model))
+    )
+    plan = make_plan(
+        scenario, settings, library, seed, {**inputs, **own}, {**params, **others}, param_files
+    )
+    return evolve(plan, cell=cell_words(cell))
+
+
+def the_only(plans: Sequence[RunPlan]) -> RunPlan:
+    """For what flies one case, and so cannot take a matrix."""
+    first, *others = plans
+    if others:
+        raise InputError(
+            f"has a matrix of {len(plans)} cells, and this takes one",
+            f"Give a value for {' and '.join(first.cell)}, or fly it as a suite.",
+            first.scenario.path,
+        )
+    return first
 
 
 def inputs_for(

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from flightdeck.engine.faults import proofs
+import math
+from collections.abc import Callable
+
+from flightdeck.engine.faults import proofs, sensor_proofs
 from flightdeck.engine.faults.injection import (
     FailureCommand,
     ImpairLink,
     Mechanism,
     MoveAir,
+    RampParameters,
     SetParameters,
     fault,
 )
@@ -76,6 +80,37 @@ def _baro_glitch(vehicle: Vehicle, given: Values) -> Values:
     return offsets | {"SIM_BARO_OFF_P": -given["by"] * pascals_per_metre}
 
 
+def _imu_bias(vehicle: Vehicle, given: Values) -> Values:
+    imu = round(given["imu"])
+    return {
+        f"SIM_ACC{imu}_BIAS_X": given["accel"],
+        f"SIM_GYR{imu}_BIAS_X": math.radians(given["gyro"]),
+    }
+
+
+def _imu_off(vehicle: Vehicle, given: Values) -> Values:
+    bit = 1 << round(given["imu"]) - 1
+    masks = ("SIM_ACC_FAIL_MSK", "SIM_GYR_FAIL_MSK")
+    return {name: int(vehicle.param(name, 0)) | bit for name in masks}
+
+
+def _shaking(vehicle: Vehicle, given: Values) -> Values:
+    amplitudes = {f"SIM_ACC{n}_RND": given["by"] for n in (1, 2, 3)}
+    return amplitudes | {f"SIM_VIB_FREQ_{axis}": given["frequency"] for axis in "XYZ"}
+
+
+def _stuck_servo(vehicle: Vehicle, given: Values) -> Values:
+    ends = ("MIN", "TRIM", "MAX")
+    return {f"SERVO{round(given['servo'])}_{each}": round(given["pwm"]) for each in ends}
+
+
+def _has(capability: str) -> Callable[[Vehicle], bool]:
+    return lambda vehicle: capability in vehicle.capabilities
+
+
+_IMU = _number("imu", "Which one, from 1.", "", 1, 1, 3)
+_PITCH_UP = 24
+"""ArduPilot's number for that rotation."""
 _AP, _PX4 = "ardupilot", "px4"
 _NO_STICKS = ImpairLink(lambda given: Impairment(only=("RC_CHANNELS_OVERRIDE", "MANUAL_CONTROL")))
 
@@ -100,7 +135,13 @@ fault("gps_glitch", "The GPS position jumps.",
               [SetParameters(_glitch)], autopilot=_AP, needs=["SIM_GPS1_GLTCH_X"]),
     arguments=[_number("north", "The jump to the north.", "m", 30), _number("east", "The jump to the east.", "m", 0)],
 )
-fault("link_loss", "Nothing from the ground station reaches the vehicle, sticks included.",
+fault("gps_drift", "The GPS position creeps away. When the fault ends, it jumps back.",
+    Mechanism("offset", "A growing offset is added to the receiver's position.", proofs.GPS_DRIFT,
+              [RampParameters(_glitch)], autopilot=_AP, needs=["SIM_GPS1_GLTCH_X"]),
+    arguments=[_number("north", "Its speed to the north.", "m/s", 0.5),
+               _number("east", "Its speed to the east.", "m/s", 0)],
+)
+fault("link_loss", "Nothing from the ground station or a program reaches the vehicle, sticks included.",
     Mechanism("withhold", "Every packet is withheld. Recording goes on.", proofs.HEARTBEATS_WITHHELD,
               [ImpairLink(lambda given: Impairment())]),
 )
@@ -109,6 +150,12 @@ fault("link_degradation", "Packets to the vehicle are lost or late.",
               [ImpairLink(lambda given: Impairment(given["loss"], given["delay"]))]),
     arguments=[_number("loss", "The share that is lost.", "", 0.5, 0, 1),
                _number("delay", "The delay of the rest.", "s", 0.3, 0)],
+)
+fault("program_link_loss", "The link between the programs and the vehicle fails, both ways.",
+    Mechanism("withhold", "An even share is withheld, and the rest delayed.", proofs.PROGRAM_WITHHELD,
+              [ImpairLink(lambda given: Impairment(given["loss"], given["delay"]), of_programs=True)]),
+    arguments=[_number("loss", "The share that is lost.", "", 1, 0, 1),
+               _number("delay", "The delay of the rest.", "s", 0, 0)],
 )
 fault("rc_loss", "The pilot's transmitter is lost.",
     Mechanism("low_throttle", "The receiver falls back to 950 µs of throttle.", proofs.LOW_THROTTLE_PULSE,
@@ -124,7 +171,7 @@ fault("rc_loss", "The pilot's transmitter is lost.",
 fault("battery_drain", "The battery runs low.",
     Mechanism("voltage", "The simulated voltage drops, 4.2 V a cell being full and 3.3 V empty.", proofs.LOW_VOLTAGE,
               [SetParameters(_drained)], autopilot=_AP, needs=["SIM_BATT_VOLTAGE"],
-              fits=lambda vehicle: "battery" in vehicle.capabilities),
+              fits=_has("battery")),
     Mechanism("charge", "The simulated charge runs down within seconds.", proofs.LOW_CHARGE,
               [SetParameters(lambda vehicle, given: {"SIM_BAT_MIN_PCT": given["to"], "SIM_BAT_DRAIN": 5})],
               autopilot=_PX4, needs=["SIM_BAT_MIN_PCT"]),
@@ -176,16 +223,59 @@ fault("baro_glitch", "Every barometer's height jumps.",
               [SetParameters(_baro_glitch)], needs=["SIM_BARO_GLITCH", "SIM_BARO_OFF_P"]),
     arguments=[_number("by", "The jump upwards.", "m", 10, -500, 500)],
 )
-fault("rangefinder_failure", "The rangefinder reads a fixed distance.",
+fault("rangefinder_failure", "The rangefinder stops measuring the height.",
+    Mechanism("no_echo", "The simulated beam points up, and finds no ground.", sensor_proofs.RANGE_UNHEALTHY,
+              [SetParameters({"SIM_SONAR_ROT": _PITCH_UP})], autopilot=_AP, needs=["SIM_SONAR_ROT"],
+              fits=_has("rangefinder")),
     Mechanism("stuck", "SIH's distance is overridden.", proofs.RANGE_STUCK,
               [SetParameters(lambda vehicle, given: {"SIH_DISTSNSR_OVR": given["reads"]})],
               autopilot=_PX4, needs=["SIH_DISTSNSR_OVR"]),
-    arguments=[_number("reads", "The distance that it reads.", "m", 2, 0, 100)],
+    arguments=[_number("reads", "The distance that PX4's then reads.", "m", 2, 0, 100)],
+)
+fault("rangefinder_glitch", "The rangefinder's distance jumps.",
+    Mechanism("offset", "An offset is added to the simulated distance.", sensor_proofs.RANGE_OFFSET,
+              [SetParameters(lambda vehicle, given: {"SIM_SONAR_OFFSET": given["by"]})],
+              autopilot=_AP, needs=["SIM_SONAR_OFFSET"], fits=_has("rangefinder")),
+    arguments=[_number("by", "The jump.", "m", 3, -100, 100)],
+)
+fault("optical_flow_failure", "The optical flow sensor stops.",
+    Mechanism("sensor_off", "The simulated sensor stops updating.", sensor_proofs.FLOW_UNHEALTHY,
+              [SetParameters({"SIM_FLOW_ENABLE": 0})], autopilot=_AP, needs=["SIM_FLOW_ENABLE"],
+              fits=_has("optical_flow")),
+)
+fault("imu_bias", "One IMU reads too much along its forward axis.",
+    Mechanism("offset", "Offsets are added to the simulated IMU.", sensor_proofs.IMU_OFFSET,
+              [SetParameters(_imu_bias)], autopilot=_AP, needs=["SIM_ACC1_BIAS_X"]),
+    arguments=[_number("accel", "The accelerometer's bias.", "m/s²", 1, -50, 50),
+               _number("gyro", "The gyro's bias.", "deg/s", 0, -200, 200), _IMU],
+)
+fault("imu_noise", "One gyro gets noisy while the motors run.",
+    Mechanism("noise", "White noise is added, which grows with the throttle.", sensor_proofs.GYRO_SCATTER,
+              [SetParameters(lambda vehicle, given: {f"SIM_GYR{round(given['imu'])}_RND": given["by"]})],
+              autopilot=_AP, needs=["SIM_GYR1_RND"]),
+    arguments=[_number("by", "Its amplitude at full throttle, before filtering.", "deg/s", 100, 60, 2000), _IMU],
+)
+fault("imu_failure", "One IMU stops.",
+    Mechanism("sensor_off", "Its accelerometer and gyro give no more samples.", sensor_proofs.IMU_UNHEALTHY,
+              [SetParameters(_imu_off)], autopilot=_AP, needs=["SIM_GYR_FAIL_MSK"]),
+    arguments=[_IMU],
+)
+fault("vibration", "The frame shakes while the motors run.",
+    Mechanism("shake", "A sine is added to every simulated accelerometer.", sensor_proofs.SHAKING,
+              [SetParameters(_shaking)], autopilot=_AP, needs=["SIM_VIB_FREQ_X"]),
+    arguments=[_number("by", "Its amplitude.", "m/s²", 30, 1, 300),
+               _number("frequency", "Of the sine.", "Hz", 80, 10, 400)],
+)
+fault("servo_stuck", "One servo stays where it is put, whatever the controllers ask.",
+    Mechanism("output", "Its output's range is narrowed to one pulse width.", sensor_proofs.SERVO_STILL,
+              [SetParameters(_stuck_servo)], autopilot=_AP, needs=["SERVO1_TRIM"]),
+    arguments=[_number("servo", "Its output channel; a plane's rudder is 4.", "", 4, 1, 16),
+               _number("pwm", "Where it sticks.", "µs", 1600, 1000, 2000)],
 )
 fault("airspeed_failure", "The pitot tube reads a fixed speed.",
     Mechanism("stuck", "The simulated sensor's pressure is fixed.", proofs.PITOT_STUCK,
               [SetParameters(lambda vehicle, given: {"SIM_ARSPD_FAIL": given["reads"]})],
-              autopilot=_AP, needs=["SIM_ARSPD_FAIL"], fits=lambda vehicle: "airspeed" in vehicle.capabilities),
+              autopilot=_AP, needs=["SIM_ARSPD_FAIL"], fits=_has("airspeed")),
     arguments=[_number("reads", "The speed that it reads.", "m/s", 5, 0.1)],
 )
 # fmt: on

@@ -50,6 +50,9 @@ class Effect:
     def inject(self, injection: Injection) -> Task[None]:
         raise NotImplementedError
 
+    def sustain(self, injection: Injection, seconds: float) -> None:
+        """In each round while it lasts, given the time since its injection."""
+
     def undo(self, injection: Injection) -> Task[None]:
         raise NotImplementedError
 
@@ -87,20 +90,44 @@ class SetParameters(Effect):
         return injection.vehicle.params.write(restored)
 
 
+class RampParameters(SetParameters):
+    """Moves parameters away from zero. Its `values` are what they gain in a second."""
+
+    def describe(self, injection: Injection) -> str:
+        return f"{super().describe(injection)} more each second"
+
+    def inject(self, injection: Injection) -> Task[None]:
+        return SetParameters(dict.fromkeys(self._wanted(injection), 0.0)).inject(injection)
+
+    def sustain(self, injection: Injection, seconds: float) -> None:
+        for name, rate in self._wanted(injection).items():
+            injection.vehicle.params.send(name, rate * seconds)
+
+    def undo(self, injection: Injection) -> Task[None]:
+        yield from injection.vehicle.link.sleep(0.3)  # until the last value has been echoed
+        yield from super().undo(injection)
+
+
 @frozen
 class ImpairLink(Effect):
     """Withholds or delays packets on their way to the vehicle."""
 
     impairment: Callable[[Values], Impairment]
+    of_programs: bool = False
+    """Whether it strikes only the links of programs, and those both ways."""
+
+    def _struck(self, injection: Injection) -> list[Impairment]:
+        link = injection.vehicle.link
+        return link.program_link if self.of_programs else link.uplink.impairments
 
     def inject(self, injection: Injection) -> Task[None]:
         injection.active.impairments[injection.step] = own = self.impairment(injection.given)
-        injection.vehicle.link.uplink.impairments.append(own)
+        self._struck(injection).append(own)
         yield from ()
 
     def undo(self, injection: Injection) -> Task[None]:
         own = injection.active.impairments.pop(injection.step)
-        injection.vehicle.link.uplink.impairments.remove(own)
+        self._struck(injection).remove(own)
         yield from ()
 
 
@@ -172,6 +199,10 @@ class Mechanism:
     def inject(self, injection: Injection) -> Task[None]:
         for each in self.effects:
             yield from each.inject(injection)
+
+    def sustain(self, injection: Injection, seconds: float) -> None:
+        for each in self.effects:
+            each.sustain(injection, seconds)
 
     def undo(self, injection: Injection) -> Task[None]:
         for each in self.effects:

@@ -21,6 +21,8 @@ Test = Callable[[float, float, Values], bool]
 MOST_DRAG = 0.9
 """Per second: the most deceleration for each m/s that a simulated multicopter's own motion gives."""
 LEAST_DRAG = 0.1
+MOST_GPS_LAG = 0.5
+"""Seconds."""
 
 
 @frozen
@@ -50,7 +52,7 @@ def _withheld(message: str, what: str) -> Proof:
     )
 
 
-def _healthy(sensor: str, what: str) -> Proof:
+def healthy(sensor: str, what: str) -> Proof:
     mask = getattr(mav, f"MAV_SYS_STATUS_SENSOR_{sensor}")
     return Proof(
         f"the health of the {what}",
@@ -71,6 +73,13 @@ def _gps_error(vehicle: Vehicle, given: Values) -> float:
     reported = (vehicle.value(f"GPS_RAW_INT.{name}") / 1e7 for name in ("lat", "lon"))
     error = complex(*vehicle.home.offset(*reported)) - _vector(vehicle, "true.north", "true.east")
     return (error / cmath.rect(1, math.atan2(given["east"], given["north"]))).real
+
+
+def _gps_drift(vehicle: Vehicle, given: Values) -> float:
+    """A receiver is late, so moving against the drift would look like drifting."""
+    ground = _vector(vehicle, "true.north_speed", "true.east_speed")
+    along = (ground / cmath.rect(1, math.atan2(given["east"], given["north"]))).real
+    return _gps_error(vehicle, given) - max(0.0, -along) * MOST_GPS_LAG
 
 
 def _wind(vehicle: Vehicle, given: Values) -> float:
@@ -152,11 +161,16 @@ FEW_SATELLITES = Proof("the number of satellites", "", _signal("satellites"),
                        lambda before, now, given: now <= given["satellites"] < before)
 GPS_OFFSET = Proof("the GPS position's error along the glitch", "m", _gps_error,
                    lambda before, now, given: now - before > max(1, math.hypot(given["north"], given["east"]) / 2))
+GPS_DRIFT = Proof("the GPS position's error that its lag cannot explain", "m", _gps_drift,
+                  lambda before, now, given: now - max(before, 0) > 0.3, ticks=3)
+PROGRAM_WITHHELD = Proof("packets withheld from programs or delayed in the last second", "",
+                         lambda vehicle, given: sum(e.withheld(vehicle.link.now) for e in vehicle.link.to_programs),
+                         lambda before, now, given: now > 0 == before, ticks=1)
 HEARTBEATS_WITHHELD = _withheld("HEARTBEAT", "heartbeats")
 STICKS_WITHHELD = _withheld("MANUAL_CONTROL", "stick packets")
 LOW_THROTTLE_PULSE = Proof("the receiver's throttle pulse", "µs", _throttle_pulse,
                            lambda before, now, given: now < 975 <= before, ("RC_CHANNELS",))
-RECEIVER_UNHEALTHY = _healthy("RC_RECEIVER", "RC receiver")
+RECEIVER_UNHEALTHY = healthy("RC_RECEIVER", "RC receiver")
 LOW_VOLTAGE = Proof("the battery's voltage", "V", _signal("battery_voltage"),
                     lambda before, now, given: now < 0.92 * before)
 LOW_CHARGE = Proof("the battery's charge", "%", _signal("battery_remaining"),
@@ -178,8 +192,8 @@ RANGE_STUCK = Proof("the rangefinder's distance", "m",
                     lambda vehicle, given: vehicle.value("DISTANCE_SENSOR.current_distance") / 100,
                     lambda before, now, given: abs(now - given["reads"]) < 0.02 < abs(before - given["reads"]) / 10,
                     ("DISTANCE_SENSOR",), ticks=5)
-COMPASS_UNHEALTHY = _healthy("3D_MAG", "compass")
-BARO_UNHEALTHY = _healthy("ABSOLUTE_PRESSURE", "barometer")
+COMPASS_UNHEALTHY = healthy("3D_MAG", "compass")
+BARO_UNHEALTHY = healthy("ABSOLUTE_PRESSURE", "barometer")
 PITOT_STUCK = Proof("the airspeed that the pitot's pressure gives", "m/s", _pitot,
                     lambda before, now, given: abs(now - given["reads"]) < 2 < abs(before - given["reads"]) / 2,
                     ("SCALED_PRESSURE",), ticks=5)

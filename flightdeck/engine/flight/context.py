@@ -3,18 +3,23 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Mapping
+from bisect import bisect_left
+from collections.abc import Callable, Collection, Mapping, Sequence
+from operator import attrgetter
 from typing import Any, Protocol
 
 from attrs import frozen
 
 from flightdeck.engine.errors import Cause, FlightAborted
+from flightdeck.engine.events import AutopilotSaid
 from flightdeck.engine.faults.injection import ActiveFaults
 from flightdeck.engine.flight.parameters import ParameterAccount
-from flightdeck.engine.judge.record import FlightRecord, StepRecord
+from flightdeck.engine.flight.peers.programs import Programs
+from flightdeck.engine.judge.record import RUNNING, FlightRecord, Line, StepRecord
 from flightdeck.engine.link.link import Task
-from flightdeck.engine.spec.expressions.evaluate import Scope, number
-from flightdeck.engine.spec.expressions.parser import Expression, Input
+from flightdeck.engine.spec.expressions.evaluate import Scope, has_parts, number
+from flightdeck.engine.spec.expressions.expression import Expression
+from flightdeck.engine.spec.expressions.names import Input
 from flightdeck.engine.spec.scenario.model import Procedure, Step
 from flightdeck.engine.spec.vocabulary import StepKind
 from flightdeck.engine.vehicles.vehicle import Vehicle
@@ -29,9 +34,24 @@ def bad_argument(reason: str) -> FlightAborted:
 class LiveScope(Scope):
     """Gives an expression the vehicle's values as they are now."""
 
-    def __init__(self, inputs: Mapping[str, Input], vehicle: Vehicle) -> None:
+    def __init__(self, inputs: Mapping[str, Input], pilot: StepHost, prefix: str = "") -> None:
+        """Texts count from the moment of its making. `prefix` begins the ids of a procedure's steps."""
         super().__init__(inputs)
-        self.vehicle = vehicle
+        self.pilot, self.vehicle, self.prefix = pilot, pilot.vehicle, prefix
+        self.since = self.vehicle.link.now
+
+    def heard(self, function: str, parts: Sequence[str]) -> float:
+        def among(lines: Sequence[Line] | Sequence[AutopilotSaid]) -> bool:
+            first = bisect_left(lines, self.since, key=attrgetter("at"))
+            return any(has_parts(each.text, parts) for each in lines[first:])
+
+        if function == "said":
+            return among(self.vehicle.link.texts)
+        return any(among(each.printed) for each in self.pilot.record.programs)
+
+    def exit_code(self, step: str) -> float:
+        program = self.pilot.record.program(self.prefix + step)
+        return RUNNING if not program or program.exit_code is None else program.exit_code
 
     def value(self, name: str) -> float:
         return self.vehicle.value(name)
@@ -50,6 +70,7 @@ class StepHost(Protocol):
     record: FlightRecord
     account: ParameterAccount
     faults: ActiveFaults
+    programs: Programs
     background: list[Task[None]]
     """Tasks that go on beside the steps."""
     patient: bool

@@ -42,13 +42,13 @@ class Controls:
         if self.cancelled:
             raise KeyboardInterrupt
 
-    def pace(self, now: float, idle: Callable[[float], None]) -> None:
-        """Wait until the wall clock has caught up with the vehicle's."""
+    def pace(self, now: float, idle: Callable[[float], None], most: float = math.inf) -> None:
+        """Wait until the wall clock has caught up with the vehicle's, at no more than this speed."""
         owed, self._clock = now - self._clock, now  # negative as the next flight begins
         self._wall = max(self._wall, time.monotonic() - MAX_DEBT)
         while self.paused or owed > 0:
             self.check()
-            speed, wall = self.speed, time.monotonic()
+            speed, wall = min(self.speed, most), time.monotonic()
             ahead = self._wall + owed / speed - wall
             if not self.paused and ahead < 0.002:
                 self._wall += owed / speed

@@ -18,7 +18,7 @@ from flightdeck.engine.flight import environment
 from flightdeck.engine.flight.endings import DISK_FULL, unwritable
 from flightdeck.engine.flight.run_key import key_of, setup_of
 from flightdeck.engine.flight.run_plan import RunPlan
-from flightdeck.engine.flight.stored_inputs import reproduce_command
+from flightdeck.engine.flight.stored_inputs import replay_command, reproduce_command
 from flightdeck.engine.formatting import TRAINER_NOTE
 from flightdeck.engine.judge.advisories import advise
 from flightdeck.engine.judge.judgement import judge_flight
@@ -62,6 +62,7 @@ class Flown:
     firmware: Mapping[str, fingerprint.Fact]
     params: Mapping[str, float]
     account: Sequence[Entry]
+    external: list[str]
 
 
 def finish(plan: RunPlan, folder: Path, record: FlightRecord, flown: Flown) -> Result:
@@ -114,7 +115,11 @@ def finish(plan: RunPlan, folder: Path, record: FlightRecord, flown: Flown) -> R
         setup=setup,
         key=key_of(plan, setup),
         procedures=sorted({each.procedure for each in record.calls}),
-        reproduce=reproduce_command(plan, folder),
+        reproduce=replay_command(plan, folder)
+        if flown.external
+        else reproduce_command(plan, folder),
+        external=flown.external,
+        cell=dict(plan.cell),
         param_notes=summary(flown.account),
     )
     problems = _write_reports(
@@ -136,9 +141,9 @@ def _write_evidence(
         stop = unwritable(error)
         record.ending = Ending(stop.cause, stop.code, stop.reason)
     owed = flown.logs and (not flown.logs_when_armed or bool(logs.telemetry.spans_of("armed")))
-    found = manifest.surveyed(
-        folder, manifest.expected([flown.log_name, *flown.further_logs], owed), problems
-    )
+    expected = manifest.expected([flown.log_name, *flown.further_logs], owed)
+    expected += [manifest.Artefact(each.output, each.step, "text") for each in record.programs]
+    found = manifest.surveyed(folder, expected, problems)
     if "process" in record.stages:
         return found
     absent = "is absent, as nothing flew"

@@ -19,7 +19,8 @@ from flightdeck.engine.params.report import (
     Outcome,
     summary,
 )
-from flightdeck.engine.vehicles.vehicle import RATE, Vehicle
+from flightdeck.engine.signals import USUAL_RATE
+from flightdeck.engine.vehicles.vehicle import Vehicle
 
 SKIP_THEM = "Correct the spelling, or go on without with --skip-unknown-params."
 _MUST_TAKE = (Origin.HARNESS, Origin.FILE, Origin.NAMED)
@@ -39,7 +40,7 @@ class ParameterAccount:
         doubtful = [each.name for each in asked if self._must_exist(each)]
         own = [each.name for each in asked if each.origin != Origin.MODEL and each.name in wanted]
         if sum(not params.spelling(name) for name in (*own, *doubtful)) > BATCH:
-            set_rates(self.vehicle.link, dict.fromkeys(self.vehicle.streams, RATE))
+            set_rates(self.vehicle.link, dict.fromkeys(self.vehicle.streams, USUAL_RATE))
         lacking = yield from params.look_up([*own, *doubtful], patient=False)
         missing = set(lacking).intersection(doubtful)
         if params.added_until > 0:

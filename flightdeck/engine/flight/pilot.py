@@ -11,12 +11,13 @@ from flightdeck.engine.events import Notice, StepEnded, StepStarted
 from flightdeck.engine.faults.injection import ActiveFaults
 from flightdeck.engine.flight.context import Context, LiveScope, StepDefinition, bad_argument
 from flightdeck.engine.flight.parameters import ParameterAccount
+from flightdeck.engine.flight.peers.programs import Programs
 from flightdeck.engine.judge.record import Call, FlightRecord, StepRecord
 from flightdeck.engine.link.link import Task
 from flightdeck.engine.outcomes import StepStatus
 from flightdeck.engine.params.hardware import RESERVED
 from flightdeck.engine.spec.expressions.evaluate import Scope, number, truth
-from flightdeck.engine.spec.expressions.parser import Input
+from flightdeck.engine.spec.expressions.names import Input
 from flightdeck.engine.spec.scenario.library import Library
 from flightdeck.engine.spec.scenario.model import Procedure, Step, StepSequence
 from flightdeck.engine.vehicles.vehicle import Vehicle
@@ -39,9 +40,11 @@ class Pilot:
         library: Library,
         record: FlightRecord,
         definitions: Mapping[str, StepDefinition],
+        programs: Programs,
     ) -> None:
         self.vehicle, self.link = vehicle, vehicle.link
         self.library, self.record, self.definitions = library, record, definitions
+        self.programs = programs
         self.account = ParameterAccount(vehicle)
         self.patient = True
         self.background: list[Task[None]] = []
@@ -124,7 +127,7 @@ class Pilot:
     def fly_script(
         self, script: StepSequence, inputs: Mapping[str, Input], prefix: str = ""
     ) -> Task[None]:
-        scope = LiveScope(inputs, self.vehicle)
+        scope = LiveScope(inputs, self, prefix)
         for step in script.steps:
             yield from self.fly_step(step, scope, prefix)
 
@@ -161,6 +164,7 @@ class Pilot:
             link.emit(StepEnded(link.now, record.id, record.status, record.detail))
             return
         record.start, record.status = link.now, StepStatus.RUNNING
+        context.scope = LiveScope(scope.inputs, self, prefix)
         link.emit(StepStarted(link.now, record.id, record.summary))
         self._flying.append(context)
         try:
@@ -172,7 +176,8 @@ class Pilot:
         except FlightAborted as stop:
             record.status = StepStatus.REFUSED if isinstance(stop, Refused) else StepStatus.FAILED
             record.detail = stop.reason
-            if not stop.reason.startswith(record.id.partition("/")[0]):
+            culprits = (record.id.partition("/")[0], *(f"{e.step}:" for e in self.record.programs))
+            if not stop.reason.startswith(culprits):
                 stop.reason = f"{record.id}: {stop.reason}"
             raise
         else:
@@ -235,7 +240,9 @@ class Pilot:
         state += [f"{name} {vehicle.value(name):.4g}" for name in sorted({"alt", *named})]
         doing = "" if inner.record is record else f" in {inner.record.id}"
         until = inner.step.arguments.get("until")
-        what = f"{until} never became true" if until else f"{inner.record.summary} did not finish"
+        steady = inner.step.arguments.get("steady")
+        never = f"never stayed true for {steady} s" if steady else "never became true"
+        what = f"{until} {never}" if until else f"{inner.record.summary} did not finish"
         reason = f"{record.id} timed out after {seconds:g} s{doing}: {what} (at the end: {', '.join(state)})"
         return FlightAborted(Cause.STEP, "step_timeout", reason)
 

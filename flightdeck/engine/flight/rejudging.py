@@ -18,6 +18,7 @@ from flightdeck.engine.judge.judgement import judge_flight
 from flightdeck.engine.judge.record import FlightRecord
 from flightdeck.engine.logs.run import read_run_logs
 from flightdeck.engine.params.report import read_account, set_by_user
+from flightdeck.engine.spec.scenario.matrix import MODEL, cell_id
 from flightdeck.engine.spec.scenario.model import Scenario, Step, hash_of
 from flightdeck.engine.spec.scenario.reader import read_scenario, with_inputs
 from flightdeck.engine.spec.scenario.values import check_values
@@ -31,7 +32,12 @@ def judge_again(folder: Path, scenario_path: Path | None = None) -> Result:
     if scenario_path:
         other = read_scenario(scenario_path, vocabulary())
         other = with_inputs(
-            other, {name: v for name, v in stored.inputs.items() if name in other.inputs}
+            other,
+            {name: v for name, v in stored.inputs.items() if name in other.inputs},
+            vocabulary(),
+        )
+        other = evolve(
+            other, id=cell_id(other.id, stored.cell), model=stored.cell.get(MODEL, other.model)
         )
         check_values(other, vocabulary())
         _require_same_flight(scenario, other, record)
@@ -82,7 +88,7 @@ def _require_same_flight(flown: Scenario, other: Scenario, record: FlightRecord)
         raise InputError(
             f"has {len(other.steps)} steps, and the run flew {len(flown.steps)}", remedy, other.path
         )
-    for key in ("params", "preconditions", "launch_point", "lua"):
+    for key in ("params", "preconditions", "launch_point", "lua", "simulator", "rates"):
         if hash_of(getattr(flown, key)) != hash_of(getattr(other, key)):
             raise InputError(
                 f"differs from the run in its {key.replace('_', ' ')}", remedy, other.path

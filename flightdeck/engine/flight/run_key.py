@@ -61,4 +61,7 @@ def boot_key(plan: RunPlan, defaults: Mapping[str, float]) -> str:
     """The same for flights whose start-up is. `defaults` are the parameters set at boot."""
     scenario = plan.scenario
     launched = [plan.firmware.hash, plan.model.physics, repr(plan.home), list(defaults.items())]
-    return hash_of([launched, scenario.lua, scenario.record, scenario.preconditions])[:16]
+    streams = [scenario.record, scenario.rates]
+    return hash_of([launched, scenario.simulator, scenario.lua, streams, scenario.preconditions])[
+        :16
+    ]

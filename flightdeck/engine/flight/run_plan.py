@@ -16,6 +16,7 @@ from flightdeck.engine.firmware.discovery import Builds, Firmware
 from flightdeck.engine.firmware.gazebo_airframes import installations
 from flightdeck.engine.firmware.models import Model, frames_of, models_of
 from flightdeck.engine.firmware.pins import read_profile
+from flightdeck.engine.flight.peers.tape import Tape
 from flightdeck.engine.flight.startup import SEED_TICKS
 from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.folders import bundled
@@ -31,7 +32,7 @@ from flightdeck.engine.settings import Settings
 from flightdeck.engine.simulators.attached import parse_address
 from flightdeck.engine.spec.attachments import RESERVED
 from flightdeck.engine.spec.expressions.evaluate import Scope, number
-from flightdeck.engine.spec.expressions.parser import PARAMETER_NAME, Input
+from flightdeck.engine.spec.expressions.names import PARAMETER_NAME, Input
 from flightdeck.engine.spec.formats.paramfile import ParamFile
 from flightdeck.engine.spec.missions import Item
 from flightdeck.engine.spec.scenario.library import Library, read_library
@@ -39,7 +40,7 @@ from flightdeck.engine.spec.scenario.model import Override, Scenario
 from flightdeck.engine.spec.scenario.reader import with_inputs
 from flightdeck.engine.spec.scenario.values import check_values
 from flightdeck.engine.spec.yaml_nodes import parse_number
-from flightdeck.engine.vehicles.families import family_of, variant_for
+from flightdeck.engine.vehicles.families import Runtime, family_of, variant_for
 from flightdeck.engine.vehicles.kinds import VehicleKind
 from flightdeck.engine.vehicles.recognition import kind_described, kind_named
 
@@ -71,6 +72,16 @@ class RunPlan:
     kept_in: Path | None = None
     """The folder that its run will be brought back to from there."""
     plugins: tuple[Plugin, ...] = field(factory=loaded)
+    cell: Mapping[str, str] = field(factory=dict)
+    """Its place in the scenario's `matrix`."""
+    tape: Tape | None = None
+    """In a replay, what stands in for programs and ground stations."""
+
+    @property
+    def starts_programs(self) -> bool:
+        """What those will do is in no file of the plan."""
+        scripts = [self.scenario, *self.library.reachable(self.scenario, vocabulary())]
+        return any(step.kind in ("program", "listen") for each in scripts for step in each.steps)
 
     @property
     def tier(self) -> Tier:
@@ -188,6 +199,9 @@ def make_plan(
             "Put them in that simulator's scripts folder.",
             scenario.path,
         )
+    if settings.connect and scenario.simulator:
+        remedy = "Remove it, and start that simulator with those options."
+        raise InputError("--connect cannot apply `simulator`", remedy, scenario.path)
     if settings.connect and model.airframe:
         raise InputError(f"--connect cannot prove that it flies {model.name}", "Leave out --model.")
     plan = RunPlan(scenario, library, firmware, read, settings, param_files=tuple(param_files))
@@ -210,7 +224,7 @@ def varied(
     superseded = {each for name in params or () for each in plan.renames.names(name)[1:]}
     plan = evolve(
         plan,
-        scenario=with_inputs(plan.scenario, inputs or {}),
+        scenario=with_inputs(plan.scenario, inputs or {}, vocabulary()),
         seed=int(seed),
         inputs={**plan.inputs, **(inputs or {})},
         params={
@@ -314,6 +328,8 @@ def why_skipped(plan: RunPlan) -> str | None:
         return f"the scenario {why}"
     if scenario.lua and not plan.firmware.family.runs_lua:
         return "the scenario has Lua scripts, which only ArduPilot runs"
+    if scenario.simulator and plan.firmware.family.runtime is not Runtime.ARDUPILOT_SITL:
+        return "the scenario's `simulator` is for ArduPilot's SITL"
     if scenario.model not in ("", plan.model.name) and not plan.settings.model:
         return f"the scenario needs the model {scenario.model}, which this firmware does not offer"
     files, named = plan.all_param_files, bool(plan.settings.model or plan.model.airframe)

@@ -27,6 +27,8 @@ from flightdeck.engine.flight.early_stop import EarlyStop
 from flightdeck.engine.flight.endings import INTERNAL_ERROR, broken, ending_of, unwritable
 from flightdeck.engine.flight.environment import prepare
 from flightdeck.engine.flight.finishing import Flown, finish, without_result
+from flightdeck.engine.flight.peers.hub import Hub
+from flightdeck.engine.flight.peers.programs import Programs
 from flightdeck.engine.flight.pilot import Pilot
 from flightdeck.engine.flight.recorder import Recorder
 from flightdeck.engine.flight.run_key import boot_key
@@ -35,7 +37,7 @@ from flightdeck.engine.flight.startup import READY, Startup
 from flightdeck.engine.flight.steps.define import STEPS
 from flightdeck.engine.flight.watchdog import FROZEN, Watchdog
 from flightdeck.engine.judge.checks import CHECKS, CRASH, FAILSAFE, REBOOT
-from flightdeck.engine.judge.record import FlightRecord, Reboot, StepRecord
+from flightdeck.engine.judge.record import FlightRecord, Line, Reboot, StepRecord
 from flightdeck.engine.judge.verdict import CANCELLED
 from flightdeck.engine.judge.windows import place_criteria
 from flightdeck.engine.link.frames import Message
@@ -108,6 +110,7 @@ class Flight:
             seed=plan.seed,
             folder=self.folder / "work",
             console=self.recorder.console,
+            options=plan.scenario.simulator,
             link=plan.settings.link,
             # At a set speed, the others would wait long for the one that boots.
             checkpoints=checkpoints if self.controls.speed == math.inf else None,
@@ -129,7 +132,11 @@ class Flight:
         )
         self.link = Link(self.recorder.frames, self._emit)
         self.vehicle = connect(self.link, home, plan.kind)
-        self.pilot = Pilot(self.vehicle, plan.library, self.record, STEPS)
+        self.link.wording = self.simulator.wording
+        self.link.on_event_text = lambda at, text: self.record.event_texts.append(Line(at, text))
+        self.hub = Hub(self.vehicle, self.folder, plan.tape)
+        self.programs = Programs(self.hub, self.record, plan.scenario.path.parent)
+        self.pilot = Pilot(self.vehicle, plan.library, self.record, STEPS, self.programs)
         self._startup = Startup(self.pilot, plan.scenario)
         self._early_stop = EarlyStop(
             plan.scenario, self.record, self.vehicle, self.telemetry, self.ended_by
@@ -137,8 +144,6 @@ class Flight:
         self._own_logs: list[str] = []
         self.unrepeatable = ""
         """Why what was done to the flight keeps it from repeating, if it does."""
-        self.from_outside: list[Message] = []
-        """What other programs sent to the vehicle since the last tick."""
         self.interruption: FlightAborted | None = None
         """Thrown into the step under way at the next tick."""
 
@@ -188,6 +193,7 @@ class Flight:
             firmware=identified.result(),
             params=self.vehicle.params.at_boot,
             account=self.pilot.account.entries,
+            external=list(self.hub.took),
         )
 
     def _identify(self) -> Mapping[str, Fact]:
@@ -238,7 +244,7 @@ class Flight:
     def _loop(self, main: Task[None]) -> None:
         link, simulator, vehicle = self.link, self.simulator, self.vehicle
         while True:
-            before, was_ready = link.now, READY in self.record.stages
+            before, rounds, was_ready = link.now, link.rounds, READY in self.record.stages
             for _ in link.feed(self._read()):
                 vehicle.listen()
                 if link.booted_at > max(self.record.reboot_times, default=0):
@@ -251,7 +257,7 @@ class Flight:
                 except StopIteration:
                     return
                 vehicle.speak()
-                self.from_outside.clear()
+                self.hub.publish()
                 for observer in self.observers:
                     observer.tick(self)
             if link.now > before:
@@ -261,8 +267,20 @@ class Flight:
             if data := link.take_outbox():
                 simulator.send(data)
             with self._watchdog.excusing():
-                self.controls.pace(link.now, self._idle)
+                self.controls.pace(link.now, self._idle, self.hub.speed)
+            if link.rounds > rounds:
+                self._let_peers_speak()
             simulator.release()
+
+    def _let_peers_speak(self) -> None:
+        """After the pause, so that they can answer this round before the next."""
+        try:
+            self.hub.collect()
+        except FlightAborted as stop:
+            self.interruption = None if self.pilot.aborting else stop
+        self.simulator.splitter.keeps_unknown = bool(self.link.to_programs)
+        if data := self.link.take_outbox():
+            self.simulator.send(data)
 
     def _rebooted(self) -> None:
         link = self.link
@@ -300,7 +318,7 @@ class Flight:
         self.recorder.event(event)
         self.listener(event)
 
-    def program(self) -> Task[None]:
+    def steps(self) -> Task[None]:
         """What is flown once the vehicle is ready."""
         return self.pilot.fly_script(self.plan.scenario, self.plan.scenario.inputs)
 
@@ -314,7 +332,7 @@ class Flight:
             params = stacked([standing, self._params], plan.renames)
             skip_unknown = plan.settings.skip_unknown_params
             yield from self._startup.run(params, skip_unknown, plan.seed, self.simulator)
-            yield from self.program()
+            yield from self.steps()
             yield from self._linger()
             self.record.finished = True
         except FlightAborted as stop:
@@ -343,6 +361,7 @@ class Flight:
         self.recorder.open = False
         ending = self.record.ending
         try:
+            self.programs.close()
             if not ending or ending.code == CANCELLED or ending.cause not in FATAL:
                 seconds = 1.0 if self.controls.cancelled else DRAIN_SECONDS
                 simulator.drain(self.record.end - self.link.booted_at, seconds)

@@ -17,10 +17,10 @@ from flightdeck.engine.link.dialect import mav
 from flightdeck.engine.link.link import Task
 from flightdeck.engine.params.hardware import RESERVED
 from flightdeck.engine.params.report import Entry
+from flightdeck.engine.signals import USUAL_RATE
 from flightdeck.engine.simulators.base import Simulator
 from flightdeck.engine.spec.scenario.model import Scenario, Step, StepSequence
 from flightdeck.engine.vehicles.arming import become_ready
-from flightdeck.engine.vehicles.vehicle import RATE
 
 READY = "pre-arm"
 STAGES = ("process", "link", "position", READY)
@@ -65,7 +65,7 @@ class Startup:
         vehicle, link = self.vehicle, self.link
         vehicle.attached = bool(simulator.launch.connect)
         if vehicle.attached:  # its clock may be anywhere, and a deadline needs to know
-            set_rates(link, {"ATTITUDE": RATE})
+            set_rates(link, {"ATTITUDE": USUAL_RATE})
             while not link.latest.get("ATTITUDE"):
                 yield
         with self.pilot.deadline(LINK_SECONDS, self._no_link):
@@ -87,7 +87,8 @@ class Startup:
                 yield from vehicle.set_origin()
         yield from self._prove("position", self._position, POSITION_SECONDS)
         self.reach("position")
-        set_rates(link, dict.fromkeys((*vehicle.streams, *self.scenario.record), RATE))
+        usual = dict.fromkeys((*vehicle.streams, *self.scenario.record), USUAL_RATE)
+        set_rates(link, {**usual, **self.scenario.rates})
         yield from link.sleep(1.0)
         if self.wanted["prearm"]:
             yield from become_ready(vehicle)

@@ -13,6 +13,7 @@ from flightdeck.engine.firmware import registry
 from flightdeck.engine.firmware.discovery import Firmware
 from flightdeck.engine.firmware.gazebo_airframes import Airframe
 from flightdeck.engine.firmware.models import Model
+from flightdeck.engine.flight.peers.tape import read_tape
 from flightdeck.engine.flight.run_plan import RunPlan
 from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.folders import bundled
@@ -22,6 +23,7 @@ from flightdeck.engine.settings import Settings
 from flightdeck.engine.simulators.sitl import GATE
 from flightdeck.engine.spec.formats.paramfile import params_text, read_param_file, read_params
 from flightdeck.engine.spec.scenario.library import Library, read_library
+from flightdeck.engine.spec.scenario.matrix import MODEL, cell_id
 from flightdeck.engine.spec.scenario.model import Scenario, StepSequence
 from flightdeck.engine.spec.scenario.reader import read_scenario, with_inputs
 from flightdeck.engine.vehicles.families import Runtime
@@ -53,6 +55,7 @@ class StoredInputs:
     param_files: list[str] = field(factory=list)
     """The paths of their copies in the run's folder."""
     skip_unknown_params: bool = False
+    cell: dict[str, str] = field(factory=dict)
 
 
 def store(plan: RunPlan, folder: Path) -> None:
@@ -82,6 +85,7 @@ def store(plan: RunPlan, folder: Path) -> None:
         airframe=model.airframe,
         param_files=_copies(plan),
         skip_unknown_params=plan.settings.skip_unknown_params,
+        cell=dict(plan.cell),
     )
     write_record(folder / LAUNCH, stored)
 
@@ -100,6 +104,9 @@ def _store_script(script: StepSequence, folder: Path) -> None:
 def read_stored(folder: Path) -> tuple[StoredInputs, Scenario, Library]:
     stored = read_record(folder / LAUNCH, StoredInputs, SCHEMA)
     scenario = read_scenario(folder / "inputs" / stored.scenario, vocabulary())
+    scenario = evolve(
+        scenario, id=cell_id(scenario.id, stored.cell), model=stored.cell.get(MODEL, scenario.model)
+    )
     found = read_library([folder / "inputs" / "procedures"], vocabulary()).procedures
     library = Library(
         tuple(tuple(found[id_] for id_ in layer if id_ in found) for layer in stored.layers)
@@ -108,7 +115,7 @@ def read_stored(folder: Path) -> tuple[StoredInputs, Scenario, Library]:
         used = {role: id_ for role, id_ in stored.airframe.procedures.items() if id_ in found}
         library = library.preferring(used, stored.model)
     library.reachable(scenario, vocabulary())
-    return stored, with_inputs(scenario, stored.inputs), library
+    return stored, with_inputs(scenario, stored.inputs, vocabulary()), library
 
 
 def stored_plan(folder: Path, settings: Settings, firmware: str | None = None) -> RunPlan:
@@ -135,6 +142,8 @@ def stored_plan(folder: Path, settings: Settings, firmware: str | None = None) -
         params=stored.params,
         heading=stored.heading,
         param_files=tuple(read_param_file(folder / each) for each in stored.param_files),
+        cell=stored.cell,
+        tape=read_tape(folder),
     )
 
 
@@ -146,6 +155,11 @@ def _link_flown(folder: Path, firmware: Firmware) -> str:
     return ""
 
 
+def replay_command(plan: RunPlan, folder: Path) -> str:
+    """For a run whose programs would not do the same again."""
+    return command_line("replay", str((plan.kept_in or folder.parent) / folder.name))
+
+
 def reproduce_command(plan: RunPlan, folder: Path | None = None) -> str:
     """With a run's folder it names the copy of the scenario that is stored there."""
     path = plan.scenario.path
@@ -154,7 +168,7 @@ def reproduce_command(plan: RunPlan, folder: Path | None = None) -> str:
     files = [kept / each for each in _copies(plan)] if kept else [f.path for f in plan.param_files]
     shipped = bundled("scenarios") / path.parent.name / path.name
     is_bundled = shipped.is_file() and shipped.read_bytes() == plan.scenario.source
-    scenario = plan.scenario.id if is_bundled else str(copy or path)
+    scenario = path.stem if is_bundled else str(copy or path)
     return command_line(
         "run",
         scenario,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from flightdeck.engine.spec.expressions.evaluate import Scope, number
-from flightdeck.engine.spec.expressions.parser import Expression
+from flightdeck.engine.spec.expressions.expression import Expression
 from flightdeck.engine.spec.missions import Leg
 from flightdeck.engine.spec.scenario.model import Scenario
 from flightdeck.engine.vehicles.families import AUTOPILOTS

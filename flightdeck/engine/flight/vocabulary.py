@@ -11,7 +11,14 @@ from flightdeck.engine.flight.steps import STEPS
 from flightdeck.engine.judge.checks import CHECKS
 from flightdeck.engine.judge.metric import FLIGHT
 from flightdeck.engine.judge.metrics import names_over
-from flightdeck.engine.link.dialect import COMMANDS, MESSAGE_IDS, number_fields
+from flightdeck.engine.link.dialect import (
+    COMMANDS,
+    INSTANCE_FIELDS,
+    MESSAGE_IDS,
+    enum_values,
+    field_shapes,
+    number_fields,
+)
 from flightdeck.engine.spec.vocabulary import Vocabulary
 from flightdeck.engine.vehicles.connect import STREAMED
 from flightdeck.engine.vehicles.kinds import KINDS
@@ -36,6 +43,9 @@ def _gathered(version: int) -> Vocabulary:
         commands=COMMANDS,
         messages=MESSAGE_IDS.keys(),
         fields_of=number_fields,
+        instanced=INSTANCE_FIELDS,
+        field_shapes=field_shapes,
+        enums=enum_values,
         diving=[each.name for each in KINDS.values() if each.dives],
         faults={name: fault.arguments for name, fault in FAULTS.items()},
         streamed=STREAMED,

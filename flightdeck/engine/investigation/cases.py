@@ -12,12 +12,13 @@ from attrs import Factory, evolve, frozen
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.execution.batch import Batch
-from flightdeck.engine.execution.planning import inputs_for
+from flightdeck.engine.execution.planning import inputs_for, plan_cell
 from flightdeck.engine.execution.suite import load_scenarios
-from flightdeck.engine.flight.run_plan import RunPlan, load_library, make_plan
+from flightdeck.engine.flight.run_plan import RunPlan, load_library
 from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.investigation.record import Request
 from flightdeck.engine.settings import Settings
+from flightdeck.engine.spec.scenario.matrix import MODEL, Cell, cell_id, cells_of
 from flightdeck.engine.spec.scenario.model import Scenario
 from flightdeck.engine.vehicles.families import FAMILIES
 from flightdeck.engine.vehicles.kinds import VehicleKind, kinds_of
@@ -34,6 +35,7 @@ class Case:
     """Those that make it a variant of its scenario."""
     extra: bool = False
     """Whether --targeted made it up. It may then turn out not to fly at all."""
+    cell: Cell = Factory(dict)
 
 
 class FlightRequest(NamedTuple):
@@ -80,12 +82,14 @@ class Scenarios(Suite):
         scenarios = list(named.values())
         inputs_for(scenarios, request.inputs)
         self.cases = []
+        pinned = [*request.inputs, *request.params, *([MODEL] if request.model else [])]
         for each in scenarios:
             self.library.reachable(each, vocabulary())
-            if any(case.name == each.id for case in self.cases):
+            if any(case.scenario and case.scenario.id == each.id for case in self.cases):
                 raise InputError("has the name of another scenario", "Rename one.", each.path)
             if target := next((name for name in targets if vehicle_for(each, name)), None):
-                self.cases.append(Case(each.id, target, each))
+                cells = cells_of(each, pinned)
+                self.cases += [Case(cell_id(each.id, c), target, each, cell=c) for c in cells]
         if not self.cases:
             problem = f"none of these scenarios can fly on {' or '.join(targets)}"
             raise InputError(problem, "Check what they require, and --vehicle.")
@@ -93,8 +97,9 @@ class Scenarios(Suite):
     def plan(self, flight: FlightRequest) -> RunPlan:
         case, request = flight.case, self.request
         assert case.scenario
-        return make_plan(
+        return plan_cell(
             case.scenario,
+            case.cell,
             evolve(self.settings, firmware=str(flight.build)),
             self.library,
             flight.seed,

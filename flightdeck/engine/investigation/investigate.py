@@ -10,6 +10,7 @@ from attrs import evolve
 
 from flightdeck.engine.errors import FlightdeckError, InputError
 from flightdeck.engine.execution.batch import Batch
+from flightdeck.engine.execution.suite import load_scenarios
 from flightdeck.engine.firmware.git import open_repo
 from flightdeck.engine.firmware.recipes import changed_inputs, targets_of
 from flightdeck.engine.investigation.autotest import Autotests
@@ -39,7 +40,8 @@ def open_investigation(request: Request, settings: Settings, batch: Batch) -> Ru
     good, bad = repo.range(request.good, request.bad)
     if not 2 <= request.seeds <= 200:
         raise InputError(f"cannot be {request.seeds}", "Give 2 to 200.", "--seeds")
-    Tolerances(request.tolerances)
+    scenarios = load_scenarios(request.scenarios) if request.suite != "autotest" else []
+    Tolerances(request.tolerances).check_names(name for each in scenarios for name in each.metrics)
     named = [
         str(Path(each).absolute()) if Path(each).exists() else each for each in request.scenarios
     ]

@@ -3,23 +3,28 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 from attrs import evolve, frozen
 
+from flightdeck.engine.judge.aggregates import Measures
 from flightdeck.engine.judge.metric import Measurement
-from flightdeck.engine.logs.recording import Recording
+from flightdeck.engine.judge.sampling import SLACK, Evidence, Sampled, Window, sampled
 from flightdeck.engine.outcomes import CheckOutcome
 from flightdeck.engine.scales import Array
-from flightdeck.engine.signals import STALE_AFTER, signal_named
-from flightdeck.engine.spec.expressions.evaluate import ConditionResult, Scope, number, truth
-from flightdeck.engine.spec.expressions.parser import Expression, Input
+from flightdeck.engine.signals import signal_named
+from flightdeck.engine.spec.expressions.evaluate import (
+    ConditionResult,
+    Scope,
+    has_parts,
+    number,
+    truth,
+)
+from flightdeck.engine.spec.expressions.expression import TEXTS, Expression
+from flightdeck.engine.spec.expressions.names import Input
 from flightdeck.engine.spec.scenario.model import Criterion
-
-SLACK = 0.02
-"""Seconds by which the vehicle's stamps may miss a round number."""
 
 
 @frozen
@@ -58,45 +63,7 @@ class Finding:
         return f"failed{by}{when}" + (f" ({self.detail})" if self.detail else "")
 
 
-class Window(NamedTuple):
-    """The stretch over which a criterion is judged. It is `closed` if all of it was flown."""
-
-    start: float
-    end: float
-    closed: bool
-    """False if the flight stopped before the window's proper end."""
-    least: float = 0.0
-    """The length below which it shows nothing."""
-    gaps: Sequence[tuple[float, float]] = ()
-    """While the autopilot was rebooting, nothing is asked of it."""
-
-
-class _Sampled(Scope):
-    """Signals as arrays, at the given times."""
-
-    def __init__(self, inputs: Mapping[str, Input], recording: Recording, times: Any) -> None:
-        super().__init__(inputs)
-        self.recording, self.times = recording, times
-
-    def value(self, name: str) -> Any:
-        return self.recording.series(name).at(self.times, STALE_AFTER)
-
-    def param(self, name: str) -> Any:
-        return self.recording.param(name).at(self.times)
-
-    def mode_numbers(self, name: str) -> Collection[int]:
-        return self.recording.mode_table.matching(name)
-
-
-class _Metrics(_Sampled):
-    measured: Mapping[str, Measurement]
-
-    def value(self, name: str) -> Any:
-        found = self.measured.get(name)
-        return math.nan if found is None or found.value is None else found.value
-
-
-class _Sweep(_Sampled):
+class _Sweep(Sampled):
     VALUES = np.arange(-2000, 2000, 0.25) + 0.001
 
     def value(self, name: str) -> Any:
@@ -104,7 +71,7 @@ class _Sweep(_Sampled):
 
 
 def _limits(condition: Expression, sweep: _Sweep) -> tuple[float, ...]:
-    if [signal_named(name).kind for name in condition.signals] != ["number"]:
+    if condition.asks or [signal_named(name).kind for name in condition.signals] != ["number"]:
         return ()
     margin = truth(condition, sweep).margin
     turns = np.flatnonzero(
@@ -114,36 +81,27 @@ def _limits(condition: Expression, sweep: _Sweep) -> tuple[float, ...]:
     return tuple(round(each, 3) for each in exact.tolist()) if len(turns) <= 4 else ()
 
 
-def sample_times(condition: Expression, recording: Recording, window: Window) -> Array:
-    """Every sample in the window, and each moment at which a signal goes stale."""
-    parts = [np.array([window.start])]
-    for name in condition.signals:
-        times = recording.series(name).t
-        parts += [times, times[np.diff(times, append=math.inf) > STALE_AFTER] + STALE_AFTER + 0.01]
-    parts += [recording.param(name).t for name in condition.params]
-    everything = np.sort(np.concatenate(parts))
-    inside = everything[(everything >= window.start) & (everything <= window.end + SLACK)]
-    for start, end in window.gaps:
-        inside = inside[(inside <= max(start, window.start)) | (inside >= end)]
-    return inside[np.diff(inside, prepend=-math.inf) > 0]
-
-
 def judge_temporal(
     blank: Finding,
     criterion: Criterion,
     inputs: Mapping[str, Input],
-    recording: Recording,
+    evidence: Evidence,
     window: Window,
 ) -> Finding:
     condition = criterion.condition
     if not window.end >= window.start:
         return evolve(blank, detail="its window ends before it begins")
-    times = sample_times(condition, recording, window)
-    scope = _Sampled(inputs, recording, times)
+    if why := evidence.why_unlogged(condition):
+        return evolve(blank, detail=why)
+    scope = sampled(condition, inputs, evidence, window)
+    if not len(times := scope.times):
+        detail = f"the log has no {condition.logged[0]} in its window. To allow that, use count()"
+        return evolve(blank, detail=detail)
     found = truth(condition, scope)
     found = ConditionResult(*(np.broadcast_to(part, times.shape) for part in found))
     if criterion.shape == "eventually":
-        outcome, decider, best = _eventually(found, window.closed)
+        steady = number(criterion.steady, Scope(inputs)) if criterion.steady else 0.0
+        outcome, decider, best = _eventually(_steadily(found, times, steady), window.closed)
     else:
         tolerate = number(criterion.tolerate, Scope(inputs)) if criterion.tolerate else 0.0
         wanted = found.negated() if criterion.shape == "never" else found
@@ -151,15 +109,15 @@ def judge_temporal(
             wanted, np.diff(times, append=times[-1] + 0.1), tolerate, window.closed
         )
         if outcome == CheckOutcome.PASSED and (
-            why := _why_empty(condition, recording, window, tolerate)
+            why := _why_empty(condition, evidence, window, tolerate)
         ):
             return evolve(blank, start=window.start, end=window.end, detail=why)
     units = {signal_named(name).unit for name in condition.signals} - {""}
     blank = evolve(
         blank, start=window.start, end=window.end, unit=units.pop() if len(units) == 1 else ""
     )
-    blank = evolve(blank, limits=_limits(condition, _Sweep(inputs, recording, window.start)))
-    moment = _Sampled(inputs, recording, times[decider])
+    blank = evolve(blank, limits=_limits(condition, _Sweep(inputs, evidence, window.start)))
+    moment = scope.one(decider)
     if outcome == CheckOutcome.NOT_JUDGED:
         lacking = [name for name in sorted(condition.signals) if np.isnan(moment.value(name))]
         if not np.isnan(found.holds[decider]):
@@ -169,24 +127,49 @@ def judge_temporal(
         return evolve(
             blank, detail=f"no data for {', '.join(lacking) or condition} at {times[decider]:.1f} s"
         )
-    seen = ", ".join(f"{name} {_shown(name, moment)}" for name in sorted(condition.signals))
+    seen = ", ".join(
+        [
+            *(f"{n} {_shown(n, moment)}" for n in sorted(condition.signals)),
+            *_quoted(condition, moment),
+        ]
+    )
     return evolve(
         blank, outcome=outcome, margin=_finite(best), at=float(times[decider]), detail=seen
     )
 
 
-def _why_empty(condition: Expression, recording: Recording, window: Window, tolerate: float) -> str:
+def _why_empty(condition: Expression, evidence: Evidence, window: Window, tolerate: float) -> str:
     """Why a condition that held throughout this window shows nothing, if that is so."""
     length = window.end - window.start
     counts = [
-        len(recording.series(n).between(window.start, window.end + SLACK))
-        for n in condition.signals
+        len(evidence.series(n).between(window.start, window.end + SLACK)) for n in condition.signals
     ]
-    if length < max(window.least, SLACK) or max(counts, default=2) < 2:
+    if length < max(window.least, SLACK) or (max(counts, default=2) < 2 and not condition.logged):
         return f"its window of {length:.1f} s is too short to show anything. Give it a longer `for`"
     if tolerate >= length - SLACK:
         return f"it tolerates {tolerate:g} s of a window of {length:.1f} s, so it cannot fail"
     return ""
+
+
+def _quoted(condition: Expression, moment: Sampled) -> list[str]:
+    """The line that came at this moment, if the condition asks for it."""
+    lines = (
+        line for each in TEXTS if each in condition.asks for line in moment.evidence.lines(each)
+    )
+    just_then = (text for at, text in lines if abs(at - moment.times) < 1e-6)
+    return [f'"{e}"' for e in just_then if any(has_parts(e, [part]) for part in condition.texts)][
+        :1
+    ]
+
+
+def _steadily(found: ConditionResult, times: Array, seconds: float) -> ConditionResult:
+    """True at the samples at which it has been true for so long. The margin is the least in that time."""
+    if not seconds:
+        return found
+    firsts = np.searchsorted(times, times - seconds + SLACK, side="right") - 1
+    edges = np.column_stack([firsts.clip(0), np.arange(len(times)) + 1]).ravel()
+    holds, margin = (np.minimum.reduceat(np.append(each, 0), edges)[::2] for each in found)
+    return ConditionResult(np.where(firsts < 0, 0, holds), np.where(firsts < 0, -math.inf, margin))
 
 
 def _eventually(found: ConditionResult, closed: bool) -> tuple[CheckOutcome, int, float]:
@@ -229,13 +212,11 @@ def judge_metric(
     blank: Finding,
     criterion: Criterion,
     inputs: Mapping[str, Input],
-    recording: Recording,
+    evidence: Evidence,
     measured: Mapping[str, Measurement],
 ) -> Finding:
     """`measured` holds each metric under the name by which the criterion calls it."""
-    scope = _Metrics(inputs, recording, recording.span.end)
-    scope.measured = measured
-    found = truth(criterion.condition, scope)
+    found = truth(criterion.condition, Measures(inputs, evidence, measured))
     if np.isnan(found.holds):
         why = [f"{name}: {each.reason}" for name, each in measured.items() if each.value is None]
         return evolve(blank, detail="; ".join(why) or f"no data for {criterion.condition}")
@@ -254,12 +235,12 @@ def _finite(value: Any) -> float | None:
     return float(value) + 0.0 if math.isfinite(value) else None
 
 
-def _shown(name: str, moment: _Sampled) -> str:
+def _shown(name: str, moment: Sampled) -> str:
     value, signal = float(moment.value(name)), signal_named(name)
     if math.isnan(value):
         return "unknown"
     if signal.kind == "mode":
-        return moment.recording.mode_table.name_of(value)
+        return moment.evidence.telemetry.mode_table.name_of(value)
     return (
         str(bool(value)).lower() if signal.kind == "flag" else f"{value:.4g} {signal.unit}".strip()
     )

@@ -29,16 +29,22 @@ _KINDS = (
     Kind("batt", "battery", "(SIM_)?BAT"),
     Kind(
         r"radio|throttle|\brc\b|manual control",
-        "rc_|link_",
+        "rc_|link_|program_link",
         "SIM_RC|RC_|FS_THR|THR_F|COM_RC|NAV_RCL",
     ),
     Kind(
-        "gcs|ground station|data ?link|offboard", "link_", "FS_GCS|MAV_GCS|SYSID_MY|COM_DL|NAV_DLL"
+        "gcs|ground station|data ?link|offboard",
+        "link_|program_link",
+        "FS_GCS|MAV_GCS|SYSID_MY|COM_DL|NAV_DLL",
     ),
-    Kind("fence", "wind|gps_|compass|baro|motor", "FENCE_|GF_|SIM_(WIND|GPS|BAR|MAG|ENGINE|SHOVE)"),
+    Kind(
+        "fence",
+        "wind|gps_|compass|baro|motor|imu_|vibration|servo_",
+        "FENCE_|GF_|SIM_(WIND|GPS|BAR|MAG|ENGINE|SHOVE)",
+    ),
     Kind(
         "ekf|gps|position|reckon",
-        "gps_|compass|baro|airspeed|motor",
+        "gps_|compass|baro|airspeed|motor|imu_|vibration|optical_flow|rangefinder",
         "SIM_(?!WIND|BAT)|EK|GPS|FS_EKF",
     ),
 )

@@ -7,11 +7,13 @@ from typing import Any
 
 from attrs import frozen
 
+from flightdeck.engine.judge.aggregates import measure_own
 from flightdeck.engine.judge.checks import Check, run_checks
 from flightdeck.engine.judge.criteria import Finding
 from flightdeck.engine.judge.metric import Measurement
 from flightdeck.engine.judge.metrics import measure
 from flightdeck.engine.judge.record import FlightRecord
+from flightdeck.engine.judge.sampling import Evidence
 from flightdeck.engine.judge.story import tell
 from flightdeck.engine.judge.verdict import decide
 from flightdeck.engine.judge.windows import judge_placed, place_criteria
@@ -54,6 +56,8 @@ def judge_flight(
         if each.step and each.start is not None and each.natural_end is not None
         for name in each.criterion.condition.metrics
     ]
-    metrics = measure(logs.telemetry, logs.own, record, asked)
-    criteria = [judge_placed(each, record, logs.telemetry, metrics) for each in placed]
+    evidence = Evidence(logs.telemetry, logs.own, record)
+    metrics = measure_own(scenario, evidence, asked)
+    metrics |= measure(logs.telemetry, logs.own, record, asked)
+    criteria = [judge_placed(each, evidence, metrics) for each in placed]
     return Judgement(criteria, metrics, run_checks(scenario, record, logs), record, logs)

@@ -36,6 +36,8 @@ class Measurement:
     source: str
     at: float | None = None
     reason: str | None = None
+    better: str = ""
+    """`lower` or `higher`, where a scenario says so of a metric of its own."""
 
     def __str__(self) -> str:
         if self.value is None:

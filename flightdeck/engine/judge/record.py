@@ -13,6 +13,8 @@ from flightdeck.engine.vehicles.kinds import VehicleKind
 from flightdeck.engine.vehicles.recognition import kind_named
 
 SCHEMA = 1
+RUNNING = -1.0
+"""What `exit_code` gives for a program that has not exited."""
 
 
 STOPPED = (StepStatus.FAILED, StepStatus.REFUSED, StepStatus.INTERRUPTED)
@@ -69,6 +71,28 @@ class FaultRecord:
 
 
 @frozen
+class Line:
+    """A line of text, and when it came."""
+
+    at: float
+    text: str
+
+
+@define
+class ProgramRecord:
+    """A program that a step ran. One that flightdeck had to end has no exit code."""
+
+    step: str
+    command: list[str]
+    started_at: float
+    output: str
+    """Its file in the run."""
+    ended_at: float | None = None
+    exit_code: int | None = None
+    printed: list[Line] = Factory(list)
+
+
+@frozen
 class Precondition:
     """Something that had to hold before the first step. `held` is None if it was waived."""
 
@@ -119,6 +143,16 @@ class FlightRecord:
     finished: bool = False
     """Whether every step ran and every criterion's window closed."""
     reboots: list[Reboot] = Factory(list)
+    programs: list[ProgramRecord] = Factory(list)
+    event_texts: list[Line] = Factory(list)
+    """PX4's events. The telemetry holds only their numbers."""
+
+    @property
+    def first_start(self) -> float | None:
+        return first_start(self.steps)
+
+    def program(self, step: str) -> ProgramRecord | None:
+        return next((each for each in self.programs if each.step == step), None)
 
     @property
     def reboot_times(self) -> list[float]:

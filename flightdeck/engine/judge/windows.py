@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Mapping
 
 from attrs import evolve, frozen
 
+from flightdeck.engine.judge.aggregates import aggregated
 from flightdeck.engine.judge.criteria import (
-    SLACK,
     Finding,
-    Window,
     judge_metric,
     judge_temporal,
 )
 from flightdeck.engine.judge.metric import Measurement
 from flightdeck.engine.judge.record import FlightRecord, StepRecord, first_start
+from flightdeck.engine.judge.sampling import SLACK, Evidence
 from flightdeck.engine.judge.uncommanded import was_commanded
 from flightdeck.engine.logs.recording import Recording
 from flightdeck.engine.outcomes import CheckOutcome, StepStatus
 from flightdeck.engine.spec.expressions.evaluate import Scope, number
-from flightdeck.engine.spec.expressions.parser import Input
+from flightdeck.engine.spec.expressions.names import Input
 from flightdeck.engine.spec.scenario.model import Criterion, Procedure, Scenario, Step, StepSequence
 
 INSTANT = 0.5
@@ -93,6 +92,10 @@ def _under_steps(
                 yield evolve(blank, why_not="its step was skipped", applies=False)
             elif flown.start is None:
                 yield evolve(blank, why_not="its step was not reached")
+            elif step.kind == "program" and (program := record.program(flown.id)):
+                end = program.ended_at or (record.end if record.finished else None)
+                is_cut = flown.status in (StepStatus.FAILED, StepStatus.ABANDONED)
+                yield evolve(blank, start=flown.start, natural_end=flown.end if is_cut else end)
             elif step.kind == "fault":
                 yield _under_fault(blank, step, record)
             else:
@@ -122,10 +125,10 @@ def _under_fault(blank: PlacedCriterion, step: Step, record: FlightRecord) -> Pl
 
 def judge_placed(
     placed: PlacedCriterion,
-    record: FlightRecord,
-    telemetry: Recording,
+    evidence: Evidence,
     metrics: Mapping[str, Measurement],
 ) -> Finding:
+    record, telemetry = evidence.record, evidence.telemetry
     criterion, condition = placed.criterion, placed.criterion.condition
     keys = {name: _metric_key(name, placed, metrics) for name in sorted(condition.metrics)}
     blank = Finding(
@@ -141,14 +144,9 @@ def judge_placed(
     if criterion.shape != "metric":
         end = placed.own_end if criterion.window else placed.natural_end
         closed = end is not None and end <= record.end + SLACK
-        window = Window(
-            placed.start,
-            min(end, record.end) if end is not None else record.end,
-            closed,
-            placed.least,
-            [(each.at, each.resumed_at or math.inf) for each in record.reboots],
-        )
-        found = judge_temporal(blank, criterion, placed.inputs, telemetry, window)
+        until = min(end, record.end) if end is not None else record.end
+        window = evidence.window(placed.start, until, closed, placed.least)
+        found = judge_temporal(blank, criterion, placed.inputs, evidence, window)
         if (
             placed.reacts
             and criterion.shape == "eventually"
@@ -163,7 +161,12 @@ def judge_placed(
         return evolve(blank, detail="the flight did not finish")
     absent = Measurement(None, "", "", reason=f"this step or a {record.vehicle} does not have it")
     measured = {name: metrics.get(key, absent) for name, key in keys.items()}
-    return judge_metric(blank, criterion, placed.inputs, telemetry, measured)
+    for each in condition.aggregates:
+        if placed.natural_end is None:
+            return evolve(blank, detail="the flight ended before its window did")
+        window = evidence.window(placed.start, placed.natural_end)
+        measured[each.name] = aggregated(each, placed.inputs, evidence, window)
+    return judge_metric(blank, criterion, placed.inputs, evidence, measured)
 
 
 def _is_our_doing(found: Finding, record: FlightRecord, telemetry: Recording) -> bool:

@@ -77,6 +77,5 @@ def request(link: Link, name: str, attempts: int = ATTEMPTS) -> Task[Message | N
 def set_rates(link: Link, rates: Mapping[str, float]) -> None:
     """Ask for all at once, so that they share a round of telemetry."""
     link.rates |= rates
-    for name, hertz in rates.items():
-        command = long_command(link, "SET_MESSAGE_INTERVAL", MESSAGE_IDS[name], 1e6 / hertz)
-        link.send(command, harness=True)
+    for name in rates:
+        link.ask_for(name)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import struct
 from functools import cache
+from types import SimpleNamespace
 from typing import Any
 
 from attrs import frozen
@@ -19,6 +20,21 @@ COMMANDS: dict[str, int] = {
     if not entry.name.endswith("ENUM_END")
 }
 COMMAND_NAMES = {number: name for name, number in COMMANDS.items()}
+INSTANCE_FIELDS: dict[str, str] = {
+    kind.msgname: kind.instance_field
+    for kind in mav.mavlink_map.values()
+    if kind.instance_field not in (None, "name")
+}
+"""The number that tells one battery or sensor from another."""
+EVENT_ID = 410
+_EVENT = SimpleNamespace(
+    msgname="EVENT",
+    crc_extra=160,
+    unpacker=struct.Struct("<IIHBBB40s"),
+    ordered_fieldnames="id event_time_boot_ms sequence destination_component destination_system "  # noqa: SIM905
+    "log_levels arguments".split(),
+)
+"""How PX4 sends most of what it has to say. pymavlink's dialect lacks it."""
 
 
 @frozen
@@ -37,7 +53,7 @@ class Layout:
 
 @cache
 def layout_of(message_id: int) -> Layout | None:
-    kind = mav.mavlink_map.get(message_id)
+    kind = mav.mavlink_map.get(message_id, _EVENT if message_id == EVENT_ID else None)
     if kind is None:
         return None
     codes: dict[str, str] = {}
@@ -59,6 +75,23 @@ def number_fields(message: str) -> list[str]:
     assert layout
     pairs = zip(layout.fields, layout.codes, strict=True)
     return [name for name, code in pairs if not code.endswith("s")]
+
+
+def field_shapes(message: str) -> dict[str, tuple[str, int]]:
+    """Each field's C type, and its length if it is an array."""
+    kind = mav.mavlink_map[MESSAGE_IDS[message]]
+    lengths = dict(zip(kind.ordered_fieldnames, kind.array_lengths, strict=True))
+    return {n: (t, lengths[n]) for n, t in zip(kind.fieldnames, kind.fieldtypes, strict=True)}
+
+
+@cache
+def enum_values() -> dict[str, int]:
+    entries = (pair for enum in mav.enums.values() for pair in enum.items())
+    return {each.name: number for number, each in entries if not each.name.endswith("ENUM_END")}
+
+
+def command_number(word: str) -> int:
+    return int(word) if word.isdecimal() else COMMANDS[word]
 
 
 def command_name(number: int) -> str:

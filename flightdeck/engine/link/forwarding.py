@@ -6,7 +6,7 @@ import errno
 import json
 import socket
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 
 from flightdeck.engine.link.frames import Message, Splitter
@@ -65,6 +65,7 @@ class Ports:
     def environment(self) -> dict[str, str]:
         return {
             "FLIGHTDECK_MAVLINK": f"udpout:{LOOPBACK}:{self.script_port}",
+            "FLIGHTDECK_MAVSDK": f"udpout://{LOOPBACK}:{self.script_port}",
             "FLIGHTDECK_MAVLINK_PORT": str(self.script_port),
         }
 
@@ -81,12 +82,12 @@ class Ports:
         if len(self._peers) > MAX_PEERS:
             del self._peers[min(self._peers, key=self._peers.__getitem__)]
 
-    def send(self, messages: Sequence[Message]) -> None:
+    def send(self, frames: Iterable[bytes]) -> None:
         datagrams = [b""]
-        for message in messages:
-            if len(datagrams[-1]) + len(message.frame) > DATAGRAM:
+        for frame in frames:
+            if len(datagrams[-1]) + len(frame) > DATAGRAM:
                 datagrams.append(b"")
-            datagrams[-1] += message.frame
+            datagrams[-1] += frame
         for via, address in (*self._station, *self._peers):
             with suppress(OSError):  # nobody may hold the flight up by not reading
                 for datagram in datagrams:

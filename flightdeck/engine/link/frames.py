@@ -7,6 +7,7 @@ costs more than the simulator does. Here a message is decoded when a field is fi
 from __future__ import annotations
 
 import re
+import struct
 from collections.abc import Callable
 from typing import Any
 
@@ -17,6 +18,7 @@ from flightdeck.engine.link.dialect import Layout, layout_of, text_of
 V1, V2 = 0xFE, 0xFD
 MAGIC = re.compile(b"[\xfd\xfe]")
 SIGNATURE_BYTES = 13
+UNKNOWN = Layout("UNKNOWN", b"", struct.Struct(""), (), (), {})
 
 
 class Message:
@@ -63,12 +65,19 @@ def frame_at(data: bytes, start: int) -> tuple[int, Layout | None]:
     return end, layout if intact else None
 
 
+def _is_unknown(frame: bytes) -> bool:
+    number = int.from_bytes(frame[7:10], "little") if frame[0] == V2 else frame[5]
+    return layout_of(number) is None
+
+
 class Splitter:
     """Bytes between frames go to `noise`: a simulator prints its console text there."""
 
-    def __init__(self, noise: Callable[[bytes], object] = len) -> None:
+    def __init__(self, noise: Callable[[bytes], object] = len, keeps_unknown: bool = False) -> None:
         self.pending = b""
         self.noise = noise
+        self.keeps_unknown = keeps_unknown
+        """Whether frames of another dialect come out too, unchecked, to be passed on."""
 
     def feed(self, chunk: bytes) -> list[Message]:
         data, position, messages = self.pending + chunk, 0, []
@@ -86,8 +95,12 @@ class Splitter:
                 position = end
             elif end > size:
                 break
-            else:  # a frame that our dialect lacks is followed by another one; a stray byte is not
-                position = end if end == size or data[end] in (V1, V2) else position + 1
+            elif end == size or data[end] in (V1, V2):  # another frame follows no stray byte
+                if self.keeps_unknown and _is_unknown(frame := data[position:end]):
+                    messages.append(Message(frame, UNKNOWN))
+                position = end
+            else:
+                position += 1
         self.pending = data[position:]
         return messages
 

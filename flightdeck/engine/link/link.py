@@ -12,9 +12,17 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import Any, TypeVar
 
 from flightdeck.engine.events import Acknowledged, AutopilotSaid, Listener
-from flightdeck.engine.link.dialect import command_name, enum_name, mav
+from flightdeck.engine.link.dialect import (
+    INSTANCE_FIELDS,
+    MESSAGE_IDS,
+    command_name,
+    enum_name,
+    mav,
+)
+from flightdeck.engine.link.events import Wording
 from flightdeck.engine.link.frames import Message
-from flightdeck.engine.link.uplink import Uplink
+from flightdeck.engine.link.uplink import Impairment, Uplink
+from flightdeck.engine.signals import USUAL_RATE
 
 T = TypeVar("T")
 Task = Generator[None, None, T]
@@ -41,6 +49,18 @@ class Link:
         self.reboot_asked_at = -math.inf
         self.rates: dict[str, float] = {}
         """In Hz, as they were last asked for."""
+        self.raised: dict[str, float] = {}
+        """The rates that other programs need, where those are above ours."""
+        self.rounds = 0
+        self.heard: list[Message] = []
+        """All of the last round, from every component and at the rates at which it came."""
+        self.texts: list[AutopilotSaid] = []
+        """All that the autopilot has said, PX4's events included."""
+        self.wording: Wording = lambda message: None
+        self.on_event_text: Callable[[float, str], object] = lambda at, text: None
+        self.program_link: list[Impairment] = []
+        """What faults do to the links of programs, both ways."""
+        self.to_programs: list[Uplink] = []
         self._uptime = 0.0
         self.target: tuple[int, int] | None = None
         self.latest: dict[str, Message] = {}
@@ -85,27 +105,66 @@ class Link:
         return False
 
     def close_round(self) -> None:
-        clocks, heard, self._round = self._uptimes(), self._round, []
+        before, self.rounds = self.now, self.rounds + 1
+        clocks, self.heard, self._round = self._uptimes(), self._round, []
+        heard = self._at_our_rates() if self.raised else self.heard
         self.fresh = [message for message in heard if message.sender == self.target]
         if clocks and clocks[-1] < self._uptime - 1:
             self.booted_at, self._beats, clocks = self.now, PATIENCE, clocks[-1:]
-            self.latest = {"HEARTBEAT": self.latest["HEARTBEAT"]}
+            self.latest, self.raised = {"HEARTBEAT": self.latest["HEARTBEAT"]}, {}
         if clocks:
             self._uptime = max(clocks)
             self.now = max(self.now, self.booted_at + self._uptime)
         elif self._beats == PATIENCE:
             self.now += 1.0  # while no telemetry flows, heartbeats are the vehicle's only clock
-        self.record(self.now, [message.frame for message in heard])
+        self._record(heard, before)
         for message in self.fresh:
             message.at = self.now
             self.latest[message.name] = message
-            if message.name == "STATUSTEXT":
+            if field := INSTANCE_FIELDS.get(message.name):
+                self.latest[f"{message.name}[{message[field]}]"] = message
+            elif message.name == "STATUSTEXT":
                 self._hear_text(message)
+            elif message.name == "EVENT":
+                self._hear_event(message)
             elif message.name == "COMMAND_ACK" and message["command"] not in _ROUTINE:
                 result = enum_name("MAV_RESULT", message["result"])
                 self.emit(Acknowledged(self.now, command_name(message["command"]), result))
                 if (message["command"], message["result"]) == (REBOOT, mav.MAV_RESULT_ACCEPTED):
                     self.reboot_asked_at = self.now
+
+    def _at_our_rates(self) -> list[Message]:
+        """Of a message that we asked for, and that now comes more often, the round's last."""
+
+        def key(message: Message) -> object:
+            name = message.name
+            if not (name in self.raised and 0 < self.rates.get(name, 0) <= USUAL_RATE):
+                return message
+            return name, message.sender, name in INSTANCE_FIELDS and message[INSTANCE_FIELDS[name]]
+
+        last = {key(each): each for each in self.heard}
+        return [each for each in self.heard if last[key(each)] is each]
+
+    def _record(self, heard: list[Message], before: float) -> None:
+        """A message that we want several times a round is spread over that round."""
+        if fast := [name for name, rate in self.rates.items() if rate > USUAL_RATE]:
+            for name in fast:
+                frames = [each.frame for each in heard if each.name == name]
+                for left, frame in zip(range(len(frames) - 1, -1, -1), frames, strict=True):
+                    self.record(self.now - (self.now - before) * left / len(frames), [frame])
+            heard = [each for each in heard if each.name not in fast]
+        self.record(self.now, [message.frame for message in heard])
+
+    def _hear_event(self, message: Message) -> None:
+        if found := self.wording(message):
+            said = AutopilotSaid(self.now, *found)
+            # For older ground stations PX4 repeats some of its events as plain text.
+            if not any(
+                each.text == said.text and self.now - each.at < 1 for each in self.texts[-5:]
+            ):
+                self.texts.append(said)
+                self.on_event_text(said.at, said.text)
+                self.emit(said)
 
     def _hear_text(self, message: Message) -> None:
         chunk = message.text("text")
@@ -115,6 +174,7 @@ class Link:
             return
         said = AutopilotSaid(self.now, message["severity"], text.strip())
         self.said.append(said)
+        self.texts.append(said)
         self.emit(said)
 
     def arrived(self, name: str) -> list[Message]:
@@ -134,6 +194,15 @@ class Link:
         self._encoder.seq = (self._encoder.seq + 1) % 256
         if harness or self.uplink.passes(message.msgname, frame, self.now):
             self.send_frame(frame)
+
+    def flowing(self, name: str) -> float:
+        """The rate that the vehicle has been asked for."""
+        return max(self.rates.get(name, 0), self.raised.get(name, 0))
+
+    def ask_for(self, name: str) -> None:
+        interval = 1e6 / rate if (rate := self.flowing(name)) else -1
+        asking = (mav.MAV_CMD_SET_MESSAGE_INTERVAL, 0, MESSAGE_IDS[name], interval, *[0] * 5)
+        self.send(mav.MAVLink_command_long_message(*self.address, *asking), harness=True)
 
     def send_frame(self, frame: bytes) -> None:
         self._outbox.append(frame)

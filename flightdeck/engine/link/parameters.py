@@ -170,16 +170,20 @@ class Parameters:
             if not (pending := self._differing(wanted)):
                 return
             for name in pending:
-                value, kind = wanted[name], self._kinds[name]
-                if self.bytewise and kind != mav.MAV_PARAM_TYPE_REAL32:
-                    value = struct.unpack("<f", struct.pack("<I", round(value) % 2**32))[0]
-                elif abs(value) > 3e38:
-                    continue
-                message = mav.MAVLink_param_set_message(*link.address, name.encode(), value, kind)
-                link.send(message, harness=True)
+                self.send(name, wanted[name])
             yield from link.until(lambda: not self._differing(wanted), ANSWER_SECONDS)
         if insist:
             self.insist(wanted)
+
+    def send(self, name: str, value: float) -> None:
+        """Under the firmware's own name, without waiting for its answer."""
+        link, kind = self.link, self._kinds[name]
+        if self.bytewise and kind != mav.MAV_PARAM_TYPE_REAL32:
+            value = struct.unpack("<f", struct.pack("<I", round(value) % 2**32))[0]
+        elif abs(value) > 3e38:
+            return
+        message = mav.MAVLink_param_set_message(*link.address, name.encode(), value, kind)
+        link.send(message, harness=True)
 
     def _differing(self, wanted: Mapping[str, float]) -> list[str]:
         return [name for name, value in wanted.items() if not same(self.values[name], value)]

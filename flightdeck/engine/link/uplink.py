@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
-from attrs import Factory, define
+from attrs import define
 
 RECENT = 1.1
 """Seconds. A little over the interval of our heartbeat, so that it always holds a packet."""
@@ -18,26 +18,23 @@ class Impairment:
     loss: float = 1.0
     delay: float = 0.0
     only: Collection[str] = ()
-    _owed: dict[str, float] = Factory(dict)
-
-    def drops(self, name: str) -> bool:
-        owed = self._owed.get(name, 1 - 1e-9) + self.loss
-        self._owed[name] = owed % 1
-        return owed >= 1
 
 
 class Uplink:
     """Decides for each outgoing packet whether and when it is delivered."""
 
-    def __init__(self) -> None:
+    def __init__(self, *shared: Sequence[Impairment]) -> None:
+        """It also suffers what others put into the `shared` lists."""
         self.impairments: list[Impairment] = []
+        self._lists = (self.impairments, *shared)
+        self._owed: dict[tuple[Impairment, str], float] = {}
         self._queue: list[tuple[float, bytes]] = []
         self._affected: deque[tuple[float, str]] = deque(maxlen=500)
 
     def passes(self, name: str, frame: bytes, now: float) -> bool:
         """False if the packet is withheld, for good or until it is `due`."""
-        active = [each for each in self.impairments if not each.only or name in each.only]
-        dropped = any(each.drops(name) for each in active)
+        active = [e for listed in self._lists for e in listed if not e.only or name in e.only]
+        dropped = any(self._drops(each, name) for each in active)
         delay = sum(each.delay for each in active)
         if delay and not dropped:
             self._queue.append((now + delay, frame))
@@ -45,10 +42,16 @@ class Uplink:
             self._affected.append((now, name))
         return not (dropped or delay)
 
+    def _drops(self, impairment: Impairment, name: str) -> bool:
+        owed = self._owed.get((impairment, name), 1 - 1e-9) + impairment.loss
+        self._owed[impairment, name] = owed % 1
+        return owed >= 1
+
     def due(self, now: float) -> list[bytes]:
         ready = [frame for at, frame in self._queue if at <= now]
         self._queue = [each for each in self._queue if each[0] > now]
         return ready
 
-    def withheld(self, now: float, name: str) -> int:
-        return sum(now - at < RECENT and each == name for at, each in self._affected)
+    def withheld(self, now: float, name: str = "") -> int:
+        """Lately, of this kind or of any."""
+        return sum(now - at < RECENT and name in ("", each) for at, each in self._affected)

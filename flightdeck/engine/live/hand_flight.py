@@ -27,6 +27,8 @@ from flightdeck.engine.spec.scenario.reader import read_scenario
 from flightdeck.engine.spec.scenario.writer import WrittenStep, scenario_text
 
 HAND_FLIGHT = "hand_flight"
+AS_STEPS = "inputs/with outside commands.yaml"
+"""A hand flight's scenario, with steps in place of what ground stations did."""
 
 
 def hand_scenario(
@@ -60,6 +62,8 @@ class HandFlight(Flight):
         self.stopping = False
         self._orders: deque[tuple[WrittenStep, Step]] = deque()
         self._written: list[WrittenStep] = []
+        self._outside: set[int] = set()
+        """The places among those of what came from outside, which a replay takes from its recording."""
         self._external = ExternalCommands(self.vehicle)
         self._counts: Counter[str] = Counter()
         self._running: tuple[WrittenStep, str] | None = None
@@ -80,7 +84,7 @@ class HandFlight(Flight):
             raise InputError(error.problem, error.remedy, where) from None
         return scenario.steps
 
-    def program(self) -> Task[None]:
+    def steps(self) -> Task[None]:
         self.pilot.patient = False
         self._idle_since, self._known_mode = self.link.now, self.vehicle.mode
         self.pilot.background.append(attending := self._attend())
@@ -107,7 +111,7 @@ class HandFlight(Flight):
         self._running, kept = (order, step.id), True
 
         try:
-            yield from self.pilot.fly_step(step, LiveScope({}, self.vehicle))
+            yield from self.pilot.fly_step(step, LiveScope({}, self.pilot))
         except FlightAborted as stop:
             if stop.cause in FATAL:
                 raise
@@ -133,7 +137,7 @@ class HandFlight(Flight):
         """Beside the steps: what comes from outside, and orders that come while one is under way."""
         vehicle = self.vehicle
         while not self.pilot.closing:
-            for step in self._external.steps(self.from_outside):
+            for step in self._external.steps(self.hub.from_stations):
                 self._write_outside(step)
             if self._running and self._orders and self._orders[0][1].kind == "fault":
                 self._inject_meanwhile(*self._orders.popleft())
@@ -155,7 +159,7 @@ class HandFlight(Flight):
     def _inject_meanwhile(self, order: WrittenStep, step: Step) -> None:
         def beside() -> Task[None]:
             with suppress(FlightAborted):  # the step's record says why
-                yield from self.pilot.fly_step(self._named(step), LiveScope({}, self.vehicle))
+                yield from self.pilot.fly_step(self._named(step), LiveScope({}, self.pilot))
 
         self.pilot.background.append(beside())
         self._written.append(order | {"start": f"clock >= {_floor(self.link.now)}"})
@@ -166,6 +170,7 @@ class HandFlight(Flight):
     def _write_outside(self, order: WrittenStep) -> None:
         if not self._running:
             self._write_pause()
+        self._outside.add(len(self._written))
         self._written.append(order)
 
     def conclude(self) -> None:
@@ -177,10 +182,14 @@ class HandFlight(Flight):
         }
         left_out = ", ".join(sorted(self._external.unwritten))
         comments = (f"These came from outside, and are left out: {left_out}.",) if left_out else ()
-        written = hand_scenario(self._written, self.plan.scenario.id, keys, comments)
-        self.plan = evolve(self.plan, scenario=written)
+        name = self.plan.scenario.id
+        own = [each for place, each in enumerate(self._written) if place not in self._outside]
+        self.plan = evolve(self.plan, scenario=hand_scenario(own, name, keys))
         try:
             store(self.plan, self.folder)
+            if self._outside or comments:
+                whole = hand_scenario(self._written, name, keys, comments)
+                (self.folder / AS_STEPS).write_bytes(whole.source)
         except OSError as error:
             self._end(unwritable(error))
             self.listener(

@@ -5,17 +5,17 @@ from __future__ import annotations
 import math
 import time
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from attrs import evolve, field, frozen
 
-from flightdeck.engine.events import Notice
+from flightdeck.engine.flight.peers.sources import Source
+from flightdeck.engine.flight.peers.tape import Arrival
 from flightdeck.engine.flight.runner import Flight, Observer
 from flightdeck.engine.judge.criteria import Finding
+from flightdeck.engine.judge.sampling import Evidence
 from flightdeck.engine.judge.windows import judge_placed, place_criteria
-from flightdeck.engine.link.dialect import MESSAGE_IDS, mav
 from flightdeck.engine.link.forwarding import Ports
-from flightdeck.engine.link.frames import Message
 from flightdeck.engine.outcomes import StepStatus
 
 SHOWN = (
@@ -26,7 +26,6 @@ HISTORY = 600
 TRACK_POINTS = 600
 PRESENCE = {"HEARTBEAT", "TIMESYNC", "SYSTEM_TIME", "PING", "REQUEST_DATA_STREAM"}
 """What a ground station sends by itself. It is kept from the vehicle, so watching changes nothing."""
-OTHERS_STICKS_SECONDS = 3.0
 
 
 @frozen
@@ -97,41 +96,32 @@ class LiveJudge(Observer):
         placed = place_criteria(
             flight.plan.scenario, flight.plan.library.procedures, record, flight.vehicle.armed_at
         )
-        self.findings = [judge_placed(each, record, telemetry, {}) for each in placed]
+        self.findings = [
+            judge_placed(each, Evidence(telemetry, None, record), {}) for each in placed
+        ]
         self._next = time.monotonic() + max(0.5, (time.monotonic() - began) / self.DUTY)
 
 
-class Forwarder(Observer):
-    """Passes MAVLink between the vehicle and other programs."""
+class Forwarder(Observer, Source):
+    """Joins the cockpit's ports to a flight, as one peer."""
 
     def __init__(self, ports: Ports, instruments: Instruments) -> None:
         self.ports, self.instruments = ports, instruments
-        self._sticks_at = -math.inf
+        self._served = False
         for _ in ports.receive():
             pass  # what was sent before this flight is not meant for it
 
+    def arrivals(self, round_: int) -> Iterator[Arrival]:
+        wanted = (each for each in self.ports.receive() if each.name not in PRESENCE)
+        return (Arrival("mavlink", each.frame.hex()) for each in wanted)
+
+    def send(self, frames: Iterable[bytes]) -> None:
+        self.ports.send(frames)
+        self._served = True
+
     def tick(self, flight: Flight) -> None:
         link = flight.link
-        self.ports.send(link.fresh)
+        if not self._served:  # the hub serves a peer only once it has spoken
+            self.ports.send(each.frame for each in link.fresh)
         if "ATTITUDE" in link.latest:
             self.ports.mirror(link.now, self.instruments.reading.values)
-        for message in self.ports.receive():
-            if message.name in PRESENCE or _sets_our_rate(message, flight):
-                continue
-            if not flight.unrepeatable:
-                flight.unrepeatable = "it took commands from outside"
-                text = f"{message.name} came from outside, so this run is not repeatable"
-                link.emit(Notice(link.now, text))
-            if message.name in ("RC_CHANNELS_OVERRIDE", "MANUAL_CONTROL"):
-                self._sticks_at = link.now
-            flight.from_outside.append(message)
-            if link.uplink.passes(message.name, message.frame, link.now):
-                link.send_frame(message.frame)
-        flight.vehicle.transmitting = link.now - self._sticks_at > OTHERS_STICKS_SECONDS
-
-
-def _sets_our_rate(message: Message, flight: Flight) -> bool:
-    """The streams that flightdeck lives by keep their rate."""
-    if message.name != "COMMAND_LONG" or message["command"] != mav.MAV_CMD_SET_MESSAGE_INTERVAL:
-        return False
-    return message["param1"] in [MESSAGE_IDS[name] for name in flight.vehicle.streams]

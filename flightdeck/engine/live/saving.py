@@ -9,9 +9,10 @@ from typing import Any
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence.flight_json import telemetry_of
 from flightdeck.engine.evidence.result import Result, read_result
-from flightdeck.engine.files import writing
+from flightdeck.engine.files import read_input, writing
 from flightdeck.engine.flight.stored_inputs import read_stored
 from flightdeck.engine.folders import expanded
+from flightdeck.engine.live.hand_flight import AS_STEPS
 from flightdeck.engine.spec.scenario.library import is_yaml
 from flightdeck.engine.spec.scenario.writer import scenario_text
 
@@ -22,7 +23,7 @@ def save_scenario(folder: Path, wanted: str) -> Path:
     if not is_yaml(path):
         path = Path(f"{path}.yaml")
     result, (_, scenario, _) = read_result(folder), read_stored(folder)
-    source = scenario.source
+    source = read_input(folder / AS_STEPS) if (folder / AS_STEPS).is_file() else scenario.source
     if not scenario.criteria and source.isascii() and (criteria := _criteria(folder, result)):
         note = "# From what the saved flight measured, with room to spare. Make them what you require.\n"
         source += ("\n" + note + scenario_text({"expect": criteria}).partition("\n")[2]).encode()

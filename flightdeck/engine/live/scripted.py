@@ -14,6 +14,7 @@ from flightdeck.engine.flight.context import LiveScope
 from flightdeck.engine.flight.run_plan import RunPlan
 from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.judge.checks import CRASH
+from flightdeck.engine.link.endpoint import Address
 from flightdeck.engine.link.link import Task
 from flightdeck.engine.live.hand_flight import HandFlight
 from flightdeck.engine.signals import SIGNALS
@@ -36,25 +37,35 @@ class _ScriptedFlight(HandFlight):
 
     def __init__(self, plan: RunPlan) -> None:
         super().__init__(plan)
-        self.steps: queue.Queue[Step | None] = queue.Queue()
+        self.orders: queue.Queue[Any] = queue.Queue()
         self.waiting = threading.Event()
 
+    def _step_of(self, order: Any) -> Step:
+        return self._checked([*self._written, order], f"the step {order!r}")[-1]
+
     def ask(self, order: Any) -> None:
-        step = self._checked([*self._written, order], f"the step {order!r}")[-1]
-        self._written.append(order)
+        self._step_of(order)  # so that the caller hears of a mistake
         self.waiting.clear()
-        self.steps.put(step)
+        self.orders.put(order)
 
-    def program(self) -> Task[None]:
-        while step := self._next():
-            yield from self.pilot.fly_step(step, LiveScope({}, self.vehicle))
+    def steps(self) -> Task[None]:
+        while order := (yield from self._next()):
+            step = self._step_of(order)
+            self._written.append(order)
+            yield from self.pilot.fly_step(step, LiveScope({}, self.pilot))
 
-    def _next(self) -> Step | None:
+    def _next(self) -> Task[Any]:
+        """The clock stands still meanwhile, unless a program has a link to the vehicle."""
+        self._idle_since = self.link.now
         self.waiting.set()
-        while self.steps.empty():
-            self.controls.check()
-            self._idle(NAP)
-        return self.steps.get()
+        while self.orders.empty():
+            if self.hub.peers:
+                yield
+            else:
+                self.controls.check()
+                self._idle(NAP)
+        self._write_pause()
+        return self.orders.get()
 
 
 class LiveVehicle:
@@ -95,6 +106,12 @@ class LiveVehicle:
             self._flight.ask(dict(order) if isinstance(order, Mapping) else order)
             self._wait()
 
+    def endpoint(self, speed: float = 1.0) -> Address:
+        """Opens a MAVLink endpoint. From then on the clock runs between steps too, at this speed."""
+        self.do({"listen": {"speed": speed}})
+        assert self._flight.programs.address
+        return self._flight.programs.address
+
     def value(self, signal: str) -> float:
         """A signal as last received, or NaN."""
         message, _, field = signal.partition(".")
@@ -117,7 +134,7 @@ class LiveVehicle:
 
     def close(self) -> Result:
         """End the flight where it is, and judge the criteria under its steps."""
-        self._flight.steps.put(None)
+        self._flight.orders.put(None)
         self._thread.join()
         if isinstance(ending := self._ending[0], BaseException):
             raise ending

@@ -10,6 +10,7 @@ from flightdeck.engine.errors import FlightdeckError
 from flightdeck.engine.events import Event, Identified, StageReached
 from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.flight.controls import Controls
+from flightdeck.engine.flight.peers.hub import STATIONS
 from flightdeck.engine.flight.run_plan import RunPlan
 from flightdeck.engine.flight.runner import Flight
 from flightdeck.engine.flight.startup import STAGES
@@ -37,9 +38,11 @@ class Session:
         self.speed = plan.settings.speed if "speed" in plan.settings.sources else 1.0
         """Once it is ready. Booting is not worth watching, and goes at full speed."""
         self.controls = Controls()
-        observers = [self.instruments, self.live_judge, Forwarder(ports, self.instruments)]
+        forwarder = Forwarder(ports, self.instruments)
+        observers = [self.instruments, self.live_judge, forwarder]
         kind = HandFlight if by_hand else Flight
         self.flight = kind(plan, self._hear, self.controls, observers, terminal)
+        self.flight.hub.join(STATIONS, forwarder)
         self._thread = threading.Thread(target=self._fly, name="flight")
 
     def start(self) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from abc import abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -30,6 +30,7 @@ from flightdeck.engine.logs.recording import (
     rejoined,
 )
 from flightdeck.engine.scales import Array
+from flightdeck.engine.signals import split_instance
 from flightdeck.engine.vehicles.ardupilot.copter import ARDUCOPTER
 from flightdeck.engine.vehicles.ardupilot.plane import ARDUPLANE
 from flightdeck.engine.vehicles.families import family_of
@@ -81,6 +82,7 @@ class Dataflash(Recording):
         return Series(np.zeros(1), np.zeros(1))
 
     def read_table(self, name: str) -> Columns | None:
+        name, instance = split_instance(name)
         if not self.counts.get(name):
             return None
         records, clock = self.records(name), self._clock
@@ -88,12 +90,14 @@ class Dataflash(Recording):
         own = self._own_times(name)
         times = nearby if own is None else own
         keep = np.abs(times - nearby) < STRAY_SECONDS
-        instance = list(records.fields)[1:2]
-        if instance and instance[0] in INSTANCE_FIELDS:
-            numbers = records.column(instance[0])
-            keep &= numbers == numbers.min()
+        field = self._instance_field(name, list(records.fields))
+        numbers = records.column(field) if field else np.zeros(len(keep))
+        keep &= numbers == (numbers.min() if instance is None else instance)
         rising = np.maximum.accumulate(times[keep])
         return Columns(rising, records.fields, lambda field: records.column(field)[keep])
+
+    def _instance_field(self, name: str, fields: list[str]) -> str:
+        return next((each for each in fields[1:2] if each in INSTANCE_FIELDS), "")
 
     def read_series(self, name: str) -> Series:
         series = super().read_series(name)
@@ -171,6 +175,29 @@ class BinaryDataflash(Dataflash):
         totals = np.bincount(self._kinds, minlength=256)
         self._formats = {each.name: (kind, each) for kind, each in formats.items() if totals[kind]}
         self.counts = {name: int(totals[kind]) for name, (kind, _) in self._formats.items()}
+        self._declared = {each.name: each.columns for each in formats.values()}
+
+    @property
+    def declared(self) -> Mapping[str, Collection[str]]:
+        return self._declared
+
+    @cached_property
+    def _units(self) -> dict[int, bytes]:
+        """A letter for each field, by type of record. `#` marks the instance."""
+        units = self.records("FMTU") if "FMTU" in self.counts else None
+        if not (units and {"FmtType", "UnitIds"} <= set(units.fields)):
+            return {}
+        return dict(zip(units.column("FmtType").tolist(), units.column("UnitIds"), strict=True))
+
+    def _instance_field(self, name: str, fields: list[str]) -> str:
+        kind, format_ = self._formats[name]
+        marked = (
+            f
+            for f, unit in zip(fields, self._units.get(kind, b""), strict=False)
+            if unit == ord("#")
+        )
+        numeric = (each for each in marked if format_.columns[each][0] in "bBhH")
+        return next(numeric, "") or super()._instance_field(name, fields)
 
     def records(self, name: str) -> Records:
         kind, format_ = self._formats[name]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -69,6 +69,10 @@ class Joined(Recording):
     @property
     def param_changes(self) -> list[tuple[float, str, float]]:
         return [(at + t, name, v) for at, log in self.parts for t, name, v in log.param_changes]
+
+    @property
+    def declared(self) -> Mapping[str, Collection[str]]:
+        return {name: fields for _, log in self.parts for name, fields in log.declared.items()}
 
     @property
     def defaults(self) -> dict[str, float]:

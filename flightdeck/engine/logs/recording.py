@@ -144,7 +144,7 @@ class Recording(ABC):
         return self._lost_bytes
 
     def table(self, name: str) -> Columns | None:
-        """The records of one message, if the log holds any."""
+        """The records of one message, if the log holds any. `IMU[1]` is one instance of it."""
         if name not in self._tables:
             self._tables[name] = self.read_table(name)
         return self._tables[name]
@@ -171,6 +171,11 @@ class Recording(ABC):
     @property
     @abstractmethod
     def param_changes(self) -> list[tuple[float, str, float]]: ...
+
+    @property
+    def declared(self) -> Mapping[str, Collection[str]]:
+        """The fields of each message that an autopilot's own log defines, even with no record of it."""
+        return {}
 
     @property
     def defaults(self) -> dict[str, float]:
@@ -220,7 +225,7 @@ class Recording(ABC):
         for source in self.sources.get(name, raw):
             table = self.table(source.message)
             if table and len(table.t) and all(each in table.fields for each in source.fields):
-                values = source.convert(*(table.column(f).astype(float) for f in source.fields))
+                values = source.convert(*(_numbers(table.column(f)) for f in source.fields))
                 return Series(table.t, np.asarray(values, float), source.message)
         signal = SIGNALS.get(name)
         if signal and signal.derive:
@@ -237,6 +242,12 @@ class Recording(ABC):
     def modes(self) -> list[tuple[float, str]]:
         changes = self.series("mode").changes()
         return [(at, self.mode_table.name_of(number)) for at, number in changes]
+
+
+def _numbers(column: NDArray[Any]) -> Array:
+    """A field that holds a text or an array is unknown as a number."""
+    is_number = column.dtype.kind in "biuf" and column.ndim == 1
+    return column.astype(float) if is_number else np.full(len(column), np.nan)
 
 
 def mended(stamps: NDArray[Any], stray: float) -> NDArray[Any]:

@@ -13,8 +13,9 @@ from flightdeck.engine.errors import InputError
 from flightdeck.engine.geo import Home
 from flightdeck.engine.logs.joined import Joined
 from flightdeck.engine.logs.reading import read_log
-from flightdeck.engine.logs.recording import Recording
+from flightdeck.engine.logs.recording import Recording, Series
 from flightdeck.engine.logs.tlog import Tlog
+from flightdeck.engine.signals import LOG
 from flightdeck.engine.vehicles.families import AUTOPILOTS
 
 
@@ -25,6 +26,10 @@ class RunLogs:
     telemetry: Tlog
     own: Recording | None
     """The autopilot's own log, if it is there and can be read."""
+
+    def series(self, name: str) -> Series:
+        """A signal, or a field of either log."""
+        return (self.own if self.own and name.startswith(LOG) else self.telemetry).series(name)
 
 
 def read_telemetry(folder: Path, home: Home, vehicle: str) -> Tlog:

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flightdeck.engine.geo import Home
-from flightdeck.engine.link.dialect import MESSAGE_IDS, layout_of, mav, text_of
+from flightdeck.engine.link.dialect import INSTANCE_FIELDS, MESSAGE_IDS, layout_of, mav, text_of
 from flightdeck.engine.link.frames import MAGIC, V1, V2, frame_at
 from flightdeck.engine.link.parameters import decoded
 from flightdeck.engine.logs.recording import (
@@ -30,7 +30,7 @@ from flightdeck.engine.logs.recording import (
 )
 from flightdeck.engine.logs.tlog_clock import frame_times
 from flightdeck.engine.scales import Array
-from flightdeck.engine.signals import SIGNALS, source
+from flightdeck.engine.signals import SIGNALS, source, split_instance
 from flightdeck.engine.vehicles.recognition import kind_in_log
 
 EPOCH = 1_750_000_000
@@ -167,7 +167,12 @@ class Tlog(Recording):
         return rows
 
     def read_table(self, name: str) -> Columns | None:
-        return self._table_from(name, [self._sender])
+        message, instance = split_instance(name)
+        table = self._table_from(message, [self._sender])
+        if instance is None or not table:
+            return table
+        keep = table.column(INSTANCE_FIELDS[message]) == instance
+        return Columns(table.t[keep], table.fields, lambda field: table.column(field)[keep])
 
     def _table_from(self, name: str, senders: Iterable[bytes]) -> Columns | None:
         found = [each for who in senders if (each := self._index.get((name, who)))]

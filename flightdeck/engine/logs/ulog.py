@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import redirect_stdout
 from functools import cached_property
 from itertools import chain
@@ -26,7 +26,16 @@ from flightdeck.engine.logs.recording import (
     StatusText,
     mended,
 )
-from flightdeck.engine.signals import Source, pitch_of, rate_of, roll_of, source, unless, yaw_of
+from flightdeck.engine.signals import (
+    Source,
+    pitch_of,
+    rate_of,
+    roll_of,
+    source,
+    split_instance,
+    unless,
+    yaw_of,
+)
 from flightdeck.engine.vehicles.px4.kinds import MODES
 from flightdeck.engine.vehicles.recognition import kind_in_log
 
@@ -143,8 +152,29 @@ class Ulog(Recording):
     def _seconds(self, microseconds: Any) -> Any:
         return microseconds / 1e6 - self._zero
 
+    def _datasets(self, topic: str) -> dict[int, Any]:
+        """By instance. A topic that no signal needs takes another pass through the file."""
+        log = self._log
+        if topic not in TOPICS and topic in log.message_formats:
+            with redirect_stdout(io.StringIO()):
+                log = ULog(io.BytesIO(self._data), [topic])
+        return {each.multi_id: each.data for each in log.data_list if each.name == topic}
+
+    @cached_property
+    def declared(self) -> Mapping[str, Collection[str]]:
+        formats = self._log.message_formats
+
+        def flat(topic: str) -> Iterator[str]:
+            for kind, size, name in formats[topic].fields:
+                for each in [f"{name}[{index}]" for index in range(size)] or [name]:
+                    yield from (f"{each}.{f}" for f in flat(kind)) if kind in formats else [each]
+
+        return {topic: list(flat(topic)) for topic in formats}
+
     def read_table(self, name: str) -> Columns | None:
-        if (data := self._topics.get(name)) is None:
+        topic, instance = split_instance(name)
+        found = self._datasets(topic)
+        if (data := found.get(min(found, default=0) if instance is None else instance)) is None:
             return None
         times, (start, end) = self._seconds(data["timestamp"]), self._dense
         # A state that was last published long before the log began still holds when it begins.

@@ -123,7 +123,7 @@ def _story(result: Result, logs: RunLogs, marks: Marks) -> Iterator[Block]:
         if f"true.{plain}" in SIGNALS
         else {name: name}
     )
-    lines = {label: logs.telemetry.series(each) for label, each in pair.items()}
+    lines = {label: logs.series(each) for label, each in pair.items()}
     numbered = [
         (each.at, str(number)) for number, each in enumerate(story, 1) if each.at >= span.start
     ]
@@ -231,7 +231,7 @@ def _failed(result: Result, logs: RunLogs, span: Span, marks: Marks) -> Iterator
         for name in [name for name in each.signals if name != "mode"][:2]:
             title = f"{name} ({signal_named(name).unit or 'no unit'})"
             bounds = parts.limits_on([each], name.removeprefix("true."))
-            lines = {name: logs.telemetry.series(name)}
+            lines = {name: logs.series(name)}
             chart = time_chart(title, lines, span, marks, bounds, each.at)
             yield Figure(f"{name}, with the moment that decided {each.id}.", chart)
 
@@ -284,7 +284,7 @@ def _limitations(result: Result) -> Iterator[str]:
     yield "This was a simulation of a generic frame. It does not show that any real aircraft is safe to fly."
     yield f"It is one flight, with seed {result.seed}. It does not say how often the outcome holds."
     yield "Only the criteria and checks above were judged. A metric decides nothing unless a criterion names it."
-    yield "Criteria over time saw telemetry at 10 Hz, and can miss what happens between two samples."
+    yield "Criteria over time can miss what happens between two samples. Telemetry usually comes at 10 Hz."
     if not result.faults:
         yield "No fault was injected, so no failsafe was tested."
     yield from (

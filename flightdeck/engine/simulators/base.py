@@ -20,6 +20,7 @@ from flightdeck.engine.files import printable
 from flightdeck.engine.firmware.discovery import COUNTS, Firmware
 from flightdeck.engine.geo import Home
 from flightdeck.engine.link.dialect import mav, text_of
+from flightdeck.engine.link.events import EventWording, Wording
 from flightdeck.engine.link.frames import Message, Splitter
 from flightdeck.engine.link.link import OURSELVES
 from flightdeck.engine.process import end_session, spawn
@@ -51,6 +52,8 @@ class Launch:
     folder: Path
     """Empty, and the simulator's alone."""
     console: BinaryIO
+    options: Sequence[str] = ()
+    """The scenario's further words for SITL's command line."""
     link: str = "auto"
     """As the setting has it."""
     checkpoints: Path | None = None
@@ -136,6 +139,13 @@ class Simulator(ABC):
 
     def note_ready(self) -> None:  # noqa: B027 - only some can be forked
         """Told once, when the vehicle is ready for its first step and before that is sent."""
+
+    @property
+    def wording(self) -> Wording:
+        """For an autopilot that sends events by number."""
+        binary = self.launch.firmware.binary
+        build = binary.resolve().parent.parent if binary else self.launch.folder
+        return EventWording(build / "etc/extras/all_events.json.xz")
 
     def why_frozen(self) -> str:
         """In words, if it can tell."""

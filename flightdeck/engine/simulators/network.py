@@ -10,6 +10,7 @@ import os
 import socket
 import subprocess
 import sys
+from collections.abc import Sequence
 
 from flightdeck.engine.errors import Cause, FlightAborted
 from flightdeck.engine.process import LAUNCHER
@@ -20,8 +21,11 @@ ANSWER_SECONDS = 10.0
 class Network:
     """`socket` is inside it, and a process that is spawned with `namespaces` joins it."""
 
-    def __init__(self, kind: socket.SocketKind, *, bound: bool = True) -> None:
-        descriptors = _ask_the_launcher(kind) if sys.platform == "linux" else []
+    def __init__(
+        self, kind: socket.SocketKind, *, bound: bool = True, within: Sequence[int] = ()
+    ) -> None:
+        """Given the `namespaces` of another, it is a further socket in that one."""
+        descriptors = _ask_the_launcher(kind, within) if sys.platform == "linux" else []
         self.private = bool(descriptors)
         self.socket = (
             socket.socket(fileno=descriptors[0]) if descriptors else socket.socket(type=kind)
@@ -36,17 +40,23 @@ class Network:
             os.close(self.namespaces.pop())
 
 
-def _ask_the_launcher(kind: socket.SocketKind) -> list[int]:
+def _ask_the_launcher(kind: socket.SocketKind, within: Sequence[int]) -> list[int]:
     ours, theirs = socket.socketpair()
     with ours:
         with theirs:
-            command = [*LAUNCHER, "network", str(theirs.fileno()), str(kind.value)]
+            command = [
+                *LAUNCHER,
+                "network",
+                str(theirs.fileno()),
+                str(kind.value),
+                *map(str, within),
+            ]
             try:
                 done = subprocess.run(
                     command,
                     stdin=subprocess.DEVNULL,
                     stderr=subprocess.DEVNULL,
-                    pass_fds=[theirs.fileno()],
+                    pass_fds=[theirs.fileno(), *within],
                     timeout=ANSWER_SECONDS,
                     start_new_session=True,
                     check=False,

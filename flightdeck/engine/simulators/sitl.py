@@ -94,6 +94,7 @@ class Sitl(Simulator):
             "--home", f"{home.lat},{home.lon},{home.alt},{home.heading:.2f}",
             "--start-time", str(EPOCH), "--defaults", "defaults.parm", "--rc-in-port", "0",
             *(word for port in (1, 2, 5, 6, 7, 8) for word in (f"--serial{port}", "none")),
+            *launch.options,  # last, as a port's last mention counts
         ]  # fmt: skip
         environment = {"SITL_PANIC_EXIT": "1"}
         if launch.firmware.checkout:

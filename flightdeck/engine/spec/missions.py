@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Any
@@ -11,7 +12,6 @@ from attrs import evolve, field, frozen
 
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.geo import Home
-from flightdeck.engine.spec.expressions.parser import Expression
 from flightdeck.engine.spec.vocabulary import Argument, StepKind
 
 WAYPOINT, DO_JUMP, RALLY_POINT = 16, 177, 5100
@@ -61,8 +61,16 @@ class Leg:
     """One inline item, which gets its command and coordinates once vehicle and home are known."""
 
     kind: str
-    arguments: Mapping[str, Expression | str]
+    arguments: Mapping[str, Any]
     where: str = field(default="", eq=False)
+
+    @property
+    def part(self) -> str:
+        """`mission`, `fence` or `rally`: the list that the autopilot keeps it in."""
+        name = self.arguments["name"] if self.kind == "command" else self.kind
+        if re.fullmatch(r"fence|NAV_FENCE_\w+|50\d\d", name):
+            return "fence"
+        return "rally" if name in ("rally", "NAV_RALLY_POINT", str(RALLY_POINT)) else "mission"
 
 
 @frozen
@@ -70,12 +78,17 @@ class Mission:
     """A mission's items, with its fence and rally points."""
 
     items: tuple[Item | Leg, ...] = ()
-    fence: tuple[Item, ...] = ()
-    rally: tuple[Item, ...] = ()
+    fence: tuple[Item | Leg, ...] = ()
+    rally: tuple[Item | Leg, ...] = ()
     home: Home | None = None
     name: str = field(default="", eq=False)
     made_for: str = field(default="", eq=False)
     """The autopilot, where the file says."""
+
+    @property
+    def legs(self) -> list[Leg]:
+        """All that is written inline."""
+        return [each for each in (*self.items, *self.fence, *self.rally) if isinstance(each, Leg)]
 
     @property
     def places(self) -> list[Item]:
@@ -97,12 +110,13 @@ class Mission:
     @property
     def centre(self) -> Home | None:
         """A place within its fence, or at its first rally point."""
-        corners = [each for each in self.fence if each.command == INCLUSION_VERTEX]
-        if corners and all(each.command != FENCE_RETURN for each in self.fence):
+        points = [each for each in (*self.fence, *self.rally) if isinstance(each, Item)]
+        corners = [each for each in points if each.command == INCLUSION_VERTEX]
+        if corners and all(each.command != FENCE_RETURN for each in points):
             corners = corners[: max(1, int(corners[0].params[0]))]
             return Home(fmean(c.lat for c in corners), fmean(c.lon for c in corners), 0.0)
         for command in (FENCE_RETURN, INCLUSION_CIRCLE, RALLY_POINT):
-            for each in (*self.fence, *self.rally):
+            for each in points:
                 if each.command == command and each.is_placed:
                     return Home(each.lat, each.lon, 0.0)
         return None
@@ -139,6 +153,14 @@ _NORTH = Argument("north", "number", "North of home. Default: as the item before
 _EAST = Argument("east", "number", "East of home. Default: as the item before.", "m")
 _ALT = Argument("alt", "number", "Height above home. Default: as the item before.", "m")
 _STAY = Argument("for", "number", "How long to stay.", "s", low=0)
+FRAMES = {"home": RELATIVE, "sea": GLOBAL, "terrain": TERRAIN_FRAMES[0]}
+COMMAND = Argument("name", "command", "A MAV_CMD, by name or number.", required=True)
+PARAMS = Argument("params", "numbers", "Up to seven parameters; `nan` leaves one unset.", high=7)
+ABOVE = Argument("above", "choice", "What `alt` counts from.", default="home", choices=FRAMES)
+_FROM_HOME = (
+    Argument("north", "number", "North of home.", "m", 0),
+    Argument("east", "number", "East of home.", "m", 0),
+)
 
 
 def _leg(name: str, doc: str, *arguments: Argument) -> StepKind:
@@ -174,5 +196,23 @@ LEGS = {
         ),
         _leg("land", "Land; a VTOL does so vertically.", _NORTH, _EAST),
         _leg("return", "Return to home."),
+        _leg(
+            "command", "Any item. It has a place only if it names `north`, `east` or `alt`.",
+            COMMAND, PARAMS, _NORTH, _EAST, _ALT, ABOVE,
+        ),
+        StepKind(
+            "fence", "A polygon or a circle of the fence. Jumps do not count it.",
+            (
+                Argument("polygon", "points", "Its corners, each as [north, east] in metres."),
+                Argument("radius", "number", "A circle's radius.", "m", low=0),
+                *_FROM_HOME,
+                Argument("exclude", "flag", "Keep out of it, instead of inside.", default=False),
+            ),
+            0, needs_one_of=("polygon", "radius"),
+        ),
+        _leg(
+            "rally", "A rally point. Jumps do not count it.",
+            *_FROM_HOME, _needed("alt", "Height above home.", "m"),
+        ),
     )
 }  # fmt: skip

@@ -20,6 +20,11 @@ ArgumentType = Literal[
     "procedure",
     "inputs",
     "mission",
+    "message",
+    "fields",
+    "text",
+    "words",
+    "points",
 ]
 
 
@@ -76,6 +81,10 @@ class Vocabulary:
     commands: Mapping[str, int]
     messages: Collection[str]
     fields_of: Callable[[str], Collection[str]]
+    instanced: Collection[str]
+    """The messages that several sensors share."""
+    field_shapes: Callable[[str], Mapping[str, tuple[str, int]]]
+    enums: Callable[[], Mapping[str, int]]
     diving: Collection[str] = ()
     """The kinds of vehicle that go below home."""
     faults: Mapping[str, tuple[Argument, ...]] = field(factory=dict)

@@ -51,7 +51,9 @@ def check_file(path: Path, settings: Settings) -> Checked:
     content = re.sub(r"#.*", "", to_text(data)).strip()
 
     def checked(kind: str, meaning: object, summary: str, *warnings: str) -> Checked:
-        return Checked(str(path), kind, path.stem, hash_of(meaning), summary, warnings)
+        return Checked(
+            str(path), kind, path.stem, hash_of(meaning), summary, tuple(dict.fromkeys(warnings))
+        )
 
     if not content:
         raise InputError("is empty", "Save it again, with its content.", path)

@@ -3,21 +3,28 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
-from flightdeck.engine.link.dialect import COMMANDS, command_name, mav
+from flightdeck.engine.geo import Home
+from flightdeck.engine.link.dialect import COMMANDS, command_name, command_number, mav
 from flightdeck.engine.link.missions import UNSET, MissionItemInt
 from flightdeck.engine.spec.expressions.evaluate import Scope, number
+from flightdeck.engine.spec.expressions.expression import Expression
 from flightdeck.engine.spec.missions import (
     DO_JUMP,
+    FRAMES,
     GLOBAL,
+    INCLUSION_CIRCLE,
+    INCLUSION_VERTEX,
     NO_PLACE,
     PLACED_COMMANDS,
+    RALLY_POINT,
     RELATIVE,
     WAYPOINT,
     Item,
     Leg,
     Mission,
+    point,
 )
 from flightdeck.engine.vehicles.vehicle import Vehicle
 
@@ -26,12 +33,10 @@ NAN = math.nan
 
 def rows_of(mission: Mission, vehicle: Vehicle, scope: Scope) -> dict[str, list[MissionItemInt]]:
     """By the protocol's kinds, leaving out those that the mission does not have."""
+    parts = {"fence": mission.fence, "rally": mission.rally, "mission": mission.items}
     rows = {
-        "fence": [_row(each, vehicle) for each in mission.fence],
-        "rally": [_row(each, vehicle) for each in mission.rally],
-        "mission": [
-            _row(each, vehicle, vehicle.first_item) for each in _items(mission, vehicle, scope)
-        ],
+        kind: [_row(each, vehicle, vehicle.first_item) for each in _items(part, vehicle, scope)]
+        for kind, part in parts.items()
     }
     if rows["mission"] and vehicle.first_item:
         home = vehicle.home
@@ -49,16 +54,24 @@ def _row(item: Item, vehicle: Vehicle, first: int = 0) -> MissionItemInt:
     )
 
 
-def _items(mission: Mission, vehicle: Vehicle, scope: Scope) -> Iterator[Item]:
+def _items(part: Iterable[Item | Leg], vehicle: Vehicle, scope: Scope) -> Iterator[Item]:
     place = {"north": 0.0, "east": 0.0, "alt": max(0.0, round(vehicle.value("alt"), 1))}
-    for each in mission.items:
+    for each in part:
         if isinstance(each, Item):
             yield each
             continue
         values = {
-            name: number(v, scope) for name, v in each.arguments.items() if not isinstance(v, str)
+            name: number(v, scope)
+            for name, v in each.arguments.items()
+            if isinstance(v, Expression)
         }
+        if each.kind in ("fence", "rally"):
+            yield from _marks(each, values, vehicle.home, scope)
+            continue
         place |= {name: values[name] for name in place if name in values}
+        if each.kind == "command":
+            yield _any_item(each, place if values else None, vehicle.home, scope)
+            continue
         name, params = _command(each, values, vehicle)
         lat, lon = vehicle.home.coordinates(place["north"], place["east"])
         padded = (*params, 0.0, 0.0, 0.0, 0.0)[:4]
@@ -67,6 +80,33 @@ def _items(mission: Mission, vehicle: Vehicle, scope: Scope) -> Iterator[Item]:
         else:
             alt = 0.0 if each.kind == "land" else place["alt"]
             yield Item(COMMANDS[name], RELATIVE, padded, lat, lon, alt, each.where)
+
+
+def _marks(leg: Leg, values: Mapping[str, float], home: Home, scope: Scope) -> Iterator[Item]:
+    """A rally point, or the rows of one shape of a fence."""
+    centre = home.coordinates(values.get("north", 0), values.get("east", 0))
+    if leg.kind == "rally":
+        yield point(RALLY_POINT, RELATIVE, 0, (*centre, values["alt"]), leg.where)
+        return
+    excludes, corners = bool(leg.arguments.get("exclude")), leg.arguments.get("polygon", ())
+    for north, east in corners:
+        place = home.coordinates(number(north, scope), number(east, scope))
+        yield point(INCLUSION_VERTEX + excludes, GLOBAL, len(corners), place, leg.where)
+    if "radius" in values:
+        yield point(INCLUSION_CIRCLE + excludes, GLOBAL, values["radius"], centre, leg.where)
+
+
+def _any_item(leg: Leg, place: Mapping[str, float] | None, home: Home, scope: Scope) -> Item:
+    command = command_number(leg.arguments["name"])
+    given = [NAN if v == "nan" else number(v, scope) for v in leg.arguments.get("params", ())]
+    *params, x, y, z = [*given, *[0.0] * 7][:7]
+    frame = FRAMES[leg.arguments.get("above", "home")]
+    if place:
+        (x, y), z = home.coordinates(place["north"], place["east"]), place["alt"]
+    elif command not in PLACED_COMMANDS and leg.part == "mission":
+        frame = NO_PLACE
+    params[0] -= command == DO_JUMP  # written from 1, as in `jump`
+    return Item(command, frame, tuple(params), x, y, z, leg.where)
 
 
 def _command(

@@ -16,13 +16,11 @@ from flightdeck.engine.link.link import Link, Task
 from flightdeck.engine.link.missions import MissionItemInt
 from flightdeck.engine.link.parameters import Parameters
 from flightdeck.engine.link.terrain import FlatTerrain
-from flightdeck.engine.signals import STALE_AFTER, signal_named
+from flightdeck.engine.signals import STALE_AFTER, USUAL_RATE, signal_named
 from flightdeck.engine.vehicles.families import Autopilot
 from flightdeck.engine.vehicles.kinds import VehicleKind
 from flightdeck.engine.vehicles.modes import Modes
 
-RATE = 10.0
-"""Every stream comes at this rate, because each further rate is a further stop of the clock."""
 AXES = ("roll", "pitch", "throttle", "yaw")
 COMMON_STREAMS = (
     "HEARTBEAT",
@@ -62,6 +60,14 @@ class Vehicle(ABC):
 
     autopilot: ClassVar[Autopilot]
     streams: ClassVar[tuple[str, ...]]
+    companion_streams: ClassVar[Mapping[str, float]] = {
+        "HOME_POSITION": 1,
+        "BATTERY_STATUS": 1,
+        "SYSTEM_TIME": 1,
+        "LOCAL_POSITION_NED": USUAL_RATE,
+        "ATTITUDE_QUATERNION": USUAL_RATE,
+    }
+    """What a program gets beside `streams` without asking, in Hz."""
     bytewise: ClassVar[bool]
     input_interval: ClassVar[float]
     """Seconds between repeats of sticks and setpoints that have not changed."""
@@ -88,8 +94,9 @@ class Vehicle(ABC):
         self.sticks: dict[str, float] = {}
         self.switches: dict[int, int] = {}
         self.setpoint: Any = None
-        self.transmitting = True
-        """False while the pilot's transmitter is off, or someone else has the sticks."""
+        self.transmitter_on = True
+        self.others_steer = False
+        """True while a program or a ground station sends sticks of its own."""
         self.mode = self.asked_mode = ""
         self.armed = False
         self.armed_at: float | None = None
@@ -152,7 +159,11 @@ class Vehicle(ABC):
             link.send(mav.MAVLink_heartbeat_message(*gcs))
         repeat = beat or self.input_interval < 1
         sticks = (self.armed, *map(self.stick, AXES), *self.switches.items())
-        due = self.transmitting and (repeat or sticks != self._sent_sticks)
+        due = (
+            self.transmitter_on
+            and not self.others_steer
+            and (repeat or sticks != self._sent_sticks)
+        )
         if due and (message := self.sticks_message()):
             link.send(message)
         if self.setpoint and (repeat or self.setpoint is not self._sent_setpoint):
@@ -204,12 +215,16 @@ class Vehicle(ABC):
             if (yield from request(link, "GPS_GLOBAL_ORIGIN", attempts=1)):
                 return
 
+    def native_height(self, frame: int, alt: float) -> tuple[int, float]:
+        """A frame and a height in it, as this autopilot takes them in a command."""
+        return frame, alt
+
     def line_up(self) -> Task[None]:
         """What it needs once it knows where it is, before its first step."""
         yield from ()
 
     def serve_terrain(self) -> None:
-        self.terrain.serve(self.home.alt, RATE)
+        self.terrain.serve(self.home.alt, USUAL_RATE)
 
     def start_mission(self) -> Task[None]:
         yield from require(self.link, long_command(self.link, "MISSION_START"))

@@ -9,11 +9,9 @@ from collections.abc import Mapping
 from flightdeck.engine.errors import Cause, FlightAborted
 from flightdeck.engine.flight.context import Context
 from flightdeck.engine.flight.steps.define import lasting, step
-from flightdeck.engine.flight.steps.reboot import REBOOTS, rebooting
-from flightdeck.engine.link.commands import long_command, require
-from flightdeck.engine.link.link import REBOOT, Task
+from flightdeck.engine.link.link import Task
 from flightdeck.engine.spec.expressions.evaluate import holds
-from flightdeck.engine.spec.expressions.parser import Input
+from flightdeck.engine.spec.expressions.names import Input
 from flightdeck.engine.spec.vocabulary import Argument
 from flightdeck.engine.vehicles import arming
 
@@ -105,18 +103,30 @@ def mode(context: Context) -> Task[None]:
     return context.vehicle.set_mode(name)
 
 
-@step(Argument("until", "condition", "What to wait for.", required=True), timeout=120)
+@step(
+    Argument("until", "condition", "What to wait for.", required=True),
+    Argument("steady", "number", "For how long it must hold without a break.", "s", low=0),
+    timeout=120,
+    allowance=lambda context: context.number("steady", 0) if context.has("steady") else 0,
+)
 def wait(context: Context) -> Task[None]:
     """Wait until a condition is true."""
     vehicle, condition = context.vehicle, context.get("until")
     needs_flight = condition.signals and all(map(_NEEDS_FLIGHT.fullmatch, condition.signals))
     can_give_up = needs_flight and condition.signals != {"mode"} and not context.step.abandon_after
-    moving_at = None
-    while not holds(condition, context.scope):
+    steady = context.number("steady") if context.has("steady") else 0.0
+    moving_at, true_since = None, math.inf
+    while True:
+        true_since = (
+            min(true_since, context.link.now) if holds(condition, context.scope) else math.inf
+        )
+        if context.link.now - true_since > steady - 0.005:
+            return
         speeds = (vehicle.value(f"true.{each}") for each in ("groundspeed", "climb"))
         if vehicle.armed or (moving_at and not math.hypot(*speeds) < 0.1):
             moving_at = context.link.now
-        if can_give_up and moving_at and context.link.now - moving_at > REST_SECONDS:
+        rests = moving_at and context.link.now - moving_at > REST_SECONDS
+        if can_give_up and rests and true_since == math.inf and not condition.asks:
             reason = f"{condition} cannot become true, as the vehicle has disarmed and lies still"
             raise FlightAborted(Cause.STEP, "step_interrupted", reason)
         yield
@@ -148,21 +158,3 @@ def get_param(context: Context) -> Task[None]:
 def set_origin(context: Context) -> Task[None]:
     """Tell an estimator that has no GPS where the aircraft stands."""
     return context.vehicle.set_origin()
-
-
-@step(
-    Argument("name", "command", "A MAV_CMD, by name or number.", required=True),
-    Argument("params", "numbers", "Up to seven parameters; `nan` leaves one unset.", high=7),
-)
-def command(context: Context) -> Task[None]:
-    """Send a MAVLink command, which must be accepted. Follow it with a `wait` for its effect."""
-    name = context.get("name")
-    params = [
-        math.nan if each == "nan" else context.evaluate(each)
-        for each in context.get("params") or ()
-    ]
-    context.vehicle.setpoint = None
-    message = long_command(context.link, int(name) if name.isdecimal() else name, *params)
-    if message.command == REBOOT and message.param1 in REBOOTS:
-        return rebooting(context, params)
-    return require(context.link, message)

@@ -15,9 +15,9 @@ from flightdeck.engine.judge.record import FaultRecord
 from flightdeck.engine.link.commands import set_rates
 from flightdeck.engine.link.link import Task
 from flightdeck.engine.outcomes import FaultState
+from flightdeck.engine.signals import USUAL_RATE
 from flightdeck.engine.spec.expressions.evaluate import holds
 from flightdeck.engine.spec.vocabulary import Argument
-from flightdeck.engine.vehicles.vehicle import RATE
 
 PROOF_SECONDS = 20.0
 MAX_RESPONSES = 12
@@ -76,7 +76,7 @@ class _Course:
     def live(self) -> Task[None]:
         context, pilot, link, record = self.context, self.context.pilot, self.link, self.record
         if self.proof.streams or self.mechanism.prepare:
-            set_rates(link, dict.fromkeys(self.proof.streams, RATE))
+            set_rates(link, {n: max(USUAL_RATE, link.rates.get(n, 0)) for n in self.proof.streams})
             params = self.vehicle.params
             yield from params.write(params.native(self.mechanism.prepare))
             yield from link.sleep(1.0)
@@ -93,7 +93,7 @@ class _Course:
             while link.now < end and not (
                 self.abandoned or (pilot.aborting if record.must_clear else pilot.closing)
             ):
-                self._note_response()
+                self._go_on()
                 yield
         record.removed_at = link.now
         yield from self.mechanism.undo(self.injection)
@@ -131,7 +131,7 @@ class _Course:
             if self.context.pilot.aborting or not goes_on():
                 return None, now
             if shown:
-                self._note_response()
+                self._go_on()
             yield
 
     def _prove_activation(self) -> Task[None]:
@@ -172,6 +172,11 @@ class _Course:
             FaultState.CLEARED if record.cleared else FaultState.NOT_CLEARED,
             record.clearing_evidence,
         )
+
+    def _go_on(self) -> None:
+        """In each round in which it lasts."""
+        self.mechanism.sustain(self.injection, self.link.now - (self.record.injected_at or 0))
+        self._note_response()
 
     def _note_response(self) -> None:
         link, response = self.link, self.record.response

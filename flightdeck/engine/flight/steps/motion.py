@@ -141,3 +141,10 @@ def switch(context: Context) -> Task[None]:
         raise context.vehicle.unsupported("take RC switches over MAVLink")
     context.vehicle.switches[round(context.number("channel"))] = round(context.number("pwm"))
     return _hold_sticks(context)
+
+
+@step(Argument("sending", "flag", "`off` stops them, and `on` starts them again.", required=True))
+def transmitter(context: Context) -> Task[None]:
+    """Stop sending the pilot's sticks and switches, as for an aircraft that is flown without."""
+    context.vehicle.transmitter_on = context.get("sending")
+    yield from ()

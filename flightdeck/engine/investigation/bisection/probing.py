@@ -112,7 +112,7 @@ class Prober:
     def _brought(self, before: Result, after: Result) -> bool:
         symptom = self.symptom
         if is_inconclusive(before) or is_inconclusive(after) or symptom.kind == "digest":
-            return before.deterministic and after.deterministic and not _same(before, after)
+            return before.repeats and after.repeats and not _same(before, after)
         if symptom.kind == "fail":
             return shows(after, symptom.name) and not shows(before, symptom.name)
         old, new = value_of(before, symptom.name), value_of(after, symptom.name)
@@ -122,4 +122,4 @@ class Prober:
 
 
 def _same(a: Result, b: Result) -> bool:
-    return a.deterministic and a.digest == b.digest and failures(a) == failures(b)
+    return a.repeats and a.digest == b.digest and failures(a) == failures(b)

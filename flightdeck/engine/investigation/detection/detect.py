@@ -49,7 +49,7 @@ def _judged(
     good, bad = first
     ids = [good.run_id, bad.run_id]
     # A build that dies at boot has no digest, and does so every time.
-    repeatable = good.deterministic and (bad.deterministic or not bad.digest)
+    repeatable = good.repeats and (bad.repeats or not bad.digest)
     if repeatable and good.digest == bad.digest and failures(good) == failures(bad):
         known = Oracle(runner.record.request, case.name).paired([good], [bad])
         reason = with_notes("the same flight, bit for bit", known)
@@ -57,7 +57,7 @@ def _judged(
     if not runner.record.request.exact:
         return (_paired if repeatable else by_statistics)(runner, case, old, new)
     if not repeatable:
-        why = good.nondeterministic_reason or bad.nondeterministic_reason
+        why = good.nondeterministic_reason or bad.nondeterministic_reason or "it runs a program"
         return CaseVerdict(
             case.name, "unjudged", f"--exact needs flights that repeat: {why}", [], ids
         )

@@ -14,7 +14,7 @@ from flightdeck.engine.judge.record import STOPPED
 from flightdeck.engine.judge.verdict import about_the_machine
 from flightdeck.engine.outcomes import Category, CheckOutcome, Verdict
 from flightdeck.engine.spec.scenario.model import in_procedure
-from flightdeck.engine.studies.campaigns.changes import FLOORS, Tolerances
+from flightdeck.engine.studies.campaigns.changes import FLOORS, Tolerances, floor_of
 from flightdeck.engine.studies.campaigns.summary import Spread, metrics_of, valid_tests
 
 PAIRED_FLOORS = {"m": 0.05, "s": 0.3, "m/s": 0.02, "deg": 0.1, "deg/s": 2.0, "": 0.5}
@@ -90,7 +90,7 @@ class Oracle:
 
     def floor(self, name: str, good: Spread, by_unit: Mapping[str, float]) -> float:
         stated = self.tolerances.stated(name, good)
-        usual = max(by_unit.get(good.unit, 0), RELATIVE * abs(good.mean))
+        usual = max(floor_of(name, good.unit, by_unit), RELATIVE * abs(good.mean))
         return max(usual, self.calibrated.get(name, 0)) if stated is None else stated
 
     def paired(self, goods: Runs, bads: Runs) -> list[Symptom]:
@@ -116,7 +116,7 @@ class Oracle:
                 "fail",
                 name,
                 triage="preexisting" if name in before else triage,
-                seed=first.seed if goods[0].deterministic else None,
+                seed=first.seed if goods[0].repeats else None,
                 detail=f"{name} {how}, in {len(showing)} of {len(bads)} flights",
             )
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import math
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import reduce
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -13,7 +13,8 @@ import numpy as np
 
 from flightdeck.engine.geo import turn
 from flightdeck.engine.signals import magnitude
-from flightdeck.engine.spec.expressions.parser import CONSTANTS, Expression, Input, dotted_name
+from flightdeck.engine.spec.expressions.expression import AGGREGATES, EXIT_CODE, TEXTS, Expression
+from flightdeck.engine.spec.expressions.names import CONSTANTS, Input, dotted_name
 
 
 class Scope:
@@ -30,6 +31,29 @@ class Scope:
 
     def mode_numbers(self, name: str) -> Collection[int]:
         return ()
+
+    def heard(self, function: str, parts: Sequence[str]) -> Any:
+        """Whether a line with all these parts has been `said` or `printed`."""
+        return math.nan
+
+    def exit_code(self, step: str) -> Any:
+        return math.nan
+
+
+def has_parts(line: str, parts: Sequence[str]) -> bool:
+    folded = " ".join(line.split()).casefold()
+    return all(each.casefold() in folded for each in parts)
+
+
+def _bitwise(operator: Callable[..., Any]) -> Callable[..., Any]:
+    """Only whole numbers have bits."""
+
+    def apply(a: Any, b: Any) -> Any:
+        whole = (np.mod(a, 1) == 0) & (np.mod(b, 1) == 0) & (np.maximum(abs(a), abs(b)) <= 2**53)
+        bits = operator(*(np.where(whole, each, 0).astype(np.int64) for each in (a, b)))
+        return np.where(whole, bits, np.nan)
+
+    return apply
 
 
 class ConditionResult(NamedTuple):
@@ -49,12 +73,17 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Div: np.divide,
     ast.Mod: np.mod,
     ast.Pow: lambda a, b: np.power(a, b) + 0 * a * b,  # 1 ** NaN is 1, which would hide an unknown
+    ast.BitAnd: _bitwise(np.bitwise_and),
+    ast.BitOr: _bitwise(np.bitwise_or),
     ast.USub: np.negative,
     ast.UAdd: np.positive,
 }
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "abs": np.abs,
     "sqrt": np.sqrt,
+    "floor": np.floor,
+    "sin": lambda degrees: np.sin(np.radians(degrees)),
+    "cos": lambda degrees: np.cos(np.radians(degrees)),
     "min": lambda *values: reduce(np.minimum, values),
     "max": lambda *values: reduce(np.maximum, values),
     "hypot": magnitude,
@@ -73,6 +102,12 @@ _COMPARISONS: dict[type, Callable[[Any], tuple[Any, Any]]] = {
 def number(expression: Expression, scope: Scope) -> float:
     with np.errstate(all="ignore"):
         return float(_number(expression.tree, scope))
+
+
+def numbers(expression: Expression, scope: Scope) -> Any:
+    """Over whole columns."""
+    with np.errstate(all="ignore"):
+        return _number(expression.tree, scope)
 
 
 def truth(expression: Expression, scope: Scope) -> ConditionResult:
@@ -101,6 +136,12 @@ def _number(node: ast.expr, scope: Scope) -> Any:
             return scope.param(name)
         case ast.Call(func=ast.Name(id="metric"), args=arguments):
             return scope.value(".".join(ast.literal_eval(each) for each in arguments))
+        case ast.Call(func=ast.Name(id=function), args=arguments) if function in TEXTS:
+            return scope.heard(function, [*map(ast.literal_eval, arguments)])
+        case ast.Call(func=ast.Name(id=function), args=[step]) if function == EXIT_CODE:
+            return scope.exit_code(ast.literal_eval(step))
+        case ast.Call(func=ast.Name(id=function), args=[_]) if function in AGGREGATES:
+            return scope.value(ast.unparse(node))
         case ast.Call(func=ast.Name(id=function), args=arguments):
             return _FUNCTIONS[function](*(_number(each, scope) for each in arguments))
     raise AssertionError(f"unchecked expression: {ast.unparse(node)}")
@@ -140,9 +181,9 @@ def _in_mode(node: ast.expr, scope: Scope) -> ConditionResult:
         for each in options
     ]
     mode = scope.value("mode")
-    numbers = [each for name in names for each in scope.mode_numbers(str(name))]
+    wanted = [each for name in names for each in scope.mode_numbers(str(name))]
     # A mode that this vehicle lacks would make a check that cannot fail.
-    return _plain(np.equal.outer(mode, numbers).any(axis=-1), mode if numbers else mode * math.nan)
+    return _plain(np.equal.outer(mode, wanted).any(axis=-1), mode if wanted else mode * math.nan)
 
 
 def _plain(outcome: Any, measured: Any) -> ConditionResult:

@@ -11,7 +11,7 @@ from attrs import field, frozen
 
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.files import read_input, to_text
-from flightdeck.engine.spec.expressions.parser import PARAMETER_NAME
+from flightdeck.engine.spec.expressions.names import PARAMETER_NAME
 from flightdeck.engine.spec.yaml_nodes import parse_number
 
 MAX_INCLUDES = 8

@@ -3,22 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 from attrs import evolve
 
 from flightdeck.engine.errors import InputError, nearest
-from flightdeck.engine.spec.expressions.parser import (
-    PARAMETER_NAME,
-    Expression,
-    Names,
-    constant,
-    parse_expression,
-)
+from flightdeck.engine.spec.expressions.expression import Expression, constant
+from flightdeck.engine.spec.expressions.names import PARAMETER_NAME, Input, Names
+from flightdeck.engine.spec.expressions.parser import parse_expression
 from flightdeck.engine.spec.formats.missionfile import parse_mission
 from flightdeck.engine.spec.missions import LEGS, Leg, Mission
-from flightdeck.engine.spec.vocabulary import Argument, StepKind
+from flightdeck.engine.spec.vocabulary import Argument, ArgumentType, StepKind
 from flightdeck.engine.spec.yaml_nodes import Node, parse_number
 
 UNITS = {
@@ -30,35 +26,32 @@ SECONDS = Argument("duration", "number", "", unit="s", low=0)
 _QUANTITY = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)) ?([a-zA-Z°%][a-zA-Z/]*)")
 
 
-def read_argument(node: Node, argument: Argument, names: Names) -> object:
-    match argument.type:
-        case "number":
-            return read_number(node, names, argument)
-        case "numbers":
-            return _read_numbers(node, argument, names)
-        case "condition":
-            return read_condition(node, names)
-        case "flag":
-            return node.flag()
-        case "choice":
-            return node.choice(argument.name, argument.choices)
-        case "mode":
-            return _read_mode(node, names)
-        case "command":
-            return _read_command(node, names.vocabulary.commands)
-        case "parameter":
-            return parameter_name(node.text("a parameter's name"), node)
-        case "parameters":
-            return {
-                parameter_name(name, each): read_number(each, names)
-                for name, each in node.mapping().items()
-            }
-        case "procedure":
-            return node.text("the name of a procedure")
-        case "inputs":
-            return {name: _read_input(each, names) for name, each in node.mapping().items()}
-        case "mission":
-            return _read_mission(node, names)
+def read_argument(node: Node, argument: Argument, names: Names, message: str = "") -> object:
+    """`message` is the one whose `fields` these are."""
+    vocabulary = names.vocabulary
+    readers: dict[ArgumentType, Callable[[], object]] = {
+        "number": lambda: read_number(node, names, argument),
+        "numbers": lambda: _read_numbers(node, argument, names),
+        "condition": lambda: read_condition(node, names),
+        "flag": node.flag,
+        "text": node.text,
+        "words": lambda: _read_words(node, names),
+        "choice": lambda: node.choice(argument.name, argument.choices),
+        "mode": lambda: _read_mode(node, names),
+        "command": lambda: _read_command(node, names),
+        "message": lambda: node.choice("message", vocabulary.messages),
+        "fields": lambda: _read_fields(node, message, names),
+        "parameter": lambda: parameter_name(node.text("a parameter's name"), node),
+        "parameters": lambda: {
+            parameter_name(name, each): read_number(each, names)
+            for name, each in node.mapping().items()
+        },
+        "procedure": lambda: node.text("the name of a procedure"),
+        "inputs": lambda: {name: _read_input(each, names) for name, each in node.mapping().items()},
+        "mission": lambda: _read_mission(node, names),
+        "points": lambda: _read_points(node, argument, names),
+    }
+    return readers[argument.type]()
 
 
 def argument_nodes(kind: StepKind, node: Node) -> dict[str, Node]:
@@ -87,8 +80,9 @@ def read_arguments(
             raise node.error(f"{kind.name} needs '{argument.name}'", f"Add it: {argument.doc}")
     if kind.needs_one_of and not given.keys() & set(kind.needs_one_of):
         raise node.error(f"{kind.name} has nothing to do", f"Add {' or '.join(kind.needs_one_of)}.")
+    message = given["message"].text() if "message" in given else ""
     return {
-        name: read_argument(given[name], each, names)
+        name: read_argument(given[name], each, names, message)
         for name, each in declared.items()
         if name in given
     }
@@ -101,11 +95,13 @@ def _read_mission(node: Node, names: Names) -> Mission:
     legs = tuple(_read_leg(each, evolve(names, signals=False)) for each in node.items())
     if not legs:
         raise node.error("the mission is empty", "Give a list of items, or a file's name.")
+    fence, rally = (tuple(each for each in legs if each.part == p) for p in ("fence", "rally"))
+    legs = tuple(each for each in legs if each.part == "mission")
     for jump in (each for each in legs if each.kind == "jump"):
         target = jump.arguments["to"]
         if parse_number(str(target)) not in range(1, len(legs) + 1):
             raise InputError(f"there is no item {target}", f"Give 1 to {len(legs)}.", jump.where)
-    return Mission(legs)
+    return Mission(legs, fence, rally)
 
 
 def _read_leg(node: Node, names: Names) -> Leg:
@@ -156,22 +152,78 @@ def _read_numbers(node: Node, argument: Argument, names: Names) -> tuple[Express
     )
 
 
+def _read_fields(node: Node, message: str, names: Names) -> dict[str, object]:
+    shapes = names.vocabulary.field_shapes(message)
+    fields: dict[str, object] = {}
+    for name, each in node.mapping(shapes, f"field of {message}").items():
+        kind, length = shapes[name]
+        if kind == "char":
+            fields[name] = text = each.text()
+            if len(text.encode()) > length:
+                raise each.error(f"{name} is too long", f"Give at most {length} bytes.")
+        elif length:
+            fields[name] = _read_numbers(each, Argument(name, "numbers", "", high=length), names)
+        else:
+            fields[name] = "nan" if each.value in ("nan", ".nan") else read_number(each, names)
+    return fields
+
+
+def _read_words(node: Node, names: Names) -> tuple[str, ...]:
+    if isinstance(node.value, str) and len(node.value.split()) > 1:
+        raise node.error(
+            "a program is a list of words, and no shell reads it",
+            f"Write it like [{', '.join(node.value.split()[:4])}].",
+        )
+    for each in node.items():
+        if isinstance(each.value, dict):
+            raise each.error("a word in { } needs quotes", 'Write it like "{mavlink}".')
+    words = tuple(filled(each.text("a word"), names.bound) for each in node.items())
+    if not (words and words[0]) or any("\0" in each for each in words):
+        raise node.error("this is no command", "Write it like [python3, survey.py].")
+    return words
+
+
+def filled(word: str, values: Mapping[str, Input]) -> str:
+    """With these values in place of `{name}`. Other braces stay."""
+
+    def shown(found: re.Match[str]) -> str:
+        value = values.get(found[1], found[0])
+        if isinstance(value, bool):
+            return str(value).lower()
+        return value if isinstance(value, str) else f"{value:.10g}"
+
+    return re.sub(r"\{(\w+)\}", shown, word)
+
+
+def _read_points(node: Node, argument: Argument, names: Names) -> tuple[object, ...]:
+    for each in node.items():
+        if len(each.items()) != 2:
+            raise each.error("a corner is two numbers", "Write it as [north, east].")
+    if len(node.items()) < 3:
+        raise node.error(f"a {argument.name} needs three corners", "Add some.")
+    return tuple(tuple(read_number(n, names) for n in each.items()) for each in node.items())
+
+
 def _read_mode(node: Node, names: Names) -> str:
     """A mode's name, or that of an input which holds one."""
     word = node.text("the name of a mode")
+    word = str(names.bound.get(word, word))
     given = names.inputs.get(word)
     evolve(node, value=given if isinstance(given, str) else word).choice("mode", names.modes)
     return word
 
 
-def _read_command(node: Node, commands: Mapping[str, int]) -> str:
-    word = node.text("a command").removeprefix("MAV_CMD_")
+def _read_command(node: Node, names: Names) -> str:
+    word = node.text("a command")
+    word = str(names.bound.get(word, word)).removeprefix("MAV_CMD_")
     if re.fullmatch(r"[0-9]{1,5}", word) and int(word) < 2**16:
         return word
-    return evolve(node, value=word).choice("command", commands)
+    return evolve(node, value=word).choice("command", names.vocabulary.commands)
 
 
 def _read_input(node: Node, names: Names) -> Expression | str:
     word = node.text("a number or a mode")
+    if isinstance(bound := names.bound.get(word), str):
+        word = bound
     is_text = word in names.modes or isinstance(names.inputs.get(word), str)
     return word if is_text else read_number(node, names)

@@ -11,14 +11,15 @@ from typing import Any
 from attrs import field, fields, frozen, has
 
 from flightdeck.engine.geo import DEFAULT_HOME, Home
-from flightdeck.engine.spec.expressions.parser import Expression, Input
+from flightdeck.engine.spec.expressions.expression import Expression
+from flightdeck.engine.spec.expressions.names import Input
 from flightdeck.engine.spec.formats.paramfile import ParamFile
-from flightdeck.engine.spec.missions import FAR_METRES, Leg, Mission
+from flightdeck.engine.spec.missions import FAR_METRES, Mission
 from flightdeck.engine.spec.scenario.ranges import Range
 
 SCHEMA = 1
 SHAPES = ("eventually", "always", "never", "metric")
-_UNNAMED = ("name", "until", "set", "items", "file")
+_UNNAMED = ("name", "until", "set", "items", "file", "message", "args")
 
 
 @frozen
@@ -31,12 +32,15 @@ class Criterion:
     window: Expression | None = None
     tolerate: Expression | None = None
     where: str = field(default="", eq=False)
+    steady: Expression | None = None
 
     def __str__(self) -> str:
         text = f"{self.shape} {self.condition}"
+        if self.steady:
+            text += f", steady for {self.steady} s,"
         if self.window:
             text += f" {'within' if self.shape == 'eventually' else 'for'} {self.window} s"
-        return text + (f", tolerating {self.tolerate} s" if self.tolerate else "")
+        return text.rstrip(",") + (f", tolerating {self.tolerate} s" if self.tolerate else "")
 
 
 @frozen
@@ -76,7 +80,7 @@ class Step:
 
 def _shown(value: object) -> str:
     if isinstance(value, Mapping):
-        return " ".join(f"{name}={each}" for name, each in value.items())
+        return " ".join(f"{name}={_shown(each)}" for name, each in value.items())
     if isinstance(value, tuple):
         return f"[{', '.join(map(str, value))}]"
     return str(value).lower() if isinstance(value, bool) else str(value)
@@ -86,7 +90,7 @@ def _expressions(value: object) -> Iterator[Expression]:
     if isinstance(value, Expression):
         yield value
     elif isinstance(value, Mission):
-        yield from _expressions([each.arguments for each in value.items if isinstance(each, Leg)])
+        yield from _expressions([each.arguments for each in value.legs])
     elif isinstance(value, Mapping | list | tuple):
         for each in value.values() if isinstance(value, Mapping) else value:
             yield from _expressions(each)
@@ -125,6 +129,17 @@ class Override:
     from_file: bool = field(default=False, eq=False)
 
 
+@frozen
+class OwnMetric:
+    """One entry of `metrics`. Without a step to be `over`, it is of the whole flight."""
+
+    value: Expression
+    over: str = ""
+    unit: str = ""
+    better: str = ""
+    where: str = field(default="", eq=False)
+
+
 @frozen(kw_only=True)
 class StepSequence:
     """What scenarios and procedures share. Fields with `eq=False` carry no meaning."""
@@ -150,6 +165,12 @@ class StepSequence:
     def criteria(self) -> list[Criterion]:
         return [*(each for step in self.steps for each in step.criteria), *self.expect]
 
+    def expressions(self) -> Iterator[tuple[str, Expression]]:
+        """Each one, after its place in the file."""
+        yield from ((each.where, each.value) for each in self.params)
+        yield from ((step.where, each) for step in self.steps for each in step.expressions())
+        yield from ((each.where, each.condition) for each in self.criteria)
+
     def params_for(self, autopilot: str) -> list[Override]:
         return [each for each in self.params if each.autopilot in ("", autopilot)]
 
@@ -168,6 +189,18 @@ class Scenario(StepSequence):
     home: Home | None = None
     vary: Mapping[str, Range] = field(factory=dict, eq=False)
     """For campaigns."""
+    rates: Mapping[str, float] = field(factory=dict)
+    """In Hz, of the messages in `record` that name one."""
+    metrics: Mapping[str, OwnMetric] = field(factory=dict)
+    simulator: tuple[str, ...] = ()
+    """Further words for SITL's command line."""
+    matrix: Mapping[str, tuple[Input, ...]] = field(factory=dict, eq=False)
+    counts: frozenset[str] = field(default=frozenset(), eq=False)
+    """The inputs that say how often steps are repeated."""
+
+    def expressions(self) -> Iterator[tuple[str, Expression]]:
+        yield from super().expressions()
+        yield from ((each.where, each.value) for each in self.metrics.values())
 
     @property
     def missions(self) -> list[Mission]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import keyword
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -12,56 +11,81 @@ from attrs import evolve
 from flightdeck.engine.errors import InputError, nearest, refuse_unknown
 from flightdeck.engine.files import read_input
 from flightdeck.engine.geo import Home
-from flightdeck.engine.signals import SIGNALS
+from flightdeck.engine.signals import PACING, USUAL_RATE
 from flightdeck.engine.spec.attachments import Attachments
-from flightdeck.engine.spec.expressions.parser import CONSTANTS, Input, Names, constant
+from flightdeck.engine.spec.expressions.expression import constant
+from flightdeck.engine.spec.expressions.names import Input, Names
 from flightdeck.engine.spec.formats.paramfile import ParamFile, read_param_file
 from flightdeck.engine.spec.scenario.arguments import parameter_name, read_number
+from flightdeck.engine.spec.scenario.inputs import input_value, new_name, read_value
+from flightdeck.engine.spec.scenario.matrix import read_matrix
+from flightdeck.engine.spec.scenario.metrics import read_metrics
 from flightdeck.engine.spec.scenario.model import SCHEMA, Override, Procedure, Requires, Scenario
 from flightdeck.engine.spec.scenario.ranges import read_ranges
+from flightdeck.engine.spec.scenario.repeats import Loops
+from flightdeck.engine.spec.scenario.simulator import read_simulator
 from flightdeck.engine.spec.scenario.steps import read_criteria, read_steps, refuse_duplicates
 from flightdeck.engine.spec.vocabulary import Vocabulary
-from flightdeck.engine.spec.yaml_nodes import FLAGS, Node, parse_number, read_yaml
+from flightdeck.engine.spec.yaml_nodes import Node, parse_number, read_yaml
 
 _SHARED_KEYS = ("intent", "requires", "inputs", "params", "param_files", "steps", "expect")
-SCENARIO_KEYS = (*_SHARED_KEYS, "preconditions", "record", "model", "home", "vary", "allow", "lua")
+SCENARIO_KEYS = (
+    *_SHARED_KEYS, "preconditions", "record", "model", "home", "vary", "allow", "lua",
+    "metrics", "simulator", "matrix",
+)  # fmt: skip
 PROCEDURE_KEYS = (*_SHARED_KEYS, "role")
+LEAST_RATE, MOST_RATE = 0.5, 200.0
 
 
-def read_scenario(path: Path, vocabulary: Vocabulary, source: bytes | None = None) -> Scenario:
-    """With a `source`, the file at `path` need not exist."""
-    root, shared = _read_script(path, source or read_input(path), vocabulary, SCENARIO_KEYS)
+def read_scenario(
+    path: Path,
+    vocabulary: Vocabulary,
+    source: bytes | None = None,
+    inputs: Mapping[str, Input] | None = None,
+) -> Scenario:
+    """With a `source`, the file at `path` need not exist. `inputs` replace its own."""
+    source = source or read_input(path)
+    root = read_yaml(path, SCENARIO_KEYS, SCHEMA, source)
+    loops = Loops(takes_inputs=True)
+    names, shared = _read_script(root, path, vocabulary, loops, inputs or {})
     waivers = root.get("preconditions").mapping(vocabulary.preconditions, "precondition")
-    messages = root.get("record").items()
+    recorded = _read_record(root.get("record"), vocabulary)
     allowed = {each.choice("check", vocabulary.checks) for each in root.get("allow").items()}
     beside = Attachments(path.parent)
     lua = {name: text for each in root.get("lua").items() for name, text in beside.scripts(each)}
+    shared["files"] |= beside.files
     return Scenario(
-        **shared | {"files": shared["files"] | beside.files},
+        **shared,
+        source=source,
         allow=tuple(sorted(allowed)),
         lua=lua,
         preconditions={name: node.flag() for name, node in waivers.items()},
-        record=tuple(sorted({node.choice("message", vocabulary.messages) for node in messages})),
+        record=tuple(sorted(recorded)),
+        rates={name: rate for name, rate in sorted(recorded.items()) if rate},
         model=root.optional("model"),
         home=_read_home(root.get("home")) if "home" in root.mapping() else None,
         vary=read_ranges(root.get("vary")),
+        metrics=read_metrics(root.get("metrics"), names),
+        simulator=read_simulator(root.get("simulator")),
+        matrix=read_matrix(root.get("matrix"), names.inputs),
+        counts=frozenset(loops.counts),
     )
 
 
 def read_procedure(path: Path, vocabulary: Vocabulary) -> Procedure:
-    root, shared = _read_script(path, read_input(path), vocabulary, PROCEDURE_KEYS)
-    return Procedure(**shared, role=root.optional("role"))
+    root = read_yaml(path, PROCEDURE_KEYS, SCHEMA, source := read_input(path))
+    _, shared = _read_script(root, path, vocabulary, Loops(takes_inputs=False), {})
+    return Procedure(**shared, source=source, role=root.optional("role"))
 
 
 def _read_script(
-    path: Path, source: bytes, vocabulary: Vocabulary, keys: tuple[str, ...]
-) -> tuple[Node, dict[str, Any]]:
-    """The file, and the fields that scenarios and procedures share."""
-    root = read_yaml(path, keys, SCHEMA, source)
+    root: Node, path: Path, vocabulary: Vocabulary, loops: Loops, given: Mapping[str, Input]
+) -> tuple[Names, dict[str, Any]]:
+    """The names that the file defines, and the fields that scenarios and procedures share."""
     if not root.get("steps").items():
         raise root.get("steps").error("there are no steps", "Add a list under `steps:`.")
     requires = _read_requires(root.get("requires"), vocabulary)
-    inputs = _read_inputs(root.get("inputs"), vocabulary)
+    inputs = _read_inputs(root.get("inputs"), vocabulary) | dict(given)
     modes = {
         mode
         for (autopilot, vehicle), table in vocabulary.modes.items()
@@ -69,8 +93,9 @@ def _read_script(
         for mode in table
     }
     attachments = Attachments(path.parent)
-    names = Names(vocabulary, inputs, modes, attachments=attachments)
-    steps, names = read_steps(root.get("steps").items(), names)
+    own_metrics = list(root.get("metrics").mapping())
+    names = Names(vocabulary, inputs, modes, attachments=attachments, own_metrics=own_metrics)
+    steps, names = read_steps(loops.unrolled(root.get("steps"), names), names)
     files = tuple(
         read_param_file(attachments.read(each)[0], includes=0)
         for each in root.get("param_files").items()
@@ -79,10 +104,9 @@ def _read_script(
     expect = read_criteria(root.get("expect"), names)
     criteria = [*(each for step in steps for each in step.criteria), *expect]
     refuse_duplicates("criterion", ((each.id, each.where) for each in criteria))
-    return root, {
+    return names, {
         "id": path.stem,
         "path": path,
-        "source": source,
         "intent": root.get("intent").text() if root.get("intent").value else "",
         "requires": requires,
         "inputs": inputs,
@@ -116,37 +140,44 @@ def _read_requires(node: Node, vocabulary: Vocabulary) -> Requires:
 
 
 def _read_inputs(node: Node, vocabulary: Vocabulary) -> dict[str, Input]:
-    inputs: dict[str, Input] = {}
-    for name, each in node.mapping().items():
-        if not (name.isidentifier() and name.isascii()) or keyword.iskeyword(name):
-            raise each.key_error(f"'{name}' cannot name an input", "Use letters, digits and _.")
-        if name in SIGNALS or name in vocabulary.metrics or name in CONSTANTS:
-            raise each.key_error(f"the input '{name}' hides a signal", f"Call it 'target_{name}'.")
-        inputs[name] = _input_value(each.text("a number, true, false or a mode"))
-        if isinstance(inputs[name], str) and each.text()[:1] in "-+.0123456789":
-            raise each.error(
-                f"'{each.text()}' is not a number",
-                "Write it with a decimal point and no unit, in metres, seconds or degrees.",
-            )
-    return inputs
+    return {
+        new_name("input", name, each, vocabulary.metrics): read_value(each)
+        for name, each in node.mapping().items()
+    }
 
 
-def _input_value(text: str) -> Input:
-    number = parse_number(text)
-    return FLAGS.get(text.lower(), text) if number is None else number
-
-
-def with_inputs(scenario: Scenario, given: Mapping[str, Input]) -> Scenario:
+def with_inputs(scenario: Scenario, given: Mapping[str, Input], vocabulary: Vocabulary) -> Scenario:
     """The scenario with some of its inputs replaced, as by `--set`."""
     inputs = dict(scenario.inputs)
     refuse_unknown(given, inputs, "has no input '{}'", scenario.path)
     for name, raw in given.items():
-        value = _input_value(str(raw))
+        value = input_value(str(raw))
         if type(value) is not type(inputs[name]):
             remedy = f"Give a value like its default, {inputs[name]}."
             raise InputError(f"the input {name} cannot be '{raw}'", remedy, scenario.path)
         inputs[name] = value
+    if scenario.counts & given.keys():
+        again = read_scenario(scenario.path, vocabulary, scenario.source, inputs)
+        scenario = evolve(scenario, steps=again.steps)
     return evolve(scenario, inputs=inputs)
+
+
+def _read_record(node: Node, vocabulary: Vocabulary) -> dict[str, float | None]:
+    """Each message, with its rate if it names one."""
+    recorded: dict[str, float | None] = {}
+    for item in node.items():
+        if isinstance(item.value, str):
+            recorded[item.choice("message", vocabulary.messages)] = None
+            continue
+        for name, each in item.mapping(vocabulary.messages, "message").items():
+            rate = parse_number(each.text("a rate").lower().removesuffix("hz"))
+            low = USUAL_RATE if name in vocabulary.streamed else LEAST_RATE
+            high = USUAL_RATE if name in PACING else MOST_RATE
+            if rate is None or not low <= rate <= high:
+                remedy = f"Give {low:g} to {high:g} Hz." if low < high else "Remove it."
+                raise each.error(f"{name} cannot be recorded at {each.text()}", remedy)
+            recorded[name] = rate
+    return recorded
 
 
 def _read_params(node: Node, files: Iterable[ParamFile], names: Names) -> tuple[Override, ...]:

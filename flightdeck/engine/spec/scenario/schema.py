@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from flightdeck.engine.spec.missions import LEGS
+from flightdeck.engine.spec.scenario.metrics import BETTER
 from flightdeck.engine.spec.scenario.model import SCHEMA
 from flightdeck.engine.spec.scenario.steps import CRITERION_KEYS
 from flightdeck.engine.spec.vocabulary import Argument, StepKind, Vocabulary
@@ -15,6 +16,8 @@ _TEXT: Json = {"type": "string"}
 _FLAG: Json = {"type": "boolean"}
 _NUMBER: Json = {"type": ["number", "string"]}
 _CRITERIA: Json = {"$ref": "#/$defs/criteria"}
+_STEPS: Json = {"$ref": "#/$defs/steps"}
+_WORDS: Json = {"type": ["array", "string"], "items": {"type": ["string", "number", "boolean"]}}
 _COMMON: Json = {
     "id": _TEXT,
     "timeout": _NUMBER,
@@ -37,7 +40,12 @@ def json_schema(vocabulary: Vocabulary) -> Json:
     bare = [
         k.name for k in kinds if not k.needs_one_of and not any(a.required for a in k.arguments)
     ]
-    steps = [{"enum": bare}, *(_step(kind, vocabulary) for kind in kinds)]
+    values = {"type": "array", "minItems": 1, "items": {"type": ["number", "boolean", "string"]}}
+    repeat = {"repeat": {"anyOf": [_NUMBER, values]}, "as": _TEXT, "steps": _STEPS}
+    steps = [{"enum": bare}, _object(repeat, ["repeat", "steps"])]
+    steps += [_step(kind, vocabulary) for kind in kinds]
+    metric = {"value": _TEXT, "over": _TEXT, "unit": _TEXT, "better": {"enum": list(BETTER)}}
+    rates = {"type": "object", "additionalProperties": _NUMBER}
     properties = {
         "schema": {"const": SCHEMA},
         "intent": _TEXT | {"description": "What a pass shows, in one sentence."},
@@ -63,15 +71,26 @@ def json_schema(vocabulary: Vocabulary) -> Json:
         "params": overrides | {"properties": dict.fromkeys(vocabulary.autopilots, overrides)},
         "param_files": _one_or_many(_TEXT),
         "preconditions": _object(dict.fromkeys(vocabulary.preconditions, _FLAG)),
-        "record": _one_or_many({"enum": sorted(vocabulary.messages)}),
-        "steps": {"type": "array", "minItems": 1, "items": {"anyOf": steps}},
+        "record": _one_or_many({"anyOf": [{"enum": sorted(vocabulary.messages)}, rates]}),
+        "metrics": {
+            "type": "object",
+            "additionalProperties": {"anyOf": [_TEXT, _object(metric, ["value"])]},
+        },
+        "simulator": _object(
+            {"devices": {"type": "object", "additionalProperties": _TEXT}, "args": _WORDS}
+        ),
+        "matrix": {"type": "object", "additionalProperties": values},
+        "steps": _STEPS,
         "expect": _CRITERIA,
     }
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "flightdeck scenario or procedure",
         **_object(properties, ["steps"]),
-        "$defs": {"criteria": _one_or_many({"anyOf": shapes})},
+        "$defs": {
+            "criteria": _one_or_many({"anyOf": shapes}),
+            "steps": {"type": "array", "minItems": 1, "items": {"anyOf": steps}},
+        },
     }
 
 
@@ -104,6 +123,10 @@ def _argument(argument: Argument, vocabulary: Vocabulary) -> Json:
         "command": {"type": ["string", "integer"], "examples": sorted(vocabulary.commands)},
         "parameters": mapping,
         "inputs": mapping,
+        "fields": {"type": "object"},
+        "message": {"enum": sorted(vocabulary.messages)},
+        "words": _WORDS,
+        "points": {"type": "array", "items": {"type": "array", "items": _NUMBER}},
     }
     return by_type.get(argument.type, _TEXT) | {"description": argument.doc}
 

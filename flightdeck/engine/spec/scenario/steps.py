@@ -9,7 +9,8 @@ from collections.abc import Collection, Iterable
 from attrs import evolve
 
 from flightdeck.engine.errors import InputError, nearest
-from flightdeck.engine.spec.expressions.parser import Expression, Names
+from flightdeck.engine.spec.expressions.expression import Expression
+from flightdeck.engine.spec.expressions.names import Names
 from flightdeck.engine.spec.scenario.arguments import (
     SECONDS,
     argument_nodes,
@@ -18,12 +19,13 @@ from flightdeck.engine.spec.scenario.arguments import (
     read_number,
 )
 from flightdeck.engine.spec.scenario.model import SHAPES, Criterion, Step
+from flightdeck.engine.spec.scenario.repeats import REPEAT, Entry
 from flightdeck.engine.spec.vocabulary import StepKind
 from flightdeck.engine.spec.yaml_nodes import Node
 
 COMMON_KEYS = ("id", "timeout", "when", "at", "abandon_after", "refused", "expect")
 CRITERION_KEYS = {
-    "eventually": ("within",),
+    "eventually": ("within", "steady"),
     "always": ("for", "tolerate"),
     "never": ("for", "tolerate"),
     "metric": (),
@@ -31,20 +33,25 @@ CRITERION_KEYS = {
 ID = re.compile(r"\w[\w-]*")
 
 
-def read_steps(nodes: list[Node], names: Names) -> tuple[tuple[Step, ...], Names]:
+def read_steps(entries: list[Entry], names: Names) -> tuple[tuple[Step, ...], Names]:
     """The steps, and `names` with each step's metrics added."""
-    vocabulary = names.vocabulary
     counts: Counter[str] = Counter()
-    outlines = []
-    for node in nodes:
-        kind, keys = _split(node, names)
+    outlines: list[tuple[str, StepKind, dict[str, Node], Entry]] = []
+    for entry in entries:
+        kind, keys = _split(entry.node, names)
         counts[kind.name] += 1
-        given = keys.pop("id", None)
-        outlines.append((_id(given, f"{kind.name}-{counts[kind.name]}"), kind, keys, node))
-    refuse_duplicates("step", ((id_, node.where) for id_, _, _, node in outlines))
-    metrics = {id_: vocabulary.step_metrics.get(kind.name, ()) for id_, kind, _, _ in outlines}
-    names = evolve(names, step_metrics=metrics)
-    return tuple(_read_step(*outline, names) for outline in outlines), names
+        id_ = _id(keys.pop("id", None), f"{kind.name}-{counts[kind.name]}", entry.lap)
+        outlines.append((id_, kind, keys, entry))
+    refuse_duplicates("step", ((id_, entry.node.where) for id_, _, _, entry in outlines))
+    built_in = names.vocabulary.step_metrics
+    names = evolve(
+        names,
+        step_metrics={
+            id_: [*built_in.get(kind.name, ()), *names.own_metrics] for id_, kind, _, _ in outlines
+        },
+        programs=[id_ for id_, kind, _, _ in outlines if kind.name == "program"],
+    )
+    return tuple(_read_step(*each, evolve(names, bound=each[3].bound)) for each in outlines), names
 
 
 def _split(node: Node, names: Names) -> tuple[StepKind, dict[str, Node]]:
@@ -65,14 +72,15 @@ def _split(node: Node, names: Names) -> tuple[StepKind, dict[str, Node]]:
     word = next((key for key in keys if key not in COMMON_KEYS), "")
     if not word:
         raise node.error("this step does nothing", nearest("", kinds))
-    raise keys[word].key_error(f"unknown step '{word}'", nearest(word, kinds))
+    raise keys[word].key_error(f"unknown step '{word}'", nearest(word, [*kinds, REPEAT]))
 
 
 def _takes(kind: StepKind, key: str) -> bool:
     return any(argument.name == key for argument in kind.arguments)
 
 
-def _read_step(id_: str, kind: StepKind, keys: dict[str, Node], node: Node, names: Names) -> Step:
+def _read_step(id_: str, kind: StepKind, keys: dict[str, Node], entry: Entry, names: Names) -> Step:
+    node = entry.node
     given = argument_nodes(kind, keys.pop(kind.name))
     for key, each in keys.items():
         if key in given:
@@ -100,19 +108,25 @@ def _read_step(id_: str, kind: StepKind, keys: dict[str, Node], node: Node, name
         at=_seconds(given.get("at"), names),
         abandon_after=_seconds(given.get("abandon_after"), names),
         refused=given["refused"].text("the refusal's text") if "refused" in given else None,
-        expect=read_criteria(given.get("expect"), names, f"{id_}.", own_metrics),
-        recovery=read_criteria(given.get("recovery"), names, f"{id_}.recovery-", own_metrics),
+        expect=read_criteria(given.get("expect"), names, f"{id_}.", own_metrics, entry.lap),
+        recovery=read_criteria(
+            given.get("recovery"), names, f"{id_}.recovery-", own_metrics, entry.lap
+        ),
         where=node.where,
     )
 
 
 def read_criteria(
-    node: Node | None, names: Names, prefix: str = "", own_metrics: Collection[str] = ()
+    node: Node | None,
+    names: Names,
+    prefix: str = "",
+    own_metrics: Collection[str] = (),
+    lap: str = "",
 ) -> tuple[Criterion, ...]:
     counts: Counter[str] = Counter()
     criteria = []
     for item in node.items() if node else ():
-        keys = item.mapping(["id", *SHAPES, "within", "for", "tolerate"], "criterion key")
+        keys = item.mapping(["id", *SHAPES, "within", "steady", "for", "tolerate"], "criterion key")
         shapes = [key for key in keys if key in SHAPES]
         if len(shapes) != 1:
             raise item.error(
@@ -123,23 +137,26 @@ def read_criteria(
             takes = " and ".join(CRITERION_KEYS[shape]) or "no time"
             raise keys[key].key_error(f"'{key}' does not go with {shape}", f"It takes {takes}.")
         counts[shape] += 1
-        metrics = [*names.vocabulary.metrics, *own_metrics]
-        scope = evolve(names, signals=False, metrics=metrics) if shape == "metric" else names
+        scope = evolve(names, logged=True)
+        if shape == "metric":
+            metrics = [*names.vocabulary.metrics, *names.own_metrics, *own_metrics]
+            scope = evolve(names, signals=False, aggregates=True, metrics=metrics)
         criteria.append(
             Criterion(
-                _id(keys.get("id"), f"{prefix}{shape}-{counts[shape]}"),
+                _id(keys.get("id"), f"{prefix}{shape}-{counts[shape]}", lap),
                 shape,
                 _measuring(read_condition(keys[shape], scope), keys[shape]),
                 _seconds(keys.get("within") or keys.get("for"), names),
                 _seconds(keys.get("tolerate"), names),
                 item.where,
+                _seconds(keys.get("steady"), names),
             )
         )
     return tuple(criteria)
 
 
 def _measuring(condition: Expression, node: Node) -> Expression:
-    if not (condition.signals or condition.params or condition.metrics):
+    if condition.is_static:
         raise node.error(f"'{condition}' measures nothing", "Name a signal or a metric in it.")
     return condition
 
@@ -148,12 +165,12 @@ def _seconds(node: Node | None, names: Names) -> Expression | None:
     return read_number(node, evolve(names, signals=False), SECONDS) if node else None
 
 
-def _id(node: Node | None, default: str) -> str:
+def _id(node: Node | None, default: str, lap: str) -> str:
     if node is None:
         return default
     if not ID.fullmatch(word := node.text("an id")):
         raise node.error(f"'{word}' is not an id", "Use letters, digits, - and _.")
-    return word
+    return word + lap
 
 
 def refuse_duplicates(what: str, ids: Iterable[tuple[str, str]]) -> None:

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import ast
 import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from flightdeck.engine.errors import InputError, nearest
 from flightdeck.engine.spec.expressions.evaluate import Scope, holds, number
-from flightdeck.engine.spec.expressions.parser import Expression
-from flightdeck.engine.spec.missions import LEGS, Leg, Mission
+from flightdeck.engine.spec.expressions.expression import Expression
+from flightdeck.engine.spec.missions import LEGS, Mission
 from flightdeck.engine.spec.scenario.arguments import SECONDS
 from flightdeck.engine.spec.scenario.model import Criterion, Step, StepSequence
 from flightdeck.engine.spec.vocabulary import Argument, Vocabulary
@@ -19,17 +20,15 @@ Use = tuple[str, Argument, Any, str]
 """A key, its declaration, its value and its place."""
 
 
-def is_static(expression: Expression) -> bool:
-    return not (expression.signals or expression.params or expression.metrics)
-
-
 def check_values(script: StepSequence, vocabulary: Vocabulary) -> None:
     scope = Scope(script.inputs)
-    steps = [s for s in script.steps if not (s.when and is_static(s.when)) or holds(s.when, scope)]
+    for where, expression in script.expressions():
+        _check_arithmetic(expression, where)
+    steps = [s for s in script.steps if not (s.when and s.when.is_static) or holds(s.when, scope)]
     uses = [use for each in script.expect for use in _of_criterion(each)]
     uses += [use for step in steps for use in _of_step(step, vocabulary)]
     for key, argument, given, where in uses:
-        if isinstance(given, Expression) and argument.type == "number" and is_static(given):
+        if isinstance(given, Expression) and argument.type == "number" and given.is_static:
             value = number(given, scope)
             if not (abs(value) < LARGEST and argument.fits(value)):
                 shown = "not a number" if math.isnan(value) else f"{value:g}"
@@ -46,6 +45,16 @@ def check_values(script: StepSequence, vocabulary: Vocabulary) -> None:
             _check_mode(script, name, modes, each.where)
 
 
+def _check_arithmetic(expression: Expression, where: str) -> None:
+    """What is computed from numbers alone must be a number."""
+    for part in ast.walk(expression.tree):
+        if isinstance(part, ast.BinOp) and not any(isinstance(n, ast.Name) for n in ast.walk(part)):
+            value = number(Expression("", part, ""), Scope({}))
+            if not math.isfinite(value):
+                problem = f"'{expression}' computes something that is too large, or not a number"
+                raise InputError(problem, "Correct its arithmetic.", where)
+
+
 def _check_mode(script: StepSequence, name: str, modes: set[str], where: str) -> None:
     if isinstance(mode := script.inputs.get(name), str) and mode not in modes:
         raise InputError(
@@ -56,6 +65,7 @@ def _check_mode(script: StepSequence, name: str, modes: set[str], where: str) ->
 def _of_criterion(criterion: Criterion) -> Iterator[Use]:
     key = "within" if criterion.shape == "eventually" else "for"
     yield key, SECONDS, criterion.window, criterion.where
+    yield "steady", SECONDS, criterion.steady, criterion.where
     yield "tolerate", SECONDS, criterion.tolerate, criterion.where
 
 
@@ -76,6 +86,5 @@ def _of_arguments(
     for argument in declared:
         value = given.get(argument.name)
         yield argument.name, argument, value, where
-        for leg in value.items if isinstance(value, Mission) else ():
-            if isinstance(leg, Leg):
-                yield from _of_arguments(LEGS[leg.kind].arguments, leg.arguments, leg.where)
+        for leg in value.legs if isinstance(value, Mission) else ():
+            yield from _of_arguments(LEGS[leg.kind].arguments, leg.arguments, leg.where)

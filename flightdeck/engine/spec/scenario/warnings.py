@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterable, Iterator
 
 from flightdeck.engine.geo import Home
-from flightdeck.engine.signals import SIGNALS
+from flightdeck.engine.signals import SIGNALS, split_instance
 from flightdeck.engine.spec.expressions.evaluate import Scope, number
 from flightdeck.engine.spec.missions import FAR_METRES, Mission
 from flightdeck.engine.spec.scenario.model import Criterion, Scenario, Step
@@ -14,6 +15,10 @@ from flightdeck.engine.spec.vocabulary import Vocabulary
 
 ORDERS = ("mode", "sticks", "release", "switch", "velocity", "command", "set_param", "get_param")
 """Steps that can be over within a round or two of telemetry."""
+_UNASKED = re.compile(
+    r"log|MISSION_\w+|NAMED_VALUE_\w+|DEBUG\w*|\w+_ACK|\w+_(INFORMATION|VERSION)|PARAM_VALUE|STATUSTEXT"
+)
+"""What comes as an answer or as news, and never as a stream."""
 SAMPLE_SECONDS = 0.1
 
 
@@ -54,10 +59,10 @@ def _empty_windows(criteria: Iterable[Criterion], step: Step | None, scope: Scop
 
 def _unstreamed(scenario: Scenario, vocabulary: Vocabulary) -> Iterator[str]:
     streamed = {*vocabulary.streamed, *scenario.record}
-    uses = [(each.where, each.condition) for each in scenario.criteria]
-    uses += [(step.where, each) for step in scenario.steps for each in step.expressions()]
-    for where, expression in uses:
-        for name in sorted(expression.signals - SIGNALS.keys()):
-            if (message := name.partition(".")[0]) not in streamed:
+    for where, expression in scenario.expressions():
+        signals = expression.signals.union(*(each.of.signals for each in expression.aggregates))
+        for name in sorted(signals - SIGNALS.keys()):
+            message = split_instance(name.partition(".")[0])[0]
+            if message not in streamed and not _UNASKED.fullmatch(message):
                 remedy = f"Add `record: [{message}]`."
                 yield f"{where}: {message} is not streamed, so {name} may have no data. {remedy}"

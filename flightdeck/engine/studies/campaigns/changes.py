@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from attrs import frozen
 
-from flightdeck.engine.errors import InputError, nearest
+from flightdeck.engine.errors import InputError, refuse_unknown
 from flightdeck.engine.judge.metric import METRICS
 from flightdeck.engine.reports.document import Table
 from flightdeck.engine.spec.yaml_nodes import parse_number
@@ -19,6 +19,11 @@ SPREADS = 1.5
 """A mean must also move by this many times the range between the baseline's own seeds."""
 
 
+def floor_of(name: str, unit: str, floors: Mapping[str, float]) -> float:
+    """A built-in metric without a unit is a count. Of a scenario's own, the scale is unknown."""
+    return floors.get(unit, 0) if unit or name.rpartition(".")[2] in METRICS else 0
+
+
 class Tolerances:
     """How far each metric may move before that counts."""
 
@@ -26,12 +31,16 @@ class Tolerances:
         """By a metric's name, with or without its step, or `all`: an amount, or a share such as `10%`."""
         self.given = dict(given or {})
         for name, text in self.given.items():
-            if (bare := name.rpartition(".")[2]) not in (*METRICS, "all"):
-                raise InputError(f"there is no metric '{bare}' to tolerate", nearest(bare, METRICS))
             if (number := parse_number(text.removesuffix("%"))) is None or number < 0:
                 raise InputError(
                     f"the tolerance of {name} cannot be '{text}'", "Write it like 0.2 or 10%."
                 )
+
+    def check_names(self, own: Iterable[str]) -> None:
+        """`own` are the metrics that the scenarios define."""
+        bare = [name.rpartition(".")[2] for name in self.given]
+        known = [*METRICS, *(name.rpartition(".")[2] for name in own), "all"]
+        refuse_unknown(bare, known, "there is no metric '{}' to tolerate")
 
     def stated(self, name: str, baseline: Spread) -> float | None:
         names = (name, name.rpartition(".")[2], "all")
@@ -44,7 +53,9 @@ class Tolerances:
         if (stated := self.stated(name, baseline)) is not None:
             return stated
         return max(
-            FLOORS.get(baseline.unit, 0), RELATIVE * abs(baseline.mean), SPREADS * baseline.range
+            floor_of(name, baseline.unit, FLOORS),
+            RELATIVE * abs(baseline.mean),
+            SPREADS * baseline.range,
         )
 
 
@@ -101,7 +112,7 @@ def _change(name: str, old: Spread | None, new: Spread | None, tolerances: Toler
         outcome = "identical"
     elif abs(moved) <= threshold:
         outcome = "unchanged"
-    elif metric and metric.better == ("lower" if moved < 0 else "higher"):
+    elif (metric or new).better == ("lower" if moved < 0 else "higher"):
         outcome = "improved"
     else:  # a metric with no better side, such as a height, has drifted whichever way it went
         outcome = "degraded"

@@ -115,7 +115,7 @@ def _question(root: Node, scenario: Scenario, arms: list[str]) -> Question:
         for step in scenario.steps
         for name in vocabulary().step_metrics[step.kind]
     )
-    metrics = [*vocabulary().metrics, *of_steps]
+    metrics = [*vocabulary().metrics, *scenario.metrics, *of_steps]
     policy = root.get("compare")
     has_baseline = "baseline" in policy.mapping(["baseline", "metrics", "tolerances"])
     tolerances = policy.get("tolerances").mapping([*metrics, "all"], "metric")

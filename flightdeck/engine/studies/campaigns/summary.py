@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from attrs import asdict, frozen
+from attrs import asdict, evolve, frozen
 
 from flightdeck.engine.evidence.index import Entry
 from flightdeck.engine.evidence.result import Result, own_metrics
@@ -26,6 +26,8 @@ class Spread:
 
     unit: str
     values: tuple[float, ...]
+    better: str = ""
+    """Of a scenario's own metric."""
 
     @property
     def n(self) -> int:
@@ -78,8 +80,10 @@ def valid_tests(results: Iterable[Result]) -> list[Result]:
 
 
 def metrics_of(results: Iterable[Result]) -> dict[str, Spread]:
-    measured = (pair for run in valid_tests(results) for pair in own_metrics(run).items())
-    return spreads((name, each.unit, each.value) for name, each in measured)
+    measured = [pair for run in valid_tests(results) for pair in own_metrics(run).items()]
+    found = spreads((name, each.unit, each.value) for name, each in measured)
+    better = {name: each.better for name, each in measured}
+    return {name: evolve(each, better=better[name]) for name, each in found.items()}
 
 
 def margins_of(results: Iterable[Result]) -> dict[str, Spread]:

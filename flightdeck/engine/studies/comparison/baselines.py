@@ -71,7 +71,7 @@ def read_baseline(path: Path) -> Baseline | None:
 
 
 def baseline_of(plan: RunPlan, runs: Sequence[Result]) -> Baseline:
-    digests = [each.digest if each.deterministic else None for each in runs]
+    digests = [each.digest if each.repeats else None for each in runs]
     version = runs[0].firmware_version
     return Baseline(
         SCHEMA, plan.scenario.hash, version, digests, metrics_of(runs), _setup(plan), runs[0].link

@@ -153,7 +153,7 @@ def _at_a_glance(plan: RunPlan, baseline: Baseline | None, first: list[Result]) 
         return Outcome("no_baseline", f"it passes, but has no baseline. {ADVICE}", first)
     if not baseline.metrics and metrics_of(first):
         return Outcome("no_baseline", f"its baseline holds no metrics. {ADVICE}", first)
-    same = first[0].deterministic and first[0].digest == baseline.digests[0]
+    same = first[0].repeats and first[0].digest == baseline.digests[0]
     if same and not differences(baseline, plan).scenario:
         return Outcome("identical", "the same flight as the baseline's", first)
     return None

@@ -156,7 +156,7 @@ class Search:
         for a, b in self.turns[:1]:
             if b.value - a.value > self.tolerance * 1.0001:
                 doubts.append(f"it was not narrowed to {self.tolerance:g}")
-            if not (a.result.deterministic and b.result.deterministic):
+            if not (a.result.repeats and b.result.repeats):
                 doubts.append("these flights do not repeat, so a value near it may go either way")
         return doubts
 

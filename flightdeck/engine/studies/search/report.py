@@ -36,8 +36,7 @@ def save_failing(search: Search, path: Path) -> Path | None:
         f"Fails with {where}: {sample.result.reason}",
         home,
     )
-    names = (path.with_stem(f"{path.stem}-{n}") if n > 1 else path for n in count(1))
-    target = next(each for each in names if not each.exists() or each.read_bytes() == text.encode())
+    target = unused_name(path, text)
     with writing(target):
         given = {each.name: each.text.encode() for each in plan.param_files}
         for name, data in {**plan.scenario.files, **given}.items():
@@ -45,6 +44,12 @@ def save_failing(search: Search, path: Path) -> Path | None:
                 target.with_name(name).write_bytes(data)
         target.write_text(text, "utf-8")
     return target
+
+
+def unused_name(path: Path, text: str) -> Path:
+    """`path`, or with a number if another file is there."""
+    names = (path.with_stem(f"{path.stem}-{n}") if n > 1 else path for n in count(1))
+    return next(each for each in names if not each.exists() or each.read_bytes() == text.encode())
 
 
 def search_facts(search: Search) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection
-from typing import Any
+from typing import Any, ClassVar
 
 from flightdeck.engine.link.commands import (
     positioned_command,
@@ -15,10 +15,11 @@ from flightdeck.engine.link.commands import (
 from flightdeck.engine.link.dialect import COMMANDS, mav
 from flightdeck.engine.link.link import Task
 from flightdeck.engine.link.missions import MissionItemInt
-from flightdeck.engine.spec.missions import NO_PLACE, PLACED_COMMANDS
+from flightdeck.engine.signals import USUAL_RATE
+from flightdeck.engine.spec.missions import GLOBAL, NO_PLACE, PLACED_COMMANDS, RELATIVE
 from flightdeck.engine.vehicles.kinds import kind_for
 from flightdeck.engine.vehicles.px4.autopilot import PX4
-from flightdeck.engine.vehicles.vehicle import COMMON_STREAMS, RATE, Vehicle
+from flightdeck.engine.vehicles.vehicle import COMMON_STREAMS, Vehicle
 
 UNPLACED = (COMMANDS["DO_LAND_START"], COMMANDS["DO_SET_HOME"])
 
@@ -28,6 +29,7 @@ class Px4Vehicle(Vehicle):
 
     autopilot = PX4
     streams = (*COMMON_STREAMS, "HIL_STATE_QUATERNION", "ESTIMATOR_STATUS")
+    companion_streams: ClassVar = {**Vehicle.companion_streams, "ALTITUDE": USUAL_RATE}
     bytewise = True
     input_interval = 0.1
     first_item = 0
@@ -54,7 +56,7 @@ class Px4Vehicle(Vehicle):
         return super().value(name)
 
     def settle(self) -> Task[None]:
-        set_rates(self.link, dict.fromkeys(self.streams, RATE))
+        set_rates(self.link, dict.fromkeys(self.streams, USUAL_RATE))
         yield from self.params.download()
 
     def probe(self) -> None:
@@ -111,11 +113,17 @@ class Px4Vehicle(Vehicle):
         self, north: float, east: float, alt: float, speed: float, heading: float
     ) -> Task[None]:
         params = (speed, mav.MAV_DO_REPOSITION_FLAGS_CHANGE_MODE, 0.0, math.radians(heading))
-        place = (*self.home.coordinates(north, east), alt + self.value("amsl") - self.value("alt"))
+        frame, amsl = self.native_height(RELATIVE, alt)
+        place = (*self.home.coordinates(north, east), amsl)
         return require(
-            self.link,
-            positioned_command(self.link, "DO_REPOSITION", mav.MAV_FRAME_GLOBAL_INT, params, place),
+            self.link, positioned_command(self.link, "DO_REPOSITION", frame, params, place)
         )
+
+    def native_height(self, frame: int, alt: float) -> tuple[int, float]:
+        if frame not in (GLOBAL, RELATIVE):
+            raise self.unsupported("take a height above terrain in a command")
+        ground = self.value("amsl") - self.value("alt") if frame == RELATIVE else 0.0
+        return mav.MAV_FRAME_GLOBAL_INT, alt + ground
 
     def go_to(self, north: float, east: float, alt: float, speed: float) -> Task[None]:
         return self._reposition(north, east, alt, speed, math.nan)

@@ -1,0 +1,61 @@
+"""Proofs for faults of the IMUs, the rangefinder and the servos."""
+
+from __future__ import annotations
+
+import math
+
+from flightdeck.engine.faults.proofs import Proof, Values, healthy
+from flightdeck.engine.vehicles.vehicle import Vehicle
+
+IMUS = ("RAW_IMU", "SCALED_IMU2", "SCALED_IMU3")
+MILLI_G = 9.80665e-3
+
+
+def _imu(given: Values) -> str:
+    return IMUS[round(given["imu"]) - 1]
+
+
+def _share_of_bias(vehicle: Vehicle, given: Values) -> float:
+    """Of the accelerometer's and the gyro's, the one that shows less."""
+    value, imu = vehicle.value, _imu(given)
+    errors = {
+        "accel": value(f"{imu}.xacc") * MILLI_G - value("SIM_STATE.xacc"),
+        "gyro": math.degrees(value(f"{imu}.xgyro") / 1000 - value("SIM_STATE.xgyro")),
+    }
+    return min((100 * errors[each] / given[each] for each in errors if given[each]), default=0.0)
+
+
+def _gyro_scatter(vehicle: Vehicle, given: Values) -> float:
+    """Against another gyro, which is filtered alike, so that a quick turn is not taken for noise."""
+    own, other = _imu(given), IMUS[given["imu"] == 1]
+    apart = (vehicle.value(f"{own}.{a}gyro") - vehicle.value(f"{other}.{a}gyro") for a in "xyz")
+    return math.degrees(math.hypot(*apart) / 1000)
+
+
+def _range_error(vehicle: Vehicle, given: Values) -> float:
+    level = math.cos(math.radians(vehicle.value("true.tilt")))
+    return vehicle.value("DISTANCE_SENSOR.current_distance") / 100 * level - vehicle.value(
+        "true.alt"
+    )
+
+
+def _pulse(vehicle: Vehicle, given: Values) -> float:
+    return vehicle.value(f"SERVO_OUTPUT_RAW.servo{round(given['servo'])}_raw")
+
+
+# fmt: off
+IMU_OFFSET = Proof("the share of the bias that the IMU reads", "%", _share_of_bias,
+                   lambda before, now, given: now - before > 50, IMUS, ticks=5)
+GYRO_SCATTER = Proof("the difference between two gyros", "deg/s", _gyro_scatter,
+                     lambda before, now, given: now > max(3 * before, 1.5), IMUS, ticks=5)
+IMU_UNHEALTHY = healthy("3D_GYRO", "gyros")
+SHAKING = Proof("the accelerometer's vibration", "m/s²", lambda vehicle, given: vehicle.value("VIBRATION.vibration_z"),
+                lambda before, now, given: now - before > given["by"] / 4, ("VIBRATION",), ticks=5)
+RANGE_UNHEALTHY = healthy("LASER_POSITION", "rangefinder")
+RANGE_OFFSET = Proof("the rangefinder's error", "m", _range_error,
+                     lambda before, now, given: (now - before) / given["by"] > 0.5 if given["by"] else False,
+                     ("DISTANCE_SENSOR",), ticks=5)
+FLOW_UNHEALTHY = healthy("OPTICAL_FLOW", "flow sensor")
+SERVO_STILL = Proof("the servo's pulse", "µs", _pulse,
+                    lambda before, now, given: now == round(given["pwm"]) != before, ("SERVO_OUTPUT_RAW",), ticks=10)
+# fmt: on

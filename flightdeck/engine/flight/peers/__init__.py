@@ -1,0 +1,1 @@
+"""Programs and ground stations that share the vehicle's link, and the recording of what they do."""

@@ -1,0 +1,170 @@
+"""Passes MAVLink between the vehicle and its peers, once a round, and records what they do.
+
+A live peer and its recording take the same path from here on, which is why a replay is exact.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from pathlib import Path
+
+from attrs import Factory, define
+
+from flightdeck.engine.events import Printed
+from flightdeck.engine.flight.peers import tape
+from flightdeck.engine.flight.peers.sources import Recorded, Source
+from flightdeck.engine.flight.peers.tape import Arrival, Tape
+from flightdeck.engine.judge.record import Line, ProgramRecord
+from flightdeck.engine.link import streams
+from flightdeck.engine.link.frames import Message, Splitter
+from flightdeck.engine.link.streams import Wishes
+from flightdeck.engine.link.uplink import Uplink
+from flightdeck.engine.vehicles.vehicle import Vehicle
+
+STATIONS = "ground stations"
+"""The peer that stands for the cockpit's ports."""
+STICKS = ("RC_CHANNELS_OVERRIDE", "MANUAL_CONTROL")
+OTHERS_STICKS_SECONDS = 3.0
+CONNECT_SECONDS = 10.0
+"""For which a flight stays at real time while a program starts."""
+
+
+@define(eq=False)
+class Peer:
+    """One program or endpoint, from the round in which it began."""
+
+    name: str
+    source: Source
+    began: int
+    speed: float
+    wishes: Wishes
+    up: Uplink
+    down: Uplink
+    program: ProgramRecord | None = None
+    connected: bool = False
+    answers: list[bytes] = Factory(list)
+
+
+class Hub:
+    """The peers of one flight."""
+
+    def __init__(self, vehicle: Vehicle, folder: Path, recorded: Tape | None) -> None:
+        self.vehicle, self.link, self.folder, self.recorded = (
+            vehicle,
+            vehicle.link,
+            folder,
+            recorded,
+        )
+        self.peers: list[Peer] = []
+        self.took: dict[str, None] = {}
+        """The names of those that have done anything."""
+        self.from_stations: list[Message] = []
+        """What the cockpit's ports sent to the vehicle in the last round."""
+        self._sticks_at = -math.inf
+        if recorded and STATIONS in recorded:
+            self.join(STATIONS, Recorded(recorded[STATIONS]))
+
+    def join(
+        self,
+        name: str,
+        source: Source,
+        speed: float = math.inf,
+        program: ProgramRecord | None = None,
+    ) -> Peer:
+        link, is_station = self.link, name == STATIONS
+        usual: Mapping[str, float] = {} if is_station else self.vehicle.companion_streams
+        # Faults of the ground station's link strike all. Those of the programs' link strike both ways.
+        cuts = [] if is_station else link.program_link
+        up, down = Uplink(link.uplink.impairments, cuts), Uplink(cuts)
+        self.peers.append(
+            peer := Peer(name, source, link.rounds, speed, Wishes(usual), up, down, program)
+        )
+        if not is_station:
+            self._note(peer, [])  # so that a replay never starts the program
+        return peer
+
+    def leave(self, peer: Peer) -> None:
+        if peer in self.peers:
+            self.peers.remove(peer)
+            self._listed()
+            peer.source.close()
+
+    @property
+    def speed(self) -> float:
+        """The most that the live ones can follow."""
+
+        def of(peer: Peer) -> float:
+            began = peer.program.started_at if peer.program else -math.inf
+            starting = not peer.connected and self.link.now < began + CONNECT_SECONDS
+            return min(1.0, peer.speed) if starting else peer.speed
+
+        return min((of(each) for each in self.peers if each.source.live), default=math.inf)
+
+    def publish(self) -> None:
+        """After each round: what the vehicle sent in it."""
+        link = self.link
+        for peer in (each for each in self.peers if each.connected):
+            wanted = peer.wishes.thinned(link.heard, link)
+            frames = [e.frame for e in wanted if peer.down.passes(e.name, e.frame, link.now)]
+            peer.source.send([*peer.down.due(link.now), *peer.answers, *frames])
+            peer.answers.clear()
+
+    def collect(self) -> None:
+        """Just before the clock runs on: what the peers have done meanwhile."""
+        link, self.from_stations = self.link, []
+        for peer in self.peers:
+            for frame in peer.up.due(link.now):
+                self._deliver(peer, _message(frame))
+            is_over = peer.program and peer.program.ended_at is not None
+            if not is_over and (arrivals := list(peer.source.arrivals(link.rounds - peer.began))):
+                self._note(peer, arrivals)
+                for each in arrivals:
+                    self._take(peer, each)
+        self.vehicle.others_steer = link.now - self._sticks_at <= OTHERS_STICKS_SECONDS
+        if self.peers or link.raised:
+            streams.grant(link, (each.wishes for each in self.peers if each.connected))
+
+    def _note(self, peer: Peer, arrivals: list[Arrival]) -> None:
+        self.took[peer.name] = None
+        tape.append(self.folder, peer.name, self.link.rounds - peer.began, self.link.now, arrivals)
+
+    def _take(self, peer: Peer, arrival: Arrival) -> None:
+        link, program = self.link, peer.program
+        if arrival.kind in ("connected", "mavlink") and not peer.connected:
+            peer.connected = True
+            self._listed()
+        if arrival.kind == "mavlink":
+            message = _message(bytes.fromhex(arrival.data))
+            if peer.up.passes(message.name, message.frame, link.now):
+                self._deliver(peer, message)
+        elif arrival.kind == "printed" and program:
+            program.printed.append(Line(link.now, arrival.data))
+            link.emit(Printed(link.now, program.step, arrival.data))
+        elif arrival.kind == "exit" and program:
+            program.exit_code, program.ended_at = int(arrival.data), link.now
+
+    def _listed(self) -> None:
+        connected = (each for each in self.peers if each.connected and each.name != STATIONS)
+        self.link.to_programs = [each.down for each in connected]
+
+    def _deliver(self, peer: Peer, message: Message) -> None:
+        link = self.link
+        if message.name == "REQUEST_DATA_STREAM":
+            peer.wishes.take(message)
+        elif streams.is_rate_command(message) and streams.name_asked(message):
+            peer.wishes.take(message)
+            peer.answers.append(streams.acceptance(message, link))
+        else:
+            link.send_frame(message.frame)
+            self._sticks_at = link.now if message.name in STICKS else self._sticks_at
+            if peer.name == STATIONS:
+                self.from_stations.append(message)
+
+    def close(self) -> None:
+        for peer in list(self.peers):
+            self.leave(peer)
+
+
+def _message(frame: bytes) -> Message:
+    return Splitter(keeps_unknown=True).feed(frame)[0]

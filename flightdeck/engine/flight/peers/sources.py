@@ -1,0 +1,126 @@
+"""What a peer's doings come from: a port, a running program, or the recording of either."""
+
+from __future__ import annotations
+
+import os
+import socket
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from flightdeck.engine.errors import Cause, FlightAborted
+from flightdeck.engine.flight.peers.tape import Arrival, Track
+from flightdeck.engine.link.endpoint import Endpoint
+from flightdeck.engine.link.forwarding import LOOPBACK
+from flightdeck.engine.process import supervised
+
+MOST_OUTPUT = 10 * 2**20
+MOST_LINES = 100_000
+LONGEST_LINE = 2000
+"""Characters that criteria see of one line. The program's file has it whole."""
+
+
+class Source:
+    """Asked once a round."""
+
+    live = True
+    """False for a recording, which need not be waited for."""
+
+    def arrivals(self, round_: int) -> Iterable[Arrival]:
+        raise NotImplementedError
+
+    def send(self, frames: Iterable[bytes]) -> None:
+        """What the vehicle has sent."""
+
+    def close(self) -> None:
+        """Ends whatever it started."""
+
+
+class Recorded(Source):
+    """Stands in for a peer in a replay."""
+
+    live = False
+
+    def __init__(self, track: Track, output: Path | None = None) -> None:
+        self.track, self.output = track, output
+        if output:
+            output.touch()
+
+    def arrivals(self, round_: int) -> Iterable[Arrival]:
+        found = self.track.get(round_, ())
+        if self.output and (lines := [f"{e.data}\n" for e in found if e.kind == "printed"]):
+            with self.output.open("a", encoding="utf-8") as file:
+                file.writelines(lines)
+        return found
+
+
+def bound_socket(port: int = 0) -> socket.socket:
+    try:
+        return socket.create_server((LOOPBACK, port))
+    except OSError as error:
+        reason = f"TCP port {port} cannot be opened ({os.strerror(error.errno or 0)})"
+        raise FlightAborted(Cause.SETUP, "port_taken", reason) from None
+
+
+class Listening(Source):
+    """Whoever connects to an endpoint."""
+
+    def __init__(self, listener: socket.socket) -> None:
+        self.endpoint = Endpoint(listener)
+
+    def arrivals(self, round_: int) -> Iterator[Arrival]:
+        was_reached, messages = self.endpoint.was_reached, list(self.endpoint.receive())
+        if self.endpoint.was_reached and not was_reached:
+            yield Arrival("connected")
+        yield from (Arrival("mavlink", each.frame.hex()) for each in messages)
+
+    def send(self, frames: Iterable[bytes]) -> None:
+        self.endpoint.send(frames)
+
+    def close(self) -> None:
+        self.endpoint.close()
+
+
+class Running(Listening):
+    """A program, its endpoint and its output."""
+
+    def __init__(self, listener: socket.socket, output: Path) -> None:
+        super().__init__(listener)
+        self._cleanup = ExitStack()
+        self._sink = self._cleanup.enter_context(output.open("ab", buffering=0))
+        self._output = self._cleanup.enter_context(output.open("rb"))
+        self._unended, self._lines = b"", 0
+
+    def start(
+        self,
+        command: Sequence[str],
+        folder: Path,
+        environment: Mapping[str, str],
+        namespaces: Sequence[int],
+        cores: Collection[int],
+    ) -> None:
+        started = supervised(command, folder, environment, namespaces, stdout=self._sink)
+        self._process = self._cleanup.enter_context(started)
+        if cores:  # or it would share the one core that we and the simulator take turns on
+            with suppress(OSError):
+                os.sched_setaffinity(self._process.pid, cores)
+
+    def arrivals(self, round_: int) -> Iterator[Arrival]:
+        status = self._process.poll()  # first, so that all it sent and printed comes before its end
+        yield from super().arrivals(round_)
+        *lines, self._unended = (self._unended + self._output.read(MOST_OUTPUT + 1)).split(b"\n")
+        lines += [self._unended] if status is not None and self._unended else []
+        self._lines += len(lines)
+        if self._output.tell() > MOST_OUTPUT or self._lines > MOST_LINES:
+            reason = f"a program printed over {MOST_LINES} lines or {MOST_OUTPUT >> 20} MiB"
+            raise FlightAborted(
+                Cause.STEP, "program_too_loud", f"{reason}. Have it write to a file"
+            )
+        for line in lines:
+            yield Arrival("printed", line.decode(errors="replace").rstrip()[:LONGEST_LINE])
+        if status is not None:
+            yield Arrival("exit", str(status if status >= 0 else 128 - status))
+
+    def close(self) -> None:
+        self._cleanup.close()
+        super().close()

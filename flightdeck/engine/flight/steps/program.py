@@ -1,0 +1,113 @@
+"""Steps that give the user's own software a link to the vehicle."""
+
+from __future__ import annotations
+
+import math
+
+from flightdeck.engine.errors import Cause, FlightAborted
+from flightdeck.engine.events import Notice
+from flightdeck.engine.files import printable
+from flightdeck.engine.flight.context import Context
+from flightdeck.engine.flight.peers.hub import Peer
+from flightdeck.engine.flight.steps.define import step
+from flightdeck.engine.judge.record import ProgramRecord
+from flightdeck.engine.link.link import Task
+from flightdeck.engine.spec.expressions.evaluate import has_parts
+from flightdeck.engine.spec.vocabulary import Argument
+
+PROGRAM_SECONDS = 600
+SPEED = Argument(
+    "speed", "number", "How many times real time the flight may go meanwhile.", default=1, low=0.01
+)
+
+
+@step(
+    Argument("args", "words", "The command, as a list of words.", required=True),
+    Argument("background", "flag", "Go on to the next step while it runs.", default=False),
+    Argument("ready", "text", "Go on only once it has printed this. Implies `background`."),
+    Argument(
+        "exit",
+        "numbers",
+        "The exit codes that pass. Default: 0. In the background, the flight also waits for it.",
+        high=256,
+    ),
+    SPEED,
+    Argument(
+        "network",
+        "choice",
+        "`host` lets it reach this machine's ports and beyond.",
+        default="private",
+        choices=("private", "host"),
+    ),
+    timeout=PROGRAM_SECONDS,
+)
+def program(context: Context) -> Task[None]:
+    """Run a program with a MAVLink endpoint of its own, and wait for it to exit."""
+    pilot, ready = context.pilot, context.get("ready")
+    codes = [context.evaluate(each) for each in context.get("exit") or () if each != "nan"] or [0]
+    peer = pilot.programs.start(
+        context.record.id,
+        context.get("args"),
+        context.scope.inputs,
+        context.number("speed"),
+        private=context.get("network") == "private",
+    )
+    record = peer.program
+    assert record
+    context.vehicle.setpoint = None
+    if not (context.get("background") or ready):
+        try:
+            yield from context.until(lambda: record.ended_at is not None)
+        finally:
+            pilot.programs.hub.leave(peer)
+        _require_exit(record, codes, "")
+        context.record.detail = f"it exited with {record.exit_code}"
+        return
+    pilot.background.append(_beside(context, peer, codes))
+    while ready and not any(has_parts(each.text, [ready]) for each in record.printed):
+        if record.ended_at is not None:
+            raise _failure(record, f"exited with {record.exit_code} before it printed '{ready}'")
+        yield
+
+
+def _beside(context: Context, peer: Peer, codes: list[float]) -> Task[None]:
+    pilot, link, record = context.pilot, context.link, peer.program
+    assert record
+    seconds = context.evaluate(context.step.timeout) if context.step.timeout else PROGRAM_SECONDS
+    deadline = link.now + seconds if context.has("exit") else math.inf
+    try:
+        while record.ended_at is None:
+            if pilot.aborting or (pilot.closing and not context.has("exit")):
+                return
+            if link.now > deadline:
+                raise _failure(record, f"did not exit within {seconds:g} s", f"{record.step}: ")
+            yield
+    finally:
+        pilot.programs.hub.leave(peer)
+    link.emit(Notice(link.now, f"{record.step} exited with {record.exit_code}"))
+    _require_exit(record, codes, f"{record.step}: ")
+
+
+def _require_exit(record: ProgramRecord, codes: list[float], prefix: str) -> None:
+    if record.exit_code not in codes:
+        wanted = "" if codes == [0] else f", not {' or '.join(f'{each:g}' for each in codes)}"
+        raise _failure(record, f"exited with {record.exit_code}{wanted}", prefix)
+
+
+def _failure(record: ProgramRecord, how: str, prefix: str = "") -> FlightAborted:
+    last = next((each.text for each in reversed(record.printed) if each.text.strip()), "")
+    words = f'. Its last line, in {record.output}: "{printable(last)[:300]}"' if last else ""
+    return FlightAborted(Cause.STEP, "program_failed", f"{prefix}the program {how}{words}")
+
+
+@step(
+    Argument("port", "number", "On 127.0.0.1. Default: a free one.", default=0, low=0, high=65535),
+    SPEED,
+)
+def listen(context: Context) -> Task[None]:
+    """Open a TCP endpoint for the rest of the flight, for software that you start yourself."""
+    programs = context.pilot.programs
+    programs.listen(context.record.id, round(context.number("port")), context.number("speed"))
+    if programs.address:
+        context.record.detail = f"at {programs.address.mavlink}"
+    yield from ()

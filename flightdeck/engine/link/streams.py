@@ -1,0 +1,98 @@
+"""The rates at which other programs want messages, on a link that they share with flightdeck."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from flightdeck.engine.link.dialect import MESSAGE_IDS, layout_of, mav
+from flightdeck.engine.link.frames import Message
+from flightdeck.engine.link.link import OURSELVES, Link
+from flightdeck.engine.signals import PACING, USUAL_RATE
+
+MOST_RATE = 200.0
+_GROUPS = {
+    1: "RAW_IMU SCALED_IMU2 SCALED_PRESSURE",
+    2: "SYS_STATUS POWER_STATUS MISSION_CURRENT GPS_RAW_INT NAV_CONTROLLER_OUTPUT FENCE_STATUS",
+    3: "SERVO_OUTPUT_RAW RC_CHANNELS",
+    6: "GLOBAL_POSITION_INT LOCAL_POSITION_NED",
+    10: "ATTITUDE",
+    11: "VFR_HUD",
+    12: "SYSTEM_TIME DISTANCE_SENSOR BATTERY_STATUS VIBRATION EKF_STATUS_REPORT",
+}
+"""The usual messages of ArduPilot's MAV_DATA_STREAM groups."""
+
+
+def is_rate_command(message: Message) -> bool:
+    is_command = message.name in ("COMMAND_LONG", "COMMAND_INT")
+    return is_command and message["command"] == mav.MAV_CMD_SET_MESSAGE_INTERVAL
+
+
+def name_asked(command: Message) -> str:
+    """Empty if our dialect lacks the message."""
+    known = abs(command["param1"]) < 2**24 and layout_of(int(command["param1"]))
+    return known.name if known and known.name in MESSAGE_IDS else ""
+
+
+class Wishes:
+    """What one program has asked for, and the thinning of what it is sent."""
+
+    def __init__(self, usual: Mapping[str, float]) -> None:
+        self.usual = usual
+        self.rates = dict(usual)
+        """In Hz. Zero is for a message that it has switched off."""
+        self._credit: dict[str, float] = {}
+
+    def take(self, request: Message) -> None:
+        """A SET_MESSAGE_INTERVAL, or a REQUEST_DATA_STREAM."""
+        if request.name == "REQUEST_DATA_STREAM":
+            group = request["req_stream_id"]
+            names = " ".join(_GROUPS.values()) if group == 0 else _GROUPS.get(group, "")
+            rate = min(MOST_RATE, request["req_message_rate"] * bool(request["start_stop"]))
+            self.rates |= dict.fromkeys(names.split(), rate)
+        elif (name := name_asked(request)) != "HEARTBEAT":
+            interval = request["param2"]
+            rate = min(MOST_RATE, 1e6 / interval) if interval > 0 else 0.0
+            self.rates[name] = self.usual.get(name, USUAL_RATE) if interval == 0 else rate
+
+    def thinned(self, messages: Iterable[Message], link: Link) -> Iterator[Message]:
+        """Of a round. All the instances of a message share the fate of the first."""
+        kept: dict[str, bool] = {}
+        for each in messages:
+            name = each.name
+            if each.sender != link.target or name not in self.rates:
+                if not _answers_our_rate(each):
+                    yield each
+                continue
+            flowing = link.flowing(name)
+            if name not in kept or flowing > USUAL_RATE:
+                share = min(1.0, self.rates[name] / flowing) if flowing else 1.0
+                credit = self._credit.get(name, 1 - 1e-9) + share
+                kept[name], self._credit[name] = credit >= 1, credit % 1
+            if kept[name]:
+                yield each
+
+
+def _answers_our_rate(message: Message) -> bool:
+    if message.name != "COMMAND_ACK" or message["command"] != mav.MAV_CMD_SET_MESSAGE_INTERVAL:
+        return False
+    return (message["target_system"], message["target_component"]) == OURSELVES
+
+
+def grant(link: Link, wishes: Iterable[Wishes]) -> None:
+    """Has the vehicle send each message as often as anyone wants it."""
+    wanted: dict[str, float] = {}
+    for name, rate in (pair for each in wishes for pair in each.rates.items()):
+        if rate > wanted.get(name, link.rates.get(name, 0)) and name not in PACING:
+            wanted[name] = rate
+    before, link.raised = link.raised, wanted
+    for name in {**before, **wanted}:
+        if before.get(name) != wanted.get(name):
+            link.ask_for(name)
+
+
+def acceptance(command: Message, link: Link) -> bytes:
+    """The answer to a request for a rate, which flightdeck has taken in the vehicle's place."""
+    ack = mav.MAVLink_command_ack_message(
+        command["command"], mav.MAV_RESULT_ACCEPTED, 0, 0, *command.sender
+    )
+    return bytes(ack.pack(mav.MAVLink(None, *link.address)))

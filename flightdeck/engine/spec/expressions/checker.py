@@ -1,0 +1,291 @@
+"""Checks the types and names of an expression. Nothing that it does not know gets past."""
+
+from __future__ import annotations
+
+import ast
+import math
+import re
+from typing import Literal
+
+from attrs import evolve
+
+from flightdeck.engine.errors import InputError, nearest
+from flightdeck.engine.signals import LOG, SIGNALS, split_instance
+from flightdeck.engine.spec.expressions.expression import (
+    AGGREGATES,
+    EXIT_CODE,
+    TEXTS,
+    Aggregate,
+    Expression,
+)
+from flightdeck.engine.spec.expressions.names import (
+    CONSTANTS,
+    PARAMETER_NAME,
+    Names,
+    dotted_name,
+)
+
+Type = Literal["number", "condition", "flag", "mode", "text"]
+
+MAX_DEPTH = 60
+FUNCTIONS = {"abs": 1, "sqrt": 1, "min": 2, "max": 2, "hypot": 2, "angle_diff": 2}
+FUNCTIONS |= dict.fromkeys(("sin", "cos", "floor"), 1)
+
+_ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Mod, ast.Pow)
+_LOGGED = re.compile(r"log\.\w+(\[\d+\])?\.\w+(\[\d+\])?(\.\w+)*", re.ASCII)
+_JOIN = "Join conditions with `and` and `or`."
+GRAMMAR = "Use numbers, names, + - * / % ** & |, comparisons, and, or, not, and functions."
+
+
+def written(node: ast.expr) -> str:
+    return re.sub(r"""("[^"]*"|'[^']*')|(?<=\d)\.0\b""", lambda m: m[1] or "", ast.unparse(node))
+
+
+def _is_bitwise(node: ast.expr) -> bool:
+    return isinstance(node, ast.BinOp) and isinstance(node.op, ast.BitAnd | ast.BitOr)
+
+
+class Checker:
+    """Walks one expression, and collects what it uses."""
+
+    def __init__(self, names: Names, where: str) -> None:
+        self.names, self.where = names, where
+        self.signals: set[str] = set()
+        self.inputs: set[str] = set()
+        self.params: set[str] = set()
+        self.metrics: set[str] = set()
+        self.asks: set[str] = set()
+        self.aggregates: list[Aggregate] = []
+
+    def expression(self, tree: ast.expr, text: str) -> Expression:
+        used = (self.signals, self.inputs, self.params, self.metrics, self.asks)
+        signals, inputs, params, metrics, asks = map(frozenset, used)
+        return Expression(
+            text,
+            tree,
+            ast.unparse(tree),
+            signals,
+            inputs,
+            params,
+            metrics,
+            asks,
+            (*self.aggregates,),
+        )
+
+    def error(self, problem: str, remedy: str) -> InputError:
+        return InputError(problem, remedy, self.where)
+
+    def expect(self, node: ast.expr, wanted: Type, depth: int) -> None:
+        found = self.type_of(node, depth + 1)
+        if found != wanted and not (found == "flag" and wanted in ("number", "condition")):
+            remedy = {
+                "condition": "Compare it with something, as in alt > 5.",
+                "text": 'Put the name in quotes, as in mode == "LAND".',
+            }.get(wanted, f"Give a {wanted}.")
+            raise self.error(f"'{ast.unparse(node)}' is not a {wanted}", remedy)
+
+    def type_of(self, node: ast.expr, depth: int) -> Type:
+        if depth > MAX_DEPTH:
+            raise self.error("the expression is nested too deeply", "Split it.")
+        if name := dotted_name(node):
+            return self.name(name)
+        match node:
+            case ast.Constant(bool()):
+                return "flag"
+            case ast.Constant(int(number) | float(number)) if abs(number) < 1e300:
+                node.value = float(number)
+                return "number"
+            case ast.Constant(str()):
+                return "text"
+            case ast.UnaryOp(op=ast.Not(), operand=operand):
+                return self.all_of([operand], "condition", depth)
+            case ast.BoolOp(values=values):
+                return self.all_of(values, "condition", depth)
+            case ast.UnaryOp(op=ast.USub() | ast.UAdd(), operand=operand):
+                return self.all_of([operand], "number", depth)
+            case ast.BinOp(op=op) if isinstance(op, _ARITHMETIC) or _is_bitwise(node):
+                return self.arithmetic(node, depth)
+            case ast.Compare():
+                return self.comparison(node, depth)
+            case ast.Call(func=ast.Name(id=function), args=arguments, keywords=[]):
+                return self.call(node, function, arguments, depth)
+            case ast.Tuple():
+                raise self.error("an expression holds a comma", "Write decimals with a point.")
+        raise self.error(f"'{ast.unparse(node)}' is not allowed in an expression", GRAMMAR)
+
+    def arithmetic(self, node: ast.BinOp, depth: int) -> Type:
+        sides = [node.left, node.right]
+        if not _is_bitwise(node):
+            return self.all_of(sides, "number", depth)
+        if {self.type_of(each, depth + 1) for each in sides} != {"number"}:
+            raise self.error("& and | work on the bits of numbers", _JOIN)
+        return "number"
+
+    def all_of(self, nodes: list[ast.expr], wanted: Type, depth: int) -> Type:
+        for node in nodes:
+            self.expect(node, wanted, depth)
+        return wanted
+
+    def name(self, name: str) -> Type:
+        names = self.names
+        if name in CONSTANTS:
+            return "flag"
+        if name in names.inputs:
+            self.inputs.add(name)
+            value = names.inputs[name]
+            if isinstance(value, str):
+                return "text"
+            return "flag" if isinstance(value, bool) else "number"
+        if name in names.metrics:
+            self.metrics.add(name)
+            return "number"
+        return self.signal(name)
+
+    def signal(self, name: str) -> Type:
+        names = self.names
+        known = [*names.inputs, *names.metrics, *names.bound]
+        if not names.signals:
+            if names.aggregates and (name in SIGNALS or "." in name):
+                remedy = f"Make one number of it, as in max({name}) or mean({name})."
+                raise self.error(f"unknown metric or input '{name}'", remedy)
+            what = "metric or input" if names.metrics else "input"
+            raise self.error(f"unknown {what} '{name}'", nearest(name, known))
+        if name.startswith(LOG):
+            self.logged(name)
+        elif "." in name and name.partition(".")[0].isupper():
+            self.message_field(name)
+        elif name in (*names.vocabulary.metrics, *names.own_metrics):
+            raise self.error(f"'{name}' is a metric", "Use it in a `metric:` criterion.")
+        elif name not in SIGNALS:
+            choices = names.vocabulary.enums() if name.isupper() and "_" in name else SIGNALS
+            raise self.error(f"unknown signal '{name}'", nearest(name, [*choices, *known]))
+        self.signals.add(name)
+        return SIGNALS[name].kind if name in SIGNALS else "number"
+
+    def logged(self, name: str) -> None:
+        if not _LOGGED.fullmatch(name):
+            remedy = "Write it like log.CTUN.ThO, or log.IMU[1].AccZ for an instance."
+            raise self.error(f"'{name}' is no field of the log", remedy)
+        if not self.names.logged:
+            remedy = "Use it in a criterion or under `metrics`. Steps see only telemetry."
+            raise self.error(f"{name} can be read only after the flight", remedy)
+
+    def message_field(self, name: str) -> None:
+        vocabulary = self.names.vocabulary
+        head, _, member = name.partition(".")
+        message, instance = split_instance(head)
+        if message not in vocabulary.messages:
+            hint = nearest(message, vocabulary.messages)
+            logged = f" For the autopilot's own log, write log.{name}." * (len(message) <= 4)
+            raise self.error(f"unknown message '{message}'", hint + logged)
+        if instance is not None and message not in vocabulary.instanced:
+            raise self.error(f"{message} has no instances", f"Write {message}.{member}.")
+        if member not in (members := vocabulary.fields_of(message)):
+            raise self.error(f"{message} has no number '{member}'", nearest(member, members))
+
+    def aggregate(self, node: ast.expr, function: str, given: list[ast.expr], depth: int) -> Type:
+        if not self.names.aggregates:
+            raise self.error(
+                f"{function}() makes one number of a stretch of flight, which cannot be done here",
+                "Use it in a `metric:` criterion or under `metrics`, and not inside another.",
+            )
+        if len(given) != 1:
+            raise self.error(f"{function}() got {len(given)} arguments", "Give it 1.")
+        within = evolve(self.names, signals=True, logged=True, aggregates=False, metrics=())
+        inner = Checker(within, self.where)
+        is_condition = function == "time_where" or (
+            function == "count" and inner.type_of(given[0], depth + 1) != "number"
+        )
+        inner.expect(given[0], "condition" if is_condition else "number", depth)
+        of = inner.expression(given[0], written(given[0]))
+        if not (of.signals or of.asks):
+            raise self.error(f"'{written(node)}' measures nothing", "Name a signal in it.")
+        self.aggregates.append(Aggregate(ast.unparse(node), function, of, is_condition))
+        self.inputs |= inner.inputs
+        self.params |= inner.params
+        return "number"
+
+    def question(self, function: str, arguments: list[ast.expr]) -> Type:
+        texts = [getattr(each, "value", None) for each in arguments]
+        if not (texts and all(isinstance(each, str) and each.strip() for each in texts)):
+            example = "program-1" if function == EXIT_CODE else "a part of the line"
+            raise self.error(
+                f"{function}() takes text in quotes", f'Write {function}("{example}").'
+            )
+        if not self.names.signals:
+            remedy = "Use it in a `wait`, or in `eventually`, `always` or `never`."
+            raise self.error(f"{function}() cannot be used here", remedy)
+        programs = self.names.programs
+        if function == EXIT_CODE and (texts[1:] or texts[0] not in programs):
+            raise self.error(
+                f"no program has the id '{texts[0]}'", nearest(str(texts[0]), programs)
+            )
+        self.asks.add(function)
+        return "number" if function == EXIT_CODE else "condition"
+
+    def comparison(self, node: ast.Compare, depth: int) -> Type:
+        sides = [node.left, *node.comparators]
+        if not any(dotted_name(side) == "mode" for side in sides):
+            if any(isinstance(op, ast.In | ast.NotIn | ast.Is | ast.IsNot) for op in node.ops):
+                raise self.error("only `mode` can be tested with `in`", "Use ==, < or >.")
+            if any(map(_is_bitwise, sides[1:-1])):
+                raise self.error("& and | bind more tightly than a comparison", _JOIN)
+            self.all_of(sides, "number", depth)
+            return "condition"
+        self.name("mode")
+        match node.ops, sides:
+            case [ast.Eq() | ast.NotEq()], _:
+                options = [sides[1] if dotted_name(sides[0]) == "mode" else sides[0]]
+            case [ast.In() | ast.NotIn()], [_, ast.Tuple(elts=options) | ast.List(elts=options)]:
+                pass
+            case _:
+                raise self.error("modes have no order", 'Write mode == "A" or mode in ("A", "B").')
+        for option in options:
+            if (name := dotted_name(option)) in self.names.modes and name not in self.names.inputs:
+                raise self.error(f"the mode {name} needs quotes", f'Write "{name}".')
+            self.expect(option, "text", depth)
+            is_literal = isinstance(option, ast.Constant)
+            mode = (
+                ast.literal_eval(option) if is_literal else self.names.inputs[ast.unparse(option)]
+            )
+            if mode not in self.names.modes:
+                raise self.error(f"unknown mode '{mode}'", nearest(str(mode), self.names.modes))
+        return "condition"
+
+    def call(self, node: ast.expr, function: str, arguments: list[ast.expr], depth: int) -> Type:
+        if function in AGGREGATES and (len(arguments) == 1 or function not in FUNCTIONS):
+            return self.aggregate(node, function, arguments, depth)
+        if function in (*TEXTS, EXIT_CODE):
+            return self.question(function, arguments)
+        return self.calculation(function, arguments, depth)
+
+    def calculation(self, function: str, arguments: list[ast.expr], depth: int) -> Type:
+        match function, arguments:
+            case "param", [ast.Constant(str(name))] if PARAMETER_NAME.fullmatch(name):
+                if not (self.names.signals or self.names.aggregates):
+                    raise self.error("parameters are not known yet here", "Use an input.")
+                self.params.add(name)
+            case "param", _:
+                raise self.error("param() takes a parameter's name", 'Write param("RTL_ALT").')
+            case "metric", [ast.Constant(str(step)), ast.Constant(str(name))] if self.names.metrics:
+                steps = self.names.step_metrics
+                if step not in steps:
+                    raise self.error(f"no step has the id '{step}'", nearest(step, steps))
+                if name not in steps[step]:
+                    raise self.error(f"'{step}' has no metric '{name}'", nearest(name, steps[step]))
+                self.metrics.add(f"{step}.{name}")
+            case "metric", _:
+                raise self.error(
+                    "metric() is misused",
+                    'Write metric("step-id", "name") in a `metric:` criterion.',
+                )
+            case _ if function not in FUNCTIONS:
+                known = [*FUNCTIONS, *AGGREGATES, *TEXTS, EXIT_CODE, "param", "metric"]
+                raise self.error(f"unknown function '{function}'", nearest(function, known))
+            case _:
+                most = math.inf if function in ("min", "max", "hypot") else FUNCTIONS[function]
+                if not FUNCTIONS[function] <= len(arguments) <= most:
+                    remedy = f"Give it {FUNCTIONS[function]}."
+                    raise self.error(f"{function}() got {len(arguments)} arguments", remedy)
+                self.all_of(arguments, "number", depth)
+        return "number"

@@ -1,0 +1,58 @@
+"""`matrix`: the models, inputs and parameters of which every combination is flown."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Mapping
+from itertools import product
+
+from flightdeck.engine.errors import nearest
+from flightdeck.engine.spec.expressions.names import PARAMETER_NAME, Input
+from flightdeck.engine.spec.scenario.arguments import filled
+from flightdeck.engine.spec.scenario.inputs import read_value
+from flightdeck.engine.spec.scenario.model import Scenario
+from flightdeck.engine.spec.yaml_nodes import Node
+
+MODEL = "model"
+MOST_CELLS = 1000
+Cell = Mapping[str, Input]
+
+
+def read_matrix(node: Node, inputs: Mapping[str, Input]) -> dict[str, tuple[Input, ...]]:
+    axes = {name: _read_axis(name, each, inputs) for name, each in node.mapping().items()}
+    if (size := math.prod(map(len, axes.values()))) > MOST_CELLS:
+        raise node.error(f"the matrix has {size} cells", f"Keep it to {MOST_CELLS}.")
+    return axes
+
+
+def _read_axis(name: str, node: Node, inputs: Mapping[str, Input]) -> tuple[Input, ...]:
+    if name != MODEL and name not in inputs and not PARAMETER_NAME.fullmatch(name):
+        remedy = f"{nearest(name, [MODEL, *inputs])} An input is declared under `inputs:`."
+        raise node.key_error(f"'{name}' is no input, no parameter and not `model`", remedy)
+    values: dict[Input, None] = {}
+    for each in node.items():
+        value = each.text() if name == MODEL else read_value(each)
+        if name != MODEL and type(value) is not type(like := inputs.get(name, 1.0)):
+            raise each.error(f"{name} cannot be '{each.text()}'", f"Give a value like {like}.")
+        if value in values:
+            raise each.error(f"{name} has '{each.text()}' twice", "Keep one.")
+        values[value] = None
+    if not values:
+        raise node.error(f"{name} has no values", "Give a list, such as [0, 5, 10].")
+    return tuple(values)
+
+
+def cells_of(scenario: Scenario, pinned: Collection[str] = ()) -> list[Cell]:
+    """Without the axes that are given a value otherwise. With none left, one empty cell."""
+    axes = {name: values for name, values in scenario.matrix.items() if name not in pinned}
+    return [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+
+
+def cell_words(cell: Cell) -> dict[str, str]:
+    return {name: filled("{value}", {"value": value}) for name, value in cell.items()}
+
+
+def cell_id(scenario: str, cell: Cell) -> str:
+    """Such as `hover[model=hexa,wind=5]`. It is part of the names of files."""
+    listed = ",".join(f"{name}={word}" for name, word in cell_words(cell).items())
+    return f"{scenario}[{listed.replace('/', '-')}]" if cell else scenario

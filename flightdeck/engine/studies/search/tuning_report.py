@@ -1,0 +1,83 @@
+"""What a tuning leaves: its answer, its table of candidates, and the winner as a parameter file."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from flightdeck.engine.files import printable, writing
+from flightdeck.engine.formatting import TRAINER_NOTE
+from flightdeck.engine.outcomes import Tier
+from flightdeck.engine.reports.document import Block, Document, Table, Text
+from flightdeck.engine.spec.formats.paramfile import params_text
+from flightdeck.engine.studies.search.report import unused_name
+from flightdeck.engine.studies.search.tuning import Candidate, Tuning
+
+SHOWN = 12
+
+
+def _score(candidate: Candidate) -> str:
+    return "not measured" if candidate.score is None else f"{candidate.score:.4g}"
+
+
+def answer(tuning: Tuning) -> str:
+    winner, check, before = tuning.winner, tuning.check, tuning.before
+    assert before
+    if not (winner and check):
+        why = (tuning.candidates or [before])[0].objection
+        return f"No values were found at which the scenario passes. The first try gave {why}"
+    values = ", ".join(f"{name} = {value:g}" for name, value in winner.values.items())
+    seeds = f"the unseen seeds {tuning.unseen[0]} to {tuning.unseen[-1]}"
+    head = f"{values} gives {tuning.metric} {_score(winner)}, found in {len(tuning.flown)} flights."
+    if check.objection:
+        return f"{head} It does NOT hold on {seeds}: {check.objection}"
+    untuned = _score(before) + (", and does not pass" if before.objection else "")
+    return f"{head} On {seeds} it passes with {_score(check)}; untuned, it is {untuned}."
+
+
+def save_winner(tuning: Tuning, path: Path) -> Path | None:
+    """Beside any file of that name, never over it."""
+    if not (winner := tuning.winner):
+        return None
+    text = f"# {tuning.plan.scenario.id}: {printable(answer(tuning))}\n{params_text(winner.values)}"
+    with writing(target := unused_name(path, text)):
+        target.write_text(text, "utf-8")
+    return target
+
+
+def tuning_facts(tuning: Tuning) -> dict[str, Any]:
+    def facts(each: Candidate | None) -> dict[str, Any] | None:
+        if not each:
+            return None
+        return {
+            "values": dict(each.values),
+            "score": each.score,
+            "holds": not each.objection,
+            "run_ids": [run.run_id for run in each.results],
+        }
+
+    return {
+        "answer": answer(tuning),
+        "metric": tuning.metric,
+        "flights": len(tuning.flown),
+        "winner": facts(tuning.winner),
+        "check": facts(tuning.check),
+        "before": facts(tuning.before),
+        "candidates": [*map(facts, tuning.candidates)],
+    }
+
+
+def tuning_document(tuning: Tuning) -> Document:
+    ranked = sorted(
+        tuning.candidates, key=lambda each: (bool(each.objection), tuning.sign * (each.score or 0))
+    )
+    rows = [
+        (*(f"{value:g}" for value in each.values.values()), _score(each), each.objection[:80])
+        for each in ranked[:SHOWN]
+    ]
+    blocks: list[Block] = [Table(rows, (*tuning.ranges, tuning.metric, "Objection"))]
+    if tuning.plan.tier == Tier.TRAINER:
+        blocks.append(Text(TRAINER_NOTE))
+    title = f"The best {len(rows)} of {len(ranked)} tries, each on {len(tuning.seeds)} seeds"
+    sections = [(title, blocks)] if rows else []
+    return Document(f"Tuning of {tuning.metric}", "", answer(tuning), sections)
