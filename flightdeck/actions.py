@@ -90,6 +90,7 @@ ACTIONS: dict[str, tuple[Action, ...]] = {
     ),
     "investigations": (
         Action("investigate", "n", "start an investigation"),
+        Action("explore", "e", "start an exploration"),
         Action("resume", "r", "take it up again"),
         Action("cancel_investigation", "x", "cancel it", "app.cancel_job"),
         Action("earlier_page", "left", "the page before", "page(-1)"),

@@ -1,10 +1,13 @@
-"""Investigations, started here or in another terminal: builds, flights, the range, the culprit."""
+"""Investigations and explorations, started here or in another terminal, and what they find."""
 
 from __future__ import annotations
 
 import asyncio
+import math
 import shlex
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import ClassVar
 
 from rich.text import Text
@@ -17,16 +20,12 @@ from textual.widgets import OptionList
 from flightdeck.actions import bindings
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.files import printable
-from flightdeck.engine.investigation.record import (
-    Investigation,
-    Request,
-    investigation_files,
-    read_investigation,
-)
-from flightdeck.engine.investigation.report.document import pages
-from flightdeck.engine.investigation.report.overlay import Overlay, overlay_of
-from flightdeck.engine.investigation.report.summary import headline, leading
-from flightdeck.engine.live.jobs import investigating
+from flightdeck.engine.investigation.exploration.record import Subject
+from flightdeck.engine.investigation.record import Budget, Request
+from flightdeck.engine.investigation.report.overlay import Overlay
+from flightdeck.engine.live.followed import Followed, followed_files, read_followed
+from flightdeck.engine.live.jobs import Job, exploring, investigating
+from flightdeck.engine.settings import Settings
 from flightdeck.screens import Page, stepped
 from flightdeck.screens.dialogs import Ask, Pick
 from flightdeck.screens.run import RunScreen
@@ -49,13 +48,13 @@ class InvestigationsScreen(Page):
         *bindings("investigations"),
         ("escape", "app.go('fly')"),
     ]
-    record: Investigation | None = None
+    record: Followed | None = None
     overlay: Overlay | None = None
     page, signal = "progress", "alt"
     _stamps: object = None
 
     def compose(self) -> ComposeResult:
-        self.records: list[Investigation] = []
+        self.records: list[Followed] = []
         self.names: list[str] = []
         self.listing, self.answer = OptionList(classes="box"), LineView(id="answer")
         self.text, self.plot = LineView(), Plot("overlay", id="plot")
@@ -68,7 +67,7 @@ class InvestigationsScreen(Page):
         yield VerticalScroll(self.text, id="body", classes="box")
         yield self.plot
         yield KeyBar(
-            investigate="new", later_page="page", tab="scroll", culprit_run="run",
+            investigate="new", explore="explore", later_page="page", tab="scroll", culprit_run="run",
             resume="resume", cancel_investigation="cancel",
         )  # fmt: skip
 
@@ -81,18 +80,16 @@ class InvestigationsScreen(Page):
 
     def _follow(self) -> None:
         with suppress(OSError):
-            files = investigation_files(self.app.settings.runs_dir)[:MOST_LISTED]
+            files = followed_files(self.app.settings.runs_dir)[:MOST_LISTED]
             if (stamps := [each.stat().st_mtime_ns for each in files]) == self._stamps:
                 return
             self._stamps, self.records = stamps, []
             for path in files:
                 with suppress(InputError):
-                    self.records.append(read_investigation(path))
+                    self.records.append(read_followed(path))
         ids = [each.id for each in self.records]
         self.listing.set_options(
-            Text(
-                printable(f"{mark(each.outcome)[0]} {each.id}  {each.outcome}  {each.bad.subject}")
-            )
+            Text(printable(f"{mark(each.outcome)[0]} {each.id}  {each.outcome}  {each.title}"))
             for each in self.records
         )
         if ids:
@@ -105,14 +102,13 @@ class InvestigationsScreen(Page):
     async def on_option_list_option_highlighted(self) -> None:
         index = self.listing.highlighted
         self.record, self.overlay = None if index is None else self.records[index], None
-        if self.record and self.record.culprits:
-            blame = leading(self.record.culprits[0])
-            self.overlay = await asyncio.to_thread(overlay_of, blame, self.app.settings.runs_dir)
+        if self.record:
+            self.overlay = await asyncio.to_thread(self.record.overlay, self.app.settings.runs_dir)
         self._draw()
 
     def _draw(self) -> None:
         width, record = self.size.width - 4, self.record
-        sections = dict(pages(record)) if record else {}
+        sections = dict(record.pages()) if record else {}
         self.names = list(sections)
         self.names[1:1] = [OVERLAY] if self.overlay else []
         page = self.page if self.page in self.names else "progress"
@@ -121,15 +117,14 @@ class InvestigationsScreen(Page):
             hint = "There is no investigation yet. One finds the commit that changed a flight."
             self.answer.show(wrapped(hint, width, "soft"))
             return
-        under_way = record.outcome == "unfinished" and not record.doing.startswith("stopped")
-        said = record.doing if under_way else headline(record)
-        sign, role = mark("running" if under_way else record.outcome)
+        said = record.doing if record.under_way else record.answer
+        sign, role = mark("running" if record.under_way else record.outcome)
         self.answer.show(wrapped(f"{sign} {said}", width, role)[:3])
-        self.query_one("#range", LineView).show([_narrowing(record)])
+        self.query_one("#range", LineView).show([_bar(record)])
         tabs = [(f" {each} ", "badge" if each == page else "soft") for each in self.names]
         self.query_one("#pages", LineView).show([tabs])
         if self.overlay and page == OVERLAY:
-            self.plot.entitle(f"{self.signal}: the parent, and over it the culprit")
+            self.plot.entitle(f"{self.signal}: {record.sides}")
             self.plot.cursor = self.overlay.parting
             self.plot.plot(Chart(list(self.overlay.lines(self.signal).values()), self.overlay.span))
         else:
@@ -161,26 +156,41 @@ class InvestigationsScreen(Page):
                 raise InputError(
                     "that is not enough", "Write it like ~/ardupilot v1 HEAD."
                 ) from None
-            self._begin(Request(repo, good, bad, scenarios, model=self.app.settings.model))
+            request = Request(repo, good, bad, scenarios, model=self.app.settings.model)
+            self._begin(partial(investigating, request))
 
-        last = shlex.join([self.record.request.repo]) + " " if self.record else ""
-        self.app.push_screen(Ask("Investigate", "CHECKOUT GOOD BAD [SCENARIO ...]", last, start))
+        hint = "CHECKOUT GOOD BAD [SCENARIO ...]"
+        self.app.push_screen(Ask("Investigate", hint, self._last_repo(), start))
+
+    def action_explore(self) -> None:
+        def start(text: str) -> None:
+            try:
+                *others, bad = shlex.split(text)
+                repo, good = ["", "", *others][len(others) if len(others) < 3 else 0 :]
+            except ValueError:
+                raise InputError(
+                    "that is no range and no firmware", "Write it like ~/ardupilot v1 HEAD."
+                ) from None
+            subject = Subject(repo, good, bad, model=self.app.settings.model)
+            self._begin(partial(exploring, subject, Budget()))
+
+        hint = "CHECKOUT GOOD BAD, or [GOOD_FIRMWARE] FIRMWARE"
+        self.app.push_screen(Ask("Explore", hint, self._last_repo(), start))
+
+    def _last_repo(self) -> str:
+        return f"{shlex.quote(self.record.repo)} " if self.record and self.record.repo else ""
 
     def action_resume(self) -> None:
         if self.record:
             with self.app.complaining():
-                self._begin(self.record.request)
+                self._begin(self.record.resume)
 
-    def _begin(self, request: Request) -> None:
-        self.app.opened_state().begin(lambda: investigating(request, self.app.settings))
+    def _begin(self, start: Callable[[Settings], Job]) -> None:
+        self.app.opened_state().begin(lambda: start(self.app.settings))
         self.record, self.page = None, "progress"
         self._follow()
 
 
-def _narrowing(record: Investigation) -> Line:
-    left = record.trail[-1].left if record.trail else record.commits
-    left = len(record.culprits[-1].candidates) if record.culprits and not record.doing else left
-    left = 0 if record.exit_code == 0 else left
-    filled = -(-20 * left // max(record.commits, left, 1))
-    counts = f" {left} of {record.commits} commits left, {len(record.built)} builds, {len(record.runs)} flights"
-    return [("━" * filled, "one"), ("─" * (20 - filled), "faint"), (counts, "")]
+def _bar(record: Followed) -> Line:
+    filled = math.ceil(20 * record.share - 1e-9)
+    return [("━" * filled, "one"), ("─" * (20 - filled), "faint"), (f" {record.counts}", "")]

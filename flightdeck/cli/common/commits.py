@@ -20,8 +20,9 @@ from flightdeck.cli.common.options import (
     add_tolerance,
     pairs,
 )
+from flightdeck.engine.errors import InputError
 from flightdeck.engine.investigation.detection.calibrate import read_floors
-from flightdeck.engine.investigation.record import SEEDS, Request
+from flightdeck.engine.investigation.record import SEEDS, USUAL_FLIGHTS, Budget, Request
 from flightdeck.engine.settings import Settings
 
 
@@ -45,6 +46,24 @@ def add_investigation(parser: ArgumentParser) -> None:
         metavar="INVESTIGATION",
         help="Its folder, its id or part of that, or `latest`.",
     )
+
+
+def add_budget(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--flights",
+        type=int,
+        metavar="N",
+        help=f"The most flights to explore with. Default: {USUAL_FLIGHTS}, unless --minutes is given.",
+    )
+    parser.add_argument(
+        "--minutes", type=float, metavar="N", help="How long to explore, not counting builds."
+    )
+
+
+def budget_of(arguments: Namespace) -> Budget:
+    flights, minutes = arguments.flights, arguments.minutes
+    usual = flights is None and minutes is None
+    return Budget(USUAL_FLIGHTS if usual else flights, minutes, getattr(arguments, "first", False))
 
 
 def add_request(parser: ArgumentParser) -> None:
@@ -72,6 +91,10 @@ def add_request(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--coverage", action="store_true", help="Also find which changed lines ran."
     )
+    parser.add_argument(
+        "--explore", action="store_true", help="After the suite, write and fly further scenarios."
+    )
+    add_budget(parser)
     add_tolerance(parser)
     add_settings(parser, "model")
     add_variations(parser)
@@ -79,6 +102,8 @@ def add_request(parser: ArgumentParser) -> None:
 
 
 def request_of(arguments: Namespace, settings: Settings) -> Request:
+    if not arguments.explore and (arguments.flights, arguments.minutes) != (None, None):
+        raise InputError("--flights and --minutes are the budget of --explore", "Add --explore.")
     return Request(
         str(arguments.repo),
         arguments.good,
@@ -97,4 +122,5 @@ def request_of(arguments: Namespace, settings: Settings) -> Request:
         suite=arguments.suite,
         targeted=arguments.targeted,
         coverage=arguments.coverage,
+        explore=budget_of(arguments) if arguments.explore else None,
     )

@@ -8,7 +8,7 @@ import re
 import shutil
 import subprocess
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache, cached_property
 from pathlib import Path
@@ -18,6 +18,7 @@ from filelock import FileLock, Timeout
 
 from flightdeck.engine.errors import FlightdeckError, InputError
 from flightdeck.engine.files import printable, write_json
+from flightdeck.engine.firmware.counting import compiler_prefix
 from flightdeck.engine.firmware.discovery import BUILD_NOTE, BUILD_SCHEMA
 from flightdeck.engine.firmware.git import Repo
 from flightdeck.engine.firmware.recipes import recipe_of
@@ -78,8 +79,16 @@ class Builder:
     """Builds commits in a worktree of its own, and reuses what it has built."""
 
     def __init__(
-        self, source: Repo, target: str, settings: Settings, *, coverage: bool = False
+        self,
+        source: Repo,
+        target: str,
+        settings: Settings,
+        *,
+        coverage: bool = False,
+        counted: Collection[str] = (),
     ) -> None:
+        """With `coverage` every file counts its lines for gcov. Otherwise only the `counted` do."""
+        self.counted = sorted(counted)
         self.source, self.recipe, self.coverage = source, recipe_of(target), coverage
         self.command = settings.build_command or self.recipe.command
         self.matters = self.recipe.matters(settings.build_inputs)
@@ -91,7 +100,7 @@ class Builder:
     def _key(self, commit: str) -> str:
         """Commits with the same key give the same firmware, but for the hash in its banner."""
         files = [tuple(each) for each in self.tree.entries(commit) if self.matters(each.path)]
-        return _hash(self.recipe.target, self.coverage, self._outside, files)
+        return _hash(self.recipe.target, self.coverage, self._outside, files, *self.counted)
 
     @cached_property
     def _outside(self) -> list[object]:
@@ -194,9 +203,14 @@ class Builder:
             "CCACHE_NOHASHDIR": "1",
             "CCACHE_SLOPPINESS": "include_file_mtime,include_file_ctime",  # we have just written them
         }
+        prefix = []
+        if self.recipe.counts_by_file and not self.coverage:
+            prefix.append(compiler_prefix(self.tree.path, self.counted))
         if not self.recipe.finds_ccache and shutil.which("ccache"):
-            for name, usual in (("CC", "gcc"), ("CXX", "g++")):
-                environment[name] = f"ccache {os.environ.get(name, usual).removeprefix('ccache ')}"
+            prefix.append("ccache")
+        for name, usual in (("CC", "gcc"), ("CXX", "g++")) if prefix else ():
+            compiler = os.environ.get(name, usual).removeprefix("ccache ")
+            environment[name] = " ".join([*prefix, compiler])
         return environment | (COVERAGE_FLAGS if self.coverage else {})
 
     def _keep(self, commit: str) -> None:
@@ -206,7 +220,7 @@ class Builder:
         for each in self.recipe.kept:
             if (tree / each).is_dir():
                 shutil.copytree(tree / each, draft / each, symlinks=True)
-        notes = (tree / "build").rglob("*.gcno") if self.coverage else ()
+        notes = (tree / "build").rglob("*.gcno") if self.coverage or self.counted else ()
         for path in (tree / self.recipe.binary, *notes):
             (copy := draft / path.relative_to(tree)).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(path, copy)

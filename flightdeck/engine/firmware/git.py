@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import io
 import os
 import re
 import shlex
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -175,6 +176,15 @@ class Repo:
     def read(self, commit: str, path: str) -> str:
         """Empty if the commit has no such file."""
         return self.output("cat-file", "blob", f"{commit}:{path}")
+
+    def read_all(self, entries: Sequence[TreeEntry]) -> dict[str, str]:
+        """By path, without the files that a partial clone lacks."""
+        asked = "".join(f"{each.id}\n" for each in entries).encode()
+        answers, texts = io.BytesIO(self.run("cat-file", "--batch", given=asked)), {}
+        for each in entries:
+            if (size := answers.readline().split()[-1]).isdigit():
+                texts[each.path] = answers.read(int(size) + 1)[:-1].decode(errors="replace")
+        return texts
 
 
 def open_repo(path: Path) -> Repo:

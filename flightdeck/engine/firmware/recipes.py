@@ -56,6 +56,8 @@ class Recipe:
     modules: Mapping[str, str] = Factory(dict)
     """Python modules that the build imports, and how pip names them."""
     finds_ccache: bool = False
+    counts_by_file: bool = False
+    """Whether single source files can be built for gcov."""
 
     @property
     def binary(self) -> str:
@@ -94,6 +96,7 @@ def _ardupilot(target: str, folder: str) -> Recipe:
         ("modules/waf", "modules/mavlink", "modules/mavlink/pymavlink"),
         ("python3", "g++"),
         {"em": "empy==3.3.4", "pexpect": "pexpect", "future": "future"},
+        counts_by_file=True,
     )
 
 

@@ -54,6 +54,8 @@ class Pilot:
         self._deadlines: list[tuple[float, Callable[[], FlightAborted]]] = []
         self._flying: list[Context] = []
         self._interlude: Task[None] | None = None
+        self._thrown: FlightAborted | None = None
+        """What last came from outside the step under way, and so ends even an optional one."""
         self._time_out = 0.0
         """Seconds of interludes, which no deadline counts."""
 
@@ -98,6 +100,7 @@ class Pilot:
         if ending := interruption or (overdue and overdue[1]()):
             # So that tidying up on the way out is not cut short by the same deadline.
             self._deadlines[:] = [each for each in self._deadlines if now <= each[0]]
+            self._thrown = ending
             task.throw(ending)
         else:
             next(task)
@@ -174,8 +177,12 @@ class Pilot:
             if abandon.step != record.id:
                 raise
         except FlightAborted as stop:
-            record.status = StepStatus.REFUSED if isinstance(stop, Refused) else StepStatus.FAILED
             record.detail = stop.reason
+            is_own = stop is not self._thrown and stop.cause in (Cause.STEP, Cause.NOT_READY)
+            if step.optional and is_own:
+                record.status = StepStatus.ABANDONED
+                return
+            record.status = StepStatus.REFUSED if isinstance(stop, Refused) else StepStatus.FAILED
             culprits = (record.id.partition("/")[0], *(f"{e.step}:" for e in self.record.programs))
             if not stop.reason.startswith(culprits):
                 stop.reason = f"{record.id}: {stop.reason}"

@@ -70,6 +70,17 @@ class LineCoverage:
 
 
 @frozen
+class Explored:
+    """The exploration that followed the suite."""
+
+    id: str
+    answer: str
+    flights: int
+    scenarios: dict[str, str]
+    """The files of its findings, each with the firmware that flies it."""
+
+
+@frozen
 class Fix:
     """What came of trying one candidate fix."""
 

@@ -15,8 +15,12 @@ from flightdeck.engine.firmware.git import open_repo
 from flightdeck.engine.firmware.recipes import changed_inputs, targets_of
 from flightdeck.engine.investigation.autotest import Autotests
 from flightdeck.engine.investigation.bisection.bisect import Bisection
-from flightdeck.engine.investigation.cases import Scenarios, targets_among
+from flightdeck.engine.investigation.cases import Case, Scenarios, targets_among
 from flightdeck.engine.investigation.detection.detect import detect
+from flightdeck.engine.investigation.exploration.explore import Explorer
+from flightdeck.engine.investigation.exploration.record import Subject
+from flightdeck.engine.investigation.exploration.report import headline as exploration_headline
+from flightdeck.engine.investigation.findings import Explored
 from flightdeck.engine.investigation.impact.impact import impact_of, targeted_cases
 from flightdeck.engine.investigation.impact.line_coverage import line_coverage
 from flightdeck.engine.investigation.record import (
@@ -47,6 +51,9 @@ def open_investigation(request: Request, settings: Settings, batch: Batch) -> Ru
     ]
     request = evolve(request, repo=str(repo.path), good=good.id, bad=bad.id, scenarios=named)
     request = evolve(request, build_command=settings.build_command or request.build_command)
+    if request.explore and (request.suite == "autotest" or request.param_files or request.params):
+        problem = "--explore flies the firmware's own models with parameters of its own choice"
+        raise InputError(problem, "Leave out --suite autotest, --param and --param-file.")
     id_ = f"{good.id[:8]}-{bad.id[:8]}-{request.hash[:6]}"
     record = Investigation(SCHEMA, id_, request, good, bad, len(repo.log(f"{good.id}..{bad.id}")))
     runner = runner_of(record, settings, batch)
@@ -77,7 +84,37 @@ def runner_of(record: Investigation, settings: Settings, batch: Batch) -> Runner
     ]
     if request.targeted:
         suite.cases += [case for each in record.impacts for case in targeted_cases(each, suite)]
+    if record.explored:
+        suite.cases += _found_cases(record.explored)
     return Runner(record, suite, settings, batch)
+
+
+def _found_cases(explored: Explored) -> Iterator[Case]:
+    for path, target in explored.scenarios.items():
+        (scenario,) = load_scenarios([path])
+        yield Case(scenario.id, target, scenario)
+
+
+def _explorer(record: Investigation, settings: Settings, batch: Batch) -> Explorer | None:
+    request = record.request
+    subject = Subject(request.repo, request.good, request.bad, request.vehicle, request.model)
+    return Explorer(subject, request.explore, settings, batch) if request.explore else None
+
+
+def _explore(runner: Runner, explorer: Explorer) -> None:
+    """Its findings join the suite, and are bisected like any symptom."""
+    record, explorer.bisects = runner.record, False
+    runner.say(f"exploring, as {explorer.record.id}")
+    found = explorer.explore()
+    blamed = [(each, each.symptom) for each in found.findings if each.symptom]
+    scenarios = {each.scenario: each.vehicle for each, _ in blamed}
+    record.explored = Explored(found.id, exploration_headline(found), found.flights, scenarios)
+    runner.suite.cases += _found_cases(record.explored)
+    for each, symptom in blamed:
+        outcome = "fail" if each.criterion else "changed"
+        record.verdicts.append(
+            CaseVerdict(symptom.case, outcome, each.summary, [symptom], each.runs)
+        )
 
 
 @contextmanager
@@ -98,6 +135,7 @@ def recorded(runner: Runner) -> Iterator[None]:
 def investigate(runner: Runner) -> Investigation:
     record = runner.record
     good, bad = record.good.id, record.bad.id
+    explorer = _explorer(record, runner.settings, runner.batch)
     with recorded(runner):
         cases = runner.differing(good, bad)
         differing = targets_among(cases)
@@ -107,6 +145,8 @@ def investigate(runner: Runner) -> Investigation:
         _build_ends(runner, differing)
         for verdict in detect(runner, cases, good, bad):
             record.verdicts.append(verdict)  # one by one, as the record is saved in between
+        if explorer:
+            _explore(runner, explorer)
         for symptom in sorted(record.symptoms, key=lambda each: each.kind != "fail"):
             if symptom.counts:
                 Bisection(runner, symptom).run()

@@ -9,15 +9,22 @@ from attrs import Factory, asdict, define, frozen
 from flightdeck.engine.errors import InputError, nearest
 from flightdeck.engine.firmware.building import Build
 from flightdeck.engine.firmware.git import Commit
-from flightdeck.engine.investigation.findings import Explanation, Fix, Impact, LineCoverage
+from flightdeck.engine.investigation.findings import (
+    Explanation,
+    Explored,
+    Fix,
+    Impact,
+    LineCoverage,
+)
 from flightdeck.engine.serialization import read_record, write_record
 from flightdeck.engine.spec.formats.paramfile import ParamFile
 from flightdeck.engine.spec.scenario.model import hash_of
 
 SCHEMA = 1
-FOLDER = "investigations"
+FOLDER, EXPLORATIONS = "investigations", "explorations"
 FILE_NAME = "investigation.json"
 SEEDS = 6
+USUAL_FLIGHTS = 300
 EXIT_CODES = {
     "clean": 0,
     "no_difference": 0,
@@ -26,6 +33,16 @@ EXIT_CODES = {
     "inconclusive": 3,
     "unfinished": 3,
 }
+
+
+@frozen
+class Budget:
+    """When an exploration stops. It is no part of its id, so a larger one goes on from a smaller."""
+
+    flights: int | None = USUAL_FLIGHTS
+    minutes: float | None = None
+    first: bool = False
+    """Whether one finding is enough."""
 
 
 @frozen
@@ -51,11 +68,12 @@ class Request:
     build_command: str = ""
     param_files: list[ParamFile] = Factory(list)
     skip_unknown_params: bool = False
+    explore: Budget | None = None
 
     @property
     def hash(self) -> str:
         """A key that older requests lack counts only when it is used, so that those still resume."""
-        later = ("param_files", "skip_unknown_params")
+        later = ("param_files", "skip_unknown_params", "explore")
         return hash_of([{key: v for key, v in asdict(self).items() if v or key not in later}])
 
 
@@ -172,6 +190,7 @@ class Investigation:
     coverage: list[LineCoverage] = Factory(list)
     fixes: list[Fix] = Factory(list)
     explanation: Explanation | None = None
+    explored: Explored | None = None
 
     @property
     def symptoms(self) -> list[Symptom]:

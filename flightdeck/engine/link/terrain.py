@@ -20,6 +20,10 @@ class FlatTerrain:
         self.asked_at = -math.inf
         self._height: int | None = None
 
+    @property
+    def is_served(self) -> bool:
+        return self._height is not None
+
     def serve(self, amsl: float, rate: float) -> None:
         if self._height is None:
             self._height = max(-(2**15), min(2**15 - 1, round(amsl)))

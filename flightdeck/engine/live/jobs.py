@@ -9,8 +9,10 @@ from flightdeck.engine.errors import FlightdeckError
 from flightdeck.engine.execution.batch import Batch
 from flightdeck.engine.execution.progress import Progress
 from flightdeck.engine.flight.run_plan import RunPlan
+from flightdeck.engine.investigation.exploration.explore import Explorer
+from flightdeck.engine.investigation.exploration.record import Subject
 from flightdeck.engine.investigation.investigate import investigate, open_investigation
-from flightdeck.engine.investigation.record import Request
+from flightdeck.engine.investigation.record import Budget, Request
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.studies.campaigns.conclusions import Conclusions
 from flightdeck.engine.studies.campaigns.report import write_study_report
@@ -18,7 +20,7 @@ from flightdeck.engine.studies.campaigns.study import Study
 
 
 class Job:
-    """One study or investigation in the background."""
+    """One study, investigation or exploration in the background."""
 
     def __init__(self, settings: Settings) -> None:
         self.name, self.error, self.tally = "", "", Progress()
@@ -65,3 +67,10 @@ def investigating(request: Request, settings: Settings) -> Job:
     runner = open_investigation(request, settings, job.batch)
     runner.say("starting")
     return job.start(runner.record.id, lambda: investigate(runner))
+
+
+def exploring(subject: Subject, budget: Budget, settings: Settings) -> Job:
+    job = Job(settings)
+    explorer = Explorer(subject, budget, settings, job.batch)
+    explorer.session.save()
+    return job.start(explorer.record.id, explorer.explore)

@@ -19,6 +19,8 @@ from flightdeck.engine.spec.missions import ABOVE, COMMAND, FRAMES, PARAMS
 from flightdeck.engine.spec.vocabulary import Argument
 
 _PLACE = ("north", "east", "alt")
+TERRAIN_SECONDS = 3.0
+"""In which the autopilot asks for the ground under it, and is answered."""
 
 
 @step(
@@ -40,10 +42,14 @@ def command(context: Context) -> Task[None]:
     params = [math.nan if each == "nan" else context.evaluate(each) for each in given]
     context.vehicle.setpoint = None
     if id_ == REBOOT and params[:1] and params[0] in REBOOTS:
-        return rebooting(context, params)
-    if context.get("int") or any(map(context.has, _PLACE)):
-        return require(link, _as_int(context, id_, [*params, *[0.0] * 7][:7]))
-    return require(link, long_command(link, id_, *params))
+        yield from rebooting(context, params)
+    elif context.get("int") or any(map(context.has, _PLACE)):
+        if context.get("above") == "terrain" and not context.vehicle.terrain.is_served:
+            context.vehicle.serve_terrain()
+            yield from link.sleep(TERRAIN_SECONDS)
+        yield from require(link, _as_int(context, id_, [*params, *[0.0] * 7][:7]))
+    else:
+        yield from require(link, long_command(link, id_, *params))
 
 
 def _as_int(context: Context, id_: int, params: list[float]) -> Any:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, zip_longest
 
 from attrs import evolve
@@ -125,11 +125,14 @@ def _stick_flights(modes: Sequence[str], target: str) -> list[SuggestedFlight]:
 
 
 def _modes_of(classes: Sequence[str], repo: Repo, commit: str, target: str) -> list[str]:
-    by_class = FAMILIES[target].mode_classes or _mode_classes(repo, commit, target)
+    by_class = mode_classes(repo, commit, target)
     return sorted({by_class[each] for each in classes if each in by_class})
 
 
-def _mode_classes(repo: Repo, commit: str, target: str) -> dict[str, str]:
+def mode_classes(repo: Repo, commit: str, target: str) -> Mapping[str, str]:
+    """Each mode's name, by the C++ class that flies it."""
+    if listed := FAMILIES[target].mode_classes:
+        return listed
     header = repo.read(commit, f"{FAMILIES[target].source}/mode.h")
     classes = (
         re.match(r"(?s)(Mode\w+).*?mode_number\(\)[^}]*Number::(\w+);", each)

@@ -53,7 +53,9 @@ def line_coverage(runner: Runner, target: str) -> LineCoverage:
         ran = dict(zip(flown, pool.map(gcov.take, flown.values()), strict=True))
     stretches: list[LineRange] = []
     for path, lines in changed.items():
-        stretches += _stretches(path, lines, repo.read(bad, path), gcov.built.get(path, set()), ran)
+        stretches += stretches_of(
+            path, lines, repo.read(bad, path), gcov.built.get(path, set()), ran
+        )
     return LineCoverage(target, stretches, len(flown), silent)
 
 
@@ -88,13 +90,13 @@ class Gcov:
         )
         self.built: Lines = {}
         """Of the changed files, every line that has code."""
-        self.objects = set[Path]()
-        """Those that hold a changed line, by their place in the build."""
+        self.objects: dict[Path, set[str]] = {}
+        """The files whose changed lines each object holds, by its place in the build."""
         relevant = [each for each in notes if names.search(each.read_bytes())]
         for note, path, counts in self._read(relevant):
             self.built.setdefault(path, set()).update(counts)
             if not changed[path].isdisjoint(counts):
-                self.objects.add(note.relative_to(build))
+                self.objects.setdefault(note.relative_to(build), set()).add(path)
 
     def _read(self, notes: Sequence[Path]) -> Iterator[tuple[Path, str, Counter[int]]]:
         """For each object and each changed file in it, how often each line ran."""
@@ -107,12 +109,11 @@ class Gcov:
                         counts[each["line_number"]] += each["count"]
                     yield Path(report["data_file"]), path, counts
 
-    def take(self, folder: Path) -> Lines:
-        """The lines that one flight ran. Its counts are then removed."""
+    def take(self, folder: Path, only: Collection[str] | None = None) -> Lines:
+        """The lines that one flight ran, at least in these files. Its counts are then removed."""
         inside = folder / Path(self.tree).relative_to("/")
-        notes = [
-            each for each in sorted(self.objects) if (inside / each).with_suffix(".gcda").exists()
-        ]
+        wanted = (o for o, held in self.objects.items() if only is None or held.intersection(only))
+        notes = [each for each in sorted(wanted) if (inside / each).with_suffix(".gcda").exists()]
         for each in notes:
             (inside / each).symlink_to(self.build / each)
         ran: Lines = {}
@@ -131,7 +132,7 @@ def _reports(notes: Sequence[Path]) -> Iterator[Any]:
         yield from map(json.loads, done.stdout.splitlines())
 
 
-def _stretches(
+def stretches_of(
     path: str, changed: set[int], text: str, built: Collection[int], ran: Mapping[str, Lines]
 ) -> Iterator[LineRange]:
     """A line with no code of its own, such as a comment or a declaration, is in none of them."""

@@ -38,6 +38,8 @@ class Declared(NamedTuple):
     lines: range
     everywhere: bool
     """Whether code in any folder may use its variable. Else only its own library's does."""
+    tags: Mapping[str, str] = {}
+    """ArduPilot's documentation, such as `Units` and `RebootRequired`."""
 
 
 def _number(text: str) -> float | None:
@@ -78,7 +80,8 @@ def _ardupilot(
             if name in ("Param", "Group"):
                 tags, first = {}, number
             if not only or vehicle in only:
-                tags[name] = text.strip()
+                earlier = [tags[name]] if name in tags and name in ("Values", "Bitmask") else []
+                tags[name] = ",".join([*earlier, text.strip()])
             for path in text.split(",") if name == "Path" and "Group" in tags else ():
                 inner = posixpath.normpath(posixpath.join(posixpath.dirname(file), path.strip()))
                 if inner not in trail:
@@ -89,7 +92,9 @@ def _ardupilot(
             parameter = _tagged(prefix + tags.pop("Param"), found[2], tags)
             variable = re.findall(r"[A-Za-z_]\w*", found[1].partition("[")[0])[-1]
             lines = range(first, number + 1)
-            yield Declared(parameter, variable, found[2].strip(), file, lines, len(trail) == 1)
+            yield Declared(
+                parameter, variable, found[2].strip(), file, lines, len(trail) == 1, tags
+            )
 
 
 def _tagged(name: str, default: str, tags: Mapping[str, str]) -> Parameter:

@@ -12,7 +12,7 @@ SUFFIXES = (".c", ".cc", ".cpp", ".h", ".hpp")
 _NOISE = re.compile(r"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'""", re.DOTALL)
 _HUNK = re.compile(r"^@@ -\S+ \+(\d+)(?:,(\d+))? @@.*\n((?:[-+ \\].*\n?)*)", re.MULTILINE)
 _CLASS = re.compile(r"\b(?:class|struct)\s+(?:PACKED\s+)?(\w+)[^()]*$")
-_FUNCTION = re.compile(r"(?:(\w+)::)*~?\w+\s*\(")
+_FUNCTION = re.compile(r"(?:(\w+)::)*~?(\w+)\s*\(")
 
 
 class Hunk(NamedTuple):
@@ -30,6 +30,7 @@ class Definition(NamedTuple):
     owner: str
     """Its class, if it has one."""
     is_function: bool
+    name: str
 
 
 def hunks(
@@ -69,15 +70,26 @@ def words_in(text: str) -> set[str]:
 
 def definitions(code: str) -> Iterator[Definition]:
     """The functions and classes of bare code, inner ones first."""
-    stack: list[tuple[int, str, str]] = []
+    stack: list[tuple[int, str, str, str]] = []
     head, line, start = "", 1, 0
-    for token in re.findall(r"[{};\n]|[^{};\n]+", re.sub(r"(?m)^[ \t]*#.*", "", code)):
+    before_if: list[list[tuple[int, str, str, str]]] = []
+    for token in re.findall(r"(?m)^[ \t]*#(?:.*\\\r?\n)*.*|[{};\n]|[^{};\n]+", code):
+        if directive := re.match(r"\s*#\s*(if|el|endif)?", token):
+            # Each branch of an `#if` may open the same block.
+            if directive[1] == "if":
+                before_if.append(stack.copy())
+            elif directive[1] == "el" and before_if:
+                stack = before_if[-1].copy()
+            elif directive[1] == "endif":
+                del before_if[-1:]
+            line += token.count("\n")
+            continue
         if token == "{":
             stack.append((start or line, *_opened(head, stack)))
         elif token == "}" and stack:
-            first, kind, owner = stack.pop()
+            first, kind, owner, name = stack.pop()
             if kind:
-                yield Definition(range(first, line + 1), owner, kind == "function")
+                yield Definition(range(first, line + 1), owner, kind == "function", name)
         if token in "{};":
             head, start = "", 0
         else:
@@ -85,15 +97,16 @@ def definitions(code: str) -> Iterator[Definition]:
         line += token == "\n"
 
 
-def _opened(head: str, stack: list[tuple[int, str, str]]) -> tuple[str, str]:
+def _opened(head: str, stack: list[tuple[int, str, str, str]]) -> tuple[str, str, str]:
+    """The kind of a block, its class and its name."""
     owner = stack[-1][2] if stack else ""
-    if any(kind == "function" for _, kind, _ in stack):
-        return "", owner
+    if any(each[1] == "function" for each in stack):
+        return "", owner, ""
     if named := _CLASS.search(head):
-        return "class", named[1]
+        return "class", named[1], named[1]
     if function := _FUNCTION.search(head):
-        return "function", function[0].partition("::")[0] if function[1] else owner
-    return "", owner
+        return "function", function[0].partition("::")[0] if function[1] else owner, function[2]
+    return "", owner, ""
 
 
 def conditional_blocks(code: str) -> Iterator[range]:

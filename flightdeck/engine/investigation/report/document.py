@@ -7,7 +7,7 @@ from pathlib import Path
 
 from flightdeck.engine.files import write_atomically
 from flightdeck.engine.formatting import TRAINER_NOTE
-from flightdeck.engine.investigation.record import Investigation
+from flightdeck.engine.investigation.record import EXPLORATIONS, Investigation
 from flightdeck.engine.investigation.report import summary
 from flightdeck.engine.investigation.report.analysis import (
     explanation_blocks,
@@ -61,6 +61,7 @@ def short_report(record: Investigation, runs_dir: Path) -> Document:
         ("Culprits", list(_culprits(record))),
         ("Verdicts", [verdicts_table(record)]),
     ]
+    found.append(("Exploration", _explored(record)))
     found.append(("Line coverage", [Text(lines_answer(each)) for each in record.coverage]))
     return _document(record, [*found, ("Evidence", where)])
 
@@ -120,9 +121,17 @@ def _around(record: Investigation) -> list[tuple[str, str, list[Block]]]:
     return [
         ("impact", "Impact", impacts),
         ("lines", "Line coverage", lines),
+        ("explored", "Exploration", _explored(record)),
         ("fixes", "Fixes", list(fix_blocks(record.fixes))),
         ("model", "Explanation", explained),
     ]
+
+
+def _explored(record: Investigation) -> list[Block]:
+    if not (explored := record.explored):
+        return []
+    where = Text(f"Its own report is in {EXPLORATIONS}/{explored.id}, in the runs folder.")
+    return [Text(explored.answer), *map(Command, explored.scenarios), where]
 
 
 def _diffs(record: Investigation) -> list[Block]:

@@ -79,7 +79,7 @@ def next_checks(record: Investigation) -> Iterator[str]:
         if not each.counts:
             yield f"{each.case} has a finding that is {each.triage}, and was not bisected: {each.detail}"
     if record.outcome == "clean":
-        yield "This speaks only for code that ran. --coverage shows which changed lines did, and --targeted flies more."
+        yield "This speaks only for code that ran. --coverage shows which changed lines did, and --explore flies more."
 
 
 def command(record: Investigation) -> str:
@@ -103,6 +103,9 @@ def command(record: Investigation) -> str:
         exact=request.exact,
         targeted=request.targeted,
         coverage=request.coverage,
+        explore=bool(request.explore),
+        flights=request.explore and request.explore.flights,
+        minutes=request.explore and request.explore.minutes,
         floors="floors.json" if request.floors else None,
     )
 
@@ -117,7 +120,7 @@ def facts(record: Investigation) -> dict[str, Any]:
         "answer": headline(record),
         "culprits": [each for each in described if each["verified"]],
         "unverified": [each for each in described if not each["verified"]],
-        "flights": len(record.runs),
+        "flights": len(record.runs) + (record.explored.flights if record.explored else 0),
         "builds": len(record.built),
         "reproduce": command(record),
     }

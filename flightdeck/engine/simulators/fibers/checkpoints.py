@@ -21,7 +21,7 @@ from typing import NamedTuple
 
 from flightdeck.engine.simulators.fibers.link import ANSWER_SECONDS, QUIT, Fork
 
-MOST = 8
+MOST = 24
 """Checkpoints at once. The one that was used longest ago makes room."""
 BOOT_SECONDS = 15.0
 """For which a flight waits while another boots for it."""

@@ -10,6 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from flightdeck.engine.errors import Cause, FlightAborted
+from flightdeck.engine.firmware.discovery import COUNTS
 from flightdeck.engine.link.frames import Message
 from flightdeck.engine.simulators.base import POLL_SECONDS, Launch
 from flightdeck.engine.simulators.fibers.checkpoints import Boot, Checkpoint, Round
@@ -32,6 +33,7 @@ class FiberSitl(Sitl):
     """One SITL process whose threads take turns."""
 
     _library: Path
+    _counts: bool
 
     def __init__(self, launch: Launch, waiting: Callable[[], None]) -> None:
         super().__init__(launch, waiting)
@@ -56,8 +58,8 @@ class FiberSitl(Sitl):
             return
         self.transport, self.link_reason = FIBERS, "this firmware can run on them"
         self._link = FiberLink(POLL_SECONDS)
-        # A fork would add its coverage to that of the flight which booted.
-        if launch.checkpoints and "gcov" not in marks_of(binary):
+        self._counts = "gcov" in marks_of(binary)
+        if launch.checkpoints:
             self._checkpoint = Checkpoint(launch.checkpoints, launch.boot_key)
             self.cleanup.callback(self._checkpoint.close)
             self._boot = self._checkpoint.find(self.waiting)
@@ -81,6 +83,8 @@ class FiberSitl(Sitl):
         (self.launch.folder / "fibers.so").symlink_to(self._library)
         step = int(1e6 / max(1, self.launch.params.get("SIM_RATE_HZ", PHYSICS_RATE))) * 1000
         preloading = ["env", "LD_PRELOAD=./fibers.so", f"FLIGHTDECK_STEP_NS={step}"]
+        if self._counts:  # relative, so that a fork leaves its counts in its own run
+            preloading.append(f"GCOV_PREFIX=../{COUNTS}")
         streams = {"stdin": link.their_control.fileno(), "stdout": link.their_serial.fileno()}
         pid = self.launch_sitl(["--console"], TOP_SPEED, network, streams, preloading)
         if not self.launch.checkpoints:  # a checkpoint's forks would inherit the core

@@ -58,6 +58,8 @@ class Step:
     expect: tuple[Criterion, ...] = ()
     recovery: tuple[Criterion, ...] = ()
     where: str = field(default="", eq=False)
+    optional: bool | None = None
+    """None and not False, which would enter the hash of every older scenario."""
 
     @property
     def criteria(self) -> tuple[Criterion, ...]:

@@ -25,6 +25,7 @@ _COMMON: Json = {
     "at": _NUMBER,
     "abandon_after": _NUMBER,
     "refused": _TEXT,
+    "optional": {"type": "boolean"},
     "expect": _CRITERIA,
 }
 

@@ -23,7 +23,7 @@ from flightdeck.engine.spec.scenario.repeats import REPEAT, Entry
 from flightdeck.engine.spec.vocabulary import StepKind
 from flightdeck.engine.spec.yaml_nodes import Node
 
-COMMON_KEYS = ("id", "timeout", "when", "at", "abandon_after", "refused", "expect")
+COMMON_KEYS = ("id", "timeout", "when", "at", "abandon_after", "refused", "optional", "expect")
 CRITERION_KEYS = {
     "eventually": ("within", "steady"),
     "always": ("for", "tolerate"),
@@ -98,6 +98,11 @@ def _read_step(id_: str, kind: StepKind, keys: dict[str, Node], entry: Entry, na
     arguments = read_arguments(kind, given, node, names, others)
     if "refused" in given and not given["refused"].text("the refusal's text"):
         raise given["refused"].error("an empty text matches any refusal", "Quote a part of it.")
+    optional = "optional" in given and given["optional"].flag()
+    if optional and "refused" in given:
+        raise given["optional"].key_error(
+            "a step that must be refused is not optional", "Keep one."
+        )
     own_metrics = names.step_metrics[id_]
     return Step(
         id_,
@@ -113,6 +118,7 @@ def _read_step(id_: str, kind: StepKind, keys: dict[str, Node], entry: Entry, na
             given.get("recovery"), names, f"{id_}.recovery-", own_metrics, entry.lap
         ),
         where=node.where,
+        optional=optional or None,
     )
 
 

@@ -44,7 +44,7 @@ def with_defaults(
     home: object = None,
 ) -> str:
     """The scenario's file again, with its present inputs as the defaults, and these parameters."""
-    keys = parse_yaml(scenario.source, scenario.path).plain(_number_or_text)
+    keys = parse_yaml(scenario.source, scenario.path).plain(number_or_text)
     keys.pop("schema", None)
     keys["inputs"] = dict(scenario.inputs)
     own = keys.get("params") or {}
@@ -62,7 +62,7 @@ def with_defaults(
     )
 
 
-def _number_or_text(text: str) -> object:
+def number_or_text(text: str) -> object:
     if re.fullmatch(r"-?[0-9]+[.][0-9]+", text):
         return float(text)
     return int(text) if re.fullmatch(r"0|-?[1-9][0-9]{0,15}", text) else text

@@ -1,0 +1,65 @@
+"""Write and fly scenarios, to find what no one wrote one for. Exit: 0 nothing found, 1 a finding."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+
+from flightdeck.cli.common.commits import add_budget, add_ends, budget_of
+from flightdeck.cli.common.documents import report
+from flightdeck.cli.common.flying import add_batch_options, batch_of
+from flightdeck.cli.common.options import add_settings, settings_of
+from flightdeck.engine.errors import InputError
+from flightdeck.engine.investigation.exploration.explore import Explorer
+from flightdeck.engine.investigation.exploration.record import Subject
+from flightdeck.engine.investigation.exploration.report import facts, short_report
+from flightdeck.engine.settings import Settings
+
+USAGE = "Give --repo with --good and --bad, or --firmware with or without --against."
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_ends(parser, required=False)
+    parser.add_argument(
+        "--against", metavar="NAME|PATH", help="The good build that --firmware is compared with."
+    )
+    add_budget(parser)
+    parser.add_argument("--first", action="store_true", help="Stop at the first finding.")
+    parser.add_argument(
+        "--seed", type=int, default=0, metavar="N", help="Fixes every choice. Default: 0."
+    )
+    parser.add_argument(
+        "--bad-only",
+        action="store_true",
+        help="Aim at the range's changes, but look only for crashes, and do not build --good.",
+    )
+    add_settings(parser, "model")
+    add_batch_options(parser, resumes=True, shards=False)
+
+
+def _subject(arguments: Namespace, settings: Settings) -> Subject:
+    ends = arguments.good, arguments.bad
+    if arguments.repo and (arguments.firmware or arguments.against):
+        raise InputError("--repo builds its own firmware", USAGE)
+    if arguments.repo and not all(ends):
+        raise InputError("--repo needs both ends of a range", USAGE)
+    if not arguments.repo:
+        if any(ends) or arguments.bad_only:
+            raise InputError("--good, --bad and --bad-only need --repo", USAGE)
+        if not settings.firmware:
+            raise InputError("there is nothing to explore", USAGE)
+        ends = arguments.against or "", settings.firmware
+    repo = str(arguments.repo or "")
+    return Subject(
+        repo, *ends, arguments.vehicle, settings.model, arguments.seed, arguments.bad_only
+    )
+
+
+def run(arguments: Namespace) -> int:
+    settings = settings_of(arguments)
+    subject, budget = _subject(arguments, settings), budget_of(arguments)
+    with batch_of(arguments, settings, steps=False) as batch:
+        record = Explorer(subject, budget, settings, batch).explore()
+    report(
+        short_report(record, settings.runs_dir), facts(record, settings.runs_dir), arguments.json
+    )
+    return record.exit_code

@@ -1,0 +1,1 @@
+"""Writes scenarios, to find the differences and crashes that no one wrote one for."""

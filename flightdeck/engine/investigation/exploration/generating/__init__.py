@@ -1,0 +1,1 @@
+"""What can be asked of a firmware, and flights that are drawn from that."""

@@ -1,0 +1,140 @@
+"""All that can be asked of one build: modes, commands, items, messages, faults and parameters."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from attrs import evolve, frozen
+
+from flightdeck.engine.errors import InputError
+from flightdeck.engine.faults import FAULTS
+from flightdeck.engine.firmware.git import Repo
+from flightdeck.engine.firmware.models import Model
+from flightdeck.engine.investigation.exploration.generating.definitions import (
+    command_slots,
+    message_slots,
+)
+from flightdeck.engine.investigation.exploration.generating.parameters import Parameters
+from flightdeck.engine.investigation.impact.parameters import Declared, declared
+from flightdeck.engine.link.dialect import COMMANDS, MESSAGE_IDS
+from flightdeck.engine.spec.scenario.writer import WrittenStep, number_or_text
+from flightdeck.engine.spec.yaml_nodes import read_yaml
+from flightdeck.engine.vehicles.families import FirmwareFamily
+from flightdeck.engine.vehicles.kinds import VehicleKind, kinds_of
+
+_NOT_COMMANDED = re.compile(
+    r"PREFLIGHT_(REBOOT|STORAGE)|DEBUG_|FLASH_|STORAGE_|(GET|REQUEST|CAN|CONTROL_HIGH)_|SCRIPTING|START_RX"
+    r"|SET_MESSAGE_|DO_SEND_|DO_SET_MODE|COMPONENT_ARM|DO_AUX_FUNCTION|NAV_(FENCE|RALLY|LAST)|\w+_LAST$"
+)
+"""Those that are about the link, crash it on purpose, or have a step of their own."""
+_NOT_SENT = re.compile(
+    r"(COMMAND|PARAM|LOG|REMOTE_LOG|FILE|CAN|CANFD|DEVICE_OP|SECURE|SERIAL|SETUP|REQUEST|TERRAIN|OSD)_"
+    r"|MISSION_(?!SET_CURRENT|CLEAR)|HEARTBEAT|RADIO|RC_CHANNELS|SET_MODE|STATUSTEXT|SYSTEM_TIME|TIMESYNC"
+    r"|AUTOPILOT_VERSION|DATA\d"
+)
+GUIDED_MESSAGES = (
+    "SET_POSITION_TARGET_LOCAL_NED",
+    "SET_POSITION_TARGET_GLOBAL_INT",
+    "SET_ATTITUDE_TARGET",
+)
+_FAULTS_OF_PROGRAMS = "program_"
+
+
+@frozen
+class Equipment:
+    """A sensor or a payload, with the parameters that switch it on and the steps that feed it."""
+
+    cues: Sequence[str]
+    params: Mapping[str, float]
+    feed: Sequence[WrittenStep] = ()
+    """From before the arming."""
+    steps: Sequence[WrittenStep] = ()
+    start: Sequence[WrittenStep] = ()
+    """In place of a takeoff."""
+
+
+@cache
+def _all_equipment() -> dict[str, Equipment]:
+    root = read_yaml(Path(__file__).with_name("equipment.yaml"), ["equipment"], 1)
+    return {
+        name: Equipment(**keys)
+        for name, keys in root.get("equipment").plain(number_or_text).items()
+    }
+
+
+class Source(NamedTuple):
+    """What a firmware's source says that it takes. It is empty for a bare binary."""
+
+    parameters: Sequence[Declared] = ()
+    commands: Sequence[str] = ()
+    items: Sequence[str] = ()
+    messages: Sequence[str] = ()
+
+
+def read_source(repo: Repo, commit: str, family: FirmwareFamily) -> Source:
+    def cases(prefix: str, *paths: str) -> list[str]:
+        found = repo.output("grep", "-hoE", f"case {prefix}[A-Z0-9_]+", commit, "--", *paths)
+        return sorted({each.removeprefix(f"case {prefix}") for each in found.splitlines()})
+
+    ground = (f"{family.source}/GCS*.cpp", "libraries/GCS_MAVLink/GCS_Common.cpp")
+    flown = cases("MAV_CMD_", f"{family.source}/mode_auto.cpp", f"{family.source}/commands*.cpp")
+    stored = cases("MAV_CMD_", "libraries/AP_Mission/AP_Mission.cpp")
+    return Source(
+        declared(repo, commit, family.name),
+        cases("MAV_CMD_", *ground),
+        [each for each in stored if each in flown or not each.startswith("NAV_")],
+        cases("MAVLINK_MSG_ID_", *ground),
+    )
+
+
+class Repertoire:
+    """The catalogues that one build's trials are drawn from."""
+
+    def __init__(
+        self,
+        family: FirmwareFamily,
+        models: Sequence[Model],
+        reported: Mapping[str, float],
+        source: Source,
+    ) -> None:
+        """The first of the models is the usual one, and `reported` are its parameters."""
+        self.family, self.parameters = family, Parameters(family, reported, source.parameters)
+        self.models: dict[str, Model] = {}
+        for model in models:
+            with suppress(InputError):  # a checkout's broken model concerns only those who name it
+                self.models[model.name] = evolve(model, params=model.defaults())
+        usable = [n for n in command_slots() if n in COMMANDS and not _NOT_COMMANDED.match(n)]
+        # Without the source, what the firmware refuses is found out by asking.
+        usual = [each for each in usable if each.startswith(("NAV_", "DO_", "CONDITION_"))]
+        self.commands = [each for each in source.commands or usual if each in usable]
+        self.items = [each for each in source.items or usual if each in usable]
+        known = (
+            each for each in source.messages if each in message_slots() and each in MESSAGE_IDS
+        )
+        self.messages = [each for each in known if not _NOT_SENT.match(each)] or [*GUIDED_MESSAGES]
+        functions = self.parameters.about("RC1_OPTION").values.items()
+        self.switch_functions = {int(number): means for number, means in functions if int(number)}
+        self.faults = [
+            name
+            for name, fault in FAULTS.items()
+            if any(each.autopilot in ("", family.autopilot.name) for each in fault.mechanisms)
+            and not name.startswith(_FAULTS_OF_PROGRAMS)
+        ]
+        self.equipment = {
+            name: each
+            for name, each in _all_equipment().items()
+            if family.renames.among(next(iter(each.params)), reported)
+        }
+
+    def kind_of(self, model: str) -> VehicleKind:
+        return next(k for k in kinds_of(self.family) if k.name == self.models[model].vehicle)
+
+    def modes_of(self, kind: VehicleKind) -> list[str]:
+        others = [each.own_modes for each in kinds_of(self.family) if each.own_modes]
+        foreign = [each for each in others if each != kind.own_modes]
+        return [name for name in kind.modes.numbers if not any(re.search(e, name) for e in foreign)]

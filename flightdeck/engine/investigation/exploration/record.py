@@ -1,0 +1,137 @@
+"""`exploration.json`: what was asked, what has been found, and all that it takes to go on."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from attrs import Factory, asdict, define, frozen
+
+from flightdeck.engine.investigation.exploration.trial import Trial
+from flightdeck.engine.investigation.findings import LineCoverage
+from flightdeck.engine.investigation.record import EXPLORATIONS, Budget, Culprit, Symptom
+from flightdeck.engine.serialization import read_record, write_record
+from flightdeck.engine.spec.scenario.model import hash_of
+
+SCHEMA = 1
+FILE_NAME = "exploration.json"
+EXIT_CODES = {"clean": 0, "no_difference": 0, "found": 1, "unfinished": 3}
+
+
+@frozen
+class Subject:
+    """What is explored: two commits of a repository, or one or two builds."""
+
+    repo: str = ""
+    good: str = ""
+    bad: str = ""
+    """Commits, or without a repository the names of firmware. No `good` means one build."""
+    vehicle: str | None = None
+    model: str = ""
+    seed: int = 0
+    bad_only: bool = False
+    build_command: str = ""
+    binaries: list[str] = Factory(list)
+    """The hashes of named firmware, as a name may come to mean another build."""
+
+    @property
+    def hash(self) -> str:
+        return hash_of([asdict(self)])
+
+    @property
+    def compares(self) -> bool:
+        return bool(self.good) and not self.bad_only
+
+
+@frozen
+class Kept:
+    """A trial that is worth varying."""
+
+    trial: Trial
+    nearness: dict[str, float] = Factory(dict)
+    """To each changed function that it came near."""
+    passed: dict[str, float] = Factory(dict)
+    """The places on the way to the change that it was aimed at, each with its weight."""
+
+
+@define
+class Progress:
+    """How far the search on one vehicle's firmware has come."""
+
+    trials: int = 0
+    compared: int = 0
+    exact: dict[str, bool] = Factory(dict)
+    """By model: whether ordinary flights are the same on both builds, bit for bit."""
+    strikes: dict[str, int] = Factory(dict)
+    """How often in a row the firmware has refused each feature."""
+    attempts: dict[str, int] = Factory(dict)
+    """The trials that were aimed at each change."""
+    reached: dict[str, list[int]] = Factory(dict)
+    seen: list[str] = Factory(list)
+    corpus: list[Kept] = Factory(list)
+    inherited: list[Trial] = Factory(list)
+    """From earlier explorations, and still to be flown."""
+
+
+@define(kw_only=True)
+class Finding:
+    """A difference between two builds, or something that went wrong in one."""
+
+    scenario: str
+    """The path of its file."""
+    vehicle: str
+    kind: str
+    summary: str
+    trial: Trial
+    found_at: int
+    """The flights that had been flown by then."""
+    compared: bool
+    clear: bool = True
+    """False if the flights differ, but by less than anyone would notice."""
+    shrunk: bool = False
+    criterion: str = ""
+    """What makes the scenario pass on the good build and fail on the bad, if anything does."""
+    functions: list[str] = Factory(list)
+    """The changed ones that it runs."""
+    duplicates: int = 0
+    runs: list[str] = Factory(list)
+    """Of its scenario: on the good build if there is one, and on the bad."""
+    symptom: Symptom | None = None
+    culprit: str | None = None
+    bisection: Culprit | None = None
+
+
+@define
+class Exploration:
+    """The whole record, which is saved after each round of trials."""
+
+    schema: int
+    id: str
+    subject: Subject
+    budget: Budget
+    outcome: str = "unfinished"
+    doing: str = ""
+    flights: int = 0
+    seconds: float = 0.0
+    """Of flying and judging, without the builds."""
+    findings: list[Finding] = Factory(list)
+    coverage: list[LineCoverage] = Factory(list)
+    progress: dict[str, Progress] = Factory(dict)
+
+    @property
+    def exit_code(self) -> int:
+        return EXIT_CODES.get(self.outcome, 3)
+
+    def folder(self, runs_dir: Path) -> Path:
+        return runs_dir.absolute() / EXPLORATIONS / self.id
+
+    def save(self, runs_dir: Path) -> None:
+        self.folder(runs_dir).mkdir(parents=True, exist_ok=True)
+        write_record(self.folder(runs_dir) / FILE_NAME, self)
+
+
+def exploration_files(runs_dir: Path) -> list[Path]:
+    return list((runs_dir / EXPLORATIONS).glob(f"*/{FILE_NAME}"))
+
+
+def read_exploration(path: Path) -> Exploration:
+    return read_record(path, Exploration, SCHEMA)

@@ -1,0 +1,249 @@
+"""An exploration in words: for the terminal, the cockpit, `--json` and `report.html`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from attrs import asdict
+
+from flightdeck.engine.errors import InputError
+from flightdeck.engine.evidence.stored_run import StoredRun
+from flightdeck.engine.files import write_atomically
+from flightdeck.engine.formatting import TRAINER_NOTE, command_line
+from flightdeck.engine.investigation.exploration.examining import SEEDS
+from flightdeck.engine.investigation.exploration.record import Exploration, Finding
+from flightdeck.engine.investigation.report.analysis import line_counts
+from flightdeck.engine.investigation.report.overlay import Overlay
+from flightdeck.engine.investigation.report.summary import who
+from flightdeck.engine.reports.document import (
+    Block,
+    Command,
+    Diff,
+    Document,
+    Heading,
+    Section,
+    Table,
+    Text,
+    html,
+    markdown,
+)
+
+MOST_LINES_SHOWN = 12
+
+
+def _plural(count: int, word: str) -> str:
+    return f"{count} {word}{'' if count == 1 else 's'}"
+
+
+def explored(record: Exploration) -> str:
+    subject = record.subject
+    good, bad = (each[:10] if subject.repo else each for each in (subject.good, subject.bad))
+    return f"{bad} against {good}" if subject.compares else bad
+
+
+def _lines(record: Exploration) -> str:
+    run, idle, _ = line_counts(s for each in record.coverage for s in each.stretches).values()
+    share = f"{run} of the {run + idle} changed lines that are built"
+    return f"{share} ({run / (run + idle):.0%})" if run + idle else ""
+
+
+def standing(record: Exploration) -> str:
+    """One line of progress."""
+    budget, lines = record.budget, _lines(record)
+    spent = (
+        f"{record.flights} of {budget.flights} flights"
+        if budget.flights
+        else f"{record.flights} flights"
+    )
+    if budget.minutes:
+        spent += f", {record.seconds / 60:.0f} of {budget.minutes:g} minutes"
+    return f"exploring: {spent}, {_plural(len(record.findings), 'finding')}" + (
+        lines and f", ran {lines}"
+    )
+
+
+def headline(record: Exploration) -> str:
+    if record.outcome == "no_difference":
+        return "Nothing that goes into the firmware differs, so nothing was flown."
+    flown = _plural(record.flights, "flight")
+    if not record.findings:
+        stopped = record.doing.partition("\n")[0]
+        lines = _lines(record)
+        ran = f" They ran {lines}." if lines else ""
+        return f"No finding in {flown}{f' ({stopped})' if stopped else ''}.{ran}"
+    first = record.findings[0]
+    blamed = (
+        f" {who(first.bisection)} brought it."
+        if first.bisection and first.bisection.verified
+        else ""
+    )
+    return f"{_plural(len(record.findings), 'finding')} in {flown}. {_sentence(first)}{blamed}"
+
+
+def _sentence(finding: Finding) -> str:
+    summary = finding.summary
+    return f"{summary[0].upper()}{summary[1:].rstrip('.')}."
+
+
+def _about(finding: Finding, record: Exploration) -> Iterator[Block]:
+    yield Heading(f"{Path(finding.scenario).stem}: {_sentence(finding)}")
+    fails = "It passes on the good build, and fails on the bad" if finding.compared else "It fails"
+    rows = [
+        ("Scenario", finding.scenario),
+        (
+            "Verdict",
+            f"{fails}: {finding.criterion}"
+            if finding.criterion
+            else "No criterion tells the flights apart.",
+        ),
+        ("Size", _size(finding)),
+        (
+            "Found",
+            f"after {finding.found_at} flights, and {_plural(finding.duplicates, 'time')} more",
+        ),
+    ]
+    if culprit := finding.bisection:
+        rows.append(("Culprit", who(culprit) + ("" if culprit.verified else ", not verified")))
+    if not finding.clear:
+        rows.append(
+            ("Note", "The difference is slight, and the criterion may hold only on seed 0.")
+        )
+    yield Table(rows)
+
+
+def _size(finding: Finding) -> str:
+    trial = finding.trial
+    size = f"{_plural(len(trial.steps), 'step')} and {_plural(len(trial.all_params), 'parameter')}"
+    return size if finding.shrunk else f"{size}; with a larger budget it is shrunk further"
+
+
+def _findings(record: Exploration) -> list[Block]:
+    return [block for each in record.findings for block in _about(each, record)]
+
+
+def _never_reached(record: Exploration, most: int | None = None) -> list[Block]:
+    rows = [
+        (each.target, f"{stretch.file}:{stretch.first}-{stretch.last}", stretch.count)
+        for each in record.coverage
+        for stretch in each.stretches
+        if stretch.status == "not run"
+    ]
+    shown = sorted(rows, key=lambda row: -row[2])[:most]
+    more = (
+        [Text(f"The report lists {len(rows) - len(shown)} more.")] if len(rows) > len(shown) else []
+    )
+    ran = [Text(f"The flights ran {lines}.")] if (lines := _lines(record)) else []
+    return [*ran, Table(shown, ("Firmware", "Never reached", "Lines")), *more] if ran else []
+
+
+def _method(record: Exploration) -> Iterator[Block]:
+    for target, progress in record.progress.items():
+        compared = (
+            f", {progress.compared} of them on both builds" if record.subject.compares else ""
+        )
+        yield Text(f"{target}: {_plural(progress.trials, 'generated scenario')}{compared}.")
+        if loose := [model for model, is_exact in progress.exact.items() if not is_exact]:
+            yield Text(
+                f"Ordinary flights of {', '.join(loose)} already differ, so only what shows clearly "
+                f"on {SEEDS} seeds counts. `flightdeck investigate --exact` finds the commit for that."
+            )
+    if "trainer" in record.progress:
+        yield Text(TRAINER_NOTE)
+
+
+def command(record: Exploration) -> str:
+    subject, budget = record.subject, record.budget
+    ends: dict[str, object] = {"firmware": subject.bad, "against": subject.good or None}
+    if subject.repo:
+        ends = {"repo": subject.repo, "good": subject.good[:10], "bad": subject.bad[:10]}
+    return command_line(
+        "explore",
+        **ends,
+        vehicle=subject.vehicle,
+        model=subject.model or None,
+        bad_only=subject.bad_only,
+        build_command=subject.build_command or None,
+        seed=subject.seed or None,
+        flights=budget.flights,
+        minutes=budget.minutes and f"{budget.minutes:g}",
+        first=budget.first,
+    )
+
+
+def _document(record: Exploration, sections: list[Section]) -> Document:
+    verdict = {0: "pass", 1: "fail"}.get(record.exit_code, "invalid")
+    filled = [each for each in sections if each[1]]
+    return Document(f"Exploration of {explored(record)}", verdict, headline(record), filled)
+
+
+def short_report(record: Exploration, runs_dir: Path) -> Document:
+    """For a terminal."""
+    where = Command(str(record.folder(runs_dir) / "report.html"))
+    return _document(
+        record,
+        [
+            ("Findings", _findings(record)),
+            ("Changed lines", _never_reached(record, MOST_LINES_SHOWN)),
+            ("Evidence", [*_method(record), where]),
+        ],
+    )
+
+
+def pages(record: Exploration) -> list[Section]:
+    """For the cockpit, which shows one at a time."""
+    sections: list[Section] = [
+        ("progress", [*_findings(record), *_method(record), Command(command(record))]),
+        ("scenarios", [block for each in record.findings for block in _scenario(each)]),
+        ("lines", _never_reached(record)),
+    ]
+    return [each for each in sections if each[1]]
+
+
+def _scenario(finding: Finding) -> list[Block]:
+    with suppress(OSError):
+        path = Path(finding.scenario)
+        return [Heading(path.name), Diff(path.read_text("utf-8").rstrip())]
+    return []
+
+
+def overlay_of(finding: Finding, runs_dir: Path) -> Overlay | None:
+    """None for a finding of one build, or if its runs have been pruned."""
+    with suppress(InputError, OSError):
+        if len(finding.runs) == 2:
+            return Overlay(*(StoredRun(runs_dir / each) for each in finding.runs))
+    return None
+
+
+def write_report(record: Exploration, runs_dir: Path) -> None:
+    findings: list[Block] = []
+    for each in record.findings:
+        findings += [*_about(each, record), *_scenario(each)[1:]]
+        if overlay := overlay_of(each, runs_dir):
+            findings += [*overlay.map(), *overlay.plots("alt", "groundspeed")]
+        findings += [Diff(each.bisection.diff)] if each.bisection else []
+    document = _document(
+        record,
+        [
+            ("Findings", findings),
+            ("Changed lines", _never_reached(record)),
+            ("Method", [*_method(record), Command(command(record))]),
+        ],
+    )
+    write_atomically(record.folder(runs_dir) / "evidence.md", markdown(document))
+    write_atomically(record.folder(runs_dir) / "report.html", html(document))
+
+
+def facts(record: Exploration, runs_dir: Path) -> dict[str, Any]:
+    """For `--json`, without the search's own state."""
+    shown = asdict(record, filter=lambda field, _: field.name not in ("progress", "trial", "doing"))
+    for each, finding in zip(shown["findings"], record.findings, strict=True):
+        each |= {"steps": len(finding.trial.steps), "params": finding.trial.all_params}
+    return shown | {
+        "answer": headline(record),
+        "trials": sum(each.trials for each in record.progress.values()),
+        "reproduce": command(record),
+        "path": str(record.folder(runs_dir)),
+    }
