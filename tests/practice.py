@@ -26,6 +26,11 @@ FAST_LANDING = "autopilot.PARAMS['LAND_SPEED'] = 70"
 HARD_LANDING = "autopilot.PARAMS['LAND_SPEED'] = 150"
 SLOW_CLIMB = "autopilot.PARAMS['WPNAV_SPEED_UP'] = 80"
 ROUNDING = "autopilot.PARAMS['WPNAV_SPEED_UP'] = 250.01"
+SINKING = (
+    "steer = autopilot.Autopilot._steer; autopilot.Autopilot._steer = lambda self: (0j, -0.8, 0.0) "
+    "if self.mode in ('ALT_HOLD', 'POSHOLD', 'CIRCLE', 'BRAKE', 'STABILIZE') else steer(self)"
+)
+DYING = SINKING.replace("(0j, -0.8, 0.0)", "1 / 0")
 
 
 class Practice:

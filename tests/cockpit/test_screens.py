@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from driving import cockpit, complaints, launch, until
 from helpers import write
-from practice import FAST_LANDING, Practice
+from practice import FAST_LANDING, SINKING, Practice
 
 import flightdeck
 from flightdeck.engine.events import Launched
@@ -159,6 +159,21 @@ async def test_an_investigation_is_started_followed_and_its_culprit_opened():
         assert f"+{FAST_LANDING}" in screen.text.text
         await pilot.press("o")
         await until(pilot, lambda: type(pilot.app.screen).__name__ == "RunScreen")
+
+
+async def test_an_exploration_is_started_followed_and_shows_its_scenario():
+    fork = Practice()
+    fork.commit("Sink slowly", other=SINKING)
+    async with cockpit().run_test(size=(100, 30)) as pilot:
+        await pilot.press("6", "e")
+        pilot.app.screen.query_one("Input").value = f"fork {fork.start} HEAD"
+        await pilot.press("enter")
+        screen = pilot.app.screen
+        await until(pilot, lambda: screen.overlay, 120)
+        assert "of 300 flights, 1 finding" in screen.query_one("#range").text
+        await pilot.press("x", "right", "right")
+        assert "steps:" in screen.text.text
+        await until(pilot, lambda: "cancelled" in screen.record.doing)
 
 
 async def test_an_uncovered_item_flies_with_one_key(cli):

@@ -56,10 +56,17 @@ def test_a_cluster_gives_the_same_digests_although_a_worker_is_killed(cli, ask, 
         wait_for(lambda: in_flight(cluster[1]))
         os.kill(cluster[1].pid, signal.SIGKILL)
         out, err = client.communicate(timeout=120)
+        exploring = ["explore", "--firmware", "trainer", "--flights", 20]
+        away = ask(*exploring, "--cluster", address, "--runs-dir", "away")[1]
     finally:
         for each in cluster:
             each.kill()
     assert client.returncode == 0, err.decode()
     assert json.loads(out) == ask(*words, "--runs-dir", "here")[1]
     assert b"its worker was lost" in err
+    assert away["flights"] == ask(*exploring, "--runs-dir", "here")[1]["flights"]
+    corpora = (
+        Path(each, "explorations/corpus-trainer.json").read_text() for each in ("away", "here")
+    )
+    assert len(set(corpora)) == 1
     assert cli("verify", "latest")[0] == 0

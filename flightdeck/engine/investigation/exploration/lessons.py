@@ -1,13 +1,13 @@
-"""Learns from each flight what the firmware lacks or keeps refusing, so that fewer flights ask for it."""
+"""Learns from each flight what the firmware lacks or refuses, and what leads away from a change."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, MutableMapping
+from collections.abc import Iterable, Mapping, MutableMapping, Sequence
 
 from flightdeck.engine.investigation.exploration.generating.aim import RETIRED
 from flightdeck.engine.investigation.exploration.judging.behaviour import Behaviour
-from flightdeck.engine.investigation.exploration.trial import features_of
+from flightdeck.engine.investigation.exploration.trial import Trial, features_of
 from flightdeck.engine.outcomes import Verdict
 
 _LACKING = ("param_missing", "no_mode", "no_mechanism")
@@ -22,6 +22,23 @@ def learn(flight: Behaviour, strikes: MutableMapping[str, int]) -> None:
             strikes[feature] = min(RETIRED, strikes.get(feature, 0) + count)
         elif strikes.get(feature, 0) < RETIRED:
             strikes.pop(feature, None)
+
+
+def note_outcome(trial: Trial, got_there: bool, outcomes: MutableMapping[str, list[int]]) -> None:
+    for feature in ("", f"model:{trial.model}", *sorted(trial.features)):
+        flown, there = outcomes.get(feature, (0, 0))
+        outcomes[feature] = [flown + 1, there + got_there]
+
+
+def favours(outcomes: Mapping[str, Sequence[int]]) -> dict[str, float]:
+    """How often trials with each feature get to a change, against how often any do."""
+    flown, there = outcomes.get("", (0, 0))
+    if not there:
+        return {}
+    usual = there / flown
+    # One flight of the usual kind is added, so that a single miss does not condemn a feature.
+    rates = {name: (got + usual) / (tried + 1) for name, (tried, got) in outcomes.items()}
+    return {name: min(2, max(0.1, rate / usual)) for name, rate in rates.items()}
 
 
 def _named_in(text: str, features: Iterable[str]) -> list[str]:

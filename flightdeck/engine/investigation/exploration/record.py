@@ -65,6 +65,8 @@ class Progress:
     """How often in a row the firmware has refused each feature."""
     attempts: dict[str, int] = Factory(dict)
     """The trials that were aimed at each change."""
+    outcomes: dict[str, dict[str, list[int]]] = Factory(dict)
+    """Of those, by each feature and under "" in all: how many flew, and how many got there."""
     reached: dict[str, list[int]] = Factory(dict)
     seen: list[str] = Factory(list)
     corpus: list[Kept] = Factory(list)

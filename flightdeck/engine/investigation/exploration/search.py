@@ -33,7 +33,7 @@ from flightdeck.engine.investigation.exploration.generating.generator import (
 from flightdeck.engine.investigation.exploration.generating.repertoire import Repertoire
 from flightdeck.engine.investigation.exploration.judging.behaviour import Behaviour
 from flightdeck.engine.investigation.exploration.judging.troubles import SETTLES, told_to_stay
-from flightdeck.engine.investigation.exploration.lessons import learn
+from flightdeck.engine.investigation.exploration.lessons import favours, learn, note_outcome
 from flightdeck.engine.investigation.exploration.record import Kept, Progress
 from flightdeck.engine.investigation.exploration.session import Session
 from flightdeck.engine.investigation.exploration.trial import Trial
@@ -119,6 +119,9 @@ class Search:
         found = []
         for flight, (_, change), ran in zip(flights, drawn, counts, strict=True):
             learn(flight, self.progress.strikes)
+            if self.tracer and change and ran is not None:
+                outcomes = self.progress.outcomes.setdefault(change.name, {})
+                note_outcome(flight.trial, self.tracer.meets(change, ran), outcomes)
             self._keep(flight, change, ran)
             found.append(self._flown(flight, ran))
         return found
@@ -180,7 +183,8 @@ class Search:
             return Aim()
         if change.name not in self._aims:
             self._aims[change.name] = self._aiming.aim(change.hints)
-        return self._aims[change.name]
+        favour = favours(self.progress.outcomes.get(change.name, {}))
+        return evolve(self._aims[change.name], favour=favour)
 
     def _draw(self, number: int) -> tuple[Trial, Change | None]:
         progress, repertoire = self.progress, self.repertoire
@@ -219,13 +223,8 @@ class Search:
         if is_wanted and flight.has_begun and not flight.trouble:
             steps = flight.trial.steps
             steps = steps[:-3] if steps[-1].get("id") == SETTLES else steps
-            progress.corpus.append(
-                Kept(
-                    evolve(flight.trial, steps=steps),
-                    near,
-                    passed(aimed_at, ran or {}) if aimed_at else {},
-                )
-            )
+            places = passed(aimed_at, ran or {}) if aimed_at else {}
+            progress.corpus.append(Kept(evolve(flight.trial, steps=steps), near, places))
             del progress.corpus[: -corpus.MOST_KEPT]
 
     def _nearness(self, aimed_at: Change | None, ran: Lines) -> Iterator[tuple[str, float]]:

@@ -94,6 +94,7 @@ class _Walk:
 
     def __init__(self, codebase: Codebase, hints: Hints) -> None:
         self.codebase, self.hints, self._order = codebase, hints, count()
+        self._entered = set[Function]()
         self._waiting: list[tuple[float, int, Function, int]] = []
 
     def add(self, places: Sequence[Place], weight: float) -> None:
@@ -103,7 +104,7 @@ class _Walk:
             heapq.heappush(self._waiting, (-weight, next(self._order), function, line))
 
     def run(self) -> None:
-        seen, entered = set[Place](), set[Function]()
+        seen, entered = set[Place](), self._entered
         while self._waiting and len(seen) < MOST_SITES:
             lack, _, function, line = heapq.heappop(self._waiting)
             if (function, line) not in seen:
@@ -132,7 +133,7 @@ class _Walk:
             found = self.codebase.named.get(name, [])
             own = [each for each in found if each.owner == function.owner]
             for each in own or (found if len(found) <= 2 else ()):
-                if len(each.lines) <= ACCESSOR_LINES and each is not function:
+                if len(each.lines) <= ACCESSOR_LINES and each not in {function, *self._entered}:
                     self.hints.hear(each.path, each.code, weight * 0.7)
                     self.follow(each, each.code, weight * fading, depth - 1, fading)
         if weight > 0.5 and re.search(r"\b(if|return|switch)\b|&&|\|\|", code):

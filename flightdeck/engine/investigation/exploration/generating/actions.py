@@ -62,13 +62,17 @@ class Actions:
     def pick(self, weights: Mapping[str, float]) -> str:
         """One of these features, or none. What the firmware keeps refusing becomes rare."""
         strikes = {name: self.strikes.get(name, 0) for name in weights}
-        left = {n: w / (1 + strikes[n]) for n, w in weights.items() if w and strikes[n] < RETIRED}
+        left = {
+            name: weight * self.aim.favour.get(name, 1) / (1 + strikes[name])
+            for name, weight in weights.items()
+            if weight and strikes[name] < RETIRED
+        }
         return self.rng.choices(list(left), list(left.values()))[0] if left else ""
 
     def aimed(self, *kinds: str) -> str:
         """An aim that is weak is followed less often."""
         wanted = {
-            feature: weight**3
+            feature: weight**3 * min(1, self.aim.favour.get(feature, 1))
             for feature, weight in self.aim.of(*kinds).items()
             if (parts := feature.partition(":"))[2] in self.choices.get(parts[0], parts[2:])
         }

@@ -18,6 +18,8 @@ class Aim:
     """From 0 to about 1, by features such as `mode:LOITER`."""
     interest: Callable[[str], float] = lambda text: 0.0
     """How near a phrase of the documentation is to the code that is aimed at."""
+    favour: Mapping[str, float] = Factory(dict)
+    """What flights have shown: below 1 for a feature that keeps them from that code."""
 
     def of(self, *kinds: str) -> dict[str, float]:
         return {name: w for name, w in self.weights.items() if name.partition(":")[0] in kinds}

@@ -57,6 +57,7 @@ def choose_model(repertoire: Repertoire, aim: Aim, strikes: Mapping[str, int], r
     for name in weights:
         count = strikes.get(f"model:{name}", 0)
         weights[name] = (weights[name] + 8 * aim[f"model:{name}"] ** 4) / (1 + count)
+        weights[name] *= aim.favour.get(f"model:{name}", 1) ** 2
         weights[name] *= count < RETIRED or name == usual
     return rng.choices(list(weights), list(weights.values()))[0]
 

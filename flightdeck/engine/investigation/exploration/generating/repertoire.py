@@ -125,10 +125,12 @@ class Repertoire:
             if any(each.autopilot in ("", family.autopilot.name) for each in fault.mechanisms)
             and not name.startswith(_FAULTS_OF_PROGRAMS)
         ]
+        modes = set(kinds_of(family)[0].modes.numbers)
         self.equipment = {
             name: each
             for name, each in _all_equipment().items()
             if family.renames.among(next(iter(each.params)), reported)
+            and {step["mode"] for step in each.start if "mode" in step} <= modes
         }
 
     def kind_of(self, model: str) -> VehicleKind:

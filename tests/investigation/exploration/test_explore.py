@@ -1,0 +1,124 @@
+"""Whole explorations, on variants of the trainer."""
+
+import json
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+from helpers import FLIGHTDECK, wait_for
+from practice import DYING, ROUNDING, SINKING
+
+REWORDED = (
+    "enter = autopilot.Autopilot.enter; autopilot.Autopilot.enter = lambda self, mode: "
+    "(enter(self, mode), setattr(self, 'said', [s.replace('Mode change to', 'Cannot go to') for s in self.said]))[0]"
+)
+
+
+@pytest.fixture
+def explore(ask, fork):
+    return lambda *words, **ends: ask("explore", *fork.ends(**ends), *words)
+
+
+def build(cli, fork, name, rev="HEAD"):
+    assert cli("firmware", "build", "--repo", fork.path, "--rev", rev, "--name", name)[0] == 0
+
+
+def test_a_regression_that_no_scenario_flies_is_found_shrunk_and_bisected(cli, fork, explore):
+    fork.harmless()
+    culprit = fork.commit("Sink <b>slowly</b>", other=SINKING)
+    fork.harmless()
+    code, found = explore("--first", "--flights", 120)
+    (finding,) = found["findings"]
+    assert (code, finding["culprit"], finding["shrunk"]) == (1, culprit, True)
+    assert finding["steps"] <= 3
+    assert not finding["params"]
+    assert "good build" in finding["summary"]
+    assert found["flights"] <= 120
+    for name, rev, verdict in (("before", fork.start, 0), ("after", "HEAD", 1)):
+        build(cli, fork, name, rev)
+        assert cli("run", finding["scenario"], "--firmware", name)[0] == verdict
+    assert "Sink &lt;b&gt;slowly" in (Path(found["path"]) / "report.html").read_text()
+    assert not (Path(found["path"]) / "trials").exists()
+
+
+@pytest.mark.parametrize("change", [ROUNDING, REWORDED])
+def test_rounding_and_rewording_are_no_finding(fork, explore, change):
+    fork.commit("Tidy up", climb=change)
+    code, found = explore("--flights", 44)
+    assert (code, found["outcome"], found["findings"]) == (0, "clean", [])
+    assert 30 <= found["flights"] <= 44
+    report = (Path(found["path"]) / "evidence.md").read_text()
+    assert ("already differ" in report) == (change == ROUNDING)
+
+
+def test_one_build_is_searched_for_crashes(cli, ask, fork):
+    fork.commit("Divide by zero", other=DYING)
+    build(cli, fork, "mine")
+    code, found = ask("explore", "--firmware", "mine", "--first", "--flights", 60)
+    (finding,) = found["findings"]
+    assert (code, finding["kind"], finding["culprit"]) == (1, "firmware crash", None)
+    assert finding["steps"] <= 2
+    assert ask("run", finding["scenario"], "--firmware", "mine")[1][0]["code"] == "firmware_crashed"
+
+
+def test_a_seed_fixes_it_and_a_killed_one_goes_on_to_the_same_end(ask):
+    def state(runs):
+        files = list(Path(runs).glob("explorations/*/exploration.json"))
+        return json.loads(files[0].read_text()) if files else {"progress": {}}
+
+    words = ["explore", "--firmware", "trainer", "--flights", "26", "--seed", "3"]
+    ask(*words, "--runs-dir", "whole", "-j", "1")
+    first = subprocess.Popen([*FLIGHTDECK, *words, "--runs-dir", "cut"], stderr=subprocess.DEVNULL)
+    wait_for(lambda: state("cut")["progress"])
+    first.send_signal(signal.SIGINT)
+    assert first.wait(30) == 130
+    assert 0 < state("cut")["progress"]["trainer"]["trials"] < 24
+    ask(*words, "--runs-dir", "cut")
+    assert state("cut")["progress"] == state("whole")["progress"]
+    assert state("cut")["flights"] == state("whole")["flights"] <= 26
+
+
+def test_the_next_exploration_starts_from_the_corpus_and_minutes_end_one(ask):
+    words = ["explore", "--firmware", "trainer", "--minutes", 0.02]
+    assert ask(*words)[1]["trials"] in (8, 16)
+    kept = json.loads(Path("runs/explorations/corpus-trainer.json").read_text())["kept"]
+    later = json.loads(Path(ask(*words, "--seed", 1)[1]["path"], "exploration.json").read_text())
+    assert later["progress"]["trainer"]["corpus"][0]["trial"] == kept[-1]["trial"]
+
+
+def test_investigate_and_nightly_explore_after_the_suite(cli, ask, fork, investigate):
+    culprit = fork.commit("Sink slowly", other=SINKING)
+    assert investigate()[0] == 0
+    code, found = investigate("--explore", "--flights", 60)
+    assert (code, [each["commit"] for each in found["culprits"]]) == (1, [culprit])
+    assert ask("fix", "latest")[0] == 0
+    words = ["hop.yaml", "--repo", fork.path, "--since", fork.start, "--explore", "--flights", 60]
+    assert ask("nightly", *words)[1][0]["culprits"][0]["commit"] == culprit
+
+
+def test_a_range_that_changes_only_prose_flies_nothing(fork, explore):
+    fork.prose()
+    code, found = explore()
+    assert (code, found["outcome"], found["flights"]) == (0, "no_difference", 0)
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [
+        ("explore", "nothing to explore"),
+        ("explore --good a --bad b", "need --repo"),
+        ("explore --repo . --good a", "both ends"),
+        ("explore --repo . --good a --bad b --firmware trainer", "its own firmware"),
+        ("explore --firmware trainer --flights 3", "at least 20"),
+        ("explore --firmware trainer --minutes nan", "above 0"),
+        ("explore --firmware trainer --seed -1", "--seed"),
+        ("explore --firmware trainer --vehicle plane", "Use one of: trainer"),
+        ("explore --firmware trainer --against nothing", "no firmware is registered"),
+        ("explore --firmware trainer --model glider", "no model 'glider'"),
+        ("investigate --repo . --good a --bad b --flights 50", "Add --explore"),
+    ],
+)
+def test_bad_usage_is_refused_with_a_remedy(cli, words, said):
+    code, _, err = cli(*words.split())
+    assert (code, said in err) == (2, True), err
