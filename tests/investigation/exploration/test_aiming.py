@@ -15,11 +15,13 @@ from flightdeck.engine.firmware.discovery import TRAINER
 from flightdeck.engine.firmware.git import Repo
 from flightdeck.engine.firmware.models import frames_of
 from flightdeck.engine.investigation.exploration.aiming.changes import Changes, own_files
+from flightdeck.engine.investigation.exploration.aiming.hints import Hints
 from flightdeck.engine.investigation.exploration.aiming.tracing import Tracer, nearness
 from flightdeck.engine.investigation.exploration.aiming.weights import Aiming
 from flightdeck.engine.investigation.exploration.generating.generator import Generator
 from flightdeck.engine.investigation.exploration.generating.repertoire import (
     Repertoire,
+    Source,
     read_source,
 )
 from flightdeck.engine.investigation.impact.source import bare, definitions
@@ -150,3 +152,16 @@ def test_branches_of_an_if_that_each_open_a_block_hide_no_function():
     code = "#define A(x) { \\\n x;\nvoid a() {\n#if B\n if (b) {\n#else\n if (c) {\n#endif\n }\n}\nvoid d() {\n}\n"
     found = [(each.name, each.lines) for each in definitions(bare(code))]
     assert found == [("a", range(3, 11)), ("d", range(11, 13))]
+
+
+def test_a_changed_driver_is_flown_with_its_simulated_device():
+    family, hints = FAMILIES["copter"], Hints()
+    models = list(frames_of(TRAINER).values())[:1]
+    reported = dict.fromkeys(("RNGFND1_TYPE", "SERIAL5_PROTOCOL"), 0)
+    repertoire = Repertoire(family, models, reported, Source())
+    hints.hear("libraries/AP_RangeFinder/AP_RangeFinder_Wasp.cpp", "rangefinder", 1)
+    aim = Aiming(repertoire, {}, "").aim(hints)
+    trials = [Generator(repertoire, models[0].name, aim, {}, Random(n)).new() for n in range(20)]
+    fitted = [each.params for each in trials if each.device == "wasp"]
+    assert len(fitted) > 10
+    assert {(each["RNGFND1_TYPE"], each["SERIAL5_PROTOCOL"]) for each in fitted} == {(18, 9)}

@@ -63,8 +63,8 @@ class Examiner:
         return self._finding(flown, Difference("", trouble.kind, trouble.what), compared=False)
 
     def _starts(self, trial: Trial) -> bool:
-        """Whether its model does by itself. Some need a network, or a program beside them."""
-        bare = Trial(trial.vehicle, trial.model, [{"hold": 1}])
+        """Whether its model and device do. Some need a network, and a build may lack a device."""
+        bare = Trial(trial.vehicle, trial.model, [{"hold": 1}], device=trial.device)
         (flight,) = self.session.fly([(bare, self.builds.bad, 0)])
         learn(flight, self.progress.strikes)
         return flight.has_begun
@@ -157,4 +157,6 @@ class Examiner:
 
 
 def _has_flown(flight: Behaviour) -> bool:
+    if flight.trial.device and flight.run.code == "process_failed":  # this build lacks the device
+        return False
     return bool(flight.trouble) or not is_inconclusive(flight.run)

@@ -54,7 +54,8 @@ def _of_the_start(flight: Behaviour) -> Strikes:
         count = RETIRED if run.code in _LACKING else 5
         return [(each, count) for each in _named_in(run.reason, trial.features)]
     if not flight.has_begun:
-        return [(f"param:{name}", 2) for name in trial.params] or [(model, RETIRED)]
+        fitted = [(f"equipment:{trial.device}", 10)] if trial.device else []
+        return fitted or [(f"param:{name}", 2) for name in trial.params] or [(model, RETIRED)]
     if "armed" in flight.sequences["armed"]:
         return [(each, 0) for each in set_up]
     return [(each, 1) for each in set_up] if trial.features & _ARMING else []

@@ -24,6 +24,8 @@ class Trial:
     params: dict[str, float] = Factory(dict)
     """Those set at boot."""
     record: list[str] = Factory(list)
+    device: str = ""
+    """The simulated one on serial 5."""
 
     def text(self, comments: Sequence[str] = (), **further: object) -> str:
         keys = {
@@ -33,6 +35,7 @@ class Trial:
             "allow": list(WAIVED),
             # Parameters may keep it from arming for a while, which is then part of the flight.
             "preconditions": {"prearm": False} if self.params else {},
+            "simulator": self.device and {"devices": {"serial5": self.device}},
             "params": self.params,
             "record": self.record,
             "steps": self.steps,

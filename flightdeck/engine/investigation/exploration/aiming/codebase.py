@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from attrs import frozen
@@ -14,6 +15,8 @@ from flightdeck.engine.investigation.impact.source import bare, definitions
 
 FEW_DEFINITIONS = 2
 """A name that more functions have than this does not tell which of them a call means."""
+MOST_WRITERS = 60
+"""A name that more functions assign to is an everyday word, and no one variable."""
 _CALL = re.compile(r"(\w+)\s*\(")
 _WRITE = re.compile(r"(\w+)\s*(?:[-+|&]?=(?!=)|\.set\w*\()")
 
@@ -38,13 +41,15 @@ class Function:
     def __str__(self) -> str:
         return f"{self.owner}::{self.name}" if self.owner else f"{self.path}:{self.name}"
 
-    @property
+    @cached_property
     def code(self) -> str:
         return "\n".join(self.file.code[self.lines.start : self.lines.stop])
 
-    def lines_with(self, pattern: re.Pattern[str]) -> Iterator[tuple[int, re.Match[str]]]:
+    def lines_with(
+        self, name: str, pattern: re.Pattern[str]
+    ) -> Iterator[tuple[int, re.Match[str]]]:
         for number in self.lines:
-            if found := pattern.search(self.file.code[number]):
+            if name in (line := self.file.code[number]) and (found := pattern.search(line)):
                 yield number, found
 
 
@@ -61,6 +66,8 @@ class Codebase:
         self.named: dict[str, list[Function]] = defaultdict(list)
         self._calling: dict[str, list[Function]] = defaultdict(list)
         self._writing: dict[str, list[Function]] = defaultdict(list)
+        # The ways to a month's changes share most of their steps.
+        self.callers, self.writers = cache(self._callers), cache(self._writers)
         for path, text in texts.items():
             code = bare(text)
             self.files[path] = file = SourceFile(["", *text.split("\n")], ["", *code.split("\n")])
@@ -76,7 +83,7 @@ class Codebase:
             for name in set(pattern.findall(body)):
                 index[name].append(function)
 
-    def callers(self, function: Function) -> list[Place]:
+    def _callers(self, function: Function) -> list[Place]:
         call = re.compile(rf"(?:(\w+)(?:\(\))?(\.|->|::))?\b{function.name}\s*\(")
         is_rare = len(self.named[function.name]) <= FEW_DEFINITIONS
         own_words = set(words_of(function.owner))
@@ -91,18 +98,21 @@ class Codebase:
             (caller, number)
             for caller in self._calling[function.name]
             if caller is not function
-            for number, found in caller.lines_with(call)
+            for number, found in caller.lines_with(function.name, call)
             if number > caller.lines.start and means_it(caller, found[1])
         ]
 
-    def writers(self, variable: str) -> list[Place]:
+    def _writers(self, variable: str) -> list[Place]:
         write = re.compile(rf"\b{variable}\s*(?:[-+|&]?=(?!=)|\.set\w*\()")
         local = re.compile(rf"\w[ &*]+{variable}\b")
         members = (each for each in self._writing[variable] if not local.search(each.code))
-        return [(each, number) for each in members for number, _ in each.lines_with(write)]
+        if len(self._writing[variable]) > MOST_WRITERS:
+            return []
+        return [
+            (each, number) for each in members for number, _ in each.lines_with(variable, write)
+        ]
 
     def users(self, name: str) -> list[Place]:
         use = re.compile(rf"\b{name}\b")
-        paths = (path for path, file in self.files.items() if any(name in e for e in file.code))
-        functions = (each for path in paths for each in self.held[path])
-        return [(each, number) for each in functions for number, _ in each.lines_with(use)]
+        functions = (each for held in self.held.values() for each in held if name in each.code)
+        return [(each, number) for each in functions for number, _ in each.lines_with(name, use)]

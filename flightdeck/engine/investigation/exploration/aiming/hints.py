@@ -7,6 +7,7 @@ import math
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import count
 from typing import NamedTuple
 
@@ -37,19 +38,29 @@ class Hints:
         self.names: dict[str, dict[str, float]] = {}
         """By the name, and then by the file."""
         self.words: dict[str, float] = {}
+        self.files: dict[str, float] = {}
         self.sites: list[Site] = []
 
     def name(self, name: str) -> float:
         return max(self.names.get(name, {}).values(), default=0.0)
 
     def hear(self, path: str, code: str, weight: float, comment: str = "") -> None:
-        for name in _NAME.findall(code):
-            for each in (name, name.rpartition(":")[2]):
-                files = self.names.setdefault(each, {})
-                files[path] = max(weight, files.get(path, 0))
+        self.files[path] = max(weight, self.files.get(path, 0))
+        for name in _names_in(code):
+            files = self.names.setdefault(name, {})
+            if weight > files.get(path, 0):
+                files[path] = weight
         for text, share in ((code, weight), (comment, weight * 0.6)):
             for word in words_of(text):
-                self.words[word] = max(share, self.words.get(word, 0))
+                if share > self.words.get(word, 0):
+                    self.words[word] = share
+
+
+@cache
+def _names_in(code: str) -> tuple[str, ...]:
+    """`Mode::RTL` is there both whole and as `RTL`."""
+    names = (each for name in _NAME.findall(code) for each in (name, name.rpartition(":")[2]))
+    return tuple(dict.fromkeys(names))
 
 
 def _indent(line: str) -> int:

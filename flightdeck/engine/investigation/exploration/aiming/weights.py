@@ -84,7 +84,14 @@ class Aiming:
         }
         for feature, phrases in cues.items():
             heard = (min(hints.words.get(word, 0) for word in words_of(e)) for e in phrases)
-            weights[feature] = max(heard)
+            weights[feature] = max(heard, default=0)
+        for name, each in self.repertoire.equipment.items():
+            near = (
+                w
+                for path, w in hints.files.items()
+                if each.files and re.search(each.files, path, re.IGNORECASE)
+            )
+            weights[f"equipment:{name}"] = max([weights[f"equipment:{name}"], *near])
         weights |= self._models(hints, weights)
         return Aim({name: each for name, each in weights.items() if each > FAINT}, interest)
 

@@ -11,6 +11,7 @@ from attrs import evolve
 
 from flightdeck.engine.investigation.exploration.generating.actions import Actions, Steps, optional
 from flightdeck.engine.investigation.exploration.generating.aim import RETIRED, Aim
+from flightdeck.engine.investigation.exploration.generating.equipment import Equipment
 from flightdeck.engine.investigation.exploration.generating.repertoire import Repertoire
 from flightdeck.engine.investigation.exploration.trial import (
     Trial,
@@ -79,6 +80,7 @@ class Generator(Actions):
         self._feeds: Steps = []
         self._uses: Steps = []
         self._own_start: Steps = []
+        self._driver: Equipment | None = None
 
     def new(self) -> Trial:
         recorded = [OUTPUTS, *(name[7:] for name in self.aim.of("record"))]
@@ -88,7 +90,8 @@ class Generator(Actions):
             if self.chance(0.8 * weight**2):
                 self._equip(name)
         if self.chance(0.08):
-            self._equip(self.any_of("equipment", self.repertoire.equipment))
+            listed = self.repertoire.equipment.items()
+            self._equip(self.pick({f"equipment:{n}": 0.2 if e.device else 1 for n, e in listed}))
         before = self.fence() if self.chance(0.04 + 0.8 * self.aim["step:fence"] ** 2) else []
         self._uses += self.breach() if "FENCE_TYPE" in self.params and self.chance(0.5) else []
         before += self.rally() if self.chance(0.03 + 0.6 * self.aim["set:rally"]) else []
@@ -127,6 +130,9 @@ class Generator(Actions):
 
     def _equip(self, feature: str) -> None:
         if equipment := self.repertoire.equipment.get(feature.partition(":")[2]):
+            if equipment.device:
+                self._driver = equipment if self.chance(0.5) else self._driver or equipment
+                return
             self.params |= equipment.params
             self._feeds += [each for each in equipment.feed if each not in self._feeds]
             self._uses += [optional(each) for each in equipment.steps]
@@ -154,7 +160,7 @@ class Generator(Actions):
             if each != name and (self.params.get(each) or self.model.params.get(each)):
                 continue
             fitted = [
-                k for k, e in self.repertoire.equipment.items() if each == next(iter(e.params))
+                k for k, e in self.repertoire.equipment.items() if each == e.switch and not e.device
             ]
             if fitted and not parameters.reported.get(each):
                 self._equip(f"equipment:{self.rng.choice(fitted)}")
@@ -265,6 +271,10 @@ class Generator(Actions):
     def _finished(self, trial: Trial) -> Trial:
         """Parameters that can be set after boot mostly are, so that trials share a checkpoint."""
         parameters, steps = self.repertoire.parameters, self._shortened(trial.steps)
+        if driver := self._driver:  # last, so that SITL's plain sensor does not take its place
+            self.params |= driver.params
+            recorded = list(dict.fromkeys((*trial.record, *driver.record)))
+            trial = evolve(trial, device=driver.device, record=recorded)
         has = self.repertoire.family.renames.among
         kept = {
             name: value

@@ -5,11 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
-from attrs import evolve, frozen
+from attrs import evolve
 
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.faults import FAULTS
@@ -19,11 +17,10 @@ from flightdeck.engine.investigation.exploration.generating.definitions import (
     command_slots,
     message_slots,
 )
+from flightdeck.engine.investigation.exploration.generating.equipment import all_equipment
 from flightdeck.engine.investigation.exploration.generating.parameters import Parameters
 from flightdeck.engine.investigation.impact.parameters import Declared, declared
 from flightdeck.engine.link.dialect import COMMANDS, MESSAGE_IDS
-from flightdeck.engine.spec.scenario.writer import WrittenStep, number_or_text
-from flightdeck.engine.spec.yaml_nodes import read_yaml
 from flightdeck.engine.vehicles.families import FirmwareFamily
 from flightdeck.engine.vehicles.kinds import VehicleKind, kinds_of
 
@@ -43,28 +40,6 @@ GUIDED_MESSAGES = (
     "SET_ATTITUDE_TARGET",
 )
 _FAULTS_OF_PROGRAMS = "program_"
-
-
-@frozen
-class Equipment:
-    """A sensor or a payload, with the parameters that switch it on and the steps that feed it."""
-
-    cues: Sequence[str]
-    params: Mapping[str, float]
-    feed: Sequence[WrittenStep] = ()
-    """From before the arming."""
-    steps: Sequence[WrittenStep] = ()
-    start: Sequence[WrittenStep] = ()
-    """In place of a takeoff."""
-
-
-@cache
-def _all_equipment() -> dict[str, Equipment]:
-    root = read_yaml(Path(__file__).with_name("equipment.yaml"), ["equipment"], 1)
-    return {
-        name: Equipment(**keys)
-        for name, keys in root.get("equipment").plain(number_or_text).items()
-    }
 
 
 class Source(NamedTuple):
@@ -128,8 +103,8 @@ class Repertoire:
         modes = set(kinds_of(family)[0].modes.numbers)
         self.equipment = {
             name: each
-            for name, each in _all_equipment().items()
-            if family.renames.among(next(iter(each.params)), reported)
+            for name, each in all_equipment().items()
+            if family.renames.among(each.switch, reported)
             and {step["mode"] for step in each.start if "mode" in step} <= modes
         }
 

@@ -67,4 +67,5 @@ def _step_parts(trial: Trial) -> Iterator[Trial]:
 
 
 def _records(trial: Trial) -> Iterator[Trial]:
-    return (evolve(trial, record=each) for each in _without_parts(trial.record))
+    yield from (evolve(trial, record=each) for each in _without_parts(trial.record))
+    yield evolve(trial, device="")
