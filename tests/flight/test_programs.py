@@ -196,3 +196,22 @@ def test_launch_gives_the_same_endpoint_and_its_run_replays():
             time.sleep(0.05)
             vehicle.do("takeoff: 2")
     assert flightdeck.replay(vehicle.close()).identical
+
+
+def test_what_a_program_prints_before_the_arming_counts_for_the_whole_flight():
+    steps = "steps: [{program: [echo, ERROR]}, {takeoff: 2}]"
+    assert fly(f'{steps}\nexpect: [{{never: printed("ERROR")}}]').code == "criterion_failed"
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ("steps: [{program: [echo], optional: true}]", "cannot be optional"),
+        ("steps: [{program: 'echo {mavlink}'}]", r'like \[echo, "{mavlink}"\]'),
+        ("steps: [{send: SET_ATTITUDE_TARGET, fields: {type_mask: 700}}]", "between 0 and 255"),
+        ("metrics: {a: max(alt), b: a * 2}\nsteps: [arm]", "cannot be part of another"),
+    ],
+)
+def test_a_mistake_is_named_before_anything_flies(text, said):
+    with pytest.raises(flightdeck.InputError, match=said):
+        fly(text)

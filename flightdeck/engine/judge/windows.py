@@ -57,7 +57,7 @@ def place_criteria(
     record: FlightRecord,
     armed_at: float | None,
 ) -> list[PlacedCriterion]:
-    start = first_start(record.steps)
+    start = began = first_start(record.steps)
     if start is not None and armed_at is not None:
         start = armed_at
     placed = list(_under_steps(scenario, scenario.inputs, "", record))
@@ -75,10 +75,12 @@ def place_criteria(
     placed.sort(key=lambda each: order.get(each.step, len(order)))
     end = record.end if record.finished else None
     why_not = "no step began" if start is None else ""
-    return placed + [
-        PlacedCriterion(each, scenario.inputs, "", "", start, end, why_not)
-        for each in scenario.expect
-    ]
+    for each in scenario.expect:
+        # A program is at work before it arms the vehicle.
+        of_programs = each.condition.asks - {"said"} and not (each.condition.signals or each.window)
+        since = began if of_programs else start
+        placed.append(PlacedCriterion(each, scenario.inputs, "", "", since, end, why_not))
+    return placed
 
 
 def _under_steps(

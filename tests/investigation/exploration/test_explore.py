@@ -52,6 +52,16 @@ def test_rounding_and_rewording_are_no_finding(fork, explore, change):
     assert ("already differ" in report) == (change == ROUNDING)
 
 
+def test_what_the_last_round_shows_is_not_lost_to_the_budget(fork, explore):
+    culprit = fork.commit("Die at once", broken="1 / 0")
+    (finding,) = explore("--minutes", 0.001, "--first")[1]["findings"]
+    assert (finding["kind"], finding["culprit"]) == ("firmware crash", culprit)
+    code, found = explore("--flights", 20, "--fresh")
+    assert (code, found["flights"] <= 20) == (0, True)
+    assert "A larger budget would confirm" in found["answer"]
+    assert Path(finding["scenario"]).exists()
+
+
 def test_one_build_is_searched_for_crashes(cli, ask, fork):
     fork.commit("Divide by zero", other=DYING)
     build(cli, fork, "mine")
@@ -80,8 +90,8 @@ def test_a_seed_fixes_it_and_a_killed_one_goes_on_to_the_same_end(ask):
 
 
 def test_the_next_exploration_starts_from_the_corpus_and_minutes_end_one(ask):
-    words = ["explore", "--firmware", "trainer", "--minutes", 0.02]
-    assert ask(*words)[1]["trials"] in (8, 16)
+    words = ["explore", "--firmware", "trainer", "--minutes", 0.001]
+    assert ask(*words)[1]["trials"] == 8
     kept = json.loads(Path("runs/explorations/corpus-trainer.json").read_text())["kept"]
     later = json.loads(Path(ask(*words, "--seed", 1)[1]["path"], "exploration.json").read_text())
     assert later["progress"]["trainer"]["corpus"][0]["trial"] == kept[-1]["trial"]

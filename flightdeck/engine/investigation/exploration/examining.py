@@ -23,6 +23,8 @@ from flightdeck.engine.spec.formats.paramfile import read_params
 
 SEEDS = 6
 """On which a difference must show, where flights differ by their arithmetic anyway."""
+CONFIRMING_FLIGHTS = 4
+"""That a round leaves over, so that what it shows can be confirmed."""
 
 
 class Examiner:
@@ -43,6 +45,7 @@ class Examiner:
             id(each): good for each, good in zip(wanted, flown, strict=True) if _has_flown(good)
         }
         self.progress.compared += len(goods)
+        self.progress.incomparable += len(wanted) - len(goods)
         for each in round_:
             if good := goods.get(id(each)):
                 finding = self._of_pair(good, each)
@@ -53,7 +56,7 @@ class Examiner:
 
     def _of_one(self, flown: Flown) -> Finding | None:
         trial, trouble = flown.flight.trial, flown.flight.trouble
-        if not trouble or self._is_known(flown, trouble.kind) or self.session.left < 2:
+        if not trouble or self._is_known(flown, trouble.kind) or self._puts_off(trial, 2):
             return None
         if not flown.flight.has_begun and not self._starts(trial):
             return None
@@ -61,6 +64,13 @@ class Examiner:
         if not again.trouble or again.trouble.kind != trouble.kind:
             return None
         return self._finding(flown, Difference("", trouble.kind, trouble.what), compared=False)
+
+    def _puts_off(self, trial: Trial, flights: int) -> bool:
+        """If the budget lacks these flights, the suspect is the first that a larger one flies."""
+        if lacks := self.session.spare < flights:
+            self.progress.inherited.insert(0, trial)
+            self.progress.unconfirmed += 1
+        return lacks
 
     def _starts(self, trial: Trial) -> bool:
         """Whether its model and device do. Some need a network, and a build may lack a device."""
@@ -71,12 +81,14 @@ class Examiner:
 
     def _of_pair(self, good: Behaviour, flown: Flown) -> Finding | None:
         trial, bad = flown.flight.trial, flown.flight
-        if not (found := differences(good, bad, self.builds.wording)) or self.session.left < 4:
+        if not (found := differences(good, bad, self.builds.wording)):
+            return None
+        if self._puts_off(trial, 0 if trial.model in self.progress.exact else 2):
             return None
         is_exact = self.is_exact(trial) and good.run.repeats and self._means_the_same(good, bad)
         if not (found := found if is_exact else beyond_rounding(found)):
             return None
-        if self._is_known(flown, found[0].topic):
+        if self._is_known(flown, found[0].topic) or self._puts_off(trial, 2):
             return None
         if is_exact:
             again = self.pair(trial)
@@ -97,7 +109,7 @@ class Examiner:
         """It ends at the first seed that leaves none standing."""
         seeds, standing = [first], list(first)
         for seed in range(1, SEEDS):
-            if not standing or self.session.left < 2:
+            if not standing or self._puts_off(trial, 2):
                 return []
             seeds.append(beyond_rounding(self.differences(trial, seed)))
             standing = on_every_seed(seeds)
@@ -137,7 +149,8 @@ class Examiner:
         for each in (each for each in self.record.findings if each.vehicle == self.search.target):
             same_cause = each.compared and changes and len(changes.all) == 1
             same_way = each.trial.features <= features and (each.compared or each.kind == topic)
-            if same_cause or same_way:
+            # A crash is worth a scenario of its own, whatever has been found beside it.
+            if (same_cause or same_way) and (each.kind == topic or not flown.flight.trouble):
                 each.duplicates += 1
                 return True
         return False

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import os
-import shutil
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from itertools import count
@@ -20,7 +20,8 @@ from flightdeck.engine.firmware.recipes import changed_inputs, targets_of
 from flightdeck.engine.flight.run_plan import MAX_SEED
 from flightdeck.engine.investigation.exploration import corpus
 from flightdeck.engine.investigation.exploration.aiming.changes import own_files
-from flightdeck.engine.investigation.exploration.examining import Examiner
+from flightdeck.engine.investigation.exploration.examining import CONFIRMING_FLIGHTS, Examiner
+from flightdeck.engine.investigation.exploration.judging.troubles import TROUBLES
 from flightdeck.engine.investigation.exploration.record import (
     FILE_NAME,
     SCHEMA,
@@ -62,7 +63,8 @@ class Explorer:
         if batch.resume and (folder / FILE_NAME).exists():
             record = evolve(read_exploration(folder / FILE_NAME), budget=budget)
         else:
-            shutil.rmtree(folder, ignore_errors=True)
+            for each in folder.glob("*.parm"):
+                each.unlink()
         settings = evolve(settings, build_command=subject.build_command)
         self.record, self.session = record, Session(record, settings, batch)
         self.bisects = True
@@ -104,12 +106,17 @@ class Explorer:
                 session.stop(str(error) or "cancelled")
                 raise
         record.doing = ""
-        record.outcome = (
-            "found" if record.findings else "clean" if self.targets else "no_difference"
-        )
+        record.outcome = self._outcome()
         session.save()
         write_report(record, session.settings.runs_dir)
         return record
+
+    def _outcome(self) -> str:
+        if self.record.findings or not self.targets:
+            return "found" if self.targets else "no_difference"
+        searches = self.record.progress.values()
+        blind = any(each.incomparable and not each.compared for each in searches)
+        return "inconclusive" if blind else "clean"
 
     def _search(self) -> None:
         record, session = self.record, self.session
@@ -120,13 +127,15 @@ class Explorer:
             record.findings.remove(each)
             self._refine(examiners[each.vehicle], each)
         flights_each = 2 if record.subject.compares else 1
-        while examiners and session.left >= flights_each and not self._has_enough:
+        confirming = CONFIRMING_FLIGHTS if record.subject.compares else 2
+        while examiners and not self._has_enough:
             examiner = min(examiners.values(), key=lambda each: each.progress.trials)
-            size = ROUND * min(4, 1 + examiner.progress.trials // 200)
+            usual = ROUND * min(4, 1 + examiner.progress.trials // 200)
+            left = session.left if examiner.progress.trials else session.spare
+            if (size := int(min(usual * flights_each, left - confirming)) // flights_each) < 1:
+                break
             session.working(standing(record))
-            flown = examiner.search.round(
-                int(min(size * flights_each, session.left)) // flights_each
-            )
+            flown = examiner.search.round(size)
             for finding in examiner.findings(flown):
                 session.say(f"after {record.flights} flights: {finding.summary}")
                 self._refine(examiner, finding)
@@ -149,8 +158,8 @@ class Explorer:
             twin.duplicates += 1
             return
         paths = (self.session.folder / f"finding_{number}.yaml" for number in count(1))
-        taken = [each.scenario for each in record.findings]
-        finding.scenario = finding.scenario or next(p for p in map(str, paths) if p not in taken)
+        # One from before --fresh may have been edited since.
+        finding.scenario = finding.scenario or str(next(p for p in paths if not p.exists()))
         refiner.save()
         if self.bisects:
             refiner.bisect()
@@ -164,12 +173,15 @@ def _is_same(known: Finding, new: Finding) -> bool:
     """Of two findings that have been shrunk."""
     if (known.vehicle, known.compared) != (new.vehicle, new.compared):
         return False
+    if known.kind != new.kind and {known.kind, new.kind} & TROUBLES:
+        return False
     if known.functions and new.functions and known.compared:
         return known.functions == new.functions
-    ours, theirs = (
-        {f for f in e.trial.features if not f.startswith("step:")} for e in (known, new)
-    )
-    return known.kind == new.kind and (ours <= theirs or theirs <= ours)
+    ours, theirs = ({f for f in e.trial.features if f[:5] != "step:"} for e in (known, new))
+    is_alike = ours <= theirs or theirs <= ours if ours and theirs else ours == theirs
+    # Two crashes are told apart by their last words.
+    words = {re.sub(r"[\d.]+ s\b|\(.*", "", each.summary) for each in (known, new)}
+    return known.kind == new.kind and is_alike and (known.compared or len(words) == 1)
 
 
 def _check(subject: Subject, budget: Budget, settings: Settings) -> None:

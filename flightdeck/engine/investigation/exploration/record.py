@@ -14,7 +14,7 @@ from flightdeck.engine.spec.scenario.model import hash_of
 
 SCHEMA = 1
 FILE_NAME = "exploration.json"
-EXIT_CODES = {"clean": 0, "no_difference": 0, "found": 1, "unfinished": 3}
+EXIT_CODES = {"clean": 0, "no_difference": 0, "found": 1, "inconclusive": 3, "unfinished": 3}
 
 
 @frozen
@@ -59,6 +59,10 @@ class Progress:
 
     trials: int = 0
     compared: int = 0
+    incomparable: int = 0
+    """Trials that the good build could not fly."""
+    unconfirmed: int = 0
+    """Suspects of the last round for which no flights were left."""
     exact: dict[str, bool] = Factory(dict)
     """By model: whether ordinary flights are the same on both builds, bit for bit."""
     strikes: dict[str, int] = Factory(dict)
@@ -71,7 +75,7 @@ class Progress:
     seen: list[str] = Factory(list)
     corpus: list[Kept] = Factory(list)
     inherited: list[Trial] = Factory(list)
-    """From earlier explorations, and still to be flown."""
+    """From earlier explorations or an earlier budget, and still to be flown."""
 
 
 @define(kw_only=True)

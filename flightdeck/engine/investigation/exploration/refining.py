@@ -19,7 +19,7 @@ from flightdeck.engine.investigation import record as investigations
 from flightdeck.engine.investigation.bisection.bisect import Bisection
 from flightdeck.engine.investigation.cases import Scenarios
 from flightdeck.engine.investigation.detection.oracle import failures
-from flightdeck.engine.investigation.exploration.examining import Examiner
+from flightdeck.engine.investigation.exploration.examining import SEEDS, Examiner
 from flightdeck.engine.investigation.exploration.judging.differences import (
     Difference,
     beyond_rounding,
@@ -65,7 +65,7 @@ class Refiner:
             finding.shrunk = True
         if finding.compared and not self._is_exact and finding.trial != whole:
             # Shrinking looked at one seed, and may have ended at a difference that is only noise.
-            first = self.examiner.differences(finding.trial) if self.session.left >= 2 else []
+            first = self.examiner.differences(finding.trial)
             if not self.examiner.across_seeds(finding.trial, beyond_rounding(first)):
                 finding.trial = whole
         if finding.shrunk and self.session.left >= 1:
@@ -77,7 +77,8 @@ class Refiner:
 
     def _shows(self, trial: Trial) -> bool:
         finding = self.finding
-        if self.session.left < 2:
+        reconfirming = 2 * SEEDS if finding.compared and not self._is_exact else 0
+        if self.session.left < 2 + reconfirming:
             raise _OutOfFlightsError
         self.session.working(f"shrinking a finding of {len(finding.trial.steps)} steps")
         try:

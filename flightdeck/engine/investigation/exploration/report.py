@@ -73,6 +73,10 @@ def headline(record: Exploration) -> str:
         stopped = record.doing.partition("\n")[0]
         lines = _lines(record)
         ran = f" They ran {lines}." if lines else ""
+        if suspects := sum(each.unconfirmed for each in record.progress.values()):
+            ran += f" A larger budget would confirm or clear {_plural(suspects, 'suspect')}."
+        if record.outcome == "inconclusive":
+            ran += " But the good build could fly none of the scenarios, so nothing was compared."
         return f"No finding in {flown}{f' ({stopped})' if stopped else ''}.{ran}"
     first = record.findings[0]
     blamed = (

@@ -14,6 +14,7 @@ from attrs import evolve
 from flightdeck.engine.errors import InputError, refuse_unknown
 from flightdeck.engine.firmware.git import Repo
 from flightdeck.engine.firmware.models import Model, frames_of
+from flightdeck.engine.formatting import command_line
 from flightdeck.engine.investigation.exploration import corpus
 from flightdeck.engine.investigation.exploration.aiming.changes import Change, Changes
 from flightdeck.engine.investigation.exploration.aiming.tracing import (
@@ -96,11 +97,13 @@ class Search:
         kept = self.session.folder / f"{self.target}.parm"
         if not kept.exists():
             trial = Trial(model.vehicle, model.name, [{"hold": 1}])
-            (flight,) = self.session.fly([(trial, self.firmware, 0)])
-            if not (listed := Path(flight.run.path) / "params.parm").exists():
-                problem = f"{self.target} does not start: {flight.run.reason}"
-                raise InputError(problem, "See why with `flightdeck run` on that build.")
-            listed.rename(kept)
+            (flight,) = self.session.fly([(trial, side := self.firmware, 0)])
+            if not flight.has_begun and self.subject.compares:  # which the first round will find
+                (flight,) = self.session.fly([(trial, side := self.builds.good, 0)])
+            if not flight.has_begun:
+                remedy = f"See why with: {command_line('run', 'hover', firmware=side)}"
+                raise InputError(f"the firmware does not start: {flight.run.reason}", remedy)
+            Path(flight.run.path, "params.parm").rename(kept)
         return read_params(kept)
 
     def _inherited(self) -> list[Trial]:
@@ -115,6 +118,7 @@ class Search:
         flights = self.session.fly([(trial, self.firmware, 0) for trial, _ in drawn])
         counts = self._counts(flights, [change for _, change in drawn])
         self.progress.trials += size
+        self.progress.unconfirmed = 0
         del self.progress.inherited[:size]
         found = []
         for flight, (_, change), ran in zip(flights, drawn, counts, strict=True):

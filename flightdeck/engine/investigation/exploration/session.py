@@ -44,13 +44,16 @@ class Session:
         self._clocked = self._saved = time.monotonic()
 
     @property
+    def spare(self) -> float:
+        """The flights that may still be spent, whatever the time."""
+        return (self.record.budget.flights or math.inf) - self.record.flights - self.reserve
+
+    @property
     def left(self) -> float:
-        """The flights that the search may still spend."""
+        """The same, but none once the minutes are over."""
         self._clock()
-        budget = self.record.budget
-        if budget.minutes is not None and self.record.seconds >= budget.minutes * 60:
-            return 0
-        return (budget.flights or math.inf) - self.record.flights - self.reserve
+        minutes = self.record.budget.minutes
+        return 0 if minutes and self.record.seconds >= minutes * 60 else self.spare
 
     def _clock(self) -> None:
         now = time.monotonic()

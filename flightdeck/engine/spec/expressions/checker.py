@@ -148,6 +148,10 @@ class Checker:
             if names.aggregates and (name in SIGNALS or "." in name):
                 remedy = f"Make one number of it, as in max({name}) or mean({name})."
                 raise self.error(f"unknown metric or input '{name}'", remedy)
+            if names.aggregates and name in names.own_metrics:
+                raise self.error(
+                    f"the metric '{name}' cannot be part of another", "Repeat its value here."
+                )
             what = "metric or input" if names.metrics else "input"
             raise self.error(f"unknown {what} '{name}'", nearest(name, known))
         if name.startswith(LOG):

@@ -163,24 +163,35 @@ def _read_fields(node: Node, message: str, names: Names) -> dict[str, object]:
                 raise each.error(f"{name} is too long", f"Give at most {length} bytes.")
         elif length:
             fields[name] = _read_numbers(each, Argument(name, "numbers", "", high=length), names)
+        elif each.value in ("nan", ".nan"):
+            fields[name] = "nan"
         else:
-            fields[name] = "nan" if each.value in ("nan", ".nan") else read_number(each, names)
+            fields[name] = read_number(each, names, _field(name, kind))
     return fields
+
+
+def _field(name: str, kind: str) -> Argument:
+    """With the range of its C type."""
+    if not (whole := re.match(r"(u?)int(\d+)", kind)):
+        return Argument(name, "number", "")
+    low = 0 if whole[1] else -(2 ** (int(whole[2]) - 1))
+    return Argument(name, "number", "", low=low, high=low + 2 ** int(whole[2]) - 1)
 
 
 def _read_words(node: Node, names: Names) -> tuple[str, ...]:
     if isinstance(node.value, str) and len(node.value.split()) > 1:
+        words = [f'"{each}"' if "{" in each else each for each in node.value.split()[:4]]
         raise node.error(
             "a program is a list of words, and no shell reads it",
-            f"Write it like [{', '.join(node.value.split()[:4])}].",
+            f"Write it like [{', '.join(words)}].",
         )
     for each in node.items():
         if isinstance(each.value, dict):
             raise each.error("a word in { } needs quotes", 'Write it like "{mavlink}".')
-    words = tuple(filled(each.text("a word"), names.bound) for each in node.items())
-    if not (words and words[0]) or any("\0" in each for each in words):
+    line = tuple(filled(each.text("a word"), names.bound) for each in node.items())
+    if not (line and line[0]) or any("\0" in each for each in line):
         raise node.error("this is no command", "Write it like [python3, survey.py].")
-    return words
+    return line
 
 
 def filled(word: str, values: Mapping[str, Input]) -> str:

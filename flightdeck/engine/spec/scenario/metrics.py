@@ -17,6 +17,7 @@ def read_metrics(node: Node, names: Names) -> dict[str, OwnMetric]:
     vocabulary = names.vocabulary
     of_steps = (name for each in vocabulary.step_metrics.values() for name in each)
     taken = {*vocabulary.metrics, *of_steps, *names.inputs, "all"}
+    names = evolve(names, own_metrics=list(node.mapping()))
     return {
         new_name("metric", name, each, taken): _read_metric(each, names)
         for name, each in node.mapping().items()

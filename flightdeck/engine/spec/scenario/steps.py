@@ -103,6 +103,9 @@ def _read_step(id_: str, kind: StepKind, keys: dict[str, Node], entry: Entry, na
         raise given["optional"].key_error(
             "a step that must be refused is not optional", "Keep one."
         )
+    if optional and kind.name == "program":
+        remedy = "List the codes that pass, as in `exit: [0, 3]`."
+        raise given["optional"].key_error("a program cannot be optional", remedy)
     own_metrics = names.step_metrics[id_]
     return Step(
         id_,

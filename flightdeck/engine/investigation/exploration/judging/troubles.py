@@ -14,6 +14,14 @@ from flightdeck.engine.judge.checks import REBOOT
 from flightdeck.engine.outcomes import CheckOutcome, StepStatus
 from flightdeck.engine.vehicles.kinds import VehicleKind
 
+TROUBLES = {
+    "floating-point exception",
+    "firmware crash",
+    "internal error",
+    "reboot",
+    "hang",
+    "flyaway",
+}
 SETTLES = "settles"
 SETTLE_SECONDS = 40
 _DIED = re.compile(r"the firmware (exited|ended on signal).*?(?=; console|$)")
