@@ -103,6 +103,15 @@ def hop():
 
 
 @pytest.fixture
+def brief(monkeypatch):
+    """Explorations with short flights and small rounds."""
+    package = "flightdeck.engine.investigation.exploration"
+    monkeypatch.setattr(f"{package}.generating.generator.MOST_LEGS", 1)
+    monkeypatch.setattr(f"{package}.explore.ROUND", 4)
+    monkeypatch.setattr(f"{package}.examining.SEEDS", 3)
+
+
+@pytest.fixture
 def ask(cli):
     def run(*words):
         code, out, err = cli(*words, "--json")

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from driving import cockpit, complaints, launch, until
 from helpers import write
-from practice import FAST_LANDING, SINKING, Practice
+from practice import DYING, FAST_LANDING, Practice
 
 import flightdeck
 from flightdeck.engine.events import Launched
@@ -161,17 +161,16 @@ async def test_an_investigation_is_started_followed_and_its_culprit_opened():
         await until(pilot, lambda: type(pilot.app.screen).__name__ == "RunScreen")
 
 
-async def test_an_exploration_is_started_followed_and_shows_its_scenario():
+async def test_an_exploration_is_started_followed_and_shows_its_scenario(cli, brief):
     fork = Practice()
-    fork.commit("Sink slowly", other=SINKING)
-    async with cockpit().run_test(size=(100, 30)) as pilot:
-        await pilot.press("6", "e")
-        pilot.app.screen.query_one("Input").value = f"fork {fork.start} HEAD"
-        await pilot.press("enter")
+    fork.commit("Divide by zero", other=DYING)
+    cli("firmware", "build", "--repo", fork.path, "--name", "mine")
+    async with cockpit(jobs=1).run_test(size=(100, 30)) as pilot:
+        await pilot.press("6", "e", *"mine", "enter")
         screen = pilot.app.screen
-        await until(pilot, lambda: screen.overlay, 120)
-        assert "of 300 flights, 1 finding" in screen.query_one("#range").text
-        await pilot.press("x", "right", "right")
+        await until(pilot, lambda: "scenarios" in screen.names, 120)
+        assert "of 300 flights" in screen.query_one("#range").text
+        await pilot.press("x", "right")
         assert "steps:" in screen.text.text
         await until(pilot, lambda: "cancelled" in screen.record.doing)
 

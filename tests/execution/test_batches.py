@@ -32,7 +32,7 @@ def in_flight(worker):
         )
 
 
-def test_a_cluster_gives_the_same_digests_although_a_worker_is_killed(cli, ask, hop):
+def test_a_cluster_gives_the_same_digests_although_a_worker_is_killed(cli, ask, hop, brief):
     with socket.socket() as free:
         free.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{free.getsockname()[1]}"
@@ -56,7 +56,7 @@ def test_a_cluster_gives_the_same_digests_although_a_worker_is_killed(cli, ask, 
         wait_for(lambda: in_flight(cluster[1]))
         os.kill(cluster[1].pid, signal.SIGKILL)
         out, err = client.communicate(timeout=120)
-        exploring = ["explore", "--firmware", "trainer", "--flights", 20]
+        exploring = ["explore", "--firmware", "trainer", "--minutes", 0.001]
         away = ask(*exploring, "--cluster", address, "--runs-dir", "away")[1]
     finally:
         for each in cluster:

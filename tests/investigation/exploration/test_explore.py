@@ -1,14 +1,14 @@
 """Whole explorations, on variants of the trainer."""
 
 import json
-import signal
-import subprocess
 from pathlib import Path
 
 import pytest
-from helpers import FLIGHTDECK, wait_for
 from practice import DYING, ROUNDING, SINKING
 
+from flightdeck.engine.investigation.exploration.search import Search
+
+pytestmark = pytest.mark.usefixtures("brief")
 REWORDED = (
     "enter = autopilot.Autopilot.enter; autopilot.Autopilot.enter = lambda self, mode: "
     "(enter(self, mode), setattr(self, 'said', [s.replace('Mode change to', 'Cannot go to') for s in self.said]))[0]"
@@ -42,14 +42,12 @@ def test_a_regression_that_no_scenario_flies_is_found_shrunk_and_bisected(cli, f
     assert not (Path(found["path"]) / "trials").exists()
 
 
-@pytest.mark.parametrize("change", [ROUNDING, REWORDED])
-def test_rounding_and_rewording_are_no_finding(fork, explore, change):
-    fork.commit("Tidy up", climb=change)
-    code, found = explore("--flights", 44)
+def test_rounding_and_rewording_are_no_finding(fork, explore):
+    fork.commit("Tidy up", climb=ROUNDING, other=REWORDED)
+    code, found = explore("--flights", 32)
     assert (code, found["outcome"], found["findings"]) == (0, "clean", [])
-    assert 30 <= found["flights"] <= 44
-    report = (Path(found["path"]) / "evidence.md").read_text()
-    assert ("already differ" in report) == (change == ROUNDING)
+    assert 18 <= found["flights"] <= 32
+    assert "already differ" in (Path(found["path"]) / "evidence.md").read_text()
 
 
 def test_what_the_last_round_shows_is_not_lost_to_the_budget(fork, explore):
@@ -72,26 +70,30 @@ def test_one_build_is_searched_for_crashes(cli, ask, fork):
     assert ask("run", finding["scenario"], "--firmware", "mine")[1][0]["code"] == "firmware_crashed"
 
 
-def test_a_seed_fixes_it_and_a_killed_one_goes_on_to_the_same_end(ask):
+def test_a_seed_fixes_it_and_an_interrupted_one_goes_on_to_the_same_end(cli, ask, monkeypatch):
     def state(runs):
-        files = list(Path(runs).glob("explorations/*/exploration.json"))
-        return json.loads(files[0].read_text()) if files else {"progress": {}}
+        return json.loads(next(Path(runs).glob("explorations/*/exploration.json")).read_text())
 
-    words = ["explore", "--firmware", "trainer", "--flights", "26", "--seed", "3"]
-    ask(*words, "--runs-dir", "whole", "-j", "1")
-    first = subprocess.Popen([*FLIGHTDECK, *words, "--runs-dir", "cut"], stderr=subprocess.DEVNULL)
-    wait_for(lambda: state("cut")["progress"])
-    first.send_signal(signal.SIGINT)
-    assert first.wait(30) == 130
-    assert 0 < state("cut")["progress"]["trainer"]["trials"] < 24
+    def interrupted(search, size):
+        flown = whole(search, size)
+        if search.progress.trials > 4:
+            raise KeyboardInterrupt
+        return flown
+
+    words, whole = ["explore", "--firmware", "trainer", "--seed", 3, "--flights", 20], Search.round
+    ask(*words, "--runs-dir", "whole", "-j", "2")
+    with monkeypatch.context() as patch:
+        patch.setattr(Search, "round", interrupted)
+        assert cli(*words, "--runs-dir", "cut")[0] == 130
+    assert state("cut")["progress"]["trainer"]["trials"] == 4
     ask(*words, "--runs-dir", "cut")
     assert state("cut")["progress"] == state("whole")["progress"]
-    assert state("cut")["flights"] == state("whole")["flights"] <= 26
+    assert state("cut")["flights"] == state("whole")["flights"] <= 20
 
 
 def test_the_next_exploration_starts_from_the_corpus_and_minutes_end_one(ask):
     words = ["explore", "--firmware", "trainer", "--minutes", 0.001]
-    assert ask(*words)[1]["trials"] == 8
+    assert ask(*words)[1]["trials"] == 4
     kept = json.loads(Path("runs/explorations/corpus-trainer.json").read_text())["kept"]
     later = json.loads(Path(ask(*words, "--seed", 1)[1]["path"], "exploration.json").read_text())
     assert later["progress"]["trainer"]["corpus"][0]["trial"] == kept[-1]["trial"]

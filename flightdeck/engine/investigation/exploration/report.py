@@ -95,6 +95,7 @@ def _sentence(finding: Finding) -> str:
 def _about(finding: Finding, record: Exploration) -> Iterator[Block]:
     yield Heading(f"{Path(finding.scenario).stem}: {_sentence(finding)}")
     fails = "It passes on the good build, and fails on the bad" if finding.compared else "It fails"
+    again = f", and {_plural(finding.duplicates, 'time')} more" if finding.duplicates else ""
     rows = [
         ("Scenario", finding.scenario),
         (
@@ -106,7 +107,7 @@ def _about(finding: Finding, record: Exploration) -> Iterator[Block]:
         ("Size", _size(finding)),
         (
             "Found",
-            f"after {finding.found_at} flights, and {_plural(finding.duplicates, 'time')} more",
+            f"after {finding.found_at} flights{again}",
         ),
     ]
     if culprit := finding.bisection:
