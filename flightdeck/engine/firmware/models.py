@@ -22,6 +22,7 @@ from flightdeck.engine.firmware.gazebo_airframes import (
 )
 from flightdeck.engine.folders import bundled
 from flightdeck.engine.settings import Settings
+from flightdeck.engine.spec.expressions.parser import PARSING
 from flightdeck.engine.spec.formats.paramfile import read_defaults, read_params
 from flightdeck.engine.spec.yaml_nodes import read_yaml
 from flightdeck.engine.vehicles.families import FirmwareFamily
@@ -139,7 +140,9 @@ def _vehicle_info(checkout: Path) -> dict[str, Any]:
     try:
         if path.is_file():
             return dict(json.loads(path.read_bytes()))
-        for node in ast.walk(ast.parse(path.with_suffix(".py").read_bytes())):
+        with PARSING:
+            tree = ast.parse(path.with_suffix(".py").read_bytes())
+        for node in ast.walk(tree):
             if isinstance(node, ast.Assign) and ast.unparse(node.targets[0]) == "self.options":
                 return dict(ast.literal_eval(node.value))
     except (OSError, ValueError, SyntaxError):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
+import threading
 import warnings
 from typing import Literal
 
@@ -16,6 +17,8 @@ from flightdeck.engine.spec.expressions.names import (
 )
 
 MAX_LENGTH = 1000
+PARSING = threading.RLock()
+"""Around `ast.parse`, which in Python 3.11 can fail when two threads are in it at once."""
 
 
 def parse_expression(
@@ -25,7 +28,7 @@ def parse_expression(
     if len(text) > MAX_LENGTH:
         raise InputError(f"an expression is over {MAX_LENGTH} characters", "Split it.", where)
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with PARSING, warnings.catch_warnings(action="ignore"):
             root = ast.parse(text, mode="eval")
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         raise InputError(f"cannot read the expression '{text}'", _hint(text), where) from None
