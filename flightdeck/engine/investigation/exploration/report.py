@@ -9,14 +9,12 @@ from typing import Any
 
 from attrs import asdict
 
-from flightdeck.engine.errors import InputError
-from flightdeck.engine.evidence.stored_run import StoredRun
-from flightdeck.engine.files import write_atomically
 from flightdeck.engine.formatting import TRAINER_NOTE, command_line
 from flightdeck.engine.investigation.exploration.examining import SEEDS
 from flightdeck.engine.investigation.exploration.record import Exploration, Finding
 from flightdeck.engine.investigation.report.analysis import line_counts
-from flightdeck.engine.investigation.report.overlay import Overlay
+from flightdeck.engine.investigation.report.document import answered, write_document
+from flightdeck.engine.investigation.report.overlay import Overlay, overlay_of_runs
 from flightdeck.engine.investigation.report.summary import who
 from flightdeck.engine.reports.document import (
     Block,
@@ -27,8 +25,6 @@ from flightdeck.engine.reports.document import (
     Section,
     Table,
     Text,
-    html,
-    markdown,
 )
 
 MOST_LINES_SHOWN = 12
@@ -92,7 +88,7 @@ def _sentence(finding: Finding) -> str:
     return f"{summary[0].upper()}{summary[1:].rstrip('.')}."
 
 
-def _about(finding: Finding, record: Exploration) -> Iterator[Block]:
+def _about(finding: Finding) -> Iterator[Block]:
     yield Heading(f"{Path(finding.scenario).stem}: {_sentence(finding)}")
     fails = "It passes on the good build, and fails on the bad" if finding.compared else "It fails"
     again = f", and {_plural(finding.duplicates, 'time')} more" if finding.duplicates else ""
@@ -126,7 +122,7 @@ def _size(finding: Finding) -> str:
 
 
 def _findings(record: Exploration) -> list[Block]:
-    return [block for each in record.findings for block in _about(each, record)]
+    return [block for each in record.findings for block in _about(each)]
 
 
 def _never_reached(record: Exploration, most: int | None = None) -> list[Block]:
@@ -179,9 +175,8 @@ def command(record: Exploration) -> str:
 
 
 def _document(record: Exploration, sections: list[Section]) -> Document:
-    verdict = {0: "pass", 1: "fail"}.get(record.exit_code, "invalid")
-    filled = [each for each in sections if each[1]]
-    return Document(f"Exploration of {explored(record)}", verdict, headline(record), filled)
+    title = f"Exploration of {explored(record)}"
+    return answered(title, record.exit_code, headline(record), sections)
 
 
 def short_report(record: Exploration, runs_dir: Path) -> Document:
@@ -216,16 +211,13 @@ def _scenario(finding: Finding) -> list[Block]:
 
 def overlay_of(finding: Finding, runs_dir: Path) -> Overlay | None:
     """None for a finding of one build, or if its runs have been pruned."""
-    with suppress(InputError, OSError):
-        if len(finding.runs) == 2:
-            return Overlay(*(StoredRun(runs_dir / each) for each in finding.runs))
-    return None
+    return overlay_of_runs(finding.runs, runs_dir) if len(finding.runs) == 2 else None
 
 
 def write_report(record: Exploration, runs_dir: Path) -> None:
     findings: list[Block] = []
     for each in record.findings:
-        findings += [*_about(each, record), *_scenario(each)[1:]]
+        findings += [*_about(each), *_scenario(each)[1:]]
         if overlay := overlay_of(each, runs_dir):
             findings += [*overlay.map(), *overlay.plots("alt", "groundspeed")]
         findings += [Diff(each.bisection.diff)] if each.bisection else []
@@ -237,8 +229,7 @@ def write_report(record: Exploration, runs_dir: Path) -> None:
             ("Method", [*_method(record), Command(command(record))]),
         ],
     )
-    write_atomically(record.folder(runs_dir) / "evidence.md", markdown(document))
-    write_atomically(record.folder(runs_dir) / "report.html", html(document))
+    write_document(document, record.folder(runs_dir))
 
 
 def facts(record: Exploration, runs_dir: Path) -> dict[str, Any]:

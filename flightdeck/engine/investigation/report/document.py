@@ -37,21 +37,30 @@ _ORDER = ("fail", "drift", "changed", "unjudged", "pass", "identical", "skipped"
 
 
 def write_evidence(record: Investigation, runs_dir: Path) -> None:
-    document, folder = full_report(record, runs_dir), record.folder(runs_dir)
+    write_document(full_report(record, runs_dir), record.folder(runs_dir))
+
+
+def write_document(document: Document, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     write_atomically(folder / "evidence.md", markdown(document))
     write_atomically(folder / "report.html", html(document))
 
 
+def answered(
+    title: str, exit_code: int, answer: str, sections: Sequence[Section], lead: Sequence[Block] = ()
+) -> Document:
+    """With the verdict that the exit code stands for, and without empty sections."""
+    verdict = {0: "pass", 1: "fail"}.get(exit_code, "invalid")
+    return Document(title, verdict, answer, [each for each in sections if each[1]], lead)
+
+
 def _document(
     record: Investigation, sections: Sequence[Section], lead: Sequence[Block] = ()
 ) -> Document:
-    verdict = {0: "pass", 1: "fail"}.get(record.exit_code, "invalid")
     title = (
         f"{record.outcome.replace('_', ' ').capitalize()}: {record.good.short}..{record.bad.short}"
     )
-    filled = [each for each in sections if each[1]]
-    return Document(title, verdict, summary.headline(record), filled, lead)
+    return answered(title, record.exit_code, summary.headline(record), sections, lead)
 
 
 def short_report(record: Investigation, runs_dir: Path) -> Document:

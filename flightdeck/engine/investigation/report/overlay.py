@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -66,9 +66,13 @@ class Overlay:
 
 
 def overlay_of(blame: Blame, runs_dir: Path) -> Overlay | None:
+    return overlay_of_runs(blame.runs, runs_dir)
+
+
+def overlay_of_runs(runs: Sequence[str], runs_dir: Path) -> Overlay | None:
     """None if the runs have been pruned."""
     try:
-        return Overlay(*(StoredRun(runs_dir / each) for each in blame.runs))
+        return Overlay(*(StoredRun(runs_dir / each) for each in runs))
     except (InputError, OSError):
         return None
 

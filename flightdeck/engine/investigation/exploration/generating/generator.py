@@ -148,10 +148,10 @@ class Generator(Actions):
         }
         return self.pick(weights)[6:]
 
-    def _parameter(self, name: str = "") -> dict[str, float]:
+    def _parameter(self) -> dict[str, float]:
         """Sets one, with the switches that it needs."""
         parameters = self.repertoire.parameters
-        name = name or self.aimed("param")[6:] or self._any_parameter()
+        name = self.aimed("param")[6:] or self._any_parameter()
         frames = [each for each in parameters.switches(name) if FRAME.fullmatch(each)]
         undocumented = self.documented_only and not parameters.is_documented(name)
         if not name or undocumented or not all(map(self.model.params.get, frames)):
