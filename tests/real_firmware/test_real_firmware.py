@@ -59,8 +59,13 @@ def test_flights_at_once_give_one_digest_and_another_seed_another(real, name, sc
 def test_a_faults_proof_fails_on_a_flight_without_it(real, kind):
     name = {"airspeed_failure": "plane", "rangefinder_failure": "px4"}.get(kind, "copter")
     moving = "mode: RTL" if name == "plane" else "velocity: {north: -3, east: -4}"
+    fitted = {
+        "rangefinder_glitch": {"RNGFND1_TYPE": 100, "RNGFND1_MAX": 40},
+        "optical_flow_failure": {"FLOW_TYPE": 10, "SIM_FLOW_ENABLE": 1},
+    }
     result = fly(
         f"requires: {{vehicle: {'plane' if name == 'plane' else 'copter'}}}\n"
+        f"params: {json.dumps(fitted.get(kind, {}))}\n"
         f"steps: [{{takeoff: 30}}, {{{moving}}}, {{fault: {kind}, for: 5, mechanism: none}}]",
         real(name),
     )
