@@ -20,21 +20,29 @@ class Action(NamedTuple):
 
 
 def _nudge(id_: str, keys: str, does: str, axis: str, direction: int) -> Action:
-    return Action(id_, keys, f"nudge: {does}", f"nudge('{axis}', {direction})")
+    return Action(id_, keys, f"push the stick: {does}", f"nudge('{axis}', {direction})")
 
 
 ACTIONS: dict[str, tuple[Action, ...]] = {
     "everywhere": (
-        Action("fly", "1", "the flight", "go('fly')"),
-        Action("runs", "2", "the stored runs", "go('runs')"),
-        Action("manual", "3", "the manual", "go('manual')"),
-        Action("studies", "4", "campaigns and experiments", "go('studies')"),
-        Action("coverage", "5", "what was never flown", "go('coverage')"),
-        Action("investigations", "6", "investigations", "go('investigations')"),
-        Action("help", "?", "these keys"),
-        Action("palette", ": ctrl+p", "the command palette", "command_palette"),
+        Action("fly", "1", "go to the flight", "go('fly')"),
+        Action("runs", "2", "go to the stored runs", "go('runs')"),
+        Action("manual", "3", "go to the manual", "go('manual')"),
+        Action("studies", "4", "go to campaigns and experiments", "go('studies')"),
+        Action("coverage", "5", "go to what was never flown", "go('coverage')"),
+        Action("investigations", "6", "go to investigations", "go('investigations')"),
+        Action("open_log", "O", "open a log file: dataflash, ULog or tlog"),
+        Action("help", "?", "show the keys"),
+        Action("palette", ": ctrl+p", "search every action of every screen", "command_palette"),
         Action("choose_theme", "T", "choose a theme"),
         Action("quit", "q ctrl+q", "quit", "leave"),
+    ),
+    "launcher": (
+        Action("find", "/", "find a scenario, firmware or model"),
+        Action("edit", "e", "edit the scenario in $EDITOR; a bundled one is copied first"),
+        Action("param_file", "p", "fly with a parameter file"),
+        Action("add_firmware", "a", "add firmware that you have built"),
+        Action("get_firmware", "g", "download an official ArduPilot build"),
     ),
     "flight": (
         Action("takeoff", "t", "take off, asking for the height"),
@@ -51,8 +59,8 @@ ACTIONS: dict[str, tuple[Action, ...]] = {
         _nudge("back", "down", "back, nose up", "pitch", 1),
         _nudge("left", "left", "left", "roll", -1),
         _nudge("right", "right", "right", "roll", 1),
-        _nudge("climb", "pageup k", "more throttle", "throttle", 1),
-        _nudge("sink", "pagedown j", "less throttle", "throttle", -1),
+        _nudge("climb", "k", "more throttle", "throttle", 1),
+        _nudge("sink", "j", "less throttle", "throttle", -1),
         _nudge("turn_left", ",", "turn left", "yaw", -1),
         _nudge("turn_right", ".", "turn right", "yaw", 1),
         Action("pause", "space", "pause the vehicle's clock"),
@@ -64,13 +72,27 @@ ACTIONS: dict[str, tuple[Action, ...]] = {
         Action("save_flight", "s", "save the flight as a scenario", "save"),
         Action("plot", "p", "plot a signal by name"),
         Action("checklist", "c", "checklist or messages, if not both fit"),
+        Action("messages", "/ pageup", "scroll and filter the messages", "details('messages')"),
+        Action("parameters", "P", "search and change parameters", "details('parameters')"),
+        Action("inspector", "I", "inspect MAVLink messages and rates", "details('inspector')"),
+        Action("health", "H", "health of estimator, vibration and motors", "details('health')"),
+        Action("flight_map", "w", "let the map fill the screen"),
         Action("mavproxy", "M", "MAVProxy pane", "pane('mavproxy')"),
         Action("shell", "S", "shell pane", "pane('shell')"),
         Action("console", "C", "simulator's console pane", "pane('console')"),
         Action("script", "e", "run a script"),
         Action("zoom", "z", "zoom the pane"),
-        Action("hide_pane", "escape", "hide the pane"),
+        Action("hide_pane", "escape", "hide the pane, or shrink the map"),
     ),
+    "map": (
+        Action("map_in", "]", "zoom the map in, on the aircraft", "zoom_map(1)"),
+        Action("map_out", "[", "zoom the map out", "zoom_map(-1)"),
+    ),
+    "details": (
+        Action("find_detail", "/", "filter or search", "filter"),
+        Action("pause_in_details", "space", "pause the vehicle's clock", "pause"),
+    ),
+    "parameters": (Action("only_changed", "d", "show only what differs from the default"),),
     "pane": (
         Action("leave_pane", "ctrl+] f12", "leave the pane"),
         Action("zoom_pane", "alt+z", "zoom"),
@@ -81,7 +103,12 @@ ACTIONS: dict[str, tuple[Action, ...]] = {
         Action("filter", "/", "filter or search"),
         Action("refresh", "ctrl+r", "read again", "reload"),
     ),
-    "runs": (Action("compare", "c", "mark a baseline, then compare with it"),),
+    "runs": (
+        Action("compare", "c", "mark a baseline, then compare with it"),
+        Action("name_run", "n", "name the run"),
+        Action("sort_runs", "s", "sort the runs"),
+        Action("delete_run", "d delete", "delete the run"),
+    ),
     "studies": (
         Action("campaign", "n", "start a campaign"),
         Action("experiment", "e", "start an experiment"),
@@ -90,7 +117,7 @@ ACTIONS: dict[str, tuple[Action, ...]] = {
     ),
     "investigations": (
         Action("investigate", "n", "start an investigation"),
-        Action("explore", "e", "start an exploration"),
+        Action("exploration", "e", "start an exploration", "explore"),
         Action("resume", "r", "take it up again"),
         Action("cancel_investigation", "x", "cancel it", "app.cancel_job"),
         Action("earlier_page", "left", "the page before", "page(-1)"),
@@ -98,12 +125,31 @@ ACTIONS: dict[str, tuple[Action, ...]] = {
         Action("overlay", "p", "lay another signal over"),
         Action("culprit_run", "o", "open the culprit's run"),
     ),
-    "run": (
+    "coverage": (
+        Action("earlier_kind", "left", "the kind of item before", "kind(-1)"),
+        Action("later_kind", "right", "the next kind of item", "kind(1)"),
+    ),
+    "viewer": (
         Action("earlier", "left", "move the time cursor back", "move(-1)"),
-        Action("later", "right", "move it on", "move(1)"),
-        Action("play", "space", "play"),
-        Action("worst", "w", "jump to the worst moment"),
+        Action("later", "right", "move the time cursor on", "move(1)"),
+        Action("pan_back", "< shift+left", "pan back in time", "pan(-1)"),
+        Action("pan_on", "> shift+right", "pan on in time", "pan(1)"),
+        Action("zoom_in", "+ =", "zoom in on the cursor", "zoom(2)"),
+        Action("zoom_out", "-", "zoom out", "zoom(0.5)"),
+        Action("whole_flight", "0", "show the whole flight", "zoom(0.000001)"),
+        Action("views", "v", "ready views: attitude, estimator, vibration, motors, battery"),
+        Action("new_plot", "p /", "plot any field or expression", "plot(False)"),
+        Action("add_curve", "a", "add a field to the top plot", "plot(True)"),
+        Action("remove_curve", "x", "remove a curve", "remove"),
+        Action("second_log", "o", "lay a second run or log over this one"),
+        Action("big_plots", "z", "let the plots fill the screen", "enlarge('plots')"),
+        Action("viewer_map", "m", "let the map fill the screen", "enlarge('map')"),
         Action("next_table", "tab", "next table"),
+        Action("worst", "w", "jump to the worst moment"),
+        Action("play", "space", "play"),
+    ),
+    "run": (
+        Action("rewind", "R", "rewind: fly to the cursor, and take the controls there"),
         Action("again", "f", "fly again"),
         Action("copy", "y", "copy the reproduce command"),
         Action("save", "s", "save as a scenario"),
@@ -113,6 +159,18 @@ ACTIONS: dict[str, tuple[Action, ...]] = {
         Action("baseline", "b", "mark as a baseline"),
     ),
 }
+TITLES = {
+    **{scope: scope.capitalize() for scope in ACTIONS},
+    "details": "This screen",
+    "list": "Lists",
+}
+TOGETHER = (
+    {"flight", "map"},
+    {"viewer", "run", "map"},
+    {"list", "runs"},
+    {"details", "parameters"},
+)
+"""The groups that share a screen, and so cannot share a key."""
 
 
 _KEY = re.compile(r"((?:(?:ctrl|alt|shift)\+)*)(.+)")
@@ -141,7 +199,7 @@ def bindings(*scopes: str) -> list[BindingType]:
             each.does,
             show=False,
             id=each.id,
-            priority=scope in ("run", "investigations"),
+            priority=scope in ("viewer", "investigations"),
         )
         for scope in scopes
         for each in ACTIONS[scope]

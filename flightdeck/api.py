@@ -10,6 +10,7 @@ from flightdeck.engine.errors import InputError as InputError
 from flightdeck.engine.evidence.result import Result as Result
 from flightdeck.engine.evidence.result import read_result
 from flightdeck.engine.evidence.runs import find_run
+from flightdeck.engine.evidence.status import HAND_FLIGHT
 from flightdeck.engine.execution import replay as replays
 from flightdeck.engine.execution.executor import fly_all
 from flightdeck.engine.execution.planning import plan_suite, the_only
@@ -17,7 +18,7 @@ from flightdeck.engine.execution.replay import Replay as Replay
 from flightdeck.engine.execution.suite import find_one
 from flightdeck.engine.flight.rejudging import judge_again
 from flightdeck.engine.flight.run_plan import make_plan
-from flightdeck.engine.live.hand_flight import HAND_FLIGHT, hand_scenario
+from flightdeck.engine.live.hand_flight import hand_scenario
 from flightdeck.engine.live.scripted import FlightEnded as FlightEnded
 from flightdeck.engine.live.scripted import LiveVehicle as LiveVehicle
 from flightdeck.engine.settings import load_settings

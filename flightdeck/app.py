@@ -6,20 +6,25 @@ import asyncio
 from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual.app import SystemCommand
 from textual.binding import BindingType
 from textual.screen import ModalScreen, Screen
 
-from flightdeck.actions import ACTIONS, bindings
+from flightdeck.actions import bindings
 from flightdeck.base_app import BaseApp
-from flightdeck.engine.errors import nearest
+from flightdeck.engine.errors import InputError, nearest
+from flightdeck.engine.folders import expanded
 from flightdeck.engine.settings import Settings
+from flightdeck.palette import commands
 from flightdeck.screens import lazily
-from flightdeck.screens.dialogs import Confirm, Help, Pick
+from flightdeck.screens.dialogs import Ask, Confirm, Help, Pick
 from flightdeck.screens.start import StartScreen
 from flightdeck.themes import load_themes
+
+if TYPE_CHECKING:
+    from flightdeck.engine.viewing.review import Review
 
 WATCH_SECONDS = 5.0
 
@@ -43,8 +48,10 @@ class Flightdeck(BaseApp):
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (130, "-wide")]  # noqa: RUF012
     VERTICAL_BREAKPOINTS = [(0, "-short"), (36, "-tall")]  # noqa: RUF012
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, review: Review | None = None) -> None:
+        """With a `review`, it opens in the viewer."""
         super().__init__(settings)
+        self._review = review
         self.animation_level = "none"
         self._code: dict[Path, float] = {}
         self._themes, self._problems = load_themes()
@@ -59,12 +66,17 @@ class Flightdeck(BaseApp):
     def get_theme_variable_defaults(self) -> dict[str, str]:
         return {"soft": "#8a94a0", "rule": "#4a5460"}
 
-    def on_mount(self) -> None:
+    async def on_mount(self) -> None:
         self.set_keymap(self.keys.for_textual)
         for problem in (*self._problems, *self.keys.problems):
             self.complain(problem)
         self.set_timer(1, self.watch_code)
         self.set_interval(WATCH_SECONDS, self.watch_code)
+        if self._review:
+            from flightdeck.screens.run import screen_of
+
+            await self.switch_mode("runs")
+            self.push_screen(screen_of(self._review))
 
     async def watch_code(self) -> None:
         """Screens are imported when first shown, so a half-updated flightdeck could misbehave."""
@@ -87,7 +99,8 @@ class Flightdeck(BaseApp):
 
     def action_help(self) -> None:
         if not isinstance(self.screen, ModalScreen):
-            self.push_screen(Help(self.keys, [*getattr(self.screen, "SCOPES", ()), "everywhere"]))
+            scopes = [*getattr(self.screen, "SCOPES", ()), "everywhere"]
+            self.push_screen(Help(self.keys, scopes, getattr(self.screen, "ABOUT", "")))
 
     def action_choose_theme(self) -> None:
         self.push_screen(
@@ -95,16 +108,20 @@ class Flightdeck(BaseApp):
         )
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        for scope in (*getattr(screen, "SCOPES", ()), "everywhere"):
-            for each in ACTIONS[scope] if scope != "pane" else ():
-                run = partial(
-                    self.run_action, each.call or each.id, self if scope == "everywhere" else screen
-                )
-                yield SystemCommand(
-                    each.does[0].upper() + each.does[1:],
-                    f"Key: {self.keys.label(each.id, True)}".replace("[", "\\["),
-                    run,
-                )
+        return commands(self, screen)
+
+    def action_open_log(self) -> None:
+        from flightdeck.screens.run import open_flight
+
+        def use(text: str) -> None:
+            if not (path := expanded(text)).exists():
+                raise InputError("does not exist", "Check the path.", path)
+            open_flight(self, path)
+
+        if not isinstance(self.screen, ModalScreen):
+            self.push_screen(
+                Ask("Open a log", "A .bin, .log, .ulg or .tlog file, or a run", "", use)
+            )
 
     async def action_quit(self) -> None:
         self.action_leave()

@@ -51,7 +51,15 @@ class BaseApp(App[None]):
     def action_go(self, where: str) -> None:
         if not isinstance(self.screen, ModalScreen):
             flight = "cockpit" if self.state and self.state.session else "start"
-            self.switch_mode(flight if where == "fly" else where)
+            mode = flight if where == "fly" else where
+            # Another mode is found as it was left. The key of this one leads back to its top.
+            self.call_later(self.go_to if mode == self.current_mode else self.switch_mode, mode)
+
+    async def go_to(self, mode: str) -> None:
+        """To a mode's own screen, closing those that lie over it."""
+        await self.switch_mode(mode)
+        while len(self.screen_stack) > 1:
+            await self.pop_screen()
 
     def opened_state(self) -> AppState:
         from flightdeck.app_state import AppState
@@ -60,6 +68,5 @@ class BaseApp(App[None]):
         return self.state
 
     def launch(self, plan: RunPlan, by_hand: bool) -> None:
-        with self.complaining():
-            self.opened_state().launch(plan, by_hand)
-            self.switch_mode("cockpit")
+        self.opened_state().launch(plan, by_hand)
+        self.call_later(self.go_to, "cockpit")

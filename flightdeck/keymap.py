@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from flightdeck.actions import ACTIONS, textual_key, textual_keys
+from flightdeck.actions import ACTIONS, TOGETHER, textual_key, textual_keys
 from flightdeck.engine.errors import InputError, refuse_unknown
 from flightdeck.engine.folders import config_dir
 from flightdeck.engine.tomlfile import read_toml
@@ -72,7 +72,8 @@ class Keymap:
 
     def _take_from_others(self, claim: _Claim) -> None:
         for other, (scope, _) in _BY_ID.items():
-            meet = scope == claim.scope or "everywhere" in (scope, claim.scope)
+            both = {scope, claim.scope}
+            meet = len(both) == 1 or "everywhere" in both or any(both <= each for each in TOGETHER)
             if other != claim.name and meet and self.keys[other]:
                 left = (key for key in self.keys[other].split() if key not in claim.keys.split())
                 self.keys[other] = " ".join(left)

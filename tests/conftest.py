@@ -1,8 +1,12 @@
 """Every test gets its own folders and settings. Real firmware is found in the user's registry."""
 
+import gzip
 import json
 import os
+import re
 import shutil
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
@@ -119,3 +123,50 @@ def ask(cli):
         return code, json.loads(out)
 
     return run
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """Serves a manifest of firmware, and its builds."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            body = files[self.path]
+            self.send_response(200)
+            self.send_header("Content-Length", str(len(body) + 99 * ("short" in self.path)))
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, *ignored):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as http:
+        root = f"http://127.0.0.1:{http.server_port}"
+        builds = {
+            "/new/arducopter": ("4.6.2", "OFFICIAL"),
+            "/new/arducopter-heli": ("4.6.2", "OFFICIAL"),
+            "/old/arducopter": ("4.5.7", "STABLE-4.5.7"),
+            "/short/arducopter": ("4.7.0", "BETA"),
+            "/new/ardurover": ("4.6.2", "OFFICIAL"),
+            "/new/ardusub": ("4.5.3", "OFFICIAL"),
+            "/new/ardusub.elf": ("4.5.3", "OFFICIAL"),
+        }
+        entries = [
+            {
+                "vehicletype": re.search("copter|rover|sub", path)[0].title(),
+                "platform": "SITL_x86_64_linux_gnu",
+                "url": root + path,
+                "git-sha": "abc",
+                "mav-firmware-version": version,
+                "mav-firmware-version-type": kind,
+            }
+            for path, (version, kind) in builds.items()
+        ]
+        files = {path: b"\x7fELF" + path.encode() for path in builds} | {
+            "/manifest": gzip.compress(json.dumps({"firmware": entries}).encode())
+        }
+        monkeypatch.setenv("FLIGHTDECK_FIRMWARE_MANIFEST", f"{root}/manifest")
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        threading.Thread(target=http.serve_forever, args=(0.01,)).start()
+        yield
+        http.shutdown()

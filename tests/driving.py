@@ -22,7 +22,7 @@ async def launch(pilot, scenario=None):
     app = pilot.app
     await until(pilot, lambda: app.screen.catalogue)
     if scenario:
-        await pilot.press("right", "right", "slash", *scenario, "enter")
+        await pilot.press("slash", *scenario, "enter")
     await pilot.press("enter")
     await until(
         pilot,
@@ -42,3 +42,15 @@ async def flying(scenario=None, size=(80, 24), speed=20):
 
 def complaints(app):
     return "\n".join(each.message for each in app._notifications)
+
+
+async def to_runs(pilot):
+    await pilot.press("2")
+    await until(pilot, lambda: getattr(pilot.app.screen, "shown", None))
+
+
+async def settled(pilot, *keys):
+    """Each key after the work of the one before."""
+    for key in keys or [None]:
+        await (pilot.press(key) if key else pilot.pause())
+        await until(pilot, lambda: all(each.is_finished for each in pilot.app.workers))

@@ -75,6 +75,9 @@ class Made(Recording):
     def read_table(self, name):
         return None
 
+    def fields(self):
+        return {}
+
     @property
     def span(self):
         return Span(0.0, (max(map(len, self.signals.values())) - 1) / 10)

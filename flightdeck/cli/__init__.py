@@ -72,11 +72,12 @@ def _overview() -> argparse.ArgumentParser:
     listing = "".join(f"  {name:11}  {summary}\n" for name, summary in COMMANDS.items())
     parser = argparse.ArgumentParser(
         prog="flightdeck",
-        usage="flightdeck [COMMAND] ...",
+        usage="flightdeck [COMMAND | FILE] ...",
         description="Fly, record and judge ArduPilot and PX4 in simulation.\nWith no command, the cockpit opens.",
         epilog=f"commands:\n{listing}\n`flightdeck COMMAND --help` describes each.",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
+    parser.add_argument("file", nargs="?", metavar="FILE", help="a log or a run, for the viewer")
     parser.add_argument("--version", action="version", version=f"flightdeck {__version__}")
     parser.add_argument(
         "--headless", action="store_true", help="the same as `run`; with no scenario, `hover`"
@@ -96,7 +97,9 @@ def main(argv: list[str] | None = None) -> int:
     if "--headless" in words:
         words = ["run", *(word for word in words if word != "--headless")]
         words[1:2] = [word for word in words[1:2] if word != "run"]
-    if not words or words[0].startswith("-"):
+    # pathlib would slow `--help`.
+    is_path = words and words[0] not in COMMANDS and os.path.exists(words[0])  # noqa: PTH110
+    if not words or words[0].startswith("-") or is_path:
         name, arguments = "cockpit", _overview().parse_args(words)
     else:
         name, arguments = words[0], None
@@ -109,11 +112,9 @@ def _dispatch(name: str, arguments: argparse.Namespace | None, words: list[str])
     from flightdeck.engine.errors import InputError, nearest
 
     if arguments is None and name not in COMMANDS:
-        is_file = os.path.isfile(name)  # noqa: PTH113 - pathlib would slow `--help`
-        raise InputError(
-            f"unknown command '{name}'",
-            f"To fly it: flightdeck run {name}" if is_file else nearest(name, COMMANDS),
-        )
+        if os.sep in name or "." in name:
+            raise InputError("is no command, and no file", "Check the path.", name)
+        raise InputError(f"unknown command '{name}'", nearest(name, COMMANDS))
     gc.disable()  # imports make no garbage, and looking for it is a tenth of their time
     try:
         command = importlib.import_module(f"{__name__}.{name}")

@@ -6,9 +6,15 @@ import os
 import signal
 import sys
 from argparse import Namespace
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from flightdeck.cli.common.options import settings_of
 from flightdeck.engine.errors import InputError
+from flightdeck.engine.formatting import command_line
+
+if TYPE_CHECKING:  # without a file, the engine is imported after the first paint
+    from flightdeck.engine.viewing.review import Review
 
 SWITCH_SECONDS = 0.001
 """How long the flight's thread may keep a key waiting for the interpreter."""
@@ -16,19 +22,21 @@ SWITCH_SECONDS = 0.001
 
 def run(arguments: Namespace) -> int:
     settings = settings_of(arguments)
+    path = Path(arguments.file) if arguments.file else None
+    if path and path.suffix.lower() in (".yaml", ".yml"):
+        raise InputError("is no flight log", f"To fly it: {command_line('run', str(path))}", path)
     if not all(
         each.isatty() for each in (sys.stdin, sys.stdout, sys.stderr)
     ):  # Textual draws on stderr
-        raise InputError(
-            "the cockpit needs a terminal", "Use `flightdeck --headless`, or `ssh -t`."
-        )
+        instead = command_line("report", str(path)) if path else "flightdeck --headless"
+        raise InputError("the cockpit needs a terminal", f"Use `{instead}`, or `ssh -t`.")
     if settings.firmware:
         from flightdeck.engine.firmware.registry import resolve
 
         resolve(settings.firmware)
     from flightdeck.app import Flightdeck
 
-    app = Flightdeck(settings)
+    app = Flightdeck(settings, _review(path) if path else None)
 
     def hang_up(number: int, frame: object) -> None:
         # The terminal has gone, and Textual would wait on it for ever.
@@ -46,3 +54,9 @@ def run(arguments: Namespace) -> int:
         signal.signal(signal.SIGHUP, signal.SIG_IGN)
         app.shut_down()
     return app.return_code or 0
+
+
+def _review(path: Path) -> Review:
+    from flightdeck.engine.viewing.review import Review
+
+    return Review(path)

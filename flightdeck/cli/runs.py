@@ -14,11 +14,13 @@ from flightdeck.cli.common.options import add_json, add_settings, settings_of
 from flightdeck.cli.common.output import note, say, say_json, table
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence import pruning
+from flightdeck.engine.evidence.naming import name_of
 from flightdeck.engine.evidence.result import read_result, unread_state
 from flightdeck.engine.evidence.runs import find_run, run_dirs
+from flightdeck.engine.evidence.status import status_of
 from flightdeck.engine.formatting import TRAINER_NOTE
 
-COLUMNS = ("verdict", "run_id", "firmware", "model", "seed", "digest", "code")
+COLUMNS = ("verdict", "run_id", "firmware", "model", "seed", "digest", "code", "name")
 AGES = {"s": 1, "min": 60, "m": 60, "h": 3600, "d": 86400, "": 86400, "w": 7 * 86400}
 _PREFIXES = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9, "t": 10**12}
 SIZES = {prefix + unit: size for prefix, size in _PREFIXES.items() for unit in ("", "b")}
@@ -64,6 +66,7 @@ def _list(runs_dir: Path, arguments: Namespace) -> None:
 
 def _row(entry: dict[str, Any]) -> list[object]:
     shown = entry | {"digest": (entry.get("digest") or "")[:12]}
+    shown["verdict"] = entry.get("status", entry["verdict"])
     return ["" if shown.get(key) is None else shown[key] for key in COLUMNS]
 
 
@@ -105,7 +108,9 @@ def _limit(text: str | None, units: Mapping[str, int], example: str) -> float:
 
 def _entry(folder: Path) -> dict[str, Any]:
     try:
-        return read_result(folder).to_dict() | {"baseline": pruning.is_baseline(folder)}
+        result, marked = read_result(folder), pruning.is_baseline(folder)
+        shown = {"baseline": marked, "status": status_of(result).word, "name": name_of(folder)}
+        return result.to_dict() | shown
     except InputError as error:
         return {
             "run_id": folder.name,

@@ -146,7 +146,8 @@ class FaultChanged(Event):
     evidence: str
 
     def describe(self) -> str:
-        return f"{self.kind} {self.state}: {self.evidence}"
+        state = "confirmed" if self.state == FaultState.ACTIVATED else self.state
+        return f"{self.kind} {state}: {self.evidence}"
 
 
 @frozen

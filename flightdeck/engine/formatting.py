@@ -10,8 +10,8 @@ THE_TRAINER = "the trainer, which proves nothing about firmware"
 TRAINER_NOTE = "Flown on the built-in trainer, which proves nothing about firmware."
 
 _TONES = {
-    "good": "pass passed done ok identical flown improved clean no_difference good fixes",
-    "bad": "fail failed refused error problem damaged degraded different regression changed drift bad found",
+    "good": "pass passed done ok identical covered improved clean no_difference good fixes",
+    "bad": "fail failed refused error problem damaged degraded different regression changed drift bad found crashed",
     "odd": "invalid not_judged warning interrupted incomparable never inconclusive unjudged unclear unbuildable",
 }
 TONES = {status: tone for tone, statuses in _TONES.items() for status in statuses.split()}

@@ -14,6 +14,8 @@ from flightdeck.widgets import AppWidget
 class Page(Screen[None], AppWidget):
     """A full screen, with a title bar and a line of keys."""
 
+    ABOUT: ClassVar[str] = ""
+    """What the help says of it, above its keys."""
     SCOPES: ClassVar[tuple[str, ...]] = ()
     """The groups of actions that work here."""
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import time
+from itertools import islice
 from typing import ClassVar
 
 import numpy as np
@@ -13,6 +13,7 @@ from textual.containers import Container, Horizontal
 
 from flightdeck.actions import bindings, textual_key
 from flightdeck.engine import events
+from flightdeck.engine.evidence.status import status_of
 from flightdeck.engine.flight.startup import STAGES
 from flightdeck.engine.judge.criteria import Finding
 from flightdeck.engine.link.dialect import number_fields
@@ -22,6 +23,7 @@ from flightdeck.engine.logs.recording import Series
 from flightdeck.engine.outcomes import Tier, Verdict
 from flightdeck.engine.signals import SIGNALS, signal_named
 from flightdeck.engine.spec.scenario.model import in_procedure
+from flightdeck.screens import in_flight
 from flightdeck.screens.dialogs import Pick
 from flightdeck.screens.flight_actions import FlightActions
 from flightdeck.terminal.program import Program
@@ -31,20 +33,22 @@ from flightdeck.widgets.horizon import Horizon
 from flightdeck.widgets.line_view import Line, LineView, figure, mark
 from flightdeck.widgets.messages import Messages, role_of
 from flightdeck.widgets.plot import Plot
-from flightdeck.widgets.plotter import Chart
+from flightdeck.widgets.plotter import Chart, Stroke
 from flightdeck.widgets.status import StatusLine
 from flightdeck.widgets.terminal import TerminalPane
-from flightdeck.widgets.track import TrackMap
+from flightdeck.widgets.track import Scene, TrackMap
+from flightdeck.widgets.verdict import badge
 
 FRAME_SECONDS = 0.25
 SLOW = ("altitude", "attitude", "track", "signal")
 
 STEP_EVENTS = (events.StepStarted, events.StepEnded)
 WINDOW_SECONDS = 60.0
-STALE_WALL_SECONDS = 2.0
 FLYING_HINTS = {
     "takeoff": "takeoff", "land": "land", "return": "RTL", "mode": "mode", "stop": "stop", "pause": "pause",
-    "mavproxy": "MAVProxy", "arm": "arm", "disarm": "disarm", "goto": "goto", "fault": "fault", "faster": "faster",
+    "parameters": "params", "health": "health", "flight_map": "map", "messages": "messages",
+    "inspector": "MAVLink", "mavproxy": "MAVProxy", "arm": "arm",
+    "disarm": "disarm", "goto": "goto", "fault": "fault", "faster": "faster",
     "slower": "slower", "plot": "plot", "shell": "shell", "console": "console", "script": "script",
 }  # fmt: skip
 WATCHING_HINTS = {
@@ -52,7 +56,11 @@ WATCHING_HINTS = {
     "pause": "pause",
     "faster": "faster",
     "slower": "slower",
-    "checklist": "messages",
+    "messages": "messages",
+    "flight_map": "map",
+    "health": "health",
+    "parameters": "params",
+    "inspector": "MAVLink",
     "plot": "plot",
     "console": "console",
 }
@@ -63,14 +71,23 @@ ENDED_HINTS = {
     "console": "console",
     "quit": "quit",
 }
+MAP_HINTS = {"flight_map": "back", "map_in": "zoom in", "map_out": "zoom out"}
+DETAILS = {
+    "messages": in_flight.MessagesScreen,
+    "parameters": in_flight.ParametersScreen,
+    "inspector": in_flight.InspectorScreen,
+    "health": in_flight.HealthScreen,
+}
+MOST_SHOWN_MESSAGES = 60
 PANE_HINTS = {"leave_pane": "leave the pane", "zoom_pane": "zoom", "scroll_back": "scroll back"}
 
 
 class CockpitScreen(FlightActions):
     """Instruments, messages and panes of the live flight."""
 
-    SCOPES = ("flight", "pane")
-    BINDINGS: ClassVar[list[BindingType]] = bindings("flight")
+    ABOUT = "The flight under way. In a hand flight each order becomes a step of its scenario."
+    SCOPES = ("flight", "map", "pane")
+    BINDINGS: ClassVar[list[BindingType]] = bindings("flight", "map")
     AUTO_FOCUS = ""
 
     _shown: Session | None = None
@@ -80,7 +97,7 @@ class CockpitScreen(FlightActions):
         self.title_bar, self.status = TitleBar("fly"), StatusLine(classes="bar")
         self.answer = LineView(classes="bar", id="answer")
         self.plots = {name: Plot(name, id=name) for name in ("altitude", "attitude", "signal")}
-        self.horizon, self.map = Horizon("horizon", id="horizon"), TrackMap("track", id="track")
+        self.horizon, self.map = Horizon("horizon", id="horizon"), TrackMap("map", id="track")
         self.checklist, self.messages = Checklist("checklist", id="checklist"), Messages()
         self.pane, self.key_bar = TerminalPane(), KeyBar()
         yield self.title_bar
@@ -104,16 +121,16 @@ class CockpitScreen(FlightActions):
         self._shown, self._over, self._began = session, False, False
         self._drawn: dict[str, tuple[float, bool]] = {}
         self._targets: tuple[tuple[float, float], ...] = ()
-        self.messages.entries.clear()
+        self.map.zoom = 0
         self.remove_class("-signal", "-checklist")
         self.action_hide_pane()
         self.tell([])
         plan = session.plan
-        trainer = plan.tier == Tier.TRAINER
+        trainer, is_wide = plan.tier == Tier.TRAINER, self.size.width >= 100
         what = f"{plan.firmware.name.rpartition('/')[2]} · {plan.model.name}"
         if trainer:
-            what = "trainer: proves nothing about firmware"
-        if not session.by_hand and (self.size.width >= 100 or not trainer):
+            what = "trainer: proves nothing about firmware" if is_wide else "only the trainer"
+        if (session.rewinds or not session.by_hand) and (is_wide or not trainer):
             what = f"{plan.scenario.id} · {what}"
         self.title_bar.remark(what, "odd" if trainer else "soft")
 
@@ -131,6 +148,10 @@ class CockpitScreen(FlightActions):
         if session.ready and not self._began:
             self._began = True
             self.set_class(not session.by_hand, "-checklist")
+            if session.rewinds:
+                everything = True
+                key = self.app.keys.label("pause")
+                self.tell([(f"You have the controls. It is paused: {key} lets it fly on.", "two")])
         if not flying and not self._over:
             self._over = everything = True
             self._conclude(session)
@@ -138,17 +159,8 @@ class CockpitScreen(FlightActions):
             self._draw_instruments(session, everything)
         self._offer_keys(session)
 
-    def _state(self, session: Session) -> str:
-        """Why no data flows, if none does."""
-        if self._over:
-            return "ENDED"
-        if session.controls.paused:
-            return "PAUSED"
-        heard = session.instruments.reading.wall
-        return "STALE" if heard and time.monotonic() - heard > STALE_WALL_SECONDS else ""
-
     def _draw_instruments(self, session: Session, everything: bool) -> None:
-        reading, state = session.instruments.reading, self._state(session)
+        reading, state = session.instruments.reading, session.state
         stale = state == "STALE" or bool(session.result and session.result.verdict == Verdict.ERROR)
         self.status.draw(reading, session.controls.speed, state)
         self.horizon.draw(reading, stale)
@@ -167,14 +179,18 @@ class CockpitScreen(FlightActions):
         ]
         for event in shown:
             if isinstance(event, events.TargetSet):
-                self._targets = event.points
+                self._targets = event.points * (len(event.points) == 1)  # a mission has numbers
             elif isinstance(event, events.StageReached | events.Launched):
                 self._tell_stages(session)
             elif isinstance(event, (events.Acknowledged, events.FaultChanged, *STEP_EVENTS)):
                 self.tell([(event.describe(), role_of(event).replace("soft", ""))])
         if shown:
-            self.messages.entries.extend(shown)
-            self.messages.draw()
+            self._draw_messages(session)
+
+    def _draw_messages(self, session: Session) -> None:
+        newest = list(islice(reversed(session.messages), MOST_SHOWN_MESSAGES))
+        self.messages.entries = newest[::-1]
+        self.messages.draw()
 
     def _tell_stages(self, session: Session) -> None:
         reached = len(session.flight.record.stages)
@@ -186,13 +202,11 @@ class CockpitScreen(FlightActions):
         if not (result := session.result):
             self.tell([(str(session.error), "bad")])
             return
-        sign, role = mark(result.verdict)
-        self.tell([(f"{sign} {result.verdict.upper()} ", role), (result.reason, "")])
-        self.messages.entries.append(
-            events.Notice(result.sim_seconds, f"{result.verdict.upper()}: {result.reason}")
-        )
-        self.messages.entries.extend(events.Notice(each.at, each.text) for each in result.story)
-        self.messages.draw()
+        word, reason = status_of(result)
+        self.tell([badge(word), (reason, "")])
+        session.messages.append(events.Notice(result.sim_seconds, f"{word.upper()}: {reason}"))
+        session.messages.extend(events.Notice(each.at, each.text) for each in result.story)
+        self._draw_messages(session)
 
     def _draw_checklist(self, session: Session) -> None:
         if result := session.result:
@@ -210,7 +224,9 @@ class CockpitScreen(FlightActions):
         reading, extra = instruments.reading, instruments.extra
         if id_ == "track":
             here = (reading["north"], reading["east"])
-            self.map.draw(list(instruments.track), here, reading["yaw"], self._targets, stale)
+            track, plan = list(instruments.track), session.held.plan
+            scene = Scene(track, here, reading["yaw"], plan, reading["waypoint"], self._targets)
+            self.map.draw(scene, stale)
             return
         roll, pitch = figure(reading["roll"], "+.0f"), figure(reading["pitch"], "+.0f")
         unit = extra and signal_named(extra).unit
@@ -225,12 +241,15 @@ class CockpitScreen(FlightActions):
             series = [Series(times, np.array([each[name] for each in history])) for name in names]
             span = (max(0.0, reading.at - WINDOW_SECONDS), max(reading.at, WINDOW_SECONDS))
             self.plots[id_].entitle(title)
-            self.plots[id_].plot(Chart(series, span, least_range), stale)
+            strokes = [Stroke("one", "r"), Stroke("two", "p")] if id_ == "attitude" else []
+            self.plots[id_].plot(Chart(series, span, least_range, (), strokes), stale)
 
     def _offer_keys(self, session: Session) -> None:
         hints = FLYING_HINTS if session.by_hand else WATCHING_HINTS
         if self._over:
             hints = ENDED_HINTS
+        if self.has_class("-map"):
+            hints = MAP_HINTS | hints
         if self.pane.has_focus:
             hints = PANE_HINTS
         elif self.pane.program:
@@ -254,6 +273,16 @@ class CockpitScreen(FlightActions):
     def action_checklist(self) -> None:
         self.toggle_class("-checklist")
         self.call_after_refresh(self.follow, True)
+
+    def action_details(self, name: str) -> None:
+        self.app.push_screen(DETAILS[name](self.session))
+
+    def action_flight_map(self) -> None:
+        self.toggle_class("-map")
+        self.call_after_refresh(self.follow, True)
+
+    def action_zoom_map(self, steps: int) -> None:
+        self.map.zoom_by(steps)
 
     def action_plot(self) -> None:
         def chosen(name: str) -> None:
@@ -280,13 +309,13 @@ class CockpitScreen(FlightActions):
         self.app.push_screen(Pick("Script", choices, chosen))
 
     def _open_pane(self, title: str, program: Program) -> None:
-        self.add_class("-pane")
+        self.remove_class("-map").add_class("-pane")
         self.pane.attach(title, program)
         self.set_focus(self.pane)
         self.call_after_refresh(self.follow, True)
 
     def action_hide_pane(self) -> None:
-        self.remove_class("-pane", "-zoomed")
+        self.remove_class("-pane", "-zoomed", "-map")
         self.pane.attach("", None)
         self.set_focus(None)
         self.call_after_refresh(self.follow, True)

@@ -16,8 +16,7 @@ from flightdeck.screens import Page
 from flightdeck.screens.dialogs import Pick
 from flightdeck.widgets.bars import KeyBar, TitleBar
 from flightdeck.widgets.line_view import LineView, mark
-from flightdeck.widgets.playback import SIGNAL_CHOICES
-from flightdeck.widgets.plot import Plot
+from flightdeck.widgets.plot import SIGNAL_CHOICES, Plot
 from flightdeck.widgets.plotter import Chart
 from flightdeck.widgets.table import RowTable
 

@@ -7,9 +7,9 @@ from typing import ClassVar
 
 from textual import work
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
-from textual.widgets import DataTable
+from textual.binding import BindingType
 
+from flightdeck.actions import bindings
 from flightdeck.engine.evidence.index import read_index
 from flightdeck.engine.live.choices import Choices
 from flightdeck.engine.studies.coverage.inventory import (
@@ -19,7 +19,7 @@ from flightdeck.engine.studies.coverage.inventory import (
     covering_runs,
 )
 from flightdeck.screens import Page, stepped
-from flightdeck.screens.run import RunScreen
+from flightdeck.screens.run import open_flight
 from flightdeck.screens.studies import start_experiment
 from flightdeck.widgets.bars import KeyBar, TitleBar
 from flightdeck.widgets.line_view import LineView
@@ -29,11 +29,9 @@ from flightdeck.widgets.table import RowTable
 class CoverageScreen(Page):
     """The table of `flightdeck coverage`."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [
-        ("escape", "app.go('fly')"),
-        Binding("right", "kind(1)", priority=True),
-        Binding("left", "kind(-1)", priority=True),
-    ]
+    ABOUT = "What was flown on real firmware. Enter flies an item, or opens the run that covers it."
+    SCOPES = ("coverage",)
+    BINDINGS: ClassVar[list[BindingType]] = [*bindings("coverage"), ("escape", "app.go('fly')")]
     kind = "fault"
 
     def compose(self) -> ComposeResult:
@@ -53,8 +51,9 @@ class CoverageScreen(Page):
 
         def read() -> None:
             self.catalogue = Choices(settings)
-            self.items = Inventory(self.catalogue.scenarios, settings).items
-            self.covered = covering_runs(read_index(settings.runs_dir), settings.runs_dir)
+            runs = read_index(settings.runs_dir)
+            self.items = Inventory(self.catalogue.scenarios, settings, runs).with_ways()
+            self.covered = covering_runs(runs, settings.runs_dir)
 
         with self.app.complaining():
             await asyncio.to_thread(read)
@@ -62,6 +61,7 @@ class CoverageScreen(Page):
 
     def action_kind(self, step: int) -> None:
         self.kind = stepped(COVERABLE, self.kind, step)
+        self.table.cursor_row *= not step
         counts = {
             kind: [each.id in self.covered for each in self.items if each.kind == kind]
             for kind in COVERABLE
@@ -80,25 +80,24 @@ class CoverageScreen(Page):
 
     def _row(self, item: Coverable) -> tuple[str, str, str]:
         if run := self.covered.get(item.id):
-            return "flown", item.name, run
+            return "covered", item.title, run
         where = item.firmware and f"on {item.firmware} ({item.model})"
         return (
             "never",
-            item.name,
+            item.title,
             f"{item.scenario.stem} {where}" if item.scenario else "nothing here can",
         )
 
-    def on_data_table_row_selected(self, event: DataTable.RowSelected) -> None:
-        item = self.shown[event.cursor_row]
-        scenarios = {each.path: each for each in self.catalogue.scenarios}
+    def on_row_table_selected(self, event: RowTable.Selected) -> None:
+        item = self.shown[event.row]
         if item.scenario and item.kind in ("experiment", "arm"):
             if item.id in self.covered or start_experiment(self, item.scenario):
                 self.app.action_go("studies")
         elif run := self.covered.get(item.id):
-            RunScreen.open(self.app, self.app.settings.runs_dir / run)
-        elif item.scenario in scenarios:
+            open_flight(self.app, self.app.settings.runs_dir / run)
+        elif item.scenario:
             with self.app.complaining():
-                plan = self.catalogue.plan(item.firmware, item.model, scenarios[item.scenario])
+                plan = self.catalogue.plan(item.firmware, item.model, item.scenario)
                 self.app.launch(plan, by_hand=False)
         else:
             self.app.say("No scenario and registered firmware can fly it.")

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import ClassVar
 
+from rich.console import Group
+from rich.table import Table
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import BindingType
@@ -13,10 +16,13 @@ from textual.screen import ModalScreen
 from textual.widgets import Input, OptionList, Static
 from textual.widgets.option_list import Option
 
-from flightdeck.actions import ACTIONS
+from flightdeck.actions import ACTIONS, TITLES
 from flightdeck.engine.errors import FlightdeckError
 from flightdeck.engine.files import printable
 from flightdeck.keymap import Keymap
+
+MOST_CHOICES = 200
+WIDEST_NAME = 44
 
 
 class Dialog(ModalScreen[None]):
@@ -90,41 +96,72 @@ class Pick(Dialog):
     ]
 
     def __init__(
-        self, heading: str, choices: Mapping[str, str], then: Callable[[str], object]
+        self,
+        heading: str,
+        choices: Mapping[str, str],
+        then: Callable[[str], object],
+        other: str = "",
     ) -> None:
-        """Each choice with a line about it."""
+        """Each choice with a line about it. With a line about `other`, any text may be chosen."""
         super().__init__()
-        self.heading, self.choices, self.then = heading, choices, then
+        self.heading, self.choices, self.then, self.other = heading, choices, then, other
+        self._typed = self._problem = ""
+
+    def starting(self, typed: str, problem: str) -> Pick:
+        """For a second try at a text that was refused."""
+        self._typed, self._problem = typed, problem
+        return self
 
     def compose(self) -> ComposeResult:
         with self.frame(self.heading, "type to narrow · enter choose · esc cancel"):
-            yield steady(Input(classes="line"))
+            yield steady(Input(self._typed, classes="line", select_on_focus=False))
             yield OptionList()
+            yield Static(id="about", markup=False)
 
     def on_mount(self) -> None:
-        self._narrow("")
+        self._narrow(self._typed)
 
     def on_input_changed(self, event: Input.Changed) -> None:
         self._narrow(event.value)
 
     def _matching(self, typed: str) -> list[str]:
-        typed = typed.strip().lower()
-        found = [name for name in self.choices if typed in name.lower()]
-        return sorted(
-            found, key=lambda name: (name.lower() != typed, not name.lower().startswith(typed))
-        )
+        """The likest names first, and last those of which only the description matches."""
+
+        def rank(name: str) -> tuple[bool, ...]:
+            name = name.lower()
+            own = (name, name.rpartition(" ")[2])
+            named = all(each in name for each in words)
+            return typed not in own, not any(e.startswith(typed) for e in own), not named
+
+        typed, words = typed.lower(), typed.lower().split()
+        texts = ((name, f"{name} {about}".lower()) for name, about in self.choices.items())
+        return sorted((name for name, text in texts if all(e in text for e in words)), key=rank)
 
     def _narrow(self, typed: str) -> None:
-        names, options = self._matching(typed)[:200], self.query_one(OptionList)
-        width = max(map(len, names), default=0) + 2
+        typed, options = typed.strip(), self.query_one(OptionList)
+        names = self._matching(typed)[:MOST_CHOICES]
+        if self.other and typed and typed not in names:
+            is_formula = re.search(r"[-+*/()<>=&|]", typed)
+            names.insert(0 if is_formula else len(names), typed)
+        width = min(WIDEST_NAME, max(map(len, names), default=0))
         options.set_options(
-            Option(
-                Text.assemble(printable(name).ljust(width), (printable(self.choices[name]), "dim")),
-                name,
-            )
+            Option(Text.assemble(f"{printable(name):<{width}}  ", (self._about(name), "dim")), name)
             for name in names
         )
         options.highlighted = 0 if names else None
+        self.on_option_list_option_highlighted()
+
+    def _about(self, name: str) -> str:
+        return printable(self.choices.get(name, self.other))
+
+    def on_option_list_option_highlighted(self) -> None:
+        """The list may have cut this text."""
+        option, typed = self.query_one(OptionList).highlighted_option, self.query_one(Input).value
+        text = self._about(option.id or "") if option else f"Nothing matches '{typed.strip()}'."
+        has_problem = bool(self._problem) and typed == self._typed
+        about = self.query_one("#about", Static)
+        about.update(printable(self._problem if has_problem else text))
+        about.set_class(has_problem, "-problem")
 
     def action_move(self, by: int) -> None:
         options = self.query_one(OptionList)
@@ -147,12 +184,15 @@ class Help(Dialog):
 
     BINDINGS: ClassVar[list[BindingType]] = [("question_mark,q", "close", "close")]
 
-    def __init__(self, keys: Keymap, scopes: Sequence[str]) -> None:
+    def __init__(self, keys: Keymap, scopes: Sequence[str], about: str) -> None:
         super().__init__()
-        self.keys, self.scopes = keys, scopes
+        self.keys, self.scopes, self.about = keys, scopes, about
 
     def compose(self) -> ComposeResult:
-        text = Text()
+        table = Table.grid(padding=(0, 2), expand=True)
+        table.add_column(style="bold", max_width=14)
+        table.add_column(ratio=1)
+        table.add_column(style="dim", no_wrap=True)
         for scope in self.scopes:
             rows = [(self.keys.label(each.id, True), each.does, each.id) for each in ACTIONS[scope]]
             rows += [
@@ -160,17 +200,14 @@ class Help(Dialog):
                 for key, name in self.keys.procedures.items()
                 if scope == "flight"
             ]
-            text.append(f"{scope.capitalize()}\n", "bold")
-            for keys, does, id_ in rows:
-                text.append(f" {keys:<19} ", "bold")
-                text.append(printable(does).ljust(42))
-                text.append(f"{id_}\n", "dim")
-        text.rstrip()
+            table.add_row(Text(TITLES[scope], "underline"))
+            for row in rows:
+                table.add_row(*(Text(printable(each)) for each in row))
         with (
             self.frame("Keys, and their names in keymap.toml", "↑↓ scroll · esc close"),
             VerticalScroll(),
         ):
-            yield Static(text)
+            yield Static(Group(Text(f"{self.about}\n"), table) if self.about else table)
 
 
 def steady(field: Input) -> Input:

@@ -33,4 +33,7 @@ class FilteredPage(Page):
             self.filter.value = ""
             self.listing.focus()
         else:
-            self.app.action_go("fly")
+            self.leave()
+
+    def leave(self) -> None:
+        self.app.action_go("fly")

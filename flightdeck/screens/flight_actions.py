@@ -10,7 +10,7 @@ from flightdeck.engine.live.session import Session
 from flightdeck.engine.spec.scenario.writer import WrittenStep
 from flightdeck.screens import Page
 from flightdeck.screens.dialogs import Ask, Confirm, Pick
-from flightdeck.screens.run import RunScreen, ask_to_save
+from flightdeck.screens.run import ask_to_save, open_flight
 from flightdeck.widgets.line_view import Line
 
 
@@ -27,13 +27,9 @@ class FlightActions(Page):
         raise NotImplementedError
 
     def _can_order(self) -> bool:
-        session = self.session
-        if not session.flying:
-            self.tell([("The flight is over.", "odd")])
-        elif not session.takes_orders:
-            why = "The vehicle is still starting." if session.by_hand else "A scenario is flying."
+        if why := self.session.why_no_orders:
             self.tell([(why, "odd")])
-        return session.takes_orders
+        return not why
 
     def give(self, order: WrittenStep) -> None:
         if self._can_order():
@@ -110,9 +106,19 @@ class FlightActions(Page):
             self.give({"transition": "plane" if self.session.flight.vehicle.hovers else "hover"})
 
     def action_nudge(self, axis: str, direction: int) -> None:
-        if self._can_order():
+        def push() -> None:
             self.session.nudge(axis, direction)
             self.tell([(f"{axis} stick {'+' if direction > 0 else '-'}", "soft")])
+
+        if not self._can_order():
+            return
+        vehicle = self.session.flight.vehicle
+        if self.session.follows_sticks:
+            push()
+        else:
+            piloted = vehicle.modes.portable["position"].split()[0]
+            question = f"{vehicle.mode} does not follow the sticks. Switch to {piloted}?"
+            self.app.push_screen(Confirm(f"Leave {vehicle.mode}", question, push))
 
     def action_fault(self) -> None:
         def details(name: str) -> None:
@@ -157,7 +163,7 @@ class FlightActions(Page):
 
     def action_open(self) -> None:
         if folder := self._finished():
-            RunScreen.open(self.app, folder)
+            open_flight(self.app, folder)
 
     def action_save(self) -> None:
         if folder := self._finished():

@@ -28,12 +28,11 @@ from flightdeck.engine.live.jobs import Job, exploring, investigating
 from flightdeck.engine.settings import Settings
 from flightdeck.screens import Page, stepped
 from flightdeck.screens.dialogs import Ask, Pick
-from flightdeck.screens.run import RunScreen
+from flightdeck.screens.run import open_flight
 from flightdeck.widgets.bars import KeyBar, TitleBar
 from flightdeck.widgets.line_view import Line, LineView, mark, wrapped
 from flightdeck.widgets.page import lines_of
-from flightdeck.widgets.playback import SIGNAL_CHOICES
-from flightdeck.widgets.plot import Plot
+from flightdeck.widgets.plot import SIGNAL_CHOICES, Plot
 from flightdeck.widgets.plotter import Chart
 
 MOST_LISTED = 100
@@ -67,7 +66,7 @@ class InvestigationsScreen(Page):
         yield VerticalScroll(self.text, id="body", classes="box")
         yield self.plot
         yield KeyBar(
-            investigate="new", explore="explore", later_page="page", tab="scroll", culprit_run="run",
+            investigate="new", exploration="explore", later_page="page", tab="scroll", culprit_run="run",
             resume="resume", cancel_investigation="cancel",
         )  # fmt: skip
 
@@ -146,7 +145,7 @@ class InvestigationsScreen(Page):
 
     def action_culprit_run(self) -> None:
         if self.overlay:
-            RunScreen.open(self.app, self.overlay.bad.folder)
+            open_flight(self.app, self.overlay.bad.folder)
 
     def action_investigate(self) -> None:
         def start(text: str) -> None:

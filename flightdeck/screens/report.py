@@ -1,4 +1,4 @@
-"""The reader of a run's report."""
+"""The readers of a run's report and its other files."""
 
 from __future__ import annotations
 
@@ -8,9 +8,12 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
+from flightdeck.engine.files import read_input, to_text
 from flightdeck.screens import Page
+from flightdeck.screens.filtered import FilteredPage
 from flightdeck.widgets.bars import KeyBar, TitleBar
 from flightdeck.widgets.reader import Reader, sections_of
+from flightdeck.widgets.table import RowTable
 
 MOST_REPORT_CHARACTERS = 40_000
 
@@ -32,3 +35,35 @@ class ReportScreen(Page):
     def on_mount(self) -> None:
         self.query_one(TitleBar).remark("its plots are in report.html")
         self.query_one(Reader).show(sections_of(self.text))
+
+
+class TextScreen(FilteredPage):
+    """Shows a text file, line by line."""
+
+    ABOUT = "One of the run's files. The line under the cursor is shown whole."
+    BINDINGS: ClassVar[list[BindingType]] = [("slash", "filter"), ("escape", "back")]
+    AUTO_FOCUS = "RowTable"
+
+    def __init__(self, path: Path) -> None:
+        super().__init__("/ filters the lines")
+        self.path, self.lines = path, to_text(read_input(path)).splitlines()
+        self.table = self.listing = RowTable()
+
+    def compose(self) -> ComposeResult:
+        yield TitleBar("runs")
+        yield self.filter
+        yield self.table
+        yield KeyBar(**{"↑↓": "scroll", "/": "filter", "esc": "back"})
+
+    def on_mount(self) -> None:
+        self.table.entitle(self.path.name)
+        self.table.empty = "No line matches."
+        self.on_input_changed()
+
+    def on_input_changed(self) -> None:
+        words, numbered = self.words, enumerate(self.lines, 1)
+        rows = (each for each in numbered if all(word in each[1].lower() for word in words))
+        self.table.fill(("", ""), rows, statuses=False)
+
+    def leave(self) -> None:
+        self.app.pop_screen()

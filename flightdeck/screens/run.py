@@ -1,157 +1,124 @@
-"""One run: its tables, and its flight played back under a time cursor."""
+"""A stored run in the viewer, with what can be done to it."""
 
 from __future__ import annotations
 
+import asyncio
 import shlex
+from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
-from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.containers import Horizontal
-from textual.widgets import DataTable
 
 from flightdeck.actions import bindings
 from flightdeck.base_app import BaseApp
 from flightdeck.engine.evidence import pruning
+from flightdeck.engine.evidence.naming import name_of
 from flightdeck.engine.evidence.runs import scenario_in
-from flightdeck.engine.evidence.stored_run import StoredRun
 from flightdeck.engine.flight.stored_inputs import stored_plan
-from flightdeck.engine.formatting import command_line
-from flightdeck.engine.live.saving import save_scenario
+from flightdeck.engine.live.rewind import rewind_plan
+from flightdeck.engine.live.saving import command_for, save_scenario
 from flightdeck.engine.vehicles.ardupilot.autopilot import ARDUPILOT
-from flightdeck.screens import Page, stepped
+from flightdeck.engine.viewing.review import Review
+from flightdeck.engine.viewing.views import view_of_criterion
 from flightdeck.screens.dialogs import Ask
-from flightdeck.screens.run_tables import TABLES, Row
-from flightdeck.widgets.bars import KeyBar, TitleBar
-from flightdeck.widgets.line_view import LineView, figure
-from flightdeck.widgets.playback import SignalPlot, verdict_lines
+from flightdeck.screens.report import ReportScreen, TextScreen
+from flightdeck.screens.trace import TraceScreen
+from flightdeck.screens.viewer import HINTS, ViewerScreen
+from flightdeck.widgets.bars import TitleBar
+from flightdeck.widgets.line_view import Line
 from flightdeck.widgets.table import RowTable
-from flightdeck.widgets.track import TrackMap
+from flightdeck.widgets.verdict import verdict_lines
 
-PLAY_SECONDS, PLAY_SPEED = 0.1, 5.0
+LOGS = (".bin", ".ulg", ".tlog")
+
+
+def screen_of(review: Review) -> ViewerScreen:
+    return RunScreen(review) if review.log.run else ViewerScreen(review)
+
+
+async def show_flight(app: BaseApp, path: Path) -> None:
+    """A run's folder or a log file."""
+    with app.complaining():
+        await app.push_screen(screen_of(await asyncio.to_thread(Review, path)))
+
+
+def open_flight(app: BaseApp, path: Path) -> None:
+    app.run_worker(show_flight(app, path), group="opening", exclusive=True)
 
 
 def ask_to_save(app: BaseApp, folder: Path) -> None:
     def use(text: str) -> None:
         saved = save_scenario(folder, text or usual)
-        app.say(f"Saved. Fly it with: {command_line('run', str(saved))}")
+        app.say(f"Saved. Fly it with: {command_for(folder, saved)}")
 
     usual = f"{scenario_in(folder.name) or 'scenario'}.yaml"
     app.push_screen(Ask("Save as a scenario", "File", usual, use))
 
 
-class RunScreen(Page):
+class RunScreen(ViewerScreen):
     """A stored run."""
 
-    SCOPES = ("run",)
-    BINDINGS: ClassVar[list[BindingType]] = [*bindings("run"), ("escape", "app.pop_screen")]
+    SCOPES = ("viewer", "run", "map")
+    BINDINGS: ClassVar[list[BindingType]] = bindings("run")
+    hints: ClassVar[dict[str, str]] = {
+        **dict(list(HINTS.items())[:5]), "rewind": "rewind", **HINTS, "trace": "trace",
+        "report": "report", "again": "fly again", "save": "save",
+    }  # fmt: skip
 
-    @classmethod
-    def open(cls, app: BaseApp, folder: Path) -> None:
-        with app.complaining():
-            app.push_screen(cls(StoredRun(folder)))
-
-    def __init__(self, run: StoredRun) -> None:
-        super().__init__()
-        self.run, self.moment, self.playing = run, run.span.end, False
-        self.tables = [name for name in TABLES if name != "story" or run.result.story]
-        self.showing = (
-            "story" if run.result.story else "criteria" if run.result.criteria else "steps"
-        )
-        self._rows: list[Row] = []
-
-    def compose(self) -> ComposeResult:
-        self.table = RowTable()
-        self.signal = SignalPlot(self.run, id="signal")
-        self.attitude = SignalPlot(self.run, id="attitude")
-        self.map, self.readout = TrackMap("track", id="track"), LineView(classes="bar")
-        yield TitleBar("runs")
-        yield LineView(id="verdict")
-        yield Horizontal(self.signal, self.attitude, self.map, classes="row")
-        yield self.readout
-        yield self.table
-        yield KeyBar(
-            next_table="table", worst="worst", play="play", save="save", again="fly again", copy="copy", trace="trace",
-            report="report", explore="MAVExplorer", baseline="baseline", **{"←→": "time", "esc": "back"},
-        )  # fmt: skip
+    def __init__(self, review: Review) -> None:
+        super().__init__(review)
+        assert review.log.run
+        self.run = review.log.run
 
     def on_mount(self) -> None:
-        self.query_one(TitleBar).remark(self.run.result.run_id)
-        self._player = self.set_interval(PLAY_SECONDS, self._advance, pause=True)
-        self.signal.choose(["alt"])
-        self.attitude.choose(["roll", "pitch"])
-        self._fill()
+        if name := name_of(self.run.folder):
+            self.call_after_refresh(self.query_one(TitleBar).remark, name)
         for problem in self.run.problems:
             self.app.complain(problem)
 
-    def on_resize(self) -> None:
-        self.query_one("#verdict", LineView).show(verdict_lines(self.run.result))
-        self.call_after_refresh(lambda: self.seek(self.moment))
+    def heading(self) -> list[Line]:
+        return verdict_lines(self.run.result)
 
-    def _fill(self) -> None:
-        listing = TABLES[self.showing]
-        self._rows = list(listing.rows(self.run))
-        cells = (each for _, each in self._rows)
-        self.table.fill(listing.columns.split(), cells, statuses=listing.statuses)
-        tabs = (f"[b reverse] {name} [/]" if name == self.showing else name for name in self.tables)
-        self.table.border_title = "  ".join(tabs)
-
-    def action_next_table(self) -> None:
-        self.showing = stepped(self.tables, self.showing, 1)
-        self._fill()
-
-    def on_data_table_row_selected(self, event: DataTable.RowSelected) -> None:
+    def on_row_table_selected(self, event: RowTable.Selected) -> None:
         if self.showing == "criteria":
-            self.signal.explain(self.run.result.criteria[event.cursor_row])
-        if (moment := self._rows[event.cursor_row][0]) is not None:
-            self.seek(moment)
+            event.prevent_default()
+            self._explain(event.row)
+        elif self.showing == "files":
+            self._open_file(self.run.folder / self.rows[event.row].cells[0])
+
+    def _explain(self, criterion: int) -> None:
+        finding = self.run.result.criteria[criterion]
+        self.moment = self.moment if finding.at is None else finding.at
+        self.change_view(partial(view_of_criterion, self.review.log, finding))
+
+    def _open_file(self, path: Path) -> None:
+        if path.suffix in LOGS:
+            open_flight(self.app, path)
+            return
+        with self.app.complaining():
+            is_report = path.name in ("report.md", "report.html")
+            screen = ReportScreen(path.with_suffix(".md")) if is_report else TextScreen(path)
+            self.app.push_screen(screen)
 
     def action_worst(self) -> None:
         if worst := self.run.worst:
-            self.showing = "criteria"
-            self._fill()
-            self.table.move_cursor(row=self.run.result.criteria.index(worst))
-            self.signal.explain(worst)
-            self.seek(worst.at or 0.0)
+            self.show_table("criteria")
+            self.table.move_cursor(row := self.run.result.criteria.index(worst))
+            self._explain(row)
         else:
-            self.app.say("No criterion of this run has a moment.")
-
-    def seek(self, moment: float) -> None:
-        run = self.run
-        self.moment = moment = min(max(moment, run.span.start), run.span.end)
-        for plot in (self.signal, self.attitude):
-            plot.seek(moment)
-        here = run.value("north", moment), run.value("east", moment)
-        self.map.draw(run.track_until(moment), here, run.value("yaw", moment), run.targets)
-        numbers = "  ".join(
-            f"{name} {figure(run.value(name, moment), '.1f')}"
-            for name in ("alt", "groundspeed", "roll", "pitch")
-        )
-        armed = "ARMED" if run.value("armed", moment) == 1 else "disarmed"
-        clock = (f" {'▶' if self.playing else '■'} {moment:.1f} s ", "strong")
-        self.readout.show([[clock, (f" {run.mode(moment)} ", "one"), (f"{armed}  {numbers}", "")]])
-
-    def action_move(self, direction: int) -> None:
-        start, end = self.run.span
-        self.seek(self.moment + direction * max(0.1, round((end - start) / 60, 1)))
-
-    def action_play(self) -> None:
-        self.playing = not self.playing
-        (self._player.resume if self.playing else self._player.pause)()
-        start, end = self.run.span
-        self.seek(start if self.playing and self.moment >= end else self.moment)
-
-    def _advance(self) -> None:
-        self.seek(self.moment + PLAY_SECONDS * PLAY_SPEED)
-        if self.moment >= self.run.span.end and self.playing:
-            self.action_play()
+            super().action_worst()
 
     def action_again(self) -> None:
         with self.app.complaining():
-            plan = stored_plan(self.run.folder, self.app.settings)
-            self.app.pop_screen()
-            self.app.launch(plan, by_hand=False)
+            self.app.launch(stored_plan(self.run.folder, self.app.settings), by_hand=False)
+
+    def action_rewind(self) -> None:
+        with self.app.complaining():
+            plan, moment = rewind_plan(self.run.folder, self.moment, self.app.settings)
+            self.app.launch(plan, by_hand=True)
+            if abs(moment - self.moment) > 0.5:
+                self.app.say(f"Rewinding to {moment:.1f} s, where the scenario was flying.")
 
     def action_copy(self) -> None:
         self._copy(self.run.result.reproduce)
@@ -171,17 +138,12 @@ class RunScreen(Page):
             self.app.say(f"It is {now}.")
 
     def action_trace(self) -> None:
-        from flightdeck.screens.trace import TraceScreen
-
         with self.app.complaining():
-            self.app.push_screen(TraceScreen(self.run))
+            self.app.push_screen(TraceScreen(self.review))
 
     def action_report(self) -> None:
-        from flightdeck.screens.report import ReportScreen
-
         if (path := self.run.folder / "report.md").is_file():
-            with self.app.complaining():
-                self.app.push_screen(ReportScreen(path))
+            self._open_file(path)
         else:
             self.app.complain(f"{path} is missing. `flightdeck report` makes it again.")
 

@@ -3,29 +3,37 @@
 from __future__ import annotations
 
 import asyncio
-from itertools import islice
-from typing import ClassVar
+from collections.abc import Callable
+from functools import partial
+from typing import Any, ClassVar
 
 from textual import work
 from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.widgets import DataTable
 
 from flightdeck.actions import bindings
 from flightdeck.engine.evidence.index import Entry, read_index
+from flightdeck.engine.evidence.naming import give_name
+from flightdeck.engine.evidence.runs import delete_run
 from flightdeck.engine.evidence.stored_run import StoredRun
 from flightdeck.engine.formatting import TRAINER_NOTE
-from flightdeck.engine.outcomes import Tier
+from flightdeck.engine.outcomes import Tier, Verdict
 from flightdeck.screens.compare import CompareScreen
+from flightdeck.screens.dialogs import Ask, Confirm, Pick
 from flightdeck.screens.filtered import FilteredPage
-from flightdeck.screens.run import RunScreen
+from flightdeck.screens.run import open_flight
 from flightdeck.widgets.bars import KeyBar, TitleBar
 from flightdeck.widgets.line_view import LineView, wrapped
 from flightdeck.widgets.table import RowTable
 
-MOST_ROWS = 100
-
-COLUMNS = ("verdict", "started (UTC)", "scenario", "firmware", "time")
+ORDERS: dict[str, tuple[str, Callable[[Entry], Any]]] = {
+    "started": ("Newest first", lambda each: 0),
+    "verdict": ("Passes last", lambda each: (each.verdict == Verdict.PASS, each.shown_as)),
+    "name": ("Named runs first, then by scenario", lambda e: (not e.name, e.name, e.scenario)),
+    "firmware": ("By name", lambda each: each.firmware),
+    "time": ("Longest flight first", lambda each: -each.seconds),
+}
+COLUMNS = ("verdict", "started (UTC)", "name or scenario", "firmware", "time")
 WIDE_COLUMNS = (*COLUMNS, "model", "seed", "digest", "code")
 
 
@@ -34,7 +42,9 @@ class RunsScreen(FilteredPage):
 
     SCOPES = ("list", "runs")
     BINDINGS: ClassVar[list[BindingType]] = [*bindings("list", "runs"), ("escape", "back")]
-    AUTO_FOCUS = "DataTable"
+    ABOUT = "The stored runs. Enter opens one in the viewer."
+    AUTO_FOCUS = "RowTable"
+    order = "started"
     _marked: StoredRun | None = None
 
     def __init__(self) -> None:
@@ -49,8 +59,9 @@ class RunsScreen(FilteredPage):
         yield self.table
         yield LineView("run", id="preview")
         yield KeyBar(
-            enter="open", filter="filter", compare="compare", refresh="read again", quit="quit"
-        )
+            enter="open", filter="filter", name_run="name", sort_runs="sort", delete_run="delete",
+            compare="compare", open_log="open a log", refresh="read again", quit="quit",
+        )  # fmt: skip
 
     def on_screen_resume(self) -> None:
         self.action_reload()
@@ -72,15 +83,15 @@ class RunsScreen(FilteredPage):
         words, wide = self.words, self.size.width >= 130
         was = self.chosen.run_id if self.chosen and self.table.cursor_row else ""
         matching = (each for each in self.entries if all(word in each.words for word in words))
-        self.shown = list(islice(matching, MOST_ROWS))
+        self.shown = sorted(matching, key=ORDERS[self.order][1])
         columns = WIDE_COLUMNS if wide else COLUMNS
-        self.table.fill(columns, (_row(each, wide)[: len(columns)] for each in self.shown))
+        self.table.fill(columns, (_row(each)[: len(columns)] for each in self.shown))
         ids = [each.run_id for each in self.shown]
-        self.table.move_cursor(row=ids.index(was) if was in ids else 0)
-        self.table.border_title = f"{len(self.shown)} of {len(self.entries)} runs"
-        self.on_data_table_row_highlighted()
+        self.table.move_cursor(ids.index(was) if was in ids else self.table.cursor_row)
+        self.table.entitle(f"{len(self.shown)} of {len(self.entries)} runs, by {self.order}")
+        self.on_row_table_highlighted()
 
-    def on_data_table_row_highlighted(self) -> None:
+    def on_row_table_highlighted(self) -> None:
         preview, entry = self.query_one("#preview", LineView), self.chosen
         width = preview.size.width
         preview.entitle(entry.run_id if entry else "run")
@@ -91,8 +102,33 @@ class RunsScreen(FilteredPage):
             none = f"There are no runs in {self.app.settings.runs_dir} yet. Fly one from screen 1."
             preview.show(wrapped("No run matches." if self.entries else none, width, "soft"))
 
-    def on_data_table_row_selected(self, event: DataTable.RowSelected) -> None:
-        RunScreen.open(self.app, self.app.settings.runs_dir / self.shown[event.cursor_row].run_id)
+    def on_row_table_selected(self, event: RowTable.Selected) -> None:
+        open_flight(self.app, self.app.settings.runs_dir / self.shown[event.row].run_id)
+
+    def action_name_run(self) -> None:
+        if entry := self.chosen:
+            use = partial(give_name, self.app.settings.runs_dir / entry.run_id)
+            question = "Commands take it in place of the run's id. Leave it empty for none."
+            self.app.push_screen(Ask("Name the run", question, entry.name, use))
+
+    def action_sort_runs(self) -> None:
+        def chosen(order: str) -> None:
+            self.order, self.table.cursor_row = order, 0
+            self._fill()
+
+        choices = {name: about for name, (about, _) in ORDERS.items()}
+        self.app.push_screen(Pick("Sort by", choices, chosen))
+
+    def action_delete_run(self) -> None:
+        def delete(run_id: str) -> None:
+            with self.app.complaining():
+                delete_run(self.app.settings.runs_dir / run_id)
+            self.action_reload()
+
+        if entry := self.chosen:
+            question = f"Delete {entry.name or entry.run_id} and all its files, for good?"
+            question += " It is marked as a baseline." * entry.baseline
+            self.app.push_screen(Confirm("Delete", question, partial(delete, entry.run_id)))
 
     def action_compare(self) -> None:
         if not self.chosen:
@@ -100,17 +136,18 @@ class RunsScreen(FilteredPage):
         with self.app.complaining():
             run = StoredRun(self.app.settings.runs_dir / self.chosen.run_id)
             baseline, self._marked = self._marked, None if self._marked else run
-            hint = "" if baseline else "now pick the run to compare with it"
+            hint = "" if baseline else "now pick the other run"
             self.query_one(TitleBar).remark(hint, "one")
             if baseline:
                 self.app.push_screen(CompareScreen(baseline, run))
 
     def on_input_changed(self) -> None:
+        self.table.cursor_row = 0
         self._fill()
 
 
-def _row(entry: Entry, wide: bool) -> tuple[object, ...]:
-    name = entry.scenario[: 40 if wide else 22] + (" ★" if entry.baseline else "")
-    firmware, time = entry.firmware.rpartition("/")[2][:12], f"{entry.seconds:.0f} s"
+def _row(entry: Entry) -> tuple[object, ...]:
+    name = (entry.name or entry.scenario) + (" ★" if entry.baseline else "")
+    firmware, time = entry.firmware.rpartition("/")[2], f"{entry.seconds:.0f} s"
     more = (entry.model, entry.seed, entry.digest[:12], entry.code)
-    return entry.verdict, entry.started, name, firmware, time, *more
+    return entry.shown_as, entry.started, name, firmware, time, *more

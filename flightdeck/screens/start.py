@@ -4,40 +4,46 @@ from __future__ import annotations
 
 import asyncio
 import importlib
+from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from rich.text import Text
+from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.widgets import OptionList
 
-from flightdeck.engine.files import printable
+from flightdeck.actions import bindings
+from flightdeck.engine.files import printable, to_text
 from flightdeck.engine.outcomes import Tier
-from flightdeck.screens import Page
 from flightdeck.screens.dialogs import Pick
+from flightdeck.screens.start_actions import StartActions
 from flightdeck.widgets.bars import KeyBar, TitleBar
-from flightdeck.widgets.line_view import LineView, wrapped
+from flightdeck.widgets.line_view import Line, LineView, wrapped
 
 if TYPE_CHECKING:
+    from flightdeck.engine.firmware.discovery import Firmware
+    from flightdeck.engine.firmware.models import Model
     from flightdeck.engine.live.choices import Choices
-    from flightdeck.engine.spec.scenario.model import Scenario
 
 BY_HAND = "Fly by hand"
 LISTS = ("firmware", "model", "scenario")
 
 
-class StartScreen(Page):
+class StartScreen(StartActions):
     """The launcher."""
 
+    ABOUT = "Choose firmware, a model and a scenario with the arrows, and press Enter to fly."
+    SCOPES = ("launcher",)
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "launch", priority=True),
         Binding("left", "app.focus_previous", priority=True),
         Binding("right", "app.focus_next", priority=True),
-        Binding("slash", "find"),
+        *bindings("launcher"),
     ]
     catalogue: Choices | None = None
-    _scenarios: list[Scenario]
+    _paths: list[Path]
     _impatient = _loaded = False
 
     def compose(self) -> ComposeResult:
@@ -49,12 +55,21 @@ class StartScreen(Page):
                 yield options
         yield LineView("flight", id="about")
         yield KeyBar(
-            **{"enter": "launch", "←→": "column", "↑↓": "choose", "/": "find", "quit": "quit"}
-        )
+            enter="launch", **{"←→": "column"}, find="find", edit="edit", param_file="parameters",
+            add_firmware="add firmware", get_firmware="get firmware", quit="quit",
+        )  # fmt: skip
 
     def on_screen_resume(self) -> None:
-        self.call_after_refresh(lambda: self.run_worker(self._load(), exclusive=True))
+        self.call_after_refresh(self.reload)
 
+    def reload(self, firmware: str = "", scenario: Path | None = None) -> None:
+        self.wanted = (firmware or self.wanted[0], scenario or self.wanted[1])
+        self._load()
+
+    wanted: tuple[str, Path | None] = ("", None)
+    """What to choose once the lists are read again."""
+
+    @work(exclusive=True)
     async def _load(self) -> None:
         def read() -> Choices:
             from flightdeck.engine.live.choices import Choices
@@ -67,6 +82,9 @@ class StartScreen(Page):
             self.app.complain(problem)
         self._fill("firmware", list(self.catalogue.models))
         self._cascade("firmware")
+        (firmware, scenario), self.wanted = self.wanted, ("", None)
+        self._choose("firmware", firmware)
+        self._choose_scenario(scenario)
         for name in ("flightdeck.app_state", "flightdeck.screens.cockpit"):
             await asyncio.to_thread(importlib.import_module, name)
         self._loaded = True
@@ -87,59 +105,124 @@ class StartScreen(Page):
         with self._list(name).prevent(OptionList.OptionHighlighted):
             self._list(name).set_options(map(Text, names)).highlighted = names.index(wanted)
 
+    def _choose(self, column: str, name: str) -> None:
+        names = [str(each.prompt) for each in self._list(column).options]
+        if printable(name) in names:
+            self._list(column).highlighted = names.index(printable(name))
+            self._cascade(column)
+
+    def _choose_model(self, name: str) -> None:
+        """With the firmware that is chosen, if that offers it."""
+        assert self.catalogue
+        offers = self.catalogue.models
+        having = [each for each, offered in offers.items() if name in (m.name for _, m in offered)]
+        if having and self._selection()[0] not in having:
+            self._choose("firmware", having[0])
+        self._choose("model", name)
+
+    def _choose_scenario(self, path: Path | None) -> None:
+        """With the model that is chosen, if that can fly it."""
+        assert self.catalogue
+        if path and path not in self._paths and (way := self.catalogue.way_to_fly(path)):
+            self._choose("firmware", way[0])
+            self._choose("model", way[1])
+        if path in self._paths:
+            self._list("scenario").highlighted = self._paths.index(path) + 1
+            self._cascade("scenario")
+
     def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
         self._cascade(event.option_list.id or "")
 
-    def _selection(self) -> tuple[str, int]:
+    def _selection(self) -> tuple[str, Firmware, Model]:
         assert self.catalogue
         firmware, model = (self._list(name).highlighted or 0 for name in ("firmware", "model"))
-        return list(self.catalogue.models)[firmware], model
+        name = list(self.catalogue.models)[firmware]
+        offered = self.catalogue.models[name]
+        return name, *offered[min(model, len(offered) - 1)]
 
-    def _scenario(self) -> Scenario | None:
+    @property
+    def scenario_path(self) -> Path | None:
         index = self._list("scenario").highlighted
-        return self._scenarios[index - 1] if index else None
+        return self._paths[index - 1] if index else None
 
     def _cascade(self, changed: str) -> None:
         if not (catalogue := self.catalogue):
             return
-        offered = catalogue.models[self._selection()[0]]
         if changed == "firmware":
+            offered = catalogue.models[self._selection()[0]]
             self._fill("model", [model.name for _, model in offered], self.app.settings.model)
-        firmware, model = offered[self._selection()[1]]
+        _, firmware, model = self._selection()
         if changed != "scenario":
-            self._scenarios = catalogue.fitting(firmware, model)
-            self._fill("scenario", [BY_HAND, *(each.id for each in self._scenarios)])
-        about, scenario = self.query_one("#about", LineView), self._scenario()
-        width = about.size.width
-        by_hand = "Fly from the keyboard. The flight is kept as a run."
-        lines = wrapped(scenario.intent or scenario.id if scenario else by_hand, width, "strong")
-        role = "odd" if firmware.tier == Tier.TRAINER else ""
-        lines += wrapped(f"{model.name}, a {model.vehicle}. {model.doc}", width, role)
+            fitting = catalogue.fitting(firmware, model)
+            self._paths = [*catalogue.broken, *(each.path for each in fitting)]
+            broken = (f"✗ {each.stem}" for each in catalogue.broken)
+            self._fill("scenario", [BY_HAND, *broken, *(each.id for each in fitting)])
+        self.describe()
+
+    def describe(self) -> None:
+        if not (catalogue := self.catalogue):
+            return
+        (_, firmware, model), path = self._selection(), self.scenario_path
+        about = self.query_one("#about", LineView)
+        width, is_trainer = about.size.width, firmware.tier == Tier.TRAINER
+        lines: list[Line] = [
+            [(f"{model.name}, a {model.vehicle}. {model.doc}", "odd" if is_trainer else "soft")],
+            *([(f"Parameters: {each.path}", "two")] for each in self.param_files),
+        ]
         if catalogue.bare:
-            lines += [[("For real firmware:  ", ""), ("flightdeck firmware get copter", "one")]]
-            lines += [[("or, for your build: ", ""), ("flightdeck firmware add NAME PATH", "one")]]
-        elif firmware.binary:
-            lines += [[(str(firmware.binary), "soft")]]
+            keys = [self.app.keys.label(f"{each}_firmware") for each in ("get", "add")]
+            lines += [
+                [("For real firmware, press {} to get it or {} to add yours.".format(*keys), "one")]
+            ]
+        if path in catalogue.broken:
+            lines += wrapped(str(catalogue.broken[path]), width, "bad")
+        elif scenario := next((each for each in catalogue.scenarios if each.path == path), None):
+            lines += wrapped(scenario.intent, width, "strong")
+            lines += _preview(to_text(scenario.source), about.size.height - len(lines))
+        else:
+            lines += wrapped("Fly from the keyboard. The flight is kept as a run.", width, "strong")
+            lines += [[(str(firmware.binary), "soft")]] if firmware.binary else []
+        about.entitle(path.name if path else "flight")
         about.show(lines)
 
     def on_resize(self) -> None:
-        self.call_after_refresh(self._cascade, "scenario")
+        self.call_after_refresh(self.describe)
 
     def action_find(self) -> None:
-        if isinstance(options := self.focused, OptionList):
-            names = [str(each.prompt) for each in options.options]
+        def chosen(label: str) -> None:
+            kind, _, name = label.partition(" ")
+            if label in paths:
+                self._choose_scenario(paths[label])
+            elif kind == "model":
+                self._choose_model(name)
+            else:
+                self._choose(kind, name)
+            self._list(kind).focus()
 
-            def chosen(name: str) -> None:
-                options.highlighted = names.index(name)
-
-            self.app.push_screen(Pick(str(options.id), dict.fromkeys(names, ""), chosen))
+        if catalogue := self.catalogue:
+            flyable = [e for e in reversed(catalogue.scenarios) if catalogue.way_to_fly(e.path)]
+            paths = {f"scenario {each.id}": each.path for each in flyable}
+            choices = {f"scenario {each.id}": each.intent for each in reversed(flyable)}
+            choices |= {f"firmware {name}": "" for name in catalogue.models}
+            models = (model for offered in catalogue.models.values() for _, model in offered)
+            choices |= {f"model {each.name}": f"A {each.vehicle}. {each.doc}" for each in models}
+            self.app.push_screen(Pick("Find a scenario, firmware or model", choices, chosen))
 
     def action_launch(self) -> None:
         if not (self.catalogue and self._loaded):
             self._impatient = True
             return
-        name, index = self._selection()
-        scenario = self._scenario()
+        (name, _, model), path = self._selection(), self.scenario_path
         with self.app.complaining():
-            plan = self.catalogue.plan(name, self.catalogue.models[name][index][1].name, scenario)
-            self.app.launch(plan, by_hand=scenario is None)
+            plan = self.catalogue.plan(name, model.name, path, self.param_files)
+            self.app.launch(plan, by_hand=path is None)
+
+
+def _preview(text: str, room: int) -> list[Line]:
+    """Where the file does not fit, from its steps on."""
+    lines = [each for each in text.splitlines() if each.strip() and not each.startswith("intent:")]
+    if len(lines) > room:
+        lines = lines[next((n for n, each in enumerate(lines) if each.startswith("steps")), 0) :]
+    if len(lines) > room:
+        lines[room - 1 :] = [f"# and {len(lines) - room + 1} more lines"]
+    return [[(each, "soft" if each.lstrip().startswith("#") else "")] for each in lines]

@@ -17,6 +17,7 @@ from textual.widgets import OptionList
 
 from flightdeck.actions import bindings
 from flightdeck.engine.errors import InputError
+from flightdeck.engine.evidence.status import status_of
 from flightdeck.engine.files import printable
 from flightdeck.engine.flight.run_plan import make_plan
 from flightdeck.engine.live.choices import Choices
@@ -32,7 +33,7 @@ from flightdeck.engine.studies.campaigns.study import (
 from flightdeck.engine.studies.campaigns.summary import Spread
 from flightdeck.screens import Page
 from flightdeck.screens.dialogs import Ask, Pick
-from flightdeck.screens.run import RunScreen
+from flightdeck.screens.run import open_flight
 from flightdeck.widgets.bars import KeyBar, TitleBar
 from flightdeck.widgets.histogram import Histogram
 from flightdeck.widgets.line_view import LineView, mark, wrapped
@@ -42,6 +43,7 @@ from flightdeck.widgets.table import RowTable
 class StudiesScreen(Page):
     """The list of studies, and the chosen one's results."""
 
+    ABOUT = "Campaigns and experiments. Tab goes from the list to its seeds and its metrics."
     SCOPES = ("studies",)
     BINDINGS: ClassVar[list[BindingType]] = [*bindings("studies"), ("escape", "app.go('fly')")]
     conclusions: Conclusions | None = None
@@ -51,19 +53,21 @@ class StudiesScreen(Page):
         self.studies: list[Study] = []
         self.rows: list[tuple[str, dict[str, Spread]]] = []
         self.listing, self.answer = OptionList(classes="box"), LineView(id="answer")
-        self.table = RowTable()
+        self.table, self.seeds = RowTable(), RowTable(id="seeds")
+        self.landed: list[str] = []
         self.histogram = Histogram("distribution", id="histogram")
         self.listing.border_title, self.table.border_title = "studies", "margins and metrics"
         yield TitleBar("studies")
         yield self.answer
-        yield Horizontal(self.listing, self.table, classes="row")
-        yield self.histogram
+        yield Horizontal(self.listing, self.seeds, classes="row")
+        yield Horizontal(self.table, self.histogram, classes="row")
         yield KeyBar(
             campaign="campaign",
             experiment="experiment",
             worst_run="worst run",
             cancel_study="cancel",
-            tab="table",
+            tab="next list",
+            enter="open a seed",
         )
 
     def on_mount(self) -> None:
@@ -101,6 +105,7 @@ class StudiesScreen(Page):
         with self.app.complaining():
             self.conclusions = found = await asyncio.to_thread(Conclusions, study, runs_dir)
             self._show_answer(found)
+            self._show_seeds(found)
             self._show_spreads(found)
 
     def _show_answer(self, found: Conclusions) -> None:
@@ -110,6 +115,25 @@ class StudiesScreen(Page):
         asked = [(question.text if question else "", "soft")]
         self.answer.show([[(f"{sign} {verdict.upper()} ", role), *first], *second, asked])
 
+    def _show_seeds(self, found: Conclusions) -> None:
+        rows, self.landed = [], []
+        for arm, summary in found.arms.items():
+            results = {trial.key: result for trial, result in summary.flown}
+            for trial in summary.trials:
+                result = results.get(trial.key)
+                word, reason = status_of(result) if result else ("waiting", "")
+                rows.append((word, f"{arm} {trial.seed}".strip(), reason))
+                self.landed.append(result.path if result else "")
+        self.seeds.fill(("", "", ""), rows)
+        self.seeds.entitle(f"seeds: {sum(map(bool, self.landed))} of {len(rows)} have landed")
+
+    def on_option_list_option_selected(self) -> None:
+        self.seeds.focus()
+
+    def on_row_table_selected(self, event: RowTable.Selected) -> None:
+        if event.table is self.seeds and (path := self.landed[event.row]):
+            open_flight(self.app, Path(path))
+
     def _show_spreads(self, found: Conclusions) -> None:
         named: dict[str, dict[str, Spread]] = {}
         for arm, summary in found.arms.items():
@@ -118,16 +142,15 @@ class StudiesScreen(Page):
                 named.setdefault(name, {})[arm] = spread
         first = found.study.question.metrics if found.study.question else []
         self.rows = sorted(named.items(), key=lambda pair: pair[0] not in first)
-        roomy, row = self.size.width >= 130 or len(found.arms) == 1, self.table.cursor_row
+        roomy = self.size.width >= 130 or len(found.arms) == 1
         columns = ["of", *(f"{arm or 'mean ± sd'} (n)" for arm in found.arms)]
         cells = (
             [name, *(_told(arms.get(arm), roomy) for arm in found.arms)] for name, arms in self.rows
         )
         self.table.fill(columns, cells, statuses=False)
-        self.table.move_cursor(row=row)
-        self.on_data_table_row_highlighted()
+        self.on_row_table_highlighted()
 
-    def on_data_table_row_highlighted(self) -> None:
+    def on_row_table_highlighted(self) -> None:
         row = self.table.cursor_row
         name, arms = self.rows[row] if row < len(self.rows) else ("", {})
         self.histogram.draw(name, arms)
@@ -135,7 +158,7 @@ class StudiesScreen(Page):
     def action_worst_run(self) -> None:
         arms = self.conclusions.arms.values() if self.conclusions else ()
         if worst := [each.worst[1] for each in arms if each.worst]:
-            RunScreen.open(self.app, Path(min(worst, key=lambda run: run.passed).path))
+            open_flight(self.app, Path(min(worst, key=lambda run: run.passed).path))
 
     def action_campaign(self) -> None:
         def ask(name: str) -> None:

@@ -10,18 +10,20 @@ from textual.binding import BindingType
 from textual.widgets import Tree
 from textual.widgets.tree import TreeNode
 
-from flightdeck.engine.evidence.stored_run import StoredRun
 from flightdeck.engine.evidence.trace import TraceNode
 from flightdeck.engine.files import printable
 from flightdeck.engine.flight.rejudging import trace_of
 from flightdeck.engine.judge.criteria import Finding
 from flightdeck.engine.judge.record import STOPPED
 from flightdeck.engine.outcomes import CheckOutcome
+from flightdeck.engine.viewing.review import Review
+from flightdeck.engine.viewing.views import view_of_criterion
 from flightdeck.screens import Page
 from flightdeck.widgets.bars import KeyBar, TitleBar
 from flightdeck.widgets.line_view import LineView
-from flightdeck.widgets.playback import SignalPlot, verdict_lines
+from flightdeck.widgets.log_plots import LogPlots
 from flightdeck.widgets.table import status_text
+from flightdeck.widgets.verdict import verdict_lines
 
 Branch = tuple[TraceNode, Finding | None]
 _ORDER = {CheckOutcome.FAILED: 0, CheckOutcome.NOT_JUDGED: 1, CheckOutcome.PASSED: 2}
@@ -30,15 +32,17 @@ _ORDER = {CheckOutcome.FAILED: 0, CheckOutcome.NOT_JUDGED: 1, CheckOutcome.PASSE
 class TraceScreen(Page):
     """A run's trace as a tree, beside a plot."""
 
+    ABOUT = "From the verdict to the criteria and the evidence that decided it. ↑↓ walk the tree."
     BINDINGS: ClassVar[list[BindingType]] = [("escape", "app.pop_screen")]
 
-    def __init__(self, run: StoredRun) -> None:
+    def __init__(self, review: Review) -> None:
         super().__init__()
-        self.run, self.trace = run, trace_of(run.folder)
+        assert review.log.run
+        self.review, self.run, self.trace = review, review.log.run, trace_of(review.log.path)
         self.by_id = {each.id: each for each in self.trace.nodes}
 
     def compose(self) -> ComposeResult:
-        self.plot = SignalPlot(self.run, id="plot")
+        self.plot = LogPlots(self.review.log, self.review.events)
         self.links: Tree[Branch] = Tree(
             Text(f"verdict:{self.run.result.verdict}", "bold"), classes="box"
         )
@@ -68,7 +72,6 @@ class TraceScreen(Page):
             )
         self._add(root, Text("flown as", "dim"), f"run:{result.run_id}", None)
         root.children[0].expand()
-        self.plot.choose(["alt"])
         self.call_after_refresh(self.links.move_cursor, root.children[0])
 
     def _add(
@@ -105,10 +108,8 @@ class TraceScreen(Page):
 
     def on_tree_node_highlighted(self, event: Tree.NodeHighlighted[Branch]) -> None:
         node, finding = event.node.data or (None, None)
-        if finding:
-            self.plot.explain(finding)
-        else:
-            self.plot.choose(["alt"])
         moment = node.at if node and node.at is not None else finding.at if finding else None
-        self.plot.border_subtitle = "" if moment is None else f"at {moment:.1f} s"
-        self.plot.seek(moment)
+        self.plot.cursor = moment
+        self.plot.present(
+            view_of_criterion(self.review.log, finding) if finding else self.review.view
+        )

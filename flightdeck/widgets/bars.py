@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from textual.strip import Strip
 
-from flightdeck.widgets.line_view import LineView
+from flightdeck.widgets.line_view import LineView, shortened
 
 PLACES = {
     "fly": "Fly",
@@ -30,15 +30,15 @@ class TitleBar(LineView):
 
     def render_line(self, y: int) -> Strip:
         app = self.app
-        line = [(" flightdeck ", "strong")]
         note, role = ("files changed: restart", "bad") if app.outdated else (self.note, self.role)
-        crowded = len(note) + 76 > self.size.width  # then the other places keep only their keys
+        roomy = len(note) + 76 <= self.size.width
+        line = [(" flightdeck " if roomy else "", "strong")]
         for id_, name in PLACES.items():
-            label = f" {app.keys.label(id_)} " + (
-                f"{name} " if id_ == self.place or not crowded else ""
-            )
+            gap = " " if roomy or id_ == self.place else ""
+            label = f" {app.keys.label(id_)} {name}{gap}"
             line.append((label, "badge" if id_ == self.place else "soft"))
         room = self.size.width - sum(len(text) for text, _ in line)
+        note = shortened(note, room - 3)
         self.lines = [[*line, (f" {note} ".rjust(room), role)]]
         return super().render_line(y)
 

@@ -6,8 +6,8 @@ import math
 
 from flightdeck.widgets.line_view import Line, merged
 
-_BITS = ((0x01, 0x08), (0x02, 0x10), (0x04, 0x20), (0x40, 0x80))
-_BRAILLE = 0x2800
+BITS = ((0x01, 0x08), (0x02, 0x10), (0x04, 0x20), (0x40, 0x80))
+BRAILLE = 0x2800
 
 
 class BrailleCanvas:
@@ -22,20 +22,26 @@ class BrailleCanvas:
     def dot(self, x: float, y: float, role: str) -> None:
         if 0 <= x < self.width and 0 <= y < self.height:
             row, column = int(y) // 4, int(x) // 2
-            already = max(0, ord(self.cells[row][column][0]) - _BRAILLE)
+            already = max(0, ord(self.cells[row][column][0]) - BRAILLE)
             self.cells[row][column] = (
-                chr(_BRAILLE + (already | _BITS[int(y) % 4][int(x) % 2])),
+                chr(BRAILLE + (already | BITS[int(y) % 4][int(x) % 2])),
                 role,
             )
 
     def line(self, start: tuple[float, float], end: tuple[float, float], role: str) -> None:
-        steps = min(math.ceil(math.dist(start, end)), 2 * (self.width + self.height)) or 1
-        for step in range(steps + 1):
-            self.dot(
-                start[0] + (end[0] - start[0]) * step / steps,
-                start[1] + (end[1] - start[1]) * step / steps,
-                role,
-            )
+        """Only its part inside the grid is walked, however far the rest reaches."""
+        (x, y), first, last = start, 0.0, 1.0
+        across, down = end[0] - x, end[1] - y
+        for origin, run, size in ((x, across, self.width), (y, down, self.height)):
+            if run:
+                enters, leaves = sorted((-origin / run, (size - origin) / run))
+                first, last = max(first, enters), min(last, leaves)
+            elif not 0 <= origin < size:
+                return
+        steps = math.ceil(math.hypot(across, down) * (last - first)) or 1
+        for step in range(steps + 1 if first <= last else 0):
+            share = first + (last - first) * step / steps
+            self.dot(x + across * share, y + down * share, role)
 
     def write(self, x: float, y: float, text: str, role: str) -> None:
         """Text goes over the dots, so write it last."""

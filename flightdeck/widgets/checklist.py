@@ -8,7 +8,7 @@ from flightdeck.engine.judge.criteria import Finding
 from flightdeck.engine.judge.record import StepRecord
 from flightdeck.engine.outcomes import CheckOutcome, StepStatus
 from flightdeck.engine.spec.scenario.model import in_procedure
-from flightdeck.widgets.line_view import Line, LineView, mark
+from flightdeck.widgets.line_view import Line, LineView, mark, shortened
 
 MOST_STEPS = 200
 
@@ -56,14 +56,14 @@ class Checklist(LineView):
         pending = not (finding.judged or final)
         sign, role = ("○", "soft") if pending else mark(finding.outcome)
         margin = margin_of(finding)
-        room = max(0, self.size.width - len(indent) - len(margin) - 3)
-        name = finding.id.rpartition("/")[2][:room]
-        rest = f"  {finding.text}"[: room - len(name)]
+        room = max(0, self.size.width - len(indent) - len(margin) - 4)
+        name = shortened(finding.id.rpartition("/")[2], room)
+        rest = shortened(f"  {finding.text}", room - len(name))
         return [
             (f"{indent}{sign} ", role),
             (name, ""),
             (rest.ljust(room - len(name)), "soft"),
-            (f" {margin}", "" if pending else role),
+            (f"  {margin}", "" if pending else role),
         ]
 
 

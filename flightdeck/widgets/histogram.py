@@ -44,6 +44,6 @@ class Histogram(LineView):
                 )
                 caption = ("" if row else arm)[: LABEL - 1].ljust(label)
                 lines.append([(caption, "soft"), (bars, ROLES[number % len(ROLES)])])
-        left, unit = f"{low:.4g}", next(iter(arms.values())).unit
-        right = f"{high:.4g} {unit}".rjust(bins * BIN_WIDTH - len(left) - 1)
-        self.show([*lines, [(" " * label + left + right, "soft")]])
+        left, right = f"{low:.4g}", f" {high:.4g} {next(iter(arms.values())).unit}"
+        ends = left + right.rjust(bins * BIN_WIDTH - len(left) - 1)
+        self.show([*lines, [(ends.rjust(min(width, label + len(ends))), "soft")]])

@@ -21,6 +21,7 @@ Line = Sequence[tuple[str, str]]
 """Pieces of text, each with a role that the theme colours."""
 
 ROLES = (
+    "",
     "one",
     "two",
     "three",
@@ -39,7 +40,7 @@ MARKS = {
         status: ({"good": "✓", "bad": "✗", "odd": "?"}[tone], tone)
         for status, tone in TONES.items()
     },
-    **dict.fromkeys(("skipped", "abandoned"), ("-", "soft")),
+    **dict.fromkeys(("skipped", "abandoned", "cancelled"), ("-", "soft")),
     "running": ("▸", "one"),
 }
 
@@ -51,6 +52,10 @@ def mark(status: str) -> tuple[str, str]:
 
 def wrapped(text: str, width: int, role: str = "") -> list[Line]:
     return [[(line, role)] for line in wrap(printable(text), max(width, 10))]
+
+
+def shortened(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: max(0, width - 1)] + "…" * (width > 0)
 
 
 def merged(cells: Iterable[tuple[str, str]]) -> Line:
@@ -67,7 +72,7 @@ def merged(cells: Iterable[tuple[str, str]]) -> Line:
 class LineView(AppWidget):
     """The base of the instruments."""
 
-    COMPONENT_CLASSES: ClassVar[set[str]] = {f"line-view--{role}" for role in ROLES}
+    COMPONENT_CLASSES: ClassVar[set[str]] = {f"line-view--{role}" for role in ROLES if role}
     ALLOW_SELECT = False
 
     def __init__(self, title: str = "", *, id: str | None = None, classes: str = "") -> None:
@@ -131,6 +136,8 @@ def _plain(text: str) -> str:
 
 def figure(value: float, form: str) -> str:
     """A number for an instrument. Dashes say that it is unknown."""
-    if not abs(value) < 1e6:
+    if not abs(value) < (math.inf if form.endswith("g") else 1e6):
         return "--" if math.isnan(value) else "huge"
+    if form.endswith("g") and 1e4 <= abs(value) < 1e12:
+        return f"{value:.0f}"
     return format(value, f"+z{form[1:]}" if form[0] == "+" else f"z{form}")

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections import deque
+from collections.abc import Sequence
 
 from flightdeck.engine import events
 from flightdeck.engine.outcomes import StepStatus
 from flightdeck.widgets.line_view import Line, LineView, wrapped
 
-KEPT = 120
 ERROR, WARNING = 3, 4
 
 
@@ -32,7 +31,7 @@ class Messages(LineView):
 
     def __init__(self) -> None:
         super().__init__("messages", id="messages")
-        self.entries: deque[events.Event] = deque(maxlen=KEPT)
+        self.entries: Sequence[events.Event] = ()
 
     def on_resize(self) -> None:
         self.draw()

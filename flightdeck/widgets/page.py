@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from flightdeck.engine.files import printable
 from flightdeck.engine.reports.document import Block, Bullets, Command, Diff, Heading, Table, Text
-from flightdeck.widgets.line_view import Line, mark, wrapped
+from flightdeck.widgets.line_view import Line, mark, shortened, wrapped
 
 _DIFF_ROLES = {"added": "good", "removed": "bad", "place": "soft", "": ""}
 WIDEST_CELL = 28
@@ -37,7 +37,7 @@ def _table(rows: Sequence[Sequence[object]], headed: bool, width: int) -> Iterat
         role = "soft" if headed and not number else ""
         head = [
             (
-                (text if len(text) <= size else f"{text[: size - 1]}…").ljust(size + 2),
+                shortened(text, size).ljust(size + 2),
                 role or _role(text),
             )
             for text, size in zip(first, widths, strict=True)

@@ -1,59 +1,41 @@
-"""A plot against time. It is drawn off the interface's thread, so keys never wait for it."""
+"""A plot against time."""
 
 from __future__ import annotations
 
-import asyncio
-from collections.abc import Sequence
+from flightdeck.engine.signals import SIGNALS
+from flightdeck.widgets.line_view import LineView
+from flightdeck.widgets.plotter import LABEL_WIDTH, Cells, Chart, column_of, draw, time_labels
 
-from flightdeck.widgets import plotter
-from flightdeck.widgets.line_view import Line, LineView, merged
-from flightdeck.widgets.plotter import LABEL_WIDTH, Chart
+SIGNAL_CHOICES = {name: each.doc for name, each in SIGNALS.items()}
 
 
 class Plot(LineView):
-    """Shows a `Chart`."""
+    """Shows a `Chart`, perhaps with a time cursor."""
 
     chart: Chart | None = None
     cursor: float | None = None
-    _drawn: Sequence[Line] = ()
-    _drawing = _again = _stale = False
 
     def plot(self, chart: Chart, stale: bool = False) -> None:
-        self.chart, self._stale, self._again = chart, stale, True
-        if self.display and not self._drawing:
-            self._drawing = True
-            self.run_worker(self._draw())
+        self.chart, (width, height) = chart, self.size
+        if not any(len(each.known()) for each in chart.series):
+            self.show([[("no data", "soft")]], stale)
+        elif height > 1 and width > LABEL_WIDTH:
+            cells, axis, columns = (
+                draw(chart, width, height - 1),
+                Cells(width, 1),
+                width - LABEL_WIDTH,
+            )
+            if self.cursor is not None:
+                cells.cross(LABEL_WIDTH + max(0, column_of(self.cursor, chart.span, columns)))
+            for x, text in time_labels(chart.span, columns):
+                if axis.is_free(x, 0, len(text)):
+                    axis.write(x, 0, text, "soft")
+            self.show([*cells.lines(), *axis.lines()], stale)
 
     def on_resize(self) -> None:
-        if self.chart:
-            self.plot(self.chart, self._stale)
-
-    async def _draw(self) -> None:
-        loop = asyncio.get_running_loop()
-        try:
-            while self._again and self.chart:
-                self._again = False
-                self._drawn = await loop.run_in_executor(
-                    plotter.THREAD, plotter.draw, self.chart, *self.size, self.app.no_color
-                )
-                self.point_at(self.cursor)
-        finally:
-            self._drawing = False
+        self.point_at(self.cursor)
 
     def point_at(self, moment: float | None) -> None:
-        self.cursor, lines = moment, self._drawn
-        if self.chart and not any(len(each.known()) for each in self.chart.series):
-            lines = [[("no data", "soft")]]
-        elif self.chart and moment is not None:
-            start, end = self.chart.span
-            share = min(1.0, max(0.0, (moment - start) / max(end - start, 1e-9)))
-            column = LABEL_WIDTH + round(share * (self.size.width - LABEL_WIDTH - 1))
-            lines = [*(_crossed(line, column) for line in lines[:-1]), *lines[-1:]]
-        self.show(lines, self._stale)
-
-
-def _crossed(line: Line, column: int) -> Line:
-    cells = [(letter, role) for text, role in line for letter in text]
-    if column < len(cells):
-        cells[column] = ("│", "strong")
-    return merged(cells)
+        self.cursor = moment
+        if self.chart:
+            self.plot(self.chart, self.stale)

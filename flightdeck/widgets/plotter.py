@@ -1,31 +1,35 @@
-"""The one place that calls plotext.
+"""Draws series against time in braille dots.
 
-Its figure is global, and one NaN or a huge value on a fixed axis aborts the whole process. So all
-data is filtered and clamped here, and every plot is drawn by one thread.
+It works on whole columns in numpy. A plotting library takes over 10 ms for each series, and a
+pan redraws a dozen of them.
 """
 
 from __future__ import annotations
 
-import re
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
-import plotext
 from attrs import frozen
 
 from flightdeck.engine.logs.recording import Series
-from flightdeck.engine.scales import HUGE, Array, limits, thinned, ticks
-from flightdeck.widgets.line_view import Line, merged
+from flightdeck.engine.scales import HUGE, Array, limits, ticks
+from flightdeck.widgets.braille_canvas import BITS, BRAILLE
+from flightdeck.widgets.line_view import ROLES, Line
 
-THREAD = ThreadPoolExecutor(1, "plots")
-ROLES = {"1": "one", "2": "two", "3": "bad"}
-LABEL_WIDTH = 6
-_CELLS = re.compile(r"\x1b\[38;5;(\d+)m([^\x1b]*)|\x1b\[[\d;]*m|([^\x1b]+)")
-
-
+LABEL_WIDTH = 7
+CURVE_ROLES = ("one", "two", "three", "good", "odd", "strong")
 Limits = tuple[float, float]
+
+
+class Stroke(NamedTuple):
+    """How one series is drawn."""
+
+    role: str
+    tag: str = ""
+    """A character on the curve, which tells it from the others without colour."""
+    unit: str = ""
+    """Series of one unit share a scale. The first is labelled on the left, the second on the right."""
 
 
 @frozen(eq=False)
@@ -33,78 +37,147 @@ class Chart:
     """What a plot shows: its series and its ranges."""
 
     series: Sequence[Series]
-    span: tuple[float, float]
+    span: Limits
     least_range: float = 2.0
     bounds: Sequence[tuple[float, float, float]] = ()
-    """Limits: from, to, value."""
+    """Limits on the first scale: from, to, value."""
+    strokes: Sequence[Stroke] = ()
 
 
-def draw(chart: Chart, width: int, height: int, plain: bool = False) -> list[Line]:
-    """`plain` tells the second series from the first by its marker, for want of colour."""
-    if width < LABEL_WIDTH + 6 or height < 3:
-        return []
-    across = limits(np.array(chart.span))
-    curves = _curves(chart, across, width, plain)
-    low, high = limits(np.concatenate([[], *(each.v for each in curves)]), chart.least_range)
-    up = low - (high - low) * 0.04, high + (high - low) * 0.04
-    anchor = _Curve(np.array(across[:1]), np.array(up[:1]), 3, " ")  # an empty figure has no axes
-    rows = _plotted([anchor, *curves], across, up, width, height)
-    return [_line(each) for each in rows[:height]]
+def plain_strokes(count: int) -> list[Stroke]:
+    return [
+        Stroke(CURVE_ROLES[index % len(CURVE_ROLES)], str(index + 1)[-1] * (count > 1))
+        for index in range(count)
+    ]
 
 
-class _Curve(NamedTuple):
-    t: Array
-    v: Array
-    colour: int
-    """A key of ROLES."""
-    marker: str
+def column_of(moment: float, span: Limits, columns: int) -> int:
+    """It lies outside them for a moment outside the span."""
+    share = (moment - span[0]) / max(span[1] - span[0], 1e-9)
+    return columns - 1 if share == 1 else int(np.clip(share, -1, 2) * columns // 1)
 
 
-def _curves(chart: Chart, across: Limits, width: int, plain: bool) -> list[_Curve]:
-    """In the order in which they are drawn."""
-    curves: list[_Curve] = []
-    for number, series in enumerate(chart.series[:2], 1):
-        inside, marker = series.between(*across), "•" if plain and number == 2 else "braille"
-        curves.insert(0, _Curve(*thinned(inside.t, inside.v, width), number, marker))
-    for start, end, value in chart.bounds:
-        if abs(value) < HUGE:
-            curves.append(_Curve(np.array([start, end]), np.full(2, value), 3, "·"))
-    return [each for each in curves if len(each.t)]
+class Cells:
+    """Characters with their roles."""
+
+    def __init__(self, width: int, height: int) -> None:
+        self.codes = np.full((height, width), ord(" "), "<u4")
+        self.roles = np.zeros((height, width), np.int8)
+
+    def write(self, x: int, y: int, text: str, role: str) -> None:
+        if 0 <= y < len(self.codes) and x >= 0:
+            room = self.codes[y, x : x + len(text)]
+            room[:] = [ord(each) for each in text[: len(room)]]
+            self.roles[y, x : x + len(text)] = ROLES.index(role)
+
+    def is_free(self, x: int, y: int, length: int) -> bool:
+        """With a blank on either side."""
+        fits = 0 <= x <= self.codes.shape[1] - length
+        return fits and bool((self.codes[y, max(0, x - 1) : x + length + 1] == ord(" ")).all())
+
+    def cross(self, x: int) -> None:
+        """A time cursor, behind whatever is drawn."""
+        if 0 <= x < self.codes.shape[1]:
+            blank = self.codes[:, x] == ord(" ")
+            self.codes[blank, x], self.roles[blank, x] = ord("│"), ROLES.index("soft")
+
+    def lines(self) -> list[Line]:
+        """A blank joins the piece before it: each piece costs a slow line its escape codes."""
+        lines: list[Line] = []
+        reversed_ = np.isin(self.roles, [ROLES.index("badge"), ROLES.index("alarm")])
+        inked = (self.codes != ord(" ")) | reversed_ | np.roll(reversed_, 1, axis=1)
+        for codes, roles, ink in zip(self.codes, self.roles, inked, strict=True):
+            kept = roles[np.maximum.accumulate(np.where(ink, np.arange(len(ink)), 0))]
+            starts = np.flatnonzero(np.diff(kept, prepend=-1)).tolist()
+            text = codes.tobytes().decode("utf-32-le")
+            ends = [*starts[1:], len(text)]
+            lines.append([(text[a:b], ROLES[kept[a]]) for a, b in zip(starts, ends, strict=True)])
+        return lines
 
 
-def _plotted(
-    curves: Sequence[_Curve], across: Limits, up: Limits, width: int, height: int
-) -> list[str]:
-    figure = plotext.figure
-    plotext.terminal.limit(False, False)
-    figure.clear()
-    figure.plot_size(width, height)
-    figure.theme("colorless")
-    figure.axes(False)
-    for t, v, colour, symbol in curves:
-        marker = plotext.marker(symbol, plotext.pixel(foreground=colour))
-        figure.draw(figure.signal(_shares(t, across), _shares(v, up), marker=marker).lines())
-    times = ticks(*across, max(2, width // 8))
-    values = ticks(*up, max(3, min(6, height // 2))) or [up[0]]
-    figure.ruler("x").lim(0, 1).ticks(_shares(times, across), [f"{each:g}" for each in times])
-    figure.ruler("y").lim(0, 1).ticks(_shares(values, up), [_label(each) for each in values])
-    return str(figure.build().string()).split("\n")
+def draw(chart: Chart, width: int, height: int, right: int = 0) -> Cells:
+    """Without a time axis. `right` columns stay free for a second scale."""
+    cells, columns = Cells(width, height), width - LABEL_WIDTH - right
+    if columns < 4 or height < 1:
+        return cells
+    strokes = chart.strokes or plain_strokes(len(chart.series))
+    extents = [_extents(each, chart.span, 2 * columns) for each in chart.series]
+    bounds = [(a, b, value) for a, b, value in chart.bounds if abs(value) < HUGE]
+    scales: dict[str, Limits] = {}
+    for unit in dict.fromkeys(each.unit for each in strokes):
+        own = [v for e, s in zip(extents, strokes, strict=True) if s.unit == unit for v in e]
+        lines = np.array([] if scales else [value for _, _, value in bounds])
+        scales[unit] = limits(np.concatenate([lines, *own]), chart.least_range)
+    for start, end, value in bounds if scales else ():
+        first, last = (np.clip(column_of(e, chart.span, columns), 0, columns) for e in (start, end))
+        row = int(_dots(value, next(iter(scales.values())), height)) // 4
+        cells.write(LABEL_WIDTH + first, row, "┄" * (min(last + 1, columns) - first), "bad")
+    _draw_curves(cells, list(zip(extents, strokes, strict=True)), scales, columns)
+    for x, scale in zip((0, width - right)[: 1 + bool(right)], scales.values(), strict=False):
+        for value in _labelled(scale, height):
+            row = int(_dots(np.clip(value, *scale), scale, height)) // 4
+            text = f" {_label(value)}" if x else f"{_label(value)} ".rjust(LABEL_WIDTH)
+            cells.write(x, row, text, "soft")
+    return cells
 
 
-def _line(row: str) -> Line:
-    cells = _CELLS.findall(row)
-    return merged(
-        (inked or bare, ROLES.get(colour, "soft")) for colour, inked, bare in cells if inked or bare
-    )
+def _draw_curves(
+    cells: Cells,
+    curves: Sequence[tuple[tuple[Array, Array], Stroke]],
+    scales: dict[str, Limits],
+    columns: int,
+) -> None:
+    """The first lies on top."""
+    height, area = len(cells.codes), np.s_[:, LABEL_WIDTH : LABEL_WIDTH + columns]
+    rows, tags = np.arange(4 * height)[:, None], []
+    for number, ((low, high), stroke) in reversed(list(enumerate(curves, 1))):
+        top, bottom = (_dots(each, scales[stroke.unit], height) for each in (high, low))
+        dots = ((rows >= top) & (rows <= bottom)).reshape(height, 4, columns, 2)
+        bits = (dots * np.array(BITS, np.uint32)[:, None]).sum((1, 3), np.uint32)
+        codes, inked = cells.codes[area], bits > 0
+        codes[inked] = (np.where(codes >= BRAILLE, codes, BRAILLE) | bits)[inked]
+        cells.roles[area][inked] = ROLES.index(stroke.role)
+        if stroke.tag and len(known := np.flatnonzero(np.isfinite(top))):
+            x = known[len(known) * number // (len(curves) + 1)]
+            tags.append((LABEL_WIDTH + x // 2, int(top[x]) // 4, stroke.tag, stroke.role))
+    for each in tags:
+        cells.write(*each)
 
 
-def _shares(values: Array | list[float], ends: Limits) -> list[float]:
-    """plotext sees only numbers from 0 to 1."""
-    return list(np.interp(values, ends, (0, 1)).tolist())
+def _extents(series: Series, span: Limits, count: int) -> tuple[Array, Array]:
+    """The least and the greatest value in each column. A sample stands until the next."""
+    low, high = np.full((2, count), np.nan)
+    if not len(series):
+        return low, high
+    edges = np.searchsorted(series.t, np.linspace(span[0], span[1] + 1e-6, count + 1))
+    starts, filled = edges[:-1], np.diff(edges) > 0
+    if filled.any():
+        inside, at = series.v[edges[0] : edges[-1]], starts[filled] - edges[0]
+        low[filled], high[filled] = np.fmin.reduceat(inside, at), np.fmax.reduceat(inside, at)
+    carried = np.where((starts > 0) & (starts < len(series)), series.v[starts - 1], np.nan)
+    return np.clip(np.fmin(low, carried), -HUGE, HUGE), np.clip(np.fmax(high, carried), -HUGE, HUGE)
+
+
+def _dots(values: Any, scale: Limits, height: int) -> Any:
+    """Rows of dots, from the top."""
+    return np.round((scale[1] - values) / (scale[1] - scale[0]) * (4 * height - 1))
+
+
+def _labelled(scale: Limits, height: int) -> list[float]:
+    """Round values if two of them fit, and else the two ends."""
+    values = ticks(*scale, max(3, min(6, height // 2 + 1)))
+    rows = {int(_dots(each, scale, height)) // 4 for each in values}
+    digits = 2 - int(np.floor(np.log10(scale[1] - scale[0])) + 1)
+    return values if len(rows) > 1 else [round(each, digits) for each in scale]
 
 
 def _label(value: float) -> str:
-    text = f"{value:.5g}"
-    if len(text) >= LABEL_WIDTH:
-        text = f"{value:.0e}".replace("e+", "e")[: LABEL_WIDTH - 1]
-    return f"{text} ".rjust(LABEL_WIDTH)
+    texts = (f"{value:z.{digits}g}".replace("e+0", "e").replace("e+", "e") for digits in (6, 3, 1))
+    return next((each for each in texts if len(each) < LABEL_WIDTH), "huge")
+
+
+def time_labels(span: Limits, columns: int) -> Iterator[tuple[int, str]]:
+    """Each with the column in which it begins."""
+    for moment in ticks(*limits(np.array(span), 1e-3), max(3, columns // 8)):
+        text = f"{moment:z.7g}"
+        yield LABEL_WIDTH + column_of(moment, span, columns) - len(text) // 2, text

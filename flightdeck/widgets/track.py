@@ -1,60 +1,119 @@
-"""The track from above, north up, with home and the targets."""
+"""The map: the track from above, north up, with the mission and the fence that the vehicle holds."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, pairwise
+from typing import NamedTuple
 
+from flightdeck.engine.logs.plans import Fence, Place, Plan
 from flightdeck.widgets.braille_canvas import BrailleCanvas
 from flightdeck.widgets.line_view import LineView
 
-Place = tuple[float, float]
 ARROWS = "↑↗→↘↓↙←↖"
 LEAST_METRES = 12.0
+MOST_ZOOMS = 12
+CIRCLE_CORNERS = 48
+SMALL = 50
+"""Columns."""
+
+
+class Scene(NamedTuple):
+    """All that is on the map at one moment."""
+
+    track: Sequence[Place]
+    here: Place
+    yaw: float
+    plan: Plan = Plan()
+    active: float = math.nan
+    """The number of the mission's item that is being flown."""
+    targets: Sequence[Place] = ()
+    """Of `goto` steps."""
+    faint: Sequence[Sequence[Place]] = ()
+    """The rest of the flight, and another flight."""
 
 
 class TrackMap(LineView):
-    """The map."""
+    """It shows everything, until it is zoomed. Then it follows the aircraft."""
 
-    def draw(
-        self,
-        track: Sequence[Place],
-        here: Place,
-        yaw: float,
-        targets: Sequence[Place],
-        stale: bool = False,
-    ) -> None:
-        dots = BrailleCanvas(*self.size)
+    zoom = 0
+    scene: Scene | None = None
+
+    def zoom_by(self, steps: int) -> None:
+        self.zoom = max(-2, min(MOST_ZOOMS, self.zoom + steps))
+        self.on_resize()
+
+    def on_resize(self) -> None:
+        if self.scene:
+            self.draw(self.scene, self.stale)
+
+    def draw(self, scene: Scene, stale: bool = False) -> None:
+        self.scene, dots = scene, BrailleCanvas(*self.size)
         if min(dots.width, dots.height) < 8:
             self.show([])
             return
-        flown, aims = (
-            [each for each in places if math.hypot(*each) < 1e7]
-            for places in ((*track, here), targets)
-        )
-        norths, easts = zip((0.0, 0.0), *flown, *aims, strict=True)
+        route, fences = _sane(list(scene.plan.waypoints.values())), scene.plan.fences
+        faint, flown = list(map(_sane, scene.faint)), _sane([*scene.track, scene.here])
+        paths = [
+            *((each, "faint") for each in faint),
+            (route, "soft"),
+            *((_sane(_outline(each)), "bad" if each.excludes else "odd") for each in fences),
+            (flown, "one"),
+        ]
+        # A fence is often far wider than the flight, which on a small map would shrink to a dot.
+        framed = [path for path, _ in paths] if self.size.width > SMALL else [*faint, route, flown]
+        places = [(0.0, 0.0), *chain(*framed), *_sane(scene.targets)]
+        at, scale = self._projection(dots, places, scene.here)
+        for path, role in paths:
+            for start, end in pairwise(map(at, path)):
+                dots.line(start, end, role)
+        for place, text, role in _labels(scene):
+            if _sane([place]):
+                dots.write(*at(place), text, role)
+        metres = scale * dots.width
+        width = f"{metres / 1000:.1f} km" if metres >= 1000 else f"{metres:.0f} m"
+        item = f", item {scene.active:g}" if scene.plan.waypoints and scene.active > 0 else ""
+        self.entitle(f"{width} wide{item}")
+        self.show(dots.lines(), stale)
+
+    def _projection(
+        self, dots: BrailleCanvas, places: Sequence[Place], here: Place
+    ) -> tuple[Callable[[Place], Place], float]:
+        """With the metres to a dot."""
+        norths, easts = zip(*places, strict=True)
         needed = max(
             max(max(v) - min(v), LEAST_METRES) / (size - 6)
             for v, size in ((norths, dots.height), (easts, dots.width))
         )
-        scale = 1.5 ** math.ceil(math.log(needed, 1.5))  # in steps, so that the map keeps still
-        north, east = (
-            round((max(v) + min(v)) / 2 / scale / 4) * scale * 4 for v in (norths, easts)
-        )
+        # In steps, so that the map keeps still.
+        scale = 1.25 ** math.ceil(math.log(needed, 1.25)) / 2**self.zoom
+        middle = [(max(v) + min(v)) / 2 for v in (norths, easts)]
+        centre = here if self.zoom > 0 and _sane([here]) else middle
+        north, east = (round(each / scale / 4) * scale * 4 for each in centre)
+        x, y = dots.middle
+        return lambda place: (x + (place[1] - east) / scale, y - (place[0] - north) / scale), scale
 
-        def at(place: Place) -> Place:
-            x, y = dots.middle
-            return x + (place[1] - east) / scale, y - (place[0] - north) / scale
 
-        for start, end in pairwise(map(at, flown)):
-            dots.line(start, end, "one")
-        for number, target in enumerate(aims, 1):
-            dots.write(*at(target), str(number) if 1 < len(aims) < 10 else "+", "two")
-        dots.write(*at((0, 0)), "H", "three")
-        if flown[-1:] == [here]:
-            dots.write(
-                *at(here), ARROWS[round(yaw / 45) % 8] if math.isfinite(yaw) else "●", "good"
-            )
-        self.entitle(f"track, {scale * dots.width:.0f} m wide")
-        self.show(dots.lines(), stale)
+def _sane(places: Sequence[Place]) -> list[Place]:
+    return [each for each in places if math.hypot(*each) < 1e7]
+
+
+def _outline(fence: Fence) -> list[Place]:
+    if not fence.radius:
+        return [*fence.places, fence.places[0]]
+    (north, east), radius = fence.places[0], fence.radius
+    angles = (math.tau * each / CIRCLE_CORNERS for each in range(CIRCLE_CORNERS + 1))
+    return [(north + radius * math.cos(each), east + radius * math.sin(each)) for each in angles]
+
+
+def _labels(scene: Scene) -> Iterator[tuple[Place, str, str]]:
+    """The later lie on top."""
+    waypoints = scene.plan.waypoints
+    yield from ((each, "+", "two") for each in scene.targets)
+    yield from ((each, "R", "three") for each in scene.plan.rally)
+    yield from ((place, str(number), "two") for number, place in waypoints.items())
+    yield (0, 0), "H", "three"
+    if scene.active in waypoints:
+        yield waypoints[int(scene.active)], f"[{scene.active:g}]", "key"
+    yield scene.here, ARROWS[round(scene.yaw / 45) % 8] if math.isfinite(scene.yaw) else "●", "good"

@@ -107,7 +107,7 @@ def main(firmware="copter"):
         report(
             "key answered, 95th percentile, at full speed",
             [statistics.quantiles(times, n=20)[-1]],
-            "under 50",
+            "under 25",
             " ms",
         )
         first, memory = terminal.minutes(), process.memory_info().rss / 1e6

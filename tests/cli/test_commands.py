@@ -1,10 +1,6 @@
-import gzip
 import json
-import re
 import subprocess
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from xml.etree import ElementTree as ET
 
@@ -139,51 +135,6 @@ def test_doctor_changes_nothing_and_its_fix_works(cli, tmp_path):
     (problem,) = [each for each in json.loads(out)["checks"] if each["status"] == "problem"]
     subprocess.run(problem["fix"], shell=True, check=True)
     assert cli("doctor")[0] == 0
-
-
-@pytest.fixture
-def server(monkeypatch):
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            body = files[self.path]
-            self.send_response(200)
-            self.send_header("Content-Length", str(len(body) + 99 * ("short" in self.path)))
-            self.end_headers()
-            self.wfile.write(body)
-
-        def log_message(self, *ignored):
-            pass
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as http:
-        root = f"http://127.0.0.1:{http.server_port}"
-        builds = {
-            "/new/arducopter": ("4.6.2", "OFFICIAL"),
-            "/new/arducopter-heli": ("4.6.2", "OFFICIAL"),
-            "/old/arducopter": ("4.5.7", "STABLE-4.5.7"),
-            "/short/arducopter": ("4.7.0", "BETA"),
-            "/new/ardurover": ("4.6.2", "OFFICIAL"),
-            "/new/ardusub": ("4.5.3", "OFFICIAL"),
-            "/new/ardusub.elf": ("4.5.3", "OFFICIAL"),
-        }
-        entries = [
-            {
-                "vehicletype": re.search("copter|rover|sub", path)[0].title(),
-                "platform": "SITL_x86_64_linux_gnu",
-                "url": root + path,
-                "git-sha": "abc",
-                "mav-firmware-version": version,
-                "mav-firmware-version-type": kind,
-            }
-            for path, (version, kind) in builds.items()
-        ]
-        files = {path: b"\x7fELF" + path.encode() for path in builds} | {
-            "/manifest": gzip.compress(json.dumps({"firmware": entries}).encode())
-        }
-        monkeypatch.setenv("FLIGHTDECK_FIRMWARE_MANIFEST", f"{root}/manifest")
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        threading.Thread(target=http.serve_forever, args=(0.01,)).start()
-        yield
-        http.shutdown()
 
 
 def test_get_downloads_the_version_asked_for(cli, server):

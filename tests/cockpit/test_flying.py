@@ -30,14 +30,16 @@ async def test_a_hand_flight_replays_bit_for_bit_and_is_saved_as_a_scenario():
     async with flying() as (pilot, screen, session):
         await take_off(pilot, screen)
         await pilot.press("up")
+        assert (pilot.app.screen.heading, "GUIDED" in screen.status.text) == ("Leave GUIDED", True)
+        await pilot.press("y")
         await until(pilot, lambda: "sticks-1 done" in screen.answer.text)
-        assert "LOITER" in screen.status.text
+        assert ("LOITER" in screen.status.text, "sticks" in screen.messages.text) == (True, False)
         await pilot.press("g", *"9000 0", "enter")
         await until(pilot, lambda: session.instruments.reading["north"] > 15)
         await pilot.press("l")
         await until(pilot, lambda: "land-1 done" in screen.answer.text)
         await pilot.press("x")
-        await until(pilot, lambda: "PASS" in screen.answer.text)
+        await until(pilot, lambda: "FLOWN" in screen.answer.text)
         await pilot.press("s", *"mine", "enter")
     assert [each.status for each in session.result.steps if each.kind == "goto"] == ["abandoned"]
     again = flightdeck.run("mine.yaml")
@@ -91,10 +93,10 @@ async def test_a_fault_is_injected_by_key_and_a_scenario_is_cancelled():
         await pilot.press("x", "y")
         await until(pilot, lambda: "ENDED" in screen.status.text)
         assert session.result.faults[0].activated
-        await pilot.press("n", "right", "right", "slash", *"square", "enter", "enter", "space")
+        await pilot.press("n", "slash", *"square", "enter", "enter", "space")
         await until(pilot, lambda: pilot.app.state.session is not session)
         await pilot.press("x", "y")
-        await until(pilot, lambda: "cancelled" in screen.answer.text)
+        await until(pilot, lambda: "- CANCELLED" in screen.answer.text)
 
 
 async def test_keys_are_remapped_and_a_broken_theme_or_key_is_reported(config, monkeypatch):
@@ -126,10 +128,12 @@ async def test_keys_are_remapped_and_a_broken_theme_or_key_is_reported(config, m
 @pytest.mark.parametrize("size", [(80, 24), (160, 48), (20, 6), (3, 2)])
 async def test_wild_telemetry_and_text_crash_nothing(size):
     async with flying(size=size) as (pilot, screen, session):
-        await pilot.press("p", *"climb", "enter", "space")
+        await pilot.press("p", *"climb", "enter")
+        await until(pilot, lambda: pilot.app.screen is screen)
+        await pilot.press("space")
         await until(pilot, lambda: "PAUSED" in screen.status.text)
         instruments = session.instruments
-        session.events.append(AutopilotSaid(1, 2, "[bold]x[/nothing] \x1b[2Jy\x07"))
+        session._hear(AutopilotSaid(1, 2, "[bold]x[/nothing] \x1b[2Jy\x07"))
         for value in (math.nan, math.inf, -1e300, 3e38, 1e-320):
             wild = evolve(
                 instruments.reading, values=dict.fromkeys(instruments.reading.values, value)
@@ -143,6 +147,19 @@ async def test_wild_telemetry_and_text_crash_nothing(size):
             screen.messages.render_line(y).text for y in range(screen.messages.size.height)
         )
         assert size[0] < 80 or ("[bold]x[/nothing]" in shown and "\x1b" not in shown)
+        for key in (
+            "w",
+            "right_square_bracket",
+            "w",
+            "slash",
+            "escape",
+            "P",
+            "escape",
+            "I",
+            "escape",
+            "H",
+        ):
+            await pilot.press(key)
         assert pilot.app.is_running
 
 
@@ -244,13 +261,18 @@ async def test_changed_files_are_announced(monkeypatch):
         await until(pilot, lambda: "files have changed" in complaints(pilot.app))
 
 
-async def test_the_palette_runs_an_action():
+async def test_the_palette_runs_an_action_of_this_screen_or_of_another():
     async with cockpit().run_test() as pilot:
         session = await launch(pilot)
         await pilot.press("colon", *"pause the")
         await until(pilot, lambda: pilot.app.screen.query_one("CommandList").option_count == 1)
         await pilot.press("enter")
         await until(pilot, lambda: session.controls.paused)
+        await pilot.press("3", "colon", *"start a campaign")
+        await until(pilot, lambda: pilot.app.screen.query_one("CommandList").option_count == 1)
+        await pilot.press("enter")
+        await until(pilot, lambda: getattr(pilot.app.screen, "heading", "") == "Campaign")
+        assert pilot.app.current_mode == "studies"
 
 
 def test_a_dropped_connection_finishes_the_run_and_leaves_no_process():

@@ -1,63 +1,72 @@
-"""The screens of stored runs, and a picture of every screen at both sizes."""
+"""The screens of stored runs and studies."""
 
-import json
-import shutil
 from pathlib import Path
 
 import pytest
-from driving import cockpit, complaints, launch, until
+from driving import cockpit, complaints, settled, to_runs, until
 from helpers import write
 from practice import DYING, FAST_LANDING, Practice
 
 import flightdeck
-from flightdeck.engine.events import Launched
-from flightdeck.engine.flight.runner import Observer
-from flightdeck.engine.live import session as sessions
-
-GUSTY = """
-intent: A copter flies a leg, and holds its place in a wind.
-steps:
-  - takeoff: 12
-  - goto: {north: 30, east: 20}
-    expect: [{id: level, always: abs(alt - 12) < 1}]
-  - fault: wind
-    speed: 12
-    for: 6s
-    expect: [{id: leans-little, always: tilt < 15}]
-  - return
-expect: [{id: soft, metric: touchdown_speed < 1}]
-"""
-MANUAL = (
-    "# Manual\n\nWhat is where.\n\n## Keys\n\n| Key | Does |\n|---|---|\n| `t` | Takes off |\n\n"
-    "## Limits\n\nNo gusts.\n"
-)
 
 
-@pytest.fixture(scope="module")
-def gusty(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("gusty")
-    return flightdeck.run(write(GUSTY, folder / "gusty.yaml"), firmware="trainer", runs_dir=folder)
+async def to_run(pilot):
+    await to_runs(pilot)
+    await pilot.press("enter")
+    await until(pilot, lambda: hasattr(pilot.app.screen, "plots"))
+    return pilot.app.screen
 
 
-@pytest.fixture
-def stored(hover, gusty):
-    """Three runs under fixed names, the oldest of them damaged."""
-    for minute, result in enumerate((hover, hover, gusty)):
-        name = f"20260101T120{minute}00Z_{result.scenario}_00000{minute}"
-        path = Path(shutil.copytree(result.path, f"runs/{name}"), "result.json")
-        path.write_text(json.dumps(result.to_dict() | {"run_id": name}) if minute else "{")
+def plotted(screen):
+    return [[each.text for each in panel.curves] for panel in screen.plots.view.panels]
 
 
-@pytest.fixture
-def manual(monkeypatch):
-    monkeypatch.setattr(
-        "flightdeck.screens.manual.bundled", lambda name: write(MANUAL, "docs/index.md").parent
-    )
+async def test_runs_are_named_sorted_and_deleted(stored):
+    async with cockpit().run_test() as pilot:
+        await to_runs(pilot)
+        screen = pilot.app.screen
+        await settled(pilot, "down", "n", *"a [b]", "enter", "s", *"name", "enter")
+        assert [each.name for each in screen.shown] == ["a [b]", "", ""]
+        assert flightdeck.load_run("a [b]").scenario == "hover"
+        await settled(pilot, "d", "enter", "n")
+        assert len(list(Path("runs").glob("2*"))) == 3
+        await settled(pilot, "d", "y")
+        assert [each.name for each in screen.shown] == ["", ""]
+        assert len(list(Path("runs").glob("2*"))) == 2
 
 
-async def to_runs(pilot):
-    await pilot.press("2")
-    await until(pilot, lambda: getattr(pilot.app.screen, "shown", None))
+async def test_the_viewer_plots_overlays_zooms_and_keeps_one_cursor(stored):
+    async with cockpit().run_test(size=(120, 40)) as pilot:
+        screen = await to_run(pilot)
+        await settled(pilot, "x", *"all", "enter", "p", *"climb", "enter", "a", *"alt/2", "enter")
+        assert plotted(screen) == [["climb", "alt/2"]]
+        await settled(pilot, "p", *"abs(rol)", "enter")
+        assert "Did you mean 'roll'" in str(pilot.app.screen.query_one("#about").content)
+        await settled(pilot, "escape", "o", *"hover_000001", "enter", "tab", "tab")
+        assert "a " in screen.plots.text.split("\n")[0]
+        whole, row = screen.plots.length, screen.table.cursor_row
+        await pilot.press("plus", "plus", "less_than_sign", "less_than_sign", "less_than_sign")
+        assert screen.plots.length == pytest.approx(whole / 4)
+        assert screen.table.cursor_row < row
+        await pilot.press("end", "up", "up")
+        moment, log = screen.rows[-3].at, screen.review.log
+        assert (screen.plots.cursor, screen.map.scene.here[0]) == (
+            moment,
+            log.value("north", moment),
+        )
+        await settled(pilot, "tab", "tab", "tab", "home", "down", "enter")
+        assert '"at"' in pilot.app.screen.table.text
+
+
+async def test_a_run_is_rewound_from_the_cursor(stored):
+    async with cockpit().run_test() as pilot:
+        moment = (await to_run(pilot)).moment
+        await pilot.press("R")
+        await until(
+            pilot, lambda: pilot.app.current_mode == "cockpit" and pilot.app.screen.is_mounted
+        )
+        await until(pilot, lambda: "You have the controls" in pilot.app.screen.answer.text)
+        assert pilot.app.state.session.flight.link.now == pytest.approx(moment, abs=0.11)
 
 
 async def test_runs_are_filtered_and_a_damaged_one_is_listed_and_refused(stored):
@@ -65,7 +74,7 @@ async def test_runs_are_filtered_and_a_damaged_one_is_listed_and_refused(stored)
         await to_runs(pilot)
         screen = pilot.app.screen
         assert [each.verdict for each in screen.shown] == ["fail", "pass", "damaged"]
-        await pilot.press("slash", *"hover dam", "enter", "enter")
+        await settled(pilot, "slash", *"hover dam", "enter", "enter")
         assert (len(screen.shown), pilot.app.screen, "is damaged" in complaints(pilot.app)) == (
             1,
             screen,
@@ -76,10 +85,9 @@ async def test_runs_are_filtered_and_a_damaged_one_is_listed_and_refused(stored)
 async def test_a_run_jumps_to_its_worst_moment_plays_and_flies_again(stored, gusty):
     worst = gusty.criteria[1]
     async with cockpit(speed="max").run_test() as pilot:
-        await to_runs(pilot)
-        await pilot.press("enter", "w")
-        screen = pilot.app.screen
-        assert (screen.moment, list(screen.signal.names)) == (worst.at, ["tilt"])
+        screen = await to_run(pilot)
+        await settled(pilot, "left", "w")
+        assert (screen.moment, plotted(screen)[0]) == (worst.at, ["tilt"])
         await pilot.press("space")
         await until(pilot, lambda: screen.moment > worst.at + 1)
         await pilot.press("space", "y")
@@ -93,17 +101,24 @@ async def test_a_run_jumps_to_its_worst_moment_plays_and_flies_again(stored, gus
             lambda: any("## " in each for each in pilot.app.screen.query_one("Reader").sections),
         )
         await pilot.press("escape", "f")
-        await until(pilot, lambda: pilot.app.state.session.result)
+        await until(pilot, lambda: pilot.app.state and pilot.app.state.session.result)
         assert pilot.app.state.session.result.digest == gusty.digest
 
 
 async def test_a_run_without_its_recordings_still_opens(stored):
-    for name in ("telemetry.tlog", "flight.json", "manifest.json", "events.jsonl", "report.md"):
+    for name in (
+        "telemetry.tlog",
+        "flight.bin",
+        "flight.json",
+        "manifest.json",
+        "events.jsonl",
+        "report.md",
+    ):
         next(Path("runs").glob(f"*gusty*/{name}")).unlink()
     async with cockpit().run_test() as pilot:
-        await to_runs(pilot)
-        await pilot.press("enter", "w", "t", "r", *["tab"] * 4)
-        await until(pilot, lambda: "no data" in pilot.app.screen.signal.text)
+        screen = await to_run(pilot)
+        await settled(pilot, "w", "t", "r", *["tab"] * 5, "m", "m", "z", "plus", "p", "escape")
+        assert "no data" in screen.plots.text
         assert "flight.json" in complaints(pilot.app)
 
 
@@ -136,11 +151,16 @@ async def test_a_link_in_the_manual_is_followed():
 async def test_a_campaign_is_started_fills_and_opens_its_worst_run():
     write("steps: [{takeoff: 3}]\nexpect: [{id: low, never: alt > 9}]", "hop.yaml")
     async with cockpit(jobs=2).run_test() as pilot:
-        await pilot.press("4", "n", *"hop", "enter", "3", "enter")
+        await pilot.press("4")
         screen = pilot.app.screen
+        await pilot.press("n", *"hop", "enter")
+        await until(pilot, lambda: pilot.app.screen.heading == "Campaign of hop")
+        await pilot.press("3", "enter")
         await until(pilot, lambda: "✓ PASS" in screen.answer.text and "█" in screen.histogram.text)
-        await pilot.press("w")
+        await settled(pilot, "w")
         assert pilot.app.screen.run.result == screen.conclusions.arms[""].worst[1]
+        await settled(pilot, "escape", "enter", "down", "down", "enter")
+        assert pilot.app.screen.run.result.seed == 2
 
 
 async def test_an_investigation_is_started_followed_and_its_culprit_opened():
@@ -182,104 +202,9 @@ async def test_an_uncovered_item_flies_with_one_key(cli):
         await pilot.press("5")
         await until(pilot, lambda: getattr(pilot.app.screen, "shown", None))
         assert pilot.app.screen.shown[0].name == "gps_loss by receiver_off on ardupilot"
+        wind = {e.name: e.scenario for e in pilot.app.screen.shown if e.name.startswith("wind")}
+        assert wind["wind by air on ardupilot"].stem == "wind_hold"
+        assert wind["wind by world on ardupilot"] is None  # which only Gazebo has
         await pilot.press("enter")
         plan = pilot.app.state.session.plan
         assert (plan.scenario.id, plan.firmware.name) == ("gps_loss", "copter")
-
-
-class PauseAt(Observer):
-    def __init__(self, session, moment):
-        self.session, self.moment = session, moment
-
-    def tick(self, flight):
-        if flight.link.now == self.moment:
-            self.session.live_judge._next = 0
-            self.session.live_judge.tick(flight)
-            flight.controls.paused = True
-
-
-@pytest.fixture
-def scene(request, monkeypatch, stored, manual, cli):
-    start = sessions.Session.start
-
-    def start_and_pause(session):
-        session.flight.observers.append(PauseAt(session, 33.0))
-        start(session)
-
-    async def show(pilot):
-        name, app = request.param, pilot.app
-        await until(pilot, lambda: app.screen.catalogue)
-        if name in ("cockpit", "help"):
-            session = await launch(pilot, "gusty")
-            await until(pilot, lambda: "PAUSED" in app.screen.status.text and not session.events)
-            entries = app.screen.messages.entries
-            entries.remove(
-                next(each for each in entries if isinstance(each, Launched))
-            )  # it holds paths
-            app.screen.messages.draw()
-            app.screen.follow(True)
-        elif name not in ("start", "investigations", "manual", "studies", "coverage"):
-            await to_runs(pilot)
-        keys = {
-            "help": ["question_mark"],
-            "manual": ["3"],
-            "studies": ["4"],
-            "coverage": ["5"],
-            "investigations": ["6", "right"],
-            "compare": ["down", "c", "up", "c"],
-            "run": ["enter", "w"],
-            "trace": ["enter", "t"],
-            "report": ["enter", "r"],
-        }
-        for key in keys.get(name, ()):
-            await app.workers.wait_for_complete()
-            await pilot.press(key)
-        for _ in range(3):
-            await pilot.pause()
-            await until(pilot, lambda: all(each.is_finished for each in app.workers))
-
-    write(GUSTY, "gusty.yaml")
-    if request.param == "investigations":
-        fork = Practice()
-        fork.commit("Land faster", land=FAST_LANDING)
-        fork.harmless()
-        cli("investigate", "hop.yaml", *fork.ends(), "--seeds", 2)
-        path = next(Path("runs").glob("investigations/*/investigation.json"))
-        path.write_text(
-            path.read_text().replace(path.parent.name, "an-investigation")
-        )  # it hashes paths
-    if request.param == "studies":
-        cli("experiment", "landing_speed", "--firmware", "trainer", "-n", 3)
-    report = next(Path("runs").glob("*gusty*/report.md"))
-    report.write_text(
-        "".join(
-            line
-            for line in report.read_text().splitlines(True)[:12]
-            if "| Run " not in line and "| Flown " not in line
-        )
-    )
-    monkeypatch.setattr(sessions.Session, "start", start_and_pause)
-    return show
-
-
-@pytest.mark.parametrize("size", [(80, 24), (160, 48)], ids=["80x24", "160x48"])
-@pytest.mark.parametrize(
-    "scene",
-    [
-        "start",
-        "cockpit",
-        "help",
-        "runs",
-        "run",
-        "trace",
-        "report",
-        "manual",
-        "studies",
-        "coverage",
-        "investigations",
-        "compare",
-    ],
-    indirect=True,
-)
-def test_picture(snap_compare, scene, size):
-    assert snap_compare(cockpit(speed="max"), terminal_size=size, run_before=scene)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from flightdeck.cli.common.output import say, table
 from flightdeck.engine.evidence.result import Result
+from flightdeck.engine.evidence.status import status_of
 from flightdeck.engine.judge.metric import METRICS
 from flightdeck.engine.outcomes import CheckOutcome, Verdict
 from flightdeck.engine.spec.scenario.model import in_procedure
@@ -20,7 +21,7 @@ def say_headline(result: Result) -> None:
     where = f"{result.firmware} ({result.model}), seed {result.seed}"
     if result.passed and not result.has_criteria:
         took += ", with no criteria: its steps completed, and nothing else was asked"
-    say(f"{result.verdict.upper():7} {result.scenario} on {where}: {took}")
+    say(f"{status_of(result).word.upper():7} {result.scenario} on {where}: {took}")
     if not result.passed:
         say(f"  {result.category}/{result.code}: {result.reason}")
     for moment in result.story:

@@ -6,16 +6,18 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from flightdeck.engine.errors import InputError
+from flightdeck.engine.evidence.naming import name_of
 from flightdeck.engine.evidence.pruning import is_baseline
 from flightdeck.engine.evidence.result import FILE_NAME, Result, read_result, unread_state
 from flightdeck.engine.evidence.runs import is_flying, run_names, scenario_in
+from flightdeck.engine.evidence.status import status_of
 from flightdeck.engine.files import read_json, write_json
 from flightdeck.engine.judge.verdict import VALID_TESTS
 from flightdeck.engine.outcomes import Tier
@@ -53,6 +55,9 @@ class Entry(NamedTuple):
     seed: int = 0
     seconds: float = 0.0
     baseline: bool = False
+    status: str = ""
+    """The word to show, if that is not the verdict."""
+    name: str = ""
 
     @property
     def started(self) -> str:
@@ -61,8 +66,12 @@ class Entry(NamedTuple):
 
     @property
     def words(self) -> str:
-        parts = (self.verdict, self.run_id, self.scenario, self.firmware, self.model, self.code)
-        return " ".join([*parts, "baseline" if self.baseline else ""]).lower()
+        parts = (self.shown_as, self.run_id, self.scenario, self.firmware, self.model, self.code)
+        return " ".join([*parts, self.name, "baseline" if self.baseline else ""]).lower()
+
+    @property
+    def shown_as(self) -> str:
+        return self.status or self.verdict
 
 
 def read_index(runs_dir: Path) -> list[Entry]:
@@ -105,12 +114,14 @@ def _entry(folder: Path, stamp: int) -> Entry:
     except InputError:
         state = unread_state(folder)
         return Entry(folder.name, stamp, state, UNREAD[state], scenario_in(folder.name))
-    subject = " ".join(str(run.setup.get(each))[-16:] for each in ("firmware", "scenario", "model"))
+    status = status_of(run)
     return Entry(
         run_id=folder.name,
         stamp=stamp,
         verdict=run.verdict,
-        reason=run.reason,
+        reason=status.reason,
+        status=status.word,
+        name=name_of(folder),
         scenario=run.scenario,
         firmware=run.firmware,
         version=run.firmware_version,
@@ -120,12 +131,17 @@ def _entry(folder: Path, stamp: int) -> Entry:
         category=run.category or "",
         code=run.code or "",
         key=run.key,
-        subject="" if run.setup.get("params") else subject,
+        subject=subject_of(run.setup),
         covers="\n".join(_covered(run)),
         seed=run.seed,
         seconds=run.sim_seconds,
         baseline=is_baseline(folder),
     )
+
+
+def subject_of(setup: Mapping[str, str | None]) -> str:
+    parts = (str(setup.get(each))[-16:] for each in ("firmware", "scenario", "model"))
+    return "" if setup.get("params") else " ".join(parts)
 
 
 def _covered(run: Result) -> Iterator[str]:

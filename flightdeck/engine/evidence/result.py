@@ -79,6 +79,9 @@ class Result:
     """The programs and ground stations that took part. Only `replay` repeats what they did."""
     cell: dict[str, str] = Factory(dict)
     """Its place in the scenario's `matrix`."""
+    by_hand: bool = False
+    """Whether it was flown from the cockpit's keyboard."""
+    ended_airborne: bool = False
 
     @property
     def repeats(self) -> bool:

@@ -5,12 +5,14 @@ from __future__ import annotations
 import fcntl
 import os
 import re
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from flightdeck.engine.errors import FlightdeckError, InputError, nearest
+from flightdeck.engine.evidence.naming import name_of
 
 RUN_NAME = re.compile(r"\d{8}T\d{6}Z_.+_[0-9a-f]{6}")
 
@@ -63,6 +65,15 @@ def is_flying(folder: Path | str) -> bool:
     return False
 
 
+def delete_run(folder: Path) -> None:
+    if is_flying(folder):
+        raise InputError("is still flying", "Stop it first.", folder.name)
+    if folder.is_symlink():
+        folder.unlink()
+    else:
+        shutil.rmtree(folder)
+
+
 def scenario_in(run_id: str) -> str:
     return run_id[17:-7]
 
@@ -91,14 +102,15 @@ def is_run(path: Path) -> bool:
 
 
 def find_run(wanted: str | Path, runs_dir: Path) -> Path:
-    """A run's folder, its id or a unique part of that, a scenario's name, or `latest`."""
+    """A run's folder, its id or a unique part of that, its name, a scenario's name, or `latest`."""
     path, word = Path(wanted), str(wanted)
     for folder in (path, path.parent if path.name == "result.json" else runs_dir / path):
         if is_run(folder):
             return folder
     runs = run_dirs(runs_dir)
     newest = [each for each in runs if word in ("latest", "last", scenario_in(each.name))]
-    matching = newest[:1] or [each for each in runs if word and word in each.name]
+    named = (each for each in runs if word and word == name_of(each))
+    matching = newest[:1] or list(named)[:1] or [e for e in runs if word and word in e.name]
     if len(matching) > 1:
         raise InputError(
             f"'{word}' matches {len(matching)} runs",

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -16,12 +14,9 @@ from flightdeck.engine.evidence.manifest import discrepancies
 from flightdeck.engine.evidence.result import Result, read_result
 from flightdeck.engine.judge.criteria import Finding
 from flightdeck.engine.judge.record import FlightRecord, first_start
-from flightdeck.engine.logs.recording import Series, Span
+from flightdeck.engine.logs.recording import Span
 from flightdeck.engine.logs.run import RunLogs, read_run_logs, read_telemetry
 from flightdeck.engine.outcomes import CheckOutcome
-from flightdeck.engine.signals import LOG, STALE_AFTER
-
-MOST_EVENTS = 500
 
 
 class StoredRun:
@@ -49,29 +44,8 @@ class StoredRun:
         return min(timed, key=lambda each: each.margin or np.inf, default=None)
 
     @cached_property
-    def _logs(self) -> RunLogs:
+    def logs(self) -> RunLogs:
         return read_run_logs(self.folder, self.telemetry.home, self.result.vehicle, self._reboots)
-
-    def series(self, name: str) -> Series:
-        return (self._logs if name.startswith(LOG) else self.telemetry).series(name)
-
-    def value(self, name: str, moment: float) -> float:
-        return float(self.series(name).at(moment, STALE_AFTER))
-
-    def mode(self, moment: float) -> str:
-        return next((name for at, name in reversed(self.telemetry.modes) if at <= moment), "--")
-
-    def track_until(self, moment: float) -> list[tuple[float, float]]:
-        times = np.linspace(self.span.start, moment, 200)
-        north, east = (self.telemetry.series(name).at(times).tolist() for name in ("north", "east"))
-        return list(zip(north, east, strict=True))
-
-    def events(self) -> Iterator[tuple[float, str]]:
-        with suppress(OSError), (self.folder / "events.jsonl").open("rb") as lines:
-            for _, line in zip(range(MOST_EVENTS), lines, strict=False):
-                with suppress(ValueError, KeyError, TypeError):
-                    event = json.loads(line)
-                    yield float(event["at"]), str(event["text"])
 
     def files(self) -> Iterator[tuple[str, str, str]]:
         """Each one's name, its size, and whether it is as the manifest says."""

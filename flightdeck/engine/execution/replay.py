@@ -15,7 +15,7 @@ from flightdeck.engine.execution.executor import Watcher, fly_all
 from flightdeck.engine.flight.controls import Controls
 from flightdeck.engine.flight.stored_inputs import stored_plan
 from flightdeck.engine.geo import DEFAULT_HOME
-from flightdeck.engine.logs.recording import Series
+from flightdeck.engine.logs.recording import Recording, Series
 from flightdeck.engine.logs.run import read_telemetry
 from flightdeck.engine.outcomes import Category, Verdict
 from flightdeck.engine.settings import Settings
@@ -91,13 +91,19 @@ def _binary(folder: Path) -> object:
 def first_divergence(a: Result, b: Result) -> str | None:
     """The first sample at which two flights differ, in words."""
     first, second = (read_telemetry(Path(each.path), DEFAULT_HOME, each.vehicle) for each in (a, b))
-    names = (name for name, signal in SIGNALS.items() if signal.sources)
-    partings = (_parting(name, first.series(name), second.series(name)) for name in names)
-    if found := min(filter(None, partings), default=None):
-        return "they first differ at {:.1f} s, where {}".format(*found)
+    if found := parting_of(first, second):
+        return found
     if a.sim_seconds != b.sim_seconds:
         return f"they agree until one ends at {min(a.sim_seconds, b.sim_seconds):.1f} s"
     return None
+
+
+def parting_of(first: Recording, second: Recording) -> str | None:
+    """The same of two recordings, as far as both go."""
+    names = (name for name, signal in SIGNALS.items() if signal.sources)
+    partings = (_parting(name, first.series(name), second.series(name)) for name in names)
+    found = min(filter(None, partings), default=None)
+    return "they first differ at {:.1f} s, where {}".format(*found) if found else None
 
 
 def _parting(name: str, one: Series, other: Series) -> tuple[float, str] | None:

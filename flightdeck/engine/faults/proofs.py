@@ -175,7 +175,7 @@ LOW_VOLTAGE = Proof("the battery's voltage", "V", _signal("battery_voltage"),
                     lambda before, now, given: now < 0.92 * before)
 LOW_CHARGE = Proof("the battery's charge", "%", _signal("battery_remaining"),
                    lambda before, now, given: now < min(45, before - 5))
-WIND = Proof("the least wind that explains the aircraft's motion", "m/s", _wind,
+WIND = Proof("the wind that the aircraft feels", "m/s", _wind,
              lambda before, now, given: now - max(before, 0) > max(0.2, given["speed"] * 0.15), ticks=10)
 WIND_ON_WINGS = Proof("the wind between ground speed and airspeed", "m/s", _wind,
                       lambda before, now, given: now - before > max(2.5, given["speed"] / 2), ticks=30)

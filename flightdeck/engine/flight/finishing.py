@@ -63,6 +63,7 @@ class Flown:
     params: Mapping[str, float]
     account: Sequence[Entry]
     external: list[str]
+    by_hand: bool
 
 
 def finish(plan: RunPlan, folder: Path, record: FlightRecord, flown: Flown) -> Result:
@@ -121,6 +122,10 @@ def finish(plan: RunPlan, folder: Path, record: FlightRecord, flown: Flown) -> R
         external=flown.external,
         cell=dict(plan.cell),
         param_notes=summary(flown.account),
+        by_hand=flown.by_hand,
+        ended_airborne=all(
+            logs.telemetry.series(each).at(record.end) == 1 for each in ("armed", "airborne")
+        ),
     )
     problems = _write_reports(
         folder, lambda: run_report(result, logs, artefacts, prints, flown.account)

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import NamedTuple
 
 from flightdeck.engine.errors import Cause, FlightAborted, Refused, StepAbandoned
 from flightdeck.engine.events import Notice, StepEnded, StepStarted
@@ -12,6 +13,7 @@ from flightdeck.engine.faults.injection import ActiveFaults
 from flightdeck.engine.flight.context import Context, LiveScope, StepDefinition, bad_argument
 from flightdeck.engine.flight.parameters import ParameterAccount
 from flightdeck.engine.flight.peers.programs import Programs
+from flightdeck.engine.flight.wording import summary_of
 from flightdeck.engine.judge.record import Call, FlightRecord, StepRecord
 from flightdeck.engine.link.link import Task
 from flightdeck.engine.outcomes import StepStatus
@@ -19,7 +21,7 @@ from flightdeck.engine.params.hardware import RESERVED
 from flightdeck.engine.spec.expressions.evaluate import Scope, number, truth
 from flightdeck.engine.spec.expressions.names import Input
 from flightdeck.engine.spec.scenario.library import Library
-from flightdeck.engine.spec.scenario.model import Procedure, Step, StepSequence
+from flightdeck.engine.spec.scenario.model import HANDOVER, Procedure, Step, StepSequence
 from flightdeck.engine.vehicles.vehicle import Vehicle
 
 _PROGRESS = {
@@ -29,6 +31,12 @@ _PROGRESS = {
     "mission": ("waypoint", "groundspeed"),
 }
 """The signals that show how far a step has come."""
+
+
+class _Deadline(NamedTuple):
+    at: float
+    stop: Callable[[], FlightAborted]
+    despite_reboots: bool
 
 
 class Pilot:
@@ -51,7 +59,7 @@ class Pilot:
         self.faults = ActiveFaults()
         self.closing = False
         self.aborting = False
-        self._deadlines: list[tuple[float, Callable[[], FlightAborted]]] = []
+        self._deadlines: list[_Deadline] = []
         self._flying: list[Context] = []
         self._interlude: Task[None] | None = None
         self._thrown: FlightAborted | None = None
@@ -95,19 +103,23 @@ class Pilot:
         self._resume(main, interruption)
 
     def _resume(self, task: Task[None], interruption: FlightAborted | None) -> None:
-        now = self.link.now - self._time_out
-        overdue = next((each for each in self._deadlines if now > each[0]), None)
-        if ending := interruption or (overdue and overdue[1]()):
+        overdue = [each for each in self._deadlines if self._clock(each.despite_reboots) > each.at]
+        if ending := interruption or (overdue[0].stop() if overdue else None):
             # So that tidying up on the way out is not cut short by the same deadline.
-            self._deadlines[:] = [each for each in self._deadlines if now <= each[0]]
+            self._deadlines[:] = [each for each in self._deadlines if each not in overdue]
             self._thrown = ending
             task.throw(ending)
         else:
             next(task)
 
+    def _clock(self, despite_reboots: bool) -> float:
+        return self.link.now - (0 if despite_reboots else self._time_out)
+
     @contextmanager
-    def deadline(self, seconds: float, stop: Callable[[], FlightAborted]) -> Iterator[None]:
-        entry = (self.link.now - self._time_out + seconds, stop)
+    def deadline(
+        self, seconds: float, stop: Callable[[], FlightAborted], *, despite_reboots: bool = False
+    ) -> Iterator[None]:
+        entry = _Deadline(self._clock(despite_reboots) + seconds, stop, despite_reboots)
         self._deadlines.append(entry)
         try:
             yield
@@ -130,9 +142,29 @@ class Pilot:
     def fly_script(
         self, script: StepSequence, inputs: Mapping[str, Input], prefix: str = ""
     ) -> Task[None]:
-        scope = LiveScope(inputs, self, prefix)
-        for step in script.steps:
+        return self._fly_steps(script.steps, LiveScope(inputs, self, prefix), prefix)
+
+    def _fly_steps(self, steps: Sequence[Step], scope: LiveScope, prefix: str) -> Task[None]:
+        last = max((index for index, each in enumerate(steps) if each.kind == HANDOVER), default=0)
+        if last:
+            yield from self._fly_until(steps[last], steps[:last], scope, prefix)
+        for step in steps[last:]:
             yield from self.fly_step(step, scope, prefix)
+
+    def _fly_until(
+        self, handover: Step, steps: Sequence[Step], scope: LiveScope, prefix: str
+    ) -> Task[None]:
+        moment = number(handover.arguments["clock"], scope)
+        cut = StepAbandoned(prefix + handover.id, f"handed over at {moment:g} s")
+        try:
+            with self.deadline(moment - self.link.now, lambda: cut, despite_reboots=True):
+                yield from self._fly_steps(steps, scope, prefix)
+        except StepAbandoned as stop:
+            if stop is not cut:
+                raise
+        for record in filter(None, (self.record.step(prefix + each.id) for each in steps)):
+            if record.status == StepStatus.NOT_REACHED:
+                record.status, record.detail = StepStatus.SKIPPED, cut.reason
 
     def fly_procedure(
         self, procedure: Procedure, given: Mapping[str, Input], step_id: str
@@ -160,7 +192,7 @@ class Pilot:
 
     def fly_step(self, step: Step, scope: LiveScope, prefix: str = "") -> Task[None]:
         link = self.link
-        record = self._record_of(prefix + step.id, step)
+        record = self._record_of(prefix + step.id, step, scope)
         context = Context(self, step, self.definitions[step.kind].kind, scope, record)
         if not (yield from self._is_due(context)):
             record.status, record.detail = StepStatus.SKIPPED, f"{step.when} is false"
@@ -227,10 +259,11 @@ class Pilot:
             else:
                 yield from self._denied(definition, context)
 
-    def _record_of(self, id_: str, step: Step) -> StepRecord:
+    def _record_of(self, id_: str, step: Step, scope: Scope) -> StepRecord:
         steps = self.record.steps
         if not (record := self.record.step(id_)):
-            record = StepRecord(id_, step.kind, step.summary)
+            summary = summary_of(step, self.definitions[step.kind].kind, scope.inputs)
+            record = StepRecord(id_, step.kind, summary)
             begun = [
                 index
                 for index, each in enumerate(steps, 1)

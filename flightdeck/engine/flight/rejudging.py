@@ -14,6 +14,7 @@ from flightdeck.engine.evidence.result import Result, read_result
 from flightdeck.engine.evidence.trace import Trace, trace_run
 from flightdeck.engine.flight.stored_inputs import read_stored
 from flightdeck.engine.flight.vocabulary import vocabulary
+from flightdeck.engine.flight.wording import summary_of
 from flightdeck.engine.judge.judgement import judge_flight
 from flightdeck.engine.judge.record import FlightRecord
 from flightdeck.engine.logs.run import read_run_logs
@@ -80,7 +81,7 @@ def _require_same_flight(flown: Scenario, other: Scenario, record: FlightRecord)
     for was, step in zip(flown.steps, other.steps, strict=False):
         if flying(flown, was) != flying(other, step):
             raise InputError(
-                f"the run flew '{was.summary}' here, with the inputs {dict(flown.inputs)}",
+                f"the run flew '{summary_of(was, vocabulary().steps[was.kind], flown.inputs)}' here",
                 remedy,
                 step.where,
             )

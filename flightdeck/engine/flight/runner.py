@@ -36,6 +36,7 @@ from flightdeck.engine.flight.run_plan import RunPlan, world_of
 from flightdeck.engine.flight.startup import READY, Startup
 from flightdeck.engine.flight.steps.define import STEPS
 from flightdeck.engine.flight.watchdog import FROZEN, Watchdog
+from flightdeck.engine.flight.wording import summary_of
 from flightdeck.engine.judge.checks import CHECKS, CRASH, FAILSAFE, REBOOT
 from flightdeck.engine.judge.record import FlightRecord, Line, Reboot, StepRecord
 from flightdeck.engine.judge.verdict import CANCELLED
@@ -85,6 +86,7 @@ class Flight:
 
     ended_by: ClassVar[tuple[str, ...]] = (CRASH, FAILSAFE, REBOOT)
     """The standing checks that end it as soon as they fail."""
+    by_hand: ClassVar[bool] = False
 
     def __init__(
         self,
@@ -123,7 +125,11 @@ class Flight:
         self.simulator = simulator_for(launch, self._keep_waiting)
         self._watchdog = Watchdog(plan.settings.watchdog * (GAZEBO_PATIENCE if launch.world else 1))
         home = self.simulator.home
-        steps = [StepRecord(each.id, each.kind, each.summary) for each in plan.scenario.steps]
+        inputs = plan.scenario.inputs
+        steps = [
+            StepRecord(each.id, each.kind, summary_of(each, STEPS[each.kind].kind, inputs))
+            for each in plan.scenario.steps
+        ]
         self.record = FlightRecord(
             autopilot=plan.firmware.autopilot.name,
             vehicle=plan.model.vehicle,
@@ -194,6 +200,7 @@ class Flight:
             params=self.vehicle.params.at_boot,
             account=self.pilot.account.entries,
             external=list(self.hub.took),
+            by_hand=self.by_hand,
         )
 
     def _identify(self) -> Mapping[str, Fact]:

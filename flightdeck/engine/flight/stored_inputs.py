@@ -66,7 +66,7 @@ def store(plan: RunPlan, folder: Path) -> None:
         _store_script(procedure, folder / "inputs" / "procedures")
     (folder / DEFAULTS).write_text(params_text(model.params))
     for file, copy in zip(plan.param_files, _copies(plan), strict=True):
-        (folder / copy).parent.mkdir(parents=True)
+        (folder / copy).parent.mkdir(parents=True, exist_ok=True)
         (folder / copy).write_text(file.text, "utf-8")
     layers = plan.library.layers
     stored = StoredInputs(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -97,7 +97,7 @@ def mode_changes(
     state = telemetry.series("HEARTBEAT.system_status").changes()
     alarms = [at for at, value in state if value == mav.MAV_STATE_CRITICAL]
     for (_, before), (at, mode) in pairwise(telemetry.modes):
-        logged = _logged(log, "MODE", "Rsn", at, _MODE_REASONS)
+        logged = logged_reason(log, at, disarming=False)
         # A failsafe can strike just after a command.
         just_then = [e.text for e in warnings if abs(e.at - at) <= SAME_TICK]
         by_failsafe = any(map(FAILSAFE_WORDS.match, [logged] if logged else just_then))
@@ -125,11 +125,11 @@ def disarmings(telemetry: Recording, log: Recording | None) -> Iterator[Change]:
             said = next(
                 (each[12:].strip() for each in texts if each.startswith("Disarmed by ")), ""
             )
-            yield Change(at, "", _logged(log, "ARM", "Method", at, _DISARM_REASONS) or said)
+            yield Change(at, "", logged_reason(log, at, disarming=True) or said)
 
 
-def _logged(
-    log: Recording | None, name: str, field: str, at: float, words: Mapping[int, str]
-) -> str:
-    series = log.series(f"{name}.{field}").between(at - NEARBY_SECONDS, at + 0.05) if log else None
+def logged_reason(log: Recording | None, at: float, *, disarming: bool) -> str:
+    """ArduPilot's own, for a disarming or a change of mode. Empty if it was commanded."""
+    field, words = ("ARM.Method", _DISARM_REASONS) if disarming else ("MODE.Rsn", _MODE_REASONS)
+    series = log.series(field).between(at - NEARBY_SECONDS, at + 0.05).known() if log else None
     return words.get(int(series.v[-1]), "") if series else ""

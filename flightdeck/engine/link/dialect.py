@@ -77,6 +77,12 @@ def number_fields(message: str) -> list[str]:
     return [name for name, code in pairs if not code.endswith("s")]
 
 
+def field_units(message: str) -> dict[str, str]:
+    """Of its numbers."""
+    units = mav.mavlink_map[MESSAGE_IDS[message]].fieldunits_by_name
+    return {name: units.get(name.partition("[")[0], "") for name in number_fields(message)}
+
+
 def field_shapes(message: str) -> dict[str, tuple[str, int]]:
     """Each field's C type, and its length if it is an array."""
     kind = mav.mavlink_map[MESSAGE_IDS[message]]

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from attrs import evolve
 
 from flightdeck.engine.errors import FlightdeckError, InputError
 from flightdeck.engine.execution.suite import bundled_scenarios, own_scenarios
+from flightdeck.engine.files import writing
 from flightdeck.engine.firmware import registry
 from flightdeck.engine.firmware.discovery import TRAINER, Firmware
 from flightdeck.engine.firmware.models import Model
@@ -16,6 +17,7 @@ from flightdeck.engine.flight.run_plan import RunPlan, make_plan, offered, suits
 from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.live.hand_flight import hand_scenario
 from flightdeck.engine.settings import Settings
+from flightdeck.engine.spec.formats.paramfile import ParamFile
 from flightdeck.engine.spec.scenario.model import Scenario
 from flightdeck.engine.spec.scenario.reader import read_scenario
 
@@ -41,6 +43,8 @@ class Choices:
                 self.models[name] = offered([named_first], settings)
             except FlightdeckError as error:
                 self.problems.append(str(error))
+        self.broken: dict[Path, InputError] = {}
+        """Files that have steps, and cannot be read as a scenario."""
         self.scenarios = list(self._scenarios())
 
     def _scenarios(self) -> Iterator[Scenario]:
@@ -53,14 +57,38 @@ class Choices:
                 yield read_scenario(path, vocabulary())
             except InputError as error:
                 if path.is_file() and b"\nsteps:" in b"\n" + path.read_bytes()[: 1 << 16]:
-                    self.problems.append(str(error))
+                    self.broken[path] = error
 
     def fitting(self, firmware: Firmware, model: Model) -> list[Scenario]:
         return [each for each in self.scenarios if suits(each, firmware, model)]
 
-    def plan(self, firmware: str, model: str, scenario: Scenario | None) -> RunPlan:
+    def way_to_fly(self, path: Path) -> tuple[str, str] | None:
+        """The names of the first firmware and model that suit a scenario."""
+        scenarios = [each for each in self.scenarios if each.path == path]
+        for name, offers in self.models.items():
+            for firmware, model in offers:
+                if any(suits(each, firmware, model) for each in scenarios):
+                    return name, model.name
+        return None
+
+    def plan(
+        self, firmware: str, model: str, scenario: Path | None, files: Sequence[ParamFile] = ()
+    ) -> RunPlan:
         """Without a scenario, the plan of a hand flight. A scenario is read afresh."""
         settings = evolve(self.settings, firmware=firmware, model=model)
-        return make_plan(
-            read_scenario(scenario.path, vocabulary()) if scenario else hand_scenario([]), settings
-        )
+        read = read_scenario(scenario, vocabulary()) if scenario else hand_scenario([])
+        return make_plan(read, settings, param_files=files)
+
+
+def is_bundled(path: Path) -> bool:
+    return path.resolve() in bundled_scenarios().values()
+
+
+def own_copy(path: Path) -> Path:
+    """Of a bundled scenario, with the files that it names, in the current folder."""
+    scenario, copy = read_scenario(path, vocabulary()), Path(f"my_{path.name}").absolute()
+    for name, data in {**scenario.files, copy.name: scenario.source}.items():
+        with writing(each := copy.parent / name):
+            if not each.exists():
+                each.write_bytes(data)
+    return copy

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter, deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, ClassVar
@@ -14,6 +14,7 @@ from attrs import evolve
 from flightdeck.engine.errors import FATAL, FlightAborted, InputError, Refused, StepAbandoned
 from flightdeck.engine.events import Notice
 from flightdeck.engine.evidence.runs import plain_name
+from flightdeck.engine.evidence.status import HAND_FLIGHT
 from flightdeck.engine.flight.context import LiveScope
 from flightdeck.engine.flight.endings import unwritable
 from flightdeck.engine.flight.runner import Flight
@@ -22,11 +23,10 @@ from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.link.link import Task
 from flightdeck.engine.live.external_commands import ExternalCommands
 from flightdeck.engine.outcomes import StepStatus, Tier
-from flightdeck.engine.spec.scenario.model import Scenario, Step
+from flightdeck.engine.spec.scenario.model import HANDOVER, Scenario, Step
 from flightdeck.engine.spec.scenario.reader import read_scenario
 from flightdeck.engine.spec.scenario.writer import WrittenStep, scenario_text
 
-HAND_FLIGHT = "hand_flight"
 AS_STEPS = "inputs/with outside commands.yaml"
 """A hand flight's scenario, with steps in place of what ground stations did."""
 
@@ -55,17 +55,20 @@ class HandFlight(Flight):
     """A flight whose steps come from the keyboard."""
 
     ended_by: ClassVar[tuple[str, ...]] = ()
+    by_hand = True
 
     def __init__(self, *arguments: Any, **named: Any) -> None:
         super().__init__(*arguments, **named)
-        self.record.steps.clear()
+        if self.plan.scenario.steps[-1].kind != HANDOVER:
+            self.record.steps.clear()
         self.stopping = False
+        self.on_handover: Callable[[], object] = lambda: None
         self._orders: deque[tuple[WrittenStep, Step]] = deque()
         self._written: list[WrittenStep] = []
         self._outside: set[int] = set()
         """The places among those of what came from outside, which a replay takes from its recording."""
         self._external = ExternalCommands(self.vehicle)
-        self._counts: Counter[str] = Counter()
+        self.counts: Counter[str] = Counter()
         self._running: tuple[WrittenStep, str] | None = None
         self._idle_since = -math.inf
         self._known_mode = ""
@@ -86,6 +89,7 @@ class HandFlight(Flight):
 
     def steps(self) -> Task[None]:
         self.pilot.patient = False
+        self.on_handover()
         self._idle_since, self._known_mode = self.link.now, self.vehicle.mode
         self.pilot.background.append(attending := self._attend())
         while not self.stopping:
@@ -102,8 +106,8 @@ class HandFlight(Flight):
         self._idle_since = self.link.now
 
     def _named(self, step: Step) -> Step:
-        self._counts[step.kind] += 1
-        return evolve(step, id=f"{step.kind}-{self._counts[step.kind]}")
+        self.counts[step.kind] += 1
+        return evolve(step, id=f"{step.kind}-{self.counts[step.kind]}")
 
     def _fly(self, order: WrittenStep, step: Step) -> Task[None]:
         link, step, began = self.link, self._named(step), self.link.now
@@ -173,22 +177,23 @@ class HandFlight(Flight):
         self._outside.add(len(self._written))
         self._written.append(order)
 
-    def conclude(self) -> None:
-        requires = {"autopilot": self.record.autopilot, "vehicle": self.record.vehicle}
+    def scenario_of(self, orders: list[WrittenStep], comments: tuple[str, ...] = ()) -> Scenario:
         keys = {
-            "requires": requires,
+            "requires": {"autopilot": self.record.autopilot, "vehicle": self.record.vehicle},
             "allow": list(self.plan.scenario.allow),
             "model": "" if self.plan.tier == Tier.TRAINER else self.plan.model.name,
         }
+        return hand_scenario(orders, self.plan.scenario.id, keys, comments)
+
+    def conclude(self) -> None:
         left_out = ", ".join(sorted(self._external.unwritten))
         comments = (f"These came from outside, and are left out: {left_out}.",) if left_out else ()
-        name = self.plan.scenario.id
         own = [each for place, each in enumerate(self._written) if place not in self._outside]
-        self.plan = evolve(self.plan, scenario=hand_scenario(own, name, keys))
+        whole = self.scenario_of(self._written, comments)
+        self.plan = evolve(self.plan, scenario=self.scenario_of(own))
         try:
             store(self.plan, self.folder)
             if self._outside or comments:
-                whole = hand_scenario(self._written, name, keys, comments)
                 (self.folder / AS_STEPS).write_bytes(whole.source)
         except OSError as error:
             self._end(unwritable(error))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Mapping
 
 from attrs import evolve, field, frozen
@@ -15,12 +15,16 @@ from flightdeck.engine.flight.runner import Flight, Observer
 from flightdeck.engine.judge.criteria import Finding
 from flightdeck.engine.judge.sampling import Evidence
 from flightdeck.engine.judge.windows import judge_placed, place_criteria
+from flightdeck.engine.link.dialect import MESSAGE_IDS, mav
 from flightdeck.engine.link.forwarding import Ports
+from flightdeck.engine.link.frames import Message
+from flightdeck.engine.link.link import OURSELVES
+from flightdeck.engine.logs.plans import Plan, Plans
 from flightdeck.engine.outcomes import StepStatus
 
 SHOWN = (
     "alt", "roll", "pitch", "yaw", "north", "east", "climb", "groundspeed", "airspeed", "airborne", "ready",
-    "gps_fix", "satellites", "battery_voltage", "battery_remaining",
+    "gps_fix", "satellites", "battery_voltage", "battery_remaining", "waypoint",
 )  # fmt: skip
 HISTORY = 600
 TRACK_POINTS = 600
@@ -77,6 +81,50 @@ class Instruments(Observer):
             self.reading = evolve(self.reading, wall=time.monotonic())
 
 
+class Traffic(Observer):
+    """The latest of each kind of message, and how often it comes."""
+
+    WINDOW_SECONDS = 2.0
+
+    def __init__(self) -> None:
+        self.rates: dict[str, float] = {}
+        """In Hz of the vehicle's clock."""
+        self.latest: dict[str, Message] = {}
+        self._counts, self._since = Counter[str](), 0.0
+
+    def tick(self, flight: Flight) -> None:
+        link = flight.link
+        for each in link.heard:
+            self._counts[each.name] += 1
+            self.latest[each.name] = each
+        if (elapsed := link.now - self._since) > self.WINDOW_SECONDS - 0.01:
+            self.rates = {name: count / elapsed for name, count in self._counts.items()}
+            self._counts, self._since = Counter(), link.now
+
+
+class HeldPlan(Observer):
+    """The mission and fence that the vehicle holds, read from the recording after each change."""
+
+    QUIET_SECONDS = 0.5
+
+    def __init__(self) -> None:
+        self.plan = Plan()
+        self._due = math.inf
+
+    def tick(self, flight: Flight) -> None:
+        link = flight.link
+        if any(map(self._changes_it, link.fresh)):
+            self._due = link.now + self.QUIET_SECONDS
+        elif link.now >= self._due:
+            self.plan, self._due = Plans(flight.telemetry()).at(math.inf), math.inf
+
+    @staticmethod
+    def _changes_it(message: Message) -> bool:
+        if message.name == "PARAM_VALUE":
+            return message.text("param_id").startswith(("FENCE_", "GF_"))
+        return message.name in ("MISSION_ACK", "MISSION_ITEM_INT", "MISSION_COUNT")
+
+
 class LiveJudge(Observer):
     """Judges the recording so far, with the same code as at the end."""
 
@@ -108,12 +156,26 @@ class Forwarder(Observer, Source):
     def __init__(self, ports: Ports, instruments: Instruments) -> None:
         self.ports, self.instruments = ports, instruments
         self._served = False
+        self._asked: set[str] = set()
+        self._requests: deque[Arrival] = deque()
         for _ in ports.receive():
             pass  # what was sent before this flight is not meant for it
 
+    def ask_for(self, names: Iterable[str], rate: float) -> None:
+        """As a ground station would, so that it is recorded and the run still replays."""
+        for name in [each for each in names if each not in self._asked]:
+            self._asked.add(name)
+            asking = (mav.MAV_CMD_SET_MESSAGE_INTERVAL, 0, MESSAGE_IDS[name], 1e6 / rate, *[0] * 5)
+            frame = mav.MAVLink_command_long_message(0, 0, *asking).pack(
+                mav.MAVLink(None, *OURSELVES)
+            )
+            self._requests.append(Arrival("mavlink", bytes(frame).hex()))
+
     def arrivals(self, round_: int) -> Iterator[Arrival]:
+        while self._requests:
+            yield self._requests.popleft()
         wanted = (each for each in self.ports.receive() if each.name not in PRESENCE)
-        return (Arrival("mavlink", each.frame.hex()) for each in wanted)
+        yield from (Arrival("mavlink", each.frame.hex()) for each in wanted)
 
     def send(self, frames: Iterable[bytes]) -> None:
         self.ports.send(frames)

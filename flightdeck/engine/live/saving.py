@@ -12,6 +12,7 @@ from flightdeck.engine.evidence.result import Result, read_result
 from flightdeck.engine.files import read_input, writing
 from flightdeck.engine.flight.stored_inputs import read_stored
 from flightdeck.engine.folders import expanded
+from flightdeck.engine.formatting import command_line
 from flightdeck.engine.live.hand_flight import AS_STEPS
 from flightdeck.engine.spec.scenario.library import is_yaml
 from flightdeck.engine.spec.scenario.writer import scenario_text
@@ -37,6 +38,20 @@ def save_scenario(folder: Path, wanted: str) -> Path:
             each.write_bytes(data)
 
     return path
+
+
+def command_for(folder: Path, saved: Path) -> str:
+    """What flies a saved scenario as its run was flown."""
+    stored = read_stored(folder)[0]
+    return command_line(
+        "run",
+        str(saved),
+        firmware=stored.firmware,
+        seed=stored.seed or None,
+        set=stored.inputs,
+        param={name: f"{value:.10g}" for name, value in stored.params.items()},
+        param_file=[folder / each for each in stored.param_files],
+    )
 
 
 def _criteria(folder: Path, result: Result) -> list[dict[str, Any]]:

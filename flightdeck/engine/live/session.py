@@ -4,10 +4,18 @@ from __future__ import annotations
 
 import math
 import threading
+import time
 from collections import deque
 
 from flightdeck.engine.errors import FlightdeckError
-from flightdeck.engine.events import Event, Identified, StageReached
+from flightdeck.engine.events import (
+    Acknowledged,
+    Event,
+    Identified,
+    StageReached,
+    StepEnded,
+    StepStarted,
+)
 from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.flight.controls import Controls
 from flightdeck.engine.flight.peers.hub import STATIONS
@@ -16,11 +24,15 @@ from flightdeck.engine.flight.runner import Flight
 from flightdeck.engine.flight.startup import STAGES
 from flightdeck.engine.link.forwarding import Ports
 from flightdeck.engine.live.hand_flight import HandFlight
-from flightdeck.engine.live.observers import Forwarder, Instruments, LiveJudge
+from flightdeck.engine.live.observers import Forwarder, HeldPlan, Instruments, LiveJudge, Traffic
+from flightdeck.engine.live.rewind import Rewound
+from flightdeck.engine.spec.scenario.model import HANDOVER, in_procedure
 from flightdeck.engine.spec.scenario.writer import WrittenStep
 
 SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0, math.inf)
 NUDGE, NUDGE_SECONDS = 0.4, 1.0
+MOST_MESSAGES = 5000
+STALE_WALL_SECONDS = 2.0
 
 
 class Session:
@@ -28,9 +40,15 @@ class Session:
 
     def __init__(self, plan: RunPlan, by_hand: bool, ports: Ports, terminal: int | None) -> None:
         self.plan, self.by_hand = plan, by_hand
+        self.rewinds = by_hand and plan.scenario.steps[-1].kind == HANDOVER
         self.events: deque[Event] = deque(maxlen=2000)
         """For the caller to empty."""
+        self.messages: deque[Event] = deque(maxlen=MOST_MESSAGES)
+        """Those that are worth reading later."""
         self.instruments, self.live_judge = Instruments(), LiveJudge()
+        self.traffic, self.held = Traffic(), HeldPlan()
+        self.defaults: dict[str, float] | None = None
+        """Of the parameters, once they were asked for, and if the flight set any at boot."""
         self.identity: Identified | None = None
         self.result: Result | None = None
         self.error: FlightdeckError | None = None
@@ -38,11 +56,13 @@ class Session:
         self.speed = plan.settings.speed if "speed" in plan.settings.sources else 1.0
         """Once it is ready. Booting is not worth watching, and goes at full speed."""
         self.controls = Controls()
-        forwarder = Forwarder(ports, self.instruments)
-        observers = [self.instruments, self.live_judge, forwarder]
-        kind = HandFlight if by_hand else Flight
+        self.forwarder = forwarder = Forwarder(ports, self.instruments)
+        observers = [self.instruments, self.live_judge, self.traffic, self.held, forwarder]
+        kind = Rewound if self.rewinds else HandFlight if by_hand else Flight
         self.flight = kind(plan, self._hear, self.controls, observers, terminal)
         self.flight.hub.join(STATIONS, forwarder)
+        if isinstance(self.flight, Rewound):
+            self.flight.on_handover = self._hand_over
         self._thread = threading.Thread(target=self._fly, name="flight")
 
     def start(self) -> None:
@@ -57,12 +77,19 @@ class Session:
                 "See its console.log.",
                 self.flight.folder,
             )
+        finally:  # the round in which a flight ends is not one that observers see
+            self.instruments.tick(self.flight)
+
+    def _hand_over(self) -> None:
+        self.ready, self.controls.speed, self.controls.paused = True, self.speed, True
 
     def _hear(self, event: Event) -> None:
         if isinstance(event, Identified):
             self.identity = event
-        elif isinstance(event, StageReached) and event.stage == STAGES[-1]:
+        elif isinstance(event, StageReached) and event.stage == STAGES[-1] and not self.rewinds:
             self.ready, self.controls.speed = True, self.speed
+        if not _is_routine(event):
+            self.messages.append(event)
         self.events.append(event)
 
     @property
@@ -70,19 +97,38 @@ class Session:
         return self._thread.is_alive()
 
     @property
-    def takes_orders(self) -> bool:
-        return self.by_hand and self.ready and self.flying
+    def state(self) -> str:
+        """Why no data flows, if none does: ENDED, PAUSED or STALE."""
+        if not self.flying:
+            return "ENDED"
+        if self.controls.paused:
+            return "PAUSED"
+        heard = self.instruments.reading.wall
+        return "STALE" if heard and time.monotonic() - heard > STALE_WALL_SECONDS else ""
+
+    @property
+    def why_no_orders(self) -> str:
+        """Empty while it takes them."""
+        if not self.flying:
+            return "The flight is over."
+        if not self.by_hand:
+            return "A scenario is flying."
+        starting = "It is still rewinding." if self.rewinds else "The vehicle is still starting."
+        return "" if self.ready else starting
 
     def order(self, *orders: WrittenStep) -> None:
         assert isinstance(self.flight, HandFlight)
         self.flight.order(*orders)
 
+    @property
+    def follows_sticks(self) -> bool:
+        vehicle = self.flight.vehicle
+        return vehicle.mode in vehicle.modes.piloted.split()
+
     def nudge(self, axis: str, direction: int) -> None:
         """A short push of one stick, after a change to a mode that follows the sticks if need be."""
-        vehicle = self.flight.vehicle
-        piloted = vehicle.mode in vehicle.modes.piloted.split()
         push = {"sticks": {axis: NUDGE * direction}, "for": NUDGE_SECONDS}
-        self.order(*([] if piloted else [{"mode": "position"}]), push)
+        self.order(*([] if self.follows_sticks else [{"mode": "position"}]), push)
 
     def change_speed(self, steps: int) -> None:
         here = next(index for index, each in enumerate(SPEEDS) if each >= self.speed)
@@ -105,3 +151,10 @@ class Session:
             if self.flying:
                 self.stop()
                 self._thread.join(seconds)
+
+
+def _is_routine(event: Event) -> bool:
+    """Stick moves, and the inner steps of a procedure, would bury what the autopilot says."""
+    if isinstance(event, StepStarted | StepEnded):
+        return in_procedure(event.id) or event.id.startswith("sticks-")
+    return isinstance(event, Acknowledged) and event.result == "ACCEPTED"

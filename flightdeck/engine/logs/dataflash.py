@@ -7,6 +7,7 @@ from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -26,6 +27,7 @@ from flightdeck.engine.logs.recording import (
     Series,
     Span,
     StatusText,
+    instance_names,
     mended,
     rejoined,
 )
@@ -40,6 +42,9 @@ INSTANCE_FIELDS = ("I", "C", "IMU", "Inst", "Instance")
 STRAY_SECONDS = 600.0
 """A record this far from its neighbours in time is damaged."""
 CLOCK_STRAY_SECONDS = 5.0
+_ABOUT_THE_LOG = {"FMT", "FMTU", "UNIT", "MULT", "PARM", "MSG", "FILE", "VER"}
+_NOT_NUMBERS = "nNZa"
+_PREFIXES = {0: "", 1: "", 0.01: "c", 0.001: "m", 1e-6: "µ"}
 
 
 class Records(NamedTuple):
@@ -98,6 +103,21 @@ class Dataflash(Recording):
 
     def _instance_field(self, name: str, fields: list[str]) -> str:
         return next((each for each in fields[1:2] if each in INSTANCE_FIELDS), "")
+
+    def fields(self) -> dict[str, str]:
+        found: dict[str, str] = {}
+        for message in sorted(self.counts.keys() - _ABOUT_THE_LOG):
+            records = self.records(message)
+            field = self._instance_field(message, list(records.fields))
+            numbers = np.unique(records.column(field)).tolist() if field else []
+            units = self._units_of(message).items()
+            for name in instance_names(message, (int(n) for n in numbers if 0 <= n < 256)):
+                found |= {f"{name}.{f}": u for f, u in units if f not in (field, "TimeUS")}
+        return found
+
+    @abstractmethod
+    def _units_of(self, message: str) -> dict[str, str]:
+        """Of its fields that are numbers."""
 
     def read_series(self, name: str) -> Series:
         series = super().read_series(name)
@@ -181,13 +201,38 @@ class BinaryDataflash(Dataflash):
     def declared(self) -> Mapping[str, Collection[str]]:
         return self._declared
 
+    def _lookup(self, message: str, key: str, value: str) -> dict[int, Any]:
+        records = self.records(message) if message in self.counts else None
+        if not (records and {key, value} <= set(records.fields)):
+            return {}
+        return dict(zip(records.column(key).tolist(), records.column(value).tolist(), strict=True))
+
     @cached_property
     def _units(self) -> dict[int, bytes]:
         """A letter for each field, by type of record. `#` marks the instance."""
-        units = self.records("FMTU") if "FMTU" in self.counts else None
-        if not (units and {"FmtType", "UnitIds"} <= set(units.fields)):
-            return {}
-        return dict(zip(units.column("FmtType").tolist(), units.column("UnitIds"), strict=True))
+        return self._lookup("FMTU", "FmtType", "UnitIds")
+
+    @cached_property
+    def _meanings(self) -> tuple[dict[int, bytes], dict[int, bytes], dict[int, float]]:
+        """Each type's letters for its multipliers, and what the letters of both kinds stand for."""
+        return (
+            self._lookup("FMTU", "FmtType", "MultIds"),
+            self._lookup("UNIT", "Id", "Label"),
+            self._lookup("MULT", "Id", "Mult"),
+        )
+
+    def _units_of(self, message: str) -> dict[str, str]:
+        (kind, format_), (multipliers, labels, factors) = self._formats[message], self._meanings
+        letters = zip_longest(self._units.get(kind, b""), multipliers.get(kind, b""))
+        found = {}
+        for field, (code, _) in format_.columns.items():
+            unit, multiplier = next(letters, (0, 0))
+            label = text_of(labels.get(unit, b"")).replace("UNKNOWN", "")
+            label = re.sub("^deg(heading|latitude|longitude)", "deg", label)
+            factor = 1 if code in SCALES else float(f"{factors.get(multiplier, 1):.3g}")
+            if code not in _NOT_NUMBERS:
+                found[field] = label and _PREFIXES.get(factor, f"{factor:g} ") + label
+        return found
 
     def _instance_field(self, name: str, fields: list[str]) -> str:
         kind, format_ = self._formats[name]
@@ -245,6 +290,9 @@ class TextDataflash(Dataflash):
             return np.array([self._number(cell, codes[field]) for cell in cells])
 
         return Records(np.array([number for number, _ in lines]), codes, column)
+
+    def _units_of(self, message: str) -> dict[str, str]:
+        return {f: "" for f, code in self._codes[message].items() if code not in _NOT_NUMBERS}
 
     def _number(self, cell: str, code: str) -> float:
         try:

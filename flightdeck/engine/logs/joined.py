@@ -74,6 +74,9 @@ class Joined(Recording):
     def declared(self) -> Mapping[str, Collection[str]]:
         return {name: fields for _, log in self.parts for name, fields in log.declared.items()}
 
+    def fields(self) -> dict[str, str]:
+        return {name: unit for _, log in self.parts for name, unit in log.fields().items()}
+
     @property
     def defaults(self) -> dict[str, float]:
         return self._last.defaults

@@ -65,6 +65,7 @@ class Columns(NamedTuple):
 
 
 INFO = 6
+MOST_INSTANCES = 32
 
 
 class StatusText(NamedTuple):
@@ -177,6 +178,10 @@ class Recording(ABC):
         """The fields of each message that an autopilot's own log defines, even with no record of it."""
         return {}
 
+    @abstractmethod
+    def fields(self) -> dict[str, str]:
+        """The unit of each number that it holds, by names like `ATT.Roll` and `IMU[1].AccZ`."""
+
     @property
     def defaults(self) -> dict[str, float]:
         """The parameters' defaults, where the firmware logged them."""
@@ -242,6 +247,11 @@ class Recording(ABC):
     def modes(self) -> list[tuple[float, str]]:
         changes = self.series("mode").changes()
         return [(at, self.mode_table.name_of(number)) for at, number in changes]
+
+
+def instance_names(message: str, instances: Iterable[int]) -> list[str]:
+    """The first goes by the message's own name."""
+    return [message, *(f"{message}[{each}]" for each in sorted(instances)[1:MOST_INSTANCES])]
 
 
 def _numbers(column: NDArray[Any]) -> Array:

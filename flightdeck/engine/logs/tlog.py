@@ -5,15 +5,22 @@ from __future__ import annotations
 import hashlib
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from flightdeck.engine.geo import Home
-from flightdeck.engine.link.dialect import INSTANCE_FIELDS, MESSAGE_IDS, layout_of, mav, text_of
+from flightdeck.engine.link.dialect import (
+    INSTANCE_FIELDS,
+    MESSAGE_IDS,
+    field_units,
+    layout_of,
+    mav,
+    text_of,
+)
 from flightdeck.engine.link.frames import MAGIC, V1, V2, frame_at
 from flightdeck.engine.link.parameters import decoded
 from flightdeck.engine.logs.recording import (
@@ -26,6 +33,7 @@ from flightdeck.engine.logs.recording import (
     Span,
     StatusText,
     gather,
+    instance_names,
     rejoined,
 )
 from flightdeck.engine.logs.tlog_clock import frame_times
@@ -58,6 +66,15 @@ DIGESTED = {
 }
 """The fields that a digest covers, in order. A change would spoil every stored digest."""
 _CLOCKED = ("ATTITUDE", "GLOBAL_POSITION_INT", "SYSTEM_TIME", "SCALED_PRESSURE", "RC_CHANNELS")
+
+
+class Sent(NamedTuple):
+    """One message of a conversation with the vehicle."""
+
+    at: float
+    name: str
+    by_vehicle: bool
+    fields: Any
 
 
 def stamped(at: float, frames: Sequence[bytes]) -> bytes:
@@ -173,6 +190,32 @@ class Tlog(Recording):
             return table
         keep = table.column(INSTANCE_FIELDS[message]) == instance
         return Columns(table.t[keep], table.fields, lambda field: table.column(field)[keep])
+
+    def fields(self) -> dict[str, str]:
+        found: dict[str, str] = {}
+        for message in sorted(n for n, who in self._index if who == self._sender):
+            if message in MESSAGE_IDS and (table := self.table(message)):
+                field = INSTANCE_FIELDS.get(message)
+                numbers = np.unique(table.column(field)).tolist() if field else []
+                # Without a number, a message stands for all of its instances at once.
+                numbered = instance_names(message, [-1, *numbers])[1:] if numbers[1:] else [message]
+                found |= {f"{n}.{f}": u for n in numbered for f, u in field_units(message).items()}
+        return found
+
+    def exchange(self, names: Collection[str]) -> list[Sent]:
+        """These messages of every sender, in their order in the file."""
+        found = []
+        for (name, who), places in list(self._index.items()):
+            if (
+                name in names
+                and self._sender
+                and len(self._times)
+                and (table := self._table_from(name, [who]))
+            ):
+                records = self._records(name, np.array(places))
+                rows = zip(places, table.t.tolist(), records, strict=True)
+                found += [(n, Sent(at, name, who == self._sender, row)) for n, at, row in rows]
+        return [each for _, each in sorted(found, key=lambda pair: pair[0])]
 
     def _table_from(self, name: str, senders: Iterable[bytes]) -> Columns | None:
         found = [each for who in senders if (each := self._index.get((name, who)))]

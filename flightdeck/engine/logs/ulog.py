@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import io
+import re
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import redirect_stdout
 from functools import cached_property
@@ -24,6 +26,7 @@ from flightdeck.engine.logs.recording import (
     Series,
     Span,
     StatusText,
+    instance_names,
     mended,
 )
 from flightdeck.engine.signals import (
@@ -45,6 +48,7 @@ NAV_STATES = {
     17: "TAKEOFF", 18: "LAND", 19: "FOLLOWME", 20: "PRECLAND", 21: "ORBIT", 22: "VTOL_TAKEOFF",
 }  # fmt: skip
 SEVERITIES = ("EMERGENCY", "ALERT", "CRITICAL", "ERROR", "WARNING", "NOTICE", "INFO", "DEBUG")
+_SUBSCRIPTION = re.compile(rb"\0A([\0-\x1f])..([a-z]\w+)", re.DOTALL)
 SLACK = 5.0
 """Seconds. A topic's first sample may be older than the log; one much older is stale."""
 
@@ -153,12 +157,33 @@ class Ulog(Recording):
         return microseconds / 1e6 - self._zero
 
     def _datasets(self, topic: str) -> dict[int, Any]:
-        """By instance. A topic that no signal needs takes another pass through the file."""
-        log = self._log
-        if topic not in TOPICS and topic in log.message_formats:
-            with redirect_stdout(io.StringIO()):
-                log = ULog(io.BytesIO(self._data), [topic])
+        """By instance. The first topic that no signal needs takes another pass through the file."""
+        log = self._log if topic in TOPICS or topic not in self._subscribed else self._whole
         return {each.multi_id: each.data for each in log.data_list if each.name == topic}
+
+    @cached_property
+    def _whole(self) -> Any:
+        with redirect_stdout(io.StringIO()):
+            return ULog(io.BytesIO(self._data), [e for e in self._subscribed if e not in TOPICS])
+
+    @cached_property
+    def _subscribed(self) -> dict[str, set[int]]:
+        """The instances of each topic that was logged. pyulog says so only of those that it decodes."""
+        found = defaultdict(set)
+        for each in _SUBSCRIPTION.finditer(self._data):
+            size = self._data[each.start() - 1]
+            if (topic := each[2][: size - 3].decode()) in self._log.message_formats:
+                found[topic].add(each[1][0])
+        return dict(found)
+
+    def fields(self) -> dict[str, str]:
+        return {
+            f"{name}.{field}": ""
+            for topic, instances in sorted(self._subscribed.items())
+            for name in instance_names(topic, instances)
+            for field in self.declared[topic]
+            if not field.startswith("timestamp") and "_padding" not in field
+        }
 
     @cached_property
     def declared(self) -> Mapping[str, Collection[str]]:

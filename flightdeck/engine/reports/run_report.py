@@ -13,6 +13,7 @@ from flightdeck.engine.evidence.fingerprint import read_fingerprint
 from flightdeck.engine.evidence.flight_json import logs_of
 from flightdeck.engine.evidence.manifest import Artefact, discrepancies, read_manifest
 from flightdeck.engine.evidence.result import Result, flown_on, own_metrics, read_result
+from flightdeck.engine.evidence.status import status_of
 from flightdeck.engine.evidence.stored_run import result_span, result_targets
 from flightdeck.engine.formatting import TRAINER_NOTE
 from flightdeck.engine.judge.checks import CHECKS
@@ -41,12 +42,14 @@ CLAIMS = {
     Tier.SITL: "That this firmware behaves so on a generic frame.",
     Tier.GAZEBO: "That this model was verified.",
 }
-_VERBS = {
+_VERBS: dict[str, str] = {
     Verdict.PASS: "passed",
     Verdict.FAIL: "failed",
     Verdict.INVALID: "was not a valid test",
     Verdict.ERROR: "ended in an error",
     Verdict.SKIPPED: "was skipped",
+    "crashed": "crashed",
+    **{word: f"was {word}" for word in ("cancelled", "interrupted", "flown")},
 }
 
 
@@ -67,9 +70,10 @@ def run_report(
     account: Sequence[Entry] | None,
     changed: Sequence[str] = (),
 ) -> Document:
-    outcome = f"{_VERBS[result.verdict]} on {flown_on(result)}"
-    answer = f"{result.scenario} {outcome}: {result.reason.rstrip('.')}."
-    if result.passed and not result.has_criteria:
+    status = status_of(result)
+    outcome = f"{_VERBS[status.word]} on {flown_on(result)}"
+    answer = f"{result.scenario} {outcome}: {status.reason.rstrip('.')}."
+    if status.word == Verdict.PASS and not result.has_criteria:
         answer += " The scenario has no criteria, so little was tested."
     if changed:
         answer = f"Its evidence has changed ({changed[0]}), but as recorded {answer}"
@@ -94,10 +98,10 @@ def run_report(
         _regression(result),
         [Bullets(list(_limitations(result)))],
     )
-    title = f"{result.scenario}: {result.verdict.upper()}"
+    title = f"{result.scenario}: {status.word.upper()}"
     return Document(
         title,
-        Verdict.INVALID if changed else result.verdict,
+        Verdict.INVALID if changed else status.word,
         answer,
         sections,
         list(_story(result, logs, marks)),

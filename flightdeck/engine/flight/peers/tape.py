@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -36,7 +37,7 @@ def append(folder: Path, peer: str, round_: int, at: float, arrivals: Iterable[A
         file.writelines(json.dumps(each) + "\n" for each in (*lines, *entries))
 
 
-def read_tape(folder: Path) -> Tape | None:
+def read_tape(folder: Path, until: float = math.inf) -> Tape | None:
     """None of a run that nothing reached from outside."""
     if not (path := folder / FILE_NAME).is_file():
         return None
@@ -47,7 +48,9 @@ def read_tape(folder: Path) -> Tape | None:
             entry = json.loads(line)
             if number > 1:
                 arrival = _checked(Arrival(entry["kind"], entry["data"]))
-                tape[entry["from"]].setdefault(int(entry["round"]), []).append(arrival)
+                track = tape[entry["from"]]
+                if entry.get("at", 0) <= until:
+                    track.setdefault(int(entry["round"]), []).append(arrival)
             elif entry["schema"] != SCHEMA:
                 raise unknown_schema(entry["schema"], SCHEMA, where)
         except (ValueError, KeyError, TypeError, OverflowError):

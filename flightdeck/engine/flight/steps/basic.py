@@ -138,6 +138,20 @@ def hold(context: Context) -> Task[None]:
     return context.link.sleep(context.number("for"))
 
 
+@step(
+    Argument("clock", "number", "The time since the first boot.", "s", required=True, low=0),
+    timeout=5,
+    allowance=lambda context: context.number("clock"),
+)
+def handover(context: Context) -> Task[None]:
+    """At this time, abandon the earlier step that is under way, skip the others, and go on from here.
+
+    If they end sooner, it waits. Rewinding a run in the cockpit writes this step.
+    """
+    while context.link.now <= context.number("clock"):
+        yield
+
+
 @step(Argument("set", "parameters", "Names and values.", required=True))
 def set_param(context: Context) -> Task[None]:
     """Set parameters for the rest of the flight, and read them back."""

@@ -109,7 +109,9 @@ class _Course:
         self.link.emit(FaultChanged(self.link.now, record.step, record.kind, state, evidence))
 
     def _shown(self, value: float) -> str:
-        return "unknown" if math.isnan(value) else f"{value:.4g} {self.proof.unit}".strip()
+        return (
+            "unknown" if math.isnan(value) else f"{round(value, 2):z.4g} {self.proof.unit}".strip()
+        )
 
     def _inject(self) -> Task[None]:
         record = self.record

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import os
 import re
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from itertools import count
@@ -128,6 +129,7 @@ class Explorer:
             self._refine(examiners[each.vehicle], each)
         flights_each = 2 if record.subject.compares else 1
         confirming = CONFIRMING_FLIGHTS if record.subject.compares else 2
+        next_count = 0.0
         while examiners and not self._has_enough:
             examiner = min(examiners.values(), key=lambda each: each.progress.trials)
             usual = ROUND * min(4, 1 + examiner.progress.trials // 200)
@@ -142,10 +144,18 @@ class Explorer:
                 if self._has_enough:
                     break
             session.tidy()
-            record.coverage = list(filter(None, (e.search.coverage() for e in examiners.values())))
+            if time.monotonic() > next_count:  # which reads every changed file again
+                began = time.monotonic()
+                self._count_lines(examiners)
+                next_count = time.monotonic() + 20 * (time.monotonic() - began)
             session.save()
+        self._count_lines(examiners)
         for name, progress in record.progress.items():
             corpus.bequeath(session.settings.runs_dir, name, progress.corpus)
+
+    def _count_lines(self, examiners: Mapping[str, Examiner]) -> None:
+        counted = (each.search.coverage() for each in examiners.values())
+        self.record.coverage = list(filter(None, counted))
 
     @property
     def _has_enough(self) -> bool:

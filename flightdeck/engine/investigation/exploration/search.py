@@ -174,7 +174,7 @@ class Search:
             if self.tracer and each.function and not self.tracer.sees(each):
                 return 0.01  # probably not in this build
             tried = 1 + self.progress.attempts.get(each.name, 0) / 3
-            return (0.1 + math.log(1 + len(self._unreached(each)))) / tried
+            return (0.1 + math.pow(len(self._unreached(each)), 0.8)) / tried
 
         if not (changes := self.changes.all if self.changes else []):
             return None

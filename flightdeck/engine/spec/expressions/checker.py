@@ -9,7 +9,7 @@ from typing import Literal
 
 from attrs import evolve
 
-from flightdeck.engine.errors import InputError, nearest
+from flightdeck.engine.errors import InputError, nearest, refuse_unknown
 from flightdeck.engine.signals import LOG, SIGNALS, split_instance
 from flightdeck.engine.spec.expressions.expression import (
     AGGREGATES,
@@ -154,7 +154,9 @@ class Checker:
                 )
             what = "metric or input" if names.metrics else "input"
             raise self.error(f"unknown {what} '{name}'", nearest(name, known))
-        if name.startswith(LOG):
+        if names.recorded:
+            refuse_unknown([name], names.recorded, "this log holds no '{}'", self.where)
+        elif name.startswith(LOG):
             self.logged(name)
         elif "." in name and name.partition(".")[0].isupper():
             self.message_field(name)

@@ -37,6 +37,8 @@ class Names:
     """The ids of the steps that start one."""
     bound: Mapping[str, Input] = field(factory=dict)
     """The variables of the `repeat`s around it."""
+    recorded: Collection[str] = ()
+    """If the expression is about one log: all that this holds. Nothing else is a signal then."""
 
 
 def dotted_name(node: ast.expr) -> str | None:

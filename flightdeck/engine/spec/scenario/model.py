@@ -19,7 +19,7 @@ from flightdeck.engine.spec.scenario.ranges import Range
 
 SCHEMA = 1
 SHAPES = ("eventually", "always", "never", "metric")
-_UNNAMED = ("name", "until", "set", "items", "file", "message", "args")
+HANDOVER = "handover"
 
 
 @frozen
@@ -65,27 +65,11 @@ class Step:
     def criteria(self) -> tuple[Criterion, ...]:
         return self.expect + self.recovery
 
-    @property
-    def summary(self) -> str:
-        given = [
-            f"{_shown(value)}" if name in _UNNAMED else f"{name} {_shown(value)}"
-            for name, value in self.arguments.items()
-        ]
-        return f"{self.kind} {', '.join(given)}".strip()
-
     def expressions(self) -> Iterator[Expression]:
         """Those that steer the flight, which leaves out the criteria."""
         yield from _expressions(
             [self.when, self.at, self.abandon_after, self.timeout, self.arguments]
         )
-
-
-def _shown(value: object) -> str:
-    if isinstance(value, Mapping):
-        return " ".join(f"{name}={_shown(each)}" for name, each in value.items())
-    if isinstance(value, tuple):
-        return f"[{', '.join(map(str, value))}]"
-    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def _expressions(value: object) -> Iterator[Expression]:

@@ -36,6 +36,13 @@ def scenario_text(keys: Mapping[str, Any], comments: Sequence[str] = ()) -> str:
     return "\n".join(lines) + "\n"
 
 
+def keys_of(scenario: Scenario) -> dict[str, Any]:
+    """Its file as plain values, with its present inputs as the defaults."""
+    keys = parse_yaml(scenario.source, scenario.path).plain(number_or_text)
+    keys.pop("schema", None)
+    return dict(keys, inputs=dict(scenario.inputs))
+
+
 def with_defaults(
     scenario: Scenario,
     params: Mapping[str, float],
@@ -44,9 +51,7 @@ def with_defaults(
     home: object = None,
 ) -> str:
     """The scenario's file again, with its present inputs as the defaults, and these parameters."""
-    keys = parse_yaml(scenario.source, scenario.path).plain(number_or_text)
-    keys.pop("schema", None)
-    keys["inputs"] = dict(scenario.inputs)
+    keys = keys_of(scenario)
     own = keys.get("params") or {}
     outranked = [name for each in files if not each.whole for name in each.values]
     listed = keys.get("param_files") or []

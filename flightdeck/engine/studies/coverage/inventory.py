@@ -2,25 +2,40 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
+from attrs import evolve
+
 from flightdeck.engine.errors import InputError
-from flightdeck.engine.evidence.index import Entry
+from flightdeck.engine.evidence.index import Entry, subject_of
 from flightdeck.engine.faults import FAULTS
-from flightdeck.engine.flight.run_plan import firmware_choices, load_library, offered, suits
+from flightdeck.engine.firmware.discovery import Firmware
+from flightdeck.engine.firmware.gazebo_airframes import installations
+from flightdeck.engine.firmware.models import Model
+from flightdeck.engine.flight.run_key import setup_of
+from flightdeck.engine.flight.run_plan import (
+    RunPlan,
+    firmware_choices,
+    load_library,
+    offered,
+    suits,
+)
 from flightdeck.engine.flight.vocabulary import vocabulary
+from flightdeck.engine.judge.verdict import about_the_machine
 from flightdeck.engine.outcomes import Tier
 from flightdeck.engine.reports.document import Document, Section, Text
 from flightdeck.engine.settings import Settings
-from flightdeck.engine.spec.scenario.library import called_by
+from flightdeck.engine.simulators.gazebo.install import program
 from flightdeck.engine.spec.scenario.model import Scenario
 from flightdeck.engine.studies.campaigns.experiment import experiment_files, read_experiment
 from flightdeck.engine.studies.campaigns.study import read_study, study_files
-from flightdeck.engine.vehicles.kinds import KINDS
+from flightdeck.engine.studies.coverage.prediction import would_cover
+from flightdeck.engine.vehicles.families import AUTOPILOTS
 
 COVERABLE = ("model", "procedure", "criterion", "fault", "experiment", "arm")
 
@@ -39,93 +54,88 @@ class Coverable(NamedTuple):
     def id(self) -> str:
         return f"{self.kind}:{self.name}"
 
+    @property
+    def title(self) -> str:
+        """A fault's name holds its mechanism, which means little without its description."""
+        if self.kind != "fault":
+            return self.name
+        fault, _, mechanism, _, autopilot = self.name.split()
+        doc = next(
+            each.doc
+            for each in FAULTS[fault].mechanisms
+            if each.name == mechanism and each.autopilot in ("", autopilot)
+        )
+        return f"{fault} on {AUTOPILOTS[autopilot].title}: {doc.partition('. ')[0].rstrip('.')}"
+
 
 class Inventory:
     """Everything that could be flown with these scenarios and this firmware."""
 
-    def __init__(self, scenarios: Sequence[Scenario], settings: Settings) -> None:
-        self.scenarios, self.library = scenarios, load_library(settings)
+    def __init__(
+        self, scenarios: Sequence[Scenario], settings: Settings, runs: Sequence[Entry] = ()
+    ) -> None:
+        """A flight that is among the `runs` has covered all that it can, and is not suggested."""
+        self.scenarios, self.settings, self.library = scenarios, settings, load_library(settings)
         self.offers = [
             (f, model)
             for f, model in offered(firmware_choices(settings), settings)
             if f.tier != Tier.TRAINER
         ]
+        self._flown = defaultdict[str, set[str]](set)
+        for each in runs:
+            if not about_the_machine(each.category, each.code):
+                self._flown[each.scenario].add(each.subject)
         self.items = list({each.id: each for each in self._items()}.values())
 
-    def _way(
-        self,
-        kind: str,
-        name: str,
-        scenarios: Sequence[Scenario],
-        autopilot: str = "",
-        only_model: str = "",
-    ) -> Coverable:
-        for scenario in scenarios:
-            for firmware, model in self.offers:
-                wanted = autopilot in ("", firmware.autopilot.name) and only_model in (
-                    "",
-                    model.name,
-                )
-                if wanted and suits(scenario, firmware, model):
-                    return Coverable(kind, name, scenario.path, firmware.name, model.name)
-        return Coverable(kind, name)
-
-    def _items(self) -> Iterator[Coverable]:
+    def with_ways(self) -> list[Coverable]:
+        """The items, each with a flight that would cover it, if there is one."""
         simplest = sorted(
             self.scenarios,
             key=lambda each: (len(each.params) + len(each.preconditions), each.id != "hover"),
         )
-        yield from (
-            self._way("model", model.name, simplest, only_model=model.name)
-            for _, model in self.offers
-        )
-        called = {each.path: self._called_by(each) for each in simplest}
-        for procedure in self.library.procedures.values():
-            callers = [each for each in simplest if procedure.id in called[each.path]]
-            autopilots = procedure.requires.autopilot
-            only = autopilots[0] if len(autopilots) == 1 else ""
-            yield self._way("procedure", procedure.id, callers, only)
+        ways: dict[str, Coverable] = {}
+        for firmware, model, is_usual in self._flyable():
+            for scenario in (each for each in simplest if suits(each, firmware, model)):
+                # The other frames of a kind add only themselves, and what is written for them.
+                is_of_use = is_usual or scenario.model or f"model:{model.name}" not in ways
+                plan = RunPlan(scenario, self.library, firmware, model, self.settings)
+                if is_of_use and not self._was_flown(plan):
+                    way = Coverable("", "", scenario.path, firmware.name, model.name)
+                    ways = dict.fromkeys(would_cover(plan), way) | ways
+        return [
+            ways[each.id]._replace(kind=each.kind, name=each.name) if each.id in ways else each
+            for each in self.items
+        ]
+
+    def _was_flown(self, plan: RunPlan) -> bool:
+        alike = self._flown[plan.scenario.id]
+        return bool(alike) and subject_of(setup_of(plan)) in alike
+
+    def _flyable(self) -> Iterator[tuple[Firmware, Model, bool]]:
+        """With whether the model is the first of its kind."""
+        seen = set()
+        for firmware, model in self.offers:
+            kind = (firmware.family_name, model.vehicle, bool(model.airframe))
+            if not model.airframe or program(installations(self.settings, firmware)):
+                with suppress(InputError):  # a broken model concerns only those who name it
+                    yield firmware, evolve(model, params=model.defaults()), kind not in seen
+                    seen.add(kind)
+
+    def _items(self) -> Iterator[Coverable]:
+        yield from (Coverable("model", model.name) for _, model in self.offers)
+        yield from (Coverable("procedure", each) for each in self.library.procedures)
         for scenario in self.scenarios:
-            way = self._way("criterion", "", [scenario])
-            yield from (way._replace(name=f"{scenario.id}/{each.id}") for each in scenario.criteria)
-        yield from self._faults(simplest)
+            yield from (Coverable("criterion", f"{scenario.id}/{e.id}") for e in scenario.criteria)
+        for fault, autopilot in product(FAULTS.values(), vocabulary().autopilots):
+            for each in fault.mechanisms:
+                if each.autopilot in ("", autopilot):
+                    yield Coverable("fault", f"{fault.name} by {each.name} on {autopilot}")
         for name, path in experiment_files().items():
             yield Coverable("experiment", name, path)
             with suppress(InputError):  # `experiment` says what is wrong with it
                 yield from [
                     Coverable("arm", f"{name}/{arm}", path) for arm in read_experiment(path).arms
                 ]
-
-    def _called_by(self, scenario: Scenario) -> set[str]:
-        """The procedures that this scenario would fly, going by what it requires."""
-        needs = scenario.requires
-        fitting = (
-            k for k in KINDS.values() if not needs.unmet(k.firmware.autopilot.name, [k.name])
-        )
-        if not (kind := next(fitting, None)):
-            return set()
-        autopilot, vehicle = kind.firmware.autopilot.name, kind.name
-        capabilities = {*needs.capabilities, *kind.usual_capabilities}
-        names = filter(None, (called_by(step, vocabulary()) for step in scenario.steps))
-        picked = (self.library.pick(name, autopilot, vehicle, capabilities) for name in names)
-        return {each.id for each in picked if each}
-
-    def _faults(self, scenarios: Sequence[Scenario]) -> Iterator[Coverable]:
-        injections = [
-            (each, step.arguments)
-            for each in scenarios
-            for step in each.steps
-            if step.kind == "fault"
-        ]
-        for fault, autopilot in product(FAULTS.values(), vocabulary().autopilots):
-            names = [each.name for each in fault.mechanisms if each.autopilot in ("", autopilot)]
-            for name in dict.fromkeys(names):
-                using = [
-                    each
-                    for each, given in injections
-                    if (given["name"], given.get("mechanism", names[0])) == (fault.name, name)
-                ]
-                yield self._way("fault", f"{fault.name} by {name} on {autopilot}", using, autopilot)
 
 
 def covering_runs(entries: Sequence[Entry], runs_dir: Path) -> dict[str, str]:

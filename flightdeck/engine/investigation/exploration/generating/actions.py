@@ -120,6 +120,13 @@ class Actions:
 
     def _mode(self, name: str) -> Steps:
         modes, steps = self.kind.modes, [optional({"mode": name})]
+        for each, equipment in self.repertoire.equipment.items():
+            if name in equipment.modes and self.chance(0.8):
+                self._equip(f"equipment:{each}")
+        # A copter enters some only from a pilot's mode.
+        is_special = name not in " ".join([*modes.portable.values(), modes.piloted]).split()
+        if is_special and self.kind.flies and not self.kind.winged and self.chance(0.6):
+            steps.insert(0, optional({"mode": self.rng.choice(("position", "altitude"))}))
         if name == modes.portable["mission"] and self.chance(0.85):
             return self.mission()
         if name == modes.guided and self.chance(0.85):
@@ -134,6 +141,9 @@ class Actions:
             away = self._goto() if self.chance(0.4) else []
             return away + steps + self.pause(5)
         return steps + self.pause()
+
+    def _equip(self, feature: str) -> None:
+        raise NotImplementedError
 
     def _guided_for(self, name: str) -> Steps:
         wanted = _IN_GUIDED.search(name) and self.chance(0.85)

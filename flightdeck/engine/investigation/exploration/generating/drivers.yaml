@@ -48,5 +48,6 @@ drivers:
   - switch: VISO_TYPE
     params: {SERIAL5_PROTOCOL: 2, EK3_SRC2_POSXY: 6, EK3_SRC2_VELXY: 6, EK3_SRC2_POSZ: 6, EK3_SRC2_YAW: 6}
     record: []
+    cues: [extnav]
     types:
       VisualOdom|Vicon: [1, vicon]

@@ -20,6 +20,7 @@ class Equipment:
     params: Mapping[str, float]
     """The first is its switch."""
     cues: Sequence[str] = ()
+    modes: Sequence[str] = ()
     files: str = ""
     """A regular expression for the source files of a driver."""
     device: str = ""
@@ -47,6 +48,10 @@ def all_equipment() -> dict[str, Equipment]:
         for files, (value, device) in group["types"].items():
             params = {group["switch"]: value, **group["params"]}
             found[device] = Equipment(
-                params=params, files=files, device=device, record=group["record"]
+                params=params,
+                cues=group.get("cues", ()),
+                files=files,
+                device=device,
+                record=group["record"],
             )
     return found

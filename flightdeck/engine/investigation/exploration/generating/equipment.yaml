@@ -1,5 +1,6 @@
 # What takes more than one parameter to switch on in SITL. The first parameter is the switch, and a
-# firmware that lacks it lacks the equipment. `cues` are words that its code uses.
+# firmware that lacks it lacks the equipment. `cues` are words that its code uses, and `modes` are
+# those that need it.
 schema: 1
 equipment:
   rangefinder:
@@ -7,6 +8,7 @@ equipment:
     params: {RNGFND1_TYPE: 100, RNGFND1_MIN: 0, RNGFND1_MAX: 40}
   optical_flow:
     cues: [optflow, optical flow, flowhold]
+    modes: [FLOWHOLD]
     params: {FLOW_TYPE: 10, SIM_FLOW_ENABLE: 1, RNGFND1_TYPE: 100, RNGFND1_MIN: 0, RNGFND1_MAX: 40}
   flow_navigation:
     cues: [optflow, optical flow]
@@ -30,6 +32,22 @@ equipment:
       {PLND_ENABLED: 1, PLND_TYPE: 4, SIM_PLD_ENABLE: 1, SIM_PLD_LAT: -35.36324, SIM_PLD_LON: 149.16524,
        SIM_PLD_HEIGHT: 0, SIM_PLD_ALT_LMT: 30, SIM_PLD_DIST_LMT: 30,
        RNGFND1_TYPE: 100, RNGFND1_MIN: 0, RNGFND1_MAX: 40}
+  landing_target:
+    cues: [precland, landing target]
+    params: {PLND_ENABLED: 1, PLND_TYPE: 1, PLND_EST_TYPE: 0}
+    feed:
+      - send: LANDING_TARGET
+        fields: {frame: 12, angle_x: 0.05, angle_y: -0.05, distance: "max(0.2, alt)"}
+        background: true
+    steps: [{command: NAV_LAND}, {hold: 12}]
+  system_identification:
+    cues: [system id, systemid]
+    modes: [SYSTEMID]
+    params: {SID_AXIS: 14, SID_MAGNITUDE: 0.5, SID_T_FADE_IN: 1, SID_T_REC: 5, SID_F_START_HZ: 1}
+  tuning_knob:
+    cues: [transmitter tuning, tuning]
+    params: {TUNE: 4, TUNE_MIN: 0.08, TUNE_MAX: 0.2, RC6_OPTION: 219}
+    steps: [{switch: {channel: 6, pwm: 1700}}, {hold: 3}]
   traffic:
     cues: [adsb, avoidance, threat]
     params: {AVD_ENABLE: 1, ADSB_TYPE: 1, AVD_F_ACTION: 4}
@@ -42,6 +60,7 @@ equipment:
         background: true
   leader:
     cues: [follow]
+    modes: [FOLLOW]
     params: {FOLL_ENABLE: 1, FOLL_SYSID: 255}
     feed:
       - send: GLOBAL_POSITION_INT

@@ -98,7 +98,7 @@ class Generator(Actions):
         grounded = self.chance(0.15 + 0.4 * self.aim["set:ground"] ** 2)
         for _ in range(self.rng.choice((1, 2, 3)) if grounded else 0):
             before += self.action()
-        steps = self._feeds + before
+        steps = list(before)
         if grounded and self.chance(0.3):
             return self._finished(Trial(self.kind.name, self.model.name, steps, {}, recorded))
         if grounded and any("sticks" in each and "for" not in each for each in before):
@@ -185,7 +185,6 @@ class Generator(Actions):
             self._change(steps)
         at = self.rng.randint(len(steps) // 2, len(steps))
         steps[at:at] = self._uses
-        steps[:0] = [each for each in self._feeds if each not in steps]
         return self._finished(evolve(parent, steps=steps, params={}))
 
     def _change(self, steps: Steps) -> None:
@@ -271,6 +270,7 @@ class Generator(Actions):
     def _finished(self, trial: Trial) -> Trial:
         """Parameters that can be set after boot mostly are, so that trials share a checkpoint."""
         parameters, steps = self.repertoire.parameters, self._shortened(trial.steps)
+        steps[:0] = [each for each in self._feeds if each not in steps]
         if driver := self._driver:  # last, so that SITL's plain sensor does not take its place
             self.params |= driver.params
             recorded = list(dict.fromkeys((*trial.record, *driver.record)))

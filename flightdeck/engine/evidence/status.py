@@ -1,0 +1,32 @@
+"""The word that a run is shown by. It is the verdict, unless that would mislead."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from flightdeck.engine.evidence.result import Result
+from flightdeck.engine.judge.checks import CHECKS, CRASH
+from flightdeck.engine.judge.verdict import CANCELLED
+
+HAND_FLIGHT = "hand_flight"
+
+
+class Status(NamedTuple):
+    """How a run ended, and why."""
+
+    word: str
+    reason: str
+
+
+def status_of(result: Result) -> Status:
+    """A flight by hand that had no criteria has passed nothing, and a cancelled run is no error."""
+    if result.code == CANCELLED:
+        return Status(CANCELLED, result.reason)
+    if result.by_hand or result.scenario == HAND_FLIGHT:  # which older runs go by
+        if result.code == CHECKS[CRASH].code:
+            return Status("crashed", result.reason)
+        if result.passed and not result.has_criteria:
+            if result.ended_airborne:
+                return Status("interrupted", "it was stopped in the air, and had no criteria")
+            return Status("flown", "it was flown by hand, and had no criteria")
+    return Status(result.verdict, result.reason)

@@ -1,0 +1,55 @@
+"""A step in words, with the values of its inputs and with units."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+
+from flightdeck.engine.faults import FAULTS
+from flightdeck.engine.spec.expressions.evaluate import Scope, number
+from flightdeck.engine.spec.expressions.expression import Expression
+from flightdeck.engine.spec.expressions.names import Input
+from flightdeck.engine.spec.scenario.model import Step
+from flightdeck.engine.spec.vocabulary import Argument, StepKind
+
+_UNNAMED = ("name", "set", "items", "file", "message", "args")
+_LEADS = {("takeoff", "alt"): "to", ("handover", "clock"): "at"}
+_FLAGS = {
+    ("background", True): "in the background",
+    ("force", True): "by force",
+    ("run", False): "only uploaded",
+    ("wait", False): "without waiting",
+}
+
+
+def summary_of(step: Step, kind: StepKind, inputs: Mapping[str, Input]) -> str:
+    """Such as `takeoff to 10 m`, or `fault wind, speed 8 m/s, in the background`."""
+    fault = FAULTS.get(step.arguments["name"]) if step.kind == "fault" else None
+    known = {each.name: each for each in (*kind.arguments, *(fault.arguments if fault else ()))}
+    flags_last = sorted(step.arguments.items(), key=lambda pair: isinstance(pair[1], bool))
+    told = (_argument(step.kind, known[name], value, inputs) for name, value in flags_last)
+    return f"{step.kind} {', '.join(filter(None, told))}".strip()
+
+
+def _argument(kind: str, argument: Argument, value: object, inputs: Mapping[str, Input]) -> str:
+    if isinstance(value, bool):
+        said = _FLAGS.get((argument.name, value), f"{argument.name} {str(value).lower()}")
+        return "" if value == argument.default else said
+    lead = "" if argument.name in _UNNAMED else _LEADS.get((kind, argument.name), argument.name)
+    if argument.type == "number" and isinstance(value, Expression) and value.is_static:
+        return f"{lead} {number(value, Scope(inputs)):.10g} {argument.unit}".strip()
+    return f"{lead} {_shown(value, inputs)}".strip()
+
+
+def _shown(value: object, inputs: Mapping[str, Input]) -> str:
+    def given(name: str) -> str:
+        each = inputs.get(name, name)
+        return f"{each:.10g}" if isinstance(each, float) else str(each)
+
+    if isinstance(value, Mapping):
+        return " ".join(f"{name}={_shown(each, inputs)}" for name, each in value.items())
+    if isinstance(value, tuple):
+        return f"[{', '.join(_shown(each, inputs) for each in value)}]"
+    if isinstance(value, Expression) and value.inputs:
+        return re.sub(r'"[^"]*"|[\w.]+', lambda word: given(word[0]), value.text)
+    return given(value) if isinstance(value, str) else str(value)

@@ -1,0 +1,176 @@
+"""The mission, fence and rally points that a vehicle held, as a log shows them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from flightdeck.engine.link.dialect import COMMANDS, command_name, mav
+from flightdeck.engine.link.missions import KINDS, UNSET
+from flightdeck.engine.logs.recording import EMPTY, Recording, Series
+from flightdeck.engine.logs.tlog import Tlog
+from flightdeck.engine.spec.missions import PLACED_COMMANDS
+
+Place = tuple[float, float]
+"""Metres north and east of home."""
+
+TRANSFER = ("MISSION_COUNT", "MISSION_ITEM", "MISSION_ITEM_INT", "MISSION_ACK", "MISSION_CLEAR_ALL")
+_FENCE_TYPES = {
+    98: "POLYGON_VERTEX_INCLUSION", 97: "POLYGON_VERTEX_EXCLUSION", 96: "CIRCLE_EXCLUSION",
+    94: "CIRCLE_INCLUSION", 93: "CIRCLE_EXCLUSION", 92: "CIRCLE_INCLUSION",
+}  # fmt: skip
+"""ArduPilot's AC_PolyFenceType, in FNCE records."""
+_CIRCLE_FENCE = 2
+"""The bit of FENCE_TYPE."""
+
+
+class Row(NamedTuple):
+    """One item of a mission, a fence or the rally points."""
+
+    seq: int
+    command: int
+    lat: float
+    lon: float
+    size: float = 0.0
+    """A circle's radius, or the number of a polygon's corners."""
+
+
+class Listing(NamedTuple):
+    """All the rows of one of the protocol's KINDS, from a moment on."""
+
+    at: float
+    kind: int
+    rows: Sequence[Row]
+
+
+class Fence(NamedTuple):
+    """A polygon, or with a radius a circle around its one place."""
+
+    places: Sequence[Place]
+    radius: float = 0.0
+    excludes: bool = False
+
+
+class Plan(NamedTuple):
+    """What the vehicle held at one moment."""
+
+    waypoints: Mapping[int, Place] = {}
+    """By the autopilot's own numbers."""
+    fences: Sequence[Fence] = ()
+    rally: Sequence[Place] = ()
+
+
+class Plans:
+    """Each change of them in one log."""
+
+    def __init__(self, log: Recording) -> None:
+        self.log = log
+        read = _transferred(log) if isinstance(log, Tlog) else _logged(log)
+        self._listings = list(read)
+        self._limits = {
+            name: log.param(name)
+            for name in ("FENCE_ENABLE", "FENCE_TYPE", "FENCE_RADIUS", "GF_MAX_HOR_DIST")
+        }
+
+    @property
+    def active_items(self) -> Series:
+        names = ("waypoint", "MISE.CNum", "navigator_mission_item.sequence_current")
+        return next(filter(len, map(self.log.series, names)), EMPTY)
+
+    def at(self, moment: float) -> Plan:
+        held = {each.kind: each.rows for each in self._listings if each.at <= moment}
+        mission, fence, rally = (held.get(number, ()) for number in KINDS.values())
+        is_ardupilot = self.log.identity.autopilot == "ardupilot"  # whose row 0 is home
+        waypoints = {
+            row.seq: self._place(row)
+            for row in mission
+            if row.command in PLACED_COMMANDS
+            and command_name(row.command).startswith("NAV_")
+            and 0 < abs(row.lat) <= 90
+            and (row.seq or not is_ardupilot)
+        }
+        fences = [*self._shapes(fence), *self._around_home(moment)]
+        return Plan(waypoints, fences, list(map(self._place, rally)))
+
+    def _place(self, row: Row) -> Place:
+        return self.log.home.offset(row.lat, row.lon)
+
+    def _shapes(self, rows: Iterable[Row]) -> Iterator[Fence]:
+        corners: list[Place] = []
+        for row in rows:
+            name = command_name(row.command)
+            if "CIRCLE" in name:
+                yield Fence([self._place(row)], row.size, "EXCLUSION" in name)
+            elif "VERTEX" in name:
+                corners.append(self._place(row))
+                if len(corners) >= row.size:
+                    yield Fence(corners, 0, "EXCLUSION" in name)
+                    corners = []
+
+    def _around_home(self, moment: float) -> Iterator[Fence]:
+        on, kinds, radius, px4 = (float(each.at(moment)) for each in self._limits.values())
+        if on > 0 and kinds // _CIRCLE_FENCE % 2 == 1 and radius > 0:
+            yield Fence([(0, 0)], radius)
+        if px4 > 0:
+            yield Fence([(0, 0)], px4)
+
+
+def _transferred(log: Tlog) -> Iterator[Listing]:
+    """What the vehicle sent when it was asked, and what it accepted from anyone."""
+    transfers: dict[tuple[int, bool], tuple[int, dict[int, Row]]] = {}
+    for at, name, by_vehicle, fields in log.exchange(TRANSFER):
+        kind = int(fields["mission_type"])
+        if name in ("MISSION_COUNT", "MISSION_CLEAR_ALL"):
+            count = int(fields["count"]) if name == "MISSION_COUNT" else 0
+            transfers[kind, by_vehicle] = (count, {})
+        elif name != "MISSION_ACK" and (kind, by_vehicle) in transfers:
+            transfers[kind, by_vehicle][1][int(fields["seq"])] = _row(name, fields)
+        is_accepted = name == "MISSION_ACK" and fields["type"] == mav.MAV_MISSION_ACCEPTED
+        count, rows = transfers.get(key := (kind, name != "MISSION_ACK"), (-1, {}))
+        if by_vehicle and (is_accepted or key[1]) and len(rows) == count:
+            del transfers[key]
+            kinds = KINDS.values() if kind == mav.MAV_MISSION_TYPE_ALL else [kind]
+            yield from (Listing(at, each, sorted(rows.values())) for each in kinds)
+
+
+def _row(name: str, fields: Any) -> Row:
+    scale = 1e-7 if name == "MISSION_ITEM_INT" else 1
+    lat, lon = (0.0 if fields[each] == UNSET else float(fields[each]) * scale for each in "xy")
+    return Row(int(fields["seq"]), int(fields["command"]), lat, lon, float(fields["param1"]))
+
+
+def _records(log: Recording, message: str, fields: str) -> list[tuple[Any, ...]]:
+    columns = [log.series(f"{message}.{each}") for each in fields.split()]
+    if not all(map(len, columns)):
+        return []
+    rows = zip(columns[0].t.tolist(), *(each.v.tolist() for each in columns), strict=True)
+    return [each for each in rows if abs(sum(each)) < 1e12]
+
+
+def _logged(log: Recording) -> Iterator[Listing]:
+    """ArduPilot lists each of the three when it changes. PX4 logs an item only as it flies it."""
+    mission = [
+        (at, total, Row(int(seq), int(command), lat, lon))
+        for at, total, seq, command, lat, lon in _records(log, "CMD", "CTot CNum CId Lat Lng")
+    ]
+    flown = _records(log, "navigator_mission_item", "sequence_current nav_cmd latitude longitude")
+    mission += [(0, 1 << 16, Row(int(n), int(c), lat, lon)) for _, n, c, lat, lon in flown]
+    fence = [
+        (at, total, Row(int(seq), COMMANDS.get(f"NAV_FENCE_{_FENCE_TYPES.get(kind)}", 0), *rest))
+        for at, total, seq, kind, lat, lon, corners, radius in _records(
+            log, "FNCE", "Tot Seq Type Lat Lng Count Radius"
+        )
+        for rest in [(lat, lon, corners if kind in (97, 98) else radius)]
+    ]
+    rally = [
+        (at, total, Row(int(seq), 0, lat, lon))
+        for at, total, seq, lat, lon in _records(log, "RALY", "Tot Seq Lat Lng")
+    ]
+    for kind, records in zip(KINDS.values(), (mission, fence, rally), strict=True):
+        rows: dict[int, Row] = {}
+        for _, second in groupby(records, key=lambda each: each[0] // 1):
+            written = list(second)
+            rows |= {row.seq: row for _, _, row in written}
+            at, total, _ = written[-1]
+            yield Listing(at, kind, sorted(row for row in rows.values() if row.seq < total))

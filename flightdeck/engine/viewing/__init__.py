@@ -1,0 +1,1 @@
+"""Runs and log files, opened for looking at: their fields, their events and ready views."""

@@ -1,0 +1,36 @@
+"""A run or a log, read and ready to be shown."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from flightdeck.engine.evidence.stored_run import result_targets
+from flightdeck.engine.viewing.flight_log import FlightLog
+from flightdeck.engine.viewing.timeline import TROUBLES, events_of, story_of
+from flightdeck.engine.viewing.views import opening
+
+
+class Review:
+    """Making one does the slow work, so that a screen can leave that to a thread."""
+
+    def __init__(self, path: Path) -> None:
+        self.log = log = FlightLog.open(path)
+        self.events = events_of(log)
+        self.story = story_of(log, self.events)
+        self.view, self.moment = opening(log, self.story)
+        self.track, self.active_items = log.track, log.plans.active_items
+        targets = result_targets(log.run.result) if log.run else []
+        self.targets = [(north, east) for north, east, name in targets if not name.isdecimal()]
+
+    @property
+    def headline(self) -> tuple[str, str]:
+        """Of a log file: what it is, and what went wrong first."""
+        _, vehicle, version = self.log.main.identity
+        flown = sum(end - start for start, end in self.log.armed)
+        state = f"armed for {flown:.0f} s" if self.log.armed else "never armed"
+        what = ", ".join(filter(None, [vehicle and f"a {vehicle}", version, state]))
+        first = next((e for e in self.story if e.kind in TROUBLES and e.at == self.moment), None)
+        return (
+            what,
+            f"At {first.at:.1f} s: {first.text}" if first else "No trouble was found in it.",
+        )

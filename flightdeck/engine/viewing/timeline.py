@@ -1,0 +1,129 @@
+"""What happened in a flight and when, and the part of that which went wrong."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from flightdeck.engine.evidence.stored_run import StoredRun
+from flightdeck.engine.judge.advisories import advise
+from flightdeck.engine.judge.crash import TIPPED
+from flightdeck.engine.judge.uncommanded import is_warning, logged_reason
+from flightdeck.engine.logs.recording import Recording
+from flightdeck.engine.viewing.flight_log import FlightLog
+
+MOST_IN_A_STORY = 40
+TROUBLES = ("warning", "failure")
+_ALARMING = re.compile(
+    r"(?i)^(?!.*(clear|recover|resolved)).*(fail|crash|glitch|variance|breach|error|unhealthy"
+    r"|inconsistent|thrust loss|imbalance|\blost\b|\bbad\b|stopped aiding|lane switch|emergency)"
+)
+"""A dataflash log keeps a text without its severity."""
+_SUBSYSTEMS = {
+    1: "the main loop", 2: "the radio", 3: "the compass", 4: "optical flow", 5: "radio failsafe",
+    6: "battery failsafe", 7: "GPS failsafe", 8: "ground station failsafe", 9: "fence breach",
+    10: "a change of mode", 11: "the GPS", 12: "the crash check", 13: "a flip", 14: "autotune",
+    15: "the parachute", 16: "the EKF check (bad variance)", 17: "EKF failsafe", 18: "the barometer",
+    19: "the processor", 20: "ADS-B failsafe", 21: "terrain data", 22: "navigation",
+    23: "terrain failsafe", 24: "a change of EKF lane", 25: "the thrust loss check",
+    26: "sensor failsafe", 27: "leak failsafe", 28: "pilot input", 29: "vibration failsafe",
+    30: "an internal error", 31: "dead reckoning failsafe",
+}  # fmt: skip
+"""ArduPilot's LogErrorSubsystem, in ERR records."""
+
+
+class Happening(NamedTuple):
+    """One line of a flight's timeline."""
+
+    at: float
+    kind: str
+    """`mode`, `arming`, `step`, `said`, `fault`, `warning` or `failure`."""
+    text: str
+
+
+def events_of(log: FlightLog) -> list[Happening]:
+    found = [*_states(log), *_said(log.recordings), *_errors(log.recordings[-1])]
+    found += _of_run(log.run) if log.run else _symptoms(log.main)
+    return sorted(found, key=lambda each: each.at)
+
+
+def story_of(log: FlightLog, events: Sequence[Happening]) -> list[Happening]:
+    """A run's own. Of a file, its troubles, each once, among the modes and armings."""
+    if log.run:
+        return [Happening(each.at, each.kind, each.text) for each in log.run.result.story]
+    counts = Counter(each.text for each in events if each.kind in TROUBLES)
+    firsts = {each.text: each for each in reversed(events) if each.kind in TROUBLES}
+    troubles = [
+        each._replace(text=text + (f" ({counts[text]} times)" if counts[text] > 1 else ""))
+        for text, each in firsts.items()
+    ]
+    around = [each for each in events if each.kind in ("mode", "arming")][-MOST_IN_A_STORY:]
+    told = sorted(troubles, key=lambda each: (each.kind != "failure", each.at))[:MOST_IN_A_STORY]
+    return sorted([*told, *around], key=lambda each: each.at) if told else []
+
+
+def _states(log: FlightLog) -> Iterator[Happening]:
+    own = log.recordings[-1]
+    for at, name in log.main.modes:
+        reason = logged_reason(own, at, disarming=False)
+        yield Happening(at, "mode", f"mode {name}" + (f" ({reason})" if reason else ""))
+    for start, end in log.armed:
+        yield Happening(start, "arming", "armed")
+        if log.value("armed", end) == 0:
+            reason = logged_reason(own, end, disarming=True)
+            yield Happening(end, "arming", "disarmed" + (f" ({reason})" if reason else ""))
+
+
+def _said(recordings: Sequence[Recording]) -> Iterator[Happening]:
+    """Only its ULog has the wording of PX4's events."""
+    log = recordings[-1] if recordings[-1].format == "ulog" else recordings[0]
+    for at, text, severity in log.said:
+        is_grave = (
+            _ALARMING.match(text) if log.format == "dataflash" else is_warning(severity, text)
+        )
+        yield Happening(at, "warning" if is_grave else "said", text)
+
+
+def _errors(log: Recording) -> Iterator[Happening]:
+    subsystems, codes = log.series("ERR.Subsys").known(), log.series("ERR.ECode").known()
+    for at, number, code in zip(subsystems.t.tolist(), subsystems.v, codes.v, strict=False):
+        name = _SUBSYSTEMS.get(number, f"subsystem {number:g}")
+        if code:
+            yield Happening(at, "warning", f"error logged by {name}, code {code:g}")
+        else:
+            yield Happening(at, "said", f"error cleared: {name}")
+
+
+def _symptoms(log: Recording) -> Iterator[Happening]:
+    """A log has no criteria, so a loss of control stands in for its failure."""
+    for each in advise(log):
+        if each.at is not None:
+            is_lost = each.id == "attitude_tracking"
+            yield Happening(each.at, "failure" if is_lost else "warning", each.text)
+    tilt, is_level_flyer = log.series("tilt").known(), not log.identity.kind.winged
+    for start, end in log.spans_of("armed") if is_level_flyer else ():
+        flown = tilt.between(start, end)
+        if len(over := flown.t[flown.v > TIPPED]):
+            text = f"It tipped past {TIPPED:g}° while armed, and reached {flown.v.max():.0f}°."
+            yield Happening(float(over[0]), "failure", text)
+
+
+def _of_run(run: StoredRun) -> Iterator[Happening]:
+    result = run.result
+    for step in result.steps:
+        if step.start is not None and "/" not in step.id:
+            yield Happening(step.start, "step", f"{step.id}: {step.summary}")
+    for fault in result.faults:
+        for at, what in ((fault.injected_at, "injected"), (fault.removed_at, "removed")):
+            if at is not None:
+                yield Happening(at, "fault", f"the fault {fault.kind} was {what}")
+    yield from (Happening(e.at, e.kind, e.text) for e in result.story if e.kind == "failure")
+    yield from (Happening(e.at, "warning", e.text) for e in result.advisories if e.at is not None)
+
+
+def mode_stretches(log: FlightLog) -> list[tuple[float, float, str]]:
+    changes = pairwise([*log.main.modes, (log.span.end, "")])
+    return [(start, end, name) for (start, name), (end, _) in changes]

@@ -1,0 +1,110 @@
+"""Sets of plots that answer a question, and the one with which a flight is opened."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from flightdeck.engine.errors import InputError
+from flightdeck.engine.judge.criteria import Finding
+from flightdeck.engine.spec.scenario.writer import number_or_text
+from flightdeck.engine.spec.yaml_nodes import read_yaml
+from flightdeck.engine.viewing.flight_log import Curve, FlightLog
+from flightdeck.engine.viewing.timeline import TROUBLES, Happening
+
+OVERVIEW = "overview"
+Limit = tuple[float, float, float]
+"""From, to, and the value."""
+
+
+class Panel(NamedTuple):
+    """One plot."""
+
+    curves: Sequence[Curve]
+    limits: Sequence[Limit] = ()
+
+
+class View(NamedTuple):
+    """Plots on one time axis, with a sentence on how to read them."""
+
+    name: str
+    panels: Sequence[Panel]
+    note: str = ""
+
+
+@cache
+def _views() -> dict[str, Any]:
+    path = Path(__file__).with_name("views.yaml")
+    return dict(read_yaml(path, ["views"], 1).get("views").plain(number_or_text))
+
+
+def view_choices() -> dict[str, str]:
+    return {name: each["about"] for name, each in sorted(_views().items())}
+
+
+def _held(log: FlightLog, texts: Sequence[str]) -> Iterator[Curve]:
+    for text in texts:
+        is_absent = (
+            re.fullmatch(r"[\w.\[\]]+", text) and text.removeprefix("log.") not in log.fields
+        )
+        with suppress(InputError):
+            if not is_absent and len((curve := log.curve(text)).series.known()):
+                yield curve
+
+
+def _for_vehicle(log: FlightLog, choices: Mapping[str, Any]) -> list[Any]:
+    autopilot, vehicle, _ = log.main.identity
+    return [each for whose, each in choices.items() if whose in ("", f"{autopilot} {vehicle}")]
+
+
+def ready_view(log: FlightLog, name: str) -> View:
+    """Without the plots for which the log holds nothing."""
+    panels = []
+    for plot in _views()[name]["plots"]:
+        curves = next(filter(None, (list(_held(log, each)) for each in plot["curves"])), [])
+        if plot.get("skip_idle"):
+            curves = [e for e in curves if (v := e.series.known().v).min() < v.max()] or curves[:1]
+        limits = [(*log.span, each) for each in _for_vehicle(log, plot.get("limits", {}))]
+        panels += [Panel(curves, limits)] if curves else []
+    return View(name, panels, " ".join(_for_vehicle(log, _views()[name].get("notes", {}))))
+
+
+def view_explaining(log: FlightLog, *clues: str) -> View:
+    """The first clue that fits a view decides."""
+    for clue in clues:
+        for name, each in _views().items():
+            fits = "explains" in each and re.search(each["explains"], clue, re.IGNORECASE)
+            if fits and (view := ready_view(log, name)).panels:
+                return view
+    return ready_view(log, OVERVIEW)
+
+
+def view_of_criterion(log: FlightLog, finding: Finding) -> View:
+    """What it reads, with its limits, above what may explain that."""
+    faults = log.run.result.faults if log.run else []
+    view = view_explaining(log, *(each.kind for each in faults), finding.text)
+    curves = list(_held(log, [each for each in finding.signals if each != "mode"]))
+    shown = {each.text for panel in view.panels for each in panel.curves}
+    if not finding.limits and shown.issuperset(each.text for each in curves):
+        return view
+    limits = [(finding.start or 0, finding.end or 0, value) for value in finding.limits]
+    own = {each.text for each in curves}
+    others = [p for p in view.panels if not own.issuperset(each.text for each in p.curves)]
+    return view._replace(panels=[Panel(curves, limits), *others] if curves else others)
+
+
+def opening(log: FlightLog, story: Sequence[Happening]) -> tuple[View, float]:
+    """The view and the moment that show best what went wrong."""
+    troubles = sorted(
+        (each for each in story if each.kind in TROUBLES),
+        key=lambda e: (e.kind != "failure", log.value("armed", e.at) != 1, e.at),
+    )
+    moment = troubles[0].at if troubles else log.span.end
+    if log.run and troubles and log.run.result.code == "criterion_failed" and log.run.worst:
+        return view_of_criterion(log, log.run.worst), moment
+    faults = [each.text for each in story if each.kind == "fault"]
+    return view_explaining(log, *faults, *(each.text for each in troubles)), moment

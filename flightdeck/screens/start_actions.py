@@ -1,0 +1,132 @@
+"""The launcher's keys that change what there is to choose from. The engine is imported late."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import shlex
+import subprocess
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from textual import work
+
+from flightdeck.engine.errors import FlightdeckError, InputError
+from flightdeck.engine.folders import expanded
+from flightdeck.screens import Page
+from flightdeck.screens.dialogs import Ask, Confirm, Pick
+from flightdeck.widgets.bars import TitleBar
+
+if TYPE_CHECKING:
+    from flightdeck.engine.spec.formats.paramfile import ParamFile
+
+
+class StartActions(Page):
+    """The part of the launcher that edits scenarios, and takes parameter files and firmware."""
+
+    param_files: Sequence[ParamFile] = ()
+
+    @property
+    def scenario_path(self) -> Path | None:
+        raise NotImplementedError
+
+    def reload(self, firmware: str = "", scenario: Path | None = None) -> None:
+        raise NotImplementedError
+
+    def action_edit(self) -> None:
+        from flightdeck.engine.live.choices import is_bundled, own_copy
+
+        if not (path := self.scenario_path):
+            self.app.say("Choose a scenario first.")
+            return
+        with self.app.complaining():
+            self._edit(own_copy(path) if is_bundled(path) else path)
+
+    def _edit(self, path: Path) -> None:
+        from flightdeck.engine.tools.checking import check_file
+
+        try:
+            self._run_editor(path)
+        except FlightdeckError as error:
+            self.app.complain(error)
+            return
+        self.reload(scenario=path)
+        try:
+            checked = check_file(path, self.app.settings)
+        except InputError as error:
+            question = f"{error.where.rpartition('/')[2]}: {error.problem}. {error.remedy}"
+            self.app.push_screen(Confirm("Edit it again?", question, partial(self._edit, path)))
+        else:
+            self.app.say(f"{path.name} is valid: {checked.summary}.")
+            for warning in checked.warnings[:3]:
+                self.app.complain(warning)
+
+    def _run_editor(self, path: Path) -> None:
+        editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
+        with self.app.suspend():
+            try:
+                subprocess.run([*shlex.split(editor), str(path)], check=False)
+            except (OSError, ValueError):
+                editor = f"cannot start the editor '{editor}'"
+            else:
+                return
+        # Raised out here, as Textual does not take the terminal back after an error.
+        raise FlightdeckError(editor, "Set $EDITOR to one that is installed.")
+
+    def action_param_file(self) -> None:
+        from flightdeck.engine.spec.formats.paramfile import read_param_file
+
+        def use(text: str) -> None:
+            self.param_files = [read_param_file(expanded(text))] if text else []
+
+        question = "The path of your aircraft's parameters. Leave it empty to fly without."
+        now = "".join(str(each.path) for each in self.param_files)
+        self.app.push_screen(Ask("Parameter file", question, now, use))
+
+    def action_add_firmware(self) -> None:
+        from flightdeck.engine.firmware import registry
+        from flightdeck.engine.firmware.discovery import builds_at
+
+        def named(path: Path, name: str) -> None:
+            self.reload(firmware=registry.add(path, name))
+
+        def use(text: str) -> None:
+            kind = next(iter(builds_at(path := expanded(text), text)))
+            taken = kind in registry.registered()
+            question = "Its name" + f". '{kind}' would replace the one that you have" * taken
+            asking = Ask(
+                "Add firmware", question, f"my-{kind}" if taken else kind, partial(named, path)
+            )
+            self.app.call_later(self.app.push_screen, asking)
+
+        question = "The path of a SITL binary, or of a checkout that has been built"
+        self.app.push_screen(Ask("Add firmware", question, "", use))
+
+    def action_get_firmware(self) -> None:
+        from flightdeck.engine.vehicles.families import official_families
+
+        def ask(vehicle: str) -> None:
+            question = "stable, beta, latest, or a version such as 4.6.2"
+            self.app.push_screen(
+                Ask(f"Get {vehicle}", question, "stable", partial(self._get, vehicle))
+            )
+
+        choices = dict.fromkeys(official_families(), "")
+        self.app.push_screen(Pick("Download an official ArduPilot build", choices, ask))
+
+    @work(group="download", exclusive=True)
+    async def _get(self, vehicle: str, version: str) -> None:
+        from flightdeck.engine.firmware.download import get
+
+        def received(done: int, total: int | None) -> None:
+            if not self.app.is_running:
+                raise FlightdeckError("the download was cancelled")
+            self.app.call_from_thread(title.remark, f"{vehicle}: {done / 1e6:.1f} MB", "one")
+
+        title, url = self.query_one(TitleBar), self.app.settings.firmware_manifest
+        title.remark(f"looking for {vehicle}", "one")
+        with self.app.complaining():
+            self.reload(firmware=await asyncio.to_thread(get, vehicle, version, url, received))
+        title.remark("")

@@ -1,0 +1,182 @@
+"""The log viewer: plots, a map and a table under one time cursor."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Horizontal
+
+from flightdeck.actions import bindings
+from flightdeck.engine.viewing.review import Review
+from flightdeck.engine.viewing.views import View, view_explaining
+from flightdeck.screens import stepped
+from flightdeck.screens.plot_actions import PlotActions
+from flightdeck.screens.viewer_tables import Row, tables_of
+from flightdeck.widgets.bars import KeyBar, TitleBar
+from flightdeck.widgets.line_view import Line, LineView, wrapped
+from flightdeck.widgets.log_plots import LogPlots
+from flightdeck.widgets.table import RowTable
+from flightdeck.widgets.track import Scene, TrackMap
+
+PLAY_SECONDS, PLAY_SPEED = 0.1, 5.0
+HINTS = {
+    "←→": "time", "zoom_in": "zoom", "views": "views", "new_plot": "plot", "next_table": "table",
+    "viewer_map": "map", "big_plots": "big plots", "second_log": "compare", "play": "play", "esc": "back",
+}  # fmt: skip
+MAP_HINTS = {"viewer_map": "back", "map_in": "zoom in", "map_out": "zoom out", "←→": "time"}
+
+
+class ViewerScreen(PlotActions):
+    """A log file."""
+
+    ABOUT = (
+        "A flight's plots, map and events share one time cursor. It opens where the trouble began. "
+        "The time axis marks warnings (!), faults (▼) and failures (✗), above the modes; a mode is "
+        "in small letters while disarmed. ↑↓ walk the table, and Enter plots what a row is about."
+    )
+    SCOPES: ClassVar[tuple[str, ...]] = ("viewer", "map")
+    BINDINGS: ClassVar[list[BindingType]] = [*bindings("viewer", "map"), ("escape", "back")]
+    AUTO_FOCUS = "RowTable"
+    hints: ClassVar[dict[str, str]] = HINTS
+
+    def __init__(self, review: Review) -> None:
+        super().__init__()
+        self.review, self.moment, self.playing = review, review.moment, False
+        self.tables = tables_of(review)
+        self.showing = next(iter(self.tables))
+        self.rows: list[Row] = []
+        self.plots, self.map = LogPlots(review.log, review.events), TrackMap("map", id="track")
+        self.table, self.note = RowTable(), LineView(classes="bar", id="note")
+
+    def compose(self) -> ComposeResult:
+        yield TitleBar("runs")
+        yield LineView(id="verdict")
+        yield self.note
+        yield Horizontal(self.plots, self.map, classes="row")
+        yield self.table
+        yield KeyBar(**self.hints)
+
+    def on_mount(self) -> None:
+        self.query_one(TitleBar).remark(self.review.log.path.name)
+        self._player = self.set_interval(PLAY_SECONDS, self._advance, pause=True)
+        self.show_table(self.showing)
+        self.present(self.review.view)
+
+    def heading(self) -> list[Line]:
+        what, trouble = self.review.headline
+        name = self.review.log.path.name
+        return [[(name, "strong"), (f"  {what}", "soft")], [(trouble, "")]]
+
+    def on_resize(self) -> None:
+        first, ((reason, role),) = self.heading()
+        room = self.size.width - 2
+        lines = wrapped(reason, room, role)[:2] if self.size.height >= 36 else [[(reason, role)]]
+        self.query_one("#verdict", LineView).show([first, *lines])
+        self.call_after_refresh(self.present, self.plots.view)
+
+    def present(self, view: View) -> None:
+        self.plots.present(view)
+        hidden = len(view.panels) - len(self.plots.shown) if self.plots.size.height else 0
+        more = f" +{hidden} ({self.app.keys.label('big_plots')})" if hidden else ""
+        other = f"In grey, with letters: {self.plots.other.path.name}" if self.plots.other else ""
+        name = f" {view.name}" if self.size.width > 100 or not (view.note or other) else ""
+        self.note.show([[(name, "strong"), (more, "key"), (f" {other or view.note}", "soft")]])
+        self.seek(self.moment)
+
+    def show_table(self, name: str) -> None:
+        listing, self.showing = self.tables[name], name
+        self.rows, self.table.cursor_row = list(listing.rows()), 0
+        cells, roles = [each.cells for each in self.rows], [each.role for each in self.rows]
+        self.table.fill(listing.columns, cells, statuses=listing.statuses, roles=roles)
+        tabs = (f"[b reverse] {each} [/]" if each == name else each for each in self.tables)
+        self.table.border_title = "  ".join(tabs)
+        self._follow_in_table()
+
+    def action_next_table(self) -> None:
+        self.show_table(stepped(list(self.tables), self.showing, 1))
+
+    def on_row_table_highlighted(self, event: RowTable.Highlighted) -> None:
+        if (moment := self.rows[event.row].at) is not None:
+            self.seek(moment, by_table=True)
+
+    def on_row_table_selected(self, event: RowTable.Selected) -> None:
+        row = self.rows[event.row]
+        if row.at is not None:
+            self.moment = row.at
+            self.change_view(lambda: view_explaining(self.review.log, " ".join(row.cells)))
+
+    def _follow_in_table(self) -> None:
+        if self.tables[self.showing].in_order and self.rows:
+            times = [(each.at, row) for row, each in enumerate(self.rows) if each.at is not None]
+            passed = times[: bisect_right(times, self.moment + 1e-6, key=lambda each: each[0])]
+            if not (passed and self.rows[self.table.cursor_row].at == passed[-1][0]):
+                self.table.move_cursor(passed[-1][1] if passed else 0)
+
+    def seek(self, moment: float, *, by_table: bool = False) -> None:
+        log, plots = self.review.log, self.plots
+        self.moment = plots.cursor = moment = min(max(moment, log.span.start), log.span.end)
+        if not plots.window.start <= moment <= plots.window.end:
+            plots.look_at(moment - plots.length / 2, plots.length)
+        plots.redraw()
+        self._draw_map()
+        if not by_table:
+            self._follow_in_table()
+
+    def _draw_map(self) -> None:
+        review, log, moment = self.review, self.review.log, self.moment
+        flown = [place for at, place in review.track if at <= moment]
+        ahead = [place for _, place in review.track[max(0, len(flown) - 1) :]]
+        other = [place for _, place in self.plots.other.track] if self.plots.other else []
+        here = (log.value("north", moment), log.value("east", moment))
+        active, yaw = float(review.active_items.at(moment)), log.value("yaw", moment)
+        plan = log.plans.at(moment)
+        self.map.draw(Scene(flown, here, yaw, plan, active, review.targets, [other, ahead]))
+
+    def action_move(self, direction: int) -> None:
+        self.seek(self.moment + direction * self.plots.length / self.plots.columns)
+
+    def action_pan(self, direction: int) -> None:
+        plots, by = self.plots, direction * self.plots.length / 4
+        plots.look_at(plots.window.start + by, plots.length)
+        self.seek(self.moment + by)
+
+    def action_zoom(self, factor: float) -> None:
+        length = self.plots.length / factor
+        self.plots.look_at(self.moment - length / 2, length)
+        self.seek(self.moment)
+
+    def action_worst(self) -> None:
+        self.moment = self.review.moment
+        self.present(self.review.view)
+
+    def action_play(self) -> None:
+        self.playing = not self.playing
+        (self._player.resume if self.playing else self._player.pause)()
+        start, end = self.review.log.span
+        self.seek(start if self.playing and self.moment >= end else self.moment)
+
+    def _advance(self) -> None:
+        self.seek(self.moment + PLAY_SECONDS * min(PLAY_SPEED, self.plots.length / 5))
+        if self.moment >= self.review.log.span.end and self.playing:
+            self.action_play()
+
+    def action_enlarge(self, what: str) -> None:
+        wanted = what and not self.has_class(f"-{what}")
+        self.remove_class("-plots", "-map")
+        self.set_class(bool(wanted), f"-{what or 'nothing'}")
+        self.query_one(KeyBar).offer(MAP_HINTS if self.has_class("-map") else self.hints)
+        self.call_after_refresh(self.present, self.plots.view)
+        if not wanted:
+            self.call_after_refresh(self.table.focus)
+
+    def action_zoom_map(self, steps: int) -> None:
+        self.map.zoom_by(steps)
+
+    def action_back(self) -> None:
+        if self.has_class("-plots") or self.has_class("-map"):
+            self.action_enlarge("")
+        else:
+            self.app.pop_screen()
