@@ -67,6 +67,7 @@ def test_a_vehicle_that_does_not_stop_when_told_to_is_a_flyaway():
         ("simulator_frozen", "the thread 'main' runs without ever waiting", "hang"),
         ("simulator_frozen", "the thread 'net' is blocked in a system call", None),
         ("simulator_killed", "the simulator ended on signal 9", None),
+        ("process_failed", 'the firmware exited with 1, saying "PANIC: unknown simulated device: x"', None),
     ],
 )  # fmt: skip
 def test_only_what_the_firmware_did_is_a_trouble(hover, code, reason, kind):

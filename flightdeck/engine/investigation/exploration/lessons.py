@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, MutableMapping, Sequence
 
 from flightdeck.engine.investigation.exploration.generating.aim import RETIRED
 from flightdeck.engine.investigation.exploration.judging.behaviour import Behaviour
+from flightdeck.engine.investigation.exploration.judging.troubles import NO_DEVICE
 from flightdeck.engine.investigation.exploration.trial import Trial, features_of
 from flightdeck.engine.outcomes import Verdict
 
@@ -54,7 +55,8 @@ def _of_the_start(flight: Behaviour) -> Strikes:
         count = RETIRED if run.code in _LACKING else 5
         return [(each, count) for each in _named_in(run.reason, trial.features)]
     if not flight.has_begun:
-        fitted = [(f"equipment:{trial.device}", 10)] if trial.device else []
+        count = RETIRED if NO_DEVICE in run.reason else 10
+        fitted = [(f"equipment:{trial.device}", count)] if trial.device else []
         return fitted or [(f"param:{name}", 2) for name in trial.params] or [(model, RETIRED)]
     if "armed" in flight.sequences["armed"]:
         return [(each, 0) for each in set_up]

@@ -105,6 +105,10 @@ class Generator(Actions):
             steps.append(optional({"release": {}}))  # or it would not arm
         steps += self._own_start or self._start()
         actions = [self.action() for _ in range(self.rng.choice((1, 2, 2, 3)) - grounded)]
+        # A change inside a mode's own class is met only in that mode.
+        own = [name[5:] for name, weight in self.aim.of("mode").items() if weight >= 1]
+        if (own := [each for each in own if each in self.choices["mode"]]) and self.chance(0.5):
+            actions[:1] = [self.steps_for(self.any_of("mode", own) or "step:sticks")]
         actions.insert(self.rng.randint(0, len(actions) // 2), self._uses)
         steps += [step for each in actions for step in each]
         return self._finished(Trial(self.kind.name, self.model.name, steps, {}, recorded))
@@ -129,7 +133,8 @@ class Generator(Actions):
         return steps
 
     def _equip(self, feature: str) -> None:
-        if equipment := self.repertoire.equipment.get(feature.partition(":")[2]):
+        equipment = self.repertoire.equipment.get(feature.partition(":")[2])
+        if equipment and self.strikes.get(feature, 0) < RETIRED:
             if equipment.device:
                 self._driver = equipment if self.chance(0.5) else self._driver or equipment
                 return

@@ -22,6 +22,8 @@ TROUBLES = {
     "hang",
     "flyaway",
 }
+NO_DEVICE = "unknown simulated device"
+"""With these words SITL panics, if it is older than a device that it is asked for."""
 SETTLES = "settles"
 SETTLE_SECONDS = 40
 _DIED = re.compile(r"the firmware (exited|ended on signal).*?(?=; console|$)")
@@ -40,7 +42,7 @@ class Trouble(NamedTuple):
 
 
 def trouble_of(run: Result) -> Trouble | None:
-    if died := _DIED.search(run.reason):
+    if (died := _DIED.search(run.reason)) and NO_DEVICE not in run.reason:
         is_arithmetic = "Floating point" in died[0]
         return Trouble("floating-point exception" if is_arithmetic else "firmware crash", died[0])
     for each in (each for each in run.checks if each.outcome == CheckOutcome.FAILED):
