@@ -85,6 +85,7 @@ ACTIONS: dict[str, tuple[Action, ...]] = {
         Action("hide_pane", "escape", "hide the pane, or shrink the map"),
     ),
     "map": (
+        Action("next_vehicle", "V", "show the next of several vehicles"),
         Action("map_in", "]", "zoom the map in, on the aircraft", "zoom_map(1)"),
         Action("map_out", "[", "zoom the map out", "zoom_map(-1)"),
     ),
@@ -138,7 +139,8 @@ ACTIONS: dict[str, tuple[Action, ...]] = {
         Action("zoom_out", "-", "zoom out", "zoom(0.5)"),
         Action("whole_flight", "0", "show the whole flight", "zoom(0.000001)"),
         Action("views", "v", "ready views: attitude, estimator, vibration, motors, battery"),
-        Action("new_plot", "p /", "plot any field or expression", "plot(False)"),
+        Action("new_plot", "p", "plot any field or expression", "plot(False)"),
+        Action("find_row", "/", "find a row in the table, such as a parameter"),
         Action("add_curve", "a", "add a field to the top plot", "plot(True)"),
         Action("remove_curve", "x", "remove a curve", "remove"),
         Action("second_log", "o", "lay a second run or log over this one"),
@@ -163,6 +165,7 @@ TITLES = {
     **{scope: scope.capitalize() for scope in ACTIONS},
     "details": "This screen",
     "list": "Lists",
+    "map": "Map and vehicles",
 }
 TOGETHER = (
     {"flight", "map"},

@@ -19,7 +19,7 @@ from flightdeck.engine.folders import expanded
 from flightdeck.engine.settings import Settings
 from flightdeck.palette import commands
 from flightdeck.screens import lazily
-from flightdeck.screens.dialogs import Ask, Confirm, Help, Pick
+from flightdeck.screens.dialogs import AskPath, Confirm, Help, Pick
 from flightdeck.screens.start import StartScreen
 from flightdeck.themes import load_themes
 
@@ -120,7 +120,7 @@ class Flightdeck(BaseApp):
 
         if not isinstance(self.screen, ModalScreen):
             self.push_screen(
-                Ask("Open a log", "A .bin, .log, .ulg or .tlog file, or a run", "", use)
+                AskPath("Open a log", "A .bin, .log, .ulg or .tlog file, or a run", "", use)
             )
 
     async def action_quit(self) -> None:

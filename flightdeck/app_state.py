@@ -60,10 +60,10 @@ class AppState:
         if self.flying:
             raise InputError("a flight is under way", "Stop it first.")
         self.end("console")
-        shell = Program() if plan.firmware.family.has_shell else None
+        shell = Program() if plan.firmware.family.has_shell and not plan.fleet else None
         self.session = Session(plan, by_hand, self.ports, shell.open_pty() if shell else None)
         if shell:
-            shell.copy_to = self.session.flight.folder / "console.log"
+            shell.copy_to = self.session.flight.watched.folder / "console.log"
             self.programs["console"] = shell
         self.session.start()
 
@@ -90,7 +90,13 @@ class AppState:
         if name == "shell":
             return [os.environ.get("SHELL") or "sh"]
         if name == "console":
-            return ["tail", "-n", "+1", "-f", str(self.session.flight.folder / "console.log")]
+            return [
+                "tail",
+                "-n",
+                "+1",
+                "-f",
+                str(self.session.flight.watched.folder / "console.log"),
+            ]
         return mavproxy_command(self.ports.mavproxy_port, self._scratch.name)
 
     def end(self, name: str) -> None:

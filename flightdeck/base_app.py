@@ -6,20 +6,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from textual.app import App
 from textual.screen import ModalScreen
 
 from flightdeck.engine.errors import FlightdeckError
 from flightdeck.engine.files import printable
 from flightdeck.engine.settings import Settings
 from flightdeck.keymap import Keymap
+from flightdeck.type_ahead import TypeAheadApp
 
 if TYPE_CHECKING:  # the engine is imported after the first paint
     from flightdeck.app_state import AppState
     from flightdeck.engine.flight.run_plan import RunPlan
 
 
-class BaseApp(App[None]):
+class BaseApp(TypeAheadApp):
     """The settings, the keys, the state that outlives a screen, and ways to tell the user."""
 
     def __init__(self, settings: Settings) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 from flightdeck.cli.common.options import add_json, add_settings, settings_of
 from flightdeck.cli.common.output import note, say_json
 from flightdeck.engine.errors import InputError
-from flightdeck.engine.evidence.flight_json import telemetry_of
+from flightdeck.engine.evidence.flight_json import first_vehicle, telemetry_of
 from flightdeck.engine.evidence.result import read_result
 from flightdeck.engine.evidence.runs import find_run, is_run
 from flightdeck.engine.files import write_atomically
@@ -59,7 +59,7 @@ def _run_facts(folder: Path, document: Document) -> dict[str, Any]:
         "answer": document.answer,
         "format": "run",
         "duration": result.sim_seconds,
-        "modes": mode_spans(telemetry_of(folder)),
+        "modes": mode_spans(telemetry_of(first_vehicle(folder))),
     }
 
 

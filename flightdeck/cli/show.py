@@ -11,10 +11,11 @@ from flightdeck.cli.common.options import add_run, run_of
 from flightdeck.cli.common.output import note, say, say_json, table
 from flightdeck.cli.common.results import say_criteria, say_footer, say_headline, say_note
 from flightdeck.engine.errors import InputError
+from flightdeck.engine.evidence.flight_json import whole_account
 from flightdeck.engine.evidence.manifest import discrepancies
 from flightdeck.engine.evidence.result import Result, own_metrics, read_result
 from flightdeck.engine.judge.record import FaultRecord, StepRecord
-from flightdeck.engine.params.report import COLUMNS, read_account
+from flightdeck.engine.params.report import COLUMNS
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -36,7 +37,7 @@ def run(arguments: Namespace) -> int:
 
 
 def _say_params(folder: Path, as_json: bool) -> None:
-    if (account := read_account(folder)) is None:
+    if (account := whole_account(folder)) is None:
         raise InputError("has no account of its parameters", "Fly it again.", folder)
     if as_json:
         say_json([asdict(each) for each in account])
@@ -48,6 +49,11 @@ def _say_all(result: Result) -> None:
     say_headline(result)
     if result.intent:
         say(f"  {result.intent}")
+    if result.vehicles:
+        _say_title("Vehicles")
+        table(
+            ((e.name, f"system {e.system_id}", e.firmware, e.model) for e in result.vehicles), "  "
+        )
     _say_title("Steps")
     table(map(_step_row, result.steps), "  ")
     if result.criteria:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import ClassVar
 
-from attrs import frozen
+from attrs import field, frozen
 
 from flightdeck.engine.outcomes import FaultState, StepStatus
 
@@ -15,8 +15,15 @@ class Event:
     """Something that happened in a flight. Its class's name is stored in `events.jsonl`."""
 
     at: float
+    aircraft: str = field(default="", kw_only=True)
+    """The name of the vehicle that it is about, in a flight of several."""
     recorded: ClassVar[bool] = True
     """Whether it goes into `events.jsonl`."""
+
+    @property
+    def told(self) -> str:
+        """Its description, after its vehicle's name."""
+        return f"{self.aircraft}: {self.describe()}" if self.aircraft else self.describe()
 
     def describe(self) -> str:
         raise NotImplementedError
@@ -33,6 +40,14 @@ class Launched(Event):
         return f"$ {self.command}"
 
 
+_STAGES = {
+    "process": "the simulator is running",
+    "link": "the autopilot answers",
+    "position": "it knows its position",
+    "pre-arm": "it is ready to fly",
+}
+
+
 @frozen
 class StageReached(Event):
     """Start-up has come one stage further."""
@@ -40,7 +55,7 @@ class StageReached(Event):
     stage: str
 
     def describe(self) -> str:
-        return f"stage {self.stage}"
+        return _STAGES.get(self.stage, self.stage)
 
 
 @frozen

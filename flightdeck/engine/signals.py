@@ -5,7 +5,8 @@ Conversions use numpy functions, so each takes one message's values or whole col
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -242,8 +243,25 @@ def signal_named(name: str) -> Signal:
     """A catalogued signal, or the raw field that `MESSAGE.field` names."""
     if name in SIGNALS:
         return SIGNALS[name]
+    if pair_of(name):
+        return Signal(name, "m", "The true distance between two vehicles")
     message, _, field = name.removeprefix(LOG).partition(".")
-    return Signal(name, "", "", (source(f"{message} {field}"),))
+    sources = (source(f"{message} {field}"),)
+    if field in SIGNALS and message.islower() and not name.startswith(LOG):  # another vehicle's
+        return Signal(name, SIGNALS[field].unit, "", sources, kind=SIGNALS[field].kind)
+    return Signal(name, "", "", sources)
+
+
+def split_owner(name: str, vehicles: Collection[str]) -> tuple[str, str]:
+    """`leader.alt` is the `alt` of that vehicle. The owner of any other name is empty."""
+    owner, _, own = name.partition(".")
+    return (owner, own) if own and owner in vehicles else ("", name)
+
+
+def pair_of(name: str) -> tuple[str, ...]:
+    """The two vehicles of the signal `distance(a, b)`. Of any other, none."""
+    found = re.fullmatch(r"distance\((\w+), (\w+)\)", name) if name.endswith(")") else None
+    return found.groups() if found else ()
 
 
 def split_instance(name: str) -> tuple[str, int | None]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from itertools import islice
+from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
@@ -36,7 +37,7 @@ from flightdeck.widgets.plot import Plot
 from flightdeck.widgets.plotter import Chart, Stroke
 from flightdeck.widgets.status import StatusLine
 from flightdeck.widgets.terminal import TerminalPane
-from flightdeck.widgets.track import Scene, TrackMap
+from flightdeck.widgets.track import Companion, Scene, TrackMap
 from flightdeck.widgets.verdict import badge
 
 FRAME_SECONDS = 0.25
@@ -85,7 +86,10 @@ PANE_HINTS = {"leave_pane": "leave the pane", "zoom_pane": "zoom", "scroll_back"
 class CockpitScreen(FlightActions):
     """Instruments, messages and panes of the live flight."""
 
-    ABOUT = "The flight under way. In a hand flight each order becomes a step of its scenario."
+    ABOUT = (
+        "The flight under way. In a hand flight each order becomes a step of its scenario. A stick "
+        "key pushes for a second, so hold it down to go on. '5x of 8x' is the speed reached, of that asked."
+    )
     SCOPES = ("flight", "map", "pane")
     BINDINGS: ClassVar[list[BindingType]] = bindings("flight", "map")
     AUTO_FOCUS = ""
@@ -125,12 +129,19 @@ class CockpitScreen(FlightActions):
         self.remove_class("-signal", "-checklist")
         self.action_hide_pane()
         self.tell([])
-        plan = session.plan
+        self._name_the_flight(session)
+
+    def _name_the_flight(self, session: Session) -> None:
+        plan = session.flight.watched.plan
         trainer, is_wide = plan.tier == Tier.TRAINER, self.size.width >= 100
         what = f"{plan.firmware.name.rpartition('/')[2]} · {plan.model.name}"
         if trainer:
             what = "trainer: proves nothing about firmware" if is_wide else "only the trainer"
-        if (session.rewinds or not session.by_hand) and (is_wide or not trainer):
+        if is_wide and plan.param_files:
+            what = f"{what} · {Path(plan.param_files[-1].path).name}"
+        if plan.name:
+            what = f"{plan.name} · {what}"
+        if (session.rewinds or not session.by_hand) and (is_wide or not (trainer or plan.name)):
             what = f"{plan.scenario.id} · {what}"
         self.title_bar.remark(what, "odd" if trainer else "soft")
 
@@ -183,7 +194,7 @@ class CockpitScreen(FlightActions):
             elif isinstance(event, events.StageReached | events.Launched):
                 self._tell_stages(session)
             elif isinstance(event, (events.Acknowledged, events.FaultChanged, *STEP_EVENTS)):
-                self.tell([(event.describe(), role_of(event).replace("soft", ""))])
+                self.tell([(event.told, role_of(event).replace("soft", ""))])
         if shown:
             self._draw_messages(session)
 
@@ -193,7 +204,7 @@ class CockpitScreen(FlightActions):
         self.messages.draw()
 
     def _tell_stages(self, session: Session) -> None:
-        reached = len(session.flight.record.stages)
+        reached = len(session.flight.watched.record.stages)
         statuses = ["done"] * reached + ["running"] + [""] * len(STAGES)
         marks = zip(STAGES, map(mark, statuses), strict=False)
         self.tell([(f"{sign} {stage}  ", role) for stage, (sign, role) in marks])
@@ -217,16 +228,13 @@ class CockpitScreen(FlightActions):
             findings = session.live_judge.findings or [
                 Finding(each.id, str(each), step=id_) for id_, listed in under for each in listed
             ]
-            self.checklist.draw(list(session.flight.record.steps), findings, False)
+            self.checklist.draw(session.steps, findings, False)
 
     def _draw(self, id_: str, session: Session, stale: bool) -> None:
         instruments = session.instruments
         reading, extra = instruments.reading, instruments.extra
         if id_ == "track":
-            here = (reading["north"], reading["east"])
-            track, plan = list(instruments.track), session.held.plan
-            scene = Scene(track, here, reading["yaw"], plan, reading["waypoint"], self._targets)
-            self.map.draw(scene, stale)
+            self.map.draw(self._scene(session), stale)
             return
         roll, pitch = figure(reading["roll"], "+.0f"), figure(reading["pitch"], "+.0f")
         unit = extra and signal_named(extra).unit
@@ -244,10 +252,30 @@ class CockpitScreen(FlightActions):
             strokes = [Stroke("one", "r"), Stroke("two", "p")] if id_ == "attitude" else []
             self.plots[id_].plot(Chart(series, span, least_range, (), strokes), stale)
 
+    def _scene(self, session: Session) -> Scene:
+        reading, watched = session.instruments.reading, session.flight.watched
+        tracks, others = session.instruments.tracks, []
+        for each in session.flight.aircraft:
+            if each is not watched and (track := tracks.get(each.name)):
+                home = each.record.home
+                origin = watched.record.home.offset(home.lat, home.lon)
+                others.append(Companion(each.name, origin, [*track.places, track.here]))
+        flown = list(tracks[watched.name].places) if watched.name in tracks else []
+        here, plan = (reading["north"], reading["east"]), session.held.plan
+        targets = () if others else self._targets
+        return Scene(flown, here, reading["yaw"], plan, reading["waypoint"], targets, (), others)
+
+    def action_next_vehicle(self) -> None:
+        self.session.watch_next()
+        self._name_the_flight(self.session)
+        self.follow(True)
+
     def _offer_keys(self, session: Session) -> None:
         hints = FLYING_HINTS if session.by_hand else WATCHING_HINTS
         if self._over:
             hints = ENDED_HINTS
+        if session.plan.fleet:
+            hints = {"next_vehicle": "next vehicle", **hints}
         if self.has_class("-map"):
             hints = MAP_HINTS | hints
         if self.pane.has_focus:
@@ -289,7 +317,7 @@ class CockpitScreen(FlightActions):
             self.session.instruments.extra = "" if name == "none" else name
             self.set_class(name != "none", "-signal")
 
-        streamed = list(self.session.flight.link.latest)
+        streamed = list(self.session.flight.watched.link.latest)
         raw = {f"{each}.{name}": "" for each in streamed for name in number_fields(each)}
         named = {name: each.doc for name, each in SIGNALS.items() if each.kind != "mode"}
         self.app.push_screen(Pick("Plot", {"none": "Remove the plot", **named, **raw}, chosen))

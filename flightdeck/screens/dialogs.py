@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import glob
+import os
 import re
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 from typing import ClassVar
 
 from rich.console import Group
@@ -13,6 +16,7 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Vertical, VerticalScroll
 from textual.screen import ModalScreen
+from textual.suggester import Suggester
 from textual.widgets import Input, OptionList, Static
 from textual.widgets.option_list import Option
 
@@ -87,6 +91,29 @@ class Ask(Dialog):
             self.action_close()
 
 
+class _Paths(Suggester):
+    async def get_suggestion(self, value: str) -> str | None:
+        """As much as all that begin so have in common."""
+        whole = os.path.expanduser(value)  # noqa: PTH111 - a Path drops the closing slash
+        found = glob.glob(f"{glob.escape(whole)}*")  # noqa: PTH207
+        names = [each + "/" * Path(each).is_dir() for each in found]
+        common = os.path.commonprefix(names)  # noqa: RUF071 - by letters, as a shell does
+        return value + common[len(whole) :] if common else None
+
+
+class AskPath(Ask):
+    """Asks for a path, which Tab completes."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [("tab", "complete", "complete")]
+
+    def on_mount(self) -> None:
+        self.query_one(Input).suggester = _Paths(use_cache=False, case_sensitive=True)
+        self.query_one(Vertical).border_subtitle = "tab complete · enter accept · esc cancel"
+
+    def action_complete(self) -> None:
+        self.query_one(Input).action_cursor_right()
+
+
 class Pick(Dialog):
     """A list that typing narrows."""
 
@@ -129,7 +156,7 @@ class Pick(Dialog):
 
         def rank(name: str) -> tuple[bool, ...]:
             name = name.lower()
-            own = (name, name.rpartition(" ")[2])
+            own = (name, name.rpartition(" ")[2], name.rpartition(".")[2])
             named = all(each in name for each in words)
             return typed not in own, not any(e.startswith(typed) for e in own), not named
 

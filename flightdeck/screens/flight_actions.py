@@ -55,7 +55,10 @@ class FlightActions(Page):
 
     def action_disarm(self) -> None:
         session = self.session
-        if not session.flight.vehicle.kind.flies or session.instruments.reading["airborne"] == 0:
+        if (
+            not session.flight.watched.vehicle.kind.flies
+            or session.instruments.reading["airborne"] == 0
+        ):
             self.give({"disarm": {}})
         else:
             self._confirm(
@@ -71,7 +74,7 @@ class FlightActions(Page):
         if not self._can_order():
             return
         try:
-            usual = self.session.flight.pilot.procedure("takeoff").inputs.get("height", 10)
+            usual = self.session.flight.watched.pilot.procedure("takeoff").inputs.get("height", 10)
         except FlightAborted as stop:
             self.tell([(f"No takeoff: {stop.reason}. Arm it, and choose a mode.", "odd")])
         else:
@@ -93,7 +96,7 @@ class FlightActions(Page):
 
     def action_mode(self) -> None:
         if self._can_order():
-            modes = self.session.flight.vehicle.modes
+            modes = self.session.flight.watched.vehicle.modes
             usual = {own.split()[0]: portable for portable, own in modes.portable.items()}
             choices = usual | {name: usual.get(name, "") for name in sorted(modes.numbers)}
             self.app.push_screen(Pick("Mode", choices, lambda name: self.give({"mode": name})))
@@ -103,7 +106,9 @@ class FlightActions(Page):
         if identity and "vtol" not in identity.capabilities:
             self.tell([(f"A {identity.vehicle} has no transition.", "odd")])
         else:
-            self.give({"transition": "plane" if self.session.flight.vehicle.hovers else "hover"})
+            self.give(
+                {"transition": "plane" if self.session.flight.watched.vehicle.hovers else "hover"}
+            )
 
     def action_nudge(self, axis: str, direction: int) -> None:
         def push() -> None:
@@ -112,7 +117,7 @@ class FlightActions(Page):
 
         if not self._can_order():
             return
-        vehicle = self.session.flight.vehicle
+        vehicle = self.session.flight.watched.vehicle
         if self.session.follows_sticks:
             push()
         else:

@@ -92,8 +92,8 @@ class MessagesScreen(InFlight):
         messages, table = list(self.session.messages), self.table
         if self._seen != (seen := (messages[-1:], self.words)):
             follows, self._seen = table.cursor_row >= len(table.rows) - 1, seen
-            shown = [each for each in messages if self.matches(each.describe())]
-            rows = ((f"{each.at:6.1f}", each.describe()) for each in shown)
+            shown = [each for each in messages if self.matches(each.told)]
+            rows = ((f"{each.at:6.1f}", each.told) for each in shown)
             table.empty, table.cursor_row = (
                 "No message matches.",
                 len(shown) if follows else table.cursor_row,
@@ -128,12 +128,14 @@ class ParametersScreen(InFlight):
         if session.defaults is None:
             self.query_one(TitleBar).remark("reading the defaults")
             with self.app.complaining():
-                session.defaults = await asyncio.to_thread(defaults_of, session.plan) or {}
+                session.defaults = (
+                    await asyncio.to_thread(defaults_of, session.flight.watched.plan) or {}
+                )
             self.query_one(TitleBar).remark("")
 
     def fill(self) -> None:
         session = self.session
-        values = session.flight.vehicle.params.values.copy()
+        values = session.flight.watched.vehicle.params.values.copy()
         if self._seen == (seen := (values, session.defaults, self.words, self.only_changed)):
             return
         self._seen, every = seen, list(listed(session.flight, session.defaults))
@@ -149,7 +151,10 @@ class ParametersScreen(InFlight):
             for name, value, default, source in self.shown
         )
         roles = ["two" if each.source else "" for each in self.shown]
-        self.table.empty = "No parameter matches." if every else "The vehicle is still starting."
+        among = "changed " * self.only_changed
+        self.table.empty = (
+            f"No {among}parameter matches." if every else "The vehicle is still starting."
+        )
         self.table.fill(("name", "value", "default", "set by"), rows, statuses=False, roles=roles)
         self.table.entitle(f"{len(every)} parameters; {len(changed)} differ from the default")
 
@@ -227,7 +232,9 @@ class HealthScreen(InFlight):
         """There is nothing to filter."""
 
     def fill(self) -> None:
-        session, vehicle = self.session, self.session.flight.vehicle
+        session, vehicle = self.session, self.session.flight.watched.vehicle
         if session.ready:
             session.forwarder.ask_for(health.STREAMS, HEALTH_RATE)
-        self.gauges.draw(health.gauges(vehicle), health.unhealthy_sensors(vehicle))
+        self.gauges.draw(
+            health.gauges(vehicle), health.unhealthy_sensors(vehicle), bool(session.state)
+        )

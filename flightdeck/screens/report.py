@@ -33,7 +33,7 @@ class ReportScreen(Page):
         yield KeyBar(**{"↑↓": "scroll", "esc": "back"})
 
     def on_mount(self) -> None:
-        self.query_one(TitleBar).remark("its plots are in report.html")
+        self.query_one(TitleBar).remark("no plots here")
         self.query_one(Reader).show(sections_of(self.text))
 
 

@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
+from textual import work
 from textual.binding import BindingType
 
 from flightdeck.actions import bindings
@@ -21,6 +22,7 @@ from flightdeck.engine.live.saving import command_for, save_scenario
 from flightdeck.engine.vehicles.ardupilot.autopilot import ARDUPILOT
 from flightdeck.engine.viewing.review import Review
 from flightdeck.engine.viewing.views import view_of_criterion
+from flightdeck.screens import stepped
 from flightdeck.screens.dialogs import Ask
 from flightdeck.screens.report import ReportScreen, TextScreen
 from flightdeck.screens.trace import TraceScreen
@@ -30,6 +32,10 @@ from flightdeck.widgets.line_view import Line
 from flightdeck.widgets.table import RowTable
 from flightdeck.widgets.verdict import verdict_lines
 
+RUN_HINTS = {
+    **dict(list(HINTS.items())[:5]), "rewind": "rewind", **HINTS, "trace": "trace",
+    "report": "report", "again": "fly again", "save": "save",
+}  # fmt: skip
 LOGS = (".bin", ".ulg", ".tlog")
 
 
@@ -61,18 +67,15 @@ class RunScreen(ViewerScreen):
 
     SCOPES = ("viewer", "run", "map")
     BINDINGS: ClassVar[list[BindingType]] = bindings("run")
-    hints: ClassVar[dict[str, str]] = {
-        **dict(list(HINTS.items())[:5]), "rewind": "rewind", **HINTS, "trace": "trace",
-        "report": "report", "again": "fly again", "save": "save",
-    }  # fmt: skip
 
     def __init__(self, review: Review) -> None:
         super().__init__(review)
         assert review.log.run
         self.run = review.log.run
+        self.hints = {"next_vehicle": "vehicle"} | RUN_HINTS if self.run.vehicle else RUN_HINTS
 
     def on_mount(self) -> None:
-        if name := name_of(self.run.folder):
+        if name := " · ".join(filter(None, [self.run.vehicle, name_of(self.run.folder)])):
             self.call_after_refresh(self.query_one(TitleBar).remark, name)
         for problem in self.run.problems:
             self.app.complain(problem)
@@ -108,6 +111,19 @@ class RunScreen(ViewerScreen):
             self._explain(row)
         else:
             super().action_worst()
+
+    @work(exclusive=True, group="vehicle")
+    async def _show_vehicle(self, name: str) -> None:
+        with self.app.complaining():
+            review = await asyncio.to_thread(Review, self.run.folder, name)
+            review.moment = self.moment
+            self.app.switch_screen(RunScreen(review))
+
+    def action_next_vehicle(self) -> None:
+        if self.run.vehicle:
+            self._show_vehicle(stepped(list(self.run.folders), self.run.vehicle, 1))
+        else:
+            super().action_next_vehicle()
 
     def action_again(self) -> None:
         with self.app.complaining():
@@ -149,7 +165,7 @@ class RunScreen(ViewerScreen):
 
     def action_explore(self) -> None:
         """MAVExplorer opens windows, so over SSH the command is all that we can give."""
-        folder = self.run.folder.absolute()
+        folder = self.run.own_folder.absolute()
         own = folder / ARDUPILOT.own_log
         log = own if own.exists() else folder / "telemetry.tlog"
         self._copy(shlex.join(["MAVExplorer.py", str(log)]))

@@ -79,9 +79,10 @@ class RunsScreen(FilteredPage):
         row = self.table.cursor_row
         return self.shown[row] if row < len(self.shown) else None
 
-    def _fill(self) -> None:
+    def _fill(self, *, stays: bool = False) -> None:
+        """The cursor keeps its run. On the top row it waits for new ones, unless it `stays`."""
         words, wide = self.words, self.size.width >= 130
-        was = self.chosen.run_id if self.chosen and self.table.cursor_row else ""
+        was = self.chosen.run_id if self.chosen and (stays or self.table.cursor_row) else ""
         matching = (each for each in self.entries if all(word in each.words for word in words))
         self.shown = sorted(matching, key=ORDERS[self.order][1])
         columns = WIDE_COLUMNS if wide else COLUMNS
@@ -113,8 +114,8 @@ class RunsScreen(FilteredPage):
 
     def action_sort_runs(self) -> None:
         def chosen(order: str) -> None:
-            self.order, self.table.cursor_row = order, 0
-            self._fill()
+            self.order = order
+            self._fill(stays=True)
 
         choices = {name: about for name, (about, _) in ORDERS.items()}
         self.app.push_screen(Pick("Sort by", choices, chosen))

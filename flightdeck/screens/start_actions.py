@@ -16,7 +16,7 @@ from textual import work
 from flightdeck.engine.errors import FlightdeckError, InputError
 from flightdeck.engine.folders import expanded
 from flightdeck.screens import Page
-from flightdeck.screens.dialogs import Ask, Confirm, Pick
+from flightdeck.screens.dialogs import Ask, AskPath, Confirm, Pick
 from flightdeck.widgets.bars import TitleBar
 
 if TYPE_CHECKING:
@@ -83,7 +83,7 @@ class StartActions(Page):
 
         question = "The path of your aircraft's parameters. Leave it empty to fly without."
         now = "".join(str(each.path) for each in self.param_files)
-        self.app.push_screen(Ask("Parameter file", question, now, use))
+        self.app.push_screen(AskPath("Parameter file", question, now, use))
 
     def action_add_firmware(self) -> None:
         from flightdeck.engine.firmware import registry
@@ -102,7 +102,7 @@ class StartActions(Page):
             self.app.call_later(self.app.push_screen, asking)
 
         question = "The path of a SITL binary, or of a checkout that has been built"
-        self.app.push_screen(Ask("Add firmware", question, "", use))
+        self.app.push_screen(AskPath("Add firmware", question, "", use))
 
     def action_get_firmware(self) -> None:
         from flightdeck.engine.vehicles.families import official_families

@@ -13,13 +13,14 @@ from flightdeck.actions import bindings
 from flightdeck.engine.viewing.review import Review
 from flightdeck.engine.viewing.views import View, view_explaining
 from flightdeck.screens import stepped
+from flightdeck.screens.dialogs import Pick
 from flightdeck.screens.plot_actions import PlotActions
 from flightdeck.screens.viewer_tables import Row, tables_of
 from flightdeck.widgets.bars import KeyBar, TitleBar
 from flightdeck.widgets.line_view import Line, LineView, wrapped
 from flightdeck.widgets.log_plots import LogPlots
 from flightdeck.widgets.table import RowTable
-from flightdeck.widgets.track import Scene, TrackMap
+from flightdeck.widgets.track import Companion, Scene, TrackMap
 
 PLAY_SECONDS, PLAY_SPEED = 0.1, 5.0
 HINTS = {
@@ -33,14 +34,15 @@ class ViewerScreen(PlotActions):
     """A log file."""
 
     ABOUT = (
-        "A flight's plots, map and events share one time cursor. It opens where the trouble began. "
+        "A flight's plots, map and events share one time cursor. It opens at the first failure. "
         "The time axis marks warnings (!), faults (▼) and failures (✗), above the modes; a mode is "
-        "in small letters while disarmed. ↑↓ walk the table, and Enter plots what a row is about."
+        "in small letters while disarmed. ↑↓ walk the table, and Enter plots what a row is about. "
+        "The cursor's time stands left of the axis."
     )
     SCOPES: ClassVar[tuple[str, ...]] = ("viewer", "map")
     BINDINGS: ClassVar[list[BindingType]] = [*bindings("viewer", "map"), ("escape", "back")]
     AUTO_FOCUS = "RowTable"
-    hints: ClassVar[dict[str, str]] = HINTS
+    hints = HINTS
 
     def __init__(self, review: Review) -> None:
         super().__init__()
@@ -80,7 +82,7 @@ class ViewerScreen(PlotActions):
     def present(self, view: View) -> None:
         self.plots.present(view)
         hidden = len(view.panels) - len(self.plots.shown) if self.plots.size.height else 0
-        more = f" +{hidden} ({self.app.keys.label('big_plots')})" if hidden else ""
+        more = f" {hidden} more ({self.app.keys.label('big_plots')})" if hidden else ""
         other = f"In grey, with letters: {self.plots.other.path.name}" if self.plots.other else ""
         name = f" {view.name}" if self.size.width > 100 or not (view.note or other) else ""
         self.note.show([[(name, "strong"), (more, "key"), (f" {other or view.note}", "soft")]])
@@ -94,6 +96,14 @@ class ViewerScreen(PlotActions):
         tabs = (f"[b reverse] {each} [/]" if each == name else each for each in self.tables)
         self.table.border_title = "  ".join(tabs)
         self._follow_in_table()
+
+    def action_find_row(self) -> None:
+        rows = {"  ".join(each.cells).strip(): row for row, each in enumerate(self.rows)}
+
+        def chosen(text: str) -> None:
+            self.table.move_cursor(rows[text])
+
+        self.app.push_screen(Pick(f"Find in the {self.showing}", dict.fromkeys(rows, ""), chosen))
 
     def action_next_table(self) -> None:
         self.show_table(stepped(list(self.tables), self.showing, 1))
@@ -133,7 +143,16 @@ class ViewerScreen(PlotActions):
         here = (log.value("north", moment), log.value("east", moment))
         active, yaw = float(review.active_items.at(moment)), log.value("yaw", moment)
         plan = log.plans.at(moment)
-        self.map.draw(Scene(flown, here, yaw, plan, active, review.targets, [other, ahead]))
+        companions = [
+            Companion(name, home, [place for at, place in track if at <= moment])
+            for name, (home, track) in review.companions.items()
+        ]
+        self.map.draw(
+            Scene(flown, here, yaw, plan, active, review.targets, [other, ahead], companions)
+        )
+
+    def action_next_vehicle(self) -> None:
+        self.app.say("This flight has one vehicle.")
 
     def action_move(self, direction: int) -> None:
         self.seek(self.moment + direction * self.plots.length / self.plots.columns)

@@ -72,5 +72,6 @@ def _step(step: StepRecord) -> Line:
     indent = "  " * step.id.count("/")
     return [
         (f"{indent}{sign} ", role),
+        ("".join(step.id.rpartition(":")[:2]).replace(":", ": "), "soft"),  # its vehicle's name
         (step.summary, "soft" if step.status == StepStatus.NOT_REACHED else ""),
     ]

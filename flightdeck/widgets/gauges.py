@@ -13,15 +13,22 @@ TEXT_WIDTH = 34
 class Gauges(LineView):
     """A line for each gauge, in groups."""
 
-    def draw(self, groups: Mapping[str, Sequence[Gauge]], unhealthy: Sequence[str]) -> None:
+    def draw(
+        self, groups: Mapping[str, Sequence[Gauge]], unhealthy: Sequence[str], is_over: bool
+    ) -> None:
+        lacking = (
+            "It comes only if this screen is opened in flight."
+            if is_over
+            else "The vehicle is not sending it."
+        )
         trouble = (f" ✗ Unhealthy: {', '.join(unhealthy)}", "bad")
-        lines: list[Line] = [[trouble if unhealthy else (" No sensor is called unhealthy.", "")]]
+        lines: list[Line] = [
+            [trouble if unhealthy else (" The autopilot reports no unhealthy sensor.", "")]
+        ]
         is_roomy = self.size.height > 2 * len(groups) + sum(map(len, groups.values()))
         for title, gauges in groups.items():
             lines += [*[[]] * is_roomy, [(f" {title}", "strong")]]
-            lines += list(map(self._line, gauges)) or [
-                [("   The vehicle is not sending it.", "soft")]
-            ]
+            lines += list(map(self._line, gauges)) or [[(f"   {lacking}", "soft")]]
         self.show(lines)
 
     def _line(self, gauge: Gauge) -> Line:

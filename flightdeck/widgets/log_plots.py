@@ -150,9 +150,10 @@ class LogPlots(LineView):
             if start <= each.at <= end and (x := self._column(each.at)) is not None:
                 cells.write(x, 0, *SIGNS[each.kind])
         for x, text in time_labels(self.window, self.columns):
-            if x > LABEL_WIDTH - 2 and cells.is_free(x, 0, len(text)):
+            if x > LABEL_WIDTH and cells.is_free(x, 0, len(text)):
                 cells.write(x, 0, text, "soft")
-        cells.write(0, 0, " s", "soft")
+        cursor = "" if self.cursor is None else f"{self.cursor:.{1 if self.cursor < 1e3 else 0}f}"
+        cells.write(0, 0, f" {cursor}s", "strong" if cursor else "soft")
         cells.write(0, 1, " mode", "soft")
         for since, until, name in mode_stretches(self.flight):
             first, last = (self._column(each) for each in (max(since, start), min(until, end)))

@@ -41,7 +41,7 @@ class Messages(LineView):
         for event in reversed(self.entries):
             if len(lines) >= height:
                 break
-            rows = wrapped(event.describe(), width - 7, role_of(event))
+            rows = wrapped(event.told, width - 7, role_of(event))
             lines[:0] = [
                 [(" " * 7 if index else f"{event.at:6.1f} ", "soft"), *row]
                 for index, row in enumerate(rows)

@@ -19,6 +19,18 @@ SMALL = 50
 """Columns."""
 
 
+class Companion(NamedTuple):
+    """Another vehicle of the flight. Its track ends where it is, and counts from its `home`."""
+
+    name: str
+    home: Place
+    track: Sequence[Place]
+
+    @property
+    def places(self) -> list[Place]:
+        return [(self.home[0] + north, self.home[1] + east) for north, east in self.track]
+
+
 class Scene(NamedTuple):
     """All that is on the map at one moment."""
 
@@ -32,6 +44,7 @@ class Scene(NamedTuple):
     """Of `goto` steps."""
     faint: Sequence[Sequence[Place]] = ()
     """The rest of the flight, and another flight."""
+    companions: Sequence[Companion] = ()
 
 
 class TrackMap(LineView):
@@ -55,14 +68,20 @@ class TrackMap(LineView):
             return
         route, fences = _sane(list(scene.plan.waypoints.values())), scene.plan.fences
         faint, flown = list(map(_sane, scene.faint)), _sane([*scene.track, scene.here])
+        others = [_sane(each.places) for each in scene.companions]
         paths = [
             *((each, "faint") for each in faint),
+            *((each, "three") for each in others),
             (route, "soft"),
             *((_sane(_outline(each)), "bad" if each.excludes else "odd") for each in fences),
             (flown, "one"),
         ]
         # A fence is often far wider than the flight, which on a small map would shrink to a dot.
-        framed = [path for path, _ in paths] if self.size.width > SMALL else [*faint, route, flown]
+        framed = (
+            [path for path, _ in paths]
+            if self.size.width > SMALL
+            else [*faint, *others, route, flown]
+        )
         places = [(0.0, 0.0), *chain(*framed), *_sane(scene.targets)]
         at, scale = self._projection(dots, places, scene.here)
         for path, role in paths:
@@ -114,6 +133,7 @@ def _labels(scene: Scene) -> Iterator[tuple[Place, str, str]]:
     yield from ((each, "R", "three") for each in scene.plan.rally)
     yield from ((place, str(number), "two") for number, place in waypoints.items())
     yield (0, 0), "H", "three"
+    yield from ((at, f"●{e.name}", "three") for e in scene.companions for at in e.places[-1:])
     if scene.active in waypoints:
         yield waypoints[int(scene.active)], f"[{scene.active:g}]", "key"
     yield scene.here, ARROWS[round(scene.yaw / 45) % 8] if math.isfinite(scene.yaw) else "●", "good"

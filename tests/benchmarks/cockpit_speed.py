@@ -88,7 +88,7 @@ def main(firmware="copter"):
         process = psutil.Process(terminal.process.pid)
         terminal.read(10, b"scenario")
         terminal.press("\r")
-        terminal.read(30, b"stage pre-arm")
+        terminal.read(30, b"ready to fly")
         terminal.press("t")
         terminal.read(5, b"Height")
         terminal.press("\r")

@@ -21,7 +21,7 @@ def test_headless_flies_hover_on_the_trainer_and_says_what_that_proves(cli):
     code, out, err = cli("--headless")
     assert (code, out.split()[:2]) == (0, ["PASS", "hover"])
     assert "proves nothing about firmware" in out
-    assert "stage pre-arm" in err
+    assert "ready to fly" in err
     for command in ("runs", "show", "judge", "replay"):
         code, out, _ = cli(command)
         assert (code, "proves nothing" in out) == (0, True), command

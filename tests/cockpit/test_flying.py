@@ -119,7 +119,7 @@ async def test_keys_are_remapped_and_a_broken_theme_or_key_is_reported(config, m
             assert pilot.app.theme == theme
         await pilot.press("a", "f5", "ctrl+o")
         await until(pilot, lambda: "do-1 done" in screen.answer.text)
-        assert [each.id for each in session.flight.record.steps if "/" not in each.id] == [
+        assert [each.id for each in session.flight.watched.record.steps if "/" not in each.id] == [
             "arm-1",
             "do-1",
         ]
@@ -140,7 +140,7 @@ async def test_wild_telemetry_and_text_crash_nothing(size):
             )
             instruments.reading = wild
             instruments.history.append(wild)
-            instruments.track.append((value, value))
+            instruments.tracks[""].places.append((value, value))
             screen.follow(True)
             await pilot.app.workers.wait_for_complete()
         shown = "".join(
@@ -165,7 +165,7 @@ async def test_wild_telemetry_and_text_crash_nothing(size):
 
 async def test_a_frozen_simulator_looks_stale_and_a_dead_one_ends_the_run():
     async with flying(speed=1) as (pilot, screen, session):
-        simulator = session.flight.simulator.process
+        simulator = session.flight.watched.simulator.process
         simulator.send_signal(signal.SIGSTOP)
         await until(pilot, lambda: "STALE" in screen.status.text and screen.horizon.stale)
         simulator.kill()
@@ -190,7 +190,7 @@ async def test_other_programs_share_the_link_and_their_commands_are_replayed(mon
             )
             ours.sendto(station.heartbeat_encode(6, 8, 0, 0, 0).pack(station), port)
             assert "ATTITUDE" in [each.name for each in Splitter().feed(ours.recv(9999))]
-            assert not session.flight.hub.took
+            assert not session.flight.watched.hub.took
             ours.sendto(
                 station.command_long_encode(1, 1, 176, 0, 1, 5, 0, 0, 0, 0, 0).pack(station), port
             )
@@ -286,7 +286,7 @@ def test_a_dropped_connection_finishes_the_run_and_leaves_no_process():
             seen.extend(os.read(terminal.fd, 1 << 16))
         return text in seen
 
-    for text, keys in ((b"Fly by hand", b"\r"), (b"stage pre-arm", b"S"), (b"leave the pane", b"")):
+    for text, keys in ((b"Fly by hand", b"\r"), (b"ready to fly", b"S"), (b"leave the pane", b"")):
         wait_for(lambda text=text: shows(text))
         terminal.write(keys)
     processes = [own := psutil.Process(terminal.pid), *own.children(recursive=True)]

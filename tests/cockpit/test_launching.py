@@ -6,6 +6,8 @@ from pathlib import Path
 
 from driving import cockpit, complaints, launch, until
 from helpers import write
+from textual.events import Key
+from textual.widgets import Input
 
 from flightdeck.engine.firmware import registry
 from flightdeck.screens.dialogs import Confirm
@@ -69,3 +71,17 @@ async def test_a_parameter_file_is_flown_and_shows_as_a_difference_from_the_defa
         "set_param: {WPNAV_SPEED: 450}"
         in Path(session.result.path, "inputs/hand_flight.yaml").read_text()
     )
+
+
+async def test_keys_in_one_burst_reach_the_dialog_that_the_first_opens_and_tab_completes():
+    write("WPNAV_SPEED 300", "aircraft.param")
+    async with cockpit().run_test() as pilot:
+        app, screen = pilot.app, pilot.app.screen
+        await until(pilot, lambda: screen.catalogue)
+        for key in "paircraft":  # `a` alone would add firmware
+            app.post_message(Key(key, key))
+        await until(pilot, lambda: [e for e in app.screen.query(Input) if e._suggestion])
+        await until(pilot, lambda: app.screen.query_one(Input).value == "aircraft")
+        assert app.screen_stack[:-1] == [screen]
+        await pilot.press("tab", "enter")
+        await until(pilot, lambda: "aircraft.param" in screen.query_one("#about").text)

@@ -70,7 +70,7 @@ class PauseAt(Observer):
         self.session, self.moment = session, moment
 
     def tick(self, flight):
-        if flight.link.now == self.moment:
+        if flight.watched.link.now == self.moment:
             self.session.live_judge._next = 0
             self.session.live_judge.tick(flight)
             flight.controls.paused = True
@@ -103,7 +103,7 @@ async def test_a_flight(picture, paused, gusty):
         await picture(pilot, "start", "slash", *"gusty", "enter")
         session = await paused(pilot, None)
         for each in Splitter().feed(b"".join(e.pack(mav.MAVLink(None)) for e in SHAKEN)):
-            session.flight.link.latest[each.name], each.at = each, 33.0
+            session.flight.watched.link.latest[each.name], each.at = each, 33.0
         await picture(pilot, "cockpit")
         await picture(pilot, "help", "question_mark")
         await picture(pilot, "messages", "escape", "slash")

@@ -28,6 +28,8 @@ async def test_runs_are_named_sorted_and_deleted(stored):
         await settled(pilot, "down", "n", *"a [b]", "enter", "s", *"name", "enter")
         assert [each.name for each in screen.shown] == ["a [b]", "", ""]
         assert flightdeck.load_run("a [b]").scenario == "hover"
+        await settled(pilot, "s", *"started", "enter")
+        assert (screen.chosen.name, screen.table.cursor_row) == ("a [b]", 1)
         await settled(pilot, "d", "enter", "n")
         assert len(list(Path("runs").glob("2*"))) == 3
         await settled(pilot, "d", "y")
@@ -66,7 +68,7 @@ async def test_a_run_is_rewound_from_the_cursor(stored):
             pilot, lambda: pilot.app.current_mode == "cockpit" and pilot.app.screen.is_mounted
         )
         await until(pilot, lambda: "You have the controls" in pilot.app.screen.answer.text)
-        assert pilot.app.state.session.flight.link.now == pytest.approx(moment, abs=0.11)
+        assert pilot.app.state.session.flight.watched.link.now == pytest.approx(moment, abs=0.11)
 
 
 async def test_runs_are_filtered_and_a_damaged_one_is_listed_and_refused(stored):

@@ -124,6 +124,20 @@ def test_only_a_vtols_pusher_cannot_be_shown_to_work_again(kind, rotors, motor, 
     assert bool(idle_pusher(vehicle, {"motor": motor, "thrust": 0})) == endless
 
 
+@pytest.mark.parametrize(("then", "code"), [("hold: 1s", None), ("land", "fault_not_activated")])
+def test_a_calm_after_wind_is_proven_in_the_air_and_not_on_the_ground(then, code):
+    result = fly(f"""
+        steps:
+          - takeoff: 5
+          - {{fault: wind, speed: 6}}
+          - hold: 4s
+          - {then}
+          - {{id: calm, fault: wind, speed: 0}}
+        """)
+    assert result.code == code, result.reason
+    assert not code or "wind (calm) was not proven" in result.reason
+
+
 def test_ending_one_of_two_winds_leaves_the_other_blowing():
     vehicle, active, blown = vehicle_of("ardupilot copter"), ActiveFaults(), []
     vehicle.air = SimpleNamespace(blow=blown.append)

@@ -6,6 +6,7 @@ from helpers import Made, fly, vehicle_of, write
 from flightdeck.engine.errors import Cause, FlightAborted
 from flightdeck.engine.flight.pilot import Pilot
 from flightdeck.engine.flight.vocabulary import vocabulary
+from flightdeck.engine.judge.fleet import Participant
 from flightdeck.engine.judge.judgement import judge_flight
 from flightdeck.engine.judge.record import FlightRecord, Reboot, StepRecord
 from flightdeck.engine.logs.run import RunLogs
@@ -52,8 +53,9 @@ def test_a_reboot_is_no_gap_in_the_data_and_fails_only_unasked(reboots, allow, c
     record = FlightRecord(
         autopilot="ardupilot", vehicle="copter", steps=steps, end=30, finished=True, reboots=reboots
     )
+    scenario = read_scenario(write(text), vocabulary())
     judgement = judge_flight(
-        read_scenario(write(text), vocabulary()), {}, record, RunLogs(telemetry, None)
+        scenario, {}, [Participant("", scenario, record, RunLogs(telemetry, None))]
     )
     assert judgement.conclusion([], [])["code"] == code
 

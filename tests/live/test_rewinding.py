@@ -43,9 +43,11 @@ def in_hand(plan):
 def order(session, *steps):
     session.controls.paused = False
     for each in steps:
-        known = len(session.flight.record.steps)
+        known = len(session.flight.watched.record.steps)
         session.order(each)
-        wait_for(lambda known=known: any(s.end for s in session.flight.record.steps[known:][:1]))
+        wait_for(
+            lambda known=known: any(s.end for s in session.flight.watched.record.steps[known:][:1])
+        )
 
 
 def recorded_until(result, moment):
@@ -58,7 +60,7 @@ def recorded_until(result, moment):
 def rewound(original, moment, *steps):
     plan, moment = rewind_plan(Path(original.path), moment, load_settings(speed="max"))
     with in_hand(plan) as session:
-        assert (session.controls.paused, session.flight.link.now) == (
+        assert (session.controls.paused, session.flight.watched.link.now) == (
             True,
             pytest.approx(moment, abs=0.11),
         )

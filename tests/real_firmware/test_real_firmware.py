@@ -33,6 +33,8 @@ SCENARIOS = load_scenarios(["all", KNOWN_FAILURES])
     ],
 )
 def test_a_bundled_scenario_gives_its_verdict(real, name, scenario):
+    if scenario.id == "follow_rover":
+        registry.add(Path(real("rover")), "rover")
     result = flightdeck.run(scenario.path, firmware=real(name))
     if name == "px4" and result.code == "simulator_frozen":  # which says nothing of the verdict
         warnings.warn(f"PX4 froze, and flies again: {result.path}", stacklevel=1)
@@ -45,7 +47,8 @@ def test_a_bundled_scenario_gives_its_verdict(real, name, scenario):
 
 
 @pytest.mark.parametrize(
-    ("name", "scenario"), [("copter", "gps_loss"), ("plane", "quadplane_transition")]
+    ("name", "scenario"),
+    [("copter", "gps_loss"), ("copter", "follow_link_loss"), ("plane", "quadplane_transition")],
 )
 def test_flights_at_once_give_one_digest_and_another_seed_another(real, name, scenario):
     digests = {

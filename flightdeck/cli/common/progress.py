@@ -43,7 +43,7 @@ class Lines(Progress):
     def event(self, index: int, event: Event) -> None:
         nested = isinstance(event, StepStarted) and in_procedure(event.id)
         if isinstance(event, StageReached | StepStarted | FaultChanged | Notice) and not nested:
-            self.show(index, f"{self.names[index]} {event.at:6.1f} s  {event.describe()}")
+            self.show(index, f"{self.names[index]} {event.at:6.1f} s  {event.told}")
 
     def retried(self, index: int, why: str) -> None:
         super().retried(index, why)

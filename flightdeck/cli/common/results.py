@@ -11,7 +11,7 @@ from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.evidence.status import status_of
 from flightdeck.engine.judge.metric import METRICS
 from flightdeck.engine.outcomes import CheckOutcome, Verdict
-from flightdeck.engine.spec.scenario.model import in_procedure
+from flightdeck.engine.spec.scenario.model import in_procedure, plain_metric
 
 
 def say_headline(result: Result) -> None:
@@ -59,7 +59,7 @@ def say_matrices(results: Sequence[Result]) -> None:
     for (file, axes), group in groupby(cells, lambda each: (each.scenario_file, [*each.cell])):
         runs = list(group)
         judged = (name for run in runs for each in run.criteria for name in each.metrics)
-        own = (n for run in runs for n in run.metrics if n.rpartition(".")[2] not in METRICS)
+        own = (n for run in runs for n in run.metrics if plain_metric(n) not in METRICS)
         metrics = [name for name in dict.fromkeys([*own, *judged]) if not in_procedure(name)][:4]
         rows = [
             (*run.cell.values(), run.verdict, *(_figure(run, n) for n in metrics), run.run_id)

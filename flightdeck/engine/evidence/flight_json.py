@@ -4,13 +4,28 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from flightdeck.engine.evidence.result import read_result
+from flightdeck.engine.judge.fleet import joined
 from flightdeck.engine.judge.record import SCHEMA, FlightRecord
-from flightdeck.engine.logs.run import RunLogs, read_run_logs, read_telemetry
+from flightdeck.engine.logs.run import RunLogs, read_run_logs, read_telemetry, vehicle_folder
 from flightdeck.engine.logs.tlog import Tlog
+from flightdeck.engine.params.report import Entry, joined_account, read_account
 from flightdeck.engine.serialization import read_record
 
 
+def vehicle_folders(run: Path) -> dict[str, Path]:
+    """By name, in the scenario's order. A single vehicle has no name."""
+    has_several = vehicle_folder(run, "any").parent.is_dir()
+    names = [each.name for each in read_result(run).vehicles] if has_several else []
+    return {name: vehicle_folder(run, name) for name in names or [""]}
+
+
+def first_vehicle(run: Path) -> Path:
+    return next(iter(vehicle_folders(run).values()))
+
+
 def read_flight(folder: Path) -> FlightRecord:
+    """Of a vehicle's folder, as are the next two."""
     return read_record(folder / "flight.json", FlightRecord, SCHEMA)
 
 
@@ -22,3 +37,13 @@ def telemetry_of(folder: Path) -> Tlog:
 def logs_of(folder: Path) -> RunLogs:
     record = read_flight(folder)
     return read_run_logs(folder, record.home, record.vehicle, record.reboot_times)
+
+
+def whole_record(run: Path) -> FlightRecord:
+    return joined({name: read_flight(each) for name, each in vehicle_folders(run).items()})
+
+
+def whole_account(run: Path) -> list[Entry] | None:
+    """None for a run that has none."""
+    accounts = {name: read_account(each) for name, each in vehicle_folders(run).items()}
+    return None if None in accounts.values() else joined_account(accounts)

@@ -56,10 +56,9 @@ def inputs_of(folder: Path) -> list[Artefact]:
 
 
 def expected(log_names: Sequence[str], logs: bool) -> list[Artefact]:
-    """What a flight leaves before it is judged."""
+    """What each vehicle leaves before the flight is judged."""
     return [
         Artefact("telemetry.tlog", "the link", "MAVLink tlog"),
-        Artefact("events.jsonl", "the runner", "events 1"),
         Artefact("flight.json", "the runner", "flight 1"),
         Artefact("console.log", "the simulator", "text"),
         *(
@@ -73,6 +72,7 @@ def expected(log_names: Sequence[str], logs: bool) -> list[Artefact]:
     ]
 
 
+EVENTS = Artefact("events.jsonl", "the runner", "events 1")
 REPORTS = [
     Artefact("report.md", "the reporter", "Markdown", required=False),
     Artefact("report.html", "the reporter", "HTML", required=False),

@@ -26,6 +26,19 @@ SCHEMA = 1
 FILE_NAME = "result.json"
 
 
+@frozen
+class FlownVehicle:
+    """One of a scenario's `vehicles`, as it flew."""
+
+    name: str
+    system_id: int
+    firmware: str
+    firmware_version: str
+    model: str
+    vehicle: str
+    digest: str | None
+
+
 @frozen(kw_only=True)
 class Result:
     """A run's verdict, with the criteria, metrics and steps behind it."""
@@ -82,6 +95,8 @@ class Result:
     by_hand: bool = False
     """Whether it was flown from the cockpit's keyboard."""
     ended_airborne: bool = False
+    vehicles: list[FlownVehicle] = Factory(list)
+    """If there were several. `firmware` and `model` are then those of the first that flew the firmware asked for."""
 
     @property
     def repeats(self) -> bool:

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from flightdeck.engine.errors import InputError
-from flightdeck.engine.evidence.flight_json import read_flight
+from flightdeck.engine.evidence.flight_json import read_flight, vehicle_folders
 from flightdeck.engine.evidence.manifest import discrepancies
 from flightdeck.engine.evidence.result import Result, read_result
 from flightdeck.engine.judge.criteria import Finding
@@ -17,23 +17,26 @@ from flightdeck.engine.judge.record import FlightRecord, first_start
 from flightdeck.engine.logs.recording import Span
 from flightdeck.engine.logs.run import RunLogs, read_run_logs, read_telemetry
 from flightdeck.engine.outcomes import CheckOutcome
+from flightdeck.engine.spec.scenario.model import owned
 
 
 class StoredRun:
     """A run's folder, with its result, record and logs read as they are needed."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, vehicle: str = "") -> None:
+        """Of several vehicles, it is about the one named, or the first."""
         self.folder, self.result = folder, read_result(folder)
+        self.folders = vehicle_folders(folder)
+        self.vehicle = vehicle or next(iter(self.folders))
+        self.own_folder = self.folders[self.vehicle]
         self.problems: list[str] = []
         try:
-            record = read_flight(folder)
+            record = read_flight(self.own_folder)
         except InputError as error:
-            record, self.problems = FlightRecord(), [str(error)]
-        home, self._reboots = record.home, record.reboot_times
-        result = self.result
-        self.telemetry = read_telemetry(folder, home, result.vehicle)
-        self.span = result_span(result)
-        self.targets = [(north, east) for north, east, _ in result_targets(result)]
+            record, self.problems = FlightRecord(vehicle=self.result.vehicle), [str(error)]
+        self._record = record
+        self.telemetry = read_telemetry(self.own_folder, record.home, record.vehicle)
+        self.span = result_span(self.result)
 
     @property
     def worst(self) -> Finding | None:
@@ -45,7 +48,13 @@ class StoredRun:
 
     @cached_property
     def logs(self) -> RunLogs:
-        return read_run_logs(self.folder, self.telemetry.home, self.result.vehicle, self._reboots)
+        record = self._record
+        return read_run_logs(self.own_folder, record.home, record.vehicle, record.reboot_times)
+
+    @cached_property
+    def fleet(self) -> dict[str, RunLogs]:
+        """The logs of each, if it has several vehicles."""
+        return {name: StoredRun(self.folder, name).logs for name in self.folders if name}
 
     def files(self) -> Iterator[tuple[str, str, str]]:
         """Each one's name, its size, and whether it is as the manifest says."""
@@ -66,11 +75,10 @@ def result_span(result: Result) -> Span:
     return Span(max(0.0, began - 1), result.sim_seconds)
 
 
-def result_targets(result: Result) -> list[tuple[float, float, str]]:
-    points = [(north, east, str(seq)) for step in result.steps for seq, north, east in step.route]
+def result_targets(result: Result, vehicle: str = "") -> list[tuple[float, float, str]]:
+    steps = [each for each in result.steps if each.id.startswith(owned(vehicle, ""))]
+    points = [(north, east, str(seq)) for step in steps for seq, north, east in step.route]
     gotos = [
-        each
-        for each in result.steps
-        if each.kind == "goto" and each.values.keys() >= {"north", "east"}
+        each for each in steps if each.kind == "goto" and each.values.keys() >= {"north", "east"}
     ]
     return points + [(each.values["north"], each.values["east"], each.id) for each in gotos]

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from attrs import Factory, define, frozen
 
-from flightdeck.engine.evidence.flight_json import read_flight
+from flightdeck.engine.evidence.flight_json import whole_record
 from flightdeck.engine.evidence.manifest import read_manifest
 from flightdeck.engine.evidence.result import Result, read_result
+from flightdeck.engine.logs.run import vehicle_folder
 
 
 @frozen
@@ -84,7 +85,7 @@ def trace_run(folder: Path, declared: Collection[str] = ()) -> Trace:
         if artefact.sha256 or artefact.required:
             trace.link(run, "left", f"artefact:{artefact.path}")
             files[Path(artefact.path).with_suffix("").as_posix()] = artefact.path
-    calls = {each.step: each.procedure for each in read_flight(folder).calls}
+    calls = {each.step: each.procedure for each in whole_record(folder).calls}
     for name in dict.fromkeys(calls.values()):
         stem = f"inputs/procedures/{name}"
         trace.link(
@@ -105,26 +106,30 @@ def trace_run(folder: Path, declared: Collection[str] = ()) -> Trace:
 
 
 def _judged(trace: Trace, result: Result, scenario: str, verdict: str) -> None:
-    telemetry = "artefact:telemetry.tlog"
+    def file_of(id_: str, name: str = "telemetry.tlog") -> str:
+        """What is about all the vehicles rests on the first one's, among others."""
+        whose = id_.rpartition(":")[0] or "".join(each.name for each in result.vehicles[:1])
+        return f"artefact:{vehicle_folder(Path(), whose) / name}"
+
     for fault in result.faults:
         id_ = trace.add(
             f"fault:{fault.step}", f"{fault.kind}: {fault.activation_evidence}", fault.activated_at
         )
         trace.link(f"step:{fault.step}", "injects", id_)
-        trace.link(id_, "is proven from", telemetry)
+        trace.link(id_, "is proven from", file_of(fault.step))
     for each in result.criteria:
         id_ = trace.add(f"criterion:{each.id}", f"{each.text}: {each.describe()}", each.at)
         trace.link(f"step:{each.step}" if each.step else scenario, "requires", id_)
         trace.link(id_, "counts towards", verdict)
         if each.signals and each.start is not None:
-            trace.link(id_, "is judged from", telemetry)
+            trace.link(id_, "is judged from", file_of(each.id))
         for name in each.metrics:
             trace.link(id_, "reads", f"metric:{name}")
-    files = {"tlog": telemetry, "dataflash": "artefact:flight.bin", "ulog": "artefact:flight.ulg"}
+    files = {"tlog": "telemetry.tlog", "dataflash": "flight.bin", "ulog": "flight.ulg"}
     for name, metric in result.metrics.items():
         id_ = trace.add(f"metric:{name}", str(metric), metric.at)
         if "." in name:
             trace.link(f"step:{name.rpartition('.')[0]}", "has", id_)
         for source in dict.fromkeys(each.partition(" ")[0] for each in metric.source.split(", ")):
             if metric.value is not None:
-                trace.link(id_, "is measured from", files.get(source, "artefact:flight.json"))
+                trace.link(id_, "is measured from", file_of(name, files.get(source, "flight.json")))

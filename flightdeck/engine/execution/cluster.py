@@ -84,20 +84,18 @@ class _Install(distributed.WorkerPlugin):  # type: ignore[misc]
 
 
 def _fly_there(
-    plan: RunPlan, binary: tuple[str, str] | None, version: str, topic: str, index: int
+    plan: RunPlan, binaries: Sequence[tuple[str, str] | None], version: str, topic: str, index: int
 ) -> tuple[str, bytes]:
     if version != __version__:
         raise FlightdeckError(
             f"a worker has flightdeck {__version__}, not {version}", "Install the same on all."
         )
     distributed.get_worker().log_event(topic, index)
-    firmware = evolve(
-        plan.firmware, binary=binary and _cached(binary[0]) / binary[1], checkout=None
-    )
+    places = dict(zip(plan.all_firmware, binaries, strict=True))
+    there = {f: each and _cached(each[0]) / each[1] for f, each in places.items()}
+    plan = plan.with_firmware(lambda each: evolve(each, binary=there[each], checkout=None))
     with tempfile.TemporaryDirectory(prefix="flightdeck-") as runs:
-        result = fly(
-            evolve(plan, firmware=firmware, settings=evolve(plan.settings, runs_dir=Path(runs)))
-        )
+        result = fly(evolve(plan, settings=evolve(plan.settings, runs_dir=Path(runs))))
         return result.run_id, _packed(Path(result.path), os.listdir(result.path))  # noqa: PTH208
 
 
@@ -120,7 +118,7 @@ def fly_on_cluster(
 def _submit(client: Any, plans: Sequence[RunPlan], topic: str) -> dict[Any, int]:
     """Each plan's place, by its future."""
     sent: dict[Firmware, tuple[Any, Any]] = {}
-    for firmware in {each.firmware for each in plans}:
+    for firmware in {firmware for each in plans for firmware in each.all_firmware}:
         content = firmware.hash
         plugin = _Install(firmware, content) if content else None
         if plugin:
@@ -128,9 +126,9 @@ def _submit(client: Any, plans: Sequence[RunPlan], topic: str) -> dict[Any, int]
         sent[firmware] = plugin and (plugin.content, plugin.inside), identify(firmware)
     flying = {}
     for index, plan in enumerate(plans):
-        binary, identity = sent[plan.firmware]
+        binaries, identity = [sent[each][0] for each in plan.all_firmware], sent[plan.firmware][1]
         away = evolve(plan, identity=identity, kept_in=plan.settings.runs_dir.absolute())
-        future = client.submit(_fly_there, away, binary, __version__, topic, index, pure=False)
+        future = client.submit(_fly_there, away, binaries, __version__, topic, index, pure=False)
         flying[future] = index
     return flying
 

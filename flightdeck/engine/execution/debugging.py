@@ -30,11 +30,11 @@ class Debugger(Observer):
         self.gdb: subprocess.Popen[bytes] | None = None
 
     def tick(self, flight: Flight) -> None:
-        process = flight.simulator.process
-        if self.gdb or not process or flight.link.now < self.moment - 0.005:
+        process = flight.watched.simulator.process
+        if self.gdb or not process or flight.watched.link.now < self.moment - 0.005:
             return
         self.tell(
-            f"The simulator stands at {flight.link.now:.1f} s. `continue` flies on to your "
+            f"The simulator stands at {flight.watched.link.now:.1f} s. `continue` flies on to your "
             "breakpoints, and `quit` to the flight's end."
         )
         # Ctrl+C is gdb's now. Unlike SIG_IGN, a handler is not inherited.

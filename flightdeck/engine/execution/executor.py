@@ -140,11 +140,14 @@ def _context() -> Any:
 
 def _prepared(plans: Sequence[RunPlan]) -> Iterator[RunPlan]:
     """Does once what each worker would do again."""
-    origins = {each: (each.hash, each.origin()) for each in {plan.firmware for plan in plans}}
+    origins = {
+        each: (each.hash, each.origin())
+        for each in {f for plan in plans for f in plan.all_firmware}
+    }
     with suppress(FlightdeckError, FlightAborted):  # its worker will report it
         plans[0].boot_params()  # which loads the tables of parameters
     for plan in plans:
-        yield evolve(plan, firmware=evolve(plan.firmware, known_origin=origins[plan.firmware]))
+        yield plan.with_firmware(lambda each: evolve(each, known_origin=origins[each]))
 
 
 def _in_parallel(

@@ -9,17 +9,21 @@ import numpy as np
 from attrs import frozen
 
 from flightdeck.engine.evidence.fingerprint import read_fingerprint
+from flightdeck.engine.evidence.flight_json import vehicle_folders
 from flightdeck.engine.evidence.manifest import discrepancies
 from flightdeck.engine.evidence.result import Result, link_words, read_result
 from flightdeck.engine.execution.executor import Watcher, fly_all
 from flightdeck.engine.flight.controls import Controls
 from flightdeck.engine.flight.stored_inputs import stored_plan
 from flightdeck.engine.geo import DEFAULT_HOME
+from flightdeck.engine.judge.fleet import said_of
 from flightdeck.engine.logs.recording import Recording, Series
 from flightdeck.engine.logs.run import read_telemetry
 from flightdeck.engine.outcomes import Category, Verdict
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.signals import SIGNALS
+
+_PARTING = "they first differ at {:.1f} s, where {}"
 
 
 @frozen
@@ -85,14 +89,24 @@ def replay(
 
 
 def _binary(folder: Path) -> object:
-    return read_fingerprint(folder).get("binary_sha256")
+    return [read_fingerprint(e).get("binary_sha256") for e in vehicle_folders(folder).values()]
 
 
 def first_divergence(a: Result, b: Result) -> str | None:
     """The first sample at which two flights differ, in words."""
-    first, second = (read_telemetry(Path(each.path), DEFAULT_HOME, each.vehicle) for each in (a, b))
-    if found := parting_of(first, second):
-        return found
+    ours, theirs = (vehicle_folders(Path(each.path)) for each in (a, b))
+    partings = [
+        (found[0], said_of(name, found[1]))
+        for name in ours
+        if name in theirs
+        and (
+            found := _first_parting(
+                *(read_telemetry(e[name], DEFAULT_HOME, "") for e in (ours, theirs))
+            )
+        )
+    ]
+    if partings:
+        return _PARTING.format(*min(partings))
     if a.sim_seconds != b.sim_seconds:
         return f"they agree until one ends at {min(a.sim_seconds, b.sim_seconds):.1f} s"
     return None
@@ -100,10 +114,14 @@ def first_divergence(a: Result, b: Result) -> str | None:
 
 def parting_of(first: Recording, second: Recording) -> str | None:
     """The same of two recordings, as far as both go."""
+    found = _first_parting(first, second)
+    return _PARTING.format(*found) if found else None
+
+
+def _first_parting(first: Recording, second: Recording) -> tuple[float, str] | None:
     names = (name for name, signal in SIGNALS.items() if signal.sources)
     partings = (_parting(name, first.series(name), second.series(name)) for name in names)
-    found = min(filter(None, partings), default=None)
-    return "they first differ at {:.1f} s, where {}".format(*found) if found else None
+    return min(filter(None, partings), default=None)
 
 
 def _parting(name: str, one: Series, other: Series) -> tuple[float, str] | None:

@@ -99,6 +99,12 @@ def _wind(vehicle: Vehicle, given: Values) -> float:
     return ((drag / towards).real - own) / MOST_DRAG
 
 
+def _wind_changed(before: float, now: float, given: Values) -> bool:
+    if not given["speed"]:  # on the ground the measure is exactly 0, and shows no calm
+        return before > 0.2 and now != 0 and now < before / 4
+    return now - max(before, 0) > max(0.2, given["speed"] * 0.15)
+
+
 def _while_armed(measure: Callable[[Vehicle, Values], float]) -> Callable[[Vehicle, Values], float]:
     """Disarming stops a motor too, and proves nothing."""
     return lambda vehicle, given: measure(vehicle, given) if vehicle.armed else math.nan
@@ -175,8 +181,7 @@ LOW_VOLTAGE = Proof("the battery's voltage", "V", _signal("battery_voltage"),
                     lambda before, now, given: now < 0.92 * before)
 LOW_CHARGE = Proof("the battery's charge", "%", _signal("battery_remaining"),
                    lambda before, now, given: now < min(45, before - 5))
-WIND = Proof("the wind that the aircraft feels", "m/s", _wind,
-             lambda before, now, given: now - max(before, 0) > max(0.2, given["speed"] * 0.15), ticks=10)
+WIND = Proof("the wind that the aircraft feels", "m/s", _wind, _wind_changed, ticks=10)
 WIND_ON_WINGS = Proof("the wind between ground speed and airspeed", "m/s", _wind,
                       lambda before, now, given: now - before > max(2.5, given["speed"] / 2), ticks=30)
 MOTOR_SLOWED = Proof("the motor's speed", "rpm", _while_armed(_rpm),

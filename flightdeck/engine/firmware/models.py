@@ -129,7 +129,12 @@ def _checkout_models(checkout: Path, family: FirmwareFamily, plugins: int) -> di
         if not (elsewhere or other_binary) and all(each.is_file() for each in files):
             kind, physics = kind_of_frame(family, name), frame.get("model", name)
             models[name] = Model(
-                name, kind.name, physics, kind.frame_params, files, "From the checkout."
+                name,
+                kind.name,
+                physics,
+                kind.frame_params,
+                files,
+                "The firmware's checkout defines it.",
             )
     return models
 

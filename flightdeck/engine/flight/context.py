@@ -17,6 +17,7 @@ from flightdeck.engine.flight.parameters import ParameterAccount
 from flightdeck.engine.flight.peers.programs import Programs
 from flightdeck.engine.judge.record import RUNNING, FlightRecord, Line, StepRecord
 from flightdeck.engine.link.link import Task
+from flightdeck.engine.signals import pair_of, split_owner
 from flightdeck.engine.spec.expressions.evaluate import Scope, has_parts, number
 from flightdeck.engine.spec.expressions.expression import Expression
 from flightdeck.engine.spec.expressions.names import Input
@@ -54,13 +55,27 @@ class LiveScope(Scope):
         return RUNNING if not program or program.exit_code is None else program.exit_code
 
     def value(self, name: str) -> float:
-        return self.vehicle.value(name)
+        fleet = self.pilot.fleet
+        if fleet and (pair := pair_of(name)):
+            return math.dist(*(self._place(fleet[each].vehicle) for each in pair))
+        owner, own = split_owner(name, fleet)
+        return (fleet[owner].vehicle if owner else self.vehicle).value(own)
+
+    def _place(self, other: Vehicle) -> list[float]:
+        """Where it truly is at this vehicle's moment, from which its own may be a round away."""
+        lat, lon, amsl = (other.value(f"true.{each}") for each in ("lat", "lon", "amsl"))
+        speeds = (other.value(f"true.{each}") for each in ("north_speed", "east_speed", "climb"))
+        place, late = (
+            (*self.vehicle.home.offset(lat, lon), amsl),
+            self.vehicle.link.now - other.link.now,
+        )
+        return [each + speed * late for each, speed in zip(place, speeds, strict=True)]
 
     def param(self, name: str) -> float:
         return self.vehicle.param(name)
 
-    def mode_numbers(self, name: str) -> Collection[int]:
-        return self.vehicle.modes.matching(name)
+    def mode_numbers(self, name: str, vehicle: str = "") -> Collection[int]:
+        return (self.pilot.fleet[vehicle] if vehicle else self.pilot).vehicle.modes.matching(name)
 
 
 class StepHost(Protocol):
@@ -78,6 +93,10 @@ class StepHost(Protocol):
     closing: bool
     """Tells background tasks that the steps are over."""
     aborting: bool
+
+    @property
+    def fleet(self) -> Mapping[str, StepHost]:
+        """The pilots of a flight of several vehicles, by their names."""
 
     def procedure(self, name: str) -> Procedure: ...
 

@@ -8,6 +8,7 @@ from collections.abc import Collection
 from flightdeck.engine.errors import Cause, FlightAborted
 from flightdeck.engine.flight.startup import STAGES
 from flightdeck.engine.flight.watchdog import FROZEN
+from flightdeck.engine.judge.fleet import ANOTHER_ENDED
 from flightdeck.engine.judge.record import Ending
 from flightdeck.engine.judge.verdict import CANCELLED
 from flightdeck.engine.plugin_loader import blame
@@ -33,7 +34,12 @@ def ending_of(stop: FlightAborted, reached: Collection[str], simulator: Simulato
     """What goes wrong during the start is put down to its stage, and not to the flying."""
     stage = next((each for each in STAGES if each not in reached), None)
     launched = simulator.command or stop.code == "process_failed"
-    unrelated = stop.cause == Cause.UNMET or stop.code in (CANCELLED, DISK_FULL, INTERNAL_ERROR)
+    unrelated = stop.cause == Cause.UNMET or stop.code in (
+        CANCELLED,
+        DISK_FULL,
+        INTERNAL_ERROR,
+        ANOTHER_ENDED,
+    )
     if not stage or not launched or unrelated:
         return Ending(stop.cause, stop.code, stop.reason)
     if stage == "process" and simulator.world and stop.code == FROZEN:

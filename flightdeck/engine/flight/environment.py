@@ -23,7 +23,6 @@ from flightdeck.engine.firmware.pins import (
     tree_state,
 )
 from flightdeck.engine.flight.run_plan import RunPlan, why_skipped, world_of
-from flightdeck.engine.flight.stored_inputs import store
 from flightdeck.engine.judge.advisories import Advisory
 
 if TYPE_CHECKING:
@@ -48,8 +47,7 @@ def machine_state(
 
 
 def prepare(plan: RunPlan, folder: Path, world: World | None) -> None:
-    """Writes the run's inputs. Raises FlightAborted if the flight cannot begin."""
-    store(plan, folder)
+    """Readies one vehicle's folder. Raises FlightAborted if its flight cannot begin."""
     if why := why_skipped(plan):
         raise FlightAborted(Cause.UNMET, "requirements_unmet", why)
     (folder / "work").mkdir()

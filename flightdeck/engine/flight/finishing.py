@@ -8,27 +8,30 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from attrs import asdict, evolve, frozen
 
 from flightdeck.engine.evidence import fingerprint, manifest
-from flightdeck.engine.evidence.result import FILE_NAME, Result
+from flightdeck.engine.evidence.result import FILE_NAME, FlownVehicle, Result
 from flightdeck.engine.files import write_atomically, write_json
 from flightdeck.engine.flight import environment
 from flightdeck.engine.flight.endings import DISK_FULL, unwritable
-from flightdeck.engine.flight.run_key import key_of, setup_of
+from flightdeck.engine.flight.run_key import Setup, key_of, setup_of
 from flightdeck.engine.flight.run_plan import RunPlan
 from flightdeck.engine.flight.stored_inputs import replay_command, reproduce_command
 from flightdeck.engine.formatting import TRAINER_NOTE
-from flightdeck.engine.judge.advisories import advise
+from flightdeck.engine.judge.advisories import Advisory, advise
+from flightdeck.engine.judge.fleet import Participant, said_of
 from flightdeck.engine.judge.judgement import judge_flight
 from flightdeck.engine.judge.record import Ending, FlightRecord, first_start
 from flightdeck.engine.judge.verdict import Decision
-from flightdeck.engine.logs.run import RunLogs, read_run_logs
+from flightdeck.engine.logs.run import RunLogs, read_run_logs, vehicle_folder
 from flightdeck.engine.outcomes import Category, Tier, Verdict
 from flightdeck.engine.params.report import (
     Entry,
     changed_text,
+    joined_account,
     set_by_user,
     summary,
     write_account,
@@ -37,6 +40,7 @@ from flightdeck.engine.reports.document import Document, html, markdown
 from flightdeck.engine.reports.run_report import run_report
 from flightdeck.engine.serialization import write_record
 from flightdeck.engine.spec.formats.paramfile import params_text
+from flightdeck.engine.spec.scenario.model import hash_of
 
 LOG_SLACK = 2.0
 """Seconds. A disarmed vehicle logs slowly, so its last record may be this old."""
@@ -44,11 +48,10 @@ LOG_SLACK = 2.0
 
 @frozen(kw_only=True)
 class Flown:
-    """What only the runner knows of a flight."""
+    """What only the runner knows of one vehicle's flight."""
 
-    started: float
-    began: float
-    """On the monotonic clock."""
+    plan: RunPlan
+    record: FlightRecord
     link: str
     link_reason: str
     unrepeatable: str
@@ -63,28 +66,48 @@ class Flown:
     params: Mapping[str, float]
     account: Sequence[Entry]
     external: list[str]
+
+
+class Account(NamedTuple):
+    """The same of the whole flight."""
+
+    started: float
+    began: float
+    """On the monotonic clock."""
+    vehicles: Sequence[Flown]
+    unrepeatable: str
     by_hand: bool
 
 
-def finish(plan: RunPlan, folder: Path, record: FlightRecord, flown: Flown) -> Result:
-    logs = read_run_logs(folder, record.home, record.vehicle, record.reboot_times)
+def finish(plan: RunPlan, folder: Path, account: Account) -> Result:
+    vehicles, setup = account.vehicles, setup_of(plan)
     inputs = manifest.surveyed(folder, manifest.inputs_of(folder), {})
-    patches, gazebo = environment.noted(folder) if plan.model.airframe else ([], None)
-    physics = plan.model.name if plan.model.airframe else plan.model.physics
-    hashes = {each.path: each.sha256 for each in inputs}
-    prints = fingerprint.fingerprint(
-        plan.firmware, flown.firmware, record.version, physics, hashes, gazebo
-    )
-    prints["plugins"] = {each.name: each.sha256 for each in plan.plugins}
-    prints["setup"] = setup = setup_of(plan)
-    artefacts = inputs + _write_evidence(folder, record, flown, logs, prints)
-    judgement = judge_flight(plan.scenario, plan.library.procedures, record, logs)
-    digest = logs.telemetry.digest()
-    advisories = [
-        *(advise(logs.own) if logs.own else ()),
-        *fingerprint.mismatches(prints),
-        *patches,
-    ]
+    artefacts = inputs + manifest.surveyed(folder, [manifest.EVENTS], {})
+    participants, advisories, prints = [], [], {}
+    for each in vehicles:
+        name, record = each.plan.name, each.record
+        own = vehicle_folder(folder, name)
+        logs = read_run_logs(own, record.home, record.vehicle, record.reboot_times)
+        patches, prints[name] = _fingerprint(each, folder, inputs, setup)
+        written = _write_evidence(own, record, each, logs, prints[name])
+        artefacts += [
+            evolve(e, path=(own / e.path).relative_to(folder).as_posix()) for e in written
+        ]
+        participants.append(Participant(name, each.plan.scenario, record, logs))
+        found = (
+            *(advise(logs.own) if logs.own else ()),
+            *fingerprint.mismatches(prints[name]),
+            *patches,
+        )
+        advisories += [evolve(e, text=said_of(name, e.text)) for e in found]
+    judgement = judge_flight(plan.scenario, plan.library.procedures, participants)
+    main = next((each for each in vehicles if each.plan.firmware is plan.firmware), vehicles[0])
+    entries = joined_account({each.plan.name: each.account for each in vehicles})
+    external = list(dict.fromkeys(name for each in vehicles for name in each.external))
+    digests = {each.name: each.logs.telemetry.digest() for each in participants}
+    digest = digests.get("", hash_of(list(digests.items())) if all(digests.values()) else None)
+    reasons = (said_of(each.plan.name, each.unrepeatable) for each in vehicles)
+    unrepeatable = next(filter(None, reasons), account.unrepeatable)
     result = Result(
         run_id=folder.name,
         path=str(folder),
@@ -93,44 +116,72 @@ def finish(plan: RunPlan, folder: Path, record: FlightRecord, flown: Flown) -> R
         scenario_file=str(plan.scenario.path),
         intent=plan.scenario.intent,
         firmware=plan.settings.connect or plan.firmware.name,
-        firmware_version=record.version,
-        autopilot=record.autopilot,
-        vehicle=record.vehicle,
+        firmware_version=main.record.version,
+        autopilot=main.record.autopilot,
+        vehicle=main.record.vehicle,
         model=plan.model.name,
         tier=plan.tier,
         seed=plan.seed,
-        **judgement.conclusion(manifest.lacking(artefacts), set_by_user(flown.account)),
+        **judgement.conclusion(manifest.lacking(artefacts), set_by_user(entries)),
         digest=digest,
-        deterministic=bool(digest) and not flown.unrepeatable,
-        nondeterministic_reason=flown.unrepeatable or (None if digest else "nothing flew"),
-        link=flown.link,
-        link_reason=flown.link_reason,
+        deterministic=bool(digest) and not unrepeatable,
+        nondeterministic_reason=unrepeatable or (None if digest else "nothing flew"),
+        link=main.link,
+        link_reason=main.link_reason,
         note=TRAINER_NOTE if plan.tier == Tier.TRAINER else None,
-        started=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(flown.started)),
-        sim_seconds=record.end,
-        wall_seconds=round(time.monotonic() - flown.began, 3),
-        preconditions=record.preconditions,
-        steps=record.steps,
-        faults=record.faults,
+        started=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(account.started)),
+        sim_seconds=max(each.record.end for each in vehicles),
+        wall_seconds=round(time.monotonic() - account.began, 3),
         advisories=advisories,
         setup=setup,
         key=key_of(plan, setup),
-        procedures=sorted({each.procedure for each in record.calls}),
-        reproduce=replay_command(plan, folder)
-        if flown.external
-        else reproduce_command(plan, folder),
-        external=flown.external,
+        procedures=sorted({each.procedure for each in judgement.record.calls}),
+        reproduce=(replay_command if external else reproduce_command)(plan, folder),
+        external=external,
         cell=dict(plan.cell),
-        param_notes=summary(flown.account),
-        by_hand=flown.by_hand,
-        ended_airborne=all(
-            logs.telemetry.series(each).at(record.end) == 1 for each in ("armed", "airborne")
-        ),
+        param_notes=[said_of(e.plan.name, line) for e in vehicles for line in summary(e.account)],
+        by_hand=account.by_hand,
+        ended_airborne=any(map(_ended_airborne, participants)),
+        vehicles=[_listed(each, digests[each.plan.name]) for each in vehicles if each.plan.name],
     )
+    fleet = {each.name: each.logs for each in participants}
     problems = _write_reports(
-        folder, lambda: run_report(result, logs, artefacts, prints, flown.account)
+        folder, lambda: run_report(result, fleet, artefacts, prints[main.plan.name], entries)
     )
     return _seal(folder, result, artefacts + manifest.surveyed(folder, manifest.REPORTS, problems))
+
+
+def _fingerprint(
+    flown: Flown, folder: Path, inputs: Sequence[manifest.Artefact], setup: Setup
+) -> tuple[list[Advisory], dict[str, Any]]:
+    """With what was patched in a Gazebo model."""
+    plan = flown.plan
+    patches, gazebo = environment.noted(folder) if plan.model.airframe else ([], None)
+    physics = plan.model.name if plan.model.airframe else plan.model.physics
+    hashes = {each.path: each.sha256 for each in inputs}
+    prints = fingerprint.fingerprint(
+        plan.firmware, flown.firmware, flown.record.version, physics, hashes, gazebo
+    )
+    plugins = {each.name: each.sha256 for each in plan.plugins}
+    return patches, prints | {"plugins": plugins, "setup": setup}
+
+
+def _ended_airborne(each: Participant) -> bool:
+    states = (each.logs.telemetry.series(name) for name in ("armed", "airborne"))
+    return all(state.at(each.record.end) == 1 for state in states)
+
+
+def _listed(flown: Flown, digest: str | None) -> FlownVehicle:
+    plan, record = flown.plan, flown.record
+    return FlownVehicle(
+        plan.name,
+        plan.system_id,
+        plan.firmware.name,
+        record.version,
+        plan.model.name,
+        record.vehicle,
+        digest,
+    )
 
 
 def _write_evidence(

@@ -54,6 +54,7 @@ class Pilot:
         self.library, self.record, self.definitions = library, record, definitions
         self.programs = programs
         self.account = ParameterAccount(vehicle)
+        self.fleet: Mapping[str, Pilot] = {}
         self.patient = True
         self.background: list[Task[None]] = []
         self.faults = ActiveFaults()
@@ -277,7 +278,7 @@ class Pilot:
         named = {name for each in inner.step.expressions() for name in each.signals}
         named = named.union(_PROGRESS.get(inner.step.kind, ())) - {"mode", "armed"}
         state = [vehicle.mode, "armed" if vehicle.armed else "disarmed"]
-        state += [f"{name} {vehicle.value(name):.4g}" for name in sorted({"alt", *named})]
+        state += [f"{name} {inner.scope.value(name):.4g}" for name in sorted({"alt", *named})]
         doing = "" if inner.record is record else f" in {inner.record.id}"
         until = inner.step.arguments.get("until")
         steady = inner.step.arguments.get("steady")

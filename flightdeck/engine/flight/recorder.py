@@ -22,46 +22,60 @@ LEAST_FREE = 9 * 2**20
 
 
 class Recorder:
-    """Writes the telemetry log and `events.jsonl`."""
+    """Writes one vehicle's telemetry log, and holds its simulator's console."""
 
     def __init__(self, folder: Path) -> None:
-        self._reserve = folder / ".reserve"
+        folder.mkdir(parents=True, exist_ok=True)
         self.console = (folder / "console.log").open("ab", buffering=0)
         self._tlog = (folder / "telemetry.tlog").open("wb")
-        self._events = (folder / "events.jsonl").open("w", encoding="utf-8", buffering=1)
         self.open = True
-
-    def begin(self) -> None:
-        self._reserve.write_bytes(bytes(RESERVE))
-        self._events.write(json.dumps({"at": 0.0, "event": "format", "schema": SCHEMA}) + "\n")
 
     def frames(self, at: float, frames: list[bytes]) -> None:
         if self.open:
             self._tlog.write(stamped(at, frames))
 
-    def event(self, event: Event) -> None:
-        if self.open and event.recorded:
-            name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", type(event).__name__).lower()
-            self._events.write(
-                json.dumps({"event": name, **asdict(event), "text": event.describe()}) + "\n"
-            )
-
     def flush(self) -> None:
         self._tlog.flush()
 
-    @property
-    def disk_is_full(self) -> bool:
-        return shutil.disk_usage(self._reserve.parent).free < LEAST_FREE
-
     def note_error(self) -> None:
         """Put the exception that is being handled into the console's log, if there is room."""
-        self._reserve.unlink(missing_ok=True)
         with suppress(OSError):
             self.console.write(traceback.format_exc().encode())
 
     def close(self) -> None:
         self.open = False
-        self._reserve.unlink(missing_ok=True)
-        for file in (self._tlog, self._events, self.console):
+        for file in (self._tlog, self.console):
             with suppress(OSError):  # the judge finds the file truncated
                 file.close()
+
+
+class EventLog:
+    """Writes `events.jsonl`, and holds back room for the run's result."""
+
+    def __init__(self, folder: Path) -> None:
+        self._reserve = folder / ".reserve"
+        self._file = (folder / "events.jsonl").open("w", encoding="utf-8", buffering=1)
+        self.open = True
+
+    def begin(self) -> None:
+        self._reserve.write_bytes(bytes(RESERVE))
+        self._file.write(json.dumps({"at": 0.0, "event": "format", "schema": SCHEMA}) + "\n")
+
+    def write(self, event: Event) -> None:
+        if self.open and event.recorded:
+            name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", type(event).__name__).lower()
+            facts = asdict(event, filter=lambda key, value: key.name != "aircraft" or bool(value))
+            self._file.write(json.dumps({"event": name, **facts, "text": event.told}) + "\n")
+
+    @property
+    def disk_is_full(self) -> bool:
+        return shutil.disk_usage(self._reserve.parent).free < LEAST_FREE
+
+    def free_reserve(self) -> None:
+        self._reserve.unlink(missing_ok=True)
+
+    def close(self) -> None:
+        self.open = False
+        self.free_reserve()
+        with suppress(OSError):
+            self._file.close()

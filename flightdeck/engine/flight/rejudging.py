@@ -9,16 +9,21 @@ from attrs import evolve
 
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence import manifest
-from flightdeck.engine.evidence.flight_json import read_flight
+from flightdeck.engine.evidence.flight_json import (
+    logs_of,
+    read_flight,
+    vehicle_folders,
+    whole_account,
+)
 from flightdeck.engine.evidence.result import Result, read_result
 from flightdeck.engine.evidence.trace import Trace, trace_run
 from flightdeck.engine.flight.stored_inputs import read_stored
 from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.flight.wording import summary_of
+from flightdeck.engine.judge.fleet import Participant
 from flightdeck.engine.judge.judgement import judge_flight
 from flightdeck.engine.judge.record import FlightRecord
-from flightdeck.engine.logs.run import read_run_logs
-from flightdeck.engine.params.report import read_account, set_by_user
+from flightdeck.engine.params.report import set_by_user
 from flightdeck.engine.spec.scenario.matrix import MODEL, cell_id
 from flightdeck.engine.spec.scenario.model import Scenario, Step, hash_of
 from flightdeck.engine.spec.scenario.reader import read_scenario, with_inputs
@@ -29,7 +34,8 @@ def judge_again(folder: Path, scenario_path: Path | None = None) -> Result:
     """The run's result under its own scenario, or under one with other criteria. Writes nothing."""
     result = read_result(folder)
     stored, scenario, library = read_stored(folder)
-    record = read_flight(folder)
+    folders = vehicle_folders(folder)
+    records = {name: read_flight(each) for name, each in folders.items()}
     if scenario_path:
         other = read_scenario(scenario_path, vocabulary())
         other = with_inputs(
@@ -41,24 +47,28 @@ def judge_again(folder: Path, scenario_path: Path | None = None) -> Result:
             other, id=cell_id(other.id, stored.cell), model=stored.cell.get(MODEL, other.model)
         )
         check_values(other, vocabulary())
-        _require_same_flight(scenario, other, record)
-        _rename_steps(
-            record, {a.id: b.id for a, b in zip(scenario.steps, other.steps, strict=True)}
-        )
+        if list(other.members) != list(scenario.members):
+            raise InputError("has other vehicles than the run", "Use `flightdeck run`.", other.path)
+        for name, own in other.members.items():
+            flown = scenario.members[name]
+            _require_same_flight(flown, own, records[name])
+            ids = {a.id: b.id for a, b in zip(flown.steps, own.steps, strict=True)}
+            _rename_steps(records[name], ids)
         scenario = other
-    logs = read_run_logs(folder, record.home, record.vehicle, record.reboot_times)
-    judgement = judge_flight(scenario, library.procedures, record, logs)
+    participants = [
+        Participant(name, own, records[name], logs_of(folders[name]))
+        for name, own in scenario.members.items()
+    ]
+    judgement = judge_flight(scenario, library.procedures, participants)
     lacking = [
         f"{each.path} {how}" for each, how in manifest.discrepancies(folder) if each.required
     ]
     return evolve(
         result,
-        **judgement.conclusion(lacking, set_by_user(read_account(folder) or ())),
+        **judgement.conclusion(lacking, set_by_user(whole_account(folder) or ())),
         scenario=scenario.id,
         scenario_hash=scenario.hash,
         intent=scenario.intent,
-        steps=record.steps,
-        faults=record.faults,
     )
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from flightdeck.engine import __version__
+from flightdeck.engine.firmware.models import Model
 from flightdeck.engine.firmware.pins import read_profile
 from flightdeck.engine.flight.run_plan import RunPlan, world_of
 from flightdeck.engine.flight.vocabulary import vocabulary
@@ -21,16 +22,19 @@ _ALWAYS_KEYED = (
 
 def setup_of(plan: RunPlan) -> Setup:
     """By aspect. None is unknown. `plugins` is left out where there are none."""
-    keyed = (*_ALWAYS_KEYED, (plan.firmware.autopilot.name, [plan.model.vehicle]))
+    flown = (
+        (each.firmware.autopilot.name, [each.model.vehicle]) for each in plan.of_each_vehicle()
+    )
+    keyed = (*_ALWAYS_KEYED, *flown)
     procedures = [
         each
         for each in plan.library.reachable(plan.scenario, vocabulary())
         if any(not each.requires.unmet(*vehicles) for vehicles in keyed)
     ]
     plugins = " ".join(f"{each.name}:{each.sha256[:16]}" for each in plan.plugins)
-    # As they are stored, so that a replay has the same setup as its run.
-    defaults = {name: f"{value:.10g}" for name, value in plan.model.params.items()}
-    model = [plan.model.physics, defaults]
+    model = _described(plan.model)
+    # Other vehicles' firmware is part of the scenery, and stays when the plan's own is compared.
+    model += [[_described(e.model), e.firmware and e.firmware.hash] for e in plan.fleet]
     if world := world_of(plan):
         model += [repr(world.airframe), world.scene.hash if world.scene else ""]
     binary = plan.firmware.hash if plan.firmware.binary else "trainer"
@@ -43,6 +47,11 @@ def setup_of(plan: RunPlan) -> Setup:
         "flightdeck": __version__,
         **({"plugins": plugins} if plugins else {}),
     }
+
+
+def _described(model: Model) -> list[object]:
+    """Its defaults as they are stored, so that a replay has the same setup as its run."""
+    return [model.physics, {name: f"{value:.10g}" for name, value in model.params.items()}]
 
 
 def _params(plan: RunPlan) -> Iterator[str]:

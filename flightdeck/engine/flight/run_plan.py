@@ -3,19 +3,26 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from attrs import evolve, field, frozen
 
-from flightdeck.engine.errors import InputError, refuse_unknown
-from flightdeck.engine.firmware import registry
-from flightdeck.engine.firmware.discovery import Builds, Firmware
+from flightdeck.engine.errors import InputError
+from flightdeck.engine.firmware.discovery import Firmware
 from flightdeck.engine.firmware.gazebo_airframes import installations
-from flightdeck.engine.firmware.models import Model, frames_of, models_of
+from flightdeck.engine.firmware.models import Model
 from flightdeck.engine.firmware.pins import read_profile
+from flightdeck.engine.flight.choosing import (
+    Berth,
+    choose,
+    choose_fleet,
+    mismatch,
+    values_of,
+    with_defaults,
+)
 from flightdeck.engine.flight.peers.tape import Tape
 from flightdeck.engine.flight.startup import SEED_TICKS
 from flightdeck.engine.flight.vocabulary import vocabulary
@@ -23,7 +30,6 @@ from flightdeck.engine.folders import bundled
 from flightdeck.engine.geo import Home
 from flightdeck.engine.link.dialect import COMMANDS
 from flightdeck.engine.outcomes import Tier
-from flightdeck.engine.params.aircraft import likeness
 from flightdeck.engine.params.boot import FileFilter, layer, stacked
 from flightdeck.engine.params.renames import Renames
 from flightdeck.engine.params.report import Entry, Origin
@@ -40,9 +46,9 @@ from flightdeck.engine.spec.scenario.model import Override, Scenario
 from flightdeck.engine.spec.scenario.reader import with_inputs
 from flightdeck.engine.spec.scenario.values import check_values
 from flightdeck.engine.spec.yaml_nodes import parse_number
-from flightdeck.engine.vehicles.families import Runtime, family_of, variant_for
+from flightdeck.engine.vehicles.families import Runtime
 from flightdeck.engine.vehicles.kinds import VehicleKind
-from flightdeck.engine.vehicles.recognition import kind_described, kind_named
+from flightdeck.engine.vehicles.recognition import kind_named
 
 if TYPE_CHECKING:
     from flightdeck.engine.simulators.gazebo.world import World
@@ -76,6 +82,35 @@ class RunPlan:
     """Its place in the scenario's `matrix`."""
     tape: Tape | None = None
     """In a replay, what stands in for programs and ground stations."""
+    fleet: tuple[Berth, ...] = ()
+    """For a scenario with `vehicles`."""
+    name: str = ""
+    """In the plan of one of those: its name."""
+    system_id: int = 0
+
+    def of_each_vehicle(self) -> list[RunPlan]:
+        """What is given for the whole flight goes to those that fly the plan's own firmware."""
+        members, plans = self.scenario.members, []
+        for place, (name, model, firmware) in enumerate(self.fleet, 1):
+            own = evolve(self, scenario=members[name], model=model, name=name, system_id=place)
+            if firmware:
+                own = evolve(own, firmware=firmware, params={}, param_files=(), identity=None)
+            plans.append(evolve(own, fleet=(), settings=evolve(self.settings, model="")))
+        return plans or [self]
+
+    @property
+    def all_firmware(self) -> list[Firmware]:
+        return list(dict.fromkeys([self.firmware, *(e.firmware for e in self.fleet if e.firmware)]))
+
+    def with_firmware(self, changed: Callable[[Firmware], Firmware]) -> RunPlan:
+        new = {each: changed(each) for each in self.all_firmware}
+        fleet = (
+            each._replace(firmware=each.firmware and new[each.firmware]) for each in self.fleet
+        )
+        return evolve(self, firmware=new[self.firmware], fleet=tuple(fleet))
+
+    def pinned(self) -> RunPlan:
+        return self.with_firmware(Firmware.pinned)
 
     @property
     def starts_programs(self) -> bool:
@@ -85,7 +120,8 @@ class RunPlan:
 
     @property
     def tier(self) -> Tier:
-        return Tier.GAZEBO if self.model.airframe else self.firmware.tier
+        tiers = (each.tier for each in self.all_firmware)
+        return Tier.GAZEBO if self.model.airframe else min(tiers, key=list(Tier).index)
 
     @property
     def kind(self) -> VehicleKind:
@@ -138,6 +174,7 @@ class RunPlan:
         below = [*scenario.param_files, *(each for each in self.param_files if each.whole)]
         above = [each for each in self.param_files if not each.whole]
         places = {each.name: each.where for each in self._declared()}
+        numbered = {self.firmware.autopilot.system_id_param: self.system_id}
         layers = [
             layer(model.params, Origin.MODEL, f"the model {model.name}"),
             layer(self._for_missions(), Origin.MODEL, "the mission's landing sequence"),
@@ -148,6 +185,7 @@ class RunPlan:
             layer(self._declared_values(), Origin.NAMED, "the scenario", places),
             *map(fitting.layer, above),
             layer(self.params, Origin.NAMED, "--param"),
+            layer(numbered if self.system_id else {}, Origin.HARNESS, "its place in `vehicles`"),
         ]
         return stacked(layers, self.renames)
 
@@ -186,8 +224,11 @@ def make_plan(
     library = library or load_library(settings)
     if scenario.path.name in RESERVED:
         raise InputError("has a name that a run needs for itself", "Rename it.", scenario.path)
-    firmware, model = _choose(scenario, settings, _aircraft((*scenario.param_files, *param_files)))
-    read = evolve(model, params=model.defaults(), files=(), base=None)
+    if scenario.vehicles:
+        firmware, model, fleet = choose_fleet(scenario, settings, param_files)
+    else:
+        aircraft = values_of((*scenario.param_files, *param_files))
+        (firmware, model), fleet = choose(scenario, settings, aircraft), ()
     if model.airframe:
         library = library.preferring(model.airframe.procedures, f"the model {model.name}")
     library.reachable(scenario, vocabulary())
@@ -204,7 +245,15 @@ def make_plan(
         raise InputError("--connect cannot apply `simulator`", remedy, scenario.path)
     if settings.connect and model.airframe:
         raise InputError(f"--connect cannot prove that it flies {model.name}", "Leave out --model.")
-    plan = RunPlan(scenario, library, firmware, read, settings, param_files=tuple(param_files))
+    plan = RunPlan(
+        scenario,
+        library,
+        firmware,
+        with_defaults(model),
+        settings,
+        param_files=tuple(param_files),
+        fleet=fleet,
+    )
     if plan.address:
         parse_address(plan.address)
     return varied(plan, seed, inputs, params)
@@ -233,7 +282,7 @@ def varied(
         },
     )
     check_values(plan.scenario, vocabulary())
-    for name, value in plan.overrides.items():
+    for name, value in (pair for e in plan.of_each_vehicle() for pair in e.overrides.items()):
         if not (PARAMETER_NAME.fullmatch(name) and math.isfinite(value)):
             raise InputError(
                 f"{name} cannot be set to {value}",
@@ -248,80 +297,6 @@ def _number(name: str, value: object) -> float:
     return parsed
 
 
-def firmware_choices(settings: Settings) -> list[Builds]:
-    return (
-        [registry.resolve(settings.firmware)] if settings.firmware else registry.default_choices()
-    )
-
-
-def offered(choices: Iterable[Builds], settings: Settings) -> list[tuple[Firmware, Model]]:
-    return [
-        (each, model)
-        for builds in choices
-        for each in builds.values()
-        for model in models_of(each, settings).values()
-    ]
-
-
-def suits(scenario: Scenario, firmware: Firmware, model: Model) -> bool:
-    """As far as can be told before the vehicle is probed."""
-    unmet = scenario.requires.unmet(firmware.autopilot.name, [model.vehicle])
-    return not unmet and scenario.model in ("", model.name)
-
-
-def _aircraft(files: Iterable[ParamFile]) -> dict[str, float]:
-    return {name: value for each in files for name, value in each.values.items()}
-
-
-def _mismatch(
-    aircraft: Mapping[str, float], firmware: Firmware, model: Model, named: bool = False
-) -> str:
-    """What the parameters are of, if that is not what this model is. A named one flies any frame."""
-    if not (family := family_of(aircraft)):
-        return ""
-    kind, variant = kind_described(aircraft), variant_for(family, aircraft)
-    what = kind if variant is family else variant.title
-    if family is not firmware.family.base:
-        return f"a {what or 'vehicle'} on {family.title}"
-    own = firmware.family if firmware.family.frame_classes else family
-    same = kind in ("", model.vehicle) and (variant is own or "FRAME_CLASS" not in aircraft)
-    return "" if same or named else f"a {what}"
-
-
-def _choose(
-    scenario: Scenario, settings: Settings, aircraft: Mapping[str, float]
-) -> tuple[Firmware, Model]:
-    """The first that fits, or the one most like the aircraft. If none fits, its run is skipped."""
-    choices = firmware_choices(settings)
-    if settings.model or scenario.model:
-        everything = offered(choices, settings)
-    else:  # an airframe flies only when it is named, and reading them all is slow
-        firmwares = (each for builds in choices for each in builds.values())
-        everything = [(each, model) for each in firmwares for model in frames_of(each).values()]
-    if settings.model:
-        names = {model.name for _, model in everything}
-        refuse_unknown([settings.model], names, "this firmware has no model '{}'")
-    named = [pair for pair in everything if pair[1].name == (settings.model or scenario.model)]
-    pairs = named or [pair for pair in everything if not pair[1].airframe]
-    fitting = [
-        (f, m) for f, m in pairs if not scenario.requires.unmet(f.autopilot.name, [m.vehicle])
-    ]
-    alike = [pair for pair in fitting if not _mismatch(aircraft, *pair)]
-    if not (aircraft and alike):
-        return (fitting or pairs)[0]
-    # The aircraft chooses among the models of one firmware, and never the version.
-    models = [model for firmware, model in alike if firmware == alike[0][0]]
-    generic = [each for each in models if not each.physics.endswith(".json")] or models
-    return alike[0][0], max(generic, key=lambda model: _likeness(aircraft, model))
-
-
-def _likeness(aircraft: Mapping[str, float], model: Model) -> tuple[bool, ...]:
-    try:
-        return likeness(aircraft, model.defaults())
-    except InputError:  # a checkout's broken model concerns only those who name it
-        return ()
-
-
 def why_skipped(plan: RunPlan) -> str | None:
     scenario = plan.scenario
     if why := scenario.requires.unmet(plan.firmware.autopilot.name, [plan.model.vehicle]):
@@ -333,7 +308,7 @@ def why_skipped(plan: RunPlan) -> str | None:
     if scenario.model not in ("", plan.model.name) and not plan.settings.model:
         return f"the scenario needs the model {scenario.model}, which this firmware does not offer"
     files, named = plan.all_param_files, bool(plan.settings.model or plan.model.airframe)
-    if other := _mismatch(_aircraft(files), plan.firmware, plan.model, named):
+    if other := mismatch(values_of(files), plan.firmware, plan.model, named):
         names = " and ".join(each.name for each in files)
         return (
             f"{names} holds the parameters of {other}, and this scenario and firmware offer only "

@@ -13,6 +13,7 @@ from flightdeck.engine.firmware import registry
 from flightdeck.engine.firmware.discovery import Firmware
 from flightdeck.engine.firmware.gazebo_airframes import Airframe
 from flightdeck.engine.firmware.models import Model
+from flightdeck.engine.flight.choosing import Berth
 from flightdeck.engine.flight.peers.tape import read_tape
 from flightdeck.engine.flight.run_plan import RunPlan
 from flightdeck.engine.flight.vocabulary import vocabulary
@@ -31,6 +32,22 @@ from flightdeck.engine.vehicles.families import Runtime
 SCHEMA = 1
 LAUNCH = "inputs/launch.json"
 DEFAULTS = "inputs/model.parm"
+
+
+@frozen
+class StoredVehicle:
+    """What one of a scenario's `vehicles` flew on. Without `firmware`, on the run's own."""
+
+    name: str
+    model: str
+    vehicle: str
+    physics: str
+    firmware: str = ""
+    family: str = ""
+
+    @property
+    def defaults(self) -> str:
+        return f"inputs/vehicles/{self.name}.parm"
 
 
 @frozen(kw_only=True)
@@ -56,6 +73,7 @@ class StoredInputs:
     """The paths of their copies in the run's folder."""
     skip_unknown_params: bool = False
     cell: dict[str, str] = field(factory=dict)
+    vehicles: list[StoredVehicle] = field(factory=list)
 
 
 def store(plan: RunPlan, folder: Path) -> None:
@@ -86,8 +104,33 @@ def store(plan: RunPlan, folder: Path) -> None:
         param_files=_copies(plan),
         skip_unknown_params=plan.settings.skip_unknown_params,
         cell=dict(plan.cell),
+        vehicles=[_store_vehicle(each, folder) for each in plan.fleet],
     )
     write_record(folder / LAUNCH, stored)
+
+
+def _store_vehicle(berth: Berth, folder: Path) -> StoredVehicle:
+    name, model, firmware = berth
+    own = (firmware.name, firmware.family_name) if firmware else ()
+    stored = StoredVehicle(name, model.name, model.vehicle, model.physics, *own)
+    (folder / stored.defaults).parent.mkdir(exist_ok=True)
+    (folder / stored.defaults).write_text(params_text(model.params))
+    return stored
+
+
+def _berth(stored: StoredVehicle, folder: Path) -> Berth:
+    defaults = read_params(folder / stored.defaults)
+    firmware = _firmware(stored.firmware, stored.family, folder) if stored.firmware else None
+    return Berth(
+        stored.name, Model(stored.model, stored.vehicle, stored.physics, defaults), firmware
+    )
+
+
+def _firmware(name: str, family: str, folder: Path) -> Firmware:
+    if family not in (builds := registry.resolve(name)):
+        problem = f"flew {family} firmware, which '{name}' is not"
+        raise InputError(problem, f"Name a {family} build with --firmware.", folder)
+    return builds[family]
 
 
 def _copies(plan: RunPlan) -> list[str]:
@@ -121,19 +164,16 @@ def read_stored(folder: Path) -> tuple[StoredInputs, Scenario, Library]:
 def stored_plan(folder: Path, settings: Settings, firmware: str | None = None) -> RunPlan:
     """The plan of a run, on the firmware that it names or on another."""
     stored, scenario, library = read_stored(folder)
-    builds = registry.resolve(firmware or stored.firmware)
-    if stored.family not in builds:
-        problem = f"flew {stored.family} firmware, which '{firmware or stored.firmware}' is not"
-        raise InputError(problem, f"Name a {stored.family} build with --firmware.", folder)
+    own = _firmware(firmware or stored.firmware, stored.family, folder)
     defaults = read_params(folder / DEFAULTS)
     return RunPlan(
         scenario,
         library,
-        builds[stored.family],
+        own,
         Model(stored.model, stored.vehicle, stored.physics, defaults, airframe=stored.airframe),
         evolve(
             settings,
-            link=_link_flown(folder, builds[stored.family]) or stored.link,
+            link=_link_flown(folder, own) or stored.link,
             model=stored.model,
             skip_unknown_params=stored.skip_unknown_params,
         ),
@@ -144,6 +184,7 @@ def stored_plan(folder: Path, settings: Settings, firmware: str | None = None) -
         param_files=tuple(read_param_file(folder / each) for each in stored.param_files),
         cell=stored.cell,
         tape=read_tape(folder),
+        fleet=tuple(_berth(each, folder) for each in stored.vehicles),
     )
 
 
@@ -173,7 +214,7 @@ def reproduce_command(plan: RunPlan, folder: Path | None = None) -> str:
         "run",
         scenario,
         firmware=plan.firmware.name,
-        model=plan.model.name,
+        model=(plan.settings.model or None) if plan.fleet else plan.model.name,
         seed=plan.seed,
         heading=None if plan.heading is None else f"{plan.heading:.10g}",
         set=plan.inputs,

@@ -47,7 +47,7 @@ def _vibration(log: Recording, span: Span) -> Iterator[Advisory]:
 def _clipping(log: Recording, span: Span) -> Iterator[Advisory]:
     clips = log.series("clipping").between(*span).known()
     if len(clips) and clips.v.max() > clips.v[0]:
-        text = f"The accelerometer clipped {clips.v.max() - clips.v[0]:.0f} times."
+        text = f"From then on the accelerometer clipped {clips.v.max() - clips.v[0]:.0f} times."
         origin = "a clipped sample is beyond the sensor's range, so it is wrong"
         yield Advisory("clipping", text, "any", origin, float(clips.t[clips.v > clips.v[0]][0]))
 

@@ -18,6 +18,7 @@ from flightdeck.engine.outcomes import CheckOutcome
 from flightdeck.engine.spec.scenario.model import Scenario
 
 CRASH, FAILSAFE, REBOOT, SCRIPT_ERROR = "crash", "failsafe", "reboot", "script_error"
+COLLISION = "collision"
 Finding = tuple[float, str] | None
 """When it happened, and a sentence that says what."""
 _SCRIPT_FAILED = re.compile(r"Lua: |Scripting: (?!restarted|stopped|saved)")
@@ -32,6 +33,8 @@ class Check:
     outcome: CheckOutcome = CheckOutcome.PASSED
     at: float | None = None
     detail: str = ""
+    vehicle: str = ""
+    """Whose it is, in a flight of several. A collision has both, as in `a, b`."""
 
 
 def _crash(scenario: Scenario, record: FlightRecord, logs: RunLogs) -> Finding:
@@ -80,10 +83,12 @@ class StandingCheck(NamedTuple):
     code: str
     """Of the verdict, when it fails."""
     doc: str
-    find: Callable[[Scenario, FlightRecord, RunLogs], Finding]
+    find: Callable[[Scenario, FlightRecord, RunLogs], Finding] | None
+    """None for the one that is not about a single vehicle."""
 
 
 CHECKS = {
+    COLLISION: StandingCheck("collision", "No two vehicles touch.", None),
     CRASH: StandingCheck("crashed", "The aircraft does not crash.", _crash),
     "internal_error": StandingCheck(
         "firmware_internal_error", "The firmware reports no internal error.", _internal_error
@@ -101,7 +106,9 @@ def run_checks(
     """None is judged of a flight that left no telemetry."""
     checks = []
     for name in names if len(logs.telemetry.series("mode")) else ():
-        found = CHECKS[name].find(scenario, record, logs)
+        if not (find := CHECKS[name].find):
+            continue
+        found = find(scenario, record, logs)
         outcome = CheckOutcome.ALLOWED if name in scenario.allow else CheckOutcome.FAILED
         checks.append(Check(name, outcome, *found) if found else Check(name))
     return checks

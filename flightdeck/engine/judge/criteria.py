@@ -240,7 +240,7 @@ def _shown(name: str, moment: Sampled) -> str:
     if math.isnan(value):
         return "unknown"
     if signal.kind == "mode":
-        return moment.evidence.telemetry.mode_table.name_of(value)
+        return moment.evidence.telemetry_of(name.partition(".")[0]).mode_table.name_of(value)
     return (
         str(bool(value)).lower() if signal.kind == "flag" else f"{value:.4g} {signal.unit}".strip()
     )

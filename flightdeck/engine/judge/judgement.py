@@ -1,25 +1,28 @@
-"""Judges a flight from its scenario, its record and its logs."""
+"""Judges a flight from its scenario, and the record and the logs of each vehicle."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from flightdeck.engine.judge.aggregates import measure_own
-from flightdeck.engine.judge.checks import Check, run_checks
+from flightdeck.engine.judge.checks import CHECKS, Check, run_checks
+from flightdeck.engine.judge.collisions import check_collisions
 from flightdeck.engine.judge.criteria import Finding
+from flightdeck.engine.judge.fleet import Participant, check_of, finding_of, joined
 from flightdeck.engine.judge.metric import Measurement
 from flightdeck.engine.judge.metrics import measure
 from flightdeck.engine.judge.record import FlightRecord
 from flightdeck.engine.judge.sampling import Evidence
 from flightdeck.engine.judge.story import tell
 from flightdeck.engine.judge.verdict import decide
-from flightdeck.engine.judge.windows import judge_placed, place_criteria
+from flightdeck.engine.judge.windows import PlacedCriterion, judge_placed, place_criteria
 from flightdeck.engine.logs.recording import Span
-from flightdeck.engine.logs.run import RunLogs
-from flightdeck.engine.spec.scenario.model import Procedure, Scenario
+from flightdeck.engine.spec.scenario.model import Procedure, Scenario, owned
+
+Procedures = Mapping[str, Procedure]
 
 
 @frozen
@@ -30,34 +33,89 @@ class Judgement:
     metrics: dict[str, Measurement]
     checks: list[Check]
     record: FlightRecord
-    logs: RunLogs
+    """Of all the vehicles."""
+    participants: Sequence[Participant]
 
     def conclusion(self, lacking: Sequence[str], params: Sequence[str]) -> dict[str, Any]:
         """The fields of a result that judging decides. `params` are those that the user set."""
-        verdict = decide(self.record, self.criteria, lacking, self.checks)
-        story = tell(verdict, self.record, self.logs, self.criteria, self.checks, params)
+        record = self.record
+        verdict = decide(record, self.criteria, lacking, self.checks)
+        story = tell(verdict, record, self.participants, self.criteria, self.checks, params)
         return {
             **verdict._replace(reason=story.reason)._asdict(),
             "story": story.moments,
             "checks": self.checks,
             "criteria": self.criteria,
             "metrics": self.metrics,
+            "steps": record.steps,
+            "faults": record.faults,
+            "preconditions": record.preconditions,
         }
 
 
 def judge_flight(
-    scenario: Scenario, procedures: Mapping[str, Procedure], record: FlightRecord, logs: RunLogs
+    scenario: Scenario, procedures: Procedures, participants: Sequence[Participant]
 ) -> Judgement:
-    armed = logs.telemetry.spans_of("armed")
-    placed = place_criteria(scenario, procedures, record, armed[0].start if armed else None)
+    criteria, metrics = judge_criteria(scenario, procedures, participants)
+    checks = check_collisions(participants) + [
+        check_of(each.name, check)
+        for each in participants
+        for check in run_checks(each.scenario, each.record, each.logs)
+    ]
+    checks.sort(key=lambda each: list(CHECKS).index(each.id))
+    record = joined({each.name: each.record for each in participants})
+    return Judgement(criteria, metrics, checks, record, participants)
+
+
+def judge_criteria(
+    scenario: Scenario,
+    procedures: Procedures,
+    participants: Sequence[Participant],
+    *,
+    measuring: bool = True,
+) -> tuple[list[Finding], dict[str, Measurement]]:
+    """Those of each vehicle, and then those that are about them all."""
+    fleet = {each.name: each.logs for each in participants if each.name}
+    armings = [
+        (spans[0].start if (spans := e.logs.telemetry.spans_of("armed")) else None)
+        for e in participants
+    ]
+    criteria: list[Finding] = []
+    metrics: dict[str, Measurement] = {}
+    for (name, own, record, logs), armed_at in zip(participants, armings, strict=True):
+        placed = place_criteria(own, procedures, record, armed_at)
+        evidence = Evidence(logs.telemetry, logs.own, record, fleet)
+        measured = _measured(own, placed, evidence) if measuring else {}
+        criteria += [
+            finding_of(name, judge_placed(e, evidence, measured), [*fleet]) for e in placed
+        ]
+        metrics |= {owned(name, key): each for key, each in measured.items()}
+    if fleet:
+        record = joined({each.name: each.record for each in participants})
+        evidence = Evidence(participants[0].logs.telemetry, None, record, fleet)
+        shared = measure_own(scenario.shared, evidence, ()) if measuring else {}
+        placed = place_shared(scenario, record, armings)
+        criteria += [judge_placed(each, evidence, shared) for each in placed]
+        metrics = shared | metrics
+    return criteria, metrics
+
+
+def place_shared(
+    scenario: Scenario, record: FlightRecord, armings: Sequence[float | None]
+) -> list[PlacedCriterion]:
+    """The criteria at the top of a scenario with `vehicles`. They count from the first arming."""
+    armed_at = min((each for each in armings if each is not None), default=None)
+    return place_criteria(scenario.shared, {}, evolve(record, calls=[]), armed_at)
+
+
+def _measured(
+    scenario: Scenario, placed: Sequence[PlacedCriterion], evidence: Evidence
+) -> dict[str, Measurement]:
     asked = [
         (each.step, name, Span(each.start, each.natural_end))
         for each in placed
         if each.step and each.start is not None and each.natural_end is not None
         for name in each.criterion.condition.metrics
     ]
-    evidence = Evidence(logs.telemetry, logs.own, record)
     metrics = measure_own(scenario, evidence, asked)
-    metrics |= measure(logs.telemetry, logs.own, record, asked)
-    criteria = [judge_placed(each, evidence, metrics) for each in placed]
-    return Judgement(criteria, metrics, run_checks(scenario, record, logs), record, logs)
+    return metrics | measure(evidence.telemetry, evidence.log, evidence.record, asked)

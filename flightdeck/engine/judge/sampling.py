@@ -7,11 +7,12 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from attrs import Factory, frozen
+from attrs import Factory, field, frozen
 
 from flightdeck.engine.errors import nearest
 from flightdeck.engine.judge.record import RUNNING, FlightRecord
 from flightdeck.engine.logs.recording import EMPTY, Recording, Series
+from flightdeck.engine.logs.run import RunLogs, series_among
 from flightdeck.engine.scales import Array
 from flightdeck.engine.signals import LOG, STALE_AFTER, split_instance
 from flightdeck.engine.spec.expressions.evaluate import Scope, has_parts
@@ -42,8 +43,18 @@ class Evidence:
     telemetry: Recording
     log: Recording | None = None
     record: FlightRecord = Factory(FlightRecord)
+    fleet: Mapping[str, RunLogs] = Factory(dict)
+    """The logs of every vehicle, if there are several."""
+    _found: dict[str, Series | None] = field(factory=dict, init=False, eq=False)
+
+    def telemetry_of(self, vehicle: str) -> Recording:
+        return self.fleet[vehicle].telemetry if vehicle in self.fleet else self.telemetry
 
     def series(self, name: str) -> Series:
+        if name not in self._found:
+            self._found[name] = series_among(self.fleet, name)
+        if (found := self._found[name]) is not None:
+            return found
         source = self.log if name.startswith(LOG) else self.telemetry
         return source.series(name) if source else EMPTY
 
@@ -96,8 +107,8 @@ class Sampled(Scope):
     def param(self, name: str) -> Any:
         return self.evidence.telemetry.param(name).at(self.times)
 
-    def mode_numbers(self, name: str) -> Collection[int]:
-        return self.evidence.telemetry.mode_table.matching(name)
+    def mode_numbers(self, name: str, vehicle: str = "") -> Collection[int]:
+        return self.evidence.telemetry_of(vehicle).mode_table.matching(name)
 
     def heard(self, function: str, parts: Sequence[str]) -> Any:
         first = min(self.evidence.times_of(function, parts, self.since), default=math.inf)

@@ -6,12 +6,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from flightdeck.engine.formatting import some
 from flightdeck.engine.judge.checks import CHECKS, Check
 from flightdeck.engine.judge.crash import NEAR_GROUND
 from flightdeck.engine.judge.criteria import Finding
+from flightdeck.engine.judge.fleet import Participant, said_of
 from flightdeck.engine.judge.record import FlightRecord, first_start
 from flightdeck.engine.judge.uncommanded import disarmings, mode_changes, warnings_in
 from flightdeck.engine.judge.verdict import Decision
@@ -52,7 +53,7 @@ class Story(NamedTuple):
 def tell(
     verdict: Decision,
     record: FlightRecord,
-    logs: RunLogs,
+    participants: Sequence[Participant],
     findings: Sequence[Finding],
     checks: Sequence[Check],
     params: Sequence[str],
@@ -65,18 +66,18 @@ def tell(
         return Story(verdict.reason, [])
     failures = list(_failures(verdict, record, findings, checks))
     end = max(each.at for each in failures)
-    began = first_start(record.steps) or 0.0
-    moments = [
-        *([Moment(0.0, "params", f"parameters set: {some(params, 8)}")] if params else []),
-        *_interventions(record),
-        *_changes(record, logs),
-    ]
-    moments += _warnings(logs, began, end, [*moments, *failures])
+    moments = [Moment(0.0, "params", f"parameters set: {some(params, 8)}")] if params else []
+    remarks = ""
+    for name, _, own, logs in participants:
+        told = [*_interventions(own), *_changes(own, logs)]
+        told += _warnings(logs, first_start(own.steps) or 0.0, end, [*told, *failures])
+        moments += [evolve(each, text=said_of(name, each.text)) for each in told]
+        remarks += _stayed_down(verdict, own, logs)
     moments = [each for each in moments if each.at <= end + AFTER] + failures
     kept = sorted(moments, key=lambda each: (_WORTH.index(each.kind), each.at))[-MOST_MOMENTS:]
     kept.sort(key=lambda each: (each.at, _WORTH.index(each.kind)))
     return Story(
-        verdict.reason + _stayed_down(verdict, record, logs) + _cause(verdict, kept),
+        verdict.reason + remarks + _cause(verdict, kept),
         kept if len(kept) > 1 or verdict.verdict == Verdict.FAIL else [],
     )
 
@@ -93,7 +94,9 @@ def _failures(
     for each in [each for each in findings if each.outcome == CheckOutcome.FAILED][:2]:
         never_came = each.text.startswith("eventually") or each.at is None
         at = (each.end if never_came else each.at) or record.end
-        found.append(Moment(at, "failure", f"{each.id} failed: {each.text}"))
+        awaited = each.text.removeprefix("eventually ")
+        what = each.text if awaited == each.text else f"'{awaited}' never came true"
+        found.append(Moment(at, "failure", f"{each.id} failed: {what}"))
     stopped = (
         each for each in record.steps if each.status in (StepStatus.FAILED, StepStatus.REFUSED)
     )

@@ -112,11 +112,13 @@ def _objections(
 def _unproven(record: FlightRecord) -> Iterator[Decision]:
     # A fault that the flight's end cut short was not disproven: what ended the flight decides.
     for fault in (each for each in record.faults if each.concluded or not record.ending):
+        is_only = sum(each.kind == fault.kind for each in record.faults) == 1
+        name = fault.kind if is_only else f"{fault.kind} ({fault.step})"
         if not fault.activated:
-            reason = f"{fault.kind} was not proven to take effect: {fault.activation_evidence}"
+            reason = f"{name} was not proven to take effect: {fault.activation_evidence}"
             yield Decision(Verdict.INVALID, Category.ENVIRONMENT, "fault_not_activated", reason)
         elif fault.must_clear and not fault.cleared:
-            reason = f"{fault.kind} was not proven to clear: {fault.clearing_evidence}"
+            reason = f"{name} was not proven to clear: {fault.clearing_evidence}"
             yield Decision(Verdict.INVALID, Category.ENVIRONMENT, "fault_not_cleared", reason)
 
 

@@ -32,6 +32,16 @@ class Message:
         self.at = 0.0
         self._values: tuple[Any, ...] = ()
 
+    @staticmethod
+    def of(frame: bytes) -> Message:
+        """Of one whole frame, in whatever dialect."""
+        return Splitter(keeps_unknown=True).feed(frame)[0]
+
+    @property
+    def target(self) -> int:
+        """The system that it is for. Zero is all."""
+        return int(self["target_system"]) if "target_system" in self.layout.places else 0
+
     @property
     def payload(self) -> bytes:
         """With the trailing zeros that MAVLink 2 leaves out."""

@@ -208,6 +208,10 @@ class Link:
         self._outbox.append(frame)
         self.record(self.now, [frame])
 
+    def pass_on(self, frames: bytes) -> None:
+        """What other vehicles said, which is in their own recordings."""
+        self._outbox.append(frames)
+
     def take_outbox(self) -> bytes:
         for frame in self.uplink.due(self.now):
             self.send_frame(frame)

@@ -13,7 +13,8 @@ from flightdeck.engine.files import writing
 from flightdeck.engine.firmware import registry
 from flightdeck.engine.firmware.discovery import TRAINER, Firmware
 from flightdeck.engine.firmware.models import Model
-from flightdeck.engine.flight.run_plan import RunPlan, make_plan, offered, suits
+from flightdeck.engine.flight.choosing import offered, suits
+from flightdeck.engine.flight.run_plan import RunPlan, make_plan
 from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.live.hand_flight import hand_scenario
 from flightdeck.engine.settings import Settings

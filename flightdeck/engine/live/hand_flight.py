@@ -15,6 +15,7 @@ from flightdeck.engine.errors import FATAL, FlightAborted, InputError, Refused, 
 from flightdeck.engine.events import Notice
 from flightdeck.engine.evidence.runs import plain_name
 from flightdeck.engine.evidence.status import HAND_FLIGHT
+from flightdeck.engine.flight.aircraft import Aircraft
 from flightdeck.engine.flight.context import LiveScope
 from flightdeck.engine.flight.endings import unwritable
 from flightdeck.engine.flight.runner import Flight
@@ -59,6 +60,9 @@ class HandFlight(Flight):
 
     def __init__(self, *arguments: Any, **named: Any) -> None:
         super().__init__(*arguments, **named)
+        (own,) = self.aircraft
+        self.vehicle, self.link, self.pilot = own.vehicle, own.link, own.pilot
+        self.record, self.hub = own.record, own.hub
         if self.plan.scenario.steps[-1].kind != HANDOVER:
             self.record.steps.clear()
         self.stopping = False
@@ -87,7 +91,7 @@ class HandFlight(Flight):
             raise InputError(error.problem, error.remedy, where) from None
         return scenario.steps
 
-    def steps(self) -> Task[None]:
+    def steps(self, aircraft: Aircraft) -> Task[None]:
         self.pilot.patient = False
         self.on_handover()
         self._idle_since, self._known_mode = self.link.now, self.vehicle.mode
@@ -121,7 +125,7 @@ class HandFlight(Flight):
                 raise
             kept = stop.code == "step_timeout"
             if kept:
-                self._end(stop)
+                self.end(self.watched, stop)
             elif not isinstance(stop, Refused) and (record := self.record.step(step.id)):
                 record.status = StepStatus.REFUSED
         finally:
@@ -158,7 +162,7 @@ class HandFlight(Flight):
         unasked = self.vehicle.mode not in (self._known_mode, self.vehicle.asked_mode)
         if self.stopping or replaced or (unasked and self._external.just_commanded):
             why = "the flight was stopped" if self.stopping else "another order came"
-            self._running, self.interruption = None, StepAbandoned(id_, why)
+            self._running, self.watched.interruption = None, StepAbandoned(id_, why)
 
     def _inject_meanwhile(self, order: WrittenStep, step: Step) -> None:
         def beside() -> Task[None]:
@@ -196,7 +200,7 @@ class HandFlight(Flight):
             if self._outside or comments:
                 (self.folder / AS_STEPS).write_bytes(whole.source)
         except OSError as error:
-            self._end(unwritable(error))
+            self.end(self.watched, unwritable(error))
             self.listener(
                 Notice(self.link.now, f"its scenario cannot be written: {error.strerror}")
             )

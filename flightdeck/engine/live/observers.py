@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping
 
 from attrs import evolve, field, frozen
@@ -13,14 +13,16 @@ from flightdeck.engine.flight.peers.sources import Source
 from flightdeck.engine.flight.peers.tape import Arrival
 from flightdeck.engine.flight.runner import Flight, Observer
 from flightdeck.engine.judge.criteria import Finding
-from flightdeck.engine.judge.sampling import Evidence
-from flightdeck.engine.judge.windows import judge_placed, place_criteria
+from flightdeck.engine.judge.fleet import Participant
+from flightdeck.engine.judge.judgement import judge_criteria
 from flightdeck.engine.link.dialect import MESSAGE_IDS, mav
 from flightdeck.engine.link.forwarding import Ports
 from flightdeck.engine.link.frames import Message
 from flightdeck.engine.link.link import OURSELVES
 from flightdeck.engine.logs.plans import Plan, Plans
+from flightdeck.engine.logs.run import RunLogs
 from flightdeck.engine.outcomes import StepStatus
+from flightdeck.engine.vehicles.vehicle import Vehicle
 
 SHOWN = (
     "alt", "roll", "pitch", "yaw", "north", "east", "climb", "groundspeed", "airspeed", "airborne", "ready",
@@ -48,36 +50,56 @@ class Reading:
         return self.values.get(name, math.nan)
 
 
+class Track:
+    """Where a vehicle has been. The longer it gets, the further apart its points lie."""
+
+    def __init__(self) -> None:
+        self.places: list[tuple[float, float]] = []
+        self.here = (math.nan, math.nan)
+        self._spacing = 0.1
+
+    def follow(self, vehicle: Vehicle) -> None:
+        self.here = here = (vehicle.value("north"), vehicle.value("east"))
+        moved = not self.places or math.dist(here, self.places[-1]) > self._spacing
+        if vehicle.armed and math.isfinite(sum(here)) and moved:
+            self.places.append(here)
+            if len(self.places) > TRACK_POINTS:
+                self.places, self._spacing = self.places[::2], self._spacing * 2
+
+
 class Instruments(Observer):
     """Bounded, and safe to read from another thread."""
 
     def __init__(self) -> None:
         self.reading = Reading()
         self.history: deque[Reading] = deque(maxlen=HISTORY)
-        self.track: list[tuple[float, float]] = []
+        """Of the vehicle that is watched."""
+        self._histories: dict[str, deque[Reading]] = defaultdict(lambda: deque(maxlen=HISTORY))
+        self.tracks: dict[str, Track] = {}
+        """By the vehicle's name, each in metres from its own home."""
         self.extra = ""
         """A further signal to sample."""
-        self._spacing = 0.1
         self._measured_from = (0.0, time.monotonic())
 
     def tick(self, flight: Flight) -> None:
-        vehicle, now, wall = flight.vehicle, flight.link.now, time.monotonic()
-        speed = self.reading.speed
+        now, wall, speed = flight.watched.link.now, time.monotonic(), self.reading.speed
         if (elapsed := wall - self._measured_from[1]) > 0.95:
             speed, self._measured_from = (now - self._measured_from[0]) / elapsed, (now, wall)
-        values = {name: vehicle.value(name) for name in (*SHOWN, self.extra) if name}
-        self.reading = Reading(now, vehicle.mode, vehicle.armed, values, speed, wall)
-        self.history.append(self.reading)
-        place = (values["north"], values["east"])
-        moved = not self.track or math.dist(place, self.track[-1]) > self._spacing
-        if vehicle.armed and math.isfinite(sum(place)) and moved:
-            self.track.append(place)
-            if len(self.track) > TRACK_POINTS:
-                self.track, self._spacing = self.track[::2], self._spacing * 2
+        for each in flight.aircraft:
+            vehicle = each.vehicle
+            values = {name: vehicle.value(name) for name in (*SHOWN, self.extra) if name}
+            reading = Reading(each.link.now, vehicle.mode, vehicle.armed, values, speed, wall)
+            self._histories[each.name].append(reading)
+            self.tracks.setdefault(each.name, Track()).follow(vehicle)
+        self.show(flight.watched.name)
+
+    def show(self, name: str) -> None:
+        self.history = self._histories[name]
+        self.reading = self.history[-1] if self.history else Reading()
 
     def idle(self, flight: Flight) -> None:
         if flight.controls.paused:
-            self._measured_from = (flight.link.now, time.monotonic())
+            self._measured_from = (flight.watched.link.now, time.monotonic())
             self.reading = evolve(self.reading, wall=time.monotonic())
 
 
@@ -93,7 +115,7 @@ class Traffic(Observer):
         self._counts, self._since = Counter[str](), 0.0
 
     def tick(self, flight: Flight) -> None:
-        link = flight.link
+        link = flight.watched.link
         for each in link.heard:
             self._counts[each.name] += 1
             self.latest[each.name] = each
@@ -110,13 +132,16 @@ class HeldPlan(Observer):
     def __init__(self) -> None:
         self.plan = Plan()
         self._due = math.inf
+        self._of: object = None
 
     def tick(self, flight: Flight) -> None:
-        link = flight.link
+        link = flight.watched.link
+        if flight.watched is not self._of:
+            self._of, self._due = flight.watched, link.now
         if any(map(self._changes_it, link.fresh)):
             self._due = link.now + self.QUIET_SECONDS
         elif link.now >= self._due:
-            self.plan, self._due = Plans(flight.telemetry()).at(math.inf), math.inf
+            self.plan, self._due = Plans(flight.watched.telemetry()).at(math.inf), math.inf
 
     @staticmethod
     def _changes_it(message: Message) -> bool:
@@ -137,16 +162,19 @@ class LiveJudge(Observer):
     def tick(self, flight: Flight) -> None:
         if (began := time.monotonic()) < self._next or not flight.plan.scenario.criteria:
             return
-        if flight.record.steps[0].status == StepStatus.NOT_REACHED:
+        if flight.watched.record.steps[0].status == StepStatus.NOT_REACHED:
             return
-        record = evolve(flight.record, end=flight.link.now)
-        telemetry = flight.telemetry()
-        placed = place_criteria(
-            flight.plan.scenario, flight.plan.library.procedures, record, flight.vehicle.armed_at
-        )
-        self.findings = [
-            judge_placed(each, Evidence(telemetry, None, record), {}) for each in placed
+        so_far = [
+            Participant(
+                e.name,
+                e.plan.scenario,
+                evolve(e.record, end=e.link.now),
+                RunLogs(e.telemetry(), None),
+            )
+            for e in flight.aircraft
         ]
+        procedures = flight.plan.library.procedures
+        self.findings = judge_criteria(flight.plan.scenario, procedures, so_far, measuring=False)[0]
         self._next = time.monotonic() + max(0.5, (time.monotonic() - began) / self.DUTY)
 
 
@@ -182,8 +210,10 @@ class Forwarder(Observer, Source):
         self._served = True
 
     def tick(self, flight: Flight) -> None:
-        link = flight.link
+        link = flight.watched.link
         if not self._served:  # the hub serves a peer only once it has spoken
-            self.ports.send(each.frame for each in link.fresh)
+            self.ports.send(
+                each.frame for aircraft in flight.aircraft for each in aircraft.link.fresh
+            )
         if "ATTITUDE" in link.latest:
             self.ports.mirror(link.now, self.instruments.reading.values)

@@ -47,8 +47,10 @@ def defaults_of(plan: RunPlan) -> dict[str, float] | None:
 
 
 def listed(flight: Flight, defaults: Mapping[str, float] | None) -> Iterator[Parameter]:
-    params = flight.vehicle.params
-    entries = (each for each in flight.pilot.account.entries if each.flown_value is not None)
+    params = flight.watched.vehicle.params
+    entries = (
+        each for each in flight.watched.pilot.account.entries if each.flown_value is not None
+    )
     asked = {each.flown_name: each for each in entries if each.origin != Origin.MODEL}
     for name, value in sorted(params.values.copy().items()):
         default, entry = (defaults or params.at_boot).get(name), asked.get(name)

@@ -14,6 +14,7 @@ from flightdeck.engine.errors import InputError
 from flightdeck.engine.events import Notice
 from flightdeck.engine.evidence.result import Result, read_result
 from flightdeck.engine.execution.replay import parting_of
+from flightdeck.engine.flight.aircraft import Aircraft
 from flightdeck.engine.flight.peers.tape import read_tape
 from flightdeck.engine.flight.run_plan import RunPlan, load_library
 from flightdeck.engine.flight.stored_inputs import stored_plan
@@ -39,6 +40,9 @@ def rewind_plan(folder: Path, moment: float, settings: Settings) -> tuple[RunPla
     result = read_result(folder)
     if not result.deterministic:
         problem = f"cannot be rewound, as it does not repeat: {result.nondeterministic_reason}"
+        raise InputError(problem, "Fly it again, and pause it there.", folder.name)
+    if result.vehicles:
+        problem = "cannot be rewound, as several vehicles cannot be flown by hand"
         raise InputError(problem, "Fly it again, and pause it there.", folder.name)
     if (began := first_start(result.steps)) is None:
         raise InputError("cannot be rewound, as no step began", "Fly it again.", folder.name)
@@ -78,18 +82,18 @@ def _read(path: Path, keys: Mapping[str, Any], comments: tuple[str, ...] = ()) -
 class Rewound(HandFlight):
     """Its scenario ends in a `handover`, and the orders that follow are added to it."""
 
-    def steps(self) -> Task[None]:
+    def steps(self, aircraft: Aircraft) -> Task[None]:
         scenario = self.plan.scenario
         self.counts = Counter(each.kind for each in scenario.steps)
         yield from self.pilot.fly_script(scenario, scenario.inputs)
         self._compare()
-        yield from super().steps()
+        yield from super().steps(aircraft)
 
     def _compare(self) -> None:
         """A rebuilt binary, for one, flies another flight."""
         folder = self.plan.scenario.path.parent.parent
         original = read_telemetry(folder, self.record.home, self.record.vehicle)
-        parting = parting_of(original, self.telemetry())
+        parting = parting_of(original, self.watched.telemetry())
         same = f"equal to {folder.name} up to here, sample for sample"
         self.listener(Notice(self.link.now, f"NOT the same flight: {parting}" if parting else same))
 

@@ -25,7 +25,11 @@ def save_scenario(folder: Path, wanted: str) -> Path:
         path = Path(f"{path}.yaml")
     result, (_, scenario, _) = read_result(folder), read_stored(folder)
     source = read_input(folder / AS_STEPS) if (folder / AS_STEPS).is_file() else scenario.source
-    if not scenario.criteria and source.isascii() and (criteria := _criteria(folder, result)):
+    if (
+        not (scenario.criteria or scenario.vehicles)
+        and source.isascii()
+        and (criteria := _criteria(folder, result))
+    ):
         note = "# From what the saved flight measured, with room to spare. Make them what you require.\n"
         source += ("\n" + note + scenario_text({"expect": criteria}).partition("\n")[2]).encode()
     files = {path.with_name(name): data for name, data in scenario.files.items()} | {path: source}

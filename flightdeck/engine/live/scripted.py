@@ -10,6 +10,7 @@ from typing import Any
 
 from flightdeck.engine.errors import FlightdeckError, InputError, nearest
 from flightdeck.engine.evidence.result import Result
+from flightdeck.engine.flight.aircraft import Aircraft
 from flightdeck.engine.flight.context import LiveScope
 from flightdeck.engine.flight.run_plan import RunPlan
 from flightdeck.engine.flight.vocabulary import vocabulary
@@ -48,7 +49,7 @@ class _ScriptedFlight(HandFlight):
         self.waiting.clear()
         self.orders.put(order)
 
-    def steps(self) -> Task[None]:
+    def steps(self, aircraft: Aircraft) -> Task[None]:
         while order := (yield from self._next()):
             step = self._step_of(order)
             self._written.append(order)
@@ -63,7 +64,7 @@ class _ScriptedFlight(HandFlight):
                 yield
             else:
                 self.controls.check()
-                self._idle(NAP)
+                self.idle(NAP)
         self._write_pause()
         return self.orders.get()
 
@@ -109,8 +110,8 @@ class LiveVehicle:
     def endpoint(self, speed: float = 1.0) -> Address:
         """Opens a MAVLink endpoint. From then on the clock runs between steps too, at this speed."""
         self.do({"listen": {"speed": speed}})
-        assert self._flight.programs.address
-        return self._flight.programs.address
+        assert self._flight.watched.programs.address
+        return self._flight.watched.programs.address
 
     def value(self, signal: str) -> float:
         """A signal as last received, or NaN."""
@@ -118,19 +119,19 @@ class LiveVehicle:
         is_field = message in vocabulary().messages and field in vocabulary().fields_of(message)
         if signal not in SIGNALS and not is_field:
             raise InputError(f"unknown signal '{signal}'", nearest(signal, SIGNALS))
-        return self._flight.vehicle.value(signal)
+        return self._flight.watched.vehicle.value(signal)
 
     def param(self, name: str) -> float:
         """NaN if the firmware has no such parameter."""
-        return self._flight.vehicle.param(name)
+        return self._flight.watched.vehicle.param(name)
 
     @property
     def mode(self) -> str:
-        return self._flight.vehicle.mode
+        return self._flight.watched.vehicle.mode
 
     @property
     def armed(self) -> bool:
-        return self._flight.vehicle.armed
+        return self._flight.watched.vehicle.armed
 
     def close(self) -> Result:
         """End the flight where it is, and judge the criteria under its steps."""

@@ -21,11 +21,13 @@ from flightdeck.engine.flight.controls import Controls
 from flightdeck.engine.flight.peers.hub import STATIONS
 from flightdeck.engine.flight.run_plan import RunPlan
 from flightdeck.engine.flight.runner import Flight
-from flightdeck.engine.flight.startup import STAGES
+from flightdeck.engine.judge.fleet import joined
+from flightdeck.engine.judge.record import StepRecord
 from flightdeck.engine.link.forwarding import Ports
 from flightdeck.engine.live.hand_flight import HandFlight
 from flightdeck.engine.live.observers import Forwarder, HeldPlan, Instruments, LiveJudge, Traffic
 from flightdeck.engine.live.rewind import Rewound
+from flightdeck.engine.logs.plans import Plan
 from flightdeck.engine.spec.scenario.model import HANDOVER, in_procedure
 from flightdeck.engine.spec.scenario.writer import WrittenStep
 
@@ -60,7 +62,7 @@ class Session:
         observers = [self.instruments, self.live_judge, self.traffic, self.held, forwarder]
         kind = Rewound if self.rewinds else HandFlight if by_hand else Flight
         self.flight = kind(plan, self._hear, self.controls, observers, terminal)
-        self.flight.hub.join(STATIONS, forwarder)
+        self.flight.watched.hub.join(STATIONS, forwarder)
         if isinstance(self.flight, Rewound):
             self.flight.on_handover = self._hand_over
         self._thread = threading.Thread(target=self._fly, name="flight")
@@ -86,7 +88,11 @@ class Session:
     def _hear(self, event: Event) -> None:
         if isinstance(event, Identified):
             self.identity = event
-        elif isinstance(event, StageReached) and event.stage == STAGES[-1] and not self.rewinds:
+        elif (
+            isinstance(event, StageReached)
+            and all(each.is_ready for each in self.flight.aircraft)
+            and not self.rewinds
+        ):
             self.ready, self.controls.speed = True, self.speed
         if not _is_routine(event):
             self.messages.append(event)
@@ -122,13 +128,28 @@ class Session:
 
     @property
     def follows_sticks(self) -> bool:
-        vehicle = self.flight.vehicle
+        vehicle = self.flight.watched.vehicle
         return vehicle.mode in vehicle.modes.piloted.split()
 
     def nudge(self, axis: str, direction: int) -> None:
         """A short push of one stick, after a change to a mode that follows the sticks if need be."""
         push = {"sticks": {axis: NUDGE * direction}, "for": NUDGE_SECONDS}
         self.order(*([] if self.follows_sticks else [{"mode": "position"}]), push)
+
+    def watch_next(self) -> None:
+        """Of several vehicles."""
+        flight = self.flight
+        following = flight.aircraft.index(flight.watched) + 1
+        flight.watched, self.defaults = flight.aircraft[following % len(flight.aircraft)], None
+        self.instruments.show(flight.watched.name)
+        self.traffic.latest = {}
+        if self.state:  # no round will come
+            self.held.plan = Plan()
+
+    @property
+    def steps(self) -> list[StepRecord]:
+        """Of every vehicle, so far."""
+        return joined({each.name: each.record for each in self.flight.aircraft}).steps
 
     def change_speed(self, steps: int) -> None:
         here = next(index for index, each in enumerate(SPEEDS) if each >= self.speed)

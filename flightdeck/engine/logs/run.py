@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import count, takewhile
 from pathlib import Path
@@ -14,8 +14,9 @@ from flightdeck.engine.geo import Home
 from flightdeck.engine.logs.joined import Joined
 from flightdeck.engine.logs.reading import read_log
 from flightdeck.engine.logs.recording import Recording, Series
+from flightdeck.engine.logs.separation import separation
 from flightdeck.engine.logs.tlog import Tlog
-from flightdeck.engine.signals import LOG
+from flightdeck.engine.signals import LOG, pair_of, split_owner
 from flightdeck.engine.vehicles.families import AUTOPILOTS
 
 
@@ -30,6 +31,19 @@ class RunLogs:
     def series(self, name: str) -> Series:
         """A signal, or a field of either log."""
         return (self.own if self.own and name.startswith(LOG) else self.telemetry).series(name)
+
+
+def series_among(fleet: Mapping[str, RunLogs], name: str) -> Series | None:
+    """Of a name like `leader.alt` or `distance(a, b)`. None for any other."""
+    if (pair := pair_of(name)) and all(each in fleet for each in pair):
+        return separation(*(fleet[each].telemetry for each in pair))
+    owner, own = split_owner(name, fleet)
+    return fleet[owner].series(own) if owner else None
+
+
+def vehicle_folder(run: Path, name: str) -> Path:
+    """Where a vehicle's files are. Those of a single one, which has no name, are the run's own."""
+    return run / "vehicles" / name if name else run
 
 
 def read_telemetry(folder: Path, home: Home, vehicle: str) -> Tlog:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from pathlib import Path
 
@@ -103,6 +103,15 @@ def read_account(folder: Path) -> list[Entry] | None:
     """None for a run that has none."""
     path = folder / FILE_NAME
     return read_record(path, ParamReport, SCHEMA).parameters if path.exists() else None
+
+
+def joined_account(accounts: Mapping[str, Sequence[Entry] | None]) -> list[Entry]:
+    """Of several vehicles, by their names. A single one has none."""
+    return [
+        evolve(each, source=f"{each.source}, for {name}") if name else each
+        for name, entries in accounts.items()
+        for each in entries or ()
+    ]
 
 
 def summary(entries: Sequence[Entry]) -> list[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from html import escape
+from itertools import cycle
 
 import numpy as np
 from attrs import frozen
@@ -167,8 +168,8 @@ def track_chart(
         for r, size in zip(ranges, sizes, strict=True)
     )
     canvas = _Canvas(height, across, up)
-    canvas.legend("Track (m north against m east)", list(tracks))
-    for style, pairs in zip(STYLES, drawn, strict=False):
+    canvas.legend("Track (m north against m east)", list(tracks) * (len(tracks) <= len(STYLES)))
+    for style, pairs in zip(cycle(STYLES), drawn, strict=False):
         canvas.line(style, pairs[:, 0], pairs[:, 1])
     north, east = next(iter(tracks.values()))
     faults = [

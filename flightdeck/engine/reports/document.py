@@ -80,7 +80,15 @@ class Figure:
     """Made by `charts`, which escapes what it is given."""
 
 
-Block = Text | Heading | Bullets | Command | Diff | Table | Figure
+@frozen
+class Fold:
+    """Figures that start closed. Opening one fold of a page closes the other."""
+
+    title: str
+    figures: Sequence[Figure]
+
+
+Block = Text | Heading | Bullets | Command | Diff | Table | Figure | Fold
 
 Section = tuple[str, Sequence[Block]]
 
@@ -119,6 +127,8 @@ def _markdown_of(block: Block) -> Iterator[str]:
             yield from (f"{fence}diff", *(line for line, _ in block.lines), fence)
         case Figure(caption):
             yield f"Plot, in the HTML report: {_escaped(caption)}"
+        case Fold(title):
+            yield f"Plots, in the HTML report: {_escaped(title)}"
         case Table(rows, columns, folded) if rows:
             if folded:
                 yield from (f"### {_escaped(folded)}", "")

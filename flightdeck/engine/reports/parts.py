@@ -73,13 +73,13 @@ def parameter_tables(log: Recording | None) -> Iterator[Block]:
     )
 
 
-def messages_table(log: Recording) -> Table:
+def messages_table(log: Recording, vehicle: str = "") -> Table:
     shown = log.said[:MAX_MESSAGES]
     count = f"first {len(shown)} of {len(log.said)}" if len(log.said) > len(shown) else len(shown)
     return Table(
         [(seconds(at), text) for at, text, _ in shown],
         ("At", "Text"),
-        f"Autopilot messages ({count})",
+        f"Autopilot messages{vehicle and f' of {vehicle}'} ({count})",
     )
 
 
@@ -104,7 +104,7 @@ def flight_plots(
     marks: Marks,
     findings: Sequence[Finding] = (),
     points: Sequence[tuple[float, float, str]] = (),
-) -> Iterator[Block]:
+) -> Iterator[Figure]:
     def present(log: Recording, **names: str) -> dict[str, Series]:
         named = {label: log.series(name) for label, name in names.items()}
         return {label: each for label, each in named.items() if len(each.between(*span).known())}

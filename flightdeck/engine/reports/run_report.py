@@ -3,25 +3,30 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from attrs import evolve
 
 from flightdeck.engine.evidence.fingerprint import read_fingerprint
-from flightdeck.engine.evidence.flight_json import logs_of
+from flightdeck.engine.evidence.flight_json import (
+    first_vehicle,
+    logs_of,
+    vehicle_folders,
+    whole_account,
+)
 from flightdeck.engine.evidence.manifest import Artefact, discrepancies, read_manifest
 from flightdeck.engine.evidence.result import Result, flown_on, own_metrics, read_result
 from flightdeck.engine.evidence.status import status_of
 from flightdeck.engine.evidence.stored_run import result_span, result_targets
 from flightdeck.engine.formatting import TRAINER_NOTE
-from flightdeck.engine.judge.checks import CHECKS
+from flightdeck.engine.judge.checks import CHECKS, COLLISION
 from flightdeck.engine.judge.record import FaultRecord
-from flightdeck.engine.logs.recording import Span
-from flightdeck.engine.logs.run import RunLogs
+from flightdeck.engine.logs.recording import Series, Span
+from flightdeck.engine.logs.run import RunLogs, series_among
 from flightdeck.engine.outcomes import CheckOutcome, Tier, Verdict
-from flightdeck.engine.params.report import COLUMNS, Entry, Origin, Outcome, read_account
+from flightdeck.engine.params.report import COLUMNS, Entry, Origin, Outcome
 from flightdeck.engine.reports import parts
 from flightdeck.engine.reports.charts import Marks, time_chart
 from flightdeck.engine.reports.document import (
@@ -34,6 +39,7 @@ from flightdeck.engine.reports.document import (
     Table,
     Text,
 )
+from flightdeck.engine.reports.fleet import fleet_plots, vehicles_table
 from flightdeck.engine.reports.parts import seconds
 from flightdeck.engine.signals import SIGNALS, signal_named
 
@@ -54,23 +60,28 @@ _VERBS: dict[str, str] = {
 
 
 def stored_report(folder: Path) -> Document:
-    result, logs = read_result(folder), logs_of(folder)
+    result, folders = read_result(folder), vehicle_folders(folder)
+    fleet = {name: logs_of(each) for name, each in folders.items()}
     changed = [f"{each.path} {how}" for each, how in discrepancies(folder)]
-    artefacts = read_manifest(folder).artefacts
-    return run_report(
-        result, logs, artefacts, read_fingerprint(folder), read_account(folder), changed
-    )
+    artefacts, prints = read_manifest(folder).artefacts, read_fingerprint(first_vehicle(folder))
+    return run_report(result, fleet, artefacts, prints, whole_account(folder), changed)
 
 
 def run_report(
     result: Result,
-    logs: RunLogs,
+    fleet: Mapping[str, RunLogs],
     artefacts: Sequence[Artefact],
     prints: Mapping[str, Any],
     account: Sequence[Entry] | None,
     changed: Sequence[str] = (),
 ) -> Document:
-    status = status_of(result)
+    """`fleet` has the logs of each vehicle by its name, which for a single one is empty."""
+
+    def series(name: str) -> Series:
+        found = series_among(fleet, name)
+        return logs.series(name) if found is None else found
+
+    status, logs = status_of(result), next(iter(fleet.values()))
     outcome = f"{_VERBS[status.word]} on {flown_on(result)}"
     answer = f"{result.scenario} {outcome}: {status.reason.rstrip('.')}."
     if status.word == Verdict.PASS and not result.has_criteria:
@@ -84,14 +95,20 @@ def run_report(
         if each.activated_at is not None
     ]
     marks = Marks(logs.telemetry.modes, windows)
-    targets = result_targets(result)
-    plots = parts.flight_plots(logs.telemetry, logs.own, span, marks, result.criteria, targets)
+    plots: Iterable[Block] = (
+        fleet_plots(result, fleet, span, marks)
+        if result.vehicles
+        else parts.flight_plots(
+            logs.telemetry, logs.own, span, marks, result.criteria, result_targets(result)
+        )
+    )
+    messages = (parts.messages_table(each.telemetry, name) for name, each in fleet.items())
     sections = parts.sections(
         _scope(result),
         [*_configuration(result), *_parameters(result, account, logs)],
-        [*_procedure(result), parts.messages_table(logs.telemetry)],
+        [*_procedure(result), *messages],
         [*_verdict(result), *parts.advisories_table(result.advisories)],
-        _failed(result, logs, span, marks),
+        _failed(result, series, span, marks),
         [*plots, *parts.metrics_table(own_metrics(result))],
         _manifest(artefacts, changed),
         [_environment(prints)],
@@ -104,11 +121,11 @@ def run_report(
         Verdict.INVALID if changed else status.word,
         answer,
         sections,
-        list(_story(result, logs, marks)),
+        list(_story(result, series, marks)),
     )
 
 
-def _story(result: Result, logs: RunLogs, marks: Marks) -> Iterator[Block]:
+def _story(result: Result, series: Callable[[str], Series], marks: Marks) -> Iterator[Block]:
     """The timeline, and one plot of the signal that it is about, with each moment's number."""
     if not (story := result.story):
         return
@@ -121,13 +138,15 @@ def _story(result: Result, logs: RunLogs, marks: Marks) -> Iterator[Block]:
     name = next((each for each in by_criterion if signal_named(each).kind == "number"), "alt")
     if not by_criterion and re.search("(?i)(circle|polygon) fence|geofence", result.reason):
         name = "home_distance"
+    if pair := next((e.vehicle for e in result.checks if e.id == result.code == COLLISION), ""):
+        name = f"distance({pair})"
     plain = name.removeprefix("true.")
-    pair = (
+    named = (
         {"estimate": plain, "truth": f"true.{plain}"}
         if f"true.{plain}" in SIGNALS
         else {name: name}
     )
-    lines = {label: logs.series(each) for label, each in pair.items()}
+    lines = {label: series(each) for label, each in named.items()}
     numbered = [
         (each.at, str(number)) for number, each in enumerate(story, 1) if each.at >= span.start
     ]
@@ -157,7 +176,8 @@ def _configuration(result: Result) -> Iterator[Block]:
         ("Link", result.link_told if result.link_reason else result.link or "none"),
         ("Scenario hash", result.scenario_hash),
     ]
-    yield Table(rows)
+    yield Table(rows[2:] if result.vehicles else rows)
+    yield from [vehicles_table(result)] if result.vehicles else ()
     yield Command(result.reproduce)
 
 
@@ -221,10 +241,12 @@ def _verdict(result: Result) -> Iterator[Block]:
         for each in result.checks
         if each.id in CHECKS
     ]
-    yield Table(checks, ("Outcome", "Standing check", "Requires", "Found"))
+    yield Table(list(dict.fromkeys(checks)), ("Outcome", "Standing check", "Requires", "Found"))
 
 
-def _failed(result: Result, logs: RunLogs, span: Span, marks: Marks) -> Iterator[Block]:
+def _failed(
+    result: Result, series: Callable[[str], Series], span: Span, marks: Marks
+) -> Iterator[Block]:
     failed = [each for each in result.criteria if each.outcome == CheckOutcome.FAILED]
     if not failed:
         unjudged = sum(not each.judged for each in result.criteria)
@@ -235,7 +257,7 @@ def _failed(result: Result, logs: RunLogs, span: Span, marks: Marks) -> Iterator
         for name in [name for name in each.signals if name != "mode"][:2]:
             title = f"{name} ({signal_named(name).unit or 'no unit'})"
             bounds = parts.limits_on([each], name.removeprefix("true."))
-            lines = {name: logs.series(name)}
+            lines = {name: series(name)}
             chart = time_chart(title, lines, span, marks, bounds, each.at)
             yield Figure(f"{name}, with the moment that decided {each.id}.", chart)
 

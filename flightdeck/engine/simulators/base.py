@@ -8,8 +8,8 @@ import shlex
 import signal
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, ClassVar, Protocol
 
@@ -67,6 +67,8 @@ class Launch:
     """The address of an autopilot that we do not start."""
     logs: Path | None = None
     """Where that one writes its logs."""
+    alone: bool = True
+    """Whether it is the flight's only simulator."""
 
 
 def greeting() -> bytes:
@@ -195,11 +197,14 @@ class Simulator(ABC):
             reason = f"{firmware.binary} was rebuilt while it was being started"
             raise FlightAborted(Cause.BROKEN, "firmware_changed", reason)
 
-    def idle(self, seconds: float) -> None:
-        """Keep the simulator's clock still for a while."""
+    @contextmanager
+    def standing_still(self) -> Iterator[None]:
+        """Keeps the clock of a simulator that does not wait for us."""
         self._signal(signal.SIGSTOP)
-        time.sleep(seconds)
-        self._signal(signal.SIGCONT)
+        try:
+            yield
+        finally:
+            self._signal(signal.SIGCONT)
 
     def _signal(self, sent: signal.Signals) -> None:
         if not self.held and self.process and self.process.poll() is None:

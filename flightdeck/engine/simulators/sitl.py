@@ -107,7 +107,7 @@ class Sitl(Simulator):
         """We take turns, and waking another core is slow. On the gate it also costs a 1 ms sleep."""
         self._placed = True
         allowed = os.sched_getaffinity(0)
-        if claimed := claim("cpu", sorted(allowed, reverse=True)):
+        if self.launch.alone and (claimed := claim("cpu", sorted(allowed, reverse=True))):
             self.cleanup.enter_context(claimed[1])
             with suppress(OSError):
                 for each in (pid, 0):

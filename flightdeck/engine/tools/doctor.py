@@ -23,8 +23,8 @@ from flightdeck.engine.firmware.gazebo_airframes import installations
 from flightdeck.engine.firmware.git import open_repo
 from flightdeck.engine.firmware.pins import State, agreements, pinnable_parts, read_profile
 from flightdeck.engine.firmware.recipes import targets_of
+from flightdeck.engine.flight.choosing import firmware_choices
 from flightdeck.engine.flight.environment import machine_state
-from flightdeck.engine.flight.run_plan import firmware_choices
 from flightdeck.engine.folders import data_dir
 from flightdeck.engine.formatting import command_line
 from flightdeck.engine.link.mavproxy import MAVPROXY_FIX, find_mavproxy

@@ -23,6 +23,7 @@ class Autopilot:
 
     name: str
     title: str
+    system_id_param: str
     own_log: str
     """What its own log is called in a run's folder."""
     log_pattern: str

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,6 +18,7 @@ from flightdeck.engine.judge.sampling import Evidence, Sampled
 from flightdeck.engine.logs.plans import Place, Plans
 from flightdeck.engine.logs.reading import read_log
 from flightdeck.engine.logs.recording import EMPTY, Recording, Series, Span
+from flightdeck.engine.logs.run import RunLogs, series_among
 from flightdeck.engine.signals import SIGNALS
 from flightdeck.engine.spec.expressions.evaluate import numbers, truth
 from flightdeck.engine.spec.expressions.names import Names
@@ -71,14 +72,18 @@ class FlightLog:
     main: Recording
 
     @classmethod
-    def open(cls, path: Path) -> FlightLog:
-        return cls(StoredRun(path) if is_run(path) else path)
+    def open(cls, path: Path, vehicle: str = "") -> FlightLog:
+        return cls(StoredRun(path, vehicle) if is_run(path) else path)
 
     @cached_property
     def recordings(self) -> Sequence[Recording]:
         """The telemetry first, if there are two."""
         own = self.run and self.run.logs.own
         return [self.main, own] if own else [self.main]
+
+    @property
+    def fleet(self) -> Mapping[str, RunLogs]:
+        return self.run.fleet if self.run else {}
 
     @cached_property
     def _raw(self) -> dict[str, tuple[Recording, str]]:
@@ -90,10 +95,16 @@ class FlightLog:
         """The signals that it has data for, and then the log's own fields."""
         signals = {name: Field(each.unit, each.doc) for name, each in SIGNALS.items()} | _OF_LOGS
         held = {name: each for name, each in signals.items() if len(self.series(name).known())}
+        for other in self.fleet:
+            held |= {f"{other}.{name}": signals[name] for name in SIGNALS}
+            apart = Field("m", "The true distance between the two")
+            held |= {f"distance({other}, {each})": apart for each in self.fleet if each != other}
         return held | {name: Field(unit) for name, (_, unit) in self._raw.items()}
 
     def series(self, name: str) -> Series:
         """Empty if the log does not hold it."""
+        if (found := series_among(self.fleet, name)) is not None:
+            return found
         if name in _OF_LOGS and (formula := _OF_LOGS[name].formula):
             return self._computed(formula, _OF_LOGS)
         if name in SIGNALS or name in _OF_LOGS:
@@ -118,7 +129,9 @@ class FlightLog:
         return self._curves[text]
 
     def _computed(self, text: str, known: Collection[str]) -> Series:
-        names = Names(vocabulary(), {}, self.main.mode_table.numbers, recorded=known)
+        names = Names(
+            vocabulary(), {}, self.main.mode_table.numbers, vehicles=self.fleet, recorded=known
+        )
         try:
             expression, is_condition = parse_expression(text, "number", names, ""), False
         except InputError as error:
@@ -145,9 +158,7 @@ class FlightLog:
 
     @cached_property
     def track(self) -> list[tuple[float, Place]]:
-        times = np.linspace(*self.span, TRACK_POINTS)
-        north, east = (self.series(name).at(times).tolist() for name in ("north", "east"))
-        return list(zip(times.tolist(), zip(north, east, strict=True), strict=True))
+        return track_of(self.main, self.span)
 
     def lead_over(self, other: FlightLog) -> float:
         """The seconds to add to another flight's clock, so that both arm at the same moment."""
@@ -156,11 +167,17 @@ class FlightLog:
         return self.span.start - other.span.start
 
 
+def track_of(log: Recording, span: Span) -> list[tuple[float, Place]]:
+    times = np.linspace(*span, TRACK_POINTS)
+    north, east = (log.series(name).at(times).tolist() for name in ("north", "east"))
+    return list(zip(times.tolist(), zip(north, east, strict=True), strict=True))
+
+
 class _Held(Sampled):
     """Each value stands until the next, however slowly it was logged."""
 
     def __init__(self, log: FlightLog, times: Any) -> None:
-        super().__init__({}, Evidence(log.main), times)
+        super().__init__({}, Evidence(log.main, fleet=log.fleet), times)
         self.log = log
 
     def value(self, name: str) -> Any:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from flightdeck.engine.evidence.stored_run import result_targets
-from flightdeck.engine.viewing.flight_log import FlightLog
+from flightdeck.engine.viewing.flight_log import FlightLog, track_of
 from flightdeck.engine.viewing.timeline import TROUBLES, events_of, story_of
 from flightdeck.engine.viewing.views import opening
 
@@ -13,14 +13,20 @@ from flightdeck.engine.viewing.views import opening
 class Review:
     """Making one does the slow work, so that a screen can leave that to a thread."""
 
-    def __init__(self, path: Path) -> None:
-        self.log = log = FlightLog.open(path)
+    def __init__(self, path: Path, vehicle: str = "") -> None:
+        self.log = log = FlightLog.open(path, vehicle)
         self.events = events_of(log)
         self.story = story_of(log, self.events)
         self.view, self.moment = opening(log, self.story)
         self.track, self.active_items = log.track, log.plans.active_items
-        targets = result_targets(log.run.result) if log.run else []
+        targets = result_targets(log.run.result, log.run.vehicle) if log.run else []
         self.targets = [(north, east) for north, east, name in targets if not name.isdecimal()]
+        self.companions = {
+            name: (log.main.home.offset(home.lat, home.lon), track_of(each.telemetry, log.span))
+            for name, each in log.fleet.items()
+            if log.run and name != log.run.vehicle and (home := each.telemetry.home)
+        }
+        """The other vehicles: where the home of each is, and its track from there."""
 
     @property
     def headline(self) -> tuple[str, str]:

@@ -2,20 +2,31 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from flightdeck.engine.evidence.stored_run import StoredRun
 from flightdeck.engine.judge.advisories import advise
 from flightdeck.engine.judge.crash import TIPPED
 from flightdeck.engine.judge.uncommanded import is_warning, logged_reason
-from flightdeck.engine.logs.recording import Recording
+from flightdeck.engine.logs.recording import Recording, Series
 from flightdeck.engine.viewing.flight_log import FlightLog
 
 MOST_IN_A_STORY = 40
+FALL_SECONDS, LEAST_FALL = 3.0, 3.0
+"""After a true landing, the height does not go on to fall by that many metres."""
+IMPACT = 8.0
+"""In g."""
+_ACCELERATIONS = (
+    [f"IMU.Acc{each}" for each in "XYZ"],
+    [f"sensor_combined.accelerometer_m_s2[{each}]" for each in range(3)],
+)
 TROUBLES = ("warning", "failure")
 _ALARMING = re.compile(
     r"(?i)^(?!.*(clear|recover|resolved)).*(fail|crash|glitch|variance|breach|error|unhealthy"
@@ -45,22 +56,30 @@ class Happening(NamedTuple):
 
 
 def events_of(log: FlightLog) -> list[Happening]:
-    found = [*_states(log), *_said(log.recordings), *_errors(log.recordings[-1])]
-    found += _of_run(log.run) if log.run else _symptoms(log.main)
+    found = [
+        *_states(log),
+        *_contacts(log.recordings[-1]),
+        *_said(log.recordings),
+        *_errors(log.recordings[-1]),
+    ]
+    found += _of_run(log.run) if log.run else [*_symptoms(log.main), *_impacts(log.main)]
     return sorted(found, key=lambda each: each.at)
 
 
 def story_of(log: FlightLog, events: Sequence[Happening]) -> list[Happening]:
-    """A run's own. Of a file, its troubles, each once, among the modes and armings."""
+    """A run's own, or a file's troubles, each once. They stand among the modes and armings."""
+    around = [each for each in events if each.kind in ("mode", "arming")][-MOST_IN_A_STORY:]
     if log.run:
-        return [Happening(each.at, each.kind, each.text) for each in log.run.result.story]
+        own = [Happening(each.at, each.kind, each.text) for each in log.run.result.story]
+        began = log.armed[0].start if log.armed else math.inf
+        untold = (e for e in around if e.at >= began and all(abs(e.at - o.at) > 0.2 for o in own))
+        return sorted([*own, *untold], key=lambda each: each.at) if own else []
     counts = Counter(each.text for each in events if each.kind in TROUBLES)
     firsts = {each.text: each for each in reversed(events) if each.kind in TROUBLES}
     troubles = [
         each._replace(text=text + (f" ({counts[text]} times)" if counts[text] > 1 else ""))
         for text, each in firsts.items()
     ]
-    around = [each for each in events if each.kind in ("mode", "arming")][-MOST_IN_A_STORY:]
     told = sorted(troubles, key=lambda each: (each.kind != "failure", each.at))[:MOST_IN_A_STORY]
     return sorted([*told, *around], key=lambda each: each.at) if told else []
 
@@ -75,6 +94,30 @@ def _states(log: FlightLog) -> Iterator[Happening]:
         if log.value("armed", end) == 0:
             reason = logged_reason(own, end, disarming=True)
             yield Happening(end, "arming", "disarmed" + (f" ({reason})" if reason else ""))
+
+
+def _contacts(log: Recording) -> Iterator[Happening]:
+    """What the autopilot's land detector decided. Some decide it in the air."""
+    heights = log.series("alt").known()
+    for start, end in log.spans_of("airborne"):
+        yield Happening(start, "arming", "it counts itself as flying")
+        after = heights.between(end, end + FALL_SECONDS).v
+        if len(after) and (fall := after[0] - after.min()) > LEAST_FALL:
+            text = f"It counted itself as landed at {after[0]:.0f} m, and then sank {fall:.0f} m."
+            yield Happening(end, "failure", text)
+        elif end < log.span.end:
+            yield Happening(end, "arming", "it counts itself as landed")
+
+
+def _impacts(log: Recording) -> Iterator[Happening]:
+    for axes in _ACCELERATIONS:
+        x, y, z = map(log.series, axes)
+        if len(x) and len(x) == len(y) == len(z):
+            load = Series(x.t, np.sqrt(x.v**2 + y.v**2 + z.v**2) / 9.81).known()
+            for flown in (load.between(*each) for each in log.spans_of("armed")):
+                if len(hard := flown.t[flown.v > IMPACT]):
+                    text = f"The accelerometer read up to {flown.v.max():.0f} g, as in an impact."
+                    yield Happening(float(hard[0]), "warning", text)
 
 
 def _said(recordings: Sequence[Recording]) -> Iterator[Happening]:
@@ -107,7 +150,9 @@ def _symptoms(log: Recording) -> Iterator[Happening]:
     for start, end in log.spans_of("armed") if is_level_flyer else ():
         flown = tilt.between(start, end)
         if len(over := flown.t[flown.v > TIPPED]):
-            text = f"It tipped past {TIPPED:g}° while armed, and reached {flown.v.max():.0f}°."
+            asked = log.series("tilt_demand").between(over[0] - 0.2, over[0] + 0.2).v
+            how = "as was demanded" if (asked > TIPPED).any() else "while armed"
+            text = f"It tipped past {TIPPED:g}° {how}, and reached {flown.v.max():.0f}°."
             yield Happening(float(over[0]), "failure", text)
 
 

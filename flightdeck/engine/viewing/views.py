@@ -107,4 +107,12 @@ def opening(log: FlightLog, story: Sequence[Happening]) -> tuple[View, float]:
     if log.run and troubles and log.run.result.code == "criterion_failed" and log.run.worst:
         return view_of_criterion(log, log.run.worst), moment
     faults = [each.text for each in story if each.kind == "fault"]
-    return view_explaining(log, *faults, *(each.text for each in troubles)), moment
+    view = view_explaining(log, *faults, *(each.text for each in troubles))
+    return view._replace(panels=[*_separation(log, moment), *view.panels]), moment
+
+
+def _separation(log: FlightLog, moment: float) -> list[Panel]:
+    """Of several vehicles, the distance to the nearest other at that moment."""
+    own = log.run.vehicle if log.run else ""
+    curves = [log.curve(f"distance({own}, {each})") for each in log.fleet if each != own]
+    return [Panel([e]) for e in sorted(curves, key=lambda e: float(e.series.at(moment)))[:1]]

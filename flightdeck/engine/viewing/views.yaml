@@ -17,7 +17,7 @@ views:
     about: What each motor or servo is told, and the attitude that comes of it
     explains: motor|servo|thrust loss|imbalance
     notes:
-      "": A motor that has lost thrust is driven far above the others.
+      "": One far above the others has lost thrust. All low at once were cut.
     plots:
       - curves:
           - [RCOU.C1, RCOU.C2, RCOU.C3, RCOU.C4, RCOU.C5, RCOU.C6, RCOU.C7, RCOU.C8]
@@ -35,7 +35,7 @@ views:
     about: Roll, pitch and heading against their demands
     explains: roll|pitch|tilt|\byaw\b|\brate\b|crash|tipped|attitude
     notes:
-      "": Where an angle leaves its demand, control was lost.
+      "": Off its demand, control was lost. On it, the move was commanded.
     plots:
       - curves: [[roll, roll_demand]]
       - curves: [[pitch, pitch_demand]]

@@ -13,13 +13,15 @@ from attrs import Factory, define
 
 from flightdeck.engine.events import Printed
 from flightdeck.engine.flight.peers import tape
+from flightdeck.engine.flight.peers.sharing import Trunk
 from flightdeck.engine.flight.peers.sources import Recorded, Source
 from flightdeck.engine.flight.peers.tape import Arrival, Tape
 from flightdeck.engine.judge.record import Line, ProgramRecord
 from flightdeck.engine.link import streams
-from flightdeck.engine.link.frames import Message, Splitter
+from flightdeck.engine.link.frames import Message
 from flightdeck.engine.link.streams import Wishes
 from flightdeck.engine.link.uplink import Uplink
+from flightdeck.engine.spec.scenario.model import owned
 from flightdeck.engine.vehicles.vehicle import Vehicle
 
 STATIONS = "ground stations"
@@ -44,28 +46,61 @@ class Peer:
     program: ProgramRecord | None = None
     connected: bool = False
     answers: list[bytes] = Factory(list)
+    twins: list[tuple[Hub, Peer]] = Factory(list)
+    """The same program, as the other vehicles know it."""
 
 
 class Hub:
-    """The peers of one flight."""
+    """The peers of one vehicle."""
 
-    def __init__(self, vehicle: Vehicle, folder: Path, recorded: Tape | None) -> None:
-        self.vehicle, self.link, self.folder, self.recorded = (
-            vehicle,
-            vehicle.link,
-            folder,
-            recorded,
-        )
+    def __init__(
+        self, vehicle: Vehicle, folder: Path, recorded: Tape | None, name: str = ""
+    ) -> None:
+        """`folder` is the run's, and `name` the vehicle's, if it is one of several."""
+        self.vehicle, self.link, self.folder, self.name = vehicle, vehicle.link, folder, name
+        self.recorded = recorded
+        self.others: list[Hub] = []
+        """Those of the flight's other vehicles."""
         self.peers: list[Peer] = []
         self.took: dict[str, None] = {}
         """The names of those that have done anything."""
         self.from_stations: list[Message] = []
         """What the cockpit's ports sent to the vehicle in the last round."""
         self._sticks_at = -math.inf
-        if recorded and STATIONS in recorded:
-            self.join(STATIONS, Recorded(recorded[STATIONS]))
+        if recorded and self._track(STATIONS) in recorded:
+            self._join(STATIONS, Recorded(recorded[self._track(STATIONS)]))
+
+    def _track(self, peer: str) -> str:
+        """What a peer's dealings with this vehicle are called in the recording."""
+        return f"{peer} to {self.name}" if self.name else peer
+
+    def replay(
+        self, name: str, output: Path | None = None, program: ProgramRecord | None = None
+    ) -> Peer:
+        """Like `join`, with the recording in place of the source."""
+        tape, name = self.recorded or {}, owned(self.name, name)
+        peer = self._join(name, Recorded(tape.get(self._track(name), {}), output), program=program)
+        peer.twins = [
+            (e, e._join(name, Recorded(tape.get(e._track(name), {})))) for e in self.others
+        ]
+        return peer
 
     def join(
+        self,
+        name: str,
+        source: Source,
+        speed: float = math.inf,
+        program: ProgramRecord | None = None,
+    ) -> Peer:
+        """It is a peer of every vehicle of the flight."""
+        name = name if name == STATIONS else owned(self.name, name)
+        trunk = Trunk(source, self.link, [each.link for each in self.others])
+        peer = self._join(name, trunk, speed, program)
+        pairs = zip(self.others, trunk.branches, strict=True)
+        peer.twins = [(hub, hub._join(name, branch, speed)) for hub, branch in pairs]
+        return peer
+
+    def _join(
         self,
         name: str,
         source: Source,
@@ -88,6 +123,8 @@ class Hub:
         if peer in self.peers:
             self.peers.remove(peer)
             self._listed()
+            for hub, twin in peer.twins:
+                hub.leave(twin)
             peer.source.close()
 
     @property
@@ -99,7 +136,8 @@ class Hub:
             starting = not peer.connected and self.link.now < began + CONNECT_SECONDS
             return min(1.0, peer.speed) if starting else peer.speed
 
-        return min((of(each) for each in self.peers if each.source.live), default=math.inf)
+        peers = (each for hub in (self, *self.others) for each in hub.peers if each.source.live)
+        return min(map(of, peers), default=math.inf)
 
     def publish(self) -> None:
         """After each round: what the vehicle sent in it."""
@@ -115,7 +153,7 @@ class Hub:
         link, self.from_stations = self.link, []
         for peer in self.peers:
             for frame in peer.up.due(link.now):
-                self._deliver(peer, _message(frame))
+                self._deliver(peer, Message.of(frame))
             is_over = peer.program and peer.program.ended_at is not None
             if not is_over and (arrivals := list(peer.source.arrivals(link.rounds - peer.began))):
                 self._note(peer, arrivals)
@@ -127,7 +165,8 @@ class Hub:
 
     def _note(self, peer: Peer, arrivals: list[Arrival]) -> None:
         self.took[peer.name] = None
-        tape.append(self.folder, peer.name, self.link.rounds - peer.began, self.link.now, arrivals)
+        round_ = self.link.rounds - peer.began
+        tape.append(self.folder, self._track(peer.name), round_, self.link.now, arrivals)
 
     def _take(self, peer: Peer, arrival: Arrival) -> None:
         link, program = self.link, peer.program
@@ -135,7 +174,7 @@ class Hub:
             peer.connected = True
             self._listed()
         if arrival.kind == "mavlink":
-            message = _message(bytes.fromhex(arrival.data))
+            message = Message.of(bytes.fromhex(arrival.data))
             if peer.up.passes(message.name, message.frame, link.now):
                 self._deliver(peer, message)
         elif arrival.kind == "printed" and program:
@@ -164,7 +203,3 @@ class Hub:
     def close(self) -> None:
         for peer in list(self.peers):
             self.leave(peer)
-
-
-def _message(frame: bytes) -> Message:
-    return Splitter(keeps_unknown=True).feed(frame)[0]

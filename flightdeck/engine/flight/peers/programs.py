@@ -12,7 +12,7 @@ from pathlib import Path
 from flightdeck.engine.errors import Cause, FlightAborted
 from flightdeck.engine.evidence.runs import plain_name
 from flightdeck.engine.flight.peers.hub import Hub, Peer
-from flightdeck.engine.flight.peers.sources import Listening, Recorded, Running, bound_socket
+from flightdeck.engine.flight.peers.sources import Listening, Running, bound_socket
 from flightdeck.engine.judge.record import FlightRecord, ProgramRecord
 from flightdeck.engine.link.endpoint import Address
 from flightdeck.engine.simulators.network import Network
@@ -23,7 +23,9 @@ from flightdeck.engine.spec.scenario.arguments import filled
 class Programs:
     """They run in the scenario's folder, and share a network that holds only loopback."""
 
-    def __init__(self, hub: Hub, record: FlightRecord, scenario_folder: Path) -> None:
+    def __init__(self, hub: Hub, record: FlightRecord, scenario_folder: Path, folder: Path) -> None:
+        """Their output goes into `folder`."""
+        self.folder = folder
         self.hub, self.record, self.scenario_folder = hub, record, scenario_folder.absolute()
         self.address: Address | None = None
         """Of the latest endpoint that has no program."""
@@ -32,8 +34,8 @@ class Programs:
         self._networks = ExitStack()
 
     def listen(self, step: str, port: int, speed: float) -> Peer:
-        if (recorded := self.hub.recorded) is not None:
-            return self.hub.join(step, Recorded(recorded.get(step, {})))
+        if self.hub.recorded is not None:
+            return self.hub.replay(step)
         source = Listening(bound_socket(port))
         self.address = source.endpoint.address
         return self.hub.join(step, source, speed)
@@ -48,10 +50,10 @@ class Programs:
         private: bool,
     ) -> Peer:
         hub, name = self.hub, f"programs/{plain_name(step)}.log"
-        (output := hub.folder / name).parent.mkdir(exist_ok=True)
+        (output := self.folder / name).parent.mkdir(exist_ok=True)
         program = ProgramRecord(step, [filled(each, inputs) for each in words], hub.link.now, name)
         if hub.recorded is not None:
-            peer = hub.join(step, Recorded(hub.recorded.get(step, {}), output), program=program)
+            peer = hub.replay(step, output, program)
         else:
             peer = hub.join(step, self._run(program, output, private), speed, program)
         self.record.programs.append(program)

@@ -78,6 +78,7 @@ def main(seed: str, *place: str) -> None:
     params = {name: float(value) for name, value in map(str.split, lines)}
     pilot = Autopilot(Body(int(seed), home.heading), home, params)
     protocol, pipe = Protocol(pilot), Connection(sys.stdin.fileno())
+    protocol.mav.srcSystem = int(params.get("MAV_SYSID", 1))
     print(f"{NAME}: a practice copter, which proves nothing about firmware", flush=True)  # noqa: T201
     with Path("flight.bin").open("wb") as file, suppress(EOFError, ConnectionError):
         logger = Logger(file, pilot)

@@ -37,7 +37,8 @@ class Protocol:
             getattr(self, f"on_{message.get_type().lower()}", lambda _: None)(message)
 
     def on_heartbeat(self, message: Any) -> None:
-        self.pilot.heard_at = self.pilot.now
+        if message.autopilot == mav.MAV_AUTOPILOT_INVALID:  # and not another vehicle
+            self.pilot.heard_at = self.pilot.now
 
     def on_rc_channels_override(self, message: Any) -> None:
         self.channels = [getattr(message, f"chan{n}_raw") or 1500 for n in (1, 2, 3, 4)]

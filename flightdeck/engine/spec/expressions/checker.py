@@ -10,7 +10,7 @@ from typing import Literal
 from attrs import evolve
 
 from flightdeck.engine.errors import InputError, nearest, refuse_unknown
-from flightdeck.engine.signals import LOG, SIGNALS, split_instance
+from flightdeck.engine.signals import LOG, SIGNALS, signal_named, split_instance, split_owner
 from flightdeck.engine.spec.expressions.expression import (
     AGGREGATES,
     EXIT_CODE,
@@ -23,6 +23,7 @@ from flightdeck.engine.spec.expressions.names import (
     PARAMETER_NAME,
     Names,
     dotted_name,
+    mode_owner,
 )
 
 Type = Literal["number", "condition", "flag", "mode", "text"]
@@ -33,6 +34,7 @@ FUNCTIONS |= dict.fromkeys(("sin", "cos", "floor"), 1)
 
 _ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Mod, ast.Pow)
 _LOGGED = re.compile(r"log\.\w+(\[\d+\])?\.\w+(\[\d+\])?(\.\w+)*", re.ASCII)
+_UNDER_A_VEHICLE = "Put it under that vehicle's `expect`."
 _JOIN = "Join conditions with `and` and `or`."
 GRAMMAR = "Use numbers, names, + - * / % ** & |, comparisons, and, or, not, and functions."
 
@@ -154,18 +156,26 @@ class Checker:
                 )
             what = "metric or input" if names.metrics else "input"
             raise self.error(f"unknown {what} '{name}'", nearest(name, known))
+        self.signals.add(name)
         if names.recorded:
             refuse_unknown([name], names.recorded, "this log holds no '{}'", self.where)
-        elif name.startswith(LOG):
+            return signal_named(name).kind
+        owner, name = split_owner(name, names.vehicles)
+        if owner and name.startswith(LOG):
+            raise self.error("a vehicle's log is read only by its own criteria", _UNDER_A_VEHICLE)
+        if not (owner or names.has_vehicle):
+            remedy = nearest(name, [f"{each}.{name.rpartition('.')[2]}" for each in names.vehicles])
+            raise self.error(f"'{name}' does not say which vehicle it is about", remedy)
+        if name.startswith(LOG):
             self.logged(name)
         elif "." in name and name.partition(".")[0].isupper():
             self.message_field(name)
         elif name in (*names.vocabulary.metrics, *names.own_metrics):
             raise self.error(f"'{name}' is a metric", "Use it in a `metric:` criterion.")
         elif name not in SIGNALS:
+            known += [f"{each}.{name.partition('.')[2]}" for each in names.vehicles]
             choices = names.vocabulary.enums() if name.isupper() and "_" in name else SIGNALS
             raise self.error(f"unknown signal '{name}'", nearest(name, [*choices, *known]))
-        self.signals.add(name)
         return SIGNALS[name].kind if name in SIGNALS else "number"
 
     def logged(self, name: str) -> None:
@@ -231,39 +241,61 @@ class Checker:
 
     def comparison(self, node: ast.Compare, depth: int) -> Type:
         sides = [node.left, *node.comparators]
-        if not any(dotted_name(side) == "mode" for side in sides):
+        modes = [side for side in sides if mode_owner(side) is not None]
+        if not modes:
             if any(isinstance(op, ast.In | ast.NotIn | ast.Is | ast.IsNot) for op in node.ops):
                 raise self.error("only `mode` can be tested with `in`", "Use ==, < or >.")
             if any(map(_is_bitwise, sides[1:-1])):
                 raise self.error("& and | bind more tightly than a comparison", _JOIN)
             self.all_of(sides, "number", depth)
             return "condition"
-        self.name("mode")
+        self.name(dotted_name(modes[0]) or "")
+        everyones = {mode for table in self.names.vocabulary.modes.values() for mode in table}
+        known = everyones if mode_owner(modes[0]) else self.names.modes
         match node.ops, sides:
             case [ast.Eq() | ast.NotEq()], _:
-                options = [sides[1] if dotted_name(sides[0]) == "mode" else sides[0]]
+                options = [sides[1] if sides[0] is modes[0] else sides[0]]
             case [ast.In() | ast.NotIn()], [_, ast.Tuple(elts=options) | ast.List(elts=options)]:
                 pass
             case _:
                 raise self.error("modes have no order", 'Write mode == "A" or mode in ("A", "B").')
         for option in options:
-            if (name := dotted_name(option)) in self.names.modes and name not in self.names.inputs:
+            if (name := dotted_name(option)) in known and name not in self.names.inputs:
                 raise self.error(f"the mode {name} needs quotes", f'Write "{name}".')
             self.expect(option, "text", depth)
             is_literal = isinstance(option, ast.Constant)
             mode = (
                 ast.literal_eval(option) if is_literal else self.names.inputs[ast.unparse(option)]
             )
-            if mode not in self.names.modes:
-                raise self.error(f"unknown mode '{mode}'", nearest(str(mode), self.names.modes))
+            if mode not in known:
+                raise self.error(f"unknown mode '{mode}'", nearest(str(mode), known))
         return "condition"
 
     def call(self, node: ast.expr, function: str, arguments: list[ast.expr], depth: int) -> Type:
         if function in AGGREGATES and (len(arguments) == 1 or function not in FUNCTIONS):
             return self.aggregate(node, function, arguments, depth)
+        if function == "distance":
+            return self.distance(node, arguments)
+        if function in (*TEXTS, EXIT_CODE, "param") and not self.names.has_vehicle:
+            raise self.error(f"{function}() is about one vehicle", _UNDER_A_VEHICLE)
         if function in (*TEXTS, EXIT_CODE):
             return self.question(function, arguments)
         return self.calculation(function, arguments, depth)
+
+    def distance(self, node: ast.expr, arguments: list[ast.expr]) -> Type:
+        vehicles, named = self.names.vehicles, [dotted_name(each) or "" for each in arguments]
+        if not vehicles:
+            remedy = "Use it in a scenario with `vehicles`. From home, it is home_distance."
+            raise self.error("distance() is between two vehicles", remedy)
+        if len(named) != 2 or len(set(named)) != 2:
+            remedy = "Write it like distance({}, {}).".format(*vehicles)
+            raise self.error("distance() takes two vehicles", remedy)
+        refuse_unknown(named, vehicles, "there is no vehicle '{}'", self.where)
+        if not self.names.signals:
+            remedy = f"Make one number of it, as in min({ast.unparse(node)})."
+            raise self.error("distance() changes during the flight", remedy)
+        self.signals.add(ast.unparse(node))
+        return "number"
 
     def calculation(self, function: str, arguments: list[ast.expr], depth: int) -> Type:
         match function, arguments:

@@ -14,7 +14,7 @@ import numpy as np
 from flightdeck.engine.geo import turn
 from flightdeck.engine.signals import magnitude
 from flightdeck.engine.spec.expressions.expression import AGGREGATES, EXIT_CODE, TEXTS, Expression
-from flightdeck.engine.spec.expressions.names import CONSTANTS, Input, dotted_name
+from flightdeck.engine.spec.expressions.names import CONSTANTS, Input, dotted_name, mode_owner
 
 
 class Scope:
@@ -29,7 +29,8 @@ class Scope:
     def param(self, name: str) -> Any:
         return math.nan
 
-    def mode_numbers(self, name: str) -> Collection[int]:
+    def mode_numbers(self, name: str, vehicle: str = "") -> Collection[int]:
+        """Of its own vehicle, unless another is named."""
         return ()
 
     def heard(self, function: str, parts: Sequence[str]) -> Any:
@@ -134,6 +135,8 @@ def _number(node: ast.expr, scope: Scope) -> Any:
             return result + 0 * result  # an overflow or a division by zero becomes unknown
         case ast.Call(func=ast.Name(id="param"), args=[ast.Constant(str(name))]):
             return scope.param(name)
+        case ast.Call(func=ast.Name(id="distance")):
+            return scope.value(ast.unparse(node))
         case ast.Call(func=ast.Name(id="metric"), args=arguments):
             return scope.value(".".join(ast.literal_eval(each) for each in arguments))
         case ast.Call(func=ast.Name(id=function), args=arguments) if function in TEXTS:
@@ -157,9 +160,10 @@ def _truth(node: ast.expr, scope: Scope) -> ConditionResult:
             return reduce(_both, (_truth(each, scope).negated() for each in values)).negated()
         case ast.Compare(left=left, ops=ops, comparators=rest):
             sides = [left, *rest]
-            others = [side for side in sides if dotted_name(side) != "mode"]
-            if len(others) < len(sides):
-                in_mode = _in_mode(others[0], scope)
+            owners = [each for each in map(mode_owner, sides) if each is not None]
+            if owners:
+                other = next(side for side in sides if mode_owner(side) is None)
+                in_mode = _in_mode(other, scope, owners[0])
                 return in_mode if isinstance(ops[0], ast.Eq | ast.In) else in_mode.negated()
             pairs = pairwise(_number(side, scope) for side in sides)
             return reduce(_both, map(_compare, ops, pairs))
@@ -174,14 +178,14 @@ def _compare(op: ast.cmpop, pair: tuple[Any, Any]) -> ConditionResult:
     return ConditionResult(outcome + unknown, margin + unknown)
 
 
-def _in_mode(node: ast.expr, scope: Scope) -> ConditionResult:
+def _in_mode(node: ast.expr, scope: Scope, vehicle: str) -> ConditionResult:
     options = node.elts if isinstance(node, ast.Tuple | ast.List) else [node]
     names = [
         scope.inputs[each.id] if isinstance(each, ast.Name) else ast.literal_eval(each)
         for each in options
     ]
-    mode = scope.value("mode")
-    wanted = [each for name in names for each in scope.mode_numbers(str(name))]
+    mode = scope.value(f"{vehicle}.mode" if vehicle else "mode")
+    wanted = [each for name in names for each in scope.mode_numbers(str(name), vehicle)]
     # A mode that this vehicle lacks would make a check that cannot fail.
     return _plain(np.equal.outer(mode, wanted).any(axis=-1), mode if wanted else mode * math.nan)
 

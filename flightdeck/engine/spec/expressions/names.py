@@ -37,6 +37,10 @@ class Names:
     """The ids of the steps that start one."""
     bound: Mapping[str, Input] = field(factory=dict)
     """The variables of the `repeat`s around it."""
+    vehicles: Collection[str] = ()
+    """The names of a scenario's `vehicles`."""
+    has_vehicle: bool = True
+    """False at the top of such a scenario, where a bare signal would be nobody's."""
     recorded: Collection[str] = ()
     """If the expression is about one log: all that this holds. Nothing else is a signal then."""
 
@@ -53,6 +57,12 @@ def dotted_name(node: ast.expr) -> str | None:
             case _:
                 return None
     return node.id + suffix
+
+
+def mode_owner(node: ast.expr) -> str | None:
+    """Empty for `mode`, the vehicle's name for `leader.mode`, and None for anything else."""
+    found = re.fullmatch(r"(?:([a-z]\w*)\.)?mode", dotted_name(node) or "")
+    return found and (found[1] or "")
 
 
 def substitute(tree: ast.Expression, values: Mapping[str, Input]) -> bool:

@@ -16,7 +16,7 @@ def new_name(what: str, name: str, node: Node, taken: Collection[str]) -> str:
         raise node.key_error(f"'{name}' cannot name {article} {what}", "Use letters, digits and _.")
     if name in SIGNALS or name in taken or name in CONSTANTS:
         other = "a signal" if name in SIGNALS else "another name"
-        prefix = "own" if what == "metric" else "target"
+        prefix = {"metric": "own", "vehicle": "the"}.get(what, "target")
         raise node.key_error(f"the {what} '{name}' hides {other}", f"Call it '{prefix}_{name}'.")
     return name
 

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from attrs import field, fields, frozen, has
+from attrs import evolve, field, fields, frozen, has
 
 from flightdeck.engine.geo import DEFAULT_HOME, Home
 from flightdeck.engine.spec.expressions.expression import Expression
@@ -183,6 +183,24 @@ class Scenario(StepSequence):
     matrix: Mapping[str, tuple[Input, ...]] = field(factory=dict, eq=False)
     counts: frozenset[str] = field(default=frozenset(), eq=False)
     """The inputs that say how often steps are repeated."""
+    vehicles: Mapping[str, Member] = field(factory=dict)
+    """If it has several. Its `steps` are then all of theirs, and its `expect` is about them all."""
+
+    @property
+    def members(self) -> dict[str, Scenario]:
+        """Each vehicle's part. A single vehicle has no name."""
+        parts = {name: evolve(e.scenario, inputs=self.inputs) for name, e in self.vehicles.items()}
+        return parts or {"": self}
+
+    @property
+    def shared(self) -> Scenario:
+        """Without its vehicles' parts."""
+        return evolve(self, steps=(), vehicles={})
+
+    @property
+    def criteria(self) -> list[Criterion]:
+        listed = ((name, e) for name, each in self.vehicles.items() for e in each.scenario.expect)
+        return [*super().criteria, *(evolve(e, id=owned(name, e.id)) for name, e in listed)]
 
     def expressions(self) -> Iterator[tuple[str, Expression]]:
         yield from super().expressions()
@@ -204,6 +222,14 @@ class Scenario(StepSequence):
         return next(filter(None, choices), DEFAULT_HOME)
 
 
+@frozen
+class Member:
+    """One of a scenario's `vehicles`."""
+
+    scenario: Scenario
+    firmware: str = ""
+
+
 @frozen(kw_only=True)
 class Procedure(StepSequence):
     """Steps that scenarios share. One with a `role` is chosen by the vehicle that flies."""
@@ -213,6 +239,16 @@ class Procedure(StepSequence):
 
 def hash_of(value: object) -> str:
     return hashlib.sha256(json.dumps(_meaning(value), sort_keys=True).encode()).hexdigest()
+
+
+def owned(vehicle: str, id_: str) -> str:
+    """The id of a vehicle's step, criterion or metric among those of all: `leader:takeoff-1`."""
+    return f"{vehicle}:{id_}" if vehicle else id_
+
+
+def plain_metric(name: str) -> str:
+    """Without its vehicle and its step."""
+    return name.rpartition(":")[2].rpartition(".")[2]
 
 
 def in_procedure(id_: str) -> bool:
@@ -227,6 +263,8 @@ def _meaning(value: Any) -> object:
         # Leaving out what is unset keeps old hashes valid when the format gains a key.
         parts = {each.name: getattr(value, each.name) for each in fields(type(value)) if each.eq}
         return {name: _meaning(part) for name, part in parts.items() if part not in _UNSET}
+    if isinstance(value, Mapping) and any(isinstance(each, Member) for each in value.values()):
+        return [[name, _meaning(each)] for name, each in value.items()]  # their order counts
     if isinstance(value, Mapping):
         return {name: _meaning(each) for name, each in value.items()}
     if isinstance(value, tuple | list):

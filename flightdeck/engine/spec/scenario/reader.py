@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -25,13 +25,14 @@ from flightdeck.engine.spec.scenario.ranges import read_ranges
 from flightdeck.engine.spec.scenario.repeats import Loops
 from flightdeck.engine.spec.scenario.simulator import read_simulator
 from flightdeck.engine.spec.scenario.steps import read_criteria, read_steps, refuse_duplicates
+from flightdeck.engine.spec.scenario.vehicles import read_members, steps_of, vehicle_names
 from flightdeck.engine.spec.vocabulary import Vocabulary
 from flightdeck.engine.spec.yaml_nodes import Node, parse_number, read_yaml
 
 _SHARED_KEYS = ("intent", "requires", "inputs", "params", "param_files", "steps", "expect")
 SCENARIO_KEYS = (
     *_SHARED_KEYS, "preconditions", "record", "model", "home", "vary", "allow", "lua",
-    "metrics", "simulator", "matrix",
+    "metrics", "simulator", "matrix", "vehicles",
 )  # fmt: skip
 PROCEDURE_KEYS = (*_SHARED_KEYS, "role")
 LEAST_RATE, MOST_RATE = 0.5, 200.0
@@ -46,8 +47,28 @@ def read_scenario(
     """With a `source`, the file at `path` need not exist. `inputs` replace its own."""
     source = source or read_input(path)
     root = read_yaml(path, SCENARIO_KEYS, SCHEMA, source)
-    loops = Loops(takes_inputs=True)
-    names, shared = _read_script(root, path, vocabulary, loops, inputs or {})
+    fleet, loops = vehicle_names(root), Loops(takes_inputs=True)
+
+    def read(node: Node) -> Scenario:
+        return _read_scenario(node, path, vocabulary, loops, inputs or {}, fleet)
+
+    members = read_members(root, read)
+    scenario = evolve(read(root), source=source)
+    files = {name: data for each in members.values() for name, data in each.scenario.files.items()}
+    if members:  # which have inherited its parameters and scripts
+        scenario = evolve(scenario, steps=steps_of(members), params=(), param_files=(), lua={})
+    return evolve(scenario, vehicles=members, files={**scenario.files, **files})
+
+
+def _read_scenario(
+    root: Node,
+    path: Path,
+    vocabulary: Vocabulary,
+    loops: Loops,
+    inputs: Mapping[str, Input],
+    fleet: Sequence[str],
+) -> Scenario:
+    names, shared = _read_script(root, path, vocabulary, loops, inputs, fleet)
     waivers = root.get("preconditions").mapping(vocabulary.preconditions, "precondition")
     recorded = _read_record(root.get("record"), vocabulary)
     allowed = {each.choice("check", vocabulary.checks) for each in root.get("allow").items()}
@@ -56,7 +77,6 @@ def read_scenario(
     shared["files"] |= beside.files
     return Scenario(
         **shared,
-        source=source,
         allow=tuple(sorted(allowed)),
         lua=lua,
         preconditions={name: node.flag() for name, node in waivers.items()},
@@ -79,10 +99,16 @@ def read_procedure(path: Path, vocabulary: Vocabulary) -> Procedure:
 
 
 def _read_script(
-    root: Node, path: Path, vocabulary: Vocabulary, loops: Loops, given: Mapping[str, Input]
+    root: Node,
+    path: Path,
+    vocabulary: Vocabulary,
+    loops: Loops,
+    given: Mapping[str, Input],
+    fleet: Sequence[str] = (),
 ) -> tuple[Names, dict[str, Any]]:
     """The names that the file defines, and the fields that scenarios and procedures share."""
-    if not root.get("steps").items():
+    is_of_all = "vehicles" in root.mapping()
+    if not (is_of_all or root.get("steps").items()):
         raise root.get("steps").error("there are no steps", "Add a list under `steps:`.")
     requires = _read_requires(root.get("requires"), vocabulary)
     inputs = _read_inputs(root.get("inputs"), vocabulary) | dict(given)
@@ -95,6 +121,7 @@ def _read_script(
     attachments = Attachments(path.parent)
     own_metrics = list(root.get("metrics").mapping())
     names = Names(vocabulary, inputs, modes, attachments=attachments, own_metrics=own_metrics)
+    names = evolve(names, vehicles=fleet, has_vehicle=not is_of_all)
     steps, names = read_steps(loops.unrolled(root.get("steps"), names), names)
     files = tuple(
         read_param_file(attachments.read(each)[0], includes=0)
@@ -158,7 +185,7 @@ def with_inputs(scenario: Scenario, given: Mapping[str, Input], vocabulary: Voca
         inputs[name] = value
     if scenario.counts & given.keys():
         again = read_scenario(scenario.path, vocabulary, scenario.source, inputs)
-        scenario = evolve(scenario, steps=again.steps)
+        scenario = evolve(scenario, steps=again.steps, vehicles=again.vehicles)
     return evolve(scenario, inputs=inputs)
 
 

@@ -8,6 +8,7 @@ from flightdeck.engine.spec.missions import LEGS
 from flightdeck.engine.spec.scenario.metrics import BETTER
 from flightdeck.engine.spec.scenario.model import SCHEMA
 from flightdeck.engine.spec.scenario.steps import CRITERION_KEYS
+from flightdeck.engine.spec.scenario.vehicles import MEMBER_KEYS, MOST_VEHICLES
 from flightdeck.engine.spec.vocabulary import Argument, StepKind, Vocabulary
 
 Json = dict[str, Any]
@@ -84,10 +85,19 @@ def json_schema(vocabulary: Vocabulary) -> Json:
         "steps": _STEPS,
         "expect": _CRITERIA,
     }
+    member = {key: properties[key] for key in MEMBER_KEYS if key in properties}
+    member |= {"firmware": _TEXT, "north": {"type": "number"}, "east": {"type": "number"}}
+    properties["vehicles"] = {
+        "type": "object",
+        "minProperties": 2,
+        "maxProperties": MOST_VEHICLES,
+        "additionalProperties": _object(member, ["steps"]),
+    }
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "flightdeck scenario or procedure",
-        **_object(properties, ["steps"]),
+        **_object(properties),
+        "oneOf": [{"required": ["steps"]}, {"required": ["vehicles"]}],
         "$defs": {
             "criteria": _one_or_many({"anyOf": shapes}),
             "steps": {"type": "array", "minItems": 1, "items": {"anyOf": steps}},

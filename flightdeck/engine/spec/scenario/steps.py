@@ -148,7 +148,8 @@ def read_criteria(
         counts[shape] += 1
         scope = evolve(names, logged=True)
         if shape == "metric":
-            metrics = [*names.vocabulary.metrics, *names.own_metrics, *own_metrics]
+            built_in = names.vocabulary.metrics if names.has_vehicle else ()
+            metrics = [*built_in, *names.own_metrics, *own_metrics]
             scope = evolve(names, signals=False, aggregates=True, metrics=metrics)
         criteria.append(
             Criterion(

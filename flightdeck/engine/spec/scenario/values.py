@@ -25,7 +25,11 @@ def check_values(script: StepSequence, vocabulary: Vocabulary) -> None:
     for where, expression in script.expressions():
         _check_arithmetic(expression, where)
     steps = [s for s in script.steps if not (s.when and s.when.is_static) or holds(s.when, scope)]
-    uses = [use for each in script.expect for use in _of_criterion(each)]
+    uses = [
+        use
+        for each in script.criteria[sum(len(s.criteria) for s in script.steps) :]
+        for use in _of_criterion(each)
+    ]
     uses += [use for step in steps for use in _of_step(step, vocabulary)]
     for key, argument, given, where in uses:
         if isinstance(given, Expression) and argument.type == "number" and given.is_static:

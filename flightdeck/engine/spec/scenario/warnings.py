@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from flightdeck.engine.geo import Home
-from flightdeck.engine.signals import SIGNALS, split_instance
+from flightdeck.engine.signals import SIGNALS, pair_of, split_instance, split_owner
 from flightdeck.engine.spec.expressions.evaluate import Scope, number
 from flightdeck.engine.spec.missions import FAR_METRES, Mission
 from flightdeck.engine.spec.scenario.model import Criterion, Scenario, Step
@@ -23,7 +23,12 @@ SAMPLE_SECONDS = 0.1
 
 
 def scenario_warnings(scenario: Scenario, vocabulary: Vocabulary) -> Iterator[str]:
-    yield from _unstreamed(scenario, vocabulary)
+    for each in [*scenario.members.values(), *[scenario.shared] * bool(scenario.vehicles)]:
+        yield from _unstreamed(each, vocabulary, scenario.members)
+        yield from _of_one(each, vocabulary)
+
+
+def _of_one(scenario: Scenario, vocabulary: Vocabulary) -> Iterator[str]:
     yield from _empty_windows(scenario.expect, None, Scope(scenario.inputs))
     for mission in scenario.missions:
         yield from mission_warnings(mission, scenario.launch_point)
@@ -57,12 +62,16 @@ def _empty_windows(criteria: Iterable[Criterion], step: Step | None, scope: Scop
             yield f"{each.where}: {each.id} tolerates its whole window, so it is not judged. Shorten `tolerate`."
 
 
-def _unstreamed(scenario: Scenario, vocabulary: Vocabulary) -> Iterator[str]:
-    streamed = {*vocabulary.streamed, *scenario.record}
+def _unstreamed(
+    scenario: Scenario, vocabulary: Vocabulary, fleet: Mapping[str, Scenario]
+) -> Iterator[str]:
     for where, expression in scenario.expressions():
         signals = expression.signals.union(*(each.of.signals for each in expression.aggregates))
-        for name in sorted(signals - SIGNALS.keys()):
-            message = split_instance(name.partition(".")[0])[0]
-            if message not in streamed and not _UNASKED.fullmatch(message):
+        for name in sorted(signals):
+            owner, own_name = split_owner(name, fleet)
+            streamed = {*vocabulary.streamed, *(fleet[owner] if owner else scenario).record}
+            message = split_instance(own_name.partition(".")[0])[0]
+            is_field = own_name not in SIGNALS and not pair_of(name)
+            if is_field and message not in streamed and not _UNASKED.fullmatch(message):
                 remedy = f"Add `record: [{message}]`."
                 yield f"{where}: {message} is not streamed, so {name} may have no data. {remedy}"

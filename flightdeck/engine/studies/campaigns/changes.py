@@ -9,6 +9,7 @@ from attrs import frozen
 from flightdeck.engine.errors import InputError, refuse_unknown
 from flightdeck.engine.judge.metric import METRICS
 from flightdeck.engine.reports.document import Table
+from flightdeck.engine.spec.scenario.model import plain_metric
 from flightdeck.engine.spec.yaml_nodes import parse_number
 from flightdeck.engine.studies.campaigns.summary import Spread
 
@@ -21,7 +22,7 @@ SPREADS = 1.5
 
 def floor_of(name: str, unit: str, floors: Mapping[str, float]) -> float:
     """A built-in metric without a unit is a count. Of a scenario's own, the scale is unknown."""
-    return floors.get(unit, 0) if unit or name.rpartition(".")[2] in METRICS else 0
+    return floors.get(unit, 0) if unit or plain_metric(name) in METRICS else 0
 
 
 class Tolerances:
@@ -38,12 +39,12 @@ class Tolerances:
 
     def check_names(self, own: Iterable[str]) -> None:
         """`own` are the metrics that the scenarios define."""
-        bare = [name.rpartition(".")[2] for name in self.given]
-        known = [*METRICS, *(name.rpartition(".")[2] for name in own), "all"]
+        bare = [plain_metric(name) for name in self.given]
+        known = [*METRICS, *(plain_metric(name) for name in own), "all"]
         refuse_unknown(bare, known, "there is no metric '{}' to tolerate")
 
     def stated(self, name: str, baseline: Spread) -> float | None:
-        names = (name, name.rpartition(".")[2], "all")
+        names = (name, plain_metric(name), "all")
         if text := next((self.given[each] for each in names if each in self.given), None):
             amount = parse_number(text.removesuffix("%")) or 0.0
             return amount / 100 * abs(baseline.mean) if text.endswith("%") else amount
@@ -107,7 +108,7 @@ def _change(name: str, old: Spread | None, new: Spread | None, tolerances: Toler
     if new is None:
         return Change(name, "incomparable", old.unit, old.mean, None, old.n, 0)
     moved, threshold = new.mean - old.mean, tolerances.of(name, old)
-    metric = METRICS.get(name.rpartition(".")[2])
+    metric = METRICS.get(plain_metric(name))
     if old.values == new.values:
         outcome = "identical"
     elif abs(moved) <= threshold:

@@ -10,6 +10,7 @@ from attrs import asdict
 
 from flightdeck.engine.errors import InputError, refuse_unknown
 from flightdeck.engine.evidence.fingerprint import read_fingerprint
+from flightdeck.engine.evidence.flight_json import first_vehicle
 from flightdeck.engine.evidence.result import Result, link_change, read_result
 from flightdeck.engine.evidence.runs import find_run
 from flightdeck.engine.execution.replay import first_divergence
@@ -40,7 +41,7 @@ def runs_named(word: str, runs_dir: Path) -> list[Result]:
 
 def _setup(run: Result) -> dict[str, Any]:
     try:
-        return dict(read_fingerprint(Path(run.path))["setup"])
+        return dict(read_fingerprint(first_vehicle(Path(run.path)))["setup"])
     except (InputError, KeyError, TypeError, ValueError):
         return {}
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from flightdeck.engine.firmware.gazebo_airframes import airframes, installations
-from flightdeck.engine.flight.run_plan import firmware_choices, offered
+from flightdeck.engine.flight.choosing import firmware_choices, offered
 from flightdeck.engine.outcomes import Tier
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.simulators.gazebo.world import World

@@ -17,14 +17,9 @@ from flightdeck.engine.faults import FAULTS
 from flightdeck.engine.firmware.discovery import Firmware
 from flightdeck.engine.firmware.gazebo_airframes import installations
 from flightdeck.engine.firmware.models import Model
+from flightdeck.engine.flight.choosing import firmware_choices, offered, suits
 from flightdeck.engine.flight.run_key import setup_of
-from flightdeck.engine.flight.run_plan import (
-    RunPlan,
-    firmware_choices,
-    load_library,
-    offered,
-    suits,
-)
+from flightdeck.engine.flight.run_plan import RunPlan, load_library, make_plan
 from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.judge.verdict import about_the_machine
 from flightdeck.engine.outcomes import Tier
@@ -98,14 +93,22 @@ class Inventory:
             for scenario in (each for each in simplest if suits(each, firmware, model)):
                 # The other frames of a kind add only themselves, and what is written for them.
                 is_of_use = is_usual or scenario.model or f"model:{model.name}" not in ways
-                plan = RunPlan(scenario, self.library, firmware, model, self.settings)
-                if is_of_use and not self._was_flown(plan):
+                plan = self._plan(scenario, firmware, model) if is_of_use else None
+                if plan and not self._was_flown(plan):
                     way = Coverable("", "", scenario.path, firmware.name, model.name)
                     ways = dict.fromkeys(would_cover(plan), way) | ways
         return [
             ways[each.id]._replace(kind=each.kind, name=each.name) if each.id in ways else each
             for each in self.items
         ]
+
+    def _plan(self, scenario: Scenario, firmware: Firmware, model: Model) -> RunPlan | None:
+        if not scenario.vehicles:
+            return RunPlan(scenario, self.library, firmware, model, self.settings)
+        with suppress(InputError):
+            settings = evolve(self.settings, firmware=firmware.name, model=model.name)
+            return make_plan(scenario, settings, self.library)
+        return None
 
     def _was_flown(self, plan: RunPlan) -> bool:
         alike = self._flown[plan.scenario.id]

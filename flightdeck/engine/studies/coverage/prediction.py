@@ -32,15 +32,20 @@ class _StillAir:
 
 def would_cover(plan: RunPlan) -> set[str]:
     """The ids of the items. None if the flight would be skipped."""
+    parts = [_of_vehicle(each) for each in plan.of_each_vehicle()]
+    criteria = (f"criterion:{plan.scenario.id}/{each.id}" for each in plan.scenario.criteria)
+    return set(criteria).union(*parts) if all(parts) else set()
+
+
+def _of_vehicle(plan: RunPlan) -> set[str]:
     scenario, vehicle = plan.scenario, _stand_in(plan)
     unmet = scenario.requires.unmet(vehicle.autopilot.name, [plan.kind.name], vehicle.capabilities)
     if unmet or why_skipped(plan) or why_for_another_autopilot(scenario, vehicle):
         return set()
     try:
-        found = {f"model:{plan.model.name}", *_of_steps(scenario, plan, vehicle)}
+        return {f"model:{plan.model.name}", *_of_steps(scenario, plan, vehicle)}
     except (FlightAborted, InputError):
         return set()
-    return found | {f"criterion:{scenario.id}/{each.id}" for each in scenario.criteria}
 
 
 def _stand_in(plan: RunPlan) -> Vehicle:

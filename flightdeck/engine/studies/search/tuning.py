@@ -11,7 +11,7 @@ from statistics import fmean
 from attrs import frozen
 
 from flightdeck.engine.errors import InputError, nearest
-from flightdeck.engine.evidence.flight_json import telemetry_of
+from flightdeck.engine.evidence.flight_json import first_vehicle, telemetry_of
 from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.execution.batch import Batch
 from flightdeck.engine.flight.run_plan import RunPlan
@@ -153,7 +153,9 @@ def _check(
 
 def _integers(run: Result) -> set[str]:
     """The parameters that take only whole numbers, as the firmware reported them in this run."""
-    if not (table := run.digest and telemetry_of(Path(run.path)).table("PARAM_VALUE")):
+    if not (
+        table := run.digest and telemetry_of(first_vehicle(Path(run.path))).table("PARAM_VALUE")
+    ):
         return set()
     whole = table.column("param_type") != mav.MAV_PARAM_TYPE_REAL32
     return set(map(text_of, table.column("param_id")[whole]))

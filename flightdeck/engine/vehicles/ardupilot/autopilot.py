@@ -48,6 +48,7 @@ _RULES = (
 ARDUPILOT = Autopilot(
     name="ardupilot",
     title="ArduPilot",
+    system_id_param="MAV_SYSID",
     own_log="flight.bin",
     log_pattern="*.BIN",
     vibration_limit=(30.0, "ArduPilot's manual, Measuring Vibration"),

@@ -32,6 +32,7 @@ _SENSORS = (
 PX4 = Autopilot(
     name="px4",
     title="PX4",
+    system_id_param="MAV_SYS_ID",
     own_log="flight.ulg",
     log_pattern="*.ulg",
     vibration_limit=(

@@ -1,0 +1,244 @@
+"""One vehicle of a flight: its simulator, its link, its pilot and its files."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from attrs import evolve
+
+from flightdeck.engine.errors import FATAL, Cause, FlightAborted
+from flightdeck.engine.events import Event, Launched, Listener, Notice
+from flightdeck.engine.evidence.fingerprint import Fact, identify
+from flightdeck.engine.firmware.discovery import Firmware
+from flightdeck.engine.flight.early_stop import EarlyStop
+from flightdeck.engine.flight.endings import ending_of
+from flightdeck.engine.flight.finishing import Flown
+from flightdeck.engine.flight.peers.hub import Hub
+from flightdeck.engine.flight.peers.programs import Programs
+from flightdeck.engine.flight.pilot import Pilot
+from flightdeck.engine.flight.radio import Station
+from flightdeck.engine.flight.recorder import Recorder
+from flightdeck.engine.flight.run_key import boot_key
+from flightdeck.engine.flight.run_plan import RunPlan, world_of
+from flightdeck.engine.flight.startup import READY, Startup
+from flightdeck.engine.flight.steps.define import STEPS
+from flightdeck.engine.flight.watchdog import FROZEN
+from flightdeck.engine.flight.wording import summary_of
+from flightdeck.engine.judge.checks import CHECKS, REBOOT
+from flightdeck.engine.judge.record import FlightRecord, Line, Reboot, StepRecord
+from flightdeck.engine.link.frames import Message
+from flightdeck.engine.link.link import Link, Task
+from flightdeck.engine.logs.run import own_log_name, read_telemetry, vehicle_folder
+from flightdeck.engine.logs.tlog import Tlog
+from flightdeck.engine.params.boot import defaults_of, layer, stacked
+from flightdeck.engine.params.report import Origin
+from flightdeck.engine.simulators import simulator_for
+from flightdeck.engine.simulators.base import Launch
+from flightdeck.engine.simulators.sitl import GATE
+from flightdeck.engine.vehicles.connect import connect
+
+THREADED = {
+    "SCR_ENABLE": "Lua scripting",
+    "FFT_ENABLE": "the gyro FFT",
+    "OA_TYPE": "object avoidance",
+}
+"""What ArduPilot runs on threads that the gate does not hold, by the parameter that switches it on."""
+REBOOT_SECONDS = 2.0
+"""Within which a reboot follows its command."""
+
+
+class Aircraft:
+    """It may be a rover or a boat too. The flight gives it its turns."""
+
+    def __init__(
+        self,
+        plan: RunPlan,
+        run: Path,
+        listener: Listener,
+        waiting: Callable[[], None],
+        ended_by: Collection[str],
+        terminal: int | None,
+        checkpoints: Path | None,
+    ) -> None:
+        """`plan` is its own part of the flight's, and `waiting` is called while it keeps us waiting."""
+        self.plan, self.name, self._listener, self._ended_by = plan, plan.name, listener, ended_by
+        self.folder = vehicle_folder(run, plan.name)
+        self.recorder = Recorder(self.folder)
+        self._params = plan.boot_params()
+        defaults = defaults_of(self._params, plan.renames)
+        launch = Launch(
+            firmware=plan.firmware,
+            physics=plan.model.physics,
+            params=defaults,
+            home=plan.home,
+            seed=plan.seed,
+            folder=self.folder / "work",
+            console=self.recorder.console,
+            options=plan.scenario.simulator,
+            link=plan.settings.link,
+            checkpoints=checkpoints,
+            boot_key=boot_key(plan, defaults) if checkpoints else "",
+            terminal=terminal,
+            world=world_of(plan),
+            connect=plan.address,
+            logs=plan.settings.connect_logs,
+            alone=not plan.name,
+        )
+        self.simulator = simulator = simulator_for(launch, waiting)
+        steps = [
+            StepRecord(
+                each.id, each.kind, summary_of(each, STEPS[each.kind].kind, plan.scenario.inputs)
+            )
+            for each in plan.scenario.steps
+        ]
+        self.record = record = FlightRecord(
+            autopilot=plan.firmware.autopilot.name,
+            vehicle=plan.model.vehicle,
+            home=simulator.home,
+            steps=steps,
+        )
+        self.link = Link(self.recorder.frames, self.emit)
+        self.vehicle = connect(self.link, simulator.home, plan.kind)
+        self.link.wording = simulator.wording
+        self.link.on_event_text = lambda at, text: record.event_texts.append(Line(at, text))
+        self.hub = Hub(self.vehicle, run, plan.tape, plan.name)
+        self.programs = Programs(self.hub, record, plan.scenario.path.parent, self.folder)
+        self.pilot = Pilot(self.vehicle, plan.library, record, STEPS, self.programs)
+        self._startup = Startup(self.pilot, plan.scenario)
+        self._early_stop = EarlyStop(plan.scenario, record, self.vehicle, self.telemetry, ended_by)
+        self._own_logs: list[str] = []
+        self.station: Station | None = None
+        self.main: Task[None] | None = None
+        """What it has yet to do."""
+        self.interruption: FlightAborted | None = None
+        """Thrown into the step under way at the next tick."""
+
+    def emit(self, event: Event) -> None:
+        self._listener(evolve(event, aircraft=self.name) if self.name else event)
+
+    def telemetry(self) -> Tlog:
+        """The recording so far."""
+        self.recorder.flush()
+        return read_telemetry(self.folder, self.record.home, self.record.vehicle)
+
+    def launch(self) -> None:
+        simulator = self.simulator
+        simulator.start()
+        self.vehicle.air = simulator.world.wind if simulator.world else None
+        self.vehicle.power_cycle = simulator.power_cycle
+        self.emit(Launched(0.0, str(self.hub.folder), simulator.command))
+
+    def start_up(self) -> Task[None]:
+        plan = self.plan
+        standing = layer(self.simulator.standing_params, Origin.HARNESS, "flightdeck")
+        params = stacked([standing, self._params], plan.renames)
+        skip_unknown = plan.settings.skip_unknown_params
+        return self._startup.run(params, skip_unknown, plan.seed, self.simulator)
+
+    @property
+    def is_ready(self) -> bool:
+        return READY in self.record.stages
+
+    def read(self) -> list[Message] | None:
+        messages = self.simulator.read()
+        if messages and "process" not in self.record.stages:
+            self.simulator.confirm_binary()
+            self._startup.reach("process")
+        return messages
+
+    def decide(self) -> None:
+        """After a round of telemetry. `main` is None once it is over."""
+        self.vehicle.listen()
+        if self.link.booted_at > max(self.record.reboot_times, default=0):
+            self._rebooted()
+        interruption, self.interruption = self.interruption, None
+        if self.main:
+            if not self.pilot.aborting:
+                interruption = interruption or self._early_stop.look()
+            try:
+                self.pilot.advance(self.main, interruption)
+            except StopIteration:
+                self.main = None
+
+    def speak(self) -> None:
+        self.vehicle.speak()
+        self.hub.publish()
+        if self.station:
+            self.station.exchange()
+
+    def send(self) -> None:
+        if data := self.link.take_outbox():
+            self.simulator.send(data)
+
+    def let_peers_speak(self) -> None:
+        try:
+            self.hub.collect()
+        except FlightAborted as stop:
+            self.interruption = None if self.pilot.aborting else stop
+        self.simulator.splitter.keeps_unknown = bool(self.link.to_programs)
+        self.send()
+
+    def _rebooted(self) -> None:
+        link = self.link
+        asked = link.reboot_asked_at > link.booted_at - REBOOT_SECONDS
+        self.record.reboots.append(Reboot(link.booted_at, asked))
+        self.emit(Notice(link.now, f"the autopilot rebooted at {link.booted_at:.1f} s"))
+        if asked or REBOOT in self.plan.scenario.allow or REBOOT not in self._ended_by:
+            self.pilot.stand_by(self._startup.after_reboot(self.simulator))
+        elif not self.pilot.aborting:
+            reason = "the autopilot rebooted"
+            self.interruption = FlightAborted(Cause.CRASH, CHECKS[REBOOT].code, reason)
+
+    def end(self, stop: FlightAborted) -> None:
+        """Notes why it stopped early. The first reason stands, unless nothing more can be flown."""
+        if stop.code == FROZEN and (why := self.simulator.why_frozen()):
+            stop.reason += f": {why}"
+        ending = ending_of(stop, self.record.stages, self.simulator)
+        if not self.record.ending or ending.cause in FATAL:
+            self.record.ending = ending
+
+    def stop(self) -> None:
+        """Ends its simulator, and keeps the autopilot's logs."""
+        simulator, work = self.simulator, self.simulator.launch.folder
+        try:
+            simulator.stop()
+        finally:
+            self.recorder.close()
+        with suppress(OSError):
+            for trace in sorted(work.glob("dumpstack*")):
+                with (self.folder / "console.log").open("ab") as console:
+                    console.write(trace.read_bytes())
+            for index, log in enumerate(simulator.own_logs()):
+                self._own_logs.append(own_log_name(simulator.log_name, index))
+                log.rename(self.folder / self._own_logs[-1])
+        shutil.rmtree(work, ignore_errors=True)
+
+    def identify(self) -> Mapping[str, Fact]:
+        firmware = self.plan.firmware
+        if self.plan.address:  # whatever answers there is not the binary that we know
+            firmware = Firmware(firmware.name, firmware.family_name)
+        return self.plan.identity or identify(firmware)
+
+    def flown(self, plan: RunPlan, firmware: Mapping[str, Fact]) -> Flown:
+        simulator, vehicle = self.simulator, self.vehicle
+        on = [what for name, what in THREADED.items() if vehicle.param(name, 0) > 0]
+        is_loose = on and simulator.transport == GATE
+        threads = f"{on[0]} runs on a thread that the gate does not hold" if is_loose else ""
+        return Flown(
+            plan=plan,
+            record=self.record,
+            link=simulator.transport,
+            link_reason=simulator.link_reason,
+            further_logs=self._own_logs[1:],
+            unrepeatable=simulator.unrepeatable or threads,
+            log_name=simulator.log_name,
+            logs=simulator.logs,
+            logs_when_armed=vehicle.attached or vehicle.param("LOG_DISARMED") == 0,
+            firmware=firmware,
+            params=vehicle.params.at_boot,
+            account=self.pilot.account.entries,
+            external=list(self.hub.took),
+        )

@@ -1,0 +1,164 @@
+"""Chooses the firmware and the model that a scenario flies on, or each of its vehicles."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from attrs import evolve
+
+from flightdeck.engine.errors import InputError, refuse_unknown
+from flightdeck.engine.firmware import registry
+from flightdeck.engine.firmware.discovery import Builds, Firmware
+from flightdeck.engine.firmware.models import Model, frames_of, models_of
+from flightdeck.engine.params.aircraft import likeness
+from flightdeck.engine.settings import Settings
+from flightdeck.engine.spec.formats.paramfile import ParamFile
+from flightdeck.engine.spec.scenario.model import Member, Scenario
+from flightdeck.engine.vehicles.families import family_of, variant_for
+from flightdeck.engine.vehicles.recognition import kind_described
+
+Choice = tuple[Firmware, Model]
+
+
+class Berth(NamedTuple):
+    """What one of a scenario's `vehicles` flies on."""
+
+    name: str
+    model: Model
+    firmware: Firmware | None = None
+    """None is the plan's own, which `--firmware` names and an investigation replaces."""
+
+
+def firmware_choices(settings: Settings) -> list[Builds]:
+    return (
+        [registry.resolve(settings.firmware)] if settings.firmware else registry.default_choices()
+    )
+
+
+def offered(choices: Iterable[Builds], settings: Settings) -> list[tuple[Firmware, Model]]:
+    return [
+        (each, model)
+        for builds in choices
+        for each in builds.values()
+        for model in models_of(each, settings).values()
+    ]
+
+
+def suits(scenario: Scenario, firmware: Firmware, model: Model) -> bool:
+    """As far as can be told before the vehicle is probed."""
+    return any(
+        not each.requires.unmet(firmware.autopilot.name, [model.vehicle])
+        and (each.model or scenario.model) in ("", model.name)
+        for each in scenario.members.values()
+    )
+
+
+def values_of(files: Iterable[ParamFile]) -> dict[str, float]:
+    return {name: value for each in files for name, value in each.values.items()}
+
+
+def mismatch(
+    aircraft: Mapping[str, float], firmware: Firmware, model: Model, named: bool = False
+) -> str:
+    """What the parameters are of, if that is not what this model is. A named one flies any frame."""
+    if not (family := family_of(aircraft)):
+        return ""
+    kind, variant = kind_described(aircraft), variant_for(family, aircraft)
+    what = kind if variant is family else variant.title
+    if family is not firmware.family.base:
+        return f"a {what or 'vehicle'} on {family.title}"
+    own = firmware.family if firmware.family.frame_classes else family
+    same = kind in ("", model.vehicle) and (variant is own or "FRAME_CLASS" not in aircraft)
+    return "" if same or named else f"a {what}"
+
+
+def choose(
+    scenario: Scenario, settings: Settings, aircraft: Mapping[str, float]
+) -> tuple[Firmware, Model]:
+    """The first that fits, or the one most like the aircraft. If none fits, its run is skipped."""
+    choices = firmware_choices(settings)
+    if settings.model or scenario.model:
+        everything = offered(choices, settings)
+    else:  # an airframe flies only when it is named, and reading them all is slow
+        firmwares = (each for builds in choices for each in builds.values())
+        everything = [(each, model) for each in firmwares for model in frames_of(each).values()]
+    if settings.model:
+        names = {model.name for _, model in everything}
+        refuse_unknown([settings.model], names, "this firmware has no model '{}'")
+    named = [pair for pair in everything if pair[1].name == (settings.model or scenario.model)]
+    pairs = named or [pair for pair in everything if not pair[1].airframe]
+    fitting = [
+        (f, m) for f, m in pairs if not scenario.requires.unmet(f.autopilot.name, [m.vehicle])
+    ]
+    alike = [pair for pair in fitting if not mismatch(aircraft, *pair)]
+    if not (aircraft and alike):
+        return (fitting or pairs)[0]
+    # The aircraft chooses among the models of one firmware, and never the version.
+    models = [model for firmware, model in alike if firmware == alike[0][0]]
+    generic = [each for each in models if not each.physics.endswith(".json")] or models
+    return alike[0][0], max(generic, key=lambda model: _likeness(aircraft, model))
+
+
+def _likeness(aircraft: Mapping[str, float], model: Model) -> tuple[bool, ...]:
+    try:
+        return likeness(aircraft, model.defaults())
+    except InputError:  # a checkout's broken model concerns only those who name it
+        return ()
+
+
+def choose_fleet(
+    scenario: Scenario, settings: Settings, files: Sequence[ParamFile]
+) -> tuple[Firmware, Model, tuple[Berth, ...]]:
+    """The plan's own firmware and model, which are those of the first vehicle that takes them."""
+    if settings.connect:
+        remedy = "Leave out --connect, as flightdeck starts a simulator for each."
+        raise InputError("--connect flies one vehicle, and this has several", remedy, scenario.path)
+    members = scenario.vehicles
+    chosen: dict[str, Choice] = {}
+    known: dict[object, Choice] = {}
+    for name, each in members.items():
+        key = (
+            each.firmware,
+            each.scenario.requires,
+            each.scenario.model,
+            each.scenario.param_files,
+        )
+        if repr(key) not in known:
+            known[repr(key)] = _choose_for(each, scenario.model, settings, files)
+        chosen[name] = known[repr(key)]
+    fitting = (n for n, each in members.items() if not each.firmware and _fits(each, *chosen[n]))
+    own = chosen[next(fitting, next(iter(members)))]
+    for name, each in members.items():
+        # What was named serves those that it can fly. If it can fly none, the run is skipped.
+        is_left = settings.firmware and not each.firmware and not _fits(each, *chosen[name])
+        if is_left and any(_fits(other, *own) for other in members.values()):
+            chosen[name] = _choose_for(each, scenario.model, evolve(settings, firmware=""), ())
+        if (model := chosen[name][1]).airframe:
+            problem = f"Gazebo flies one vehicle, and {name} has its model {model.name}"
+            raise InputError(problem, "Use one of the simulator's own frames.", scenario.path)
+    berths = (
+        Berth(name, with_defaults(model), None if f == own[0] and not members[name].firmware else f)
+        for name, (f, model) in chosen.items()
+    )
+    return *own, tuple(berths)
+
+
+def _fits(member: Member, firmware: Firmware, model: Model) -> bool:
+    return not member.scenario.requires.unmet(firmware.autopilot.name, [model.vehicle])
+
+
+def _choose_for(
+    member: Member, usual_model: str, settings: Settings, files: Sequence[ParamFile]
+) -> Choice:
+    """A model that is named for the whole flight is for those that it suits."""
+    own = member.scenario
+    wanted = "" if own.model else settings.model or usual_model
+    settings = evolve(settings, firmware=member.firmware or settings.firmware, model="")
+    aircraft = values_of((*own.param_files, *files))
+    choice = choose(evolve(own, model=own.model or wanted), settings, aircraft)
+    return choice if _fits(member, *choice) or not wanted else choose(own, settings, aircraft)
+
+
+def with_defaults(model: Model) -> Model:
+    return evolve(model, params=model.defaults(), files=(), base=None)
