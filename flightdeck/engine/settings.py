@@ -99,7 +99,7 @@ class Settings:
         "auto",
         _one_of("auto", "fibers", "gate", "tcp"),
         "auto, fibers, gate or tcp",
-        "ArduPilot's link: `auto` is the first of fibers, gate and tcp that works.",
+        "`auto` is the first of fibers, gate and tcp that works. On the last two PX4 keeps its threads.",
     )
     skip_unknown_params: bool = _setting(
         False, _flag, "true or false", "Fly without the parameters that the firmware lacks."

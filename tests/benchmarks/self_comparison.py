@@ -25,7 +25,10 @@ from flightdeck.engine.settings import Settings
 
 class OneBuild(Runner):
     def __init__(self, scenario, runs):
-        request, settings = Request("", "", "", [scenario]), Settings(runs_dir=Path(runs))
+        request, settings = (
+            Request("", "", "", [scenario]),
+            Settings(runs_dir=Path(runs), link="gate"),
+        )
         end = Commit("", "", "", "", ())
         record = Investigation(SCHEMA, "self", request, end, end, 0)
         super().__init__(record, Scenarios(request, ["px4"], settings), settings, Batch(jobs=2))

@@ -6,7 +6,6 @@ import resource
 import signal
 import subprocess
 import sys
-import threading
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -16,7 +15,6 @@ import pytest
 from helpers import FLIGHTDECK, fly, outcome, survivors, wait_for, write
 
 import flightdeck
-from flightdeck.engine.exec_wrapper import LIBC
 
 
 def interrupted(firmware, act, flights=1):
@@ -54,14 +52,6 @@ def interrupted(firmware, act, flights=1):
     ]
 
 
-def trace(process):
-    seize, interrupt = 0x4206, 0x4207
-    for thread in process.threads():
-        for request in (seize, interrupt):
-            LIBC.ptrace(request, thread.id, 0, 0)
-    wait_for(lambda: list(Path("runs").glob("*/result.json")) or process.status() == "zombie")
-
-
 @pytest.fixture(
     params=[
         "trainer",
@@ -87,11 +77,7 @@ def test_a_signal_gives_the_right_verdict(firmware, monkeypatch, whom, sent, sta
         monkeypatch.setenv("FLIGHTDECK_WATCHDOG", "4" if firmware == "trainer" else "15")
 
     def send(own, simulator):
-        if sent == signal.SIGSTOP and simulator.name() == "px4":
-            # flightdeck wakes a PX4 that is merely suspended. One that a debugger holds stays still.
-            threading.Thread(target=trace, args=(simulator,)).start()
-        else:
-            (own if whom == "flightdeck" else simulator).send_signal(sent)
+        (own if whom == "flightdeck" else simulator).send_signal(sent)
 
     code, (result,) = interrupted(firmware, send)
     assert (code, (result["verdict"], result["category"], result["code"])) == (status, expected)
@@ -99,7 +85,9 @@ def test_a_signal_gives_the_right_verdict(firmware, monkeypatch, whom, sent, sta
 
 
 @pytest.mark.firmware
-def test_a_px4_that_is_suspended_after_its_release_is_woken(real):
+def test_a_px4_that_is_suspended_after_its_release_is_woken(real, monkeypatch):
+    monkeypatch.setenv("FLIGHTDECK_LINK", "gate")
+
     def suspend_then_cancel(own, simulator):
         for _ in range(300):  # most land while it is suspended anyway
             simulator.suspend()

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import warnings
 from pathlib import Path
 
 import pytest
@@ -36,19 +35,21 @@ def test_a_bundled_scenario_gives_its_verdict(real, name, scenario):
     if scenario.id == "follow_rover":
         registry.add(Path(real("rover")), "rover")
     result = flightdeck.run(scenario.path, firmware=real(name))
-    if name == "px4" and result.code == "simulator_frozen":  # which says nothing of the verdict
-        warnings.warn(f"PX4 froze, and flies again: {result.path}", stacklevel=1)
-        result = flightdeck.run(scenario.path, firmware=real(name))
     if "needs the model" in result.reason or (name == "px4" and result.verdict == "skipped"):
         pytest.skip(result.reason)
     failure = "crashed" if scenario.id == "tailsitter_tumble" else "criterion_failed"
     expected = failure if scenario.path.parent.name == KNOWN_FAILURES else None
-    assert (result.code, result.deterministic) == (expected, name != "px4"), result.reason
+    assert (result.code, result.deterministic) == (expected, True), result.reason
 
 
 @pytest.mark.parametrize(
     ("name", "scenario"),
-    [("copter", "gps_loss"), ("copter", "follow_link_loss"), ("plane", "quadplane_transition")],
+    [
+        ("copter", "gps_loss"),
+        ("copter", "follow_link_loss"),
+        ("plane", "quadplane_transition"),
+        ("px4", "gps_loss"),
+    ],
 )
 def test_flights_at_once_give_one_digest_and_another_seed_another(real, name, scenario):
     digests = {
@@ -98,7 +99,9 @@ def test_an_rc_loss_is_proven_with_the_failsafe_switched_off(real):
     assert (result.code, result.faults[0].activated) == ("criterion_failed", True)
 
 
-def test_two_px4s_fly_at_once_and_each_log_covers_its_flight(real):
+@pytest.mark.parametrize("link", ["fibers", "gate"])
+def test_two_px4s_fly_at_once_and_each_log_covers_its_flight(real, link, monkeypatch):
+    monkeypatch.setenv("FLIGHTDECK_LINK", link)
     for result in flightdeck.run_suite(["hover"] * 2, firmware=real("px4"), jobs=2):
         log = read_log(Path(result.path, "flight.ulg"))
         assert result.passed, result.reason

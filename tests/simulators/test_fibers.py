@@ -5,27 +5,20 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
-from contextlib import contextmanager
 from pathlib import Path
 
 import psutil
 import pytest
 from helpers import survivors, wait_for, write
+from standing_in import BOOT, FLIGHT, answer, log_of, started
 
 from flightdeck.engine.errors import FlightAborted
-from flightdeck.engine.firmware.discovery import Firmware
-from flightdeck.engine.geo import DEFAULT_HOME
-from flightdeck.engine.simulators import simulator_for
-from flightdeck.engine.simulators.base import Launch
 from flightdeck.engine.simulators.fibers import checkpoints, library
 from flightdeck.engine.simulators.fibers.checkpoints import checkpoint_folder
 
 pytestmark = pytest.mark.skipif(
     sys.platform != "linux" or not shutil.which("cc"), reason="fibers need Linux and a C compiler"
 )
-BOOT = [b"", b"boot", b"", b""]
-FLIGHT = [b"fly", b"", b"land", b"", b""]
 
 
 def built(folder, *flags):
@@ -39,59 +32,10 @@ def stand_in(tmp_path_factory):
     return built(tmp_path_factory.mktemp("firmware"))
 
 
-@contextmanager
-def started(binary, name, link="auto", params=None, **options):
-    (work := Path(name, "work").absolute()).mkdir(parents=True, exist_ok=True)
-    deadline = time.monotonic() + 60
-
-    def waiting():
-        simulator.check_alive()
-        assert time.monotonic() < deadline, "it waits for ever"
-
-    with work.with_name("console.log").open("ab", buffering=0) as console:
-        launch = Launch(
-            firmware=Firmware("stand-in", "copter", binary),
-            physics="+",
-            params={"SIM_RATE_HZ": 1000, **(params or {})},
-            home=DEFAULT_HOME,
-            seed=0,
-            folder=work,
-            console=console,
-            link=link,
-            **options,
-        )
-        simulator = simulator_for(launch, waiting)
-        try:
-            simulator.start()
-            yield simulator
-        finally:
-            simulator.stop()
-
-
-def answer(simulator, orders, ready_at=None, pause=0.0):
-    for index, order in enumerate(orders):
-        while simulator.read() is None:
-            simulator.waiting()
-        if index == ready_at:
-            simulator.note_ready()
-        time.sleep(pause)
-        simulator.send(order)
-        simulator.release()
-
-
-def log_of(binary, name, orders, pause=0.0, **options):
-    """The log, and whether the flight was forked."""
-    with started(binary, name, **options) as simulator:
-        answer(simulator, orders, len(BOOT), pause)
-        while simulator.read() is None:
-            simulator.waiting()
-        return Path(name, "work/log").read_text(), "forked" in simulator.link_reason
-
-
 def test_the_library_compiles_without_a_warning_and_only_once(tmp_path):
-    subprocess.run(
-        ["cc", *library.FLAGS, "-Werror", "-o", tmp_path / "a.so", library.SOURCE], check=True
-    )
+    for name in ("ardupilot.c", "px4.c")[: 1 + (os.uname().machine == "x86_64")]:
+        words = [*library.FLAGS, "-Werror", "-o", tmp_path / "a.so", library.SOURCES / name]
+        subprocess.run(["cc", *words], check=True)
     first = library.compiled().stat()
     assert library.compiled().stat().st_ino == first.st_ino
 

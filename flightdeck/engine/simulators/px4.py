@@ -1,4 +1,4 @@
-"""PX4 with its own physics, SIH, or with Gazebo's. Its threads race, so its flights do not repeat."""
+"""PX4 with its own physics, SIH, or with Gazebo's. Here it keeps its threads, which race."""
 
 from __future__ import annotations
 
@@ -10,9 +10,8 @@ import signal
 import socket
 import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -28,6 +27,7 @@ from flightdeck.engine.simulators.network import Network
 TOP_SPEED = 8
 BASE_PORT = 18570
 INSTANCES = range(64)
+LOCK = "/tmp/px4_lock-{}"
 BOOTED = b"Startup script returned successfully"
 STANDING_PARAMS = {
     # The start-up script multiplies these by the speed. We keep to the vehicle's clock, so they
@@ -36,6 +36,7 @@ STANDING_PARAMS = {
     "COM_RC_LOSS_T": 2,
     "COM_OF_LOSS_T": 2,
     "COM_OBC_LOSS_T": 5,
+    "MAV_SYS_ID": 1,  # or it would depend on how many others are running
     # Log from boot to shutdown, without the topics that only an estimator replay needs.
     "SDLOG_MODE": 2,
     "SDLOG_PROFILE": 1,
@@ -50,7 +51,9 @@ class Px4Sitl(Simulator):
 
     standing_params = STANDING_PARAMS
     _socket: socket.socket
-    _heard = False
+    _namespaces: Sequence[int]
+    _instance: int | None = None
+    _has_spoken = False
     _booted = False
     _clock = 0.0
 
@@ -62,51 +65,74 @@ class Px4Sitl(Simulator):
         return home if self.world else rounded
 
     def start(self) -> None:
-        launch, terminal = self.launch, self.launch.terminal
-        assert launch.firmware.binary
-        instance = self._claim_instance()
         network = Network(socket.SOCK_DGRAM)
         self.cleanup.callback(network.close)
-        self._socket, self._address = network.socket, ("127.0.0.1", BASE_PORT + instance)
+        self._socket, self._namespaces = network.socket, network.namespaces
         self._socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1 << 22)
         self.transport, self.held = "udp", False
         self.serve_world(network)
-        self.unrepeatable = "PX4's modules run on threads of their own"
+        self.unrepeatable = self.unrepeatable or "PX4's modules run on threads of their own"
+        self._power_on({})
+        if not self.world:
+            self.power_cycle = self._restart
+
+    def prepare(
+        self, partner: str, params: Mapping[str, float], lines: Sequence[str] = ()
+    ) -> list[str]:
+        """Its command. `partner` holds options for its MAVLink, and `lines` go into its start-up."""
+        launch = self.launch
+        assert launch.firmware.binary
+        self._instance = self._claim_instance() if self._instance is None else self._instance
         # Its scripts do not quote paths, so it gets a plain one to work in.
         plain = Path(self.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="flightdeck-")))
         (plain / "work").symlink_to(launch.folder)
-        (plain / "build").symlink_to(launch.firmware.binary.resolve().parents[1])
-        self._write_hooks(instance, {})
-        command = [
-            str(launch.firmware.binary), *(["-d"] if terminal is None else []), "-i", str(instance),
-            "-w", str(plain / "work"), "-s", "start.sh", str(plain / "build/etc"),
+        (plain / "build").symlink_to(self._build)
+        self._write_hooks(partner, params, lines)
+        return [
+            str(launch.firmware.binary), *(["-d"] if launch.terminal is None else []),
+            "-i", str(self._instance), "-w", str(plain / "work"), "-s", "start.sh", str(plain / "build/etc"),
         ]  # fmt: skip
-        streams = {} if terminal is None else dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
-        self._run = partial(self.run, command, self._environment(), network.namespaces, **streams)
-        self._run()
-        if not self.world:
-            self.power_cycle = partial(self._restart, instance)
 
-    def _restart(self, instance: int, params: Mapping[str, float]) -> None:
+    @property
+    def _build(self) -> Path:
+        assert self.launch.firmware.binary
+        return self.launch.firmware.binary.resolve().parents[1]
+
+    def leave_instance(self) -> None:
+        """So that forks of this process, which outlive it, need nothing of its own."""
+        if self._instance is not None:
+            Path(LOCK.format(self._instance)).unlink(missing_ok=True)
+            (etc := self.launch.folder / "etc").unlink(missing_ok=True)
+            etc.symlink_to(self._build / "etc")
+
+    def _power_on(self, params: Mapping[str, float]) -> None:
+        command = self.prepare(f"-o {self._socket.getsockname()[1]}", params)
+        terminal = self.launch.terminal
+        streams = {} if terminal is None else dict.fromkeys(("stdin", "stdout", "stderr"), terminal)
+        self.run(command, self.environment(TOP_SPEED), self._namespaces, **streams)
+
+    def power_off(self) -> None:
         """PX4's SITL refuses to reboot. Its parameters and mission stay in its folder."""
         folder = self.launch.folder
-        self._hold_at_each_write(False)
         self.end_process()
         (folder / "booted").unlink()
         with suppress(FileNotFoundError):  # the next log may get the same name
             (folder / "log").rename(folder / f"boot{len(list(folder.glob('boot*'))):04}")
-        self._heard = self._booted = False
+        self._has_spoken = self._booted = False
         self._clock = 0.0
-        self._write_hooks(instance, params)
-        self._run()
 
-    def _environment(self) -> dict[str, str]:
+    def _restart(self, params: Mapping[str, float]) -> None:
+        self._hold_at_each_write(False)
+        self.power_off()
+        self._power_on(params)
+
+    def environment(self, speed: int) -> dict[str, str]:
         autostart, _, model = self.launch.physics.partition(":")
         environment = {
             "PX4_SYS_AUTOSTART": autostart,
             "PX4_SIMULATOR": "sihsim",
             "PX4_SIM_MODEL": model,
-            "PX4_SIM_SPEED_FACTOR": str(TOP_SPEED),
+            "PX4_SIM_SPEED_FACTOR": str(speed),
             "PX4_HOME_LAT": str(self.home.lat),
             "PX4_HOME_LON": str(self.home.lon),
             "PX4_HOME_ALT": str(self.home.alt),
@@ -144,7 +170,7 @@ class Px4Sitl(Simulator):
             self._hold_at_each_write(True)
 
     def stop(self) -> None:
-        if self.held and self.process:
+        if self._booted and self.held and self.process:
             self._hold_at_each_write(False)
         super().stop()
 
@@ -158,7 +184,13 @@ class Px4Sitl(Simulator):
             Cause.SETUP, "no_instance", f"all {len(INSTANCES)} PX4 instances are in use"
         )
 
-    def _write_hooks(self, instance: int, current: Mapping[str, float]) -> None:
+    @property
+    def _port(self) -> int:
+        return BASE_PORT + (self._instance or 0)
+
+    def _write_hooks(
+        self, partner: str, current: Mapping[str, float], first: Sequence[str]
+    ) -> None:
         """The start-up script finds these two by PATH, which is how PX4 means them to be replaced."""
         folder = self.launch.folder
         params = {**self.standing_params, **self.launch.params}
@@ -172,11 +204,10 @@ class Px4Sitl(Simulator):
             # Every version runs this one after the airframe's defaults, and before any module.
             "px4-rc.simulator": [
                 *(f"param set {name} {value:.10g}" for name, value in params.items()),
+                *first,
                 ". etc/init.d-posix/px4-rc.simulator",
             ],
-            "px4-rc.mavlink": [
-                f"mavlink start -x -u {BASE_PORT + instance} -o {self._socket.getsockname()[1]} -r 4000000 -m custom"
-            ],
+            "px4-rc.mavlink": [f"mavlink start -x -u {self._port} {partner} -r 4000000 -m custom"],
         }
         for name, lines in files.items():
             (folder / name).write_text("\n".join(lines) + "\n")
@@ -188,7 +219,7 @@ class Px4Sitl(Simulator):
         return self._booted
 
     def read(self) -> list[Message] | None:
-        if not self._heard:
+        if not self._has_spoken:
             self.send(greeting())
         # All that is waiting, or pacing would leave us answering an ever older flight.
         data = b""
@@ -200,15 +231,18 @@ class Px4Sitl(Simulator):
             self.release()
             return None
         messages = self.splitter.feed(data)
-        self._heard = True
+        self._has_spoken = True
+        self.note_clock(messages)
+        return messages
+
+    def note_clock(self, messages: Sequence[Message]) -> None:
         for message in messages:
             if message.name == "ATTITUDE":
                 self._clock = message["time_boot_ms"] / 1000
-        return messages
 
     def send(self, data: bytes) -> None:
         with suppress(ConnectionError):
-            self._socket.sendto(data, self._address)
+            self._socket.sendto(data, ("127.0.0.1", self._port))
 
     def own_logs(self) -> list[Path]:
         folder = self.launch.folder
@@ -220,7 +254,7 @@ class Px4Sitl(Simulator):
 
 def _held_by_another_px4(instance: int) -> bool:
     try:
-        descriptor = os.open(f"/tmp/px4_lock-{instance}", os.O_RDWR)
+        descriptor = os.open(LOCK.format(instance), os.O_RDWR)
     except FileNotFoundError:
         return False
     except OSError:

@@ -81,9 +81,7 @@ def _fibers() -> Check:
         with tempfile.TemporaryDirectory() as folder:
             compiled(Path(folder))
     except NoFibersError as error:
-        return Check(
-            "fibers", WARNING, f"{error}; ArduPilot flies on the gate, where Lua does not repeat"
-        )
+        return Check("fibers", WARNING, f"{error}; neither PX4 nor flights with Lua will repeat")
     return Check("fibers", OK, "the library compiles")
 
 

@@ -1,4 +1,4 @@
-"""Compiles the preloaded library, and tells whether a firmware can run on it."""
+"""Compiles the preloaded libraries, and tells whether a firmware can run on one."""
 
 from __future__ import annotations
 
@@ -16,8 +16,8 @@ from tempfile import TemporaryDirectory
 
 from flightdeck.engine.folders import cache_dir
 
-SOURCE = Path(__file__).with_name("fibers.c")
-FLAGS = ("-O2", "-Wall", "-Wextra", "-shared", "-fPIC")
+SOURCES = Path(__file__).parent
+FLAGS = ("-O2", "-Wall", "-Wextra", "-shared", "-fPIC", "-pthread")
 COMPILE_SECONDS = 120
 _BLOCKING = {"NET_ENABLE": "networking", r"CAN_P\d_DRIVER": "CAN", "DDS_ENABLE": "DDS"}
 """What waits in system calls on a thread, by the parameter that switches it on."""
@@ -29,28 +29,32 @@ class NoFibersError(Exception):
     """Its text says why a flight cannot use fibers."""
 
 
-def compiled(folder: Path | None = None) -> Path:
+def compiled(folder: Path | None = None, autopilot: str = "ardupilot") -> Path:
     """The library, which is built at its first use, into the cache unless a folder is given."""
     if sys.platform != "linux":
         raise NoFibersError(f"fibers need Linux, and this is {sys.platform}")
+    if autopilot == "px4" and platform.machine() != "x86_64":
+        raise NoFibersError(f"PX4's fibers need x86-64, and this is {platform.machine()}")
     if not (compiler := next(filter(None, map(shutil.which, ("cc", "gcc", "clang"))), None)):
         raise NoFibersError("there is no C compiler on PATH")
-    made_of = [SOURCE.read_text(), compiler, FLAGS, platform.machine(), platform.libc_ver()]
+    source = SOURCES / f"{autopilot}.c"
+    texts = [each.read_text() for each in (source, SOURCES / "common.h")]
+    made_of = [texts, compiler, FLAGS, platform.machine(), platform.libc_ver()]
     digest = hashlib.sha256(repr(made_of).encode()).hexdigest()
     library = (folder or cache_dir()) / f"fibers-{digest[:16]}.so"
     if not library.exists():
         try:
-            _compile(compiler, library)
+            _compile(compiler, source, library)
         except (OSError, subprocess.TimeoutExpired) as error:
             raise NoFibersError(f"the fibers library cannot be built: {error}") from None
     return library
 
 
-def _compile(compiler: str, library: Path) -> None:
+def _compile(compiler: str, source: Path, library: Path) -> None:
     library.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=library.parent) as folder:
         draft = Path(folder, library.name)
-        command = [compiler, *FLAGS, "-o", str(draft), str(SOURCE), "-ldl"]
+        command = [compiler, *FLAGS, "-o", str(draft), str(source), "-ldl"]
         done = subprocess.run(
             command, capture_output=True, errors="replace", timeout=COMPILE_SECONDS, check=False
         )

@@ -11,7 +11,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-HELLO, STOPPED, STUCK, LOCKED = b"H", b"S", b"T", b"L"
+HELLO, STOPPED, STUCK, LOCKED, TYPED = b"H", b"S", b"T", b"L", b"K"
 GO, GO_AFTER_INPUT, FORK, QUIT = b"G", b"I", b"F", b"Q"
 ANSWER_SECONDS = 5.0
 MOST_BYTES = 1 << 18
@@ -28,14 +28,17 @@ class FiberLink:
         timeout = struct.pack("ll", 0, round(poll_seconds * 1e6))
         self.control.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, timeout)
         self._greeted = False
+        self.was_typed_into = False
+        """Whether the simulator's own shell was."""
         self._early = b""
 
     def receive(self) -> bytes | None:
         """What it wrote before it stopped. None if it is still running."""
         word = b""
         with suppress(BlockingIOError):
-            while (word := self.control.recv(64)) == HELLO:
+            while (word := self.control.recv(64)) in (HELLO, TYPED):
                 self._greeted = True
+                self.was_typed_into |= word == TYPED
         with suppress(BlockingIOError):  # even so, lest it block on a full socket
             self._early += self.serial.recv(MOST_BYTES)
         if word != STOPPED:

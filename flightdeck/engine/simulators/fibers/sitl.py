@@ -1,188 +1,38 @@
-"""ArduPilot SITL on fibers, booted or forked from a checkpoint. Where that cannot work, on the gate."""
+"""ArduPilot SITL on fibers, or else on the gate."""
 
 from __future__ import annotations
 
-import shutil
 import socket
-from collections import deque
-from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
-from flightdeck.engine.errors import Cause, FlightAborted
 from flightdeck.engine.firmware.discovery import COUNTS
-from flightdeck.engine.link.frames import Message
-from flightdeck.engine.simulators.base import POLL_SECONDS, Launch
-from flightdeck.engine.simulators.fibers.checkpoints import Boot, Checkpoint, Round
-from flightdeck.engine.simulators.fibers.library import (
-    NoFibersError,
-    check_firmware,
-    compiled,
-    marks_of,
-)
-from flightdeck.engine.simulators.fibers.link import FiberLink, lifeline
+from flightdeck.engine.simulators.fibers.library import check_firmware, marks_of
+from flightdeck.engine.simulators.fibers.link import FiberLink
+from flightdeck.engine.simulators.fibers.simulator import OnFibers
 from flightdeck.engine.simulators.network import Network
 from flightdeck.engine.simulators.sitl import TOP_SPEED, Sitl
 
-FIBERS = "fibers"
 PHYSICS_RATE = 1200
 """SIM_RATE_HZ, unless that is set."""
 
 
-class FiberSitl(Sitl):
+class FiberSitl(OnFibers, Sitl):
     """One SITL process whose threads take turns."""
 
-    _library: Path
     _counts: bool
 
-    def __init__(self, launch: Launch, waiting: Callable[[], None]) -> None:
-        super().__init__(launch, waiting)
-        self._link: FiberLink | None = None
-        self._checkpoint: Checkpoint | None = None
-        self._boot: Boot | None = None
-        self._ahead: deque[Round] = deque()
-        """The checkpoint's rounds that the flight has yet to answer."""
-        self._past: list[Round] = []
-        self._heard = self._answer = b""
-
-    def start(self) -> None:
-        launch, binary = self.launch, self.launch.firmware.binary
-        assert binary
-        try:
-            if self.world:
-                raise NoFibersError("Gazebo needs real threads")
-            check_firmware(binary, launch.params)
-            self._library = compiled()
-        except NoFibersError as error:
-            self._use_gate(str(error))
-            return
-        self.transport, self.link_reason = FIBERS, "this firmware can run on them"
-        self._link = FiberLink(POLL_SECONDS)
+    def _check(self, binary: Path) -> None:
+        check_firmware(binary, self.launch.params)
         self._counts = "gcov" in marks_of(binary)
-        if launch.checkpoints:
-            self._checkpoint = Checkpoint(launch.checkpoints, launch.boot_key)
-            self.cleanup.callback(self._checkpoint.close)
-            self._boot = self._checkpoint.find(self.waiting)
-        if self._boot:
-            self._ahead, self.command = deque(self._boot.rounds), self._boot.command
-            self.splitter.noise = len  # the console's text comes whole, later
-        else:
-            self._launch(self._link)
-
-    def _use_gate(self, why: str) -> None:
-        if self.launch.link == FIBERS:
-            reason = f"the fibers link was asked for, but {why}. Use --link auto or --link gate"
-            raise FlightAborted(Cause.SETUP, "no_fibers", reason)
-        self.link_reason = why
-        super().start()
 
     def _launch(self, link: FiberLink) -> None:
         network = Network(socket.SOCK_STREAM)
         self.cleanup.callback(network.close)
-        # LD_PRELOAD cannot hold a path with a space, so it gets a plain one.
-        (self.launch.folder / "fibers.so").symlink_to(self._library)
         step = int(1e6 / max(1, self.launch.params.get("SIM_RATE_HZ", PHYSICS_RATE))) * 1000
-        preloading = ["env", "LD_PRELOAD=./fibers.so", f"FLIGHTDECK_STEP_NS={step}"]
+        preloading = [*self._preloading(), f"FLIGHTDECK_STEP_NS={step}"]
         if self._counts:  # relative, so that a fork leaves its counts in its own run
             preloading.append(f"GCOV_PREFIX=../{COUNTS}")
         streams = {"stdin": link.their_control.fileno(), "stdout": link.their_serial.fileno()}
         pid = self.launch_sitl(["--console"], TOP_SPEED, network, streams, preloading)
         if not self.launch.checkpoints:  # a checkpoint's forks would inherit the core
             self.share_a_core(pid)
-
-    def read(self) -> list[Message] | None:
-        if not self._link:
-            return super().read()
-        if (heard := self._ahead[0].heard if self._ahead else self._link.receive()) is not None:
-            self._heard = heard
-            return self.splitter.feed(heard)
-        if self._link.is_ignored:
-            self.stop()
-            self._link = self._checkpoint = None
-            shutil.rmtree(self.launch.folder / "logs", ignore_errors=True)
-            self._use_gate("the firmware did not load the fibers library")
-        return None
-
-    def send(self, data: bytes) -> None:
-        if self._link:
-            self._answer += data
-        else:
-            super().send(data)
-
-    def release(self) -> None:
-        if not self._link:
-            super().release()
-            return
-        answer, self._answer = self._answer, b""
-        if self._ahead:
-            if len(self._ahead) > 1 and answer == self._ahead[0].answer:
-                self._past.append(self._ahead.popleft())
-                return
-            self._go_live()
-        elif self._checkpoint:
-            self._past.append(Round(self._heard, answer))
-        self._link.release(answer)
-
-    def _go_live(self) -> None:
-        """Gets a simulator that stands at the round which was last heard."""
-        has_arrived = len(self._ahead) == 1
-        self._ahead.clear()
-        self.splitter.noise = self.launch.console.write
-        if not (has_arrived and self._fork()):
-            self._catch_up()
-        self._checkpoint = None
-
-    def _fork(self) -> bool:
-        assert self._checkpoint and self._boot and self._link
-        work, console = self.launch.folder, self.launch.console
-        unused = work.rename(work.with_name(f"{work.name}.unused"))
-        streams = [each.fileno() for each in (self._link.their_control, self._link.their_serial)]
-        try:
-            self.process = fork = self._checkpoint.fork(
-                [*streams, console.fileno()], work, lifeline(self.cleanup.callback)
-            )
-        except OSError:
-            shutil.rmtree(work, ignore_errors=True)
-            unused.rename(work)
-            self._link.close()  # a checkpoint that answers late must not reach this flight
-            self._link = FiberLink(POLL_SECONDS)
-            return False
-        self.cleanup.callback(fork.close)
-        shutil.rmtree(unused)
-        console.write(self._boot.console + b"flightdeck: forked here from an earlier boot\n")
-        self.link_reason += "; forked from an earlier boot"
-        return True
-
-    def _catch_up(self) -> None:
-        """Boots after all, and answers as the flight already has."""
-        assert self._link
-        self._launch(link := self._link)
-        for each in (*self._past, None):
-            while (heard := link.receive()) is None:
-                self.waiting()
-            if heard != (each.heard if each else self._heard):
-                self.unrepeatable = "the firmware booted in two different ways from the same inputs"
-            if each:
-                link.release(each.answer)
-        self.confirm_binary()
-
-    def note_ready(self) -> None:
-        if self._link and self._checkpoint and not self._boot:
-            checkpoint, self._checkpoint = self._checkpoint, None
-            console = Path(self.launch.console.name).read_bytes()
-            boot = Boot([*self._past, Round(self._heard, b"")], self.command, console)
-            checkpoint.save(self._link.control, self.launch.folder, boot)
-
-    def drain(self, moment: float, seconds: float) -> None:
-        if self._ahead:  # it ended early, and is owed a log all the same
-            with suppress(FlightAborted, OSError):
-                self._go_live()
-        super().drain(moment, seconds)
-
-    def why_frozen(self) -> str:
-        return self._link.stuck_thread(self.process.pid) if self._link and self.process else ""
-
-    def stop(self) -> None:
-        if self._link:
-            self._link.close()  # at which it exits
-        super().stop()

@@ -5,58 +5,20 @@
  *  - After it has written to serial 0, SITL stands still until flightdeck answers.
  *  - While it stands, it can be forked.
  *
- * It starts with serial 0 on stdout and the control socket on stdin. link.py is the other end.
+ * It starts with serial 0 on stdout and the control socket on stdin.
  */
-#define _GNU_SOURCE
-#undef _FORTIFY_SOURCE /* which forbids a jump to another stack */
-#include <dirent.h>
-#include <dlfcn.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <poll.h>
-#include <pthread.h>
-#include <setjmp.h>
-#include <signal.h>
-#include <stdarg.h>
-#include <stdbool.h>
-#include <stdint.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/ioctl.h>
-#include <sys/mman.h>
-#include <sys/personality.h>
-#include <sys/prctl.h>
-#include <sys/select.h>
-#include <sys/socket.h>
-#include <sys/syscall.h>
-#include <sys/time.h>
-#include <sys/wait.h>
-#include <time.h>
-#include <ucontext.h>
-#include <unistd.h>
+#include "common.h"
 
 enum {
-    CONTROL = 200,      /* the descriptor of the control socket, which a reboot keeps */
     MOST_FIBERS = 64,
-    STACK = 1 << 20,
     UNLOCKS = 256,      /* end a turn, as the FFT's thread polls without ever sleeping */
     QUIET_STEPS = 2000, /* after which even a silent simulator stops */
     FULL_QUEUE = 1024,  /* bytes unread, at which SITL reads its input and asks again */
 };
-static const int64_t SECOND = 1000000000, NEVER = INT64_MAX;
-static const int64_t START = 1750000000; /* the wall clock at boot */
 
-/* The clock, in nanoseconds since boot. */
+/* The clock counts physics steps. */
 
-static int64_t now, step, alarm_at;
-
-int clock_gettime(clockid_t clock, struct timespec *time) {
-    (void)clock;
-    *time = (struct timespec){START + now / SECOND, now % SECOND};
-    return 0;
-}
+static int64_t step, alarm_at;
 
 unsigned alarm(unsigned seconds) {
     alarm_at = seconds ? now + seconds * SECOND : 0;
@@ -194,13 +156,10 @@ int pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *mutex, co
     return await_signal(condition, mutex, (until->tv_sec - START) * SECOND + until->tv_nsec);
 }
 
-/* flightdeck asks with this signal when the clock has stopped. */
 static void name_stuck_thread(int number) {
     (void)number;
     pthread_mutex_t *awaited = fibers[0].mutex;
-    char text[64];
-    const char *name = fibers[awaited ? awaited->__data.__owner : running].name;
-    send(CONTROL, text, snprintf(text, sizeof text, "%c%s", awaited ? 'L' : 'T', name), MSG_NOSIGNAL);
+    tell(awaited ? 'L' : 'T', fibers[awaited ? awaited->__data.__owner : running].name);
 }
 
 /* Lua loads its scripts in the order of their folder, which differs between file systems. */
@@ -216,78 +175,20 @@ struct dirent *readdir(DIR *folder) {
     return *least.d_name ? (*last = least, last) : NULL;
 }
 
-/* Forks. These descriptors come with the request for one. */
-
-enum { ITS_CONTROL, ITS_SERIAL, ITS_CONSOLE, ITS_FOLDER, LIFELINE, REPORT, PASSED };
-
-/* The folder is a copy of ours. Each open file goes on in its copy, at the same place. */
-static bool move_to(int folder) {
-    char old[PATH_MAX], path[PATH_MAX], name[32];
-    if (!getcwd(old, sizeof old) || fchdir(folder)) return false;
-    ssize_t length = strlen(old);
-    for (int each = 3; each < CONTROL; each++) {
-        snprintf(name, sizeof name, "/proc/self/fd/%d", each);
-        ssize_t size = readlink(name, path, sizeof path - 1);
-        if (size <= length || memcmp(path, old, length) || path[length] != '/') continue;
-        path[size] = 0;
-        int copy = open(path + length + 1, fcntl(each, F_GETFL));
-        if (copy < 0) return false;
-        lseek(copy, lseek(each, 0, SEEK_CUR), SEEK_SET);
-        dup3(copy, each, fcntl(each, F_GETFD) ? O_CLOEXEC : 0);
-        close(copy);
-    }
-    return true;
-}
-
-/* Returns in the new simulator. Between us stands a process that reports its id and then its
- * end, and that the kernel kills, and the simulator with it, when the lifeline is closed. */
-static void branch(const int *passed) {
-    setsid();
-    pid_t watcher = getpid();
-    struct pollfd lifeline = {passed[LIFELINE], POLLIN, 0};
-    fcntl(lifeline.fd, F_SETOWN, watcher), fcntl(lifeline.fd, F_SETSIG, SIGKILL);
-    fcntl(lifeline.fd, F_SETFL, O_ASYNC | O_NONBLOCK);
-    if (!read(lifeline.fd, &lifeline.revents, 1)) _exit(1);
-    int status, simulator = fork();
-    if (simulator) {
-        for (int each = 0; each <= CONTROL; each++)
-            if (each != passed[LIFELINE] && each != passed[REPORT]) close(each);
-        if (simulator > 0 && waitpid(simulator, &status, 0) > 0)
-            send(passed[REPORT], &status, sizeof status, MSG_NOSIGNAL);
-        _exit(0);
-    }
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    if (getppid() != watcher || !move_to(passed[ITS_FOLDER])) _exit(1);
-    simulator = setsid();
-    dup2(passed[ITS_CONTROL], CONTROL), dup2(passed[ITS_CONSOLE], 2);
-    dup2(passed[ITS_SERIAL], 0), dup2(passed[ITS_SERIAL], 1);
-    send(passed[REPORT], &simulator, sizeof simulator, MSG_NOSIGNAL);
-}
-
-/* The stops. flightdeck answers G to go on, I if it has sent input too, F to fork, or Q to quit. */
+/* The stops. */
 
 static bool written, has_input = true;
 static int quiet_steps;
 
+static void take_serial(int serial) { dup2(serial, 0), dup2(serial, 1); }
+
+static void quit(void) { exit(0); }
+
 static bool stop(void) {
     written = false, quiet_steps = 0;
-    send(CONTROL, "S", 1, MSG_NOSIGNAL);
-    for (;;) {
-        char order;
-        int passed[PASSED];
-        _Alignas(struct cmsghdr) char room[CMSG_SPACE(sizeof passed)];
-        struct iovec part = {&order, 1};
-        struct msghdr answer = {.msg_iov = &part, .msg_iovlen = 1, .msg_control = room, .msg_controllen = sizeof room};
-        ssize_t size = recvmsg(CONTROL, &answer, 0);
-        if (size < 0 && errno == EINTR) continue;
-        if (size != 1 || order == 'Q') exit(0);
-        has_input |= order == 'I';
-        if (order != 'F') return order == 'I';
-        memcpy(passed, CMSG_DATA((struct cmsghdr *)room), sizeof passed);
-        while (waitpid(-1, NULL, WNOHANG) > 0) {}
-        if (!fork()) branch(passed);
-        for (int each = 0; each < PASSED; each++) close(passed[each]);
-    }
+    bool was_sent_input = stand_still();
+    has_input |= was_sent_input;
+    return was_sent_input;
 }
 
 ssize_t write(int descriptor, const void *data, size_t size) {
@@ -330,9 +231,7 @@ int kill(pid_t process, int number) {
     return 0;
 }
 
-/* Starting, and rebooting. Other programs that SITL starts, such as gdb, keep real threads. */
-
-static char preload[PATH_MAX];
+/* Starting, and rebooting. */
 
 int execv(const char *path, char *const *words) {
     setenv("LD_PRELOAD", preload, 1);
@@ -341,17 +240,12 @@ int execv(const char *path, char *const *words) {
 
 __attribute__((constructor)) static void begin(int unused, char **words) {
     (void)unused;
-    snprintf(preload, sizeof preload, "%s", getenv("LD_PRELOAD"));
-    /* Lua seeds its hashes with addresses, which so decide the order of `pairs`. */
-    int persona = personality(0xffffffff);
-    if (!(persona & ADDR_NO_RANDOMIZE) && personality(persona | ADDR_NO_RANDOMIZE) != -1) execv(*words, words);
-    unsetenv("LD_PRELOAD");
+    fix_addresses(words); /* Lua seeds its hashes with them, so they decide the order of `pairs` */
     if (fcntl(CONTROL, F_GETFD) < 0) dup2(0, CONTROL), dup2(1, 0);
     stdout = stderr; /* so that no text lands in the middle of a MAVLink frame */
     step = atoi(getenv("FLIGHTDECK_STEP_NS"));
-    sigaction(SIGRTMAX, &(struct sigaction){.sa_handler = name_stuck_thread, .sa_flags = SA_RESTART}, NULL);
     sigset_t signals;
     sigemptyset(&signals), sigaddset(&signals, SIGALRM); /* blocked if its handler rebooted us */
     sigprocmask(SIG_UNBLOCK, &signals, NULL);
-    send(CONTROL, "H", 1, MSG_NOSIGNAL);
+    greet();
 }
