@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from attrs import evolve
+
 from flightdeck.engine.investigation.detection.oracle import is_inconclusive
 from flightdeck.engine.investigation.exploration.generating.generator import ordinary
 from flightdeck.engine.investigation.exploration.judging.behaviour import Behaviour
@@ -74,7 +76,7 @@ class Examiner:
 
     def _starts(self, trial: Trial) -> bool:
         """Whether its model and device do. Some need a network, and a build may lack a device."""
-        bare = Trial(trial.vehicle, trial.model, [{"hold": 1}], device=trial.device)
+        bare = evolve(trial, steps=[{"hold": 1}], params={}, record=[])
         (flight,) = self.session.fly([(bare, self.builds.bad, 0)])
         learn(flight, self.progress.strikes)
         return flight.has_begun

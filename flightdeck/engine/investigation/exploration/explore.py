@@ -40,7 +40,7 @@ from flightdeck.engine.settings import Settings
 from flightdeck.engine.simulators.fibers.checkpoints import checkpoint_folder
 from flightdeck.engine.vehicles.families import FAMILIES
 
-SERVED = ("copter", "plane", "rover", "trainer")
+SERVED = ("copter", "plane", "rover", "px4", "trainer")
 LEAST_FLIGHTS = 20
 ROUND = 8
 """Trials that are drawn before any of them is learned from. It does not depend on the machine, so
@@ -211,7 +211,9 @@ def _check(subject: Subject, budget: Budget, settings: Settings) -> None:
 
 def _served(targets: Sequence[str]) -> list[str]:
     if not (served := [each for each in targets if each in SERVED]):
-        problem = f"explore flies Copter, Plane and Rover, and this is {FAMILIES[targets[0]].title}"
+        problem = (
+            f"explore flies Copter, Plane, Rover and PX4, and this is {FAMILIES[targets[0]].title}"
+        )
         raise InputError(problem, "Use `flightdeck investigate` with scenarios of your own.")
     return served
 

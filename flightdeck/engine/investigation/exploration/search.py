@@ -96,7 +96,8 @@ class Search:
         """The parameters of the usual model. They are kept, so that resuming costs no flight."""
         kept = self.session.folder / f"{self.target}.parm"
         if not kept.exists():
-            trial = Trial(model.vehicle, model.name, [{"hold": 1}])
+            autopilot = FAMILIES[self.target].autopilot.name
+            trial = Trial(model.vehicle, model.name, [{"hold": 1}], autopilot=autopilot)
             (flight,) = self.session.fly([(trial, side := self.firmware, 0)])
             if not flight.has_begun and self.subject.compares:  # which the first round will find
                 (flight,) = self.session.fly([(trial, side := self.builds.good, 0)])

@@ -26,11 +26,12 @@ class Trial:
     record: list[str] = Factory(list)
     device: str = ""
     """The simulated one on serial 5."""
+    autopilot: str = "ardupilot"
 
     def text(self, comments: Sequence[str] = (), **further: object) -> str:
         keys = {
             "intent": "",
-            "requires": {"autopilot": "ardupilot", "vehicle": self.vehicle},
+            "requires": {"autopilot": self.autopilot, "vehicle": self.vehicle},
             "model": self.model,
             "allow": list(WAIVED),
             # Parameters may keep it from arming for a while, which is then part of the flight.

@@ -218,6 +218,13 @@ class Actions:
             {"radius": leg // 4, "north": leg, "exclude": True},
             {"polygon": island, "exclude": True},
         ]
+        if self.kind.firmware.autopilot.name == "px4":
+            self.params |= {"GF_ACTION": rng.choice((1, 2, 3, 5))}
+            if self.chance(0.6):
+                return [optional({"mission": [{"fence": rng.choice(shapes)}]})]
+            px4 = {"GF_MAX_HOR_DIST": plain(leg * 1.5)}, {"GF_MAX_VER_DIST": heights[1] + 3}
+            self.params |= rng.choice(px4)
+            return []
         limits: list[dict[str, float]] = [{"FENCE_TYPE": 2, "FENCE_RADIUS": plain(leg * 1.5)}] * 2
         if self.kind.flies:
             limits += [

@@ -40,7 +40,7 @@ def ordinary(kind: VehicleKind, model: str) -> Trial:
         optional({"sticks": {"roll": 0.3, "throttle": 0.3}, "for": 2}),
         optional({"mission": items, "abandon_after": 15}),
     ]
-    return Trial(kind.name, model, steps, record=[OUTPUTS])
+    return Trial(kind.name, model, steps, record=[OUTPUTS], autopilot=kind.firmware.autopilot.name)
 
 
 def choose_model(repertoire: Repertoire, aim: Aim, strikes: Mapping[str, int], rng: Random) -> str:
@@ -299,4 +299,6 @@ class Generator(Actions):
             steps.insert(0, {"set_param": later})
         if not steps or steps[-1].keys().isdisjoint(("hold", "for", "mission", "goto")):
             steps.append({"hold": self.values.seconds})
-        return evolve(trial, steps=steps, params=at_boot)
+        return evolve(
+            trial, steps=steps, params=at_boot, autopilot=self.repertoire.family.autopilot.name
+        )

@@ -18,6 +18,7 @@ from flightdeck.engine.vehicles.families import FirmwareFamily
 _UNTOUCHED = re.compile(
     r"SIM_|SERIAL|SYSID|MAV\d*_|SR\d|LOG_|BRD_|NET_|CAN_|DDS_|SCR_|STAT_|SCHED_|FORMAT_|RCMAP_|FSTRATE_"
     r"|RC\d+_|RC_(OVERRIDE|PROTOCOLS)|SERVO\d+_(MIN|MAX|TRIM|REV|FUN)|TELEM_DELAY|ARMING_REQUIRE|ESC_CAL|Q_ESC_CAL"
+    r"|SIH_|SYS_|SDLOG_|CAL_|PWM_|CA_ROTOR|RC_MAP_|RC_CHAN|UXRCE_|COM_RC_IN_MODE|IMU_(GYRO_RATEMAX|INTEG_RATE)"
     r"|(FLTMODE|MODE)_CH|.*(_TOTAL|_ID\d?|DEVID|_PIN|_BUS|_ADDR)$"
 )
 """These would break the link, the recording or the simulator, and not exercise the firmware."""

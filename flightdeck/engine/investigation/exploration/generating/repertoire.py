@@ -21,7 +21,7 @@ from flightdeck.engine.investigation.exploration.generating.equipment import all
 from flightdeck.engine.investigation.exploration.generating.parameters import Parameters
 from flightdeck.engine.investigation.impact.parameters import Declared, declared
 from flightdeck.engine.link.dialect import COMMANDS, MESSAGE_IDS
-from flightdeck.engine.vehicles.families import FirmwareFamily
+from flightdeck.engine.vehicles.families import FirmwareFamily, Runtime
 from flightdeck.engine.vehicles.kinds import VehicleKind, kinds_of
 
 _NOT_COMMANDED = re.compile(
@@ -32,7 +32,7 @@ _NOT_COMMANDED = re.compile(
 _NOT_SENT = re.compile(
     r"(COMMAND|PARAM|LOG|REMOTE_LOG|FILE|CAN|CANFD|DEVICE_OP|SECURE|SERIAL|SETUP|REQUEST|TERRAIN|OSD)_"
     r"|MISSION_(?!SET_CURRENT|CLEAR)|HEARTBEAT|RADIO|RC_CHANNELS|SET_MODE|STATUSTEXT|SYSTEM_TIME|TIMESYNC"
-    r"|AUTOPILOT_VERSION|DATA\d"
+    r"|AUTOPILOT_VERSION|DATA\d|HIL_"
 )
 GUIDED_MESSAGES = (
     "SET_POSITION_TARGET_LOCAL_NED",
@@ -52,10 +52,18 @@ class Source(NamedTuple):
 
 
 def read_source(repo: Repo, commit: str, family: FirmwareFamily) -> Source:
-    def cases(prefix: str, *paths: str) -> list[str]:
-        found = repo.output("grep", "-hoE", f"case {prefix}[A-Z0-9_]+", commit, "--", *paths)
-        return sorted({each.removeprefix(f"case {prefix}") for each in found.splitlines()})
+    def cases(prefix: str, *paths: str, test: str = "case") -> list[str]:
+        found = repo.output("grep", "-hoE", f"{test} {prefix}[A-Z0-9_]+", commit, "--", *paths)
+        return sorted({each.partition(prefix)[2] for each in found.splitlines()})
 
+    if family.runtime is Runtime.PX4_SITL:
+        handlers = (f"src/modules/{each}/*.cpp" for each in ("commander", "navigator"))
+        return Source(
+            declared(repo, commit, family.name),
+            cases("vehicle_command_s::VEHICLE_CMD_", *handlers, test="(case|==)"),
+            cases("MAV_CMD_", "src/modules/mavlink/mavlink_mission.cpp"),
+            cases("MAVLINK_MSG_ID_", "src/modules/mavlink/mavlink_receiver.cpp"),
+        )
     ground = (f"{family.source}/GCS*.cpp", "libraries/GCS_MAVLink/GCS_Common.cpp")
     flown = cases("MAV_CMD_", f"{family.source}/mode_auto.cpp", f"{family.source}/commands*.cpp")
     stored = cases("MAV_CMD_", "libraries/AP_Mission/AP_Mission.cpp")

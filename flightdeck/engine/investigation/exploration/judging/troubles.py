@@ -28,7 +28,7 @@ SETTLES = "settles"
 SETTLE_SECONDS = 40
 _DIED = re.compile(r"the firmware (exited|ended on signal).*?(?=; console|$)")
 _MISLEADING = re.compile(
-    r"fault:|param:(SIM_|EK\d_|AHRS_|COMPASS_|GPS|INS_|BARO)|message:(?!SET_)|command:(EXTERNAL|FIXED_MAG)"
+    r"fault:|param:(SIM_|EK\d_|AHRS_|COMPASS_|GPS|INS_|BARO|EKF2_|SENS_|IMU_)|message:(?!SET_)|command:(EXTERNAL|FIXED_MAG)"
 )
 """With these an aircraft cannot know where it is, so that flying off is no fault of its firmware."""
 
@@ -64,7 +64,9 @@ def told_to_stay(trial: Trial, kind: VehicleKind) -> Trial:
     if any(map(_MISLEADING.match, trial.features)):
         return trial
     calm = "hypot(true.groundspeed, true.climb) < 3"
-    if kind.winged:  # it circles
+    if kind.winged and trial.autopilot == "px4":  # it circles
+        calm += ' or abs(true.roll) > 2 or abs(param("NAV_LOITER_RAD")) > 200'
+    elif kind.winged:
         calm += ' or (mode == "LOITER" and abs(true.roll) > 2)'
         calm += ' or abs(param("WP_LOITER_RAD")) > 200'
     until = f'not armed or mode != "hold" or {calm}'
