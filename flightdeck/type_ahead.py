@@ -11,7 +11,7 @@ from textual.events import Event, Key
 from textual.message_pump import MessagePump
 
 LONGEST_HOLD = 1.0
-"""Seconds. A widget that is closing never answers."""
+"""Seconds, for which a slow action can keep the next key waiting."""
 
 
 class TypeAheadApp(App[None]):
@@ -52,6 +52,7 @@ class TypeAheadApp(App[None]):
 
 
 async def _caught_up(pump: MessagePump) -> None:
-    reached = asyncio.Event()
-    if pump.call_later(reached.set):
-        await reached.wait()
+    """One that is closing drops what it is sent, so its end counts too."""
+    reached = asyncio.get_running_loop().create_future()
+    if pump.is_running and pump.call_later(reached.set_result, None):
+        await asyncio.wait([reached, pump.task], return_when=asyncio.FIRST_COMPLETED)

@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from helpers import HOP, write
 from hypothesis import settings
+from textual.pilot import Pilot
 
 import flightdeck
 from flightdeck.cli import main
@@ -46,6 +47,19 @@ def own_folders(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / ".config"))
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / ".data"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / ".cache"))
+
+
+@pytest.fixture(autouse=True)
+def keys_that_have_acted(monkeypatch):
+    """The cockpit holds a key back until the one before has acted, which Textual's pilot does not know."""
+    press = Pilot.press
+
+    async def press_and_wait(pilot, *keys):
+        await press(pilot, *keys)
+        while getattr(pilot.app, "_typed", None) and pilot.app.is_running:
+            await pilot.pause(0.005)
+
+    monkeypatch.setattr(Pilot, "press", press_and_wait)
 
 
 @pytest.fixture

@@ -8,7 +8,9 @@ from helpers import finding, fly, vehicle_of, write
 
 import flightdeck
 from flightdeck.engine.errors import InputError, nearest
+from flightdeck.engine.flight.steps.define import STEPS
 from flightdeck.engine.flight.vocabulary import vocabulary
+from flightdeck.engine.flight.wording import summary_of
 from flightdeck.engine.spec.expressions.evaluate import Scope
 from flightdeck.engine.spec.scenario.reader import read_scenario, with_inputs
 from flightdeck.engine.vehicles.missions import rows_of
@@ -93,11 +95,11 @@ def test_a_repeat_is_its_steps_written_out_and_follows_its_input():
               - {repeat: [LOITER, BRAKE], as: way, steps: [{id: in, mode: way}]}
               - {goto: {north: 10 * lap}, expect: [{id: there, eventually: north > lap}]}
     """)
-    assert [(each.id, each.summary) for each in looped.steps[2:]] == [
-        ("goto-1", "goto north 10 * 1"),
+    assert [(e.id, summary_of(e, STEPS[e.kind].kind, {})) for e in looped.steps[2:]] == [
+        ("goto-1", "goto north 10 m"),
         ("in-2-1", "mode LOITER"),
         ("in-2-2", "mode BRAKE"),
-        ("goto-2", "goto north 10 * 2"),
+        ("goto-2", "goto north 20 m"),
     ]
     assert [each.id for each in looped.criteria] == ["there-1", "there-2"]
     assert len(with_inputs(looped, {"laps": "5"}, vocabulary()).steps) == 15

@@ -78,7 +78,7 @@ def test_a_second_flight_is_aligned_by_its_arming(log):
     ("name", "view", "words"),
     [
         ("dataflash/copter-3.3dev-flight.bin", "attitude", "EKF check"),
-        ("ulog/px4-1.15beta-failsafe.ulg", "attitude", "Attitude failure"),
+        ("ulog/px4-1.15beta-failsafe.ulg", "landing", "counted itself as landed at 10 m"),
         ("tlog/quadplane-3.10dev-sitl.tlog", "overview", ""),
     ],
 )

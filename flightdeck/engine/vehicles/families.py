@@ -100,7 +100,7 @@ class FirmwareFamily:
     needs_beside: tuple[str, ...] = ()
     """Folders that its binary cannot run without, beside the `bin` that holds it."""
     cores: int = 1
-    """That one flight keeps busy."""
+    """That one flight on its own threads keeps busy."""
 
     @property
     def base(self) -> FirmwareFamily:
