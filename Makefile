@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: hover test lint wheel install
+.PHONY: hover test lint docs wheel install
 
 hover: .venv/.installed
 	$(BIN)/flightdeck run hover
@@ -15,6 +15,10 @@ lint: .venv/.installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[docs]'
+	$(BIN)/mkdocs build --strict
 
 wheel:
 	$(PYTHON) tests/installed.py

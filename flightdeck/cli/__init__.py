@@ -8,42 +8,9 @@ import importlib
 import os
 import sys
 
+from flightdeck.cli.catalogue import COMMANDS as COMMANDS
+from flightdeck.cli.catalogue import EXAMPLES, GROUPS
 from flightdeck.engine import __version__
-
-COMMANDS = {
-    "run": "fly scenarios, and judge them",
-    "check": "validate and hash files, without flying",
-    "runs": "list the stored runs, or prune them",
-    "show": "show one run",
-    "replay": "fly a run's stored inputs again, and compare digests",
-    "judge": "judge a run again, without flying",
-    "report": "report on a run, or on any flight log",
-    "trace": "print the links from a run's intent to its verdict",
-    "verify": "check a run's files against its manifest",
-    "fromlog": "turn a flight log into a scenario",
-    "campaign": "fly many seeds of a scenario, and sum them up",
-    "experiment": "fly arms as campaigns, and compare them",
-    "compare": "compare a run or a campaign with a baseline",
-    "gate": "fly a suite against committed baselines, for CI",
-    "search": "find the value at which a scenario fails, or tune parameters",
-    "coverage": "name what was never flown, or which changed lines ran",
-    "status": "print the support table",
-    "investigate": "find the commit that changed a flight",
-    "explore": "write scenarios that find a regression or a crash",
-    "nightly": "investigate what is new on a branch",
-    "impact": "name what a range of commits touches",
-    "fix": "build and fly candidate fixes",
-    "explain": "ask a language model about an investigation",
-    "audit": "say which upstream fixes a fork has",
-    "calibrate": "measure the noise floors of metrics",
-    "firmware": "add, list, remove, download or build firmware",
-    "models": "list the models that the firmware offers",
-    "init": "start a team's folder",
-    "completion": "print a script for shell completion",
-    "doctor": "check this machine",
-    "config": "show the settings, and where each comes from",
-    "schema": "print the JSON Schema of scenario files",
-}
 
 
 class _Once(argparse.Action):
@@ -69,12 +36,15 @@ class _Once(argparse.Action):
 
 
 def _overview() -> argparse.ArgumentParser:
-    listing = "".join(f"  {name:11}  {summary}\n" for name, summary in COMMANDS.items())
+    listing = "".join(
+        f"{job}:\n" + "".join(f"  {name:11}  {COMMANDS[name]}\n" for name in names) + "\n"
+        for job, names in GROUPS.items()
+    )
     parser = argparse.ArgumentParser(
         prog="flightdeck",
         usage="flightdeck [COMMAND | FILE] ...",
         description="Fly, record and judge ArduPilot and PX4 in simulation.\nWith no command, the cockpit opens.",
-        epilog=f"commands:\n{listing}\n`flightdeck COMMAND --help` describes each.",
+        epilog=f"{listing}`flightdeck COMMAND --help` describes each, with an example.",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("file", nargs="?", metavar="FILE", help="a log or a run, for the viewer")
@@ -122,7 +92,11 @@ def _dispatch(name: str, arguments: argparse.Namespace | None, words: list[str])
         gc.freeze()
         gc.enable()
     if arguments is None:
-        parser = argparse.ArgumentParser(prog=f"flightdeck {name}", description=command.__doc__)
+        parser = argparse.ArgumentParser(
+            prog=f"flightdeck {name}",
+            description=command.__doc__,
+            epilog=f"Example: {EXAMPLES[name]}",
+        )
         parser.register("action", None, _Once)
         command.add_arguments(parser)
         nested = getattr(command, "HAS_SUBCOMMANDS", False)

@@ -1,4 +1,4 @@
-"""Run each firmware, and check packages, folders, the lockstep gate and a checkout's build."""
+"""Run each firmware, and check packages, folders, whether flights can repeat and a checkout's build."""
 
 from __future__ import annotations
 

@@ -13,14 +13,15 @@ import pytest
 from helpers import write
 
 import flightdeck
-from flightdeck.cli import COMMANDS
+from flightdeck.cli.catalogue import EXAMPLES
 from flightdeck.engine.firmware.gazebo_airframes import read_airframes
 from flightdeck.engine.firmware.pins import read_profile
 from flightdeck.engine.folders import bundled
 
 PAGES = [bundled("docs").parent / "README.md", *sorted(bundled("docs").glob("*.md"))]
 ELSEWHERE = re.compile(
-    r"~/|firmware get|gz-|wind_hold|roll_steps|copter faults|rover_|--gdb|fix latest|flightdeck status"
+    r"~/|firmware get|gz-|wind_hold|roll_steps|copter faults|rover_|--gdb|fix latest"
+    r"|flightdeck status|--firmware|firmware (add|build)|show --params$"
 )
 
 
@@ -36,8 +37,11 @@ def pages_with(language):
 
 @pages_with("sh")
 def test_its_commands_run(page, cli):
+    write(bundled("scenarios").joinpath("gazebo/triangle.plan").read_text(), "survey.plan")
     if page.stem == "ci":
         cli("init")
+    for name, text in re.findall(r'(?ms)^```\w+ title="(.*?)"\n(.*?)^```', page.read_text()):
+        assert flightdeck.check(write(text, name)) if name.endswith(".yaml") else write(text, name)
     for line in "".join(blocks(page, "sh")).split("\n"):
         program, name, *words = [*shlex.split(line, comments=True), "", ""]
         words = [each for each in words if each]
@@ -82,7 +86,19 @@ def test_its_programs_run(page):
         )
 
 
-def test_every_link_leads_somewhere_and_every_page_and_command_is_listed():
+@pytest.mark.parametrize("page", ["commands", "python"])
+def test_a_generated_page_is_current(cli, page):
+    name = {"commands": "command-reference.md", "python": "python-reference.md"}[page]
+    assert cli("schema", "--page", page)[1] == (bundled("docs") / name).read_text()
+
+
+def test_each_commands_example_is_one_that_it_takes():
+    for name, example in EXAMPLES.items():
+        importlib.import_module(f"flightdeck.cli.{name}").add_arguments(parser := ArgumentParser())
+        assert parser.parse_args(shlex.split(example)[2:])
+
+
+def test_every_link_leads_somewhere_and_every_page_is_listed():
     for page in PAGES:
         for name, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text()):
             target = page.parent / name if name else page
@@ -90,8 +106,7 @@ def test_every_link_leads_somewhere_and_every_page_and_command_is_listed():
             headings = re.findall(r"(?m)^#+ (.*)", target.read_text()) if anchor else []
             slugs = [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
             assert not anchor or anchor in slugs, (page.name, anchor)
-    index, commands = (
-        Path(bundled("docs"), each).read_text() for each in ("index.md", "commands.md")
-    )
+    index = Path(bundled("docs"), "index.md").read_text()
     assert [each.name for each in PAGES[1:] if f"({each.name})" not in index] == ["index.md"]
-    assert [each for each in COMMANDS if f"`{each}" not in commands] == []
+    menu = (PAGES[0].parent / "mkdocs.yml").read_text()
+    assert [each.name for each in PAGES[1:] if f" {each.name}" not in menu] == []
