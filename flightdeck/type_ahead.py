@@ -34,12 +34,14 @@ class TypeAheadApp(App[None]):
         await super().on_event(self._typed[0])
 
     async def _hold_the_rest(self) -> None:
-        with suppress(TimeoutError, ScreenStackError):
-            async with asyncio.timeout(LONGEST_HOLD):
-                await self._settled()
-        self._typed.popleft()
-        if self._typed:
-            self.call_later(self._deliver)
+        try:
+            with suppress(TimeoutError, ScreenStackError):
+                async with asyncio.timeout(LONGEST_HOLD):
+                    await self._settled()
+        finally:
+            self._typed.popleft()
+            if self._typed:
+                self.call_later(self._deliver)
 
     async def _settled(self) -> None:
         """Follows the key from the focus up to the application, and again if the focus has moved."""
@@ -55,4 +57,5 @@ async def _caught_up(pump: MessagePump) -> None:
     """One that is closing drops what it is sent, so its end counts too."""
     reached = asyncio.get_running_loop().create_future()
     if pump.is_running and pump.call_later(reached.set_result, None):
-        await asyncio.wait([reached, pump.task], return_when=asyncio.FIRST_COMPLETED)
+        ends = [] if isinstance(pump, App) else [pump.task]  # an application has no task of its own
+        await asyncio.wait([reached, *ends], return_when=asyncio.FIRST_COMPLETED)

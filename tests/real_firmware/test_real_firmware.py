@@ -94,6 +94,10 @@ def test_px4s_failure_command_does_nothing_and_so_is_invalid(real):
     assert outcome(result) == ("invalid", "environment", "fault_not_activated")
 
 
+def test_px4_arms_with_the_limit_on_load_that_a_real_board_has(real):
+    assert fly("params: {COM_CPU_MAX: 95}\nsteps: [{takeoff: 3}]", real("px4")).passed
+
+
 def test_an_rc_loss_is_proven_with_the_failsafe_switched_off(real):
     result = flightdeck.run("rc_loss", firmware=real("copter"), params={"FS_THR_ENABLE": 0})
     assert (result.code, result.faults[0].activated) == ("criterion_failed", True)

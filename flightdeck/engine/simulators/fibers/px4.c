@@ -34,9 +34,11 @@ int gettimeofday(struct timeval *restrict time, void *restrict zone) {
 
 int clock_settime(clockid_t clock, const struct timespec *time) { return (void)clock, (void)time, 0; }
 
+/* A steady load of 10%. With none at all, a pre-arm check misses its report. */
 clock_t times(struct tms *used) {
-    *used = (struct tms){0};
-    return 1 + now / (SECOND / 100);
+    clock_t ticks = 10 + now / (SECOND / 100);
+    *used = (struct tms){.tms_utime = ticks / 10};
+    return ticks;
 }
 
 int fsync(int descriptor) { return (void)descriptor, 0; }
