@@ -50,6 +50,8 @@ class Flightdeck(BaseApp):
 
     def __init__(self, settings: Settings, review: Review | None = None) -> None:
         """With a `review`, it opens in the viewer."""
+        if review:  # the launcher would read every scenario first
+            self.DEFAULT_MODE = "runs"  # type: ignore[misc]
         super().__init__(settings)
         self._review = review
         self.animation_level = "none"
@@ -70,12 +72,11 @@ class Flightdeck(BaseApp):
         self.set_keymap(self.keys.for_textual)
         for problem in (*self._problems, *self.keys.problems):
             self.complain(problem)
-        self.set_timer(1, self.watch_code)
+        self.set_timer(2, self.watch_code)
         self.set_interval(WATCH_SECONDS, self.watch_code)
         if self._review:
             from flightdeck.screens.run import screen_of
 
-            await self.switch_mode("runs")
             self.push_screen(screen_of(self._review))
 
     async def watch_code(self) -> None:

@@ -18,6 +18,9 @@ if TYPE_CHECKING:  # the engine is imported after the first paint
     from flightdeck.app_state import AppState
     from flightdeck.engine.flight.run_plan import RunPlan
 
+BUSY_SPEED, ANSWER_SECONDS = 8, 0.02
+"""A flight above that speed waits for so long while a key is answered."""
+
 
 class BaseApp(TypeAheadApp):
     """The settings, the keys, the state that outlives a screen, and ways to tell the user."""
@@ -28,6 +31,10 @@ class BaseApp(TypeAheadApp):
         self.state: AppState | None = None
         self.outdated = False
         """Whether flightdeck's own files have changed since it started."""
+
+    def before_key(self) -> None:
+        if self.state and (session := self.state.session) and session.controls.speed > BUSY_SPEED:
+            session.controls.give_way(ANSWER_SECONDS)
 
     def say(self, text: str) -> None:
         self.notify(printable(text), markup=False, timeout=4)

@@ -29,7 +29,11 @@ class TypeAheadApp(App[None]):
         else:
             await super().on_event(event)
 
+    def before_key(self) -> None:
+        """Told as each key is about to act."""
+
     async def _deliver(self) -> None:
+        self.before_key()
         self._holding = asyncio.create_task(self._hold_the_rest())
         await super().on_event(self._typed[0])
 

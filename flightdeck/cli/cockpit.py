@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import signal
 import sys
@@ -16,6 +17,8 @@ from flightdeck.engine.formatting import command_line
 if TYPE_CHECKING:  # without a file, the engine is imported after the first paint
     from flightdeck.engine.viewing.review import Review
 
+FRAMES = 250
+"""A second, at most. Textual's 60 would keep the answer to a key waiting for up to 17 ms."""
 SWITCH_SECONDS = 0.001
 """How long the flight's thread may keep a key waiting for the interpreter."""
 
@@ -34,9 +37,15 @@ def run(arguments: Namespace) -> int:
         from flightdeck.engine.firmware.registry import resolve
 
         resolve(settings.firmware)
+    os.environ.setdefault("TEXTUAL_FPS", str(FRAMES))
+    gc.disable()  # as in every command's imports
     from flightdeck.app import Flightdeck
 
-    app = Flightdeck(settings, _review(path) if path else None)
+    try:
+        app = Flightdeck(settings, _review(path) if path else None)
+    finally:
+        gc.freeze()
+        gc.enable()
 
     def hang_up(number: int, frame: object) -> None:
         # The terminal has gone, and Textual would wait on it for ever.

@@ -28,7 +28,11 @@ class Controls:
         self.cancelled = ""
         """By whom or what, once it is."""
         self._clock = 0.0
-        self._wall = time.monotonic()
+        self._wall = self._gives_way_until = time.monotonic()
+
+    def give_way(self, seconds: float) -> None:
+        """Leaves the interpreter and the processor to another thread. The time is caught up."""
+        self._gives_way_until = time.monotonic() + seconds
 
     def cancel(self, how: str = "the user") -> None:
         self.cancelled = self.cancelled or how
@@ -44,6 +48,8 @@ class Controls:
 
     def pace(self, now: float, idle: Callable[[float], None], most: float = math.inf) -> None:
         """Wait until the wall clock has caught up with the vehicle's, at no more than this speed."""
+        if (way := self._gives_way_until - time.monotonic()) > 0:
+            idle(way)
         owed, self._clock = now - self._clock, now  # negative as the next flight begins
         self._wall = max(self._wall, time.monotonic() - MAX_DEBT)
         while self.paused or owed > 0:

@@ -107,13 +107,15 @@ class Dataflash(Recording):
     def fields(self) -> dict[str, str]:
         found: dict[str, str] = {}
         for message in sorted(self.counts.keys() - _ABOUT_THE_LOG):
-            records = self.records(message)
-            field = self._instance_field(message, list(records.fields))
-            numbers = np.unique(records.column(field)).tolist() if field else []
-            units = self._units_of(message).items()
+            units = self._units_of(message)
+            field = self._instance_field(message, self._fields_of(message))
+            numbers = np.unique(self.records(message).column(field)).tolist() if field else []
             for name in instance_names(message, (int(n) for n in numbers if 0 <= n < 256)):
-                found |= {f"{name}.{f}": u for f, u in units if f not in (field, "TimeUS")}
+                found |= {f"{name}.{f}": u for f, u in units.items() if f not in (field, "TimeUS")}
         return found
+
+    @abstractmethod
+    def _fields_of(self, message: str) -> list[str]: ...
 
     @abstractmethod
     def _units_of(self, message: str) -> dict[str, str]:
@@ -221,6 +223,9 @@ class BinaryDataflash(Dataflash):
             self._lookup("MULT", "Id", "Mult"),
         )
 
+    def _fields_of(self, message: str) -> list[str]:
+        return list(self._formats[message][1].columns)
+
     def _units_of(self, message: str) -> dict[str, str]:
         (kind, format_), (multipliers, labels, factors) = self._formats[message], self._meanings
         letters = zip_longest(self._units.get(kind, b""), multipliers.get(kind, b""))
@@ -290,6 +295,9 @@ class TextDataflash(Dataflash):
             return np.array([self._number(cell, codes[field]) for cell in cells])
 
         return Records(np.array([number for number, _ in lines]), codes, column)
+
+    def _fields_of(self, message: str) -> list[str]:
+        return list(self._codes[message])
 
     def _units_of(self, message: str) -> dict[str, str]:
         return {f: "" for f, code in self._codes[message].items() if code not in _NOT_NUMBERS}
