@@ -12,6 +12,7 @@ from pathlib import Path
 import pytest
 from helpers import HOP, write
 from hypothesis import settings
+from textual.events import Key
 from textual.pilot import Pilot
 
 import flightdeck
@@ -55,7 +56,14 @@ def keys_that_have_acted(monkeypatch):
     press = Pilot.press
 
     async def press_and_wait(pilot, *keys):
-        await press(pilot, *keys)
+        for index, key in enumerate(keys):
+            around = keys[max(0, index - 1) : index + 2]
+            if len(around) == 3 and all(len(e) == 1 and e.isalnum() for e in around):
+                pilot.app.post_message(
+                    Key(key, key)
+                )  # inside a word, without the pilot's long wait
+            else:
+                await press(pilot, key)
         while getattr(pilot.app, "_typed", None) and pilot.app.is_running:
             await pilot.pause(0.005)
 
