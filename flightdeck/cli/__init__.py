@@ -8,8 +8,8 @@ import importlib
 import os
 import sys
 
-from flightdeck.cli.catalogue import COMMANDS as COMMANDS
-from flightdeck.cli.catalogue import EXAMPLES, GROUPS
+from flightdeck.cli.common.catalogue import COMMANDS as COMMANDS
+from flightdeck.cli.common.catalogue import EXAMPLES, GROUPS
 from flightdeck.engine import __version__
 
 

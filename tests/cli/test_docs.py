@@ -13,7 +13,7 @@ import pytest
 from helpers import write
 
 import flightdeck
-from flightdeck.cli.catalogue import EXAMPLES
+from flightdeck.cli.common.catalogue import EXAMPLES
 from flightdeck.engine.firmware.gazebo_airframes import read_airframes
 from flightdeck.engine.firmware.pins import read_profile
 from flightdeck.engine.folders import bundled

@@ -8,7 +8,7 @@ from argparse import SUPPRESS, ArgumentParser, _SubParsersAction
 from collections.abc import Iterator
 
 import flightdeck
-from flightdeck.cli.catalogue import EXAMPLES, GROUPS
+from flightdeck.cli.common.catalogue import EXAMPLES, GROUPS
 
 _MADE_BY = "This page is made by `flightdeck schema --page {}`."
 
