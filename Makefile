@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: hover test lint docs wheel install
+.PHONY: hover test lint docs translations wheel install
 
 hover: .venv/.installed
 	$(BIN)/flightdeck run hover
@@ -19,6 +19,9 @@ lint: .venv/.installed-dev
 docs: | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[docs]'
 	$(BIN)/mkdocs build --strict
+
+translations: .venv/.installed-dev
+	PYTHONPATH=tests $(BIN)/python -m language.catalogue
 
 wheel:
 	$(PYTHON) tests/installed.py

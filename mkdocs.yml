@@ -42,4 +42,8 @@ nav:
       - measurements.md
       - status.md
       - comparison.md
+      - changelog.md
       - development.md
+  - Türkçe:
+      - tr/index.md
+      - tr/tutorial.md

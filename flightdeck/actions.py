@@ -162,7 +162,17 @@ ACTIONS: dict[str, tuple[Action, ...]] = {
     ),
 }
 TITLES = {
-    **{scope: scope.capitalize() for scope in ACTIONS},
+    "everywhere": "Everywhere",
+    "launcher": "Launcher",
+    "flight": "Flight",
+    "parameters": "Parameters",
+    "pane": "Pane",
+    "runs": "Runs",
+    "studies": "Studies",
+    "investigations": "Investigations",
+    "coverage": "Coverage",
+    "viewer": "Viewer",
+    "run": "Run",
     "details": "This screen",
     "list": "Lists",
     "map": "Map and vehicles",

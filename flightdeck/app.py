@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual.app import SystemCommand
 from textual.binding import BindingType
+from textual.command import CommandPalette
 from textual.screen import ModalScreen, Screen
 
 from flightdeck.actions import bindings
 from flightdeck.base_app import BaseApp
 from flightdeck.engine.errors import InputError, nearest
 from flightdeck.engine.folders import expanded
+from flightdeck.engine.language import translated
 from flightdeck.engine.settings import Settings
 from flightdeck.palette import commands
 from flightdeck.screens import lazily
@@ -110,6 +112,10 @@ class Flightdeck(BaseApp):
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         return commands(self, screen)
+
+    def action_command_palette(self) -> None:
+        if not isinstance(self.screen, CommandPalette):
+            self.push_screen(CommandPalette(placeholder=translated("Search for an action")))
 
     def action_open_log(self) -> None:
         from flightdeck.screens.run import open_flight

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.flight.run_plan import RunPlan
+from flightdeck.engine.language import translated
 from flightdeck.engine.link.forwarding import Ports
 from flightdeck.engine.link.mavproxy import MAVPROXY_FIX, mavproxy_command
 from flightdeck.engine.live.jobs import Job, flying_study
@@ -82,7 +83,7 @@ class AppState:
         if command:
             program.spawn(command, self.ports.environment)
         else:
-            program.print(NO_MAVPROXY)
+            program.print(translated(NO_MAVPROXY))
         return program
 
     def _command(self, name: str) -> list[str]:

@@ -10,6 +10,7 @@ from textual.screen import ModalScreen
 
 from flightdeck.engine.errors import FlightdeckError
 from flightdeck.engine.files import printable
+from flightdeck.engine.language import translated
 from flightdeck.engine.settings import Settings
 from flightdeck.keymap import Keymap
 from flightdeck.type_ahead import TypeAheadApp
@@ -37,11 +38,11 @@ class BaseApp(TypeAheadApp):
             session.controls.give_way(ANSWER_SECONDS)
 
     def say(self, text: str) -> None:
-        self.notify(printable(text), markup=False, timeout=4)
+        self.notify(printable(translated(text)), markup=False, timeout=4)
 
     def complain(self, problem: object) -> None:
         self.notify(
-            "\n".join(map(printable, str(problem).split("\n"))),
+            "\n".join(map(printable, translated(str(problem)).split("\n"))),
             severity="error",
             markup=False,
             timeout=12,

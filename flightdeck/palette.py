@@ -11,6 +11,7 @@ from textual.screen import Screen
 
 from flightdeck.actions import ACTIONS, TITLES, Action
 from flightdeck.base_app import BaseApp
+from flightdeck.engine.language import term, translated
 
 _MODES = {"launcher": "start", "flight": "cockpit", "map": "cockpit", "list": "runs"}
 """Where a group of actions works, if that is not a mode of its name."""
@@ -24,9 +25,11 @@ def commands(app: BaseApp, screen: Screen[Any]) -> Iterator[SystemCommand]:
     others = (each for each in ACTIONS if each not in _ONLY_WHERE_THEY_ARE)
     for scope in dict.fromkeys([*own, *others]):
         for each in ACTIONS[scope] if scope != "pane" else ():
-            keys = f"Key: {app.keys.label(each.id, True)}".replace("[", "\\[")
+            keys = translated(f"Key: {app.keys.label(each.id, True)}").replace("[", "\\[")
             run = partial(_run, app, scope, each)
-            yield SystemCommand(f"{TITLES[scope]}: {each.does}", keys, run, scope in own)
+            yield SystemCommand(
+                f"{term(TITLES[scope])}: {term(each.does)}", keys, run, scope in own
+            )
 
 
 async def _run(app: BaseApp, scope: str, action: Action) -> None:

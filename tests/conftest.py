@@ -18,6 +18,7 @@ from textual.pilot import Pilot
 import flightdeck
 from flightdeck.cli import main
 from flightdeck.engine.firmware import registry
+from flightdeck.engine.language import use_language
 from flightdeck.engine.settings import load_settings
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -35,6 +36,7 @@ def clean_environment(tmp_path_factory):
             each for each in os.environ if each.startswith("FLIGHTDECK_") or each == "NO_COLOR"
         ]:
             patch.delenv(name)
+        patch.setenv("LANGUAGE", "en")
         for port in ("GCS", "SCRIPT", "MAVPROXY", "PLOT"):
             patch.setenv(f"FLIGHTDECK_{port}_PORT", "0")
         for folder in ("CONFIG", "DATA", "CACHE"):
@@ -44,6 +46,7 @@ def clean_environment(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def own_folders(tmp_path, monkeypatch):
+    use_language("en")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / ".config"))
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / ".data"))

@@ -37,6 +37,10 @@ def install_and_use(source=None):
         run(*pip, "install", "--no-compile", source)
         run("clean/bin/flightdeck", "run", "hover")
         run("clean/bin/flightdeck", "init", "team")
+        turkish = ["clean/bin/flightdeck", "show", "--lang", "tr"]
+        assert subprocess.check_output(turkish, cwd=scratch, env=environment).startswith(
+            "GEÇTİ".encode()
+        )
         if shutil.which("cc"):
             fibers = "from flightdeck.engine.simulators.fibers.library import compiled; compiled()"
             run("clean/bin/python", "-I", "-c", fibers)

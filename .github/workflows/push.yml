@@ -9,24 +9,50 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 20
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
       - run: .ci/run
-  suite:
+      - run: make docs
+
+  firmware:
     runs-on: ubuntu-latest
-    timeout-minutes: 20
+    timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
+        with:
+          python-version: "3.11"
+      - run: pip install --editable '.[dev]'
+      - run: for each in copter plane rover; do flightdeck firmware get "$each" "$RELEASE" --name "$each"; done
+      - run: pytest -n auto -m firmware
+
+  fly:
+    strategy:
+      matrix:
+        machine: [1, 2]
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.11"
       - run: pip install .
-      - run: flightdeck firmware get copter "$RELEASE" && flightdeck firmware get plane "$RELEASE"
-      - run: flightdeck run all --retries 2 --junit suite.xml
-      - if: failure()
-        uses: actions/upload-artifact@v4
+      - run: for each in copter plane; do flightdeck firmware get "$each" "$RELEASE"; done
+      - name: Fly, with another number of jobs on each machine
+        run: flightdeck run hover gps_loss lua_patrol quadplane_transition -j ${{ matrix.machine }} --json > runs.json
+      - run: jq -r '.[] | "\(.scenario) \(.digest)"' runs.json > digests.txt
+      - uses: actions/upload-artifact@v7
         with:
-          name: runs
-          path: runs
+          name: machine-${{ matrix.machine }}
+          path: digests.txt
+
+  digests:
+    needs: fly
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/download-artifact@v8
+      - run: test "$(grep -cE ' [0-9a-f]{64}$' machine-1/digests.txt)" -eq 4
+      - run: diff machine-1/digests.txt machine-2/digests.txt

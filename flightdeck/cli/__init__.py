@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import argparse
-import gc
 import importlib
 import os
 import sys
 
 from flightdeck.cli.common.catalogue import COMMANDS as COMMANDS
 from flightdeck.cli.common.catalogue import EXAMPLES, GROUPS
+from flightdeck.cli.common.parser import Parser
+from flightdeck.cli.common.startup import choose_language, importing
 from flightdeck.engine import __version__
+from flightdeck.engine.language import term, translated
 
 
 class _Once(argparse.Action):
@@ -30,22 +32,22 @@ class _Once(argparse.Action):
             and value != given[-1]
             and self.dest not in getattr(namespace, "repeatable", ())
         ):
-            sys.stderr.write(f"warning: {flag} is given twice; {value!r} replaces {given[-1]!r}\n")
+            warning = f"warning: {flag} is given twice; {value!r} replaces {given[-1]!r}"
+            sys.stderr.write(f"{translated(warning)}\n")
         given.append(value)
         setattr(namespace, self.dest, value)
 
 
 def _overview() -> argparse.ArgumentParser:
     listing = "".join(
-        f"{job}:\n" + "".join(f"  {name:11}  {COMMANDS[name]}\n" for name in names) + "\n"
+        f"{term(job)}:\n" + "".join(f"  {name:11}  {COMMANDS[name]}\n" for name in names) + "\n"
         for job, names in GROUPS.items()
     )
-    parser = argparse.ArgumentParser(
+    parser = Parser(
         prog="flightdeck",
         usage="flightdeck [COMMAND | FILE] ...",
         description="Fly, record and judge ArduPilot and PX4 in simulation.\nWith no command, the cockpit opens.",
-        epilog=f"{listing}`flightdeck COMMAND --help` describes each, with an example.",
-        formatter_class=argparse.RawDescriptionHelpFormatter,
+        epilog=listing + "`flightdeck COMMAND --help` describes each, with an example.",
     )
     parser.add_argument("file", nargs="?", metavar="FILE", help="a log or a run, for the viewer")
     parser.add_argument("--version", action="version", version=f"flightdeck {__version__}")
@@ -64,6 +66,10 @@ def main(argv: list[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else argv
     # numpy's threads would only be in the way of a fork, and of the simulator.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    choose_language(words)
+    length = 2 if words[:1] == ["--lang"] else int(bool(words) and words[0].startswith("--lang="))
+    if words[length : length + 1] and words[length] in COMMANDS:
+        words = [words[length], *words[:length], *words[length + 1 :]]
     if "--headless" in words:
         words = ["run", *(word for word in words if word != "--headless")]
         words[1:2] = [word for word in words[1:2] if word != "run"]
@@ -83,18 +89,14 @@ def _dispatch(name: str, arguments: argparse.Namespace | None, words: list[str])
 
     if arguments is None and name not in COMMANDS:
         if os.sep in name or "." in name:
-            raise InputError("is no command, and no file", "Check the path.", name)
+            raise InputError("is neither a command nor a file", "Check the path.", name)
         raise InputError(f"unknown command '{name}'", nearest(name, COMMANDS))
-    gc.disable()  # imports make no garbage, and looking for it is a tenth of their time
-    try:
+    with importing():
         command = importlib.import_module(f"{__name__}.{name}")
-    finally:
-        gc.freeze()
-        gc.enable()
     if arguments is None:
-        parser = argparse.ArgumentParser(
+        parser = Parser(
             prog=f"flightdeck {name}",
-            description=command.__doc__,
+            description=" ".join(str(command.__doc__).split()),
             epilog=f"Example: {EXAMPLES[name]}",
         )
         parser.register("action", None, _Once)

@@ -1,4 +1,4 @@
-"""Measure how far each metric varies between seeds, as floors for `investigate --floors`."""
+"""Measure how far each metric varies between seeds. `investigate --floors` then ignores smaller changes."""
 
 from __future__ import annotations
 

@@ -20,7 +20,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         dest="count",
         help="How many seeds, from --seed on. Default: 10.",
     )
-    add_repeated(parser, "--vary", "NAME=LOW..HIGH", "Draw an input, a parameter or `heading`.")
+    add_repeated(
+        parser,
+        "--vary",
+        "NAME=LOW..HIGH",
+        "Give an input, a parameter or `heading` a random value in each flight.",
+    )
     parser.add_argument(
         "--preset", metavar="NAME|FILE", help="Ranges for the conditions, such as `realistic`."
     )

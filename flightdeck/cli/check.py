@@ -1,4 +1,4 @@
-"""Validate scenario, procedure, mission and parameter files, and print the hash of each one's meaning."""
+"""Check scenario, procedure, mission and parameter files. Each gets a hash, which comments and layout do not change."""
 
 from __future__ import annotations
 
@@ -7,9 +7,10 @@ from argparse import ArgumentParser, Namespace
 from attrs import asdict
 
 from flightdeck.cli.common.options import add_json, settings_of
-from flightdeck.cli.common.output import complain, note, say, say_json
+from flightdeck.cli.common.output import complain, note, say_json, say_status
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.execution.suite import find_scenarios
+from flightdeck.engine.language import term
 from flightdeck.engine.tools.checking import check_file
 
 
@@ -34,7 +35,9 @@ def run(arguments: Namespace) -> int:
         for warning in checked.warnings:
             note(f"warning: {warning}")
         if not arguments.json:
-            say(f"ok {checked.hash[:16]}  {path}: {checked.kind}, {checked.summary}")
+            say_status(
+                "ok", f"{checked.hash[:16]}  {path}: {term(checked.kind)}, {checked.summary}"
+            )
     if arguments.json:
         say_json(reports)
     return 0 if all(each["valid"] for each in reports) else InputError.exit_code

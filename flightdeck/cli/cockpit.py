@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import signal
 import sys
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from flightdeck.cli.common.options import settings_of
+from flightdeck.cli.common.startup import importing
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.formatting import command_line
 
@@ -27,7 +27,9 @@ def run(arguments: Namespace) -> int:
     settings = settings_of(arguments)
     path = Path(arguments.file) if arguments.file else None
     if path and path.suffix.lower() in (".yaml", ".yml"):
-        raise InputError("is no flight log", f"To fly it: {command_line('run', str(path))}", path)
+        raise InputError(
+            "is not a flight log", f"To fly it: {command_line('run', str(path))}", path
+        )
     if not all(
         each.isatty() for each in (sys.stdin, sys.stdout, sys.stderr)
     ):  # Textual draws on stderr
@@ -38,14 +40,10 @@ def run(arguments: Namespace) -> int:
 
         resolve(settings.firmware)
     os.environ.setdefault("TEXTUAL_FPS", str(FRAMES))
-    gc.disable()  # as in every command's imports
-    from flightdeck.app import Flightdeck
+    with importing():
+        from flightdeck.app import Flightdeck
 
-    try:
         app = Flightdeck(settings, _review(path) if path else None)
-    finally:
-        gc.freeze()
-        gc.enable()
 
     def hang_up(number: int, frame: object) -> None:
         # The terminal has gone, and Textual would wait on it for ever.

@@ -21,7 +21,7 @@ from flightdeck.engine.studies.comparison.compare import Comparison, runs_named
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("run", metavar="RUN|CAMPAIGN")
     parser.add_argument("--baseline", required=True, metavar="RUN|CAMPAIGN")
-    add_repeated(parser, "--intended", "WHAT", f"A difference that is meant: {', '.join(ASPECTS)}.")
+    add_repeated(parser, "--intended", "WHAT", f"A difference to accept: {', '.join(ASPECTS)}.")
     add_tolerance(parser)
     add_settings(parser, "runs_dir")
     add_json(parser)

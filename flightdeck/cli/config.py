@@ -8,7 +8,9 @@ from argparse import ArgumentParser, Namespace
 from flightdeck.cli.common.options import add_json, add_settings, settings_of
 from flightdeck.cli.common.output import say, say_json, table
 from flightdeck.engine.folders import config_dir, data_dir
-from flightdeck.engine.settings import FILE_NAME, SETTINGS
+from flightdeck.engine.language import term
+from flightdeck.engine.settings import SETTINGS
+from flightdeck.engine.settings_files import FILE_NAME
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -22,7 +24,8 @@ def run(arguments: Namespace) -> int:
         name: "max" if (value := getattr(settings, name)) == math.inf else value
         for name in SETTINGS
     }
-    sources = {name: settings.sources.get(name, "default") for name in SETTINGS}
+    default = "default" if arguments.json else term("default")
+    sources = {name: settings.sources.get(name, default) for name in SETTINGS}
     if arguments.json:
         say_json({name: {"value": values[name], "source": sources[name]} for name in SETTINGS})
     else:

@@ -1,4 +1,4 @@
-"""Run each firmware, and check packages, folders, whether flights can repeat and a checkout's build."""
+"""Check that this machine can fly and repeat flights: its packages, folders, firmware and build tools."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from argparse import ArgumentParser, Namespace
 from attrs import asdict
 
 from flightdeck.cli.common.options import add_json, add_repo, add_settings, flags_of, settings_of
-from flightdeck.cli.common.output import say, say_json
+from flightdeck.cli.common.output import say, say_json, say_status
 from flightdeck.cli.common.progress import building
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.firmware.pins import profile_text
@@ -40,7 +40,7 @@ def run(arguments: Namespace) -> int:
         say_json({"ok": healthy, "checks": [asdict(each) for each in checks]})
     else:
         for each in checks:
-            say(f"{each.status:8} {each.name}: {each.detail}")
+            say_status(each.status, f"{each.name}: {each.detail}", 8)
             if each.fix:
                 say(f"{'':11}{each.fix}")
     return 0 if healthy else 1

@@ -1,4 +1,4 @@
-"""Fly an experiment's arms as campaigns, and compare them. With none named, list them."""
+"""Fly each variant (arm) of an experiment many times, and compare them. With none named, list them."""
 
 from __future__ import annotations
 

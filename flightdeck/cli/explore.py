@@ -25,7 +25,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_budget(parser)
     parser.add_argument("--first", action="store_true", help="Stop at the first finding.")
     parser.add_argument(
-        "--seed", type=int, default=0, metavar="N", help="Fixes every choice. Default: 0."
+        "--seed",
+        type=int,
+        default=0,
+        metavar="N",
+        help="The same seed writes the same scenarios. Default: 0.",
     )
     parser.add_argument(
         "--bad-only",

@@ -11,6 +11,7 @@ from flightdeck.cli.common.options import add_repo, settings_of
 from flightdeck.cli.common.output import note, say, say_json, table
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.firmware import registry
+from flightdeck.engine.language import term
 from flightdeck.engine.vehicles.families import official_families
 
 HAS_SUBCOMMANDS = True
@@ -114,7 +115,7 @@ def _get(arguments: Namespace) -> list[str]:
 
     url = settings_of(arguments).firmware_manifest
     note(f"Reading {url}")
-    columns = ("Downloading", BarColumn(), DownloadColumn(), TransferSpeedColumn())
+    columns = (term("Downloading"), BarColumn(), DownloadColumn(), TransferSpeedColumn())
     with Progress(*columns, console=Console(stderr=True), disable=not sys.stderr.isatty()) as bar:
         task = bar.add_task("", total=None)
 

@@ -14,6 +14,7 @@ from flightdeck.cli.common.flying import add_batch_options, batch_of
 from flightdeck.cli.common.options import add_repeated, add_settings, settings_of
 from flightdeck.cli.common.output import note
 from flightdeck.engine.errors import InputError
+from flightdeck.engine.files import printable
 from flightdeck.engine.firmware.git import open_repo
 from flightdeck.engine.investigation.explanation.assistant import Assistant
 from flightdeck.engine.investigation.explanation.explain import propose
@@ -82,7 +83,7 @@ def _proposed(record: Investigation, settings: Settings) -> list[Candidate]:
     """Building a patch runs it, so it takes a yes from someone who has been shown all of it."""
     path = propose(record, settings.runs_dir, Assistant(settings, note))
     for line in path.read_text(encoding="utf-8").split("\n"):
-        note(line.expandtabs())
+        print(printable(line.expandtabs()), file=sys.stderr)  # noqa: T201 - as it is, in any language
     if sys.stdin.isatty():
         note("A language model wrote this. Building it runs it on this machine. Build it? [y/N]")
         if sys.stdin.readline().strip().lower() in ("y", "yes"):

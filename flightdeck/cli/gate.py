@@ -22,7 +22,7 @@ from flightdeck.engine.execution.batch import shard_of
 from flightdeck.engine.files import write_atomically
 from flightdeck.engine.reports.document import markdown
 from flightdeck.engine.reports.junit import junit_xml
-from flightdeck.engine.settings import project_dir
+from flightdeck.engine.settings_files import project_dir
 from flightdeck.engine.studies.campaigns.changes import Tolerances
 from flightdeck.engine.studies.comparison import gate
 from flightdeck.engine.studies.comparison.baselines import baseline_path

@@ -39,7 +39,7 @@ def run(arguments: Namespace) -> int:
     if arguments.json:
         say_json(listed)
     else:
-        table([heading, *rows])
+        table(rows, columns=heading)
     return 0
 
 

@@ -9,7 +9,7 @@ from attrs import evolve
 
 from flightdeck.cli.common.flying import watched
 from flightdeck.cli.common.options import add_run, add_settings, settings_of
-from flightdeck.cli.common.output import note, say, say_json
+from flightdeck.cli.common.output import note, say_json, say_status
 from flightdeck.cli.common.results import say_footer, say_headline, say_note
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence.runs import find_run
@@ -38,7 +38,7 @@ def run(arguments: Namespace) -> int:
     if arguments.gdb:
         return _debug(folder, arguments, settings)
     if arguments.until is not None:
-        raise InputError("says where gdb takes over", "Add --gdb.", "--until")
+        raise InputError("works only with --gdb", "Add --gdb.", "--until")
     with watched(settings, ["replay"]) as (watcher, controls):
         replayed = replay(folder, settings, arguments.firmware, watcher, controls)
     if arguments.json:
@@ -46,7 +46,7 @@ def run(arguments: Namespace) -> int:
     else:
         say_headline(replayed.again)
         say_footer(replayed.again)
-        say(f"{replayed.outcome.upper()} {replayed.detail}")
+        say_status(replayed.outcome.upper(), replayed.detail)
         say_note(replayed.again)
     return replayed.exit_code
 

@@ -93,7 +93,7 @@ def _prepare(plans: Sequence[RunPlan], as_json: bool) -> int:
     if as_json:
         say_json(found)
     else:
-        table([cell or "" for cell in each.values()] for each in found)
+        table(([cell or "" for cell in each.values()] for each in found), statuses=True)
     return exit_code_of(str(each["status"]).replace("ok", "pass") for each in found)
 
 

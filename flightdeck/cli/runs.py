@@ -1,4 +1,7 @@
-"""List the stored runs, newest first. `runs prune` frees disk, and `runs baseline RUN` marks a run that it spares."""
+"""List the stored runs, newest first.
+
+`runs prune` frees disk, and `runs baseline RUN` marks a run that it must keep.
+"""
 
 from __future__ import annotations
 
@@ -59,7 +62,7 @@ def _list(runs_dir: Path, arguments: Namespace) -> None:
     elif not listed:
         note(f"There are no runs in {runs_dir}. `flightdeck run hover` makes one.")
     else:
-        table([[each.upper() for each in COLUMNS], *map(_row, listed)])
+        table(map(_row, listed), columns=[each.upper() for each in COLUMNS])
         if any(each.get("note") for each in listed):
             say(f"trainer: {TRAINER_NOTE}")
 
@@ -82,7 +85,7 @@ def _baseline(runs_dir: Path, arguments: Namespace) -> None:
 def _prune(runs_dir: Path, arguments: Namespace) -> None:
     if arguments.run or not (arguments.older_than or arguments.max_size):
         remedy = "Give --older-than 30d, --max-size 2G, or both."
-        raise InputError("prune takes a limit, and no run", remedy)
+        raise InputError("prune needs a limit, and cannot be given a run", remedy)
     age = _limit(arguments.older_than, AGES, "30d or 12h")
     doomed = dict(pruning.prunable(runs_dir, age, _limit(arguments.max_size, SIZES, "500M or 2G")))
     if not arguments.dry_run:
@@ -92,9 +95,9 @@ def _prune(runs_dir: Path, arguments: Namespace) -> None:
     if arguments.json:
         say_json({"dry_run": arguments.dry_run, "removed": names, "bytes": total})
     else:
-        verb = "Would remove" if arguments.dry_run else "Removed"
+        what = f"{len(doomed)} run(s), {total / 1e6:.1f} MB"
         table((each.name, f"{size / 1e6:.1f} MB") for each, size in doomed.items())
-        say(f"{verb} {len(doomed)} run(s), {total / 1e6:.1f} MB.")
+        say(f"Would remove {what}." if arguments.dry_run else f"Removed {what}.")
 
 
 def _limit(text: str | None, units: Mapping[str, int], example: str) -> float:

@@ -1,4 +1,4 @@
-"""Find the value at which a scenario starts to fail, or tune parameters for the least of a metric.
+"""Find the value at which a scenario starts to fail, or tune parameters to improve a metric.
 
 Exit 0 with an answer, 1 if no tuned values hold, 3 if no flight was valid.
 """
@@ -35,17 +35,30 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="An input, a parameter or `heading`. To tune, one to four parameters.",
     )
     goal = parser.add_mutually_exclusive_group()
-    goal.add_argument("--minimise", "--minimize", metavar="METRIC", help="Tune for its least.")
-    goal.add_argument("--maximise", "--maximize", metavar="METRIC", help="Tune for its most.")
+    goal.add_argument(
+        "--minimise",
+        "--minimize",
+        metavar="METRIC",
+        help="Tune for the lowest value of this metric.",
+    )
+    goal.add_argument(
+        "--maximise",
+        "--maximize",
+        metavar="METRIC",
+        help="Tune for the highest value of this metric.",
+    )
     parser.add_argument(
         "--seeds",
         type=int,
         default=tuning.SEEDS,
         metavar="N",
-        help=f"On which each try of a tuning is flown. Default: {tuning.SEEDS}.",
+        help=f"When tuning, how many seeds each set of values is flown on. Default: {tuning.SEEDS}.",
     )
     parser.add_argument(
-        "--tolerance", type=float, metavar="X", help="How closely. Default: a 64th of the range."
+        "--tolerance",
+        type=float,
+        metavar="X",
+        help="How closely to find the value. Default: a 64th of the range.",
     )
     parser.add_argument(
         "--max-flights",

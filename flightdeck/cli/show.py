@@ -8,13 +8,14 @@ from pathlib import Path
 from attrs import asdict
 
 from flightdeck.cli.common.options import add_run, run_of
-from flightdeck.cli.common.output import note, say, say_json, table
+from flightdeck.cli.common.output import note, say, say_json, say_verbatim, table
 from flightdeck.cli.common.results import say_criteria, say_footer, say_headline, say_note
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence.flight_json import whole_account
 from flightdeck.engine.evidence.manifest import discrepancies
 from flightdeck.engine.evidence.result import Result, own_metrics, read_result
 from flightdeck.engine.judge.record import FaultRecord, StepRecord
+from flightdeck.engine.language import term
 from flightdeck.engine.params.report import COLUMNS
 
 
@@ -38,11 +39,12 @@ def run(arguments: Namespace) -> int:
 
 def _say_params(folder: Path, as_json: bool) -> None:
     if (account := whole_account(folder)) is None:
-        raise InputError("has no account of its parameters", "Fly it again.", folder)
+        raise InputError("does not record where its parameters came from", "Fly it again.", folder)
     if as_json:
         say_json([asdict(each) for each in account])
     else:
-        table([COLUMNS, *(each.row() for each in account)])
+        own_first = sorted(account, key=lambda each: not each.is_users)
+        table((each.row() for each in own_first), columns=COLUMNS)
 
 
 def _say_all(result: Result) -> None:
@@ -55,7 +57,7 @@ def _say_all(result: Result) -> None:
             ((e.name, f"system {e.system_id}", e.firmware, e.model) for e in result.vehicles), "  "
         )
     _say_title("Steps")
-    table(map(_step_row, result.steps), "  ")
+    table(map(_step_row, result.steps), "  ", statuses=True)
     if result.criteria:
         _say_title("Criteria")
         say_criteria(result)
@@ -75,7 +77,7 @@ def _say_all(result: Result) -> None:
 
 def _say_title(title: str) -> None:
     say()
-    say(title)
+    say_verbatim(term(title))
 
 
 def _step_row(step: StepRecord) -> tuple[str, ...]:

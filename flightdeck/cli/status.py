@@ -1,4 +1,4 @@
-"""Print the support table, as Markdown. Exit 1 if a claim is failed or flaky, and 3 if there is none."""
+"""Print what has passed on real firmware, as Markdown. Exit 1 if a scenario fails or is flaky, 3 if none passed."""
 
 from __future__ import annotations
 
@@ -21,8 +21,10 @@ from flightdeck.engine.studies.coverage.status import claims, status_document, v
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_scenarios(parser, ["all"], "Those that may be untested. Default: the bundled ones.")
-    add_file(parser, "--out", "Write it there.")
+    add_scenarios(
+        parser, ["all"], "Scenarios to list even if they never flew. Default: the bundled ones."
+    )
+    add_file(parser, "--out", "Write the table to this file.")
     parser.add_argument("--models", action="store_true", help="With --json: the Gazebo models.")
     add_settings(parser, "runs_dir")
     add_json(parser)

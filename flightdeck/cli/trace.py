@@ -1,4 +1,4 @@
-"""Print the links from a run's intent to its verdict. Exit 1 on a dangling or duplicate id."""
+"""Show how a run's verdict follows from its steps, criteria and files. Exit 1 if a link is broken."""
 
 from __future__ import annotations
 
@@ -7,9 +7,10 @@ from argparse import ArgumentParser, Namespace
 from attrs import asdict
 
 from flightdeck.cli.common.options import add_run, run_of
-from flightdeck.cli.common.output import say, say_json
+from flightdeck.cli.common.output import say, say_json, say_status
 from flightdeck.engine.evidence.trace import Trace
 from flightdeck.engine.flight.rejudging import trace_of
+from flightdeck.engine.language import term
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -24,9 +25,9 @@ def run(arguments: Namespace) -> int:
     else:
         _walk(trace, trace.nodes[0].id, "", 0, set())
         for each in problems:
-            say(f"problem {each}")
+            say_status("problem", each)
         if not problems:
-            say(f"ok {len(trace.links)} links between {len(trace.nodes)} ids")
+            say_status("ok", f"{len(trace.links)} links between {len(trace.nodes)} ids")
     return 1 if problems else 0
 
 
@@ -34,10 +35,10 @@ def _walk(trace: Trace, id_: str, relation: str, depth: int, seen: set[str]) -> 
     label = next((each.label for each in trace.nodes if each.id == id_), "?")
     # The verdict's reason would read as if it belonged to whichever criterion leads there first.
     is_verdict = id_.startswith("verdict:")
-    told = relation != "ended in " if is_verdict else id_ in seen
-    say(f"{'  ' * depth}{relation}{id_}" + ("" if told else f"  {label}"))
+    told = relation != "ended in" if is_verdict else id_ in seen
+    say("  " * depth + f"{term(relation)} {id_}".lstrip() + ("" if told else f"  {label}"))
     if id_ not in seen:
         seen.add(id_)
         onward = [each for each in trace.links if each.source == id_]
         for link in sorted(onward, key=lambda each: each.target.startswith(("run:", "verdict:"))):
-            _walk(trace, link.target, f"{link.relation} ", depth + 1, seen)
+            _walk(trace, link.target, link.relation, depth + 1, seen)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 
 from flightdeck.cli.common.options import add_run, run_of
-from flightdeck.cli.common.output import say, say_json
+from flightdeck.cli.common.output import say_json, say_status
 from flightdeck.engine.evidence.manifest import discrepancies
 
 
@@ -20,7 +20,7 @@ def run(arguments: Namespace) -> int:
         say_json({"run": str(folder), "ok": not problems, "problems": problems})
     else:
         for each in problems:
-            say(f"problem {each['path']} {each['problem']}")
+            say_status("problem", f"{each['path']} {each['problem']}")
         if not problems:
-            say(f"ok every file of {folder.name} is as its manifest says")
+            say_status("ok", f"every file of {folder.name} is as its manifest says")
     return 1 if problems else 0

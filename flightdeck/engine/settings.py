@@ -12,10 +12,10 @@ from attrs import field, fields, frozen
 
 from flightdeck.engine.errors import InputError, nearest
 from flightdeck.engine.folders import config_dir, expanded
+from flightdeck.engine.language import LANGUAGES
 from flightdeck.engine.plugin_loader import load_plugins
+from flightdeck.engine.settings_files import FILE_NAME, settings_files
 from flightdeck.engine.tomlfile import read_toml
-
-FILE_NAME = "flightdeck.toml"
 
 
 def _positive(value: object) -> float:
@@ -89,23 +89,26 @@ class Settings:
         (),
         _paths,
         "a list of Python files",
-        "Files that add steps, metrics, signals, faults or vehicles. They are run.",
+        "Files that add steps, metrics, signals, faults or vehicles. They run as code, with your rights.",
     )
     speed: float = _setting(
-        math.inf, _speed, "a number above 0, or max", "Simulated seconds per wall second."
+        math.inf, _speed, "a number above 0, or max", "Simulated seconds per real second."
     )
-    jobs: int = _setting(0, _count, "a whole number", "Flights at once. 0 fills the machine.")
+    jobs: int = _setting(0, _count, "a whole number", "Flights at once. 0 uses every core.")
     link: str = _setting(
         "auto",
         _one_of("auto", "fibers", "gate", "tcp"),
         "auto, fibers, gate or tcp",
-        "`auto` is the first of fibers, gate and tcp that works. On the last two PX4 keeps its threads.",
+        "How to drive the simulator. `auto` takes the first that works. tcp never repeats; PX4 repeats only on fibers.",
     )
     skip_unknown_params: bool = _setting(
         False, _flag, "true or false", "Fly without the parameters that the firmware lacks."
     )
     watchdog: float = _setting(
-        20.0, _positive, "seconds", "Wall seconds of silence after which a simulator is frozen."
+        20.0,
+        _positive,
+        "seconds",
+        "Real seconds of silence after which a simulator counts as frozen.",
     )
     firmware_manifest: str = _setting(
         "https://firmware.ardupilot.org/manifest.json.gz",
@@ -162,13 +165,22 @@ class Settings:
         "", _text, "a URL", "Its API's base, which ends in /v1. Default: the provider's."
     )
     assistant_max_tokens: int = _setting(
-        32000, _count, "a whole number", "For an answer and its thinking, by Anthropic's protocol."
+        32000,
+        _count,
+        "a whole number",
+        "The most tokens for an answer and its thinking, with `anthropic`.",
     )
     scripts_dir: Path | None = _setting(
         None,
         _path,
         "a folder",
         "Scripts for the cockpit's picker. Default: `scripts` in your config folder.",
+    )
+    lang: str = _setting(
+        "",
+        _one_of("", *LANGUAGES),
+        "en or tr",
+        "The language of what is shown. Default: the locale's.",
     )
     theme: str = _setting("dark", _text, "a name", "The cockpit's theme.")
     gcs_port: int = _setting(
@@ -185,19 +197,6 @@ class Settings:
 
 
 SETTINGS = {each.name: each for each in fields(Settings) if each.metadata}
-
-
-def project_dir() -> Path:
-    """The nearest folder with a settings file, from the current one up. Or else the current one."""
-    here = Path.cwd()
-    found = next((each for each in (here, *here.parents) if (each / FILE_NAME).is_file()), here)
-    return Path() if found == here else found
-
-
-def settings_files() -> list[Path]:
-    """The files that exist, weakest first."""
-    paths = (config_dir() / FILE_NAME, project_dir().absolute() / FILE_NAME)
-    return [each for each in paths if each.is_file()]
 
 
 def load_settings(**flags: object) -> Settings:
@@ -233,7 +232,7 @@ def _candidates(flags: Mapping[str, object]) -> Iterator[tuple[str, object, str,
                 remedy = (
                     f"Move it to {config_dir() / FILE_NAME}, or export FLIGHTDECK_{name.upper()}."
                 )
-                raise InputError(f"{name} is not a project's to set", remedy, where)
+                raise InputError(f"{name} cannot be set in a project's file", remedy, where)
             yield name, value, where, path.parent
     for name in SETTINGS:
         variable = f"FLIGHTDECK_{name.upper()}"

@@ -189,7 +189,7 @@ signal("throttle", "%", "Throttle output", source("VFR_HUD throttle"))
 signal("mode", "", "Flight mode", source("HEARTBEAT custom_mode"), kind="mode")
 signal("armed", "", "The motors are armed",
        source("HEARTBEAT base_mode", bit(0x80)), kind="flag")
-signal("airborne", "", "The autopilot holds itself to be flying",
+signal("airborne", "", "The autopilot reports that it is flying",
        source("EXTENDED_SYS_STATE landed_state",
               lambda state: np.where(state == 0, np.nan, state != 1)), kind="flag")
 signal("ready", "", "The pre-arm checks pass, or are all switched off",

@@ -17,6 +17,7 @@ from flightdeck.engine import events
 from flightdeck.engine.evidence.status import status_of
 from flightdeck.engine.flight.startup import STAGES
 from flightdeck.engine.judge.criteria import Finding
+from flightdeck.engine.language import term, translated
 from flightdeck.engine.link.dialect import number_fields
 from flightdeck.engine.live.session import Session
 from flightdeck.engine.live.user_scripts import scripts, scripts_folder
@@ -146,7 +147,7 @@ class CockpitScreen(FlightActions):
         self.title_bar.remark(what, "odd" if trainer else "soft")
 
     def tell(self, line: Line) -> None:
-        self.answer.show([[(" ", ""), *line]])
+        self.answer.show([[(" ", ""), *((translated(text), role) for text, role in line)]])
 
     def follow(self, everything: bool = False) -> None:
         if not (self.app.state and self.app.state.session and self.is_current):
@@ -207,7 +208,7 @@ class CockpitScreen(FlightActions):
         reached = len(session.flight.watched.record.stages)
         statuses = ["done"] * reached + ["running"] + [""] * len(STAGES)
         marks = zip(STAGES, map(mark, statuses), strict=False)
-        self.tell([(f"{sign} {stage}  ", role) for stage, (sign, role) in marks])
+        self.tell([(f"{sign} {term(stage)}  ", role) for stage, (sign, role) in marks])
 
     def _conclude(self, session: Session) -> None:
         if not (result := session.result):
@@ -215,7 +216,9 @@ class CockpitScreen(FlightActions):
             return
         word, reason = status_of(result)
         self.tell([badge(word), (reason, "")])
-        session.messages.append(events.Notice(result.sim_seconds, f"{word.upper()}: {reason}"))
+        session.messages.append(
+            events.Notice(result.sim_seconds, f"{term(word.upper())}: {reason}")
+        )
         session.messages.extend(events.Notice(each.at, each.text) for each in result.story)
         self._draw_messages(session)
 
@@ -333,7 +336,9 @@ class CockpitScreen(FlightActions):
 
         own = scripts_folder(self.app.settings)
         found = {each.name: each for each in reversed(scripts(self.app.settings))}
-        choices = {name: "" if found[name].parent == own else "example" for name in reversed(found)}
+        choices = {
+            name: "" if found[name].parent == own else term("example") for name in reversed(found)
+        }
         self.app.push_screen(Pick("Script", choices, chosen))
 
     def _open_pane(self, title: str, program: Program) -> None:

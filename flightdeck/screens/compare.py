@@ -10,12 +10,13 @@ from textual.containers import Horizontal
 
 from flightdeck.engine.evidence.stored_run import StoredRun
 from flightdeck.engine.flight.run_key import ASPECTS
+from flightdeck.engine.language import term, translated
 from flightdeck.engine.studies.campaigns.changes import COLUMNS, cells_of
 from flightdeck.engine.studies.comparison.compare import Comparison
 from flightdeck.screens import Page
 from flightdeck.screens.dialogs import Pick
 from flightdeck.widgets.bars import KeyBar, TitleBar
-from flightdeck.widgets.line_view import LineView, mark
+from flightdeck.widgets.line_view import LineView, mark, wrapped
 from flightdeck.widgets.plot import SIGNAL_CHOICES, Plot
 from flightdeck.widgets.plotter import Chart
 from flightdeck.widgets.table import RowTable
@@ -47,10 +48,16 @@ class CompareScreen(Page):
         setups = f"They differ in {aspects}." if aspects else "Their setup is the same."
         note = " The trainer proves nothing about firmware." if comparison.runs[0].note else ""
         divergence = f"As flights, {comparison.divergence}." if comparison.divergence else ""
-        lines = [(f"{sign} {comparison.answer}", role), (setups + note, ""), (divergence, "soft")]
-        self.query_one("#answer", LineView).show([[each] for each in lines])
+        # The table has the answer's other metrics.
+        answer = f"{sign} {translated(comparison.answer.partition('; ')[0])}"
+        texts = [(answer, role), (setups + note, ""), (divergence, "soft")]
+        lines = [
+            line for text, role in texts for line in wrapped(text, self.app.size.width - 2, role)
+        ]
+        (top := self.query_one("#answer", LineView)).show(lines)
+        top.styles.height = len(lines)
         changes = sorted(comparison.changes, key=lambda each: (not each.bad, each.steady))
-        self.table.fill([each.lower() for each in COLUMNS], map(cells_of, changes))
+        self.table.fill([term(each).lower() for each in COLUMNS], map(cells_of, changes))
         self._plot("alt")
 
     def _plot(self, name: str) -> None:
@@ -60,7 +67,9 @@ class CompareScreen(Page):
         )
         for id_, side in self.sides.items():
             plot = self.query_one(f"#{id_}", Plot)
-            plot.entitle(f"{id_} {side.result.run_id[-6:]}, {side.result.verdict}: {name}")
+            plot.entitle(
+                f"{term(id_)} {side.result.run_id[-6:]}, {term(side.result.verdict)}: {name}"
+            )
             plot.plot(Chart([side.telemetry.series(name)], span))
 
     def action_pick(self) -> None:

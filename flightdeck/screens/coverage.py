@@ -11,6 +11,7 @@ from textual.binding import BindingType
 
 from flightdeck.actions import bindings
 from flightdeck.engine.evidence.index import read_index
+from flightdeck.engine.language import term
 from flightdeck.engine.live.choices import Choices
 from flightdeck.engine.studies.coverage.inventory import (
     COVERABLE,
@@ -67,7 +68,10 @@ class CoverageScreen(Page):
             for kind in COVERABLE
         }
         line = [
-            (f" {kind} {sum(flown)}/{len(flown)} ", "badge" if kind == self.kind else "soft")
+            (
+                f" {term(kind.capitalize()).lower()} {sum(flown)}/{len(flown)} ",
+                "badge" if kind == self.kind else "soft",
+            )
             for kind, flown in counts.items()
         ]
         self.totals.show([line] if self.size.width >= 100 else [line[:3], line[3:]])
@@ -75,17 +79,21 @@ class CoverageScreen(Page):
             (each for each in self.items if each.kind == self.kind),
             key=lambda each: (each.id in self.covered, not each.scenario),
         )
-        self.table.fill(("status", self.kind, "run, or way to fly"), map(self._row, self.shown))
-        self.table.border_title = "runs on the trainer cover nothing"
+        self.table.fill(
+            ("status", term(self.kind.capitalize()).lower(), "run, or way to fly"),
+            map(self._row, self.shown),
+        )
+        self.table.entitle("runs on the trainer do not count")
 
     def _row(self, item: Coverable) -> tuple[str, str, str]:
         if run := self.covered.get(item.id):
             return "covered", item.title, run
-        where = item.firmware and f"on {item.firmware} ({item.model})"
         return (
             "never",
             item.title,
-            f"{item.scenario.stem} {where}" if item.scenario else "nothing here can",
+            f"{item.scenario.stem} on {item.firmware} ({item.model})"
+            if item.scenario
+            else "no scenario fits",
         )
 
     def on_row_table_selected(self, event: RowTable.Selected) -> None:

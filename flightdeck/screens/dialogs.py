@@ -23,6 +23,7 @@ from textual.widgets.option_list import Option
 from flightdeck.actions import ACTIONS, TITLES
 from flightdeck.engine.errors import FlightdeckError
 from flightdeck.engine.files import printable
+from flightdeck.engine.language import folded, term, translated
 from flightdeck.keymap import Keymap
 
 MOST_CHOICES = 200
@@ -36,7 +37,7 @@ class Dialog(ModalScreen[None]):
 
     def frame(self, title: str, keys: str) -> Vertical:
         frame = Vertical()
-        frame.border_title, frame.border_subtitle = title, keys
+        frame.border_title, frame.border_subtitle = term(title), translated(keys)
         return frame
 
     def action_close(self) -> None:
@@ -63,7 +64,7 @@ class Confirm(Dialog):
 
     def compose(self) -> ComposeResult:
         with self.frame(self.heading, "y yes · n no"):
-            yield Static(printable(self.question), markup=False)
+            yield Static(printable(translated(self.question)), markup=False)
 
 
 class Ask(Dialog):
@@ -77,7 +78,7 @@ class Ask(Dialog):
 
     def compose(self) -> ComposeResult:
         with self.frame(self.heading, "enter accept · esc cancel"):
-            yield Static(self.question, markup=False)
+            yield Static(term(self.question), markup=False)
             yield steady(Input(self.default, classes="line"))
             yield Static(id="problem", markup=False)
 
@@ -85,7 +86,9 @@ class Ask(Dialog):
         try:
             self.use(event.value.strip())
         except FlightdeckError as error:
-            problem = f"{error.where} {error.problem}. {error.remedy}".strip()
+            problem = (
+                f"{error.where} {translated(error.problem)}. {translated(error.remedy)}".strip()
+            )
             self.query_one("#problem", Static).update(printable(problem))
         else:
             self.action_close()
@@ -108,7 +111,9 @@ class AskPath(Ask):
 
     def on_mount(self) -> None:
         self.query_one(Input).suggester = _Paths(use_cache=False, case_sensitive=True)
-        self.query_one(Vertical).border_subtitle = "tab complete · enter accept · esc cancel"
+        self.query_one(Vertical).border_subtitle = translated(
+            "tab complete · enter accept · esc cancel"
+        )
 
     def action_complete(self) -> None:
         self.query_one(Input).action_cursor_right()
@@ -155,13 +160,13 @@ class Pick(Dialog):
         """The likest names first, and last those of which only the description matches."""
 
         def rank(name: str) -> tuple[bool, ...]:
-            name = name.lower()
+            name = folded(name)
             own = (name, name.rpartition(" ")[2], name.rpartition(".")[2])
             named = all(each in name for each in words)
             return typed not in own, not any(e.startswith(typed) for e in own), not named
 
-        typed, words = typed.lower(), typed.lower().split()
-        texts = ((name, f"{name} {about}".lower()) for name, about in self.choices.items())
+        typed, words = folded(typed), folded(typed).split()
+        texts = ((name, folded(f"{name} {self._about(name)}")) for name in self.choices)
         return sorted((name for name, text in texts if all(e in text for e in words)), key=rank)
 
     def _narrow(self, typed: str) -> None:
@@ -179,7 +184,7 @@ class Pick(Dialog):
         self.on_option_list_option_highlighted()
 
     def _about(self, name: str) -> str:
-        return printable(self.choices.get(name, self.other))
+        return printable(translated(self.choices.get(name, self.other)))
 
     def on_option_list_option_highlighted(self) -> None:
         """The list may have cut this text."""
@@ -187,7 +192,7 @@ class Pick(Dialog):
         text = self._about(option.id or "") if option else f"Nothing matches '{typed.strip()}'."
         has_problem = bool(self._problem) and typed == self._typed
         about = self.query_one("#about", Static)
-        about.update(printable(self._problem if has_problem else text))
+        about.update(printable(translated(self._problem if has_problem else text)))
         about.set_class(has_problem, "-problem")
 
     def action_move(self, by: int) -> None:
@@ -221,20 +226,23 @@ class Help(Dialog):
         table.add_column(ratio=1)
         table.add_column(style="dim", no_wrap=True)
         for scope in self.scopes:
-            rows = [(self.keys.label(each.id, True), each.does, each.id) for each in ACTIONS[scope]]
+            rows = [
+                (self.keys.label(each.id, True), term(each.does), each.id)
+                for each in ACTIONS[scope]
+            ]
             rows += [
-                (key, f"your procedure {name}", "")
+                (key, translated(f"your procedure {name}"), "")
                 for key, name in self.keys.procedures.items()
                 if scope == "flight"
             ]
-            table.add_row(Text(TITLES[scope], "underline"))
+            table.add_row(Text(term(TITLES[scope]), "underline"))
             for row in rows:
                 table.add_row(*(Text(printable(each)) for each in row))
         with (
             self.frame("Keys, and their names in keymap.toml", "↑↓ scroll · esc close"),
             VerticalScroll(),
         ):
-            yield Static(Group(Text(f"{self.about}\n"), table) if self.about else table)
+            yield Static(Group(Text(f"{translated(self.about)}\n"), table) if self.about else table)
 
 
 def steady(field: Input) -> Input:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from textual.widget import Widget
 from textual.widgets import Input
 
+from flightdeck.engine.language import folded, translated
 from flightdeck.screens import Page
 from flightdeck.screens.dialogs import steady
 
@@ -16,11 +17,11 @@ class FilteredPage(Page):
 
     def __init__(self, placeholder: str) -> None:
         super().__init__()
-        self.filter = steady(Input(placeholder=placeholder, classes="line"))
+        self.filter = steady(Input(placeholder=translated(placeholder), classes="line"))
 
     @property
     def words(self) -> list[str]:
-        return self.filter.value.lower().split()
+        return folded(self.filter.value).split()
 
     def action_filter(self) -> None:
         self.filter.focus()

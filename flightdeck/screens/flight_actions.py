@@ -6,6 +6,7 @@ from pathlib import Path
 
 from flightdeck.engine.errors import FlightAborted, InputError
 from flightdeck.engine.faults import FAULTS
+from flightdeck.engine.language import term
 from flightdeck.engine.live.session import Session
 from flightdeck.engine.spec.scenario.writer import WrittenStep
 from flightdeck.screens import Page
@@ -38,7 +39,11 @@ class FlightActions(Page):
             except InputError as error:
                 self.tell([(f"{error.problem}. {error.remedy}", "bad")])
             else:
-                fate = "waits, as the clock is paused" if self.session.controls.paused else "sent"
+                fate = (
+                    "waits, as the clock is paused"
+                    if self.session.controls.paused
+                    else term("sent")
+                )
                 self.tell([(f"{next(iter(order))}: {fate}", "soft")])
 
     def _confirm(self, heading: str, question: str, order: WrittenStep) -> None:

@@ -13,6 +13,7 @@ from textual.widget import Widget
 
 from flightdeck.actions import bindings
 from flightdeck.engine.errors import InputError
+from flightdeck.engine.language import folded, term
 from flightdeck.engine.link.dialect import MESSAGE_IDS, field_units
 from flightdeck.engine.live import health
 from flightdeck.engine.live.parameters import Parameter, defaults_of, listed
@@ -23,7 +24,7 @@ from flightdeck.screens.filtered import FilteredPage
 from flightdeck.widgets.bars import KeyBar, TitleBar
 from flightdeck.widgets.gauges import Gauges
 from flightdeck.widgets.line_view import figure
-from flightdeck.widgets.messages import role_of
+from flightdeck.widgets.messages import role_of, text_of
 from flightdeck.widgets.status import StatusLine
 from flightdeck.widgets.table import RowTable
 
@@ -69,7 +70,7 @@ class InFlight(FilteredPage):
         raise NotImplementedError
 
     def matches(self, *texts: str) -> bool:
-        return all(word in " ".join(texts).lower() for word in self.words)
+        return all(word in folded(" ".join(texts)) for word in self.words)
 
     def on_input_changed(self) -> None:
         self.fill()
@@ -92,13 +93,15 @@ class MessagesScreen(InFlight):
         messages, table = list(self.session.messages), self.table
         if self._seen != (seen := (messages[-1:], self.words)):
             follows, self._seen = table.cursor_row >= len(table.rows) - 1, seen
-            shown = [each for each in messages if self.matches(each.told)]
-            rows = ((f"{each.at:6.1f}", each.told) for each in shown)
+            shown = [each for each in messages if self.matches(text_of(each))]
+            rows = ((f"{each.at:6.1f}", text_of(each)) for each in shown)
             table.empty, table.cursor_row = (
                 "No message matches.",
                 len(shown) if follows else table.cursor_row,
             )
-            table.fill(("", ""), rows, statuses=False, roles=list(map(role_of, shown)))
+            table.fill(
+                ("", ""), rows, statuses=False, roles=list(map(role_of, shown)), verbatim=True
+            )
             table.entitle(f"{len(shown)} of {len(messages)} messages")
 
 
@@ -151,9 +154,10 @@ class ParametersScreen(InFlight):
             for name, value, default, source in self.shown
         )
         roles = ["two" if each.source else "" for each in self.shown]
-        among = "changed " * self.only_changed
         self.table.empty = (
-            f"No {among}parameter matches." if every else "The vehicle is still starting."
+            f"No {'changed ' if self.only_changed else ''}parameter matches."
+            if every
+            else "The vehicle is still starting."
         )
         self.table.fill(("name", "value", "default", "set by"), rows, statuses=False, roles=roles)
         self.table.entitle(f"{len(every)} parameters; {len(changed)} differ from the default")
@@ -197,7 +201,7 @@ class InspectorScreen(InFlight):
         table.cursor_row = next((self.names.index(e) for e in chosen if e in self.names), 0)
         rows = ((each, f"{traffic.rates.get(each, 0):5.1f}") for each in self.names)
         table.empty = "No message matches."
-        table.fill(("message", "   Hz"), rows, statuses=False)
+        table.fill((term("message"), "   Hz"), rows, statuses=False)
         table.entitle(f"{sum(traffic.rates.values()):.0f} messages a second")
         self.on_row_table_highlighted()
 

@@ -23,6 +23,7 @@ from flightdeck.engine.files import printable
 from flightdeck.engine.investigation.exploration.record import Subject
 from flightdeck.engine.investigation.record import Budget, Request
 from flightdeck.engine.investigation.report.overlay import Overlay
+from flightdeck.engine.language import term, translated
 from flightdeck.engine.live.followed import Followed, followed_files, read_followed
 from flightdeck.engine.live.jobs import Job, exploring, investigating
 from flightdeck.engine.settings import Settings
@@ -57,7 +58,7 @@ class InvestigationsScreen(Page):
         self.names: list[str] = []
         self.listing, self.answer = OptionList(classes="box"), LineView(id="answer")
         self.text, self.plot = LineView(), Plot("overlay", id="plot")
-        self.listing.border_title = "investigations"
+        self.listing.border_title = term("investigations")
         yield TitleBar("investigations")
         yield self.listing
         yield self.answer
@@ -88,7 +89,11 @@ class InvestigationsScreen(Page):
                     self.records.append(read_followed(path))
         ids = [each.id for each in self.records]
         self.listing.set_options(
-            Text(printable(f"{mark(each.outcome)[0]} {each.id}  {each.outcome}  {each.title}"))
+            Text(
+                printable(
+                    f"{mark(each.outcome)[0]} {each.id}  {term(each.outcome)}  {translated(each.title)}"
+                )
+            )
             for each in self.records
         )
         if ids:
@@ -118,9 +123,9 @@ class InvestigationsScreen(Page):
             return
         said = record.doing if record.under_way else record.answer
         sign, role = mark("running" if record.under_way else record.outcome)
-        self.answer.show(wrapped(f"{sign} {said}", width, role)[:3])
+        self.answer.show(wrapped(f"{sign} {translated(said)}", width, role)[:3])
         self.query_one("#range", LineView).show([_bar(record)])
-        tabs = [(f" {each} ", "badge" if each == page else "soft") for each in self.names]
+        tabs = [(f" {term(each)} ", "badge" if each == page else "soft") for each in self.names]
         self.query_one("#pages", LineView).show([tabs])
         if self.overlay and page == OVERLAY:
             self.plot.entitle(f"{self.signal}: {record.sides}")
@@ -153,7 +158,7 @@ class InvestigationsScreen(Page):
                 repo, good, bad, *scenarios = shlex.split(text)
             except ValueError:
                 raise InputError(
-                    "that is not enough", "Write it like ~/ardupilot v1 HEAD."
+                    "a checkout and two commits are needed", "Write it like ~/ardupilot v1 HEAD."
                 ) from None
             request = Request(repo, good, bad, scenarios, model=self.app.settings.model)
             self._begin(partial(investigating, request))
@@ -168,7 +173,8 @@ class InvestigationsScreen(Page):
                 repo, good = ["", "", *others][len(others) if len(others) < 3 else 0 :]
             except ValueError:
                 raise InputError(
-                    "that is no range and no firmware", "Write it like ~/ardupilot v1 HEAD."
+                    "that is neither a range of commits nor firmware",
+                    "Write it like ~/ardupilot v1 HEAD.",
                 ) from None
             subject = Subject(repo, good, bad, model=self.app.settings.model)
             self._begin(partial(exploring, subject, Budget()))
@@ -192,4 +198,8 @@ class InvestigationsScreen(Page):
 
 def _bar(record: Followed) -> Line:
     filled = math.ceil(20 * record.share - 1e-9)
-    return [("━" * filled, "one"), ("─" * (20 - filled), "faint"), (f" {record.counts}", "")]
+    return [
+        ("━" * filled, "one"),
+        ("─" * (20 - filled), "faint"),
+        (f" {translated(record.counts)}", ""),
+    ]

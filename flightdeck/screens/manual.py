@@ -13,6 +13,7 @@ from textual.widgets import Tree
 
 from flightdeck.actions import bindings
 from flightdeck.engine.folders import bundled
+from flightdeck.engine.language import folded, language, term, translated
 from flightdeck.screens.filtered import FilteredPage
 from flightdeck.widgets.bars import KeyBar, TitleBar
 from flightdeck.widgets.reader import Reader, sections_of
@@ -54,10 +55,10 @@ class ManualScreen(FilteredPage):
         self.action_reload()
 
     def action_reload(self) -> None:
-        texts = {
-            path.stem: path.read_text("utf-8") for path in sorted(bundled("docs").glob("*.md"))
-        }
-        order = [FIRST, *re.findall(r"\]\((\w[\w-]*)\.md", texts.get(FIRST, ""))]
+        docs = bundled("docs")
+        paths = [*sorted(docs.glob("*.md")), *docs.glob(f"{language()}/*.md")]
+        texts = {path.stem: path.read_text("utf-8") for path in paths}
+        order = [FIRST, *re.findall(r"\]\((?:\.\./)?(\w[\w-]*)\.md", texts.get(FIRST, ""))]
         self.pages = {
             name: sections_of(texts[name])
             for name in dict.fromkeys([*order, *texts])
@@ -72,14 +73,14 @@ class ManualScreen(FilteredPage):
             found = [
                 index
                 for index, text in enumerate(sections)
-                if all(word in text.lower() for word in words)
+                if all(word in folded(text) for word in words)
             ]
             if found:
                 branch = root.add(_heading(sections[0]), (name, found[0]), expand=bool(words))
                 for index in filter(None, found):
                     branch.add_leaf(_heading(sections[index]), (name, index))
         self.contents.border_title = (
-            "contents" if not words else f"found on {len(root.children)} page(s)"
+            translated(f"found on {len(root.children)} page(s)") if words else term("contents")
         )
         if root.children:
             self.contents.cursor_line = 0
@@ -96,7 +97,7 @@ class ManualScreen(FilteredPage):
             self.show(event.node.data)
 
     def on_reader_link_clicked(self, event: Reader.LinkClicked) -> None:
-        if (name := event.target.partition(".md")[0]) in self.pages:
+        if (name := event.target.partition(".md")[0].removeprefix("../")) in self.pages:
             self.show((name, 0))
 
 

@@ -9,6 +9,7 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 
 from flightdeck.engine.files import read_input, to_text
+from flightdeck.engine.language import folded
 from flightdeck.screens import Page
 from flightdeck.screens.filtered import FilteredPage
 from flightdeck.widgets.bars import KeyBar, TitleBar
@@ -19,13 +20,13 @@ MOST_REPORT_CHARACTERS = 40_000
 
 
 class ReportScreen(Page):
-    """Shows `report.md`."""
+    """Shows a report in Markdown."""
 
     BINDINGS: ClassVar[list[BindingType]] = [("escape", "app.pop_screen")]
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, text: str) -> None:
         super().__init__()
-        self.text = path.read_text("utf-8", errors="replace")[:MOST_REPORT_CHARACTERS]
+        self.text = text[:MOST_REPORT_CHARACTERS]
 
     def compose(self) -> ComposeResult:
         yield TitleBar("runs")
@@ -62,8 +63,8 @@ class TextScreen(FilteredPage):
 
     def on_input_changed(self) -> None:
         words, numbered = self.words, enumerate(self.lines, 1)
-        rows = (each for each in numbered if all(word in each[1].lower() for word in words))
-        self.table.fill(("", ""), rows, statuses=False)
+        rows = (each for each in numbered if all(word in folded(each[1]) for word in words))
+        self.table.fill(("", ""), rows, statuses=False, verbatim=True)
 
     def leave(self) -> None:
         self.app.pop_screen()

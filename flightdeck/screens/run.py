@@ -19,6 +19,8 @@ from flightdeck.engine.evidence.runs import scenario_in
 from flightdeck.engine.flight.stored_inputs import stored_plan
 from flightdeck.engine.live.rewind import rewind_plan
 from flightdeck.engine.live.saving import command_for, save_scenario
+from flightdeck.engine.reports.document import markdown
+from flightdeck.engine.reports.run_report import stored_report
 from flightdeck.engine.vehicles.ardupilot.autopilot import ARDUPILOT
 from flightdeck.engine.viewing.review import Review
 from flightdeck.engine.viewing.views import view_of_criterion
@@ -98,11 +100,11 @@ class RunScreen(ViewerScreen):
     def _open_file(self, path: Path) -> None:
         if path.suffix in LOGS:
             open_flight(self.app, path)
-            return
-        with self.app.complaining():
-            is_report = path.name in ("report.md", "report.html")
-            screen = ReportScreen(path.with_suffix(".md")) if is_report else TextScreen(path)
-            self.app.push_screen(screen)
+        elif path.name in ("report.md", "report.html"):
+            self.action_report()
+        else:
+            with self.app.complaining():
+                self.app.push_screen(TextScreen(path))
 
     def action_worst(self) -> None:
         if worst := self.run.worst:
@@ -150,18 +152,19 @@ class RunScreen(ViewerScreen):
         marked = not pruning.is_baseline(self.run.folder)
         with self.app.complaining():
             pruning.mark_baseline(self.run.folder, marked)
-            now = "a baseline, which pruning spares" if marked else "no longer a baseline"
+            now = "a baseline, which `runs prune` keeps" if marked else "no longer a baseline"
             self.app.say(f"It is {now}.")
 
     def action_trace(self) -> None:
         with self.app.complaining():
             self.app.push_screen(TraceScreen(self.review))
 
-    def action_report(self) -> None:
-        if (path := self.run.folder / "report.md").is_file():
-            self._open_file(path)
-        else:
-            self.app.complain(f"{path} is missing. `flightdeck report` makes it again.")
+    @work(exclusive=True, group="report")
+    async def action_report(self) -> None:
+        """Made anew, as the stored one may be in another language."""
+        with self.app.complaining():
+            document = await asyncio.to_thread(stored_report, self.run.folder)
+            self.app.push_screen(ReportScreen(markdown(document)))
 
     def action_explore(self) -> None:
         """MAVExplorer opens windows, so over SSH the command is all that we can give."""

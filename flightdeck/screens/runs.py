@@ -17,13 +17,14 @@ from flightdeck.engine.evidence.naming import give_name
 from flightdeck.engine.evidence.runs import delete_run
 from flightdeck.engine.evidence.stored_run import StoredRun
 from flightdeck.engine.formatting import TRAINER_NOTE
+from flightdeck.engine.language import term
 from flightdeck.engine.outcomes import Tier, Verdict
 from flightdeck.screens.compare import CompareScreen
 from flightdeck.screens.dialogs import Ask, Confirm, Pick
 from flightdeck.screens.filtered import FilteredPage
 from flightdeck.screens.run import open_flight
 from flightdeck.widgets.bars import KeyBar, TitleBar
-from flightdeck.widgets.line_view import LineView, wrapped
+from flightdeck.widgets.line_view import LineView, fitted, wrapped
 from flightdeck.widgets.table import RowTable
 
 ORDERS: dict[str, tuple[str, Callable[[Entry], Any]]] = {
@@ -95,10 +96,10 @@ class RunsScreen(FilteredPage):
     def on_row_table_highlighted(self) -> None:
         preview, entry = self.query_one("#preview", LineView), self.chosen
         width = preview.size.width
-        preview.entitle(entry.run_id if entry else "run")
+        preview.entitle(entry.run_id if entry else term("run"))
         if entry:
             remark = wrapped(TRAINER_NOTE, width, "odd") if entry.tier == Tier.TRAINER else []
-            preview.show([*wrapped(entry.reason, width)[:2], *remark])
+            preview.show([*fitted(entry.reason, width, 4 - len(remark)), *remark])
         else:
             none = f"There are no runs in {self.app.settings.runs_dir} yet. Fly one from screen 1."
             preview.show(wrapped("No run matches." if self.entries else none, width, "soft"))

@@ -16,6 +16,7 @@ from textual.widgets import OptionList
 
 from flightdeck.actions import bindings
 from flightdeck.engine.files import printable, to_text
+from flightdeck.engine.language import term, translated
 from flightdeck.engine.outcomes import Tier
 from flightdeck.screens.dialogs import Pick
 from flightdeck.screens.start_actions import StartActions
@@ -51,7 +52,7 @@ class StartScreen(StartActions):
         with Horizontal(classes="row"):
             for name in LISTS:
                 options = OptionList(id=name, classes="box")
-                options.border_title = name
+                options.border_title = term(name)
                 yield options
         yield LineView("flight", id="about")
         yield KeyBar(
@@ -156,7 +157,7 @@ class StartScreen(StartActions):
             fitting = catalogue.fitting(firmware, model)
             self._paths = [*catalogue.broken, *(each.path for each in fitting)]
             broken = (f"✗ {each.stem}" for each in catalogue.broken)
-            self._fill("scenario", [BY_HAND, *broken, *(each.id for each in fitting)])
+            self._fill("scenario", [translated(BY_HAND), *broken, *(each.id for each in fitting)])
         self.describe()
 
     def describe(self) -> None:
@@ -165,15 +166,15 @@ class StartScreen(StartActions):
         (_, firmware, model), path = self._selection(), self.scenario_path
         about = self.query_one("#about", LineView)
         width, is_trainer = about.size.width, firmware.tier == Tier.TRAINER
+        what = f"{model.name}, a {model.vehicle}. {model.doc}"
         lines: list[Line] = [
-            [(f"{model.name}, a {model.vehicle}. {model.doc}", "odd" if is_trainer else "soft")],
-            *([(f"Parameters: {each.path}", "two")] for each in self.param_files),
+            *wrapped(what, width, "odd" if is_trainer else "soft"),
+            *([(translated(f"Parameters: {each.path}"), "two")] for each in self.param_files),
         ]
         if catalogue.bare:
             keys = [self.app.keys.label(f"{each}_firmware") for each in ("get", "add")]
-            lines += [
-                [("For real firmware, press {} to get it or {} to add yours.".format(*keys), "one")]
-            ]
+            hint = "For real firmware, press {} to get it or {} to add yours.".format(*keys)
+            lines += wrapped(hint, width, "one")
         if path in catalogue.broken:
             lines += wrapped(str(catalogue.broken[path]), width, "bad")
         elif scenario := next((each for each in catalogue.scenarios if each.path == path), None):
@@ -182,7 +183,7 @@ class StartScreen(StartActions):
         else:
             lines += wrapped("Fly from the keyboard. The flight is kept as a run.", width, "strong")
             lines += [[(str(firmware.binary), "soft")]] if firmware.binary else []
-        about.entitle(path.name if path else "flight")
+        about.entitle(path.name if path else term("flight"))
         about.show(lines)
 
     def on_resize(self) -> None:
@@ -224,5 +225,5 @@ def _preview(text: str, room: int) -> list[Line]:
     if len(lines) > room:
         lines = lines[next((n for n, each in enumerate(lines) if each.startswith("steps")), 0) :]
     if len(lines) > room:
-        lines[room - 1 :] = [f"# and {len(lines) - room + 1} more lines"]
+        lines[room - 1 :] = [translated(f"# and {len(lines) - room + 1} more lines")]
     return [[(each, "soft" if each.lstrip().startswith("#") else "")] for each in lines]

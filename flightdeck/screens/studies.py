@@ -20,6 +20,7 @@ from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence.status import status_of
 from flightdeck.engine.files import printable
 from flightdeck.engine.flight.run_plan import make_plan
+from flightdeck.engine.language import term, translated
 from flightdeck.engine.live.choices import Choices
 from flightdeck.engine.spec.scenario.model import Scenario
 from flightdeck.engine.studies.campaigns.conclusions import Conclusions
@@ -56,7 +57,10 @@ class StudiesScreen(Page):
         self.table, self.seeds = RowTable(), RowTable(id="seeds")
         self.landed: list[str] = []
         self.histogram = Histogram("distribution", id="histogram")
-        self.listing.border_title, self.table.border_title = "studies", "margins and metrics"
+        self.listing.border_title, self.table.border_title = (
+            term("studies"),
+            term("margins and metrics"),
+        )
         yield TitleBar("studies")
         yield self.answer
         yield Horizontal(self.listing, self.seeds, classes="row")
@@ -84,14 +88,13 @@ class StudiesScreen(Page):
         self.listing.set_options(Text(printable(each.id)) for each in self.studies)
         self.listing.highlighted = min(row, len(self.studies) - 1) if self.studies else None
         if not self.studies:
-            self.answer.show(
-                [[("There is no study yet. A campaign flies many seeds of a scenario.", "soft")]]
-            )
+            hint = "There is no study yet. A campaign flies many seeds of a scenario."
+            self.answer.show(wrapped(hint, self.size.width, "soft"))
 
     def _follow(self) -> None:
         if not (job := self.app.state and self.app.state.job):
             return
-        progress = f"{job.name}: {job.tally if job.flying else job.error or 'ended'}"
+        progress = f"{job.name}: {job.tally if job.flying else job.error or term('ended')}"
         if progress != self._progress:
             self._progress = progress
             self.query_one(TitleBar).remark(progress, "one")
@@ -112,8 +115,8 @@ class StudiesScreen(Page):
         verdict, question = found.verdict if found.complete else "incomplete", found.study.question
         sign, role = mark(verdict)
         first, *second = wrapped(found.answer, self.size.width - 16)[:2]
-        asked = [(question.text if question else "", "soft")]
-        self.answer.show([[(f"{sign} {verdict.upper()} ", role), *first], *second, asked])
+        asked = [(translated(question.text) if question else "", "soft")]
+        self.answer.show([[(f"{sign} {term(verdict.upper())} ", role), *first], *second, asked])
 
     def _show_seeds(self, found: Conclusions) -> None:
         rows, self.landed = [], []
@@ -143,7 +146,7 @@ class StudiesScreen(Page):
         first = found.study.question.metrics if found.study.question else []
         self.rows = sorted(named.items(), key=lambda pair: pair[0] not in first)
         roomy = self.size.width >= 130 or len(found.arms) == 1
-        columns = ["of", *(f"{arm or 'mean ± sd'} (n)" for arm in found.arms)]
+        columns = ["quantity", *(f"{arm or 'mean ± sd'} (n)" for arm in found.arms)]
         cells = (
             [name, *(_told(arms.get(arm), roomy) for arm in found.arms)] for name, arms in self.rows
         )
@@ -196,6 +199,6 @@ def start_experiment(page: Page, path: Path) -> bool:
 
 def _told(spread: Spread | None, roomy: bool) -> str:
     if not spread:
-        return "none"
+        return term("none")
     sd = f" ± {spread.sd:.2g}" if roomy and spread.sd is not None else ""
     return f"{spread.mean:.3g}{sd} {spread.unit} ({spread.n})"

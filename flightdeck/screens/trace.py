@@ -15,12 +15,13 @@ from flightdeck.engine.files import printable
 from flightdeck.engine.flight.rejudging import trace_of
 from flightdeck.engine.judge.criteria import Finding
 from flightdeck.engine.judge.record import STOPPED
+from flightdeck.engine.language import term, translated
 from flightdeck.engine.outcomes import CheckOutcome
 from flightdeck.engine.viewing.review import Review
 from flightdeck.engine.viewing.views import view_of_criterion
 from flightdeck.screens import Page
 from flightdeck.widgets.bars import KeyBar, TitleBar
-from flightdeck.widgets.line_view import LineView
+from flightdeck.widgets.line_view import LineView, fitted
 from flightdeck.widgets.log_plots import LogPlots
 from flightdeck.widgets.table import status_text
 from flightdeck.widgets.verdict import verdict_lines
@@ -55,14 +56,15 @@ class TraceScreen(Page):
     def on_mount(self) -> None:
         result, root, problems = self.run.result, self.links.root, list(self.trace.problems())
         self.query_one(TitleBar).remark(result.run_id)
-        self.query_one("#verdict", LineView).show(verdict_lines(result))
-        self.links.border_title = (
+        self.links.border_title = translated(
             f"trace: {len(self.trace.links)} links, {len(problems) or 'none'} broken"
         )
         self.links.guide_depth = 3
         root.expand()
         for problem in problems:
-            root.add_leaf(Text.assemble(status_text(self.app, "error"), " ", printable(problem)))
+            root.add_leaf(
+                Text.assemble(status_text(self.app, "error"), " ", printable(translated(problem)))
+            )
         for each in result.steps:
             if each.status in STOPPED:
                 self._add(root, status_text(self.app, each.status), f"step:{each.id}", None)
@@ -70,7 +72,7 @@ class TraceScreen(Page):
             self._add(
                 root, status_text(self.app, finding.outcome), f"criterion:{finding.id}", finding
             )
-        self._add(root, Text("flown as", "dim"), f"run:{result.run_id}", None)
+        self._add(root, Text(term("flown as"), "dim"), f"run:{result.run_id}", None)
         root.children[0].expand()
         self.call_after_refresh(self.links.move_cursor, root.children[0])
 
@@ -79,7 +81,7 @@ class TraceScreen(Page):
     ) -> None:
         node = self.by_id.get(id_) or TraceNode(id_, "missing")
         label = Text.assemble(
-            relation, " ", (printable(node.id), "bold"), "  ", printable(node.label)
+            relation, " ", (printable(node.id), "bold"), "  ", printable(translated(node.label))
         )
         parent.add(label, (node, finding), allow_expand=bool(self._neighbours(node)))
 
@@ -104,11 +106,15 @@ class TraceScreen(Page):
         if event.node.data and not event.node.children:
             node, finding = event.node.data
             for relation, id_ in self._neighbours(node):
-                self._add(event.node, Text(relation, "dim"), id_, finding)
+                self._add(event.node, Text(term(relation), "dim"), id_, finding)
 
     def on_tree_node_highlighted(self, event: Tree.NodeHighlighted[Branch]) -> None:
         node, finding = event.node.data or (None, None)
         moment = node.at if node and node.at is not None else finding.at if finding else None
+        # The tree may have cut this text.
+        heading, ((reason, _),) = verdict_lines(self.run.result)
+        text = fitted(node.label if node else reason, self.size.width - 2, 2)
+        self.query_one("#verdict", LineView).show([heading, *text])
         self.plot.cursor = moment
         self.plot.present(
             view_of_criterion(self.review.log, finding) if finding else self.review.view

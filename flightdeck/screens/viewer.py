@@ -10,6 +10,7 @@ from textual.binding import BindingType
 from textual.containers import Horizontal
 
 from flightdeck.actions import bindings
+from flightdeck.engine.language import term, translated
 from flightdeck.engine.viewing.review import Review
 from flightdeck.engine.viewing.views import View, view_explaining
 from flightdeck.screens import stepped
@@ -17,7 +18,7 @@ from flightdeck.screens.dialogs import Pick
 from flightdeck.screens.plot_actions import PlotActions
 from flightdeck.screens.viewer_tables import Row, tables_of
 from flightdeck.widgets.bars import KeyBar, TitleBar
-from flightdeck.widgets.line_view import Line, LineView, wrapped
+from flightdeck.widgets.line_view import Line, LineView, fitted
 from flightdeck.widgets.log_plots import LogPlots
 from flightdeck.widgets.table import RowTable
 from flightdeck.widgets.track import Companion, Scene, TrackMap
@@ -70,12 +71,11 @@ class ViewerScreen(PlotActions):
     def heading(self) -> list[Line]:
         what, trouble = self.review.headline
         name = self.review.log.path.name
-        return [[(name, "strong"), (f"  {what}", "soft")], [(trouble, "")]]
+        return [[(name, "strong"), (f"  {translated(what)}", "soft")], [(trouble, "")]]
 
     def on_resize(self) -> None:
         first, ((reason, role),) = self.heading()
-        room = self.size.width - 2
-        lines = wrapped(reason, room, role)[:2] if self.size.height >= 36 else [[(reason, role)]]
+        lines = fitted(reason, self.size.width - 2, 2, role)
         self.query_one("#verdict", LineView).show([first, *lines])
         self.call_after_refresh(self.present, self.plots.view)
 
@@ -84,8 +84,16 @@ class ViewerScreen(PlotActions):
         hidden = len(view.panels) - len(self.plots.shown) if self.plots.size.height else 0
         more = f" {hidden} more ({self.app.keys.label('big_plots')})" if hidden else ""
         other = f"In grey, with letters: {self.plots.other.path.name}" if self.plots.other else ""
-        name = f" {view.name}" if self.size.width > 100 or not (view.note or other) else ""
-        self.note.show([[(name, "strong"), (more, "key"), (f" {other or view.note}", "soft")]])
+        name = f" {term(view.name)}" if self.size.width > 100 or not (view.note or other) else ""
+        self.note.show(
+            [
+                [
+                    (name, "strong"),
+                    (translated(more), "key"),
+                    (f" {translated(other or view.note)}", "soft"),
+                ]
+            ]
+        )
         self.seek(self.moment)
 
     def show_table(self, name: str) -> None:
@@ -93,12 +101,14 @@ class ViewerScreen(PlotActions):
         self.rows, self.table.cursor_row = list(listing.rows()), 0
         cells, roles = [each.cells for each in self.rows], [each.role for each in self.rows]
         self.table.fill(listing.columns, cells, statuses=listing.statuses, roles=roles)
-        tabs = (f"[b reverse] {each} [/]" if each == name else each for each in self.tables)
+        tabs = (
+            f"[b reverse] {term(each)} [/]" if each == name else term(each) for each in self.tables
+        )
         self.table.border_title = "  ".join(tabs)
         self._follow_in_table()
 
     def action_find_row(self) -> None:
-        rows = {"  ".join(each.cells).strip(): row for row, each in enumerate(self.rows)}
+        rows = {"  ".join(each).strip(): row for row, each in enumerate(self.table.rows)}
 
         def chosen(text: str) -> None:
             self.table.move_cursor(rows[text])

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from flightdeck.engine.evidence.stored_run import StoredRun
+from flightdeck.engine.language import term
 from flightdeck.engine.logs.parameters import changed_params
 from flightdeck.engine.viewing.review import Review
 from flightdeck.engine.viewing.timeline import Happening
@@ -56,7 +57,7 @@ def tables_of(review: Review) -> dict[str, Listing]:
 def _timeline(happenings: Iterable[Happening]) -> Iterator[Row]:
     for at, kind, text in happenings:
         sign, role = SIGNS.get(kind, (" ", _ROLES.get(kind, "")))
-        yield Row(at, (f"{at:6.1f} s {sign}", text), role)
+        yield Row(at, (f"{at:6.1f} s {sign}", term(text) if kind == "arming" else text), role)
 
 
 def _criteria(run: StoredRun) -> Iterator[Row]:
@@ -74,7 +75,7 @@ def _steps(run: StoredRun) -> Iterator[Row]:
 def _metrics(run: StoredRun) -> Iterator[Row]:
     for name, each in sorted(run.result.metrics.items(), key=lambda pair: pair[1].value is None):
         if each.value is None:
-            yield Row(None, (name, "none", each.reason or ""), "soft")
+            yield Row(None, (name, term("none"), each.reason or ""), "soft")
         else:
             yield Row(each.at, (name, str(each), each.source))
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from textual.strip import Strip
 
+from flightdeck.engine.language import term, translated
 from flightdeck.widgets.line_view import LineView, shortened
 
 PLACES = {
@@ -14,6 +15,8 @@ PLACES = {
     "coverage": "Coverage",
     "investigations": "Culprits",
 }
+BESIDE_PLACES = 40
+"""Columns for the title, the keys and the gaps."""
 
 
 class TitleBar(LineView):
@@ -31,14 +34,16 @@ class TitleBar(LineView):
     def render_line(self, y: int) -> Strip:
         app = self.app
         note, role = ("files changed: restart", "bad") if app.outdated else (self.note, self.role)
-        roomy = len(note) + 76 <= self.size.width
+        note, places = translated(note), {id_: term(name) for id_, name in PLACES.items()}
+        roomy = len(note) + len("".join(places.values())) + BESIDE_PLACES <= self.size.width
         line = [(" flightdeck " if roomy else "", "strong")]
-        for id_, name in PLACES.items():
+        for id_, name in places.items():
             gap = " " if roomy or id_ == self.place else ""
             label = f" {app.keys.label(id_)} {name}{gap}"
             line.append((label, "badge" if id_ == self.place else "soft"))
         room = self.size.width - sum(len(text) for text, _ in line)
-        note = shortened(note, room - 3)
+        # A run's id differs from the others at its end.
+        note = shortened(note, room - 3) if " " in note else shortened(note[::-1], room - 3)[::-1]
         self.lines = [[*line, (f" {note} ".rjust(room), role)]]
         return super().render_line(y)
 
@@ -59,11 +64,16 @@ class KeyBar(LineView):
     def render_line(self, y: int) -> Strip:
         keys = self.app.keys
         ending = (
-            [] if "leave_pane" in self.hints else [(f" {keys.label('help')}", "key"), (" keys", "")]
+            []
+            if "leave_pane" in self.hints
+            else [(f" {keys.label('help')}", "key"), (f" {term('keys')}", "")]
         )
         line: list[tuple[str, str]] = []
         for id_, does in self.hints.items():
-            pair = [(f" {keys.label(id_) if id_ in keys.keys else id_}", "key"), (f" {does} ", "")]
+            pair = [
+                (f" {keys.label(id_) if id_ in keys.keys else id_}", "key"),
+                (f" {term(does)} ", ""),
+            ]
             if sum(len(text) for text, _ in (*line, *pair, *ending)) <= self.size.width:
                 line += pair
         self.lines = [line + ending]

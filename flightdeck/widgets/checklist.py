@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 from flightdeck.engine.judge.criteria import Finding
 from flightdeck.engine.judge.record import StepRecord
+from flightdeck.engine.language import term
 from flightdeck.engine.outcomes import CheckOutcome, StepStatus
 from flightdeck.engine.spec.scenario.model import in_procedure
-from flightdeck.widgets.line_view import Line, LineView, mark, shortened
+from flightdeck.widgets.line_view import Line, LineView, mark, shortened, wrapped
 
 MOST_STEPS = 200
 
@@ -44,13 +45,16 @@ class Checklist(LineView):
             failures = (index for index, line in enumerate(lines, 1) if line[0][1] == "bad")
             focus = next(failures, len(lines))
         held = sum(each.outcome == CheckOutcome.PASSED for each in findings)
-        self.entitle(f"checklist, {held} of {len(findings)} held" if findings else "steps")
+        self.entitle(f"checklist, {held} of {len(findings)} held" if findings else term("steps"))
         self._show_around(lines, focus)
 
     def _show_around(self, lines: Sequence[Line], focus: int) -> None:
         height = self.size.height
         first = max(0, min(focus - height * 2 // 3, len(lines) - height))
-        self.show(lines[first : first + height] or [[("What you command is listed here.", "soft")]])
+        self.show(
+            lines[first : first + height]
+            or wrapped("What you command is listed here.", self.size.width, "soft")
+        )
 
     def _criterion(self, finding: Finding, final: bool, indent: str) -> Line:
         pending = not (finding.judged or final)
@@ -73,5 +77,5 @@ def _step(step: StepRecord) -> Line:
     return [
         (f"{indent}{sign} ", role),
         ("".join(step.id.rpartition(":")[:2]).replace(":", ": "), "soft"),  # its vehicle's name
-        (step.summary, "soft" if step.status == StepStatus.NOT_REACHED else ""),
+        (term(step.summary), "soft" if step.status == StepStatus.NOT_REACHED else ""),
     ]

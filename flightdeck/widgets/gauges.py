@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
+from flightdeck.engine.language import term, translated
 from flightdeck.engine.live.health import Gauge
 from flightdeck.widgets.line_view import Line, LineView, figure
 
@@ -21,14 +22,18 @@ class Gauges(LineView):
             if is_over
             else "The vehicle is not sending it."
         )
-        trouble = (f" ✗ Unhealthy: {', '.join(unhealthy)}", "bad")
+        trouble = (translated(f" ✗ Unhealthy: {', '.join(unhealthy)}"), "bad")
         lines: list[Line] = [
-            [trouble if unhealthy else (" The autopilot reports no unhealthy sensor.", "")]
+            [
+                trouble
+                if unhealthy
+                else (translated(" The autopilot reports no unhealthy sensor."), "")
+            ]
         ]
         is_roomy = self.size.height > 2 * len(groups) + sum(map(len, groups.values()))
         for title, gauges in groups.items():
-            lines += [*[[]] * is_roomy, [(f" {title}", "strong")]]
-            lines += list(map(self._line, gauges)) or [[(f"   {lacking}", "soft")]]
+            lines += [*[[]] * is_roomy, [(f" {term(title)}", "strong")]]
+            lines += list(map(self._line, gauges)) or [[(f"   {translated(lacking)}", "soft")]]
         self.show(lines)
 
     def _line(self, gauge: Gauge) -> Line:
@@ -38,7 +43,10 @@ class Gauges(LineView):
         value = f"{figure(gauge.value, '.0f' if gauge.high > 99 else '.2f')} {gauge.unit}"
         role = "bad" if is_over else "one"
         return [
-            (f" {'✗' if is_over else ' '} {gauge.name:<16}{value:<12} ", role if is_over else ""),
+            (
+                f" {'✗' if is_over else ' '} {term(gauge.name):<16}{value:<12} ",
+                role if is_over else "",
+            ),
             (bar[:limit], role),
             ("┃", "soft"),
             (bar[limit:], role),

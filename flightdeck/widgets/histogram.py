@@ -7,6 +7,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from flightdeck.engine.language import term
 from flightdeck.engine.scales import limits
 from flightdeck.engine.studies.campaigns.summary import Spread
 from flightdeck.widgets.line_view import Line, LineView
@@ -26,7 +27,7 @@ class Histogram(LineView):
 
     def draw(self, name: str, arms: Mapping[str, Spread]) -> None:
         self._shown, (width, height) = (name, arms), self.size
-        self.entitle(name or "distribution")
+        self.entitle(name or term("distribution"))
         label = LABEL if any(arms) else 0
         bins = (width - label) // BIN_WIDTH
         if not arms or bins < 4 or height < 2:

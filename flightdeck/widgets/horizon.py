@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from flightdeck.engine.language import term
 from flightdeck.engine.live.observers import Reading
 from flightdeck.widgets.braille_canvas import BrailleCanvas
 from flightdeck.widgets.line_view import LineView, figure
@@ -21,7 +22,7 @@ class Horizon(LineView):
         middle = complex(*dots.middle)
         self.entitle(f"heading {figure(yaw, '03.0f')}°")
         if not abs(roll) + abs(pitch) < 1e6:
-            dots.write(middle.real - 11, middle.imag, "no attitude", "soft")
+            dots.write(middle.real - 11, middle.imag, term("no attitude"), "soft")
             self.show(dots.lines(), stale)
             return
         along = complex(math.cos(math.radians(roll)), -math.sin(math.radians(roll)))

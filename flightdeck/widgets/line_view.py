@@ -15,6 +15,7 @@ from textual.strip import Strip
 
 from flightdeck.engine.files import printable
 from flightdeck.engine.formatting import TONES
+from flightdeck.engine.language import term, translated
 from flightdeck.widgets import AppWidget
 
 Line = Sequence[tuple[str, str]]
@@ -50,8 +51,16 @@ def mark(status: str) -> tuple[str, str]:
     return MARKS.get(status, ("·", "soft"))
 
 
-def wrapped(text: str, width: int, role: str = "") -> list[Line]:
-    return [[(line, role)] for line in wrap(printable(text), max(width, 10))]
+def wrapped(text: str, width: int, role: str = "", *, verbatim: bool = False) -> list[Line]:
+    shown = printable(text if verbatim else translated(text))
+    return [[(line, role)] for line in wrap(shown, max(width, 10))]
+
+
+def fitted(text: str, width: int, most: int, role: str = "") -> list[Line]:
+    """In so many lines. What is left over stays on the last, which is then drawn with an ellipsis."""
+    lines = [each[0][0] for each in wrapped(text, width)]
+    lines[most - 1 :] = [" ".join(lines[most - 1 :])]
+    return [[(each, role)] for each in lines if each]
 
 
 def shortened(text: str, width: int) -> str:
@@ -81,12 +90,12 @@ class LineView(AppWidget):
         self.stale = False
         self._role_styles: dict[str, Style] = {}
         self._title = ""
-        self.entitle(title)
+        self.entitle(term(title))
 
     def entitle(self, title: str) -> None:
         if title != self._title:
             self._title = title
-            self.border_title = _plain(title)
+            self.border_title = _plain(translated(title))
 
     @property
     def text(self) -> str:
@@ -96,7 +105,7 @@ class LineView(AppWidget):
         before, self.lines = self.lines, lines
         if stale != self.stale:
             self.stale = stale
-            self.border_subtitle = "stale" if stale else ""
+            self.border_subtitle = term("stale") if stale else ""
             self.refresh()
         elif rows := [y for y, (old, new) in enumerate(zip_longest(before, lines)) if old != new]:
             width = self.size.width
@@ -137,7 +146,7 @@ def _plain(text: str) -> str:
 def figure(value: float, form: str) -> str:
     """A number for an instrument. Dashes say that it is unknown."""
     if not abs(value) < (math.inf if form.endswith("g") else 1e6):
-        return "--" if math.isnan(value) else "huge"
+        return "--" if math.isnan(value) else term("huge")
     if form.endswith("g") and 1e4 <= abs(value) < 1e12:
         return f"{value:.0f}"
     return format(value, f"+z{form[1:]}" if form[0] == "+" else f"z{form}")

@@ -7,6 +7,7 @@ from contextlib import suppress
 from string import ascii_lowercase
 
 from flightdeck.engine.errors import InputError
+from flightdeck.engine.language import term, translated
 from flightdeck.engine.logs.recording import Series, Span
 from flightdeck.engine.viewing.flight_log import FlightLog
 from flightdeck.engine.viewing.timeline import Happening, mode_stretches
@@ -86,7 +87,10 @@ class LogPlots(LineView):
         for left, panel in zip(range(len(self.shown), 0, -1), self.shown, strict=True):
             lines += self._panel(panel, (room - len(lines)) // left)
         if not lines:
-            lines = [[(" This log holds no data for this view.", "soft")], *[[]] * (room - 1)]
+            lines = [
+                [(translated(" This log holds no data for this view."), "soft")],
+                *[[]] * (room - 1),
+            ]
         self.show([*lines, *self._axis().lines()])
 
     def _panel(self, panel: Panel, height: int) -> list[Line]:
@@ -121,12 +125,13 @@ class LogPlots(LineView):
             yield [
                 (f"{stroke.tag} {name}".strip(), stroke.role),
                 (value(curve.series), "strong"),
-                (f" {curve.unit}".rstrip() + side, "soft"),
+                (f" {curve.unit}".rstrip() + term(side), "soft"),
                 (f" ({tag}{value(other)})" if other else "", "soft"),
             ]
 
         yield from (
-            [(f"┄ limit {value:g}", "bad")] for value in sorted({e[2] for e in panel.limits})
+            [(translated(f"┄ limit {value:g}"), "bad")]
+            for value in sorted({e[2] for e in panel.limits})
         )
 
     def _packed(self, entries: Iterator[Line]) -> list[Line]:
@@ -154,7 +159,7 @@ class LogPlots(LineView):
                 cells.write(x, 0, text, "soft")
         cursor = "" if self.cursor is None else f"{self.cursor:.{1 if self.cursor < 1e3 else 0}f}"
         cells.write(0, 0, f" {cursor}s", "strong" if cursor else "soft")
-        cells.write(0, 1, " mode", "soft")
+        cells.write(0, 1, f" {term('mode')}", "soft")
         for since, until, name in mode_stretches(self.flight):
             first, last = (self._column(each) for each in (max(since, start), min(until, end)))
             if first is not None and last is not None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from flightdeck.engine import events
+from flightdeck.engine.language import term
 from flightdeck.engine.outcomes import StepStatus
 from flightdeck.widgets.line_view import Line, LineView, wrapped
 
@@ -26,6 +27,11 @@ def role_of(event: events.Event) -> str:
     return "soft"
 
 
+def text_of(event: events.Event) -> str:
+    """The autopilot is quoted as it speaks."""
+    return event.told if isinstance(event, events.AutopilotSaid) else term(event.told)
+
+
 class Messages(LineView):
     """Shows as many events as fit."""
 
@@ -41,7 +47,7 @@ class Messages(LineView):
         for event in reversed(self.entries):
             if len(lines) >= height:
                 break
-            rows = wrapped(event.told, width - 7, role_of(event))
+            rows = wrapped(text_of(event), width - 7, role_of(event), verbatim=True)
             lines[:0] = [
                 [(" " * 7 if index else f"{event.at:6.1f} ", "soft"), *row]
                 for index, row in enumerate(rows)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from flightdeck.engine.files import printable
+from flightdeck.engine.language import term
 from flightdeck.engine.reports.document import Block, Bullets, Command, Diff, Heading, Table, Text
 from flightdeck.widgets.line_view import Line, mark, shortened, wrapped
 
@@ -16,33 +17,34 @@ def lines_of(blocks: Sequence[Block], width: int) -> Iterator[Line]:
     for block in blocks:
         match block:
             case Heading(text):
-                yield from wrapped(text, width, "strong")
+                yield from wrapped(term(text), width, "strong", verbatim=True)
             case Text(text) | Command(text):
-                yield from wrapped(text, width)
+                yield from wrapped(text, width, verbatim=isinstance(block, Command))
             case Bullets(items):
                 yield from (line for each in items for line in wrapped(f"- {each}", width))
             case Diff():
                 yield from ([(line, _DIFF_ROLES[kind])] for line, kind in block.lines)
-            case Table(rows, columns, "") if rows:
-                yield from _table([columns, *rows] if columns else rows, bool(columns), width)
+            case Table(rows, _, "") if rows:
+                yield from _table(block, width)
 
 
-def _table(rows: Sequence[Sequence[object]], headed: bool, width: int) -> Iterator[Line]:
+def _table(table: Table, width: int) -> Iterator[Line]:
     """The last column takes the room that is left, and wraps."""
-    cells = [[printable(str(cell)) for cell in row] for row in rows]
+    cells = [list(map(printable, row)) for row in table.shown]
+    english = [*[table.columns] * bool(table.columns), *table.rows]
     widest = max(WIDEST_CELL, width // 3)
     widths = [min(widest, max(map(len, column))) for column in zip(*cells, strict=True)][:-1]
     indent = sum(widths) + 2 * len(widths)
     for number, (*first, last) in enumerate(cells):
-        role = "soft" if headed and not number else ""
+        role = "soft" if table.columns and not number else ""
         head = [
             (
                 shortened(text, size).ljust(size + 2),
-                role or _role(text),
+                role or _role(str(word)),
             )
-            for text, size in zip(first, widths, strict=True)
+            for text, word, size in zip(first, english[number], widths, strict=False)
         ]
-        for place, line in enumerate(wrapped(last, width - indent, role) or [[]]):
+        for place, line in enumerate(wrapped(last, width - indent, role, verbatim=True) or [[]]):
             yield [*([(" " * indent, "")] if place else head), *line]
 
 

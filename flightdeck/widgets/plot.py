@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from flightdeck.engine.language import term
 from flightdeck.engine.signals import SIGNALS
 from flightdeck.widgets.line_view import LineView
 from flightdeck.widgets.plotter import LABEL_WIDTH, Cells, Chart, column_of, draw, time_labels
@@ -18,7 +19,7 @@ class Plot(LineView):
     def plot(self, chart: Chart, stale: bool = False) -> None:
         self.chart, (width, height) = chart, self.size
         if not any(len(each.known()) for each in chart.series):
-            self.show([[("no data", "soft")]], stale)
+            self.show([[(term("no data"), "soft")]], stale)
         elif height > 1 and width > LABEL_WIDTH:
             cells, axis, columns = (
                 draw(chart, width, height - 1),

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import math
 
+from flightdeck.engine.language import term, translated
 from flightdeck.engine.live.observers import Reading
 from flightdeck.widgets.line_view import LineView, figure
 
 FIXES = {0: "none", 1: "no fix", 2: "2D", 3: "3D", 4: "DGPS", 5: "RTK", 6: "RTK"}
-
-READINESS = {1.0: (" READY", "good"), 0.0: (" NOT READY", "odd")}
 
 
 class StatusLine(LineView):
@@ -21,8 +20,8 @@ class StatusLine(LineView):
         line = [
             (f" {reading.mode or '--'} ", "badge"),
             (" ", ""),
-            (" ARMED ", "alarm") if reading.armed else ("disarmed", "soft"),
-            READINESS.get(reading["ready"], (" ready --", "soft")),
+            (f" {term('ARMED')} ", "alarm") if reading.armed else (term("disarmed"), "soft"),
+            _readiness(reading["ready"]),
             ("  GPS ", "soft"),
             (_gps(reading), "" if reading["gps_fix"] >= 3 else "bad"),
             (f"  {_battery(reading, wide)}", ""),
@@ -31,14 +30,20 @@ class StatusLine(LineView):
         ]
         if state in ("STALE", "ENDED"):
             line = [(text, "soft") for text, _ in line]
-        badge = (f" {state} ", "alarm" if state == "STALE" else "badge")
+        badge = (f" {term(state)} ", "alarm" if state == "STALE" else "badge")
         self.show([[*line, badge if state else (_speed(reading.speed, asked, wide), "")]])
+
+
+def _readiness(ready: float) -> tuple[str, str]:
+    if math.isnan(ready):
+        return f" {term('ready')} --", "soft"
+    return (f" {term('READY')}", "good") if ready else (f" {term('NOT READY')}", "odd")
 
 
 def _gps(reading: Reading) -> str:
     if not math.isfinite(fix := reading["gps_fix"]):
         return "--"
-    return f"{FIXES.get(int(fix), '3D')}/{figure(reading['satellites'], '.0f')}"
+    return f"{term(FIXES.get(int(fix), '3D'))}/{figure(reading['satellites'], '.0f')}"
 
 
 def _battery(reading: Reading, wide: bool) -> str:
@@ -50,4 +55,4 @@ def _speed(achieved: float, asked: float, wide: bool) -> str:
     text = f"{figure(achieved, '.0f' if achieved > 9.5 else '.1f')}x"
     if wide or not math.isclose(asked, achieved, rel_tol=0.15):
         text += f" of {'max' if asked == math.inf else f'{asked:g}x'}"
-    return text
+    return translated(text)

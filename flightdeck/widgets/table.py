@@ -16,6 +16,8 @@ from textual.color import Color
 from textual.message import Message
 
 from flightdeck.engine.files import printable
+from flightdeck.engine.language import term, translated
+from flightdeck.engine.language.tables import translated_table
 from flightdeck.widgets.line_view import Line, LineView, mark
 
 GAP = 2
@@ -28,7 +30,7 @@ def status_text(app: App[Any], status: str) -> Text:
     theme = app.current_theme
     colour = {"good": theme.success, "bad": theme.error, "odd": theme.warning}.get(role)
     style = Color.parse(colour).rich_color.name if colour else ""
-    return Text(f"{sign} {printable(status).replace('_', ' ')}", style)
+    return Text(f"{sign} {printable(term(status)).replace('_', ' ')}", style)
 
 
 class RowTable(LineView, can_focus=True):
@@ -66,7 +68,7 @@ class RowTable(LineView, can_focus=True):
         self._columns: Sequence[str] = ()
         self._roles: Sequence[str] = ()
         self._widths: list[int] = []
-        self._statuses = False
+        self._marks: list[tuple[str, str]] = []
         self._rows_by_line: list[int] = []
 
     def fill(
@@ -76,11 +78,16 @@ class RowTable(LineView, can_focus=True):
         *,
         statuses: bool = True,
         roles: Sequence[str] = (),
+        verbatim: bool = False,
     ) -> None:
         """With `statuses`, the first cell of each row is one. Empty headings take no line."""
-        self.rows = [[str(cell) for cell in row] for row in rows]
-        self._columns, self._statuses, self._roles = columns, statuses, roles
-        measured = zip(columns, *self.rows[:MEASURED_ROWS], strict=True)
+        given = [[str(cell) for cell in row] for row in rows]
+        self._marks = [mark(each[0]) for each in given] if statuses else []
+        self._columns, *self.rows = (
+            [columns, *given] if verbatim else translated_table(columns, given, statuses)
+        )
+        self._roles = roles
+        measured = zip(self._columns, *self.rows[:MEASURED_ROWS], strict=True)
         self._widths = [max(map(cell_len, each)) for each in measured]
         self._widths[0] += 2 * statuses
         self.move_cursor(self.cursor_row)
@@ -132,7 +139,7 @@ class RowTable(LineView, can_focus=True):
 
     def _draw(self) -> None:
         if not self.rows:
-            self.show([[(self.empty, "soft")]])
+            self.show([[(translated(self.empty), "soft")]])
             return
         widths, at = self._fitted(), self.cursor_row
         lines: list[Line] = [_line(self._columns, widths, "soft")] if any(self._columns) else []
@@ -146,17 +153,17 @@ class RowTable(LineView, can_focus=True):
             lines += drawn
             self._rows_by_line += [row] * len(drawn)
         self.show(lines)
-        place = f"{at + 1} of {len(self.rows)}" if len(self.rows) > others + 1 else ""
+        place = translated(f"{at + 1} of {len(self.rows)}") if len(self.rows) > others + 1 else ""
         if place != self.border_subtitle:
             self.border_subtitle = place
 
     def _cells(self, row: int) -> list[str]:
         first, *rest = map(printable, self.rows[row])
-        return [f"{mark(first)[0]} {first.replace('_', ' ')}" if self._statuses else first, *rest]
+        return [f"{self._marks[row][0]} {first.replace('_', ' ')}" if self._marks else first, *rest]
 
     def _plain(self, row: int, widths: Sequence[int]) -> Line:
         line = _line(self._cells(row), widths, self._roles[row] if self._roles else "")
-        return [(line[0][0], mark(self.rows[row][0])[1]), *line[1:]] if self._statuses else line
+        return [(line[0][0], self._marks[row][1]), *line[1:]] if self._marks else line
 
     def _wrapped(self, row: int, widths: Sequence[int]) -> Iterator[Line]:
         pairs = zip(self._cells(row), widths, strict=True)

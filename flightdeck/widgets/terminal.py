@@ -7,6 +7,7 @@ from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
 
+from flightdeck.engine.language import term, translated
 from flightdeck.terminal.program import Program
 from flightdeck.widgets import AppWidget
 
@@ -32,7 +33,7 @@ class TerminalPane(AppWidget, can_focus=True):
         self._timer = self.set_interval(1 / FRAMES_A_SECOND, self._follow, pause=True)
 
     def attach(self, name: str, program: Program | None) -> None:
-        self.program, self.border_title, self._shown = program, name, -1
+        self.program, self.border_title, self._shown = program, term(name), -1
         (self._timer.resume if program else self._timer.pause)()
         self.on_resize()
 
@@ -55,7 +56,11 @@ class TerminalPane(AppWidget, can_focus=True):
         self._rows = [
             Strip(row) for row in program.emulator.rows(cursor=self.has_focus and program.running)
         ]
-        back = f"{program.emulator.scrolled} lines back" if program.emulator.scrolled else ""
+        back = (
+            translated(f"{program.emulator.scrolled} lines back")
+            if program.emulator.scrolled
+            else ""
+        )
         if back != (self.border_subtitle or ""):
             self.border_subtitle = back
         for y in range(max(len(before), len(self._rows))):

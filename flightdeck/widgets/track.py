@@ -92,8 +92,8 @@ class TrackMap(LineView):
                 dots.write(*at(place), text, role)
         metres = scale * dots.width
         width = f"{metres / 1000:.1f} km" if metres >= 1000 else f"{metres:.0f} m"
-        item = f", item {scene.active:g}" if scene.plan.waypoints and scene.active > 0 else ""
-        self.entitle(f"{width} wide{item}")
+        on_mission = scene.plan.waypoints and scene.active > 0
+        self.entitle(f"{width} wide, item {scene.active:g}" if on_mission else f"{width} wide")
         self.show(dots.lines(), stale)
 
     def _projection(

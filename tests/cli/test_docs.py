@@ -19,6 +19,7 @@ from flightdeck.engine.firmware.pins import read_profile
 from flightdeck.engine.folders import bundled
 
 PAGES = [bundled("docs").parent / "README.md", *sorted(bundled("docs").glob("*.md"))]
+TURKISH = [PAGES[0].with_name("README.tr.md"), *sorted(bundled("docs").glob("tr/*.md"))]
 ELSEWHERE = re.compile(
     r"~/|firmware get|gz-|wind_hold|roll_steps|copter faults|rover_|--gdb|fix latest"
     r"|flightdeck status|--firmware|firmware (add|build)|show --params$"
@@ -98,8 +99,18 @@ def test_each_commands_example_is_one_that_it_takes():
         assert parser.parse_args(shlex.split(example)[2:])
 
 
+@pytest.mark.parametrize("page", TURKISH, ids=lambda path: path.name)
+def test_a_turkish_page_shows_the_examples_of_the_english_one(page):
+    def examples(path):
+        found = re.findall(r"(?ms)^```(?:sh|yaml).*?^```", path.read_text())
+        return [re.sub(r" *#.*|intent:.*", "", each) for each in found]
+
+    english = PAGES[0] if page.name.startswith("README") else bundled("docs") / page.name
+    assert examples(page) == examples(english)
+
+
 def test_every_link_leads_somewhere_and_every_page_is_listed():
-    for page in PAGES:
+    for page in (*PAGES, *TURKISH):
         for name, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text()):
             target = page.parent / name if name else page
             assert target.exists(), (page.name, name)

@@ -14,6 +14,7 @@ from pytest_textual_snapshot import SVGImageExtension
 
 from flightdeck.engine.events import Launched, Notice
 from flightdeck.engine.flight.runner import Observer
+from flightdeck.engine.language import term, use_language
 from flightdeck.engine.link.dialect import mav
 from flightdeck.engine.link.frames import Splitter
 from flightdeck.engine.live import session as sessions
@@ -43,9 +44,10 @@ SHAKEN = (
 """The trainer sends neither."""
 
 
-@pytest.fixture
-def picture(snapshot):
+@pytest.fixture(params=["en", "tr"])
+def picture(snapshot, request, monkeypatch):
     expected = snapshot.use_extension(SVGImageExtension)
+    monkeypatch.setenv("FLIGHTDECK_LANG", code := request.param)
 
     async def drawn(pilot):
         for _ in range(3):
@@ -55,13 +57,14 @@ def picture(snapshot):
 
     async def take(pilot, name, *keys):
         await settled(pilot, *keys)
-        for width, height in SIZES:
+        for width, height in SIZES if code == "en" else SIZES[1:]:
             await pilot.resize_terminal(width, height)
             assert await drawn(pilot) == expected(name=f"{name}-{width}x{height}")
             for theme in [*load_themes()[0], pilot.app.theme] if GALLERY else ():
                 pilot.app.theme = theme
-                Path(GALLERY, f"{name}-{width}-{theme}.svg").write_text(await drawn(pilot))
+                Path(GALLERY, f"{name}-{code}-{width}-{theme}.svg").write_text(await drawn(pilot))
 
+    use_language(code)
     return take
 
 
@@ -86,9 +89,11 @@ def paused(monkeypatch):
 
     async def fly(pilot, scenario):
         session = await launch(pilot, scenario)
-        await until(pilot, lambda: "PAUSED" in pilot.app.screen.status.text and not session.events)
+        await until(
+            pilot, lambda: term("PAUSED") in pilot.app.screen.status.text and not session.events
+        )
         session.messages.remove(next(e for e in session.messages if isinstance(e, Launched)))
-        session._hear(Notice(33, "paused for a picture"))
+        session._hear(Notice(33, term("paused")))
         pilot.app.screen.follow(True)
         return session
 
@@ -121,10 +126,11 @@ async def test_a_mission(picture, paused):
 
 async def test_stored_runs(picture, stored, monkeypatch):
     docs = write(MANUAL, "docs/index.md").parent
+    write("# Kılavuz\n\nNe nerede.\n\n## Sınırlar\n\nHamle yok.\n", "docs/tr/index.md")
     monkeypatch.setattr("flightdeck.screens.manual.bundled", lambda name: docs)
-    report = next(Path("runs").glob("*gusty*/report.md"))
-    lines = report.read_text().splitlines(True)[:12]
-    report.write_text("".join(e for e in lines if "| Run " not in e and "| Flown " not in e))
+    log = next(Path("runs").glob("*gusty*/flight.bin"))
+    for varying in ("_scope", "discrepancies"):  # times, and the size of a result that holds them
+        monkeypatch.setattr(f"flightdeck.engine.reports.run_report.{varying}", lambda _: ())
     async with cockpit().run_test() as pilot:
         await to_runs(pilot)
         await picture(pilot, "runs")
@@ -134,7 +140,7 @@ async def test_stored_runs(picture, stored, monkeypatch):
         await picture(pilot, "report", "escape", "r")
         await picture(pilot, "fields", "escape", "p", *"roll")
         await picture(pilot, "overlay", "escape", "v", *"over", "enter", "o", "enter", "z")
-        await show_flight(pilot.app, report.with_name("flight.bin"))
+        await show_flight(pilot.app, log)
         await picture(pilot, "log")
         await picture(pilot, "manual", "3")
         await picture(pilot, "coverage", "5")

@@ -215,3 +215,14 @@ def test_what_a_program_prints_before_the_arming_counts_for_the_whole_flight():
 def test_a_mistake_is_named_before_anything_flies(text, said):
     with pytest.raises(flightdeck.InputError, match=said):
         fly(text)
+
+
+def test_its_death_is_named_before_what_it_left_undone(cli):
+    result = fly("steps: [{program: [sh, typo.sh], expect: [{eventually: alt > 3}]}]")
+    assert (result.code, "typo.sh" in result.reason) == ("program_failed", True)
+    assert "case.yaml:1: there is no file 'typo.sh'" in cli("check", "case.yaml")[2]
+
+
+def test_a_failed_criterion_does_not_hide_why_a_step_stopped():
+    result = fly("steps: [{program: [sleep, 60], timeout: 0.3s, expect: [{always: alt > 3}]}]")
+    assert (result.code, "timed out" in result.story[-1].text) == ("criterion_failed", True)

@@ -99,7 +99,7 @@ def stored():
 def test_it_is_off_by_default_and_a_project_cannot_switch_it_on(cli):
     assert "no language model is switched on" in cli("explain")[2]
     Path("flightdeck.toml").write_text("assistant_url = 'http://127.0.0.1:1/v1'")
-    assert "not a project's to set" in cli("explain")[2]
+    assert "cannot be set in a project's file" in cli("explain")[2]
 
 
 def test_an_invented_quotation_is_marked_and_nothing_is_decided_or_leaked(provider, cli):

@@ -56,5 +56,5 @@ def test_the_manual_quotes_it_as_it_is():
     page = (EXAMPLE.parents[1] / "docs" / "plugins.md").read_text()
     files = "".join(path.read_text() for path in EXAMPLE.rglob("*.*") if path.suffix != ".pyc")
     quoted = [block.partition("\n")[2] for block in page.split("```")[1::2] if "title=" in block]
-    assert len(quoted) == 5
+    assert len(quoted) == 6
     assert [block for block in quoted if block not in files] == []

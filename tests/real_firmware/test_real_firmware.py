@@ -190,3 +190,18 @@ def test_fromlog_reproduces_a_stick_flown_track(cli, real):
     )
     assert code == 0
     assert json.loads(out)["distance"]["mean"] < 1
+
+
+FENCED = "steps: [{mission: [{takeoff: 5}, {waypoint: {north: 60}}, {fence: {radius: 30}}]}]"
+
+
+def test_a_missions_fence_is_enforced_or_the_run_says_that_it_is_not(real):
+    loose = fly(FENCED, real("copter"))
+    assert (loose.passed, "not enforced: FENCE_ENABLE is 0" in loose.steps[0].detail) == (
+        True,
+        True,
+    )
+    # With no other kind of fence, the pre-arm checks fail until this one is uploaded.
+    held = fly(FENCED, real("copter"), params={"FENCE_ENABLE": 1, "FENCE_TYPE": 4})
+    assert (held.verdict, "fence" in held.reason.lower()) == ("fail", True)
+    assert "not enforced" not in held.steps[0].detail

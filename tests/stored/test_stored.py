@@ -38,9 +38,11 @@ def test_a_run_is_whole_keeps_its_digest_and_is_judged_as_it_was(cli):
     assert flightdeck.replay(run).again.passed
 
 
-def test_a_scenario_keeps_its_key_so_that_its_run_is_found_again():
-    run = flightdeck.load_run()
-    assert flightdeck.run("scenarios/hop.yaml", firmware="trainer", seed=run.seed).key == run.key
+def test_a_new_run_differs_only_in_the_version_and_is_compared_with_it(cli):
+    old = flightdeck.load_run()
+    new = flightdeck.run("scenarios/hop.yaml", firmware="trainer", seed=old.seed)
+    assert new.setup == {**old.setup, "flightdeck": flightdeck.engine.__version__}
+    assert cli("compare", new.run_id, "--baseline", old.run_id)[0] == 0
 
 
 def test_its_mark_as_a_baseline_spares_it(cli):

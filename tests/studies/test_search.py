@@ -16,4 +16,4 @@ def test_search_finds_a_failure_between_two_passes_and_says_that_it_is_not_clean
         "inputs: {height: 3}\nsteps: [{takeoff: height}]\nexpect: [{metric: abs(max_altitude - 7) > 1}]"
     )
     found = ask("search", path, "--vary", "height=2..18")[1]
-    assert (found["clean"], "turns 2 times" in found["answer"]) == (False, True)
+    assert (found["clean"], "changes 2 times" in found["answer"]) == (False, True)

@@ -1,5 +1,5 @@
 import pytest
-from helpers import fly, outcome
+from helpers import fly, outcome, vehicle_of
 
 from flightdeck.engine.vehicles.ardupilot.radio import channel_of
 from flightdeck.engine.vehicles.families import FAMILIES, family_of
@@ -53,3 +53,18 @@ def test_a_stick_reaches_the_channel_that_the_kind_reads(kind, stick, params, ch
 def test_a_scenario_for_the_other_autopilot_is_skipped(text, words):
     result = fly(text)
     assert (outcome(result)[0], words in result.reason) == ("skipped", True), result.reason
+
+
+@pytest.mark.parametrize(
+    ("kind", "params", "switch", "awaits"),
+    [
+        ("ardupilot copter", {"FENCE_ENABLE": 0, "FENCE_TYPE": 7}, "FENCE_ENABLE", False),
+        ("ardupilot copter", {"FENCE_ENABLE": 1, "FENCE_TYPE": 3}, "FENCE_TYPE", False),
+        ("ardupilot copter", {"FENCE_ENABLE": 1, "FENCE_TYPE": 4}, "", True),
+        ("ardupilot plane", {"FENCE_AUTOENABLE": 1, "FENCE_TYPE": 4}, "", False),
+        ("px4 copter", {"GF_ACTION": 0}, "GF_ACTION", False),
+    ],
+)
+def test_parameters_tell_whether_an_uploaded_fence_counts(kind, params, switch, awaits):
+    vehicle = vehicle_of(kind, **params)
+    assert (vehicle.fence_switch, vehicle.awaits_fence) == (switch, awaits)

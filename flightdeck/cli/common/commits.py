@@ -31,7 +31,9 @@ def add_ends(parser: ArgumentParser, *, required: bool = True, builds: bool = Tr
     parser.add_argument(
         "--good", required=required, metavar="REV", help="A commit that flies well."
     )
-    parser.add_argument("--bad", required=required, metavar="REV", help="A later one.")
+    parser.add_argument(
+        "--bad", required=required, metavar="REV", help="A later commit that you doubt."
+    )
 
 
 def add_suite(parser: ArgumentParser) -> None:
@@ -73,12 +75,12 @@ def add_request(parser: ArgumentParser) -> None:
         type=int,
         default=SEEDS,
         metavar="N",
-        help=f"The most paired seeds where digests differ. Default: {SEEDS}.",
+        help=f"The most seeds to fly on both commits when their flights differ. Default: {SEEDS}.",
     )
     parser.add_argument(
         "--exact", action="store_true", help="Find the first commit that changes a flight at all."
     )
-    add_file(parser, "--floors", "As `calibrate` wrote them.")
+    add_file(parser, "--floors", "The file that `calibrate` wrote. Smaller changes are ignored.")
     parser.add_argument(
         "--suite",
         choices=["scenarios", "autotest"],
@@ -86,7 +88,9 @@ def add_request(parser: ArgumentParser) -> None:
         help="With autotest, SCENARIO names ArduPilot's own tests, such as Copter.ModeLoiter.",
     )
     parser.add_argument(
-        "--targeted", action="store_true", help="Also fly what `impact --plan` lists."
+        "--targeted",
+        action="store_true",
+        help="Also fly the modes and parameters that the commits touch.",
     )
     parser.add_argument(
         "--coverage", action="store_true", help="Also find which changed lines ran."

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from flightdeck.cli.common.output import say, say_json, table
+from flightdeck.cli.common.output import say, say_json, say_verbatim, table
+from flightdeck.engine.language import term
 from flightdeck.engine.reports.document import (
     Bullets,
     Command,
@@ -18,21 +19,23 @@ def report(document: Document, facts: object, as_json: bool) -> None:
     if as_json:
         say_json(facts)
         return
-    say(document.title)
+    say_verbatim(term(document.title))
     say(document.answer)
     for title, blocks in document.sections:
         say()
-        say(title)
+        say_verbatim(term(title))
         for block in blocks:
             match block:
-                case Text(text) | Heading(text):
+                case Text(text):
                     say(f"  {text}")
+                case Heading(text):
+                    say_verbatim(f"  {term(text)}")
                 case Command(text):
-                    say(f"    {text}")
+                    say_verbatim(f"    {text}")
                 case Bullets(items):
                     table(((each,) for each in items), "  ")
                 case Diff(text):
                     for line in text.split("\n"):
-                        say(f"  {line.expandtabs()}")
+                        say_verbatim(f"  {line.expandtabs()}")
                 case Table(rows, columns, "") if rows:
-                    table([columns, *rows] if columns else rows, "  ")
+                    table(rows, "  ", columns, statuses=not columns)

@@ -38,21 +38,28 @@ def add_batch_options(
     add_settings(parser, "speed", "jobs", "runs_dir", "link")
     parser.add_argument("--cluster", metavar="ADDRESS", help="Fly on this Dask scheduler.")
     if shards:
-        parser.add_argument("--shard", metavar="I/N", help="Fly only this part, counting from 1.")
+        parser.add_argument(
+            "--shard",
+            metavar="I/N",
+            help="Split the flights into N parts, and fly only part I, counting from 1.",
+        )
     if resumes:
         parser.add_argument(
-            "--fresh", dest="resume", action="store_false", help="Also fly what has been flown."
+            "--fresh",
+            dest="resume",
+            action="store_false",
+            help="Fly again even where an equal run is stored.",
         )
     else:
         parser.add_argument(
-            "--resume", action="store_true", help="Do not fly again what has been flown."
+            "--resume", action="store_true", help="Use a stored run where an equal one exists."
         )
     parser.add_argument(
         "--retries",
         type=int,
         default=retries,
         metavar="N",
-        help=f"After an infrastructure error. Default: {retries}.",
+        help=f"How often to fly again after an error of the simulator or the machine. Default: {retries}.",
     )
     add_json(parser)
 
@@ -66,7 +73,7 @@ def add_flight_options(parser: ArgumentParser, *, seed: bool = True) -> None:
             type=int,
             default=0,
             metavar="N",
-            help="Which of the flight's noises to meet. Default: 0.",
+            help="Picks the random noise. The same seed gives the same flight. Default: 0.",
         )
     parser.add_argument(
         "--heading", type=float, metavar="DEG", help="The heading at the start (ArduPilot)."
@@ -78,7 +85,10 @@ def add_variations(parser: ArgumentParser) -> None:
     add_repeated(parser, "--set", "INPUT=VALUE", "Give a scenario's input a value.")
     add_repeated(parser, "--param", "NAME=VALUE", "Set a parameter at boot.")
     add_repeated(
-        parser, "--param-file", "FILE", "Fly a vehicle's dump, or set a file's parameters at boot."
+        parser,
+        "--param-file",
+        "FILE",
+        "Fly with these parameters, such as those saved from your aircraft.",
     )
     add_settings(parser, "skip_unknown_params")
 

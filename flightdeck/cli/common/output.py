@@ -12,6 +12,8 @@ from contextlib import suppress
 from flightdeck.engine.errors import FlightdeckError
 from flightdeck.engine.files import printable
 from flightdeck.engine.formatting import TONES
+from flightdeck.engine.language import term, translated
+from flightdeck.engine.language.tables import translated_table
 
 _COLOURS = {"good": "32", "bad": "31", "odd": "33"}
 
@@ -46,25 +48,46 @@ def complain(error: FlightdeckError) -> None:
 
 def note(line: str) -> None:
     with suppress(OSError):  # a closed terminal must not cost a flight its record
-        print(printable(line), file=sys.stderr, flush=True)
+        print(printable(translated(line)), file=sys.stderr, flush=True)
 
 
 def say(line: str = "") -> None:
-    """One line. A verdict or status that starts it is coloured on a terminal."""
-    line = printable(line)
-    word = line.lstrip().partition(" ")[0]
-    colour = _COLOURS.get(TONES.get(word.lower() if word.isupper() else word, ""))
-    if colour and sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
-        line = line.replace(word, f"\x1b[1;{colour}m{word}\x1b[0m", 1)
-    print(line)
+    say_verbatim(translated(line))
+
+
+def say_verbatim(line: str) -> None:
+    print(printable(line))
+
+
+def say_status(status: str, line: str, width: int = 0) -> None:
+    """A line that starts with a verdict or a status."""
+    word = term(status)
+    print(f"{_coloured(word, status)}{' ' * (width - len(word))} {printable(translated(line))}")
+
+
+def _coloured(word: str, status: str) -> str:
+    colour = _COLOURS.get(TONES.get(status.lower(), ""))
+    is_wanted = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    return f"\x1b[1;{colour}m{word}\x1b[0m" if colour and is_wanted else word
 
 
 def say_json(document: object) -> None:
     print(json.dumps(document, indent=2, default=str))
 
 
-def table(rows: Iterable[Sequence[object]], indent: str = "") -> None:
-    cells = [[printable(str(cell)) for cell in row] for row in rows]
+def table(
+    rows: Iterable[Sequence[object]],
+    indent: str = "",
+    columns: Sequence[str] = (),
+    *,
+    statuses: bool = False,
+) -> None:
+    """With `statuses`, the first cell of each row is one."""
+    rows = list(rows)
+    shown = translated_table(columns, rows, statuses)
+    cells = [list(map(printable, row)) for row in shown]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        say(indent + "  ".join(map(str.ljust, row, widths)).rstrip())
+    firsts = [""] * bool(columns) + [str(row[0]) for row in rows]
+    for first, row in zip(firsts, cells, strict=True):
+        line = "  ".join(map(str.ljust, row, widths)).rstrip()
+        print(indent + _coloured(row[0], first) + line[len(row[0]) :])

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -12,6 +13,7 @@ from flightdeck.engine.events import Event, FaultChanged, Notice, StageReached, 
 from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.execution.progress import Progress
 from flightdeck.engine.files import printable
+from flightdeck.engine.language import translated
 from flightdeck.engine.spec.scenario.model import in_procedure
 
 MOST_FOLLOWED = 8
@@ -37,13 +39,16 @@ class Lines(Progress):
 
     def planned(self, names: Sequence[str], there: int) -> None:
         super().planned(names, there)
+        self._counts = Counter(names)
         if there and self.steps:
-            self.keep(f"{there} of {len(names)} flights are there already.")
+            self.keep(f"{there} of {len(names)} flights are stored already.")
 
     def event(self, index: int, event: Event) -> None:
         nested = isinstance(event, StepStarted) and in_procedure(event.id)
         if isinstance(event, StageReached | StepStarted | FaultChanged | Notice) and not nested:
-            self.show(index, f"{self.names[index]} {event.at:6.1f} s  {event.told}")
+            name = self.names[index]
+            name += f" #{index + 1}" if self._counts[name] > 1 else ""
+            self.show(index, f"{name} {event.at:6.1f} s  {event.told}")
 
     def retried(self, index: int, why: str) -> None:
         super().retried(index, why)
@@ -84,15 +89,15 @@ class Display(Lines):
         )
 
     def keep(self, line: str) -> None:
-        self.live.console.out(printable(line), highlight=False)
+        self.live.console.out(printable(translated(line)), highlight=False)
 
     def working(self, text: str) -> None:
         from rich.text import Text
 
-        self.live.update(Text(printable(text), no_wrap=True), refresh=True)
+        self.live.update(Text(printable(translated(text)), no_wrap=True), refresh=True)
 
     def show(self, index: int, line: str) -> None:
-        self.flying[index] = line
+        self.flying[index] = translated(line)
         self._draw()
 
     def landed(self, index: int, result: Result) -> None:
@@ -103,7 +108,7 @@ class Display(Lines):
         from rich.text import Text
 
         total = len(self.names)
-        bar = f"{'━' * (24 * self.done // total):─<24} {self}"
+        bar = f"{'━' * (24 * self.done // total):─<24} {translated(str(self))}"
         lines = [*map(printable, self.flying.values()), *([bar] if total > 1 else [])]
         self.live.update(Text("\n".join(lines), no_wrap=True, overflow="ellipsis"), refresh=True)
 

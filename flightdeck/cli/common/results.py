@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 
-from flightdeck.cli.common.output import say, table
+from flightdeck.cli.common.output import say, say_status, table
 from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.evidence.status import status_of
 from flightdeck.engine.judge.metric import METRICS
+from flightdeck.engine.language import term
 from flightdeck.engine.outcomes import CheckOutcome, Verdict
 from flightdeck.engine.spec.scenario.model import in_procedure, plain_metric
 
@@ -18,10 +19,10 @@ def say_headline(result: Result) -> None:
     took = f"{result.sim_seconds:.1f} s"
     if result.sim_seconds and result.wall_seconds:
         took += f" at {result.sim_seconds / result.wall_seconds:.0f}x"
-    where = f"{result.firmware} ({result.model}), seed {result.seed}"
     if result.passed and not result.has_criteria:
         took += ", with no criteria: its steps completed, and nothing else was asked"
-    say(f"{status_of(result).word.upper():7} {result.scenario} on {where}: {took}")
+    line = f"{result.scenario} on {result.firmware} ({result.model}), seed {result.seed}: {took}"
+    say_status(status_of(result).word.upper(), line, 7)
     if not result.passed:
         say(f"  {result.category}/{result.code}: {result.reason}")
     for moment in result.story:
@@ -38,19 +39,19 @@ def say_footer(result: Result) -> None:
         why_not = f"not repeatable: {result.nondeterministic_reason}"
         how = "repeatable by `flightdeck replay`" if result.external else "repeatable"
         say(f"  digest {result.digest[:16]} ({how if result.deterministic else why_not})")
-    if result.link_reason:
+    if result.link_reason and result.link != "fibers":  # the usual one
         say(f"  flown on {result.link_told}")
     say(f"  {result.path}")
 
 
 def say_criteria(result: Result) -> None:
     rows = [
-        (each.outcome, each.id, each.text, each.describe().removeprefix("not judged: "))
+        (each.outcome, each.id, each.text, term(each.describe().removeprefix("not judged: ")))
         for each in result.criteria
         if result.passed or any(step.start is not None for step in result.steps)
     ]
     if result.verdict != Verdict.SKIPPED:
-        table(rows, "  ")
+        table(rows, "  ", statuses=True)
 
 
 def say_matrices(results: Sequence[Result]) -> None:
@@ -66,7 +67,7 @@ def say_matrices(results: Sequence[Result]) -> None:
             for run in runs
         ]
         say(f"{Path(file).stem} on {runs[0].firmware}, seed {runs[0].seed}:")
-        table([(*axes, "verdict", *metrics, "run"), *rows], "  ")
+        table(rows, "  ", (*axes, "verdict", *metrics, "run"))
 
 
 def _figure(run: Result, metric: str) -> str:

@@ -20,6 +20,7 @@ from flightdeck.engine.evidence.runs import is_flying, run_names, scenario_in
 from flightdeck.engine.evidence.status import status_of
 from flightdeck.engine.files import read_json, write_json
 from flightdeck.engine.judge.verdict import VALID_TESTS
+from flightdeck.engine.language import folded, term
 from flightdeck.engine.outcomes import Tier
 from flightdeck.engine.spec.scenario.model import in_procedure
 
@@ -67,7 +68,8 @@ class Entry(NamedTuple):
     @property
     def words(self) -> str:
         parts = (self.shown_as, self.run_id, self.scenario, self.firmware, self.model, self.code)
-        return " ".join([*parts, self.name, "baseline" if self.baseline else ""]).lower()
+        marks = ["baseline"] * self.baseline
+        return folded(" ".join([*parts, self.name, *marks, *map(term, [self.shown_as, *marks])]))
 
     @property
     def shown_as(self) -> str:

@@ -135,7 +135,7 @@ def link_change(baseline: str, run: Result) -> str:
         return ""
     return (
         f"the baseline flew on {link_words(baseline)} and this on {link_words(run.link)}; threads "
-        "take other turns there, so digests can differ and metrics are compared"
+        "run in another order there, so digests can differ and metrics are compared"
     )
 
 

@@ -11,7 +11,7 @@ from flightdeck.engine.errors import InputError, nearest
 from flightdeck.engine.evidence.runs import is_run
 from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.folders import bundled
-from flightdeck.engine.settings import project_dir
+from flightdeck.engine.settings_files import project_dir
 from flightdeck.engine.spec.scenario.library import yaml_files
 from flightdeck.engine.spec.scenario.model import Scenario
 from flightdeck.engine.spec.scenario.reader import read_scenario

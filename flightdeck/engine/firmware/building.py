@@ -198,6 +198,7 @@ class Builder:
     def _environment(self) -> Mapping[str, str]:
         environment = {
             "FLIGHTDECK_TARGET": self.recipe.target,
+            "LANGUAGE": "en",  # the log is searched for the compiler's `error:`
             "GIT_SUBMODULES_ARE_EVIL": "1",  # PX4's switch for leaving submodules as they are
             "CCACHE_BASEDIR": str(self.tree.path),
             "CCACHE_NOHASHDIR": "1",

@@ -20,9 +20,7 @@ BUILD_NOTE, BUILD_SCHEMA = "build.json", 1
 """In a build that flightdeck made: the commit that it was made from."""
 COUNTS = "gcov"
 """The folder of a run into which a build with gcov writes."""
-BUILD_IT = (
-    "Build it first: `./waf configure --board sitl && ./waf copter`, or `make px4_sitl_default`."
-)
+BUILD_IT = "Build it for SITL first, or let `flightdeck firmware build --repo DIR` build a copy."
 Origin = tuple[str | None, bool | None]
 
 

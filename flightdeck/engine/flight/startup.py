@@ -36,7 +36,7 @@ PRECONDITIONS = {
     "prearm": "The pre-arm checks pass.",
     "sensors": "The gyro and accelerometer are healthy, and so are the compass and barometer if enabled.",
     "disarmed": "The motors are disarmed.",
-    "on_ground": "The autopilot holds itself to be on the ground. Only aircraft are asked.",
+    "on_ground": "The autopilot reports that it is on the ground. This applies only to aircraft.",
 }
 _SENSORS = ("3D_GYRO", "3D_ACCEL", "3D_MAG", "ABSOLUTE_PRESSURE")
 
@@ -90,10 +90,7 @@ class Startup:
         usual = dict.fromkeys((*vehicle.streams, *self.scenario.record), USUAL_RATE)
         set_rates(link, {**usual, **self.scenario.rates})
         yield from link.sleep(1.0)
-        if self.wanted["prearm"]:
-            yield from become_ready(vehicle)
-            yield from vehicle.line_up()
-        yield from self._prove("prearm", lambda: (True, "the pre-arm health bit is set"))
+        yield from self._pass_prearm()
         if self.wanted["home"]:
             yield from request(link, "HOME_POSITION", attempts=20)
         yield from self._prove("home", self._home)
@@ -104,6 +101,18 @@ class Startup:
         self.reach(READY)
         for _ in range(seed % SEED_TICKS):  # a later start meets other noise
             yield
+
+    def _pass_prearm(self) -> Task[None]:
+        vehicle, wanted = self.vehicle, self.wanted["prearm"]
+        if wanted and vehicle.awaits_fence and any(each.fence for each in self.scenario.missions):
+            why = "left to the arming, as the checks need the scenario's fence"
+            self.record.preconditions.append(Precondition("prearm", None, self.link.now, why))
+            yield from vehicle.line_up()
+            return
+        if wanted:
+            yield from become_ready(vehicle)
+            yield from vehicle.line_up()
+        yield from self._prove("prearm", lambda: (True, "the pre-arm health bit is set"))
 
     def after_reboot(self, simulator: Simulator) -> Task[None]:
         """Brings a vehicle that has just rebooted back to where the first step found it."""

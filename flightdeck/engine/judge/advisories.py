@@ -56,7 +56,7 @@ def _innovations(log: Recording, span: Span) -> Iterator[Advisory]:
     ratios = log.series("innovation").between(*span).known()
     if (ratios.v > 1).any():
         worst, at = peak(ratios)
-        text = f"An estimator innovation reached {worst:.2f} times its gate."
+        text = f"An estimator innovation reached {worst:.2f} times its limit."
         origin = "above 1 the estimator rejects the measurement"
         yield Advisory("innovations", text, "a test ratio of 1", origin, at)
 

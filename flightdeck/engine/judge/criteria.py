@@ -59,8 +59,8 @@ class Finding:
         amount = "" if self.margin is None else f"{abs(self.margin):.3g} {self.unit}".strip()
         if self.outcome == CheckOutcome.PASSED:
             return f"passed with {amount} to spare{when}" if self.margin else f"passed{when}"
-        by = f" by {amount}" if amount else ""
-        return f"failed{by}{when}" + (f" ({self.detail})" if self.detail else "")
+        failed = f"failed by {amount}{when}" if amount else f"failed{when}"
+        return failed + (f" ({self.detail})" if self.detail else "")
 
 
 class _Sweep(Sampled):

@@ -101,9 +101,11 @@ def _failures(
         each for each in record.steps if each.status in (StepStatus.FAILED, StepStatus.REFUSED)
     )
     if step := next((each for each in stopped if not in_procedure(each.id)), None):
-        found.append(
-            Moment(step.end or record.end, "failure", f"{step.id} {step.status}: {step.summary}")
-        )
+        # Where a criterion has the headline, only this line says why the step stopped.
+        hidden = verdict.code == "criterion_failed" and record.ending
+        why = f" ({hidden.reason})" if hidden else ""
+        text = f"{step.id} {step.status}: {step.summary}{why}"
+        found.append(Moment(step.end or record.end, "failure", text))
     yield from found or [Moment(record.end, "failure", "the flight ended")]
 
 

@@ -20,6 +20,7 @@ EXIT_CODES: dict[str, int] = {
     Verdict.SKIPPED: 5,
 }
 CANCELLED = "cancelled"
+PROGRAM_FAILED = "program_failed"
 
 CANCELLED_EXIT_CODE = 130
 VALID_TESTS = (Verdict.PASS, Verdict.FAIL)
@@ -100,6 +101,8 @@ def _objections(
     yield from ended(Cause.NOT_READY, Verdict.INVALID, Category.VEHICLE_READINESS)
     for each in findings:
         if each.outcome == CheckOutcome.FAILED:
+            if ending and ending.code == PROGRAM_FAILED:  # that is why it left things undone
+                yield from ended(Cause.STEP, Verdict.FAIL, Category.PROCEDURE)
             reason = f"{each.id} ({each.text}) {each.describe()}"
             yield Decision(Verdict.FAIL, Category.ACCEPTANCE, "criterion_failed", reason)
     yield from _unproven(record)

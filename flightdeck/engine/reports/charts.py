@@ -10,11 +10,14 @@ import numpy as np
 from attrs import frozen
 
 from flightdeck.engine.files import printable
+from flightdeck.engine.language import term, translated
 from flightdeck.engine.logs.recording import Series, Span
 from flightdeck.engine.scales import Array, limits, thinned, ticks
 
 WIDTH, LEFT, RIGHT, TOP, BOTTOM = 900, 52, 12, 34, 24
 STYLES = ("one", "two")
+SIDES = ("estimate", "truth", "achieved", "demanded", "good", "bad")
+"""The names of lines that are words, and not a signal's or a vehicle's."""
 LETTER = 6.8
 """The width of a capital, for deciding whether a label fits."""
 
@@ -73,9 +76,10 @@ class _Canvas:
         self.label(self.x(x) + (7 if fits else -7), self.y(y) - 6, text, "start" if fits else "end")
 
     def legend(self, title: str, names: Sequence[str]) -> None:
+        title = translated(title)
         self.label(LEFT, 11, title)
         x = LEFT + len(title) * LETTER + 20
-        for style, name in zip(STYLES, names, strict=False):
+        for style, name in zip(STYLES, (term(e) if e in SIDES else e for e in names), strict=False):
             self.parts.append(f'<path class="{style}" d="M{x:.0f},7h22"/>')
             self.label(x + 27, 11, name)
             x += 45 + len(name) * LETTER

@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING
 from attrs import frozen
 
 from flightdeck.engine.files import printable
+from flightdeck.engine.language import language, term, translated
+from flightdeck.engine.language.tables import translated_table
 
 if TYPE_CHECKING:
     from jinja2 import Template
@@ -70,6 +72,11 @@ class Table:
     columns: Sequence[str] = ()
     folded: str = ""
 
+    @property
+    def shown(self) -> list[list[str]]:
+        """Its cells in the user's language, after the headings if it has any."""
+        return translated_table(self.columns, self.rows, not self.columns)
+
 
 @frozen
 class Figure:
@@ -114,11 +121,11 @@ def _escaped(text: object) -> str:
 def _markdown_of(block: Block) -> Iterator[str]:
     match block:
         case Text(text):
-            yield _escaped(text)
+            yield _escaped(translated(text))
         case Heading(text):
-            yield f"### {_escaped(text)}"
+            yield f"### {_escaped(term(text))}"
         case Bullets(items):
-            yield from (f"- {_escaped(each)}" for each in items)
+            yield from (f"- {_escaped(translated(each))}" for each in items)
         case Command(text):
             fence = "`" * (3 + text.count("`"))
             yield from (fence, printable(text), fence)
@@ -126,27 +133,32 @@ def _markdown_of(block: Block) -> Iterator[str]:
             fence = "`" * (3 + text.count("```") * 3)
             yield from (f"{fence}diff", *(line for line, _ in block.lines), fence)
         case Figure(caption):
-            yield f"Plot, in the HTML report: {_escaped(caption)}"
+            yield _escaped(translated(f"Plot, in the HTML report: {caption}"))
         case Fold(title):
-            yield f"Plots, in the HTML report: {_escaped(title)}"
+            yield _escaped(translated(f"Plots, in the HTML report: {title}"))
         case Table(rows, columns, folded) if rows:
             if folded:
-                yield from (f"### {_escaped(folded)}", "")
-            head = columns or [""] * len(rows[0])
-            lines = ["| " + " | ".join(map(_escaped, row)) + " |" for row in (head, *rows)]
-            yield from (lines[0], "|---" * len(head) + "|", *lines[1:])
+                yield from (f"### {_escaped(term(folded))}", "")
+            blank = [] if columns else [[""] * len(rows[0])]
+            lines = ["| " + " | ".join(map(_escaped, row)) + " |" for row in (*blank, *block.shown)]
+            yield from (lines[0], "|---" * len(rows[0]) + "|", *lines[1:])
 
 
 def markdown(document: Document) -> str:
-    parts = [f"# {_escaped(document.title)}", f"**{_escaped(document.answer)}**"]
+    parts = [f"# {_escaped(term(document.title))}", f"**{_escaped(translated(document.answer))}**"]
     parts += ("\n".join(_markdown_of(each)) for each in document.lead)
     for number, (title, blocks) in enumerate(document.sections, 1):
-        parts += [f"## {number}. {title}", *("\n".join(_markdown_of(each)) for each in blocks)]
+        parts += [
+            f"## {number}. {term(title)}",
+            *("\n".join(_markdown_of(each)) for each in blocks),
+        ]
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
 def html(document: Document) -> str:
-    return page_template().render(document=document, kind=lambda block: type(block).__name__)
+    return page_template().render(
+        document=document, lang=language(), kind=lambda block: type(block).__name__
+    )
 
 
 @cache
@@ -155,5 +167,9 @@ def page_template() -> Template:
     from jinja2 import Environment
 
     environment = Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
-    environment.filters["text"] = lambda value: printable(str(value))
+    environment.filters |= {
+        "text": lambda value: printable(translated(value)),
+        "term": lambda value: printable(term(value)),
+        "verbatim": printable,
+    }
     return environment.from_string(Path(__file__).with_name("page.html").read_text("utf-8"))

@@ -23,9 +23,9 @@ from flightdeck.engine.reports.document import Block, Bullets, Document, Table, 
 SCHEMA = 1
 
 LIMITATIONS = (
-    "Nothing was judged. No advisory does not mean that the aircraft is healthy or safe to fly.",
+    "Nothing was judged. A log without advisories does not show that the aircraft is healthy or safe to fly.",
     "Every value is the autopilot's own estimate or reading, at the rate at which it was logged.",
-    "An advisory needs its records. What the aircraft did not log could not raise one.",
+    "Advisories need data. What the aircraft did not log could not raise one.",
 )
 
 
@@ -128,8 +128,8 @@ class LogReport:
         ]
         armed = [(seconds(start), seconds(end)) for start, end in log.spans_of("armed")]
         yield Text("The log does not say what was planned. This is what it recorded.")
-        yield Table(modes, ("Mode", "From", "To"))
-        yield Table(armed, ("Armed from", "To"))
+        yield Table(modes, ("Mode", "Start", "End"))
+        yield Table(armed, ("Armed from", "End"))
         yield parts.messages_table(log)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from flightdeck.engine.judge.advisories import Advisory
 from flightdeck.engine.judge.criteria import Finding
 from flightdeck.engine.judge.metric import Measurement
+from flightdeck.engine.language import term
 from flightdeck.engine.logs.parameters import changed_params
 from flightdeck.engine.logs.recording import Recording, Series, Span
 from flightdeck.engine.reports.charts import Limit, Marks, time_chart, track_chart
@@ -79,7 +80,9 @@ def messages_table(log: Recording, vehicle: str = "") -> Table:
     return Table(
         [(seconds(at), text) for at, text, _ in shown],
         ("At", "Text"),
-        f"Autopilot messages{vehicle and f' of {vehicle}'} ({count})",
+        f"Autopilot messages of {vehicle} ({count})"
+        if vehicle
+        else f"Autopilot messages ({count})",
     )
 
 
@@ -112,7 +115,7 @@ def flight_plots(
     if norths := present(telemetry, estimate="north", truth="true.north"):
         easts = {"estimate": telemetry.series("east"), "truth": telemetry.series("true.east")}
         tracks = {label: (north.between(*span), easts[label]) for label, north in norths.items()}
-        chart = track_chart(tracks, [(0, 0, "home"), *points], marks)
+        chart = track_chart(tracks, [(0, 0, term("home")), *points], marks)
         yield Figure("The track, seen from above.", chart)
     if lines := present(telemetry, estimate="alt", truth="true.alt"):
         chart = time_chart("Height above home (m)", lines, span, marks, limits_on(findings, "alt"))
@@ -123,6 +126,10 @@ def flight_plots(
         if lines := present(log, achieved=axis, demanded=f"{axis}_demand"):
             bounds = limits_on(findings, axis, mirrored="tilt")
             caption = (
-                f"{' against '.join(reversed(lines)).capitalize()} {axis}, from the {log.format}."
+                f"Demanded against achieved {axis}, from the {log.format}."
+                if len(lines) > 1
+                else f"{next(iter(lines)).capitalize()} {axis}, from the {log.format}."
             )
-            yield Figure(caption, time_chart(f"{axis.title()} (deg)", lines, span, marks, bounds))
+            yield Figure(
+                caption, time_chart(f"{term(axis.title())} (deg)", lines, span, marks, bounds)
+            )

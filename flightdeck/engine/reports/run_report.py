@@ -23,6 +23,7 @@ from flightdeck.engine.evidence.stored_run import result_span, result_targets
 from flightdeck.engine.formatting import TRAINER_NOTE
 from flightdeck.engine.judge.checks import CHECKS, COLLISION
 from flightdeck.engine.judge.record import FaultRecord
+from flightdeck.engine.language import term, translated
 from flightdeck.engine.logs.recording import Series, Span
 from flightdeck.engine.logs.run import RunLogs, series_among
 from flightdeck.engine.outcomes import CheckOutcome, Tier, Verdict
@@ -48,14 +49,16 @@ CLAIMS = {
     Tier.SITL: "That this firmware behaves so on a generic frame.",
     Tier.GAZEBO: "That this model was verified.",
 }
-_VERBS: dict[str, str] = {
-    Verdict.PASS: "passed",
-    Verdict.FAIL: "failed",
-    Verdict.INVALID: "was not a valid test",
-    Verdict.ERROR: "ended in an error",
-    Verdict.SKIPPED: "was skipped",
-    "crashed": "crashed",
-    **{word: f"was {word}" for word in ("cancelled", "interrupted", "flown")},
+_OUTCOMES: dict[str, str] = {
+    Verdict.PASS: "{scenario} passed on {where}",
+    Verdict.FAIL: "{scenario} failed on {where}",
+    Verdict.INVALID: "{scenario} was not a valid test on {where}",
+    Verdict.ERROR: "{scenario} ended in an error on {where}",
+    Verdict.SKIPPED: "{scenario} was skipped on {where}",
+    "crashed": "{scenario} crashed on {where}",
+    "cancelled": "{scenario} was cancelled on {where}",
+    "interrupted": "{scenario} was interrupted on {where}",
+    "flown": "{scenario} was flown on {where}",
 }
 
 
@@ -82,8 +85,8 @@ def run_report(
         return logs.series(name) if found is None else found
 
     status, logs = status_of(result), next(iter(fleet.values()))
-    outcome = f"{_VERBS[status.word]} on {flown_on(result)}"
-    answer = f"{result.scenario} {outcome}: {status.reason.rstrip('.')}."
+    outcome = _OUTCOMES[status.word].format(scenario=result.scenario, where=flown_on(result))
+    answer = f"{outcome}: {status.reason.rstrip('.')}."
     if status.word == Verdict.PASS and not result.has_criteria:
         answer += " The scenario has no criteria, so little was tested."
     if changed:
@@ -115,7 +118,7 @@ def run_report(
         _regression(result),
         [Bullets(list(_limitations(result)))],
     )
-    title = f"{result.scenario}: {status.word.upper()}"
+    title = f"{result.scenario}: {term(status.word.upper())}"
     return Document(
         title,
         Verdict.INVALID if changed else status.word,
@@ -163,7 +166,7 @@ def _scope(result: Result) -> Iterator[Block]:
         ("Intent", result.intent or "The scenario states none."),
         ("Run", result.run_id),
         ("Flown", f"{result.started}, {took}"),
-        (f"Tier {result.tier} may claim", CLAIMS.get(result.tier, "")),
+        ("What a pass shows", CLAIMS.get(result.tier, "")),
     ]
     yield Table(rows)
 
@@ -205,7 +208,7 @@ def _procedure(result: Result) -> Iterator[Block]:
         (each.id, each.summary, seconds(each.start), seconds(each.end), each.status, each.detail)
         for each in result.steps
     ]
-    yield Table(rows, ("Step", "Action", "From", "To", "Status", "Detail"))
+    yield Table(rows, ("Step", "Action", "Start", "End", "Status", "Detail"))
     held = {True: "held", False: "never held", None: "waived"}
     proofs = [
         (each.name, held[each.held], seconds(each.at), each.evidence)
@@ -225,7 +228,11 @@ def _fault(fault: FaultRecord) -> Table:
     rows = [
         ("Mechanism", f"{fault.mechanism}. {fault.how}"),
         ("Activation", f"{activated}: {fault.activation_evidence}"),
-        ("Response", "; ".join(fault.response) or "The autopilot said nothing and kept its mode."),
+        (
+            "Response",
+            "; ".join(map(translated, fault.response))
+            or "The autopilot said nothing and kept its mode.",
+        ),
         ("Clearing", clearing),
     ]
     return Table(rows)
@@ -233,7 +240,7 @@ def _fault(fault: FaultRecord) -> Table:
 
 def _verdict(result: Result) -> Iterator[Block]:
     kind = f" ({result.category}, {result.code})" if result.category else ""
-    yield Text(f"{result.verdict.upper()}{kind}: {result.reason}")
+    yield Text(f"{term(result.verdict.upper())}{kind}: {result.reason}")
     rows = [(each.outcome, each.id, each.text, each.describe()) for each in result.criteria]
     yield Table(rows, ("Outcome", "Criterion", "Requires", "Margin and worst moment"))
     checks = [
@@ -241,7 +248,7 @@ def _verdict(result: Result) -> Iterator[Block]:
         for each in result.checks
         if each.id in CHECKS
     ]
-    yield Table(list(dict.fromkeys(checks)), ("Outcome", "Standing check", "Requires", "Found"))
+    yield Table(list(dict.fromkeys(checks)), ("Outcome", "Built-in check", "Requires", "Found"))
 
 
 def _failed(
@@ -287,6 +294,7 @@ def _environment(prints: Mapping[str, Any]) -> Table:
     for name, fact in prints.items():
         if isinstance(fact, dict) and "value" in fact:
             shown = f"unknown: {fact.get('reason')}" if fact["value"] is None else fact["value"]
+            shown = term("yes" if shown else "no") if isinstance(shown, bool) else shown
             rows.append((name.replace("_", " "), shown))
     return Table(rows)
 

@@ -54,7 +54,7 @@ class Attachments:
                 raise node.error(f"the folder '{name}' holds no .lua file", "Name a script.")
         if not (inside or name.endswith(".lua")):
             raise node.error(
-                f"'{name}' is no .lua file, and no folder", "Paths are relative to this file."
+                f"'{name}' is neither a .lua file nor a folder", "Paths are relative to this file."
             )
         for each in sorted(
             e for e in inside if ".." not in Path(e).parts and not Path(e).is_absolute()

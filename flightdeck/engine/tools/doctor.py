@@ -90,7 +90,7 @@ def _lockstep() -> Check:
         return Check(
             "lockstep gate", WARNING, f"{why}; ArduPilot flies on TCP, and does not repeat"
         )
-    return Check("lockstep gate", OK, "this kernel holds SITL's clock for an unread record")
+    return Check("lockstep gate", OK, "this kernel lets flightdeck step SITL's clock")
 
 
 def _mavproxy() -> Check:
@@ -154,7 +154,7 @@ def examine_checkout(
             builder = Builder(repo, target, settings)
             lacking = [Check(f"build {target}", PROBLEM, *each) for each in builder.lacking()]
             yield from lacking or [
-                Check(f"build {target}", OK, f"{head.short}, by: {builder.command}")
+                Check(f"build {target}", OK, f"{head.short} can be built, by: {builder.command}")
             ]
             if build and not lacking:
                 folder = builder.build(head.id, build).required("HEAD")
@@ -251,4 +251,4 @@ def _runs(firmware: Firmware, fix: str) -> Check:
     if not re.search("--speedup|-i <instance>", said):
         last = said.strip().rpartition("\n")[2] or f"exit status {done.returncode}"
         return Check(name, PROBLEM, f"{firmware.binary} does not answer like SITL: {last}", fix)
-    return Check(name, OK, f"{firmware.family_name} runs: {firmware.binary}")
+    return Check(name, OK, f"{firmware.family_name} works: {firmware.binary}")

@@ -63,7 +63,13 @@ def _metrics() -> Iterator[Sequence[str]]:
         suited = [kind for kind in KINDS.values() if metric.suits(kind)]
         names = ", ".join(dict.fromkeys(kind.name for kind in suited))
         only = f" Only {names}." if len(suited) < len(KINDS) else ""
-        yield f"`{name}`", metric.unit, ", ".join(metric.over), metric.doc + only
+        yield (
+            f"`{name}`",
+            metric.unit,
+            metric.better or "unchanged",
+            ", ".join(metric.over),
+            metric.doc + only,
+        )
 
 
 def _modes() -> str:
@@ -98,7 +104,7 @@ def reference() -> str:
             "\n".join(_faults()),
         ],
         "Signals": [_table("Signal, Unit, Meaning, Truth", _signals())],
-        "Metrics": [_table("Metric, Unit, Of, Meaning", _metrics())],
+        "Metrics": [_table("Metric, Unit, Better, Of, Meaning", _metrics())],
         "Portable modes": ["Each commands the first mode, and matches any.", _modes()],
         "Capabilities": [_meanings(CAPABILITIES)],
         "Preconditions": [_meanings(PRECONDITIONS)],

@@ -223,6 +223,16 @@ class Vehicle(ABC):
         """What it needs once it knows where it is, before its first step."""
         yield from ()
 
+    @property
+    def fence_switch(self) -> str:
+        """The parameter that keeps an uploaded fence from being enforced, if there is one."""
+        return ""
+
+    @property
+    def awaits_fence(self) -> bool:
+        """Whether it cannot arm until a fence is uploaded."""
+        return False
+
     def serve_terrain(self) -> None:
         self.terrain.serve(self.home.alt, USUAL_RATE)
 

@@ -150,11 +150,11 @@ class _Course:
         )
         record.activated, record.activated_at = at is not None, at
         was, is_ = self._shown(self.before), self._shown(now)
-        waited = f"and {is_} {link.now - (record.injected_at or 0):.0f} s after"
-        record.activation_evidence = f"{self.proof.what} " + (
-            f"went from {was} to {is_}"
+        what, waited = self.proof.what, link.now - (record.injected_at or 0)
+        record.activation_evidence = (
+            f"{what} went from {was} to {is_}"
             if record.activated
-            else f"was {was} before the injection, {waited}"
+            else f"{what} was {was} before the injection, and {is_} {waited:.0f} s after"
         )
         if math.isnan(self.before) and math.isnan(now):
             record.activation_evidence += ". The vehicle may not have that part"
@@ -168,8 +168,12 @@ class _Course:
         deadline = link.now + PROOF_SECONDS
         at, now = yield from self._watch(False, lambda: link.now < deadline)
         record.cleared, record.cleared_at = at is not None, at
-        state = "is back at" if record.cleared else f"is, {PROOF_SECONDS:g} s later, still"
-        record.clearing_evidence = f"{self.proof.what} {state} {self._shown(now)}"
+        what, value = self.proof.what, self._shown(now)
+        record.clearing_evidence = (
+            f"{what} is back at {value}"
+            if record.cleared
+            else f"{what} is, {PROOF_SECONDS:g} s later, still {value}"
+        )
         self._tell(
             FaultState.CLEARED if record.cleared else FaultState.NOT_CLEARED,
             record.clearing_evidence,

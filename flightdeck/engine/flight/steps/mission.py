@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 
 from flightdeck.engine.errors import Cause, FlightAborted, Refused
-from flightdeck.engine.events import TargetSet
+from flightdeck.engine.events import Notice, TargetSet
 from flightdeck.engine.flight.context import Context
 from flightdeck.engine.flight.steps.define import step
 from flightdeck.engine.link import missions
@@ -65,6 +65,11 @@ def mission(context: Context) -> Task[None]:
     if "mission" not in lists or not context.get("run"):
         return
     rows = lists["mission"]
+    switches_on = any(row.command == mav.MAV_CMD_DO_FENCE_ENABLE for row in rows)
+    if "fence" in lists and (switch := vehicle.fence_switch) and not switches_on:
+        warning = f"the fence is not enforced: {switch} is {vehicle.param(switch, 0):g}"
+        record.detail += f"; {warning}"
+        link.emit(Notice(link.now, f"warning: {warning}"))
     flown = list(enumerate(rows))[vehicle.first_item :]
     record.route = [
         (seq, *vehicle.home.offset(r.x / 1e7, r.y / 1e7)) for seq, r in flown if is_waypoint(r)

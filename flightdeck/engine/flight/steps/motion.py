@@ -25,7 +25,7 @@ HEADING_TOLERANCE = 3.0
     Argument(
         "radius",
         "number",
-        "How near is there. Default: 0.5 m; on the wing 1.5 loiter radii.",
+        "How near counts as arrived. Default: 0.5 m; on the wing 1.5 loiter radii.",
         "m",
         low=0,
     ),

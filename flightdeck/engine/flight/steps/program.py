@@ -11,6 +11,7 @@ from flightdeck.engine.flight.context import Context
 from flightdeck.engine.flight.peers.hub import Peer
 from flightdeck.engine.flight.steps.define import step
 from flightdeck.engine.judge.record import ProgramRecord
+from flightdeck.engine.judge.verdict import PROGRAM_FAILED
 from flightdeck.engine.link.link import Task
 from flightdeck.engine.spec.expressions.evaluate import has_parts
 from flightdeck.engine.spec.vocabulary import Argument
@@ -97,7 +98,7 @@ def _require_exit(record: ProgramRecord, codes: list[float], prefix: str) -> Non
 def _failure(record: ProgramRecord, how: str, prefix: str = "") -> FlightAborted:
     last = next((each.text for each in reversed(record.printed) if each.text.strip()), "")
     words = f'. Its last line, in {record.output}: "{printable(last)[:300]}"' if last else ""
-    return FlightAborted(Cause.STEP, "program_failed", f"{prefix}the program {how}{words}")
+    return FlightAborted(Cause.STEP, PROGRAM_FAILED, f"{prefix}the program {how}{words}")
 
 
 @step(

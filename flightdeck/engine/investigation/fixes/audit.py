@@ -41,7 +41,7 @@ def read_fixes(path: Path) -> list[str]:
             fixes.append(found[1])
         elif first and (fixes or first not in ("commit", "sha", "fix", "sep=")):
             raise InputError(
-                f"'{first[:50]}' is no commit's hash",
+                f"'{first[:50]}' is not a commit's hash",
                 "Begin each line with 7 to 40 hex digits.",
                 f"{path}:{number}",
             )
@@ -88,12 +88,15 @@ def _status(fork: Repo, tip: Commit, upstream: Repo, fix: Commit) -> tuple[str, 
     total, merged = found.total(), bool(fork.find(fix.id)) and fork.is_ancestor(fix.id, tip.id)
     if found["old"]:
         undone = "; the fix is in its history, and was undone" if merged else ""
-        return "old_code", f"{found['old']} of {total} places read as before the fix{undone}"
+        return "old_code", f"{found['old']} of {total} places match the code before the fix{undone}"
     if total and not found["other"]:
-        return "has_fix", f"all {total} places read as after the fix"
+        return "has_fix", f"all {total} places match the code after the fix"
     if merged:
         return "has_fix", "it is in the fork's history, and the code has changed since"
-    return "diverged", f"{found['other']} of {total} places read neither as before nor as after it"
+    return (
+        "diverged",
+        f"{found['other']} of {total} places match the code neither before nor after it",
+    )
 
 
 def audit_document(found: Sequence[Audited]) -> Document:

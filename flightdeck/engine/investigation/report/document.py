@@ -18,6 +18,7 @@ from flightdeck.engine.investigation.report.analysis import (
     lines_blocks,
 )
 from flightdeck.engine.investigation.report.overlay import band, overlay_of
+from flightdeck.engine.language import term
 from flightdeck.engine.reports.document import (
     Block,
     Bullets,
@@ -57,9 +58,7 @@ def answered(
 def _document(
     record: Investigation, sections: Sequence[Section], lead: Sequence[Block] = ()
 ) -> Document:
-    title = (
-        f"{record.outcome.replace('_', ' ').capitalize()}: {record.good.short}..{record.bad.short}"
-    )
+    title = f"{term(record.outcome.replace('_', ' ').capitalize())}: {record.good.short}..{record.bad.short}"
     return answered(title, record.exit_code, summary.headline(record), sections, lead)
 
 
@@ -155,8 +154,10 @@ def _culprits(record: Investigation) -> Iterator[Block]:
             yield Text(f"{which}{each.author}, {each.date}")
         yield from (Text(f"It came in through the merge {each}.") for each in culprit.merges)
         rows = [(summary.what(each), each.symptom.triage, each.why) for each in culprit.blames]
-        yield Table(rows[:8], ("It", "Triage", "Against its parent"))
-        yield Table(rows[8:], ("It", "Triage", "Against its parent"), f"{len(rows) - 8} more")
+        yield Table(rows[:8], ("What it did", "Kind", "Against its parent"))
+        yield Table(
+            rows[8:], ("What it did", "Kind", "Against its parent"), f"{len(rows) - 8} more"
+        )
 
 
 def verdicts_table(record: Investigation) -> Table:
@@ -172,7 +173,7 @@ def _symptoms_table(record: Investigation) -> Table:
         seed = "" if each.seed is None else f"seed {each.seed}"
         shown_by = seed if each.p is None else f"p = {each.p:.2g}"
         rows.append((each.case, each.detail, each.triage, threshold, shown_by))
-    columns = ("Scenario", "Finding", "Triage", "Threshold", "Shown by")
+    columns = ("Scenario", "Finding", "Kind", "Threshold", "Shown by")
     return Table(rows, columns, f"All findings ({len(rows)})")
 
 
@@ -188,7 +189,10 @@ def trail_rows(record: Investigation) -> dict[str, list[tuple[str, str, str, int
 
 def _trail(record: Investigation) -> Iterator[Block]:
     for symptom, rows in trail_rows(record).items():
-        yield from (Heading(symptom), Table(rows, ("Side", "Commit", "Subject", "Left", "Why")))
+        yield from (
+            Heading(symptom),
+            Table(rows, ("Side", "Commit", "Subject", "Remaining", "Why")),
+        )
 
 
 def builds_table(record: Investigation) -> Table:

@@ -10,6 +10,7 @@ import numpy as np
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence.stored_run import StoredRun
 from flightdeck.engine.investigation.record import Blame, Symptom
+from flightdeck.engine.language import term, translated
 from flightdeck.engine.logs.recording import Series, Span
 from flightdeck.engine.reports.charts import Marks, band_chart, time_chart, track_chart
 from flightdeck.engine.reports.document import Block, Figure
@@ -46,10 +47,10 @@ class Overlay:
         north, east = self.lines("north"), self.lines("east")
         if not all(len(each.known()) for each in north.values()):
             return
-        points, said = [(0.0, 0.0, "home")], "They fly the same path."
+        points, said = [(0.0, 0.0, term("home"))], "They fly the same path."
         if (moment := self.parting) is not None:
             place = float(north["good"].at(moment)), float(east["good"].at(moment))
-            points.insert(0, (*place, f"they part, {moment:.1f} s"))
+            points.insert(0, (*place, translated(f"they part, {moment:.1f} s")))
             said = f"They part at {moment:.1f} s, and are at most {self.furthest:.3g} m apart."
         tracks = {side: (north[side], east[side]) for side in north}
         yield Figure(f"Good against bad, from above. {said}", track_chart(tracks, points, Marks()))
@@ -61,7 +62,8 @@ class Overlay:
                 title = f"{name} ({SIGNALS[name].unit})"
                 chart = time_chart(title, self.lines(name), self.span, marks, moment=self.parting)
                 yield Figure(
-                    f"{SIGNALS[name].doc} against seconds, under the bad flight's modes.", chart
+                    f"{SIGNALS[name].doc.partition(';')[0]} against seconds, under the bad flight's modes.",
+                    chart,
                 )
 
 

@@ -139,7 +139,7 @@ class World:
             ended = server.poll() is not None
             if ended or time.monotonic() > deadline:
                 how = "before it ended" if ended else f"within {SERVE_SECONDS:g} s"
-                reason = f"Gazebo served no world {how}; console.log has its words"
+                reason = f"Gazebo served no world {how}; console.log has its output"
                 raise FlightAborted(Cause.SETUP, "world_failed", reason)
         return served[1]
 

@@ -181,7 +181,7 @@ class Checker:
     def logged(self, name: str) -> None:
         if not _LOGGED.fullmatch(name):
             remedy = "Write it like log.CTUN.ThO, or log.IMU[1].AccZ for an instance."
-            raise self.error(f"'{name}' is no field of the log", remedy)
+            raise self.error(f"'{name}' is not a field of the log", remedy)
         if not self.names.logged:
             remedy = "Use it in a criterion or under `metrics`. Steps see only telemetry."
             raise self.error(f"{name} can be read only after the flight", remedy)

@@ -190,7 +190,7 @@ def _read_words(node: Node, names: Names) -> tuple[str, ...]:
             raise each.error("a word in { } needs quotes", 'Write it like "{mavlink}".')
     line = tuple(filled(each.text("a word"), names.bound) for each in node.items())
     if not (line and line[0]) or any("\0" in each for each in line):
-        raise node.error("this is no command", "Write it like [python3, survey.py].")
+        raise node.error("this is not a command", "Write it like [python3, survey.py].")
     return line
 
 

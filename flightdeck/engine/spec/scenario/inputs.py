@@ -12,8 +12,10 @@ from flightdeck.engine.spec.yaml_nodes import FLAGS, Node, parse_number
 
 def new_name(what: str, name: str, node: Node, taken: Collection[str]) -> str:
     if not (name.isidentifier() and name.isascii()) or keyword.iskeyword(name):
-        article = "an" if what == "input" else "a"
-        raise node.key_error(f"'{name}' cannot name {article} {what}", "Use letters, digits and _.")
+        raise node.key_error(
+            f"'{name}' cannot name {'an' if what == 'input' else 'a'} {what}",
+            "Use letters, digits and _.",
+        )
     if name in SIGNALS or name in taken or name in CONSTANTS:
         other = "a signal" if name in SIGNALS else "another name"
         prefix = {"metric": "own", "vehicle": "the"}.get(what, "target")

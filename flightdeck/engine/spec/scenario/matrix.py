@@ -28,7 +28,7 @@ def read_matrix(node: Node, inputs: Mapping[str, Input]) -> dict[str, tuple[Inpu
 def _read_axis(name: str, node: Node, inputs: Mapping[str, Input]) -> tuple[Input, ...]:
     if name != MODEL and name not in inputs and not PARAMETER_NAME.fullmatch(name):
         remedy = f"{nearest(name, [MODEL, *inputs])} An input is declared under `inputs:`."
-        raise node.key_error(f"'{name}' is no input, no parameter and not `model`", remedy)
+        raise node.key_error(f"'{name}' is not an input, a parameter or `model`", remedy)
     values: dict[Input, None] = {}
     for each in node.items():
         value = each.text() if name == MODEL else read_value(each)

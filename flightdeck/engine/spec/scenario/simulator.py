@@ -51,7 +51,7 @@ def _device(node: Node) -> str:
         remedy = "Name a device that SITL simulates. A program gets its link from `program`."
         raise node.error(f"the device '{text}' {_OUTSIDE}", remedy)
     if not found:
-        raise node.error(f"'{text}' is no device's name", "Write it like benewake_tf02.")
+        raise node.error(f"'{text}' is not a device's name", "Write it like benewake_tf02.")
     return "none" if text == "none" else f"sim:{found[1]}{found[2] or ''}"
 
 

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import math
 import re
+import shutil
 from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 
 from flightdeck.engine.geo import Home
 from flightdeck.engine.signals import SIGNALS, pair_of, split_instance, split_owner
@@ -35,10 +37,22 @@ def _of_one(scenario: Scenario, vocabulary: Vocabulary) -> Iterator[str]:
     dives = any(each in vocabulary.diving for each in scenario.requires.vehicle)
     for step in scenario.steps:
         yield from _empty_windows(step.criteria, step, Scope(scenario.inputs))
+        yield from _missing_scripts(step, scenario.path.parent)
         height = step.arguments.get("alt") if step.kind == "goto" else None
         if height and not dives and (alt := number(height, Scope(scenario.inputs))) < 0:
             remedy = "`alt` is the height above home, so up is positive."
             yield f"{step.where}: this goto lies {-alt:g} m below the ground. {remedy}"
+
+
+def _missing_scripts(step: Step, folder: Path) -> Iterator[str]:
+    """Only the program and the word after it, as a later one may name a file that it writes."""
+    for word in step.arguments["args"][:2] if step.kind == "program" else ():
+        if (
+            re.fullmatch(r"[^{}]+\.(py|sh)", word)
+            and not (folder / word).exists()
+            and not shutil.which(word)
+        ):
+            yield f"{step.where}: there is no file '{word}'. Paths are relative to this file."
 
 
 def mission_warnings(mission: Mission, home: Home | None) -> Iterator[str]:

@@ -8,6 +8,7 @@ from attrs import frozen
 
 from flightdeck.engine.errors import InputError, refuse_unknown
 from flightdeck.engine.judge.metric import METRICS
+from flightdeck.engine.language import term
 from flightdeck.engine.reports.document import Table
 from flightdeck.engine.spec.scenario.model import plain_metric
 from flightdeck.engine.spec.yaml_nodes import parse_number
@@ -123,11 +124,11 @@ def _change(name: str, old: Spread | None, new: Spread | None, tolerances: Toler
 def cells_of(change: Change) -> list[str]:
     def number(value: float | None, n: int) -> str:
         if value is None:
-            return "none"
+            return term("none")
         return f"{value:.4g} (n={n})" if max(change.n, change.baseline_n) > 1 else f"{value:.4g}"
 
     if change.difference is None:
-        moved, limit = "vanished" if change.vanished else "new", ""
+        moved, limit = term("vanished" if change.vanished else "new"), ""
     else:
         moved, limit = f"{change.difference:+.3g}", f"{change.threshold:.3g}"
     sides = number(change.baseline, change.baseline_n), number(change.value, change.n)

@@ -35,7 +35,7 @@ def write_study_report(found: Conclusions) -> Path:
 
 def study_document(found: Conclusions) -> Document:
     study = found.study
-    drawn = Table(list(study.ranges.items()), ("Drawn", "From"))
+    drawn = Table(list(study.ranges.items()), ("Random values", "From"))
     sections: list[Section] = [("Runs", [drawn, *_runs(found)])]
     if question := study.question:
         sections.insert(0, ("Question", [Text(question.text), _criteria(found)]))
@@ -69,7 +69,7 @@ def _criteria(found: Conclusions) -> Table:
     for each, value, outcome in found.criteria:
         shown = "" if value is None else f"{value:.4g}"
         rows.append((outcome, each.id, each.arm, f"{each.stat} of {each.of}", shown, _bounds(each)))
-    return Table(rows, ("Outcome", "Criterion", "Arm", "Of", "Value", "Requires"))
+    return Table(rows, ("Outcome", "Criterion", "Arm", "Quantity", "Value", "Requires"))
 
 
 def _differences(found: Conclusions, question: Question) -> Iterator[Block]:

@@ -116,7 +116,7 @@ def with_values(plan: RunPlan, values: Mapping[str, float], seed: int) -> RunPla
         for name, v in values.items()
         if name not in inputs and PARAMETER_NAME.fullmatch(name)
     }
-    problem = f"'{{}}' is no input of {plan.scenario.id}, and no parameter"
+    problem = f"'{{}}' is neither an input of {plan.scenario.id} nor a parameter"
     refuse_unknown(values.keys() - params.keys(), [*plan.scenario.inputs, HEADING], problem)
     heading = plan.heading if HEADING in inputs else values.get(HEADING, plan.heading)
     return evolve(varied(plan, seed, inputs, params), heading=heading)

@@ -78,7 +78,8 @@ class Comparison:
 
     def _refusals(self, intended: Collection[str]) -> Iterator[str]:
         for aspect, how in self.differing.items():
-            if aspect not in intended:
+            # An upgrade must not strand a team's baselines. The difference is still named.
+            if aspect not in (*intended, "flightdeck"):
                 yield f"{how} (if that is intended: --intended {aspect})"
         for name, side in (("baseline", self.baseline), ("other side", self.runs)):
             if not valid_tests(side):

@@ -1,4 +1,4 @@
-"""The support table: what the stored runs claim. Runs on the trainer claim nothing."""
+"""The support table: what the stored runs claim. Runs on the trainer do not count."""
 
 from __future__ import annotations
 
@@ -127,4 +127,4 @@ def status_document(found: Sequence[Claim], models: Sequence[Verified]) -> Docum
         sections.append(("Untested", [Text(", ".join(untested))]))
     counts = Counter(each.status for each in found)
     answer = ", ".join(f"{counts[each]} {each}" for each in STATUSES)
-    return Document("Status", "", f"{answer}. Runs on the trainer claim nothing.", sections)
+    return Document("Status", "", f"{answer}. Runs on the trainer do not count.", sections)

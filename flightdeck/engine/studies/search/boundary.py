@@ -152,7 +152,7 @@ class Search:
 
     @property
     def doubts(self) -> list[str]:
-        doubts = [f"the verdict turns {len(self.turns)} times"] if len(self.turns) > 1 else []
+        doubts = [f"the verdict changes {len(self.turns)} times"] if len(self.turns) > 1 else []
         for a, b in self.turns[:1]:
             if b.value - a.value > self.tolerance * 1.0001:
                 doubts.append(f"it was not narrowed to {self.tolerance:g}")
@@ -166,9 +166,12 @@ class Search:
         if not self.valid:
             return f"No flight of {head} was a valid test: {self.samples[0].result.reason}"
         if not self.turns:
-            how = "passed" if self.valid[0].result.passed else "failed"
+            passed = self.valid[0].result.passed
             span = Range(self.valid[0].value, self.valid[-1].value)
-            return f"{head} {how} at all {len(self.valid)} values of {name} that were flown, in {span}."
+            return (
+                f"{head} {'passed' if passed else 'failed'} at all {len(self.valid)} values "
+                f"of {name} that were flown, in {span}."
+            )
         sides = " and ".join(
             f"{'passes' if each.result.passed else 'fails'} at {name} = {each.value:g}"
             for each in self.turns[0]

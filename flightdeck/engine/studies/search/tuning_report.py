@@ -75,7 +75,7 @@ def tuning_document(tuning: Tuning) -> Document:
         (*(f"{value:g}" for value in each.values.values()), _score(each), each.objection[:80])
         for each in ranked[:SHOWN]
     ]
-    blocks: list[Block] = [Table(rows, (*tuning.ranges, tuning.metric, "Objection"))]
+    blocks: list[Block] = [Table(rows, (*tuning.ranges, tuning.metric, "Why not"))]
     if tuning.plan.tier == Tier.TRAINER:
         blocks.append(Text(TRAINER_NOTE))
     title = f"The best {len(rows)} of {len(ranked)} tries, each on {len(tuning.seeds)} seeds"

@@ -27,9 +27,9 @@ _RULES = (
     Rule("calibration", r"INS\d?_ AHRS_(TRIM|ORIENT|CUSTOM) CUST_ROT", "SIM_IMU"),
     Rule("sensor ids", r"EK[23]_(IMU_MASK|PRIMARY|AFFINITY)", "SIM_IMU"),
     Rule("calibration", r"BARO GND_(ABS_PRESS|TEMP|ALT_OFFSET|PRIMARY|EXT_BUS|FLTR|PROBE|BARO)", "SIM_BAR"),
-    Rule("calibration", r"ARSPD", "SIM_ARSPD"),
-    Rule("calibration", r"BATT", "SIM_BATT"),
-    Rule("calibration", r"RNGFND", "SIM_SONAR"),
+    Rule("sensor wiring and calibration", r"ARSPD", "SIM_ARSPD"),
+    Rule("sensor wiring and calibration", r"BATT", "SIM_BATT"),
+    Rule("sensor wiring and calibration", r"RNGFND", "SIM_SONAR"),
     Rule("calibration", r"FLOW_", "SIM_FLOW"),
     Rule("radio set-up", r"RC\d+_ RCMAP_ RSSI_ TUNE"),
     Rule("radio set-up", r"THR_FS_VALUE FS_THR_VALUE", only_in_dumps=True),  # pulses of that radio

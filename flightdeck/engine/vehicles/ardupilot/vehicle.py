@@ -34,6 +34,8 @@ SIMPLE_ACCELEROMETER_CALIBRATION = 4
 MOTOR_INTERLOCK = 32
 CONTINUE_AFTER_LANDING = 4
 """A bit of MIS_OPTIONS."""
+UPLOADED_FENCE = 4
+"""Its bit in FENCE_TYPE."""
 
 
 class ArduPilotVehicle(Vehicle):
@@ -53,6 +55,16 @@ class ArduPilotVehicle(Vehicle):
     )  # fmt: skip
 
     _has_sticks = False
+
+    @property
+    def fence_switch(self) -> str:
+        if not (self.param("FENCE_ENABLE", 0) or self.param("FENCE_AUTOENABLE", 0)):
+            return "FENCE_ENABLE"
+        return "" if int(self.param("FENCE_TYPE", 0)) & UPLOADED_FENCE else "FENCE_TYPE"
+
+    @property
+    def awaits_fence(self) -> bool:
+        return bool(self.param("FENCE_ENABLE", 0)) and self.param("FENCE_TYPE", 0) == UPLOADED_FENCE
 
     def settle(self) -> Task[None]:
         link = self.link

@@ -55,6 +55,10 @@ class Px4Vehicle(Vehicle):
             return self.value("amsl") - self._ground
         return super().value(name)
 
+    @property
+    def fence_switch(self) -> str:
+        return "" if self.param("GF_ACTION", 0) else "GF_ACTION"
+
     def settle(self) -> Task[None]:
         set_rates(self.link, dict.fromkeys(self.streams, USUAL_RATE))
         yield from self.params.download()

@@ -88,10 +88,10 @@ def _events(good: Behaviour, bad: Behaviour) -> Iterator[Difference]:
             yield Difference(("answer", index), "answer", sentence, 1, a, b, demand, index)
     for name, title in STATES.items():
         if (ours := good.sequences[name]) != (theirs := bad.sequences[name]):
-            sentence = f"{title} {some(ours, 8)} on the good build, and "
-            yield Difference(
-                name, name, f"{sentence}{some(theirs, 8)} on the bad.", 1, ours, theirs
+            sentence = (
+                f"{title} {some(ours, 8)} on the good build, and {some(theirs, 8)} on the bad."
             )
+            yield Difference(name, name, sentence, 1, ours, theirs)
 
 
 def _texts(good: Behaviour, bad: Behaviour, wording: Wording) -> Iterator[Difference]:
