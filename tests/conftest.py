@@ -10,6 +10,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
+import yaml
 from helpers import HOP, write
 from hypothesis import settings
 from textual.events import Key
@@ -195,3 +196,13 @@ def server(monkeypatch):
         threading.Thread(target=http.serve_forever, args=(0.01,)).start()
         yield
         http.shutdown()
+
+
+def pytest_collection_modifyitems(items):
+    """The firmware tests are written for the newest ArduPilot, and the workflows run them on a release."""
+    copter = REGISTERED.get("copter")
+    if copter and copter.is_file() and b"ArduCopter V4.6." in copter.read_bytes():
+        known = yaml.safe_load((Path(__file__).parent / "real_firmware/on_4.6.yaml").read_text())
+        for item in items:
+            for part in (each for each in known if each in item.name):
+                item.add_marker(pytest.mark.xfail(reason=f"on 4.6, {known[part]}"))

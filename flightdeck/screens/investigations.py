@@ -90,9 +90,7 @@ class InvestigationsScreen(Page):
         ids = [each.id for each in self.records]
         self.listing.set_options(
             Text(
-                printable(
-                    f"{mark(each.outcome)[0]} {each.id}  {term(each.outcome)}  {translated(each.title)}"
-                )
+                printable(f"{mark(each.outcome)[0]} {each.id}  {term(each.outcome)}  {each.title}")
             )
             for each in self.records
         )

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from flightdeck.engine.files import printable
-from flightdeck.engine.language import term
 from flightdeck.engine.reports.document import Block, Bullets, Command, Diff, Heading, Table, Text
 from flightdeck.widgets.line_view import Line, mark, shortened, wrapped
 
@@ -17,7 +16,7 @@ def lines_of(blocks: Sequence[Block], width: int) -> Iterator[Line]:
     for block in blocks:
         match block:
             case Heading(text):
-                yield from wrapped(term(text), width, "strong", verbatim=True)
+                yield from wrapped(text, width, "strong")
             case Text(text) | Command(text):
                 yield from wrapped(text, width, verbatim=isinstance(block, Command))
             case Bullets(items):

@@ -140,6 +140,7 @@ class RowTable(LineView, can_focus=True):
     def _draw(self) -> None:
         if not self.rows:
             self.show([[(translated(self.empty), "soft")]])
+            self.border_subtitle = ""
             return
         widths, at = self._fitted(), self.cursor_row
         lines: list[Line] = [_line(self._columns, widths, "soft")] if any(self._columns) else []

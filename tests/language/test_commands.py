@@ -57,7 +57,7 @@ def test_mistakes_are_named_in_turkish(cli, capsys):
 
 
 def test_a_run_is_the_same_in_both_languages_and_is_reported_in_either(cli):
-    write(HOP, "mission.yaml")
+    write(HOP.replace("id: low", "id: landing"), "mission.yaml")  # names that are also terms
     flights = {
         code: cli("run", "mission.yaml", "--set", "height=8", "--json", "--junit", f"{code}.xml", "--lang", code)
         for code in ("en", "tr")
@@ -72,5 +72,6 @@ def test_a_run_is_the_same_in_both_languages_and_is_reported_in_either(cli):
     assert "## 5. Failed criteria" in cli("report", turkish["run_id"], "--lang", "en")[1]
     report = cli("report", english["run_id"], "--lang", "tr")[1]
     assert report.startswith("# mission: KALDI\n\n**mission, eğitici")
+    assert ("### landing" in report, "| kaldı | landing |" in report) == (True, True)
     assert not {"the", "of", "was", "is"}.intersection(report.split())
     assert cli("show", "--lang", "tr")[1].startswith("KALDI   mission, trainer")

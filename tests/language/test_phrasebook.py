@@ -26,6 +26,7 @@ def turkish(own_folders):
         ("the battery's voltage was 12.6 V before the injection, and 12.5 V 20 s after",
          "batarya gerilimi, uygulamadan önce 12.6 V, 20 s sonra 12.5 V idi"),
         ("armed and airborne never became true", "armed and airborne hiç doğru olmadı"),
+        ("shown on seed 0 and 1", "tohum 0 ve 1 ile görüldü"),
         ("3 runs: 2 pass, 1 fail", "3 koşu: 2 geçti, 1 kaldı"),
         ('Commit 3f16 "Land at times in a wind" made soft fail in hop.',
          'Commit 3f16 "Land at times in a wind" hop senaryosunda soft ölçütünün kalmasına yol açtı.'),

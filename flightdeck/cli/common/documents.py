@@ -26,10 +26,8 @@ def report(document: Document, facts: object, as_json: bool) -> None:
         say_verbatim(term(title))
         for block in blocks:
             match block:
-                case Text(text):
+                case Text(text) | Heading(text):
                     say(f"  {text}")
-                case Heading(text):
-                    say_verbatim(f"  {term(text)}")
                 case Command(text):
                     say_verbatim(f"    {text}")
                 case Bullets(items):

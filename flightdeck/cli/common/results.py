@@ -67,7 +67,7 @@ def say_matrices(results: Sequence[Result]) -> None:
             for run in runs
         ]
         say(f"{Path(file).stem} on {runs[0].firmware}, seed {runs[0].seed}:")
-        table(rows, "  ", (*axes, "verdict", *metrics, "run"))
+        table([(*axes, term("verdict"), *metrics, term("run")), *rows], "  ")
 
 
 def _figure(run: Result, metric: str) -> str:

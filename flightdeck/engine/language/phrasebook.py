@@ -162,9 +162,8 @@ class Phrasebook:
             return _Reading(self.term(value))
         text, score, is_whole, is_sure = self._read(value)
         # Where the choice is free, a message stands beside another rather than inside it.
-        score = max(0, score) * (
-            0.99 if is_sure or is_introduced or message.is_distinctive else 0.5
-        )
+        is_likely = is_sure or is_introduced or message.letters >= LEAST_LETTERS
+        score = max(0, score) * (0.99 if is_likely else 0.5)
         is_word = bool(_PLAIN.fullmatch(value)) and not is_led
         return _Reading(text, score, is_introduced or (is_whole and not is_word), is_sure)
 

@@ -33,4 +33,7 @@ def translated_table(
         ]
         for row in rows
     )
-    return [*[list(map(term, columns))] * bool(columns), *cells]
+    # Among headings with capitals, one without is the name of an input or a metric.
+    has_capitals = any(each[:1].isupper() for each in columns)
+    headings = [each if has_capitals and each.islower() else term(each) for each in columns]
+    return [*[headings] * bool(columns), *cells]

@@ -14,6 +14,7 @@ from flightdeck.engine.investigation.exploration import report as explored
 from flightdeck.engine.investigation.report.document import pages
 from flightdeck.engine.investigation.report.overlay import Overlay, overlay_of
 from flightdeck.engine.investigation.report.summary import headline, leading
+from flightdeck.engine.language import translated
 from flightdeck.engine.live.jobs import Job, exploring, investigating
 from flightdeck.engine.reports.document import Section
 from flightdeck.engine.settings import Settings
@@ -84,7 +85,7 @@ def _of_exploration(record: explorations.Exploration) -> Followed:
     )
     return Followed(
         id=record.id,
-        title=f"exploring {explored.explored(record)}",
+        title=translated(f"exploring {explored.explored(record)}"),
         repo=record.subject.repo,
         outcome=record.outcome,
         doing=record.doing,

@@ -123,7 +123,7 @@ def _markdown_of(block: Block) -> Iterator[str]:
         case Text(text):
             yield _escaped(translated(text))
         case Heading(text):
-            yield f"### {_escaped(term(text))}"
+            yield f"### {_escaped(translated(text))}"
         case Bullets(items):
             yield from (f"- {_escaped(translated(each))}" for each in items)
         case Command(text):

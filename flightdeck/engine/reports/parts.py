@@ -49,7 +49,7 @@ def metrics_table(metrics: Mapping[str, Measurement]) -> Iterator[Block]:
 
 
 def advisories_table(advisories: Sequence[Advisory]) -> Iterator[Block]:
-    yield Heading("Advisories")
+    yield Heading(term("Advisories"))
     yield Text("They never change a verdict." if advisories else "None was raised.")
     yield Table(
         [(each.text, seconds(each.at), each.threshold, each.origin) for each in advisories],

@@ -188,7 +188,7 @@ def _parameters(result: Result, account: Sequence[Entry] | None, logs: RunLogs) 
     if account is None:  # the run's only record of them is its log
         yield from parts.parameter_tables(logs.own)
         return
-    yield Heading("Parameters")
+    yield Heading(term("Parameters"))
     named = [each.row() for each in account if each.is_users and each.origin != Origin.DUMP]
     dumped = [each for each in account if each.origin == Origin.DUMP]
     if dumped:
