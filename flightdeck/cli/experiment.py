@@ -8,6 +8,7 @@ from flightdeck.cli.common.flying import add_batch_options
 from flightdeck.cli.common.options import settings_of
 from flightdeck.cli.common.output import say_json, table
 from flightdeck.cli.common.studies import fly_study
+from flightdeck.engine.language import quoted
 from flightdeck.engine.studies.campaigns.experiment import (
     experiment_files,
     find_experiment,
@@ -31,7 +32,7 @@ def run(arguments: Namespace) -> int:
         if arguments.json:
             say_json(questions)
         else:
-            table(questions.items())
+            table((name, quoted(text)) for name, text in questions.items())
         return 0
     settings = settings_of(arguments)
     experiment = read_experiment(find_experiment(arguments.experiment))

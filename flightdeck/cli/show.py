@@ -15,7 +15,7 @@ from flightdeck.engine.evidence.flight_json import whole_account
 from flightdeck.engine.evidence.manifest import discrepancies
 from flightdeck.engine.evidence.result import Result, own_metrics, read_result
 from flightdeck.engine.judge.record import FaultRecord, StepRecord
-from flightdeck.engine.language import term
+from flightdeck.engine.language import quoted, term
 from flightdeck.engine.params.report import COLUMNS
 
 
@@ -50,7 +50,7 @@ def _say_params(folder: Path, as_json: bool) -> None:
 def _say_all(result: Result) -> None:
     say_headline(result)
     if result.intent:
-        say(f"  {result.intent}")
+        say_verbatim(f"  {quoted(result.intent)}")
     if result.vehicles:
         _say_title("Vehicles")
         table(

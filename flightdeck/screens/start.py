@@ -16,7 +16,7 @@ from textual.widgets import OptionList
 
 from flightdeck.actions import bindings
 from flightdeck.engine.files import printable, to_text
-from flightdeck.engine.language import term, translated
+from flightdeck.engine.language import quoted, term, translated
 from flightdeck.engine.outcomes import Tier
 from flightdeck.screens.dialogs import Pick
 from flightdeck.screens.start_actions import StartActions
@@ -178,7 +178,7 @@ class StartScreen(StartActions):
         if path in catalogue.broken:
             lines += wrapped(str(catalogue.broken[path]), width, "bad")
         elif scenario := next((each for each in catalogue.scenarios if each.path == path), None):
-            lines += wrapped(scenario.intent, width, "strong")
+            lines += wrapped(quoted(scenario.intent), width, "strong")
             lines += _preview(to_text(scenario.source), about.size.height - len(lines))
         else:
             lines += wrapped("Fly from the keyboard. The flight is kept as a run.", width, "strong")
@@ -203,7 +203,7 @@ class StartScreen(StartActions):
         if catalogue := self.catalogue:
             flyable = [e for e in reversed(catalogue.scenarios) if catalogue.way_to_fly(e.path)]
             paths = {f"scenario {each.id}": each.path for each in flyable}
-            choices = {f"scenario {each.id}": each.intent for each in reversed(flyable)}
+            choices = {f"scenario {each.id}": quoted(each.intent) for each in reversed(flyable)}
             choices |= {f"firmware {name}": "" for name in catalogue.models}
             models = (model for offered in catalogue.models.values() for _, model in offered)
             choices |= {f"model {each.name}": f"A {each.vehicle}. {each.doc}" for each in models}

@@ -20,7 +20,7 @@ from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence.status import status_of
 from flightdeck.engine.files import printable
 from flightdeck.engine.flight.run_plan import make_plan
-from flightdeck.engine.language import term, translated
+from flightdeck.engine.language import quoted, term
 from flightdeck.engine.live.choices import Choices
 from flightdeck.engine.spec.scenario.model import Scenario
 from flightdeck.engine.studies.campaigns.conclusions import Conclusions
@@ -115,7 +115,7 @@ class StudiesScreen(Page):
         verdict, question = found.verdict if found.complete else "incomplete", found.study.question
         sign, role = mark(verdict)
         first, *second = wrapped(found.answer, self.size.width - 16)[:2]
-        asked = [(translated(question.text) if question else "", "soft")]
+        asked = [(quoted(question.text) if question else "", "soft")]
         self.answer.show([[(f"{sign} {term(verdict.upper())} ", role), *first], *second, asked])
 
     def _show_seeds(self, found: Conclusions) -> None:
@@ -171,7 +171,11 @@ class StudiesScreen(Page):
 
         scenarios = {each.id: each for each in reversed(Choices(self.app.settings).scenarios)}
         self.app.push_screen(
-            Pick("Campaign", {name: each.intent for name, each in reversed(scenarios.items())}, ask)
+            Pick(
+                "Campaign",
+                {name: quoted(each.intent) for name, each in reversed(scenarios.items())},
+                ask,
+            )
         )
 
     def _campaign(self, scenario: Scenario, text: str) -> None:

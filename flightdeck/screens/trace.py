@@ -81,7 +81,7 @@ class TraceScreen(Page):
     ) -> None:
         node = self.by_id.get(id_) or TraceNode(id_, "missing")
         label = Text.assemble(
-            relation, " ", (printable(node.id), "bold"), "  ", printable(translated(node.label))
+            relation, " ", (printable(node.id), "bold"), "  ", printable(node.shown)
         )
         parent.add(label, (node, finding), allow_expand=bool(self._neighbours(node)))
 
@@ -113,7 +113,7 @@ class TraceScreen(Page):
         moment = node.at if node and node.at is not None else finding.at if finding else None
         # The tree may have cut this text.
         heading, ((reason, _),) = verdict_lines(self.run.result)
-        text = fitted(node.label if node else reason, self.size.width - 2, 2)
+        text = fitted(node.shown if node else reason, self.size.width - 2, 2)
         self.query_one("#verdict", LineView).show([heading, *text])
         self.plot.cursor = moment
         self.plot.present(

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from flightdeck.engine.language import folded, term, translated, use_language
+from flightdeck.engine.language import folded, quoted, term, translated, use_language
 
 
 @pytest.fixture(autouse=True)
@@ -27,6 +27,7 @@ def turkish(own_folders):
          "batarya gerilimi, uygulamadan önce 12.6 V, 20 s sonra 12.5 V idi"),
         ("armed and airborne never became true", "armed and airborne hiç doğru olmadı"),
         ("shown on seed 0 and 1", "tohum 0 ve 1 ile görüldü"),
+        ("FAIL (acceptance, crashed): the aircraft never flew", "KALDI (acceptance, crashed): araç hiç uçmadı"),
         ("3 runs: 2 pass, 1 fail", "3 koşu: 2 geçti, 1 kaldı"),
         ('Commit 3f16 "Land at times in a wind" made soft fail in hop.',
          'Commit 3f16 "Land at times in a wind" hop senaryosunda soft ölçütünün kalmasına yol açtı.'),
@@ -46,6 +47,15 @@ def test_messages_are_translated_and_what_they_quote_is_not(english, wanted):
 )  # fmt: skip
 def test_names_and_other_peoples_words_stay(text):
     assert translated(text) == text
+
+
+def test_a_users_intent_stays_whole_and_a_bundled_one_is_translated():
+    own = "When the GPS is lost, the program gives up, and the autopilot lands."
+    assert translated(quoted(own)) == own != translated(own)
+    assert (
+        quoted("A copter holds its place in a gusty wind.")
+        == "Kopter hamleli rüzgârda yerini korur."
+    )
 
 
 def test_the_two_kinds_of_i_keep_their_dots_and_are_alike_in_a_search():

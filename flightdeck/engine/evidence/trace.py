@@ -11,6 +11,7 @@ from attrs import Factory, define, frozen
 from flightdeck.engine.evidence.flight_json import whole_record
 from flightdeck.engine.evidence.manifest import read_manifest
 from flightdeck.engine.evidence.result import Result, read_result
+from flightdeck.engine.language import Quoted, quoted, translated
 from flightdeck.engine.logs.run import vehicle_folder
 
 
@@ -22,6 +23,11 @@ class TraceNode:
     """`kind:name`."""
     label: str
     at: float | None = None
+
+    @property
+    def shown(self) -> str:
+        """Its label, in the user's language."""
+        return quoted(self.label) if self.kind == "intent" else Quoted(translated(self.label))
 
     @property
     def kind(self) -> str:

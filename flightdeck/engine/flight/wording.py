@@ -35,6 +35,8 @@ def _argument(kind: str, argument: Argument, value: object, inputs: Mapping[str,
     if isinstance(value, bool):
         said = _FLAGS.get((argument.name, value), f"{argument.name} {str(value).lower()}")
         return "" if value == argument.default else said
+    if (kind, argument.name) == ("fault", "name"):  # an input may be called `wind` too
+        return str(value)
     lead = "" if argument.name in _UNNAMED else _LEADS.get((kind, argument.name), argument.name)
     if argument.type == "number" and isinstance(value, Expression) and value.is_static:
         return f"{lead} {number(value, Scope(inputs)):.10g} {argument.unit}".strip()

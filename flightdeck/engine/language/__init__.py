@@ -38,14 +38,30 @@ def _phrasebook(code: str) -> Phrasebook:
     return Phrasebook(vars(gettext.translation(_DOMAIN, _FOLDER, [code]))["_catalog"], code)
 
 
+class Quoted(str):
+    """Someone's own words, in which no message is sought."""
+
+    __slots__ = ()
+
+
 def translated(text: str) -> str:
     """A message, or several in a row. Names, quotations and whatever is unknown stay as they are."""
-    return text if language() == "en" else _phrasebook(language()).message(text)
+    if language() == "en" or isinstance(text, Quoted):
+        return text
+    return _phrasebook(language()).message(text)
 
 
 def term(word: str) -> str:
     """A label or a status. Unlike `translated` it also takes a single word, so give it no name."""
-    return word if language() == "en" else _phrasebook(language()).term(word)
+    if language() == "en" or isinstance(word, Quoted):
+        return word
+    return _phrasebook(language()).term(word)
+
+
+def quoted(text: str) -> Quoted:
+    """Such as a scenario's intent. It is translated only if it is a whole sentence of flightdeck's own."""
+    is_own = language() != "en" and " " in text and text in _phrasebook(language())
+    return Quoted(translated(text) if is_own else text)
 
 
 def folded(text: str) -> str:

@@ -23,7 +23,7 @@ LEAST_LETTERS = 8
 """Of a message that is trusted among unknown words, in another case, or after a bare space."""
 STATUSES = {
     "armed", "disarmed", "pass", "fail", "invalid", "error", "skipped", "identical", "improved",
-    "done", "passed", "failed", "cancelled", "interrupted", "crashed", "flown",
+    "done", "passed", "failed",
     "unchanged", "degraded", "incomparable", "changed", "drift", "unjudged", "unbuildable",
 }  # fmt: skip
 """The only words that are translated where they stand alone in a sentence."""
@@ -61,6 +61,9 @@ class Phrasebook:
                 for each in messages_of(english, translation):
                     self._by_word[max(sorted(each.words), key=len, default="")].append(each)
         self._read = lru_cache(maxsize=20_000)(self._best_reading)
+
+    def __contains__(self, english: str) -> bool:
+        return english in self._catalogue
 
     def message(self, text: str) -> str:
         reading = self._read(text)

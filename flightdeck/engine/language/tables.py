@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from enum import Enum
 
-from flightdeck.engine.language import language, term, translated
+from flightdeck.engine.language import Quoted, language, term, translated
 
 _OF_TERMS = {
     "verdict", "outcome", "status", "side", "kind", "in the suite", "took", "why", "check",
@@ -23,11 +23,11 @@ def translated_table(
         return [list(map(str, row)) for row in (*[columns] * bool(columns), *rows)]
     terms = {at for at, heading in enumerate(columns) if heading.lower() in _OF_TERMS}
     terms |= {0} if first_is_term else set()
-    quoted = {at for at, heading in enumerate(columns) if heading.lower() in _OF_QUOTATIONS}
+    kept = {at for at, heading in enumerate(columns) if heading.lower() in _OF_QUOTATIONS}
     cells = (
         [
             str(cell)
-            if at in quoted
+            if at in kept or isinstance(cell, Quoted)
             else (term if at in terms or isinstance(cell, Enum) else translated)(str(cell))
             for at, cell in enumerate(row)
         ]

@@ -23,7 +23,7 @@ from flightdeck.engine.evidence.stored_run import result_span, result_targets
 from flightdeck.engine.formatting import TRAINER_NOTE
 from flightdeck.engine.judge.checks import CHECKS, COLLISION
 from flightdeck.engine.judge.record import FaultRecord
-from flightdeck.engine.language import term, translated
+from flightdeck.engine.language import quoted, term, translated
 from flightdeck.engine.logs.recording import Series, Span
 from flightdeck.engine.logs.run import RunLogs, series_among
 from flightdeck.engine.outcomes import CheckOutcome, Tier, Verdict
@@ -163,7 +163,7 @@ def _story(result: Result, series: Callable[[str], Series], marks: Marks) -> Ite
 def _scope(result: Result) -> Iterator[Block]:
     took = f"{result.sim_seconds:.1f} simulated s in {result.wall_seconds:.1f} s"
     rows = [
-        ("Intent", result.intent or "The scenario states none."),
+        ("Intent", quoted(result.intent or "The scenario states none.")),
         ("Run", result.run_id),
         ("Flown", f"{result.started}, {took}"),
         ("What a pass shows", CLAIMS.get(result.tier, "")),

@@ -14,6 +14,7 @@ from flightdeck.engine.investigation.findings import (
     LineRange,
     Parameter,
 )
+from flightdeck.engine.language import quoted
 from flightdeck.engine.reports.document import Block, Bullets, Diff, Heading, Table, Text
 
 MOST_ROWS = 40
@@ -104,6 +105,6 @@ def fix_blocks(fixes: Sequence[Fix]) -> Iterator[Block]:
 def explanation_blocks(explanation: Explanation) -> Iterator[Block]:
     author = f"the language model {explanation.model}"
     yield Text(f"Written by {author} from the evidence alone. It decides nothing.")
-    yield from (Text(each) for each in explanation.text.split("\n") if each.strip())
+    yield from (Text(quoted(each)) for each in explanation.text.split("\n") if each.strip())
     if explanation.cut_off:
         yield Text("The reply was cut off.")

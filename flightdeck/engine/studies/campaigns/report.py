@@ -7,6 +7,7 @@ from pathlib import Path
 
 from flightdeck.engine.files import write_atomically
 from flightdeck.engine.formatting import TRAINER_NOTE, some
+from flightdeck.engine.language import quoted
 from flightdeck.engine.outcomes import Tier
 from flightdeck.engine.reports.document import (
     Block,
@@ -38,7 +39,7 @@ def study_document(found: Conclusions) -> Document:
     drawn = Table(list(study.ranges.items()), ("Random values", "From"))
     sections: list[Section] = [("Runs", [drawn, *_runs(found)])]
     if question := study.question:
-        sections.insert(0, ("Question", [Text(question.text), _criteria(found)]))
+        sections.insert(0, ("Question", [Text(quoted(question.text)), _criteria(found)]))
         sections.append(("Differences", list(_differences(found, question))))
     else:
         sections.append(("Margins", [_spreads("Criterion", found.arms[""].margins)]))
