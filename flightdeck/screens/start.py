@@ -203,7 +203,9 @@ class StartScreen(StartActions):
         if catalogue := self.catalogue:
             flyable = [e for e in reversed(catalogue.scenarios) if catalogue.way_to_fly(e.path)]
             paths = {f"scenario {each.id}": each.path for each in flyable}
-            choices = {f"scenario {each.id}": quoted(each.intent) for each in reversed(flyable)}
+            choices: dict[str, str] = {
+                f"scenario {each.id}": quoted(each.intent) for each in reversed(flyable)
+            }
             choices |= {f"firmware {name}": "" for name in catalogue.models}
             models = (model for offered in catalogue.models.values() for _, model in offered)
             choices |= {f"model {each.name}": f"A {each.vehicle}. {each.doc}" for each in models}

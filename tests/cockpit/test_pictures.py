@@ -129,7 +129,7 @@ async def test_stored_runs(picture, stored, monkeypatch):
     write("# Kılavuz\n\nNe nerede.\n\n## Sınırlar\n\nHamle yok.\n", "docs/tr/index.md")
     monkeypatch.setattr("flightdeck.screens.manual.bundled", lambda name: docs)
     log = next(Path("runs").glob("*gusty*/flight.bin"))
-    for varying in ("_scope", "discrepancies"):  # times, and the size of a result that holds them
+    for varying in ("_scope", "_configuration", "discrepancies"):  # they hold times and paths
         monkeypatch.setattr(f"flightdeck.engine.reports.run_report.{varying}", lambda _: ())
     async with cockpit().run_test() as pilot:
         await to_runs(pilot)

@@ -164,3 +164,8 @@ def test_a_motor_that_stops_by_disarming_proves_no_failure(armed, proven):
     )
     vehicle.armed, vehicle.value = armed, {"SERVO_OUTPUT_RAW.servo1_raw": 900}.get
     assert MOTOR_STOPPED.shows(1400, MOTOR_STOPPED.measure(vehicle, given), given) == proven
+
+
+def test_a_fault_keeps_its_name_beside_an_input_of_that_name():
+    result = fly("inputs: {wind: 7}\nsteps: [{fault: wind, speed: wind, background: true}]")
+    assert result.steps[0].summary.startswith("fault wind, speed 7 m/s")
