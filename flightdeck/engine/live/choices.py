@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from attrs import evolve
 
+from flightdeck.engine.catalogue import Catalogue
 from flightdeck.engine.errors import FlightdeckError, InputError
 from flightdeck.engine.execution.suite import bundled_scenarios, own_scenarios
-from flightdeck.engine.files import writing
+from flightdeck.engine.files import read_input, writing
 from flightdeck.engine.firmware import registry
 from flightdeck.engine.firmware.discovery import TRAINER, Firmware
 from flightdeck.engine.firmware.models import Model
@@ -55,7 +57,10 @@ class Choices:
         own = [each.absolute() for each in own if each.resolve() not in shipped]
         for path in dict.fromkeys([*own, *shipped]):
             try:
-                yield read_scenario(path, vocabulary())
+                if path in own:
+                    yield read_scenario(path, vocabulary())
+                else:
+                    yield _bundled(path, read_input(path), Catalogue.version)
             except InputError as error:
                 if path.is_file() and b"\nsteps:" in b"\n" + path.read_bytes()[: 1 << 16]:
                     self.broken[path] = error
@@ -79,6 +84,12 @@ class Choices:
         settings = evolve(self.settings, firmware=firmware, model=model)
         read = read_scenario(scenario, vocabulary()) if scenario else hand_scenario([])
         return make_plan(read, settings, param_files=files)
+
+
+@lru_cache(maxsize=512)
+def _bundled(path: Path, source: bytes, version: int) -> Scenario:
+    """Reading them all takes most of a second, and the launcher asks each time that it is shown."""
+    return read_scenario(path, vocabulary(), source)
 
 
 def is_bundled(path: Path) -> bool:
