@@ -8,7 +8,7 @@ hover: .venv/.installed
 
 test: .venv/.installed-dev
 	$(BIN)/python -m compileall -q flightdeck  # or, where Python may not cache, every flight compiles it
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto --dist worksteal
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -20,6 +20,7 @@ import flightdeck
 from flightdeck.cli import main
 from flightdeck.engine.firmware import registry
 from flightdeck.engine.language import use_language
+from flightdeck.engine.process import cores
 from flightdeck.engine.settings import load_settings
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -206,3 +207,8 @@ def pytest_collection_modifyitems(items):
         for item in items:
             for part in (each for each in known if each in item.name):
                 item.add_marker(pytest.mark.xfail(reason=f"on 4.6, {known[part]}"))
+
+
+def pytest_xdist_auto_num_workers():
+    """Without firmware many tests wait, and one more worker fills those gaps."""
+    return cores() + (not REGISTERED)
