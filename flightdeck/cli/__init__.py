@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import argparse
 import importlib
+import io
 import os
 import sys
 
 from flightdeck.cli.common.catalogue import COMMANDS as COMMANDS
 from flightdeck.cli.common.catalogue import EXAMPLES, GROUPS
 from flightdeck.cli.common.parser import Parser
-from flightdeck.cli.common.startup import choose_language, importing
+from flightdeck.cli.common.startup import choose_language, command_first, importing
 from flightdeck.engine import __version__
 from flightdeck.engine.language import term, translated
 
@@ -66,10 +67,11 @@ def main(argv: list[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else argv
     # numpy's threads would only be in the way of a fork, and of the simulator.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
     choose_language(words)
-    length = 2 if words[:1] == ["--lang"] else int(bool(words) and words[0].startswith("--lang="))
-    if words[length : length + 1] and words[length] in COMMANDS:
-        words = [words[length], *words[:length], *words[length + 1 :]]
+    words = command_first(words)
     if "--headless" in words:
         words = ["run", *(word for word in words if word != "--headless")]
         words[1:2] = [word for word in words[1:2] if word != "run"]

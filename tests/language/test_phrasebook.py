@@ -65,6 +65,13 @@ def test_the_two_kinds_of_i_keep_their_dots_and_are_alike_in_a_search():
     assert folded("GUIDED") == "guided"
 
 
+@pytest.mark.parametrize(
+    "piece", ["x", "a ", ". ", ".", "(", "on ", "a, ", 'the mode is "', "7 and "]
+)
+def test_a_very_long_text_is_no_trouble(piece):
+    assert translated(f"the aircraft never flew: {piece * 2000}.").startswith("araç hiç uçmadı: ")
+
+
 PIECES = [
     "the mode is ",
     "LAND",

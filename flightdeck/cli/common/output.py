@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import json
 import os
 import sys
@@ -20,9 +19,6 @@ _COLOURS = {"good": "32", "bad": "31", "odd": "33"}
 
 def guarded(command: Callable[[], int]) -> int:
     """Run a command, turning what goes wrong into a message and an exit code."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
     try:
         code = command()
         sys.stdout.flush()

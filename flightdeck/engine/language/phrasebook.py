@@ -15,19 +15,17 @@ from typing import NamedTuple
 
 from flightdeck.engine.language.message import QUOTATION, QUOTES, WORD, Message, messages_of
 
-MOST_BREAKS = 24
-"""A longer text is translated in halves, which keeps the time linear."""
-LONGEST = 600
-"""Characters without any punctuation, past which a text is no message."""
+MOST_BREAKS, LONGEST = 24, 600
+"""A text with more punctuation or characters is translated in halves, which keeps it quick."""
 LEAST_LETTERS = 8
 """Of a message that is trusted among unknown words, in another case, or after a bare space."""
 STATUSES = {
-    "armed", "disarmed", "pass", "fail", "invalid", "error", "skipped", "identical", "improved",
-    "done", "passed", "failed",
-    "unchanged", "degraded", "incomparable", "changed", "drift", "unjudged", "unbuildable",
+    "armed", "disarmed", "pass", "fail", "invalid", "error", "skipped", "done", "passed", "failed",
+    "identical", "improved", "unchanged", "degraded", "incomparable", "changed", "drift", "unjudged",
+    "unbuildable",
 }  # fmt: skip
 """The only words that are translated where they stand alone in a sentence."""
-_BREAK = re.compile(r"[.,:;)]*(?:\s{2,}|\n| · |$)|\)?[.,:;]+ \(?| \(|(?<=[?!]) ")
+_BREAK = re.compile(r"[.,:;)]{0,5}(?:\s{2,}|\n| · |$)|\)?[.,:;]{1,5} \(?| \(|(?<=[?!]) ")
 _LEAD = re.compile(r"[\s,;]+")
 _PLAIN = re.compile(r"(?:^| )[A-Za-z][a-z]* ?$")
 _PROSE = re.compile(r"(?<![\w./-])(?<!\d )[A-Za-z][a-z]+(?![\w/=(.-])| [<>!=]=? ")
@@ -89,14 +87,16 @@ class Phrasebook:
         if lead := _LEAD.match(text):
             rest = _joined(_Reading(lead[0]), self._read(text[lead.end() :]))
             # After one space, it may be the end of a sentence, such as ` on seed 3`.
-            appended = self._readings(text, self._likely(text)) if lead[0] == " " else ()
+            appended = (
+                self._readings(text, self._likely(text))
+                if lead[0] == " " and len(text) <= LONGEST
+                else ()
+            )
             return max([rest, *appended], key=lambda each: each.score)
         masked = QUOTATION.sub(lambda each: '"' * len(each[0]), text)
         breaks = [each.span() for each in _BREAK.finditer(masked)]
-        if len(breaks) > MOST_BREAKS or (len(text) > LONGEST and len(breaks) > 2):
-            inner = breaks[len(breaks) // 4 : len(breaks) * 3 // 4]
-            middle = max(inner, key=lambda each: _strength(text[slice(*each)]))[1]
-            return _joined(self._read(text[:middle]), self._read(text[middle:]))
+        if len(breaks) > MOST_BREAKS or len(text) > LONGEST:
+            return self._in_halves(text, [each for each in breaks if each[1] < len(text)])
         likely = self._likely(text)
         breaks += ((at - 1, at) for each in likely for at in _unpunctuated_starts(each, masked))
         # A message may end with a bracket of its own.
@@ -116,8 +116,16 @@ class Phrasebook:
             best[start] = max(options, key=lambda each: each.score)
         return best[0]
 
+    def _in_halves(self, text: str, breaks: Sequence[tuple[int, int]]) -> _Reading:
+        """Cut near its middle, at the strongest punctuation there."""
+        if not breaks:
+            return _untranslated(text)
+        inner = breaks[len(breaks) // 4 : len(breaks) * 3 // 4 + 1]
+        middle = max(inner, key=lambda each: _strength(text[slice(*each)]))[1]
+        return _joined(self._read(text[:middle]), self._read(text[middle:]))
+
     def _likely(self, text: str) -> list[Message]:
-        words = set(WORD.findall(text.lower())) if len(text) <= LONGEST else set()
+        words = set(WORD.findall(text.lower()))
         return [e for w in sorted(words) for e in self._by_word.get(w, ()) if e.words <= words]
 
     def _alone(self, text: str, is_first: bool) -> _Reading:
