@@ -83,7 +83,7 @@ def _proposed(record: Investigation, settings: Settings) -> list[Candidate]:
     """Building a patch runs it, so it takes a yes from someone who has been shown all of it."""
     path = propose(record, settings.runs_dir, Assistant(settings, note))
     for line in path.read_text(encoding="utf-8").split("\n"):
-        print(printable(line.expandtabs()), file=sys.stderr)  # noqa: T201 - as it is, in any language
+        print(printable(line.expandtabs()), file=sys.stderr)  # noqa: T201 - `note` hides a failed write
     if sys.stdin.isatty():
         note("A language model wrote this. Building it runs it on this machine. Build it? [y/N]")
         if sys.stdin.readline().strip().lower() in ("y", "yes"):

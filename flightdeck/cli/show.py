@@ -8,14 +8,14 @@ from pathlib import Path
 from attrs import asdict
 
 from flightdeck.cli.common.options import add_run, run_of
-from flightdeck.cli.common.output import note, say, say_json, say_verbatim, table
+from flightdeck.cli.common.output import note, say, say_json, table
 from flightdeck.cli.common.results import say_criteria, say_footer, say_headline, say_note
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence.flight_json import whole_account
 from flightdeck.engine.evidence.manifest import discrepancies
 from flightdeck.engine.evidence.result import Result, own_metrics, read_result
 from flightdeck.engine.judge.record import FaultRecord, StepRecord
-from flightdeck.engine.language import quoted, term
+from flightdeck.engine.language import Quoted, quoted, term
 from flightdeck.engine.params.report import COLUMNS
 
 
@@ -50,7 +50,7 @@ def _say_params(folder: Path, as_json: bool) -> None:
 def _say_all(result: Result) -> None:
     say_headline(result)
     if result.intent:
-        say_verbatim(f"  {quoted(result.intent)}")
+        say(Quoted(f"  {quoted(result.intent)}"))
     if result.vehicles:
         _say_title("Vehicles")
         table(
@@ -77,7 +77,7 @@ def _say_all(result: Result) -> None:
 
 def _say_title(title: str) -> None:
     say()
-    say_verbatim(term(title))
+    say(Quoted(term(title)))
 
 
 def _step_row(step: StepRecord) -> tuple[str, ...]:

@@ -7,10 +7,10 @@ from argparse import ArgumentParser, Namespace
 from attrs import asdict
 
 from flightdeck.cli.common.options import add_run, run_of
-from flightdeck.cli.common.output import say_json, say_status, say_verbatim
+from flightdeck.cli.common.output import say, say_json, say_status
 from flightdeck.engine.evidence.trace import Trace
 from flightdeck.engine.flight.rejudging import trace_of
-from flightdeck.engine.language import term
+from flightdeck.engine.language import Quoted, term
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -36,7 +36,7 @@ def _walk(trace: Trace, id_: str, relation: str, depth: int, seen: set[str]) -> 
     # The verdict's reason would read as if it belonged to whichever criterion leads there first.
     is_verdict = id_.startswith("verdict:")
     told = relation != "ended in" if is_verdict else id_ in seen
-    say_verbatim("  " * depth + f"{term(relation)} {id_}".lstrip() + ("" if told else f"  {label}"))
+    say(Quoted("  " * depth + f"{term(relation)} {id_}".lstrip() + ("" if told else f"  {label}")))
     if id_ not in seen:
         seen.add(id_)
         onward = [each for each in trace.links if each.source == id_]

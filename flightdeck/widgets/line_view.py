@@ -51,8 +51,8 @@ def mark(status: str) -> tuple[str, str]:
     return MARKS.get(status, ("·", "soft"))
 
 
-def wrapped(text: str, width: int, role: str = "", *, verbatim: bool = False) -> list[Line]:
-    shown = printable(text if verbatim else translated(text))
+def wrapped(text: str, width: int, role: str = "") -> list[Line]:
+    shown = printable(translated(text))
     return [[(line, role)] for line in wrap(shown, max(width, 10))]
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from flightdeck.engine.files import printable
+from flightdeck.engine.language import Quoted
 from flightdeck.engine.reports.document import Block, Bullets, Command, Diff, Heading, Table, Text
 from flightdeck.widgets.line_view import Line, mark, shortened, wrapped
 
@@ -17,8 +18,10 @@ def lines_of(blocks: Sequence[Block], width: int) -> Iterator[Line]:
         match block:
             case Heading(text):
                 yield from wrapped(text, width, "strong")
-            case Text(text) | Command(text):
-                yield from wrapped(text, width, verbatim=isinstance(block, Command))
+            case Text(text):
+                yield from wrapped(text, width)
+            case Command(text):
+                yield from wrapped(Quoted(text), width)
             case Bullets(items):
                 yield from (line for each in items for line in wrapped(f"- {each}", width))
             case Diff():
@@ -43,7 +46,7 @@ def _table(table: Table, width: int) -> Iterator[Line]:
             )
             for text, word, size in zip(first, english[number], widths, strict=False)
         ]
-        for place, line in enumerate(wrapped(last, width - indent, role, verbatim=True) or [[]]):
+        for place, line in enumerate(wrapped(Quoted(last), width - indent, role) or [[]]):
             yield [*([(" " * indent, "")] if place else head), *line]
 
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from flightdeck.cli.common.output import say, say_json, say_verbatim, table
-from flightdeck.engine.language import term
+from flightdeck.cli.common.output import say, say_json, table
+from flightdeck.engine.language import Quoted, term
 from flightdeck.engine.reports.document import (
     Bullets,
     Command,
@@ -19,21 +19,21 @@ def report(document: Document, facts: object, as_json: bool) -> None:
     if as_json:
         say_json(facts)
         return
-    say_verbatim(term(document.title))
+    say(Quoted(term(document.title)))
     say(document.answer)
     for title, blocks in document.sections:
         say()
-        say_verbatim(term(title))
+        say(Quoted(term(title)))
         for block in blocks:
             match block:
                 case Text(text) | Heading(text):
                     say(f"  {text}")
                 case Command(text):
-                    say_verbatim(f"    {text}")
+                    say(Quoted(f"    {text}"))
                 case Bullets(items):
                     table(((each,) for each in items), "  ")
                 case Diff(text):
                     for line in text.split("\n"):
-                        say_verbatim(f"  {line.expandtabs()}")
+                        say(Quoted(f"  {line.expandtabs()}"))
                 case Table(rows, columns, "") if rows:
                     table(rows, "  ", columns, statuses=not columns)

@@ -48,11 +48,7 @@ def note(line: str) -> None:
 
 
 def say(line: str = "") -> None:
-    say_verbatim(translated(line))
-
-
-def say_verbatim(line: str) -> None:
-    print(printable(line))
+    print(printable(translated(line)))
 
 
 def say_status(status: str, line: str, width: int = 0) -> None:

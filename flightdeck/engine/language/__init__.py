@@ -1,7 +1,7 @@
 """The language in which text is shown.
 
-Everything is composed and stored in English, so that no file or hash depends on the language. Text
-is translated last, where it is printed or drawn, by the gettext catalogues beside this file.
+Everything is composed in English, and results are stored so. Text is translated last, where it is
+printed, drawn or written into a report, by the gettext catalogues beside this file.
 """
 
 from __future__ import annotations
@@ -39,7 +39,7 @@ def _phrasebook(code: str) -> Phrasebook:
 
 
 class Quoted(str):
-    """Someone's own words, in which no message is sought."""
+    """Text in which no message is sought: someone's own words, or what is already translated."""
 
     __slots__ = ()
 

@@ -154,10 +154,9 @@ def _culprits(record: Investigation) -> Iterator[Block]:
             yield Text(f"{which}{each.author}, {each.date}")
         yield from (Text(f"It came in through the merge {each}.") for each in culprit.merges)
         rows = [(summary.what(each), each.symptom.triage, each.why) for each in culprit.blames]
-        yield Table(rows[:8], ("What it did", "Kind", "Against its parent"))
-        yield Table(
-            rows[8:], ("What it did", "Kind", "Against its parent"), f"{len(rows) - 8} more"
-        )
+        columns = ("What it did", "Kind", "Against its parent")
+        yield Table(rows[:8], columns)
+        yield Table(rows[8:], columns, f"{len(rows) - 8} more")
 
 
 def verdicts_table(record: Investigation) -> Table:
