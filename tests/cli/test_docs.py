@@ -22,7 +22,7 @@ PAGES = [bundled("docs").parent / "README.md", *sorted(bundled("docs").glob("*.m
 TURKISH = [PAGES[0].with_name("README.tr.md"), *sorted(bundled("docs").glob("tr/*.md"))]
 ELSEWHERE = re.compile(
     r"~/|firmware get|gz-|wind_hold|roll_steps|copter faults|rover_|--gdb|fix latest"
-    r"|flightdeck status|--firmware|firmware (add|build)|show --params$"
+    r"|flightdeck status|--firmware|firmware (add|build)"
 )
 
 
@@ -48,7 +48,8 @@ def test_its_commands_run(page, cli):
         words = [each for each in words if each]
         if program != "flightdeck" or not name:
             continue
-        if ELSEWHERE.search(line):
+        shows_own_run = (page.stem, name) == ("your-parameters", "show")  # of the reader's file
+        if ELSEWHERE.search(line) or shows_own_run:
             importlib.import_module(f"flightdeck.cli.{name}").add_arguments(
                 parser := ArgumentParser()
             )
