@@ -3,8 +3,8 @@
 It runs as a script in an interpreter of its own, so that flightdeck never runs Python between a
 fork and an exec, where another thread's lock could hang it. It imports nothing of flightdeck.
 
-    exec_wrapper.py run PARENT_PID [--guard=FD] [--enter=FD]... [--terminal] [--no-ports] -- COMMAND...
-    exec_wrapper.py network SOCKET_FD SOCKET_TYPE [NAMESPACE_FD]...
+    exec_wrapper.py run PARENT_PID [--guard=FD] [--enter=FD]... [--preload=PATH] [--terminal] [--no-ports] -- COMMAND...
+    exec_wrapper.py network SOCKET_FD SOCKET_TYPE[,SOCKET_TYPE]... [NAMESPACE_FD]...
 """
 
 import _signal  # type: ignore[import-not-found]  # `signal` would double the time to start
@@ -18,6 +18,7 @@ SET_PARENT_DEATH_SIGNAL, SET_TRACER = 1, 0x5961_6D61
 NEW_USER, NEW_NETWORK = 0x1000_0000, 0x4000_0000
 SET_INTERFACE_FLAGS, UP = 0x8914, 0x1
 DID_NOT_START = 126
+FIXED_ADDRESSES = 0x4_0000
 NO_NEW_PRIVILEGES, SET_SECCOMP, SECCOMP_FILTER = 38, 22, 2
 _SOCKET_CALLS = {"x86_64": (49, 44, 50), "aarch64": (200, 206, 201)}
 """The numbers of bind, sendto and listen."""
@@ -64,20 +65,23 @@ def _withhold_ports() -> None:
 
 
 def _apply(option: str) -> None:
-    name, _, descriptor = option.partition("=")
+    name, _, value = option.partition("=")
     if name == "--no-ports":
         _withhold_ports()
-        return
-    if name == "--terminal":
+    elif name == "--terminal":
         import termios
 
         fcntl.ioctl(0, termios.TIOCSCTTY, 0)
-        return
-    if name == "--guard":
-        os.write(int(descriptor), b"%d\n" % os.getpid())
-    elif LIBC.setns(int(descriptor), 0):
+    elif name == "--preload":
+        os.environ["LD_PRELOAD"] = f"{value} {os.environ.get('LD_PRELOAD', '')}".strip()
+        LIBC.personality(FIXED_ADDRESSES)  # as they decide the order of many a set
+    elif name == "--guard":
+        os.write(int(value), b"%d\n" % os.getpid())
+        os.close(int(value))
+    elif LIBC.setns(int(value), 0):
         raise OSError(ctypes.get_errno(), "cannot enter the private network")
-    os.close(int(descriptor))
+    else:
+        os.close(int(value))
 
 
 def _run(parent: str, *words: str) -> None:
@@ -99,8 +103,8 @@ def _run(parent: str, *words: str) -> None:
         sys.exit(DID_NOT_START)
 
 
-def _network(descriptor: str, kind: str, *existing: str) -> None:
-    """Makes or enters a network namespace, and hands back a socket inside it and the way in."""
+def _network(descriptor: str, kinds: str, *existing: str) -> None:
+    """Makes or enters a network namespace, and hands back sockets inside it and the way in."""
     import _socket
     import struct
 
@@ -117,9 +121,10 @@ def _network(descriptor: str, kind: str, *existing: str) -> None:
         for name, text in maps.items():
             os.write(os.open(f"/proc/self/{name}", os.O_WRONLY), text.encode())
         names.insert(0, "user")
-    inside = _socket.socket(_socket.AF_INET, int(kind))
-    fcntl.ioctl(inside, SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", UP))
-    handed = [inside.fileno(), *(os.open(f"/proc/self/ns/{name}", os.O_RDONLY) for name in names)]
+    inside = [_socket.socket(_socket.AF_INET, int(kind)) for kind in kinds.split(",")]
+    fcntl.ioctl(inside[0], SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", UP))
+    handed = [made.fileno() for made in inside]
+    handed += [os.open(f"/proc/self/ns/{name}", os.O_RDONLY) for name in names]
     rights = (_socket.SOL_SOCKET, _socket.SCM_RIGHTS, struct.pack(f"{len(handed)}i", *handed))
     _socket.socket(fileno=int(descriptor)).sendmsg([b"."], [rights])
 

@@ -97,6 +97,7 @@ class Code(StrEnum):
     PROFILE_MISMATCH = auto()
     PROGRAM_FAILED = auto()
     PROGRAM_NOT_CONNECTED = auto()
+    PROGRAM_STUCK = auto()
     PROGRAM_TOO_LOUD = auto()
     REBOOTED = auto()
     REQUIREMENTS_UNMET = auto()
@@ -166,3 +167,10 @@ class Tier(StrEnum):
     TRAINER = auto()
     SITL = auto()
     GAZEBO = auto()
+
+
+class ProgramClock(StrEnum):
+    """The time that a program keeps."""
+
+    VEHICLE = auto()
+    WALL = auto()

@@ -12,7 +12,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from flightdeck.engine.debug_log import log, passing_over
 from flightdeck.engine.errors import Cause, FlightAborted
@@ -39,6 +39,7 @@ def spawn(
     stderr: Stream = subprocess.DEVNULL,
     guard: int | None = None,
     without_ports: bool = False,
+    preload: Path | None = None,
 ) -> subprocess.Popen[bytes]:
     """Starts a program through the launcher, which keeps its process id. It dies when we do.
 
@@ -58,6 +59,7 @@ def spawn(
         *(f"--enter={namespace}" for namespace in namespaces),
     ]
     options += ["--no-ports"] if without_ports else []
+    options += [f"--preload={preload}"] if preload else []
     options += ["--terminal"] if isinstance(stdin, int) and os.isatty(stdin) else []
     try:
         return subprocess.Popen(
@@ -91,6 +93,34 @@ def session_members(session: int) -> list[int]:
             if os.getsid(pid) == session:
                 members.append(pid)
     return members
+
+
+class ProcessState(NamedTuple):
+    """What Linux tells of a process, or of one of its threads."""
+
+    name: str = ""
+    has_ended: bool = True
+    is_asleep: bool = False
+    processor_seconds: float = 0.0
+    """With those of the children that it has waited for."""
+
+
+def state_of(pid: int, thread: int | None = None) -> ProcessState:
+    try:
+        text = Path(
+            f"/proc/{pid}/task/{thread}/stat" if thread else f"/proc/{pid}/stat"
+        ).read_bytes()
+    except OSError:
+        return ProcessState()
+    name, _, rest = text.partition(b"(")[2].rpartition(b") ")
+    fields = rest.split()
+    state, ticks, threads = fields[0], sum(map(int, fields[11:15])), int(fields[17])
+    return ProcessState(
+        name=name.decode(errors="replace"),
+        has_ended=state in b"ZX" and threads <= 1,
+        is_asleep=state in b"ST",
+        processor_seconds=ticks / os.sysconf("SC_CLK_TCK"),
+    )
 
 
 def signal_session(session: int, sent: signal.Signals) -> None:
@@ -132,6 +162,7 @@ def supervised(
     stdout: Stream,
     stderr: Stream = subprocess.STDOUT,
     grace: float = GRACE_SECONDS,
+    preload: Path | None = None,
 ) -> Iterator[subprocess.Popen[bytes]]:
     """Spawns a process, and ends it with all that it started: on leaving, or when we are killed.
 
@@ -158,6 +189,7 @@ def supervised(
                 stdout=stdout,
                 stderr=stderr,
                 guard=guard.stdin.fileno(),
+                preload=preload,
             )
             yield process
         finally:

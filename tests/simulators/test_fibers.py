@@ -13,7 +13,8 @@ from helpers import survivors, wait_for, write
 from standing_in import BOOT, FLIGHT, answer, log_of, started
 
 from flightdeck.engine.errors import FlightAborted
-from flightdeck.engine.simulators.fibers import checkpoints, compiler, library, patching
+from flightdeck.engine.simulators import compiler
+from flightdeck.engine.simulators.fibers import SOURCES, checkpoints, library, patching
 from flightdeck.engine.simulators.fibers.checkpoints import checkpoint_folder
 
 IS_X86_64 = os.uname().machine == "x86_64"
@@ -45,9 +46,7 @@ def test_the_library_compiles_without_a_warning_and_only_once(tmp_path):
             (patching.FLAGS, "static.c"),
         ]
     for flags, name in builds:
-        compiler.run_compiler(
-            [*flags, "-Werror", "-c", "-o", tmp_path / "a.o", compiler.SOURCES / name]
-        )
+        compiler.run_compiler([*flags, "-Werror", "-c", "-o", tmp_path / "a.o", SOURCES / name])
     first = library.compiled().stat()
     assert library.compiled().stat().st_ino == first.st_ino
 

@@ -55,12 +55,14 @@ def say_headline(result: Result) -> None:
 
 
 def say_footer(result: Result) -> None:
+    for program in result.programs:
+        say(msg("  {line}", line=program.describe()))
     if result.digest:
         why_not = msg(
             "not repeatable: {nondeterministic_reason}",
             nondeterministic_reason=result.nondeterministic_reason,
         )
-        how = msg("repeatable by `flightdeck replay`") if result.external else "repeatable"
+        how = "repeatable" if result.repeats else msg("repeatable by `flightdeck replay`")
         say(
             msg(
                 "  digest {digest} ({how})",

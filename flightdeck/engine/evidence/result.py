@@ -20,7 +20,7 @@ from flightdeck.engine.judge.record import FaultRecord, Precondition, StepRecord
 from flightdeck.engine.judge.story import Moment
 from flightdeck.engine.judge.verdict import CANCELLED_EXIT_CODE, EXIT_CODES
 from flightdeck.engine.messages import msg, own_word
-from flightdeck.engine.outcomes import Category, Code, StepStatus, Tier, Verdict
+from flightdeck.engine.outcomes import Category, Code, ProgramClock, StepStatus, Tier, Verdict
 from flightdeck.engine.serialization import read_record
 from flightdeck.engine.spec.scenario.model import in_procedure
 from flightdeck.engine.upgrades import IDENTITY
@@ -40,6 +40,42 @@ class FlownVehicle:
     model: str
     vehicle: str
     digest: str | None
+
+
+@frozen
+class FlownProgram:
+    """A user's program, as it ran."""
+
+    step: str
+    clock: ProgramClock
+    caveat: str
+    """Why a new flight with it will differ. Empty if it will not."""
+    processor_share: float | None
+    """Its real processor seconds for each simulated second. None in a replay."""
+
+    @property
+    def repeats(self) -> bool:
+        return self.clock is ProgramClock.VEHICLE and not self.caveat
+
+    def describe(self) -> str:
+        text = msg("{step} ran on the vehicle's clock", step=self.step)
+        if self.caveat:
+            text = msg("{step} ran at real time, as {why}", step=self.step, why=self.caveat)
+        elif self.clock is ProgramClock.WALL:
+            text = msg("{step} ran on wall time", step=self.step)
+        if self.processor_share is None:
+            return text
+        share = self.processor_share
+        text = msg(
+            "{text}, and computed for {share:.2g} s in each simulated second",
+            text=text,
+            share=share,
+        )
+        if share > 1 and self.clock is ProgramClock.VEHICLE:
+            return msg(
+                "{text}: one core of this machine could not keep up in a real flight", text=text
+            )
+        return text
 
 
 @frozen(kw_only=True)
@@ -96,7 +132,8 @@ class Result:
     """Why ArduPilot flew on this link."""
 
     external: list[str] = Factory(list)
-    """The programs and ground stations that took part. Only `replay` repeats what they did."""
+    """The programs and ground stations that took part."""
+    programs: list[FlownProgram] = Factory(list)
     cell: dict[str, str] = Factory(dict)
     """Its place in the scenario's `matrix`."""
     by_hand: bool = False
@@ -112,7 +149,8 @@ class Result:
     @property
     def repeats(self) -> bool:
         """Whether flying its plan anew gives the same digest."""
-        return self.deterministic and not self.external
+        exact = (program.step for program in self.programs if program.repeats)
+        return self.deterministic and set(self.external) <= set(exact)
 
     @property
     def link_told(self) -> str:

@@ -197,9 +197,17 @@ fault("link_degradation", msg("Packets to the vehicle are lost or late."),
 )
 fault("program_link_loss", msg("The link between the programs and the vehicle fails, both ways."),
     Mechanism("withhold", msg("An even share is withheld, and the rest delayed."), proofs.PROGRAM_WITHHELD,
-              [ImpairLink(lambda given: Impairment(given["loss"], given["delay"]), of_programs=True)]),
+              [ImpairLink(lambda given: Impairment(given["loss"], given["delay"]), lambda link: link.program_link)]),
     arguments=[_number("loss", msg("The share that is lost."), "", 1, 0, 1),
                _number("delay", msg("The delay of the rest."), "s", 0, 0)],
+    causes=LOST_LINK,
+)
+fault("program_stall", msg("The programs get no processor time, as on a computer that is overloaded or hangs."),
+    Mechanism("hold", msg("They are kept from running. Their timers and messages wait."), proofs.PROGRAM_STALLED,
+              [ImpairLink(lambda given: Impairment(delay=given["pause"], every=given["every"]),
+                          lambda link: link.program_stalls)]),
+    arguments=[_number("every", msg("They stall once in so many seconds. 0 is for all the time."), "s", 0, 0, 5),
+               _number("pause", msg("For how long each time, with `every`."), "s", 0.1, 0.01)],
     causes=LOST_LINK,
 )
 fault("rc_loss", msg("The pilot's transmitter is lost."),

@@ -15,7 +15,7 @@ from flightdeck.engine.faults.proofs import Proof, Values, wind_velocity
 from flightdeck.engine.faults.upsets import Upset
 from flightdeck.engine.link.commands import long_command
 from flightdeck.engine.link.dialect import mav
-from flightdeck.engine.link.link import Task
+from flightdeck.engine.link.link import Link, Task
 from flightdeck.engine.link.uplink import Impairment
 from flightdeck.engine.messages import join, msg
 from flightdeck.engine.outcomes import Code
@@ -195,21 +195,17 @@ class ImpairLink(Effect):
     """Withholds or delays packets on their way to the vehicle."""
 
     impairment: Callable[[Values], Impairment]
-    of_programs: bool = False
-    """Whether it strikes only the links of programs, and those both ways."""
-
-    def _struck(self, injection: Injection) -> list[Impairment]:
-        link = injection.vehicle.link
-        return link.program_link if self.of_programs else link.uplink.impairments
+    struck: Callable[[Link], list[Impairment]] = lambda link: link.uplink.impairments
+    """Where it goes, if it strikes something else than the way to the vehicle."""
 
     def inject(self, injection: Injection) -> Task[None]:
         injection.active.impairments[injection.step] = own = self.impairment(injection.given)
-        self._struck(injection).append(own)
+        self.struck(injection.vehicle.link).append(own)
         yield from ()
 
     def undo(self, injection: Injection) -> Task[None]:
         own = injection.active.impairments.pop(injection.step)
-        self._struck(injection).remove(own)
+        self.struck(injection.vehicle.link).remove(own)
         yield from ()
 
 

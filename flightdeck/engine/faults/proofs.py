@@ -210,6 +210,10 @@ PROGRAM_WITHHELD = Proof(msg("packets withheld from programs or delayed in the l
                          lambda vehicle, given: sum(uplink.withheld(vehicle.link.now)
                                                     for uplink in vehicle.link.to_programs),
                          lambda before, now, given: now > 0 == before, ticks=1, lasts=only_at_first)
+PROGRAM_STALLED = Proof(msg("the time since a program was kept from running"), "s",
+                        lambda vehicle, given: min(60, vehicle.link.now - vehicle.link.stalled_at),
+                        lambda before, now, given: now <= given["every"] + 0.15 and now < before,
+                        ticks=1, lasts=only_at_first)
 HEARTBEATS_WITHHELD = _withheld("HEARTBEAT", "heartbeats")
 STICKS_WITHHELD = _withheld("MANUAL_CONTROL", msg("stick packets"))
 LOW_THROTTLE_PULSE = Proof(msg("the receiver's throttle pulse"), "µs", _throttle_pulse,

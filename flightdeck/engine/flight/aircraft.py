@@ -63,11 +63,15 @@ class Aircraft:
         *,
         listener: Listener,
         waiting: Callable[[], None],
+        computing: Callable[[], None],
         ended_by: Collection[str],
         terminal: int | None,
         checkpoints: Path | None,
     ) -> None:
-        """`plan` is its own part of the flight's, and `waiting` is called while it keeps us waiting."""
+        """`plan` is its own part of the flight's.
+
+        `waiting` is called while its simulator keeps us waiting, and `computing` while a program does.
+        """
         self.plan, self.name, self._listener, self._ended_by = plan, plan.name, listener, ended_by
         self.folder = vehicle_folder(run, plan.name)
         self.recorder = Recorder(self.folder)
@@ -116,8 +120,10 @@ class Aircraft:
         self.vehicle = connect(self.link, simulator.home, plan.kind)
         self.link.wording = simulator.wording
         self.link.on_event_text = lambda at, text: record.event_texts.append(Line(at, text))
-        self.hub = Hub(self.vehicle, run, plan.tape, plan.name)
-        self.programs = Programs(self.hub, record, plan.scenario.path.parent, self.folder)
+        self.hub = Hub(self.vehicle, run, plan.tape, plan.name, plan.piloting)
+        self.programs = Programs(
+            self.hub, record, simulator, plan.scenario.path.parent, self.folder, computing
+        )
         self.pilot = Pilot(self.vehicle, plan.library, record, STEPS, self.programs, plan.piloting)
         self._startup = Startup(self.pilot, plan.scenario)
         self._early_stop = EarlyStop(plan, record, self.vehicle, self.telemetry, ended_by)
@@ -155,6 +161,11 @@ class Aircraft:
             yield
 
     @property
+    def now(self) -> float:
+        """Its clock, as finely as it is being followed."""
+        return self.link.now + self.hub.since_round / 1e9
+
+    @property
     def is_ready(self) -> bool:
         return READY in self.record.stages
 
@@ -189,11 +200,14 @@ class Aircraft:
         if data := self.link.take_outbox():
             self.simulator.transport.send(data)
 
-    def let_peers_speak(self) -> None:
+    def let_peers_speak(self, written: list[Message], ends_round: bool) -> None:
+        transport = self.simulator.transport
         try:
-            self.hub.collect()
+            transport.stop_in = self.hub.exchange(written, transport.stop, ends_round)
         except FlightAborted as stop:
-            self.interruption = None if self.pilot.aborting else stop
+            if stop.cause in FATAL:
+                raise
+            self.interruption = None if self.pilot.aborting else self.interruption or stop
         self.simulator.splitter.keeps_unknown = bool(self.link.to_programs)
         self.send()
 

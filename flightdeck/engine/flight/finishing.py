@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import math
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ from attrs import asdict, evolve, frozen
 
 from flightdeck.engine.debug_log import passing_over
 from flightdeck.engine.evidence import fingerprint, manifest
-from flightdeck.engine.evidence.result import FILE_NAME, FlownVehicle, Result
+from flightdeck.engine.evidence.result import FILE_NAME, FlownProgram, FlownVehicle, Result
 from flightdeck.engine.files import write_atomically, write_json
 from flightdeck.engine.flight import environment
 from flightdeck.engine.flight.endings import unwritable
@@ -40,10 +40,12 @@ from flightdeck.engine.reports.document import Document, html, markdown
 from flightdeck.engine.reports.run_report import run_report
 from flightdeck.engine.serialization import with_messages, write_record
 from flightdeck.engine.spec.formats.paramfile import params_text
-from flightdeck.engine.spec.scenario.model import hash_of
+from flightdeck.engine.spec.scenario.model import hash_of, owned
 
 LOG_SLACK = 2.0
 """Seconds. A disarmed vehicle logs slowly, so its last record may be this old."""
+LEAST_TIMED = 1.0
+"""Simulated seconds. A program that ran for less has done little but start."""
 
 
 @frozen(kw_only=True)
@@ -107,6 +109,7 @@ def finish(plan: RunPlan, folder: Path, flight: FlownFlight) -> Result:
     )
     entries = joined_account({vehicle.plan.name: vehicle.account for vehicle in vehicles})
     external = list(dict.fromkeys(name for vehicle in vehicles for name in vehicle.external))
+    programs = [found for vehicle in vehicles for found in _programs_of(vehicle)]
     digests = {
         participant.name: participant.logs.telemetry.digest() for participant in participants
     }
@@ -143,6 +146,7 @@ def finish(plan: RunPlan, folder: Path, flight: FlownFlight) -> Result:
         procedures=sorted({call.procedure for call in judgement.record.calls}),
         reproduce=(replay_command if external else reproduce_command)(plan, folder),
         external=external,
+        programs=programs,
         cell=dict(plan.cell),
         param_notes=[
             said_of(vehicle.plan.name, line)
@@ -177,6 +181,15 @@ def _fingerprint(
     )
     plugins = {plugin.name: plugin.content_hash for plugin in plan.plugins}
     return patches, prints | {"plugins": plugins, "setup": setup}
+
+
+def _programs_of(flown: Flown) -> Iterator[FlownProgram]:
+    for program in flown.record.programs:
+        seconds, share = (program.ended_at or flown.record.end) - program.started_at, None
+        if program.processor_seconds is not None and seconds >= LEAST_TIMED:
+            share = round(program.processor_seconds / seconds, 4)
+        step = owned(flown.plan.name, program.step)
+        yield FlownProgram(step, program.clock, program.caveat, share)
 
 
 def _ended_airborne(participant: Participant) -> bool:

@@ -317,12 +317,15 @@ class Pilot:
             else msg("{summary} did not finish", summary=inner.record.summary)
         )
         reason = msg(
-            "{id} timed out after {seconds:g} s{doing}: {what} (at the end: {state})",
+            "{id} timed out after {seconds:g} s{doing}: {what} (at the end: {state}){advice}",
             id=record.id,
             seconds=seconds,
             doing=doing,
             what=what,
             state=", ".join(state),
+            advice=next(
+                filter(None, (program.port_advice for program in self.record.programs)), ""
+            ),
         )
         timeout = FlightAborted(Cause.STEP, Code.STEP_TIMEOUT, reason)
         timeout.names_its_step = True

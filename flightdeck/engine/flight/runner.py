@@ -106,6 +106,7 @@ class Flight:
                 self.folder,
                 listener=self._emit,
                 waiting=self._keep_waiting,
+                computing=self._wait_for_a_program,
                 ended_by=self.ended_by,
                 terminal=None if plan.fleet else terminal,
                 checkpoints=checkpoints,
@@ -215,10 +216,11 @@ class Flight:
     def _loop(self) -> None:
         """The vehicle whose clock is furthest behind goes next, and of two such the earlier."""
         while True:
-            self._current = aircraft = min(self.aircraft, key=lambda candidate: candidate.link.now)
+            self._current = aircraft = min(self.aircraft, key=lambda candidate: candidate.now)
             link, simulator = aircraft.link, aircraft.simulator
             before, rounds, was_ready = link.now, link.rounds, aircraft.is_ready
-            for _ in link.feed(self._read(aircraft)):
+            written = self._read(aircraft)
+            for _ in link.feed(written):
                 aircraft.decide()
                 if not (aircraft.main or any(other.main for other in self.aircraft)):
                     return
@@ -231,11 +233,13 @@ class Flight:
             if not was_ready and aircraft.is_ready:
                 simulator.note_ready()
             aircraft.send()
-            if aircraft is self.aircraft[0]:
+            if aircraft is self.aircraft[0] and written:
                 with self._watchdog.excusing():
                     self.controls.pace(link.now, self.idle, aircraft.hub.speed)
-            if link.rounds > rounds:  # after the pause, so that they can answer this round
-                aircraft.let_peers_speak()
+            if (
+                link.rounds > rounds or aircraft.hub.peers
+            ):  # after the pause, so that they can answer
+                aircraft.let_peers_speak(written, link.rounds > rounds)
             simulator.transport.release()
 
     def _read(self, aircraft: Aircraft) -> list[Message]:
@@ -261,6 +265,10 @@ class Flight:
         self._current.simulator.check_alive()
         self.controls.check()
         self._watchdog.look()
+
+    def _wait_for_a_program(self) -> None:
+        self.controls.check()
+        self._watchdog.feed()
 
     def _emit(self, event: Event) -> None:
         self._events.write(event)
@@ -326,6 +334,7 @@ class Flight:
                 stack.callback(aircraft.stop)
             for aircraft in self.aircraft:
                 aircraft.programs.close()
+                aircraft.simulator.transport.stop_in = 0
             for aircraft in self.aircraft:
                 ending = aircraft.record.ending
                 if not ending or ending.code == Code.CANCELLED or ending.cause not in FATAL:

@@ -8,8 +8,8 @@ from attrs import Factory, define, frozen
 
 from flightdeck.engine.errors import Breakdown, Cause
 from flightdeck.engine.geo import DEFAULT_HOME, Home
-from flightdeck.engine.messages import msg
-from flightdeck.engine.outcomes import StepStatus
+from flightdeck.engine.messages import join, msg
+from flightdeck.engine.outcomes import ProgramClock, StepStatus
 from flightdeck.engine.vehicles.kinds import VehicleKind
 from flightdeck.engine.vehicles.recognition import kind_named
 
@@ -102,6 +102,25 @@ class ProgramRecord:
     printed: list[Line] = Factory(list)
     must_connect: bool = False
     connected: bool = False
+    clock: ProgramClock = ProgramClock.WALL
+    caveat: str = ""
+    """Why a new flight with it will differ."""
+    ports: list[str] = Factory(list)
+    """What it did at ports where the vehicle is not, in words."""
+    processor_seconds: float | None = None
+    """Of all its processes. None in a replay."""
+
+    @property
+    def port_advice(self) -> str:
+        """A sentence to add, if it looked for the vehicle in the wrong place."""
+        if self.connected or not self.ports:
+            return ""
+        return msg(
+            ". The program of {step} {ports}, where the vehicle is not. Give that port as "
+            "`address`, such as `address: udp:14560`",
+            step=self.step,
+            ports=join(msg(" and "), self.ports),
+        )
 
 
 @frozen

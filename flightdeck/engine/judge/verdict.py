@@ -187,12 +187,15 @@ def _unproven(record: FlightRecord) -> Iterator[Decision]:
 
 
 def _absent_programs(record: FlightRecord) -> Iterator[Decision]:
+    usual = msg(
+        ". Have it use FLIGHTDECK_MAVLINK, or write `mavlink: false` if it is only a helper"
+    )
     for program in record.programs:
         if program.must_connect and not program.connected:
             reason = msg(
-                "the program of {step} never connected to the vehicle, so it was not tested. Have it "
-                "use FLIGHTDECK_MAVLINK, or write `mavlink: false` if it is only a helper",
+                "the program of {step} never connected to the vehicle, so it was not tested{advice}",
                 step=program.step,
+                advice=program.port_advice or usual,
             )
             yield Decision(Verdict.INVALID, Category.EVIDENCE, Code.PROGRAM_NOT_CONNECTED, reason)
 

@@ -64,6 +64,9 @@ class Link:
         self.program_link: list[Impairment] = []
         """What faults do to the links of programs, both ways."""
         self.to_programs: list[Uplink] = []
+        self.program_stalls: list[Impairment] = []
+        self.stalled_at = -math.inf
+        """When a fault last kept a program from running."""
         self._uptime = 0.0
         self.target: tuple[int, int] | None = None
         self.latest: dict[str, Message] = {}

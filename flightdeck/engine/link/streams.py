@@ -22,9 +22,12 @@ _GROUPS = {
 """The usual messages of ArduPilot's MAV_DATA_STREAM groups."""
 
 
+def _command_of(message: Message) -> int | None:
+    return message["command"] if message.name in ("COMMAND_LONG", "COMMAND_INT") else None
+
+
 def is_rate_command(message: Message) -> bool:
-    is_command = message.name in ("COMMAND_LONG", "COMMAND_INT")
-    return is_command and message["command"] == mav.MAV_CMD_SET_MESSAGE_INTERVAL
+    return bool(_command_of(message) == mav.MAV_CMD_SET_MESSAGE_INTERVAL)
 
 
 def name_asked(command: Message) -> str:
@@ -41,6 +44,10 @@ class Wishes:
         self.rates = dict(usual)
         """In Hz. Zero is for a message that it has switched off."""
         self._credit: dict[str, float] = {}
+        self._requested: set[str] = set()
+        """Those that it has asked for once."""
+        self._unanswered = 0
+        """Its requests for rates, if it goes by flightdeck's own ids."""
 
     def take(self, request: Message) -> None:
         """A SET_MESSAGE_INTERVAL, or a REQUEST_DATA_STREAM."""
@@ -49,18 +56,28 @@ class Wishes:
             names = " ".join(_GROUPS.values()) if group == 0 else _GROUPS.get(group, "")
             rate = min(MOST_RATE, request["req_message_rate"] * bool(request["start_stop"]))
             self.rates |= dict.fromkeys(names.split(), rate)
-        elif (name := name_asked(request)) != "HEARTBEAT":
+            return
+        self._unanswered += request.sender == OURSELVES
+        if (name := name_asked(request)) != "HEARTBEAT":
             interval = request["param2"]
             rate = min(MOST_RATE, 1e6 / interval) if interval > 0 else 0.0
             self.rates[name] = self.usual.get(name, USUAL_RATE) if interval == 0 else rate
 
+    def note_request(self, message: Message) -> None:
+        """The answer to a REQUEST_MESSAGE gets through, whatever its rate."""
+        if _command_of(message) == mav.MAV_CMD_REQUEST_MESSAGE:
+            self._requested.add(name_asked(message))
+
     def thinned(self, messages: Iterable[Message], link: Link) -> Iterator[Message]:
-        """Of a round. All the instances of a message share the fate of the first."""
+        """Of those that came together. All the instances of a message share the fate of the first."""
         kept: dict[str, bool] = {}
         for message in messages:
             name = message.name
             if message.sender != link.target or name not in self.rates:
                 if not _answers_our_rate(message):
+                    yield message
+                elif self._unanswered:
+                    self._unanswered -= 1
                     yield message
                 continue
             flowing = link.flowing(name)
@@ -68,7 +85,8 @@ class Wishes:
                 share = min(1.0, self.rates[name] / flowing) if flowing else 1.0
                 credit = self._credit.get(name, 1 - 1e-9) + share
                 kept[name], self._credit[name] = credit >= 1, credit % 1
-            if kept[name]:
+            if kept[name] or name in self._requested:
+                self._requested.discard(name)
                 yield message
 
 
@@ -90,9 +108,14 @@ def grant(link: Link, wishes: Iterable[Wishes]) -> None:
             link.ask_for(name)
 
 
-def acceptance(command: Message, link: Link) -> bytes:
-    """The answer to a request for a rate, which flightdeck has taken in the vehicle's place."""
-    ack = mav.MAVLink_command_ack_message(
-        command["command"], mav.MAV_RESULT_ACCEPTED, 0, 0, *command.sender
-    )
-    return bytes(ack.pack(mav.MAVLink(None, *link.address)))
+def at_granted_rate(command: Message, link: Link) -> bytes:
+    """A program's request for a rate, changed to the one that suits all, for the vehicle to answer."""
+    name = name_asked(command)
+    rate = 1.0 if name == "HEARTBEAT" else link.flowing(name)
+    interval = 1e6 / rate if rate else -1
+    if not command["param2"] >= -1:  # which is the vehicle's to refuse
+        return command.frame
+    asking = (mav.MAV_CMD_SET_MESSAGE_INTERVAL, 0, MESSAGE_IDS[name], interval, *[0] * 5)
+    target = command["target_system"], command["target_component"]
+    changed = mav.MAVLink_command_long_message(*target, *asking)
+    return bytes(changed.pack(mav.MAVLink(None, *command.sender)))

@@ -18,6 +18,11 @@ class Impairment:
     loss: float = 1.0
     delay: float = 0.0
     only: Collection[str] = ()
+    every: float = 0.0
+    """Of a stall: it lasts for `delay` seconds in each so many. Zero is for all the time."""
+
+    def holds_at(self, now: float) -> bool:
+        return not self.every or now % self.every < self.delay
 
 
 class Uplink:
@@ -33,6 +38,8 @@ class Uplink:
 
     def passes(self, name: str, frame: bytes, now: float) -> bool:
         """False if the packet is withheld, for good or until it is `due`."""
+        if not any(self._lists):
+            return True
         active = [
             impairment
             for listed in self._lists
@@ -53,6 +60,8 @@ class Uplink:
         return owed >= 1
 
     def due(self, now: float) -> list[bytes]:
+        if not self._queue:
+            return []
         ready = [frame for at, frame in self._queue if at <= now]
         self._queue = [queued for queued in self._queue if queued[0] > now]
         return ready

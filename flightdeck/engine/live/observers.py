@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 import time
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from attrs import evolve, field, frozen
 
 from flightdeck.engine.flight.peers.sources import PeerSource
-from flightdeck.engine.flight.peers.tape import Arrival
+from flightdeck.engine.flight.peers.tape import Arrival, Moment
 from flightdeck.engine.flight.runner import Flight, Observer
 from flightdeck.engine.judge.criteria import Finding
 from flightdeck.engine.judge.fleet import Participant
@@ -199,13 +199,13 @@ class Forwarder(Observer, PeerSource):
             )
             self._requests.append(Arrival("mavlink", bytes(frame).hex()))
 
-    def arrivals(self, round_: int) -> Iterator[Arrival]:
+    def arrivals(self, moment: Moment) -> Iterator[Arrival]:
         while self._requests:
             yield self._requests.popleft()
         wanted = (message for message in self.ports.receive() if message.name not in PRESENCE)
         yield from (Arrival("mavlink", message.frame.hex()) for message in wanted)
 
-    def send(self, frames: Iterable[bytes]) -> None:
+    def send(self, frames: Sequence[bytes]) -> None:
         self.ports.send(frames)
         self._served = True
 

@@ -62,11 +62,11 @@ class _ScriptedFlight(HandFlight):
             yield from self.pilot.fly_step(step, LiveScope({}, self.pilot))
 
     def _next(self) -> Task[Any]:
-        """The clock stands still meanwhile, unless a program has a link to the vehicle."""
+        """The clock stands still meanwhile, unless a peer is on wall time."""
         self._idle_since = self.link.now
         self.waiting.set()
         while self.orders.empty():
-            if self.hub.peers:
+            if self.hub.runs_by_itself:
                 yield
             else:
                 self.controls.check()

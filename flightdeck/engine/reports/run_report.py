@@ -29,7 +29,7 @@ from flightdeck.engine.language import looked_up, term, translated
 from flightdeck.engine.logs.recording import Series, Span
 from flightdeck.engine.logs.run import RunLogs, series_among
 from flightdeck.engine.messages import msg, own_word, with_values
-from flightdeck.engine.outcomes import CheckOutcome, Code, Tier, Verdict
+from flightdeck.engine.outcomes import CheckOutcome, Code, ProgramClock, Tier, Verdict
 from flightdeck.engine.params.report import COLUMNS, Origin, ParamEntry, ParamOutcome
 from flightdeck.engine.reports import parts
 from flightdeck.engine.reports.charts import Marks, time_chart
@@ -446,6 +446,12 @@ def _limitations(result: Result) -> Iterator[str]:
     yield msg(
         "Criteria over time can miss what happens between two samples. Telemetry usually comes at 10 Hz."
     )
+    for program in result.programs:
+        yield msg("{line}.", line=program.describe())
+    if any(program.clock is ProgramClock.VEHICLE for program in result.programs):
+        yield msg(
+            "On the vehicle's clock, computing takes no time. The fault program_stall tests a slow computer."
+        )
     if not result.faults:
         yield msg("No fault was injected, so no failsafe was tested.")
     yield from (

@@ -24,7 +24,6 @@ from flightdeck.engine.messages import msg
 from flightdeck.engine.outcomes import Code
 from flightdeck.engine.process import claim
 from flightdeck.engine.simulators.base import Simulator, TransportMaker
-from flightdeck.engine.simulators.fibers.compiler import NoFibersError
 from flightdeck.engine.simulators.fibers.library import (
     check_firmware,
     compiled,
@@ -34,6 +33,7 @@ from flightdeck.engine.simulators.fibers.library import (
 from flightdeck.engine.simulators.fibers.link import FiberLink
 from flightdeck.engine.simulators.fibers.transport import Fibers
 from flightdeck.engine.simulators.network import Network
+from flightdeck.engine.simulators.transport import UnsuitableError
 from flightdeck.engine.simulators.udp import Udp
 
 TOP_SPEED = 8
@@ -98,9 +98,9 @@ class Px4Sitl(Simulator):
         check_firmware(firmware, {})
         marks = marks_of(firmware.binary)
         if "loader" not in marks:
-            raise NoFibersError(msg("the firmware is not a dynamically linked program"))
+            raise UnsuitableError(msg("the firmware is not a dynamically linked program"))
         if "gcov" in marks:
-            raise NoFibersError(msg("a build with gcov writes its counts as its threads end"))
+            raise UnsuitableError(msg("a build with gcov writes its counts as its threads end"))
         return compiled(autopilot="px4")
 
     def _start_on_fibers(self, library: Path, link: FiberLink) -> None:

@@ -32,6 +32,15 @@ class Stall(NamedTuple):
     """Whether a thread that blocks has stopped the others, only because they take turns."""
 
 
+class Stop(NamedTuple):
+    """A moment at which a simulator stands still, if its transport can time those."""
+
+    after: int = 0
+    """Nanoseconds since the one before."""
+    is_only_wanted: bool = False
+    """Whether it came only as flightdeck asked for it. Without input, such a one changes nothing."""
+
+
 class Transport(ABC):
     """Starts a simulator's process in the way that it needs, and then carries its MAVLink."""
 
@@ -46,6 +55,10 @@ class Transport(ABC):
         """Why the flight will not repeat bit for bit, if it will not."""
         self.holds_clock = True
         """Whether the simulator's clock stands still between `read` and `release`."""
+        self.stop: Stop | None = None
+        """That of the latest read. None if the stops cannot be timed."""
+        self.stop_in = 0
+        """Nanoseconds after the next release at which a stop is wanted, or 0."""
 
     @abstractmethod
     def start(self) -> None: ...

@@ -28,6 +28,7 @@ ArgumentType = Literal[
     "text",
     "words",
     "points",
+    "address",
 ]
 
 

@@ -31,10 +31,10 @@ from flightdeck.engine.link.mavproxy import MAVPROXY_FIX, find_mavproxy
 from flightdeck.engine.messages import msg
 from flightdeck.engine.outcomes import Tier
 from flightdeck.engine.settings import Settings, read_settings
-from flightdeck.engine.simulators.fibers.compiler import NoFibersError
 from flightdeck.engine.simulators.fibers.library import compiled
 from flightdeck.engine.simulators.gazebo import install
 from flightdeck.engine.simulators.lockstep import why_no_gate
+from flightdeck.engine.simulators.transport import UnsuitableError
 
 OK, WARNING, PROBLEM = "ok", "warning", "problem"
 ENOUGH_BYTES = 500e6
@@ -87,7 +87,7 @@ def _fibers() -> Diagnosis:
     try:
         with tempfile.TemporaryDirectory() as folder:
             compiled(Path(folder))
-    except NoFibersError as error:
+    except UnsuitableError as error:
         return Diagnosis(
             "fibers",
             WARNING,

@@ -71,6 +71,8 @@ class Vehicle(ABC):
         "ATTITUDE_QUATERNION": USUAL_RATE,
     }
     """What a program gets beside `streams` without asking, in Hz."""
+    usual_streams: ClassVar[Mapping[str, float]] = {}
+    """And those that this autopilot's link usually carries as well."""
     truth_message: ClassVar[str]
     """The message that carries its simulator's ground truth."""
     bytewise: ClassVar[bool]

@@ -1,4 +1,4 @@
-"""Passes MAVLink between the vehicle and its peers, once a round, and records what they do.
+"""Passes MAVLink between the vehicle and its peers, and records what they do.
 
 A live peer and its recording take the same path from here on, which is why a replay is exact.
 """
@@ -6,22 +6,25 @@ A live peer and its recording take the same path from here on, which is why a re
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable
 from pathlib import Path
 
 from attrs import Factory, define
 
-from flightdeck.engine.events import Printed
-from flightdeck.engine.flight.peers import tape
+from flightdeck.engine.debug_log import passing_over
+from flightdeck.engine.events import Notice, Printed
 from flightdeck.engine.flight.peers.sharing import Trunk
-from flightdeck.engine.flight.peers.sources import PeerSource, Recorded
-from flightdeck.engine.flight.peers.tape import Arrival, Tape
+from flightdeck.engine.flight.peers.sources import PeerSource, Recorded, to_grid
+from flightdeck.engine.flight.peers.tape import Arrival, Moment, Tape, TapeWriter
+from flightdeck.engine.flight.piloting import FIRST_PILOTING
 from flightdeck.engine.judge.record import Line, ProgramRecord
 from flightdeck.engine.link import streams
 from flightdeck.engine.link.frames import Message
 from flightdeck.engine.link.streams import Wishes
 from flightdeck.engine.link.uplink import Uplink
 from flightdeck.engine.messages import msg
+from flightdeck.engine.outcomes import ProgramClock
+from flightdeck.engine.simulators.transport import Stop
 from flightdeck.engine.spec.scenario.model import owned
 from flightdeck.engine.vehicles.vehicle import Vehicle
 
@@ -29,8 +32,8 @@ STATIONS = msg("ground stations")
 """The peer that stands for the cockpit's ports."""
 STICKS = ("RC_CHANNELS_OVERRIDE", "MANUAL_CONTROL")
 OTHERS_STICKS_SECONDS = 3.0
-CONNECT_SECONDS = 10.0
-"""For which a flight stays at real time while a program starts."""
+STALL_MEMORY = 2.0
+"""Seconds after a stall within which a round is sure to come, and lets the programs go on."""
 
 
 @define(eq=False)
@@ -46,7 +49,6 @@ class Peer:
     down: Uplink
     program: ProgramRecord | None = None
     connected: bool = False
-    answers: list[bytes] = Factory(list)
     twins: list[tuple[Hub, Peer]] = Factory(list)
     """The same program, as the other vehicles know it."""
 
@@ -55,11 +57,11 @@ class Hub:
     """The peers of one vehicle."""
 
     def __init__(
-        self, vehicle: Vehicle, folder: Path, recorded: Tape | None, name: str = ""
+        self, vehicle: Vehicle, folder: Path, recorded: Tape | None, name: str, piloting: int
     ) -> None:
         """`folder` is the run's, and `name` the vehicle's, if it is one of several."""
         self.vehicle, self.link, self.folder, self.name = vehicle, vehicle.link, folder, name
-        self.recorded = recorded
+        self.recorded, self._piloting, self._tape = recorded, piloting, TapeWriter(folder)
         self.others: list[Hub] = []
         """Those of the flight's other vehicles."""
         self.peers: list[Peer] = []
@@ -67,7 +69,13 @@ class Hub:
         """The names of those that have done anything."""
         self.from_stations: list[Message] = []
         """What the cockpit's ports sent to the vehicle in the last round."""
+        self.since_round = 0
+        """Nanoseconds, which are counted only while a peer is prompt."""
         self._sticks_at = -math.inf
+        self._prompt: list[Peer] = []
+        self._unsent: list[Message] = []
+        """What the vehicle has written since those were last served."""
+        self._clock = self._beat = self._after = 0
         if recorded and self._track(STATIONS) in recorded:
             self._join(STATIONS, Recorded(recorded[self._track(STATIONS)]))
 
@@ -81,9 +89,10 @@ class Hub:
         """Like `join`, with the recording in place of the source."""
         tape, name = self.recorded or {}, owned(self.name, name)
         peer = self._join(name, Recorded(tape.get(self._track(name), {}), output), program=program)
-        peer.twins = [
-            (hub, hub._join(name, Recorded(tape.get(hub._track(name), {})))) for hub in self.others
-        ]
+        for hub in self.others:
+            twin = Recorded(tape.get(hub._track(name), {}))
+            twin.is_prompt = peer.source.is_prompt
+            peer.twins.append((hub, hub._join(name, twin)))
         return peer
 
     def join(
@@ -109,7 +118,9 @@ class Hub:
         program: ProgramRecord | None = None,
     ) -> Peer:
         link, is_station = self.link, name == STATIONS
-        usual: Mapping[str, float] = {} if is_station else self.vehicle.companion_streams
+        usual = {} if is_station else dict(self.vehicle.companion_streams)
+        if not is_station and self._piloting > FIRST_PILOTING:
+            usual = {**self.vehicle.usual_streams, **usual}
         # Faults of the ground station's link strike all. Those of the programs' link strike both ways.
         cuts = [] if is_station else link.program_link
         up, down = Uplink(link.uplink.impairments, cuts), Uplink(cuts)
@@ -117,7 +128,11 @@ class Hub:
             peer := Peer(name, source, link.rounds, speed, Wishes(usual), up, down, program)
         )
         if not is_station:
-            self._note(peer, [])  # so that a replay never starts the program
+            self._note(peer, Moment(0), [])  # so that a replay never starts the program
+            self._tape.flush()
+        if source.is_prompt and not self._prompt:
+            self._clock = -1
+        self._listed()
         return peer
 
     def leave(self, peer: Peer) -> None:
@@ -130,50 +145,117 @@ class Hub:
 
     @property
     def speed(self) -> float:
-        """The most that the live ones can follow."""
+        """The most that all the peers can follow."""
+        peers = (peer for hub in (self, *self.others) for peer in hub.peers)
+        return min((min(peer.speed, peer.source.most_speed) for peer in peers), default=math.inf)
 
-        def of(peer: Peer) -> float:
-            began = peer.program.started_at if peer.program else -math.inf
-            starting = not peer.connected and self.link.now < began + CONNECT_SECONDS
-            return min(1.0, peer.speed) if starting else peer.speed
-
-        peers = (peer for hub in (self, *self.others) for peer in hub.peers if peer.source.live)
-        return min(map(of, peers), default=math.inf)
+    @property
+    def runs_by_itself(self) -> bool:
+        """Whether a peer is on wall time, so that it cannot wait for the vehicle."""
+        return any(not peer.source.is_prompt or peer.source.most_speed == 1 for peer in self.peers)
 
     def publish(self) -> None:
-        """After each round: what the vehicle sent in it."""
-        link = self.link
-        for peer in (peer for peer in self.peers if peer.connected):
-            wanted = peer.wishes.thinned(link.heard, link)
+        """After each round: what the vehicle sent in it, to those that are served only then."""
+        for peer in self.peers:
+            if not peer.source.is_prompt:
+                self._send(peer, self.link.heard)
+
+    def _send(self, peer: Peer, messages: Iterable[Message]) -> None:
+        if peer.connected:
+            down, now = peer.down, self.link.now
             frames = [
                 message.frame
-                for message in wanted
-                if peer.down.passes(message.name, message.frame, link.now)
+                for message in peer.wishes.thinned(messages, self.link)
+                if down.passes(message.name, message.frame, now)
             ]
-            peer.source.send([*peer.down.due(link.now), *peer.answers, *frames])
-            peer.answers.clear()
+            peer.source.send([*down.due(now), *frames])
 
-    def collect(self) -> None:
-        """Just before the clock runs on: what the peers have done meanwhile."""
+    def exchange(self, written: list[Message], stop: Stop | None, ends_round: bool) -> int:
+        """Just before the clock runs on: the peers' turn, and what they have done meanwhile.
+
+        `written` came at this stop. Returns in how many nanoseconds the next one is wanted, or 0.
+        """
+        if self._prompt:
+            self._unsent += written
+        if not (ends_round or (stop and self._prompt)):
+            return 0
+        self._count(stop, ends_round)
+        self._stall()
+        self._serve_the_prompt()
+        if ends_round:
+            self._end_round()
+        else:
+            for peer in self._prompt:
+                self._collect(peer)
+        if self.others and self._prompt:  # so that the vehicles take turns alike in a replay
+            return to_grid(self._clock)
+        wishes = (peer.source.next_stop(self._moment(peer), self._clock) for peer in self._prompt)
+        return min(filter(None, wishes), default=0)
+
+    def _count(self, stop: Stop | None, ends_round: bool) -> None:
+        if stop and self._clock >= 0:
+            self._clock += stop.after
+        else:
+            self._clock = round(self.link.now * 1e9)
+        if ends_round or not stop:
+            self._beat = self._after = self.since_round = 0
+            return
+        self.since_round += stop.after
+        if stop.is_only_wanted:
+            self._after += stop.after
+        else:
+            self._beat, self._after = self._beat + 1, 0
+
+    def _moment(self, peer: Peer) -> Moment:
+        return Moment(self.link.rounds - peer.began, self._beat, self._after)
+
+    def _stall(self) -> None:
+        link = self.link
+        if link.program_stalls or link.now - link.stalled_at < STALL_MEMORY:
+            now = link.now + self.since_round / 1e9
+            is_stalled = any(stall.holds_at(now) for stall in link.program_stalls)
+            for peer in self.peers:
+                if peer.program and peer.program.ended_at is None:
+                    peer.source.stall(is_stalled)
+                    link.stalled_at = link.now if is_stalled else link.stalled_at
+
+    def _serve_the_prompt(self) -> None:
+        """Their timers up to this moment come first, and then what the vehicle wrote at it."""
+        for peer in self._prompt:
+            peer.source.run_until(self._clock)
+        written, self._unsent = self._unsent, []
+        if written or not self._beat:
+            for peer in self._prompt:
+                self._send(peer, written)
+            for peer in self._prompt:
+                peer.source.run_until(self._clock)
+
+    def _end_round(self) -> None:
         link, self.from_stations = self.link, []
         for peer in self.peers:
             for frame in peer.up.due(link.now):
                 self._deliver(peer, Message.of(frame))
-            is_over = peer.program and peer.program.ended_at is not None
-            if not is_over and (arrivals := list(peer.source.arrivals(link.rounds - peer.began))):
-                self._note(peer, arrivals)
-                for arrival in arrivals:
-                    self._take(peer, arrival)
+            self._collect(peer)
             if peer.program and (peer.connected or any(twin.connected for _, twin in peer.twins)):
                 peer.program.connected = True
         self.vehicle.others_steer = link.now - self._sticks_at <= OTHERS_STICKS_SECONDS
         if self.peers or link.raised:
-            streams.grant(link, (peer.wishes for peer in self.peers if peer.connected))
+            self._grant()
+            self._tape.flush()
 
-    def _note(self, peer: Peer, arrivals: list[Arrival]) -> None:
+    def _grant(self) -> None:
+        streams.grant(self.link, (peer.wishes for peer in self.peers if peer.connected))
+
+    def _collect(self, peer: Peer) -> None:
+        is_over, moment = peer.program and peer.program.ended_at is not None, self._moment(peer)
+        if not is_over and (arrivals := list(peer.source.arrivals(moment))):
+            self._note(peer, moment, arrivals)
+            for arrival in arrivals:
+                self._take(peer, arrival)
+
+    def _note(self, peer: Peer, moment: Moment, arrivals: list[Arrival]) -> None:
         self.took[peer.name] = None
-        round_ = self.link.rounds - peer.began
-        tape.append(self.folder, self._track(peer.name), round_, self.link.now, arrivals)
+        self._tape.add(self._track(peer.name), moment, self.link.now, arrivals)
 
     def _take(self, peer: Peer, arrival: Arrival) -> None:
         link, program = self.link, peer.program
@@ -189,10 +271,19 @@ class Hub:
             link.emit(Printed(link.now, program.step, arrival.data))
         elif arrival.kind == "exit" and program:
             program.exit_code, program.ended_at = int(arrival.data), link.now
+        elif arrival.kind == "clock" and program:
+            program.clock = ProgramClock(arrival.data)
+        elif arrival.kind == "caveat" and program:
+            program.caveat = arrival.data
+            text = msg("{step} flies at real time, as {why}", step=program.step, why=arrival.data)
+            link.emit(Notice(link.now, text))
+        elif arrival.kind == "port" and program:
+            program.ports.append(arrival.data)
 
     def _listed(self) -> None:
         connected = (peer for peer in self.peers if peer.connected and peer.name != STATIONS)
         self.link.to_programs = [peer.down for peer in connected]
+        self._prompt = [peer for peer in self.peers if peer.source.is_prompt]
 
     def _deliver(self, peer: Peer, message: Message) -> None:
         link = self.link
@@ -200,8 +291,11 @@ class Hub:
             peer.wishes.take(message)
         elif streams.is_rate_command(message) and streams.name_asked(message):
             peer.wishes.take(message)
-            peer.answers.append(streams.acceptance(message, link))
+            if self._piloting > FIRST_PILOTING:
+                self._grant()
+                link.send_frame(streams.at_granted_rate(message, link))
         else:
+            peer.wishes.note_request(message)
             link.send_frame(message.frame)
             self._sticks_at = link.now if message.name in STICKS else self._sticks_at
             if peer.name == STATIONS:
@@ -210,3 +304,5 @@ class Hub:
     def close(self) -> None:
         for peer in list(self.peers):
             self.leave(peer)
+        with passing_over(OSError):  # a full disk has ended the flight already
+            self._tape.flush()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from flightdeck.engine.flight.peers.sources import PeerSource
-from flightdeck.engine.flight.peers.tape import Arrival
+from flightdeck.engine.flight.peers.tape import Arrival, Moment
 from flightdeck.engine.link.frames import Message
 from flightdeck.engine.link.link import Link
 
@@ -16,12 +16,13 @@ class Branch(PeerSource):
     def __init__(self, source: PeerSource, link: Link) -> None:
         self.source, self.link = source, link
         self.waiting: list[Arrival] = []
+        self.is_prompt = source.is_prompt
 
-    def arrivals(self, round_: int) -> Iterable[Arrival]:
+    def arrivals(self, moment: Moment) -> Iterable[Arrival]:
         found, self.waiting = self.waiting, []
         return found
 
-    def send(self, frames: Iterable[bytes]) -> None:
+    def send(self, frames: Sequence[bytes]) -> None:
         self.source.send(frames)
 
 
@@ -32,8 +33,8 @@ class Trunk(Branch):
         super().__init__(source, link)
         self.branches = [Branch(source, other) for other in others]
 
-    def arrivals(self, round_: int) -> Iterable[Arrival]:
-        for arrival in self.source.arrivals(round_):
+    def arrivals(self, moment: Moment) -> Iterable[Arrival]:
+        for arrival in self.source.arrivals(moment):
             target = (
                 Message.of(bytes.fromhex(arrival.data)).target if arrival.kind == "mavlink" else 0
             )
@@ -43,7 +44,20 @@ class Trunk(Branch):
             ]
             for branch in [self, *takers] if is_for_all or not takers else takers:
                 branch.waiting.append(arrival)
-        return super().arrivals(round_)
+        return super().arrivals(moment)
+
+    @property
+    def most_speed(self) -> float:
+        return self.source.most_speed
+
+    def run_until(self, clock: int) -> None:
+        self.source.run_until(clock)
+
+    def next_stop(self, moment: Moment, clock: int) -> int:
+        return self.source.next_stop(moment, clock)
+
+    def stall(self, is_stalled: bool) -> None:
+        self.source.stall(is_stalled)
 
     def close(self) -> None:
         self.source.close()

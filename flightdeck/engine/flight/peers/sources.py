@@ -2,64 +2,84 @@
 
 from __future__ import annotations
 
-import fcntl
+import math
 import os
 import socket
-import sys
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from flightdeck.engine.debug_log import passing_over
 from flightdeck.engine.errors import Cause, FlightAborted
-from flightdeck.engine.flight.peers.tape import Arrival, Track
+from flightdeck.engine.flight.peers.tape import Arrival, Moment, Track
 from flightdeck.engine.link.endpoint import Endpoint
 from flightdeck.engine.link.forwarding import LOOPBACK
 from flightdeck.engine.messages import msg
-from flightdeck.engine.outcomes import Code
-from flightdeck.engine.process import supervised
+from flightdeck.engine.outcomes import Code, ProgramClock
 
-MOST_OUTPUT = 10 * 2**20
-PIPE_BYTES = 2**20
-MOST_LINES = 100_000
-LONGEST_LINE = 2000
-"""Characters that criteria see of one line. The program's file has it whole."""
+GRID = 5_000_000
+"""Nanoseconds between the moments at which the vehicle may be stopped for a program's sake."""
 
 
 class PeerSource:
-    """Asked once a round."""
+    """Asked once a round. A `clock` is the vehicle's, in nanoseconds."""
 
-    live = True
-    """False for a recording, which need not be waited for."""
+    is_prompt = False
+    """Whether it keeps the vehicle's time, and so is asked at every stop of the clock."""
 
-    def arrivals(self, round_: int) -> Iterable[Arrival]:
+    @property
+    def most_speed(self) -> float:
+        """How many times real time it can follow."""
+        return math.inf
+
+    def arrivals(self, moment: Moment) -> Iterable[Arrival]:
         raise NotImplementedError
 
-    def send(self, frames: Iterable[bytes]) -> None:
+    def send(self, frames: Sequence[bytes]) -> None:
         """What the vehicle has sent."""
+
+    def run_until(self, clock: int) -> None:
+        """Has a prompt one do all that it has to by then."""
+
+    def next_stop(self, moment: Moment, clock: int) -> int:
+        """In how many nanoseconds a prompt one wants to be asked again, or 0 if it can wait."""
+        return 0
+
+    def stall(self, is_stalled: bool) -> None:
+        """Keeps a program from running, or lets it go on."""
 
     def close(self) -> None:
         """Ends whatever it started."""
 
 
+def to_grid(clock: int, deadline: int = 0) -> int:
+    """The nanoseconds until the next point of the grid that is not before the deadline."""
+    return math.ceil(max(deadline, clock + 1) / GRID) * GRID - clock
+
+
 class Recorded(PeerSource):
     """Stands in for a peer in a replay."""
 
-    live = False
-
     def __init__(self, track: Track, output: Path | None = None) -> None:
-        self.track, self.output = track, output
+        self._ahead, self._output = deque(sorted(track.items())), output
+        self.is_prompt = Arrival("clock", ProgramClock.VEHICLE) in track.get(Moment(0), ())
         if output:
             output.touch()
 
-    def arrivals(self, round_: int) -> Iterable[Arrival]:
-        found = self.track.get(round_, ())
-        if self.output and (
-            lines := [f"{arrival.data}\n" for arrival in found if arrival.kind == "printed"]
-        ):
-            with self.output.open("a", encoding="utf-8") as file:
+    def arrivals(self, moment: Moment) -> Iterable[Arrival]:
+        found: list[Arrival] = []
+        while self._ahead and self._ahead[0][0] <= moment:
+            found += self._ahead.popleft()[1]
+        lines = [f"{arrival.data}\n" for arrival in found if arrival.kind == "printed"]
+        if self._output and lines:
+            with self._output.open("a", encoding="utf-8") as file:
                 file.writelines(lines)
         return found
+
+    def next_stop(self, moment: Moment, clock: int) -> int:
+        if not self._ahead:
+            return 0
+        round_, beat, after = self._ahead[0][0]
+        return after - moment.after if (round_, beat) == moment[:2] else 0
 
 
 def bound_socket(port: int = 0) -> socket.socket:
@@ -77,85 +97,18 @@ def bound_socket(port: int = 0) -> socket.socket:
 class Listening(PeerSource):
     """Whoever connects to an endpoint."""
 
-    def __init__(self, listener: socket.socket) -> None:
-        self.endpoint = Endpoint(listener)
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.endpoint, self._was_reached = endpoint, False
 
-    def arrivals(self, round_: int) -> Iterator[Arrival]:
-        was_reached, messages = self.endpoint.was_reached, list(self.endpoint.receive())
-        if self.endpoint.was_reached and not was_reached:
+    def arrivals(self, moment: Moment) -> Iterator[Arrival]:
+        messages = list(self.endpoint.receive())
+        if self.endpoint.was_reached and not self._was_reached:
+            self._was_reached = True
             yield Arrival("connected")
         yield from (Arrival("mavlink", message.frame.hex()) for message in messages)
 
-    def send(self, frames: Iterable[bytes]) -> None:
+    def send(self, frames: Sequence[bytes]) -> None:
         self.endpoint.send(frames)
 
     def close(self) -> None:
         self.endpoint.close()
-
-
-class Running(Listening):
-    """A program, its endpoint and its output."""
-
-    def __init__(self, listener: socket.socket, output: Path) -> None:
-        super().__init__(listener)
-        self._cleanup = ExitStack()
-        self._sink = self._cleanup.enter_context(output.open("ab", buffering=0))
-        self._unended, self._lines, self._size = b"", 0, 0
-
-    def start(
-        self,
-        command: Sequence[str],
-        folder: Path,
-        environment: Mapping[str, str],
-        namespaces: Sequence[int],
-        cores: Collection[int],
-    ) -> None:
-        # Through a pipe, so that it waits when it prints faster than we keep count.
-        self._output, theirs = os.pipe()
-        self._cleanup.callback(os.close, self._output)
-        self._cleanup.callback(self._read)  # its last words, once it has been ended
-        os.set_blocking(self._output, False)
-        with open(theirs, "wb") as pipe:  # noqa: PTH123 - a descriptor
-            if sys.platform == "linux":
-                with passing_over(OSError):
-                    fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
-            started = supervised(command, folder, environment, namespaces, stdout=pipe)
-            self._process = self._cleanup.enter_context(started)
-        if cores:  # or it would share the one core that we and the simulator take turns on
-            with passing_over(OSError):
-                os.sched_setaffinity(self._process.pid, cores)
-
-    def _read(self) -> bytes:
-        """What it has printed since the last time, which goes into its file as far as there is room."""
-        data = b""
-        with suppress(BlockingIOError):
-            data = os.read(self._output, PIPE_BYTES)
-        self._sink.write(data[: max(0, MOST_OUTPUT - self._size)])
-        self._size += len(data)
-        return data
-
-    def arrivals(self, round_: int) -> Iterator[Arrival]:
-        status = self._process.poll()  # first, so that all it sent and printed comes before its end
-        yield from super().arrivals(round_)
-        *lines, self._unended = (self._unended + self._read()).split(b"\n")
-        lines += [self._unended] if status is not None and self._unended else []
-        self._lines += len(lines)
-        if self._size > MOST_OUTPUT or self._lines > MOST_LINES:
-            reason = msg(
-                "a program printed over {most_lines} lines or {most_output} MiB",
-                most_lines=MOST_LINES,
-                most_output=MOST_OUTPUT >> 20,
-            )
-            raise FlightAborted(
-                Cause.STEP,
-                Code.PROGRAM_TOO_LOUD,
-                msg("{reason}. Have it write to a file", reason=reason),
-            )
-        for line in lines:
-            yield Arrival("printed", line.decode(errors="replace").rstrip()[:LONGEST_LINE])
-        if status is not None:
-            yield Arrival("exit", str(status if status >= 0 else 128 - status))
-
-    def close(self) -> None:
-        self._cleanup.close()
-        super().close()

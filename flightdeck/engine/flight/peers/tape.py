@@ -1,4 +1,4 @@
-"""`external.jsonl`: all that reached a flight from outside, with the round in which it did."""
+"""`external.jsonl`: all that reached a flight from outside, with the moment at which it did."""
 
 from __future__ import annotations
 
@@ -12,37 +12,68 @@ from typing import Literal, NamedTuple, get_args
 from flightdeck.engine.errors import InputError, unknown_schema
 from flightdeck.engine.link.frames import Splitter
 from flightdeck.engine.messages import msg
+from flightdeck.engine.outcomes import ProgramClock
 
-SCHEMA = 1
+SCHEMA = 2
+"""The first had no moments within a round, and only the first four kinds."""
 FILE_NAME = "inputs/external.jsonl"
-Kind = Literal["connected", "mavlink", "printed", "exit"]
+Kind = Literal[
+    "connected", "mavlink", "printed", "exit", "clock", "caveat", "port", "dds", "notice"
+]
 
 
 class Arrival(NamedTuple):
-    """A frame in hex, a line of output, an exit code, or only the fact of a connection."""
+    """A frame in hex, a line of output, an exit code, or a fact about the peer."""
 
     kind: Kind
     data: str = ""
 
 
-Track = Mapping[int, Sequence[Arrival]]
-"""What one peer did, by the rounds since it began."""
+class Moment(NamedTuple):
+    """A stop of the vehicle's clock, counted so that a replay finds it again."""
+
+    round: int
+    """The rounds of telemetry since the peer began."""
+    beat: int = 0
+    """The times that the vehicle has written since that round."""
+    after: int = 0
+    """The nanoseconds since it last did."""
+
+    @property
+    def ends_round(self) -> bool:
+        return not (self.beat or self.after)
+
+
+Track = Mapping[Moment, Sequence[Arrival]]
+"""What one peer did."""
 Tape = Mapping[str, Track]
 
 
-def append(folder: Path, peer: str, round_: int, at: float, arrivals: Iterable[Arrival]) -> None:
-    with (folder / FILE_NAME).open("a", encoding="utf-8") as file:
-        lines = [] if file.tell() else [{"schema": SCHEMA}]
-        place = {"at": round(at, 3), "round": round_, "from": peer}
-        entries = (place | arrival._asdict() for arrival in arrivals)
-        file.writelines(json.dumps(line) + "\n" for line in (*lines, *entries))
+class TapeWriter:
+    """Adds to a run's recording. Several may share it."""
+
+    def __init__(self, folder: Path) -> None:
+        self._path, self._lines = folder / FILE_NAME, list[str]()
+
+    def add(self, peer: str, moment: Moment, at: float, arrivals: Iterable[Arrival]) -> None:
+        when = {"round": moment.round} if moment.ends_round else moment._asdict()
+        place = {"at": round(at, 3), **when, "from": peer}
+        entries = (place | {"kind": kind, "data": data} for kind, data in arrivals)
+        self._lines += [json.dumps(entry) + "\n" for entry in entries] or [""]
+
+    def flush(self) -> None:
+        if self._lines:
+            lines, self._lines = self._lines, []
+            with self._path.open("a", encoding="utf-8") as file:
+                file.write("" if file.tell() else json.dumps({"schema": SCHEMA}) + "\n")
+                file.writelines(lines)
 
 
 def read_tape(folder: Path, until: float = math.inf) -> Tape | None:
     """None of a run that nothing reached from outside."""
     if not (path := folder / FILE_NAME).is_file():
         return None
-    tape: dict[str, dict[int, list[Arrival]]] = defaultdict(dict)
+    tape: dict[str, dict[Moment, list[Arrival]]] = defaultdict(dict)
     for number, line in enumerate(path.read_bytes().splitlines(), 1):
         where = f"{path}:{number}"
         try:
@@ -51,8 +82,9 @@ def read_tape(folder: Path, until: float = math.inf) -> Tape | None:
                 arrival = _checked(Arrival(entry["kind"], entry["data"]))
                 track = tape[entry["from"]]
                 if entry.get("at", 0) <= until:
-                    track.setdefault(int(entry["round"]), []).append(arrival)
-            elif entry["schema"] != SCHEMA:
+                    counts = entry["round"], entry.get("beat", 0), entry.get("after", 0)
+                    track.setdefault(Moment(*map(int, counts)), []).append(arrival)
+            elif entry["schema"] not in (1, SCHEMA):
                 raise unknown_schema(entry["schema"], SCHEMA, where)
         except (ValueError, KeyError, TypeError, OverflowError):
             raise InputError(msg("is damaged"), msg("Copy the run again."), where) from None
@@ -64,6 +96,10 @@ def _checked(arrival: Arrival) -> Arrival:
     is_whole = kind in get_args(Kind) and isinstance(data, str)
     if kind == "mavlink":
         is_whole = len(Splitter(keeps_unknown=True).feed(bytes.fromhex(data))) == 1
+    elif kind == "clock":
+        ProgramClock(data)
+    elif kind == "dds":
+        bytes.fromhex(data)
     if not is_whole or (kind == "exit" and not data.isdecimal()):
         raise ValueError(arrival)
     return arrival

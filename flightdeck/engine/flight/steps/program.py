@@ -8,24 +8,22 @@ from flightdeck.engine.errors import Cause, FlightAborted
 from flightdeck.engine.events import Notice
 from flightdeck.engine.files import printable
 from flightdeck.engine.flight.context import Context
-from flightdeck.engine.flight.peers.hub import CONNECT_SECONDS, Peer
+from flightdeck.engine.flight.peers.hub import Peer
+from flightdeck.engine.flight.peers.ports import Port
+from flightdeck.engine.flight.peers.programs import Terms
 from flightdeck.engine.flight.piloting import FIRST_PILOTING
 from flightdeck.engine.flight.steps.define import step
 from flightdeck.engine.judge.record import ProgramRecord
 from flightdeck.engine.link.link import Task
 from flightdeck.engine.messages import msg
-from flightdeck.engine.outcomes import Code
+from flightdeck.engine.outcomes import Code, ProgramClock
 from flightdeck.engine.spec.expressions.evaluate import has_parts
 from flightdeck.engine.spec.vocabulary import Argument
 
 PROGRAM_SECONDS = 600
-SPEED = Argument(
-    "speed",
-    "number",
-    msg("How many times real time the flight may go meanwhile."),
-    default=1,
-    low=0.01,
-)
+CONNECT_SECONDS = 10.0
+"""For which the end of a flight waits for a program in the background to connect."""
+_SPEED = msg("How many times real time the flight may go meanwhile.")
 
 
 @step(
@@ -46,7 +44,27 @@ SPEED = Argument(
         msg("False for a helper in the background that is not meant to connect to the vehicle."),
         default=True,
     ),
-    SPEED,
+    Argument(
+        "address",
+        "address",
+        msg("Where it listens or calls, if that is no usual port: `udp:14560` or `tcp:5770`."),
+    ),
+    Argument(
+        "clock",
+        "choice",
+        msg("`wall` keeps it on the machine's own time, and the flight at real time."),
+        default="vehicle",
+        choices=tuple(map(str, ProgramClock)),
+    ),
+    Argument(
+        "patience",
+        "number",
+        msg("For how long it may compute without once waiting, in processor time."),
+        unit="s",
+        default=60,
+        low=0.1,
+    ),
+    Argument("speed", "number", _SPEED, low=0.01),
     Argument(
         "network",
         "choice",
@@ -61,11 +79,7 @@ def program(context: Context) -> Task[None]:
     pilot, ready = context.pilot, context.get("ready")
     codes = [context.evaluate(code) for code in context.get("exit") or () if code != "nan"] or [0]
     peer = pilot.programs.start(
-        context.record.id,
-        context.get("args"),
-        context.scope.inputs,
-        context.number("speed"),
-        private=context.get("network") == "private",
+        context.record.id, context.get("args"), context.scope.inputs, _terms(context)
     )
     record = peer.program
     assert record
@@ -91,6 +105,17 @@ def program(context: Context) -> Task[None]:
                 ),
             )
         yield
+
+
+def _terms(context: Context) -> Terms:
+    return Terms(
+        speed=context.number("speed") if context.has("speed") else math.inf,
+        clock=ProgramClock(context.get("clock")),
+        patience=context.number("patience"),
+        private=context.get("network") == "private",
+        mavlink=context.get("mavlink"),
+        address=Port(*context.get("address")) if context.has("address") else None,
+    )
 
 
 def _beside(context: Context, peer: Peer, codes: list[float]) -> Task[None]:
@@ -145,7 +170,13 @@ def _failure(record: ProgramRecord, how: str) -> FlightAborted:
     failure = FlightAborted(
         Cause.STEP,
         Code.PROGRAM_FAILED,
-        msg("{step}: the program {how}{words}", step=record.step, how=how, words=words),
+        msg(
+            "{step}: the program {how}{words}{advice}",
+            step=record.step,
+            how=how,
+            words=words,
+            advice=record.port_advice,
+        ),
     )
     failure.names_its_step = True
     return failure
@@ -155,7 +186,7 @@ def _failure(record: ProgramRecord, how: str) -> FlightAborted:
     Argument(
         "port", "number", msg("On 127.0.0.1. Default: a free one."), default=0, low=0, high=65535
     ),
-    SPEED,
+    Argument("speed", "number", _SPEED, default=1, low=0.01),
 )
 def listen(context: Context) -> Task[None]:
     """Open a TCP endpoint for the rest of the flight, for software that you start yourself."""

@@ -66,7 +66,9 @@ def _judged(
         return (_paired if repeatable else by_statistics)(session, case, old, new)
     if not repeatable:
         why = (
-            good.nondeterministic_reason or bad.nondeterministic_reason or msg("it runs a program")
+            good.nondeterministic_reason
+            or bad.nondeterministic_reason
+            or msg("it runs a program on wall time")
         )
         reason = msg("--exact needs flights that repeat: {why}", why=why)
         return CaseVerdict(case.name, CaseOutcome.UNJUDGED, reason, [], ids)

@@ -252,7 +252,7 @@ static void quit(void) {
 static bool stop(void) {
     has_written = false;
     quiet_steps = 0;
-    bool was_sent_input = stand_still();
+    bool was_sent_input = stand_still(false);
     has_input |= was_sent_input;
     return was_sent_input;
 }
@@ -302,6 +302,8 @@ int kill(pid_t process, int signal) {
     give_turns();
     if (++quiet_steps == QUIET_STEPS) {
         stop();
+    } else if (now >= stops_at && !has_written) {
+        has_input |= stand_still(true);
     }
     return 0;
 }

@@ -239,12 +239,20 @@ static void fork_on_request(struct cmsghdr *descriptors) {
     }
 }
 
+static int64_t stops_at = INT64_MAX; /* when flightdeck wants a stop, even if nothing has been written */
+
 /* Waits until flightdeck lets the clock run on, and returns whether it has sent input.
- * It answers G to go on, I to go on with input, F to fork, R and a seed for the random numbers, or Q to quit. */
-static bool stand_still(void) {
-    tell('S', "");
+ * We say S, or W at a stop that only flightdeck wanted, and the nanoseconds since the last stop.
+ * It answers G to go on or I to go on with input, and in how many nanoseconds it wants a stop, or 0.
+ * Or it answers F to fork, R and a seed for the random numbers, or Q to quit. */
+static bool stand_still(bool is_only_wanted) {
+    static int64_t stood_at;
+    char word[1 + sizeof now] = {is_only_wanted ? 'W' : 'S'};
+    memcpy(word + 1, &(int64_t){now - stood_at}, sizeof now);
+    stood_at = now;
+    send(CONTROL, word, sizeof word, MSG_NOSIGNAL);
     for (;;) {
-        char order[1 + sizeof(unsigned)];
+        char order[1 + sizeof now];
         _Alignas(struct cmsghdr) char room[CMSG_SPACE(PASSED * sizeof(int))];
         struct iovec part = {order, sizeof order};
         struct msghdr answer = {.msg_iov = &part, .msg_iovlen = 1, .msg_control = room, .msg_controllen = sizeof room};
@@ -261,6 +269,9 @@ static bool stand_still(void) {
         } else if (order[0] == 'F') {
             fork_on_request((struct cmsghdr *)room);
         } else {
+            int64_t wanted_in;
+            memcpy(&wanted_in, order + 1, sizeof wanted_in);
+            stops_at = wanted_in ? now + wanted_in : NEVER;
             return order[0] == 'I';
         }
     }

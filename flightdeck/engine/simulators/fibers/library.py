@@ -5,21 +5,17 @@ from __future__ import annotations
 import os
 import platform
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from flightdeck.engine.firmware.discovery import Firmware
 from flightdeck.engine.folders import cache_dir
 from flightdeck.engine.formatting import some
 from flightdeck.engine.messages import msg
-from flightdeck.engine.simulators.fibers.compiler import (
-    SOURCES,
-    NoFibersError,
-    build_name,
-    run_compiler,
-)
+from flightdeck.engine.simulators.compiler import build_name, kept, run_compiler
+from flightdeck.engine.simulators.fibers import SOURCES
+from flightdeck.engine.simulators.transport import UnsuitableError
 
 FLAGS = ("-shared", "-fPIC", "-pthread")
 _BLOCKING = {"NET_ENABLE": "networking", r"CAN_P\d_DRIVER": "CAN", "DDS_ENABLE": "DDS"}
@@ -30,16 +26,16 @@ _PROGRAM_HEADERS = 4096
 
 def compiled(folder: Path | None = None, autopilot: str = "ardupilot") -> Path:
     """The library to preload. It is built at its first use, into the cache unless a folder is given."""
-    name = build_name(autopilot, FLAGS)
+    name = build_name(SOURCES, autopilot, FLAGS)
     if autopilot == "px4" and platform.machine() != "x86_64":
-        raise NoFibersError(
+        raise UnsuitableError(
             msg("PX4's fibers need x86-64, and this is {machine}", machine=platform.machine())
         )
 
     def build(draft: Path) -> None:
         run_compiler([*FLAGS, "-o", draft, SOURCES / f"{autopilot}.c", "-ldl"])
 
-    return _kept((folder or cache_dir()) / f"{name}.so", build)
+    return kept((folder or cache_dir()) / f"{name}.so", build)
 
 
 def preloading(library: Path, folder: Path) -> str:
@@ -59,27 +55,29 @@ def patched_copy(firmware: Firmware) -> Path:
 
         patch(binary, draft)
 
-    return _kept(cache_dir() / build_name(firmware.hash) / binary.name, build)
+    return kept(cache_dir() / build_name(SOURCES, firmware.hash) / binary.name, build)
 
 
 def check_firmware(firmware: Firmware, params: Mapping[str, float]) -> None:
-    """Raises NoFibersError unless this firmware, with these parameters, can run on fibers."""
+    """Raises UnsuitableError unless this firmware, with these parameters, can run on fibers."""
     assert firmware.binary
     if not os.access(firmware.binary, os.R_OK):
-        raise NoFibersError(msg("the firmware cannot be read"))
+        raise UnsuitableError(msg("the firmware cannot be read"))
     marks = marks_of(firmware.binary)
     if "elf" not in marks:
-        raise NoFibersError(msg("the firmware is a script, or no Linux program"))
+        raise UnsuitableError(msg("the firmware is a script, or no Linux program"))
     if "sanitizer" in marks:
-        raise NoFibersError(msg("the firmware is built with a sanitizer, which needs real threads"))
+        raise UnsuitableError(
+            msg("the firmware is built with a sanitizer, which needs real threads")
+        )
     for name, value in {"DDS_ENABLE": "dds" in marks, **params}.items():
         for pattern, what in _BLOCKING.items():
             if value > 0 and re.fullmatch(pattern, name) and (what != "DDS" or "dds" in marks):
-                raise NoFibersError(
+                raise UnsuitableError(
                     msg("{what} needs real threads, and {name} is on", what=what, name=name)
                 )
     if calls := _unreplaced_calls(firmware):
-        raise NoFibersError(
+        raise UnsuitableError(
             msg(
                 "the firmware calls {calls}, which the fibers library does not replace",
                 calls=some(calls, 3),
@@ -97,26 +95,11 @@ def _unreplaced_calls(firmware: Firmware) -> list[str]:
 
         draft.write_text(" ".join(sorted(waiting_calls_of(binary) - exports_of(library))))
 
-    return _kept(library.with_suffix(".calls") / f"{firmware.hash}", build).read_text().split()
-
-
-def _kept(path: Path, build: Callable[[Path], None]) -> Path:
-    """Has `build` write the file unless it exists. Another process sees it whole or not at all."""
-    if not path.exists():
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with TemporaryDirectory(dir=path.parent) as folder:
-                build(draft := Path(folder, path.name))
-                draft.replace(path)
-        except OSError as error:
-            raise NoFibersError(
-                msg("the fibers library cannot be built: {error}", error=error)
-            ) from None
-    return path
+    return kept(library.with_suffix(".calls") / f"{firmware.hash}", build).read_text().split()
 
 
 def marks_of(binary: Path) -> frozenset[str]:
-    """How it was built: as `elf`, with a `loader`, a `sanitizer`, `gcov` or `dds`."""
+    """How it was built: as `elf`, with a `loader`, a `sanitizer`, `gcov` or `dds`, or by `go`."""
     return _marks(binary, binary.stat().st_ctime_ns)
 
 
@@ -127,6 +110,7 @@ def _marks(binary: Path, changed: int) -> frozenset[str]:
         "elf": data.startswith(b"\x7fELF"),
         "loader": b"/ld-" in data[:_PROGRAM_HEADERS],
         "sanitizer": b"__asan_init" in data or b"__tsan_init" in data,
+        "go": b"\xff Go buildinf:" in data,
         "gcov": b"GCOV_PREFIX" in data,
         "dds": b"AP_DDS_Client" in data,
     }

@@ -12,13 +12,15 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from flightdeck.engine.messages import msg
-from flightdeck.engine.simulators.transport import Stall
+from flightdeck.engine.simulators.transport import Stall, Stop
 
-HELLO, STOPPED, STUCK, LOCKED, TYPED = b"H", b"S", b"T", b"L", b"K"
+HELLO, STOPPED, STOPPED_FOR_US, STUCK, LOCKED, TYPED = b"H", b"S", b"W", b"T", b"L", b"K"
 GO, GO_AFTER_INPUT, FORK, QUIT, RESEED = b"G", b"I", b"F", b"Q", b"R"
 ANSWER_SECONDS = 5.0
 MOST_BYTES = 1 << 18
 _NUMBER = struct.Struct("i")
+_TIMED = struct.Struct("=cq")
+"""A word, and some nanoseconds."""
 
 
 class FiberLink:
@@ -34,18 +36,26 @@ class FiberLink:
         self.was_typed_into = False
         """Whether the simulator's own shell was."""
         self._early = b""
+        self.stop = Stop()
+        """The latest."""
 
     def receive(self) -> bytes | None:
         """What it wrote before it stopped. None if it is still running."""
         word = b""
-        with suppress(BlockingIOError):
+        try:
             while (word := self.control.recv(64)) in (HELLO, TYPED):
                 self._greeted = True
                 self.was_typed_into |= word == TYPED
-        with suppress(BlockingIOError):  # even so, lest it block on a full socket
+        except BlockingIOError:
+            pass  # `suppress` would cost more than the call
+        if word.startswith(STOPPED_FOR_US):
+            self.stop = Stop(_TIMED.unpack(word)[1], is_only_wanted=True)
+            return b""
+        with suppress(BlockingIOError):  # even if it runs, lest it block on a full socket
             self._early += self.serial.recv(MOST_BYTES)
-        if word != STOPPED:
+        if not word.startswith(STOPPED):
             return None
+        self.stop = Stop(_TIMED.unpack(word)[1])
         self._greeted, data, self._early = True, self._early, b""
         return data
 
@@ -54,11 +64,11 @@ class FiberLink:
         """Whether the simulator runs without having loaded the library."""
         return bool(self._early) and not self._greeted
 
-    def release(self, answer: bytes = b"") -> None:
-        with suppress(BlockingIOError):  # a serial port that nobody reads overflows
-            if answer:
+    def release(self, answer: bytes = b"", stop_in: int = 0) -> None:
+        if answer:
+            with suppress(BlockingIOError):  # a serial port that nobody reads overflows
                 self.serial.send(answer)
-        self.control.send(GO_AFTER_INPUT if answer else GO)
+        self.control.send(_TIMED.pack(GO_AFTER_INPUT if answer else GO, stop_in))
 
     def reseed(self, seed: int) -> None:
         self.control.send(RESEED + _NUMBER.pack(seed))

@@ -15,8 +15,10 @@ from elftools.elf.constants import P_FLAGS
 from elftools.elf.elffile import ELFFile
 
 from flightdeck.engine.messages import msg
-from flightdeck.engine.simulators.fibers.compiler import SOURCES, NoFibersError, run_compiler
+from flightdeck.engine.simulators.compiler import run_compiler
+from flightdeck.engine.simulators.fibers import SOURCES
 from flightdeck.engine.simulators.fibers.symbols import Symbol, definitions_of, opened
+from flightdeck.engine.simulators.transport import UnsuitableError
 
 FLAGS = (
     "-DIN_A_STATIC_PROGRAM", "-nostdlib", "-static", "-fno-pic", "-no-pie", "-Wl,--build-id=none",
@@ -65,9 +67,9 @@ def patch(binary: Path, copy: Path) -> None:
 
 def _require_patchable(elf: ELFFile) -> None:
     if platform.machine() != "x86_64" or elf["e_machine"] != "EM_X86_64":
-        raise NoFibersError(msg("the firmware is static, and for that fibers need x86-64"))
+        raise UnsuitableError(msg("the firmware is static, and for that fibers need x86-64"))
     if elf["e_type"] != "ET_EXEC" or not any(elf.iter_segments("PT_NOTE")):
-        raise NoFibersError(
+        raise UnsuitableError(
             msg("the firmware is static, and not laid out as ArduPilot's own builds are")
         )
 

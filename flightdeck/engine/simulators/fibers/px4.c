@@ -405,10 +405,12 @@ static void quit(void) {
     _exit(0);
 }
 
-static void exchange(void) {
-    send(SERIAL, output.data, output.size, MSG_NOSIGNAL);
+static void exchange(bool is_only_wanted) {
+    if (output.size) {
+        send(SERIAL, output.data, output.size, MSG_NOSIGNAL);
+    }
     output.size = 0;
-    if (!stand_still()) {
+    if (!stand_still(is_only_wanted)) {
         return;
     }
     ssize_t size = recv(SERIAL, input.data + input.size, BUFFER - input.size, MSG_DONTWAIT);
@@ -574,7 +576,9 @@ static void all_wait(void) {
         await_the_script();
     } else if (script < 0 && (output.size || now >= stopped_at + QUIET)) {
         stopped_at = now;
-        exchange();
+        exchange(false);
+    } else if (script < 0 && now >= stops_at) {
+        exchange(true);
     } else {
         now += QUIET;
         for (int slot = 0; slot < count; slot++) {

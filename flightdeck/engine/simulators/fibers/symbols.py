@@ -15,7 +15,7 @@ from elftools.elf.elffile import ELFFile
 from elftools.elf.sections import SymbolTableSection
 
 from flightdeck.engine.messages import msg
-from flightdeck.engine.simulators.fibers.compiler import NoFibersError
+from flightdeck.engine.simulators.transport import UnsuitableError
 
 _WAITING = re.compile(
     r"""pthread_(create|cancel|exit|detach|\w*join\w*|barrier_wait|spin_lock|yield)
@@ -47,7 +47,7 @@ def opened(program: Path) -> Iterator[ELFFile]:
         with program.open("rb") as file:
             yield ELFFile(file)
     except ELFError as error:
-        raise NoFibersError(
+        raise UnsuitableError(
             msg("the firmware's binary cannot be read: {error}", error=error)
         ) from None
 
@@ -80,7 +80,7 @@ def _definitions(program: Path, changed: int) -> dict[str, Symbol]:
     with opened(program) as elf:
         table = elf.get_section_by_name(".symtab")
         if not isinstance(table, SymbolTableSection):
-            raise NoFibersError(msg("the firmware is static, and its symbols have been stripped"))
+            raise UnsuitableError(msg("the firmware is static, and its symbols have been stripped"))
         # Global symbols come last, and so outrank a local one of the same name.
         return {
             symbol.name: Symbol(

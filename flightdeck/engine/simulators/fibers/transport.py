@@ -11,9 +11,14 @@ from flightdeck.engine.link.frames import Message
 from flightdeck.engine.messages import msg
 from flightdeck.engine.simulators.base import Simulator
 from flightdeck.engine.simulators.fibers.checkpoints import Boot, Checkpoint, Round
-from flightdeck.engine.simulators.fibers.compiler import NoFibersError
 from flightdeck.engine.simulators.fibers.link import FiberLink, lifeline
-from flightdeck.engine.simulators.transport import FIBERS, POLL_SECONDS, Stall, Transport
+from flightdeck.engine.simulators.transport import (
+    FIBERS,
+    POLL_SECONDS,
+    Stall,
+    Transport,
+    UnsuitableError,
+)
 
 
 class Fibers(Transport):
@@ -33,7 +38,7 @@ class Fibers(Transport):
         build: Callable[[], Path],
         start_process: Callable[[Path, FiberLink], None],
     ) -> None:
-        """`build` makes the file that `start_process` needs, or raises NoFibersError."""
+        """`build` makes the file that `start_process` needs, or raises UnsuitableError."""
         super().__init__(msg("this firmware can run on them"))
         self._simulator, self._build, self._start_process = simulator, build, start_process
         self._link: FiberLink | None = None
@@ -50,7 +55,7 @@ class Fibers(Transport):
     def start(self) -> None:
         simulator, launch = self._simulator, self._simulator.launch
         if simulator.world:
-            raise NoFibersError(msg("Gazebo needs real threads"))
+            raise UnsuitableError(msg("Gazebo needs real threads"))
         self._built = self._build()
         self._link = FiberLink(POLL_SECONDS)
         if launch.checkpoints and launch.terminal is None:
@@ -72,11 +77,11 @@ class Fibers(Transport):
         heard = self._ahead[0].heard if self._ahead else self._link.receive()
         if heard is None:
             if self._link.is_ignored:
-                raise NoFibersError(msg("the firmware did not load the fibers library"))
+                raise UnsuitableError(msg("the firmware did not load the fibers library"))
             return None
         if self._link.was_typed_into:
             self.unrepeatable = msg("keys were typed into PX4's shell")
-        self._heard, self._is_restarting = heard, False
+        self._heard, self._is_restarting, self.stop = heard, False, self._link.stop
         return self._simulator.splitter.feed(heard)
 
     def send(self, data: bytes) -> None:
@@ -100,7 +105,7 @@ class Fibers(Transport):
         if self._seed is not None:
             self._link.reseed(self._seed)
             self._seed = None
-        self._link.release(answer)
+        self._link.release(answer, self.stop_in)
 
     def ensure_process(self) -> None:
         if self._ahead:

@@ -25,6 +25,9 @@ UNITS = {
     "deg": {"deg": 1.0, "°": 1.0},
 }
 SECONDS = Argument("duration", "number", "", unit="s", low=0)
+_ADDRESS = re.compile(
+    r"(udp|tcp)(?:in|out)?:(?://)?(?:(?:127\.0\.0\.1|0\.0\.0\.0|localhost)?:)?(\d{1,5})"
+)
 _QUANTITY = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)) ?([a-zA-Z°%][a-zA-Z/]*)")
 
 
@@ -53,6 +56,7 @@ def read_argument(node: Node, argument: Argument, names: Names, message: str = "
             name: _read_input(value, names) for name, value in node.mapping().items()
         },
         "mission": lambda: _read_mission(node, names),
+        "address": lambda: _read_address(node),
         "points": lambda: _read_points(node, argument, names),
     }
     return readers[argument.type]()
@@ -206,6 +210,17 @@ def _field(name: str, kind: str) -> Argument:
         return Argument(name, "number", "")
     low = 0 if whole[1] else -(2 ** (int(whole[2]) - 1))
     return Argument(name, "number", "", low=low, high=low + 2 ** int(whole[2]) - 1)
+
+
+def _read_address(node: Node) -> tuple[str, int]:
+    """The protocol and the port."""
+    found = _ADDRESS.fullmatch(text := node.text(msg("an address")))
+    if not (found and 0 < int(found[2]) < 2**16):
+        raise node.error(
+            msg("'{text}' is not a port of this machine", text=text),
+            msg("Write it like udp:14560 or tcp:5770."),
+        )
+    return found[1], int(found[2])
 
 
 def _read_words(node: Node, names: Names) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Collection
-from typing import Any
+from typing import Any, ClassVar
 
 from flightdeck.engine.events import Notice
 from flightdeck.engine.link.commands import (
@@ -35,6 +35,10 @@ SIMPLE_ACCELEROMETER_CALIBRATION = 4
 MOTOR_INTERLOCK = 32
 UPLOADED_FENCE = 4
 """Its bit in FENCE_TYPE."""
+_USUAL_STREAMS = (
+    "RC_CHANNELS SERVO_OUTPUT_RAW RAW_IMU SCALED_IMU2 SCALED_PRESSURE POWER_STATUS MISSION_CURRENT "
+    "NAV_CONTROLLER_OUTPUT POSITION_TARGET_GLOBAL_INT VIBRATION AHRS2 DISTANCE_SENSOR FENCE_STATUS"
+)
 
 
 class ArduPilotVehicle(Vehicle):
@@ -43,11 +47,12 @@ class ArduPilotVehicle(Vehicle):
     autopilot = ARDUPILOT
     truth_message = "SIM_STATE"
     streams = (*COMMON_STREAMS, truth_message, "EKF_STATUS_REPORT")
+    usual_streams: ClassVar = dict.fromkeys(_USUAL_STREAMS.split(), 4)
     bytewise = False
     input_interval = 1.0
     takes_switches = True
     transients = (
-        "initialis", msg("not ready"), msg("not started"), "waiting for", "still initial", "need position",
+        "initialis", "not ready", "not started", "waiting for", "still initial", "need position",
         "need alt estimate", "gps and ahrs differ", "inconsistent", "not using configured ahrs",
         "ekf attitude is bad", "still configuring", "leaning", "home not set", "need 3d fix",
         "bad fix", "not healthy", "requires position",

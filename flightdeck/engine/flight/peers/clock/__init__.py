@@ -1,0 +1,1 @@
+"""The vehicle's clock, as the users' programs get it."""
