@@ -121,7 +121,10 @@ def _network(descriptor: str, kinds: str, *existing: str) -> None:
         for name, text in maps.items():
             os.write(os.open(f"/proc/self/{name}", os.O_WRONLY), text.encode())
         names.insert(0, "user")
-    inside = [_socket.socket(_socket.AF_INET, int(kind)) for kind in kinds.split(",")]
+    inside = [
+        _socket.socket(_socket.AF_INET, kind, _socket.IPPROTO_UDP * (kind == _socket.SOCK_RAW))
+        for kind in map(int, kinds.split(","))
+    ]
     fcntl.ioctl(inside[0], SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", UP))
     handed = [made.fileno() for made in inside]
     handed += [os.open(f"/proc/self/ns/{name}", os.O_RDONLY) for name in names]

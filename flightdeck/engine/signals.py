@@ -26,6 +26,10 @@ PACING = ("HEARTBEAT", "EXTENDED_SYS_STATE")
 """The messages by which rounds of telemetry are told apart, so that their rate is fixed."""
 LOG = "log."
 """Begins the name of a field of the autopilot's own log."""
+ROS = "ros."
+"""Begins the name of a field of a ROS 2 topic."""
+AGE = ".age"
+"""Ends that of the time since a topic's last sample."""
 GPS_BIT = 1 << 5
 PREARM_BIT = 0x1000_0000
 
@@ -251,11 +255,18 @@ def signal_named(name: str) -> Signal:
         return SIGNALS[name]
     if pair_of(name):
         return Signal(name, "m", msg("The true distance between two vehicles"))
-    message, _, field = name.removeprefix(LOG).partition(".")
+    message, _, field = name.removeprefix(LOG).removeprefix(ROS).partition(".")
     sources = (source(f"{message} {field}"),)
-    if field in SIGNALS and message.islower() and not name.startswith(LOG):  # another vehicle's
+    if (
+        field in SIGNALS and message.islower() and not name.startswith((LOG, ROS))
+    ):  # another vehicle's
         return Signal(name, SIGNALS[field].unit, "", sources, kind=SIGNALS[field].kind)
     return Signal(name, "", "", sources)
+
+
+def is_logged(name: str) -> bool:
+    """Whether it is a field of the autopilot's log or of a topic, whose records are judged one by one."""
+    return name.startswith(LOG) or (name.startswith(ROS) and not name.endswith(AGE))
 
 
 def split_owner(name: str, vehicles: Collection[str]) -> tuple[str, str]:

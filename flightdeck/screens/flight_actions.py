@@ -167,7 +167,8 @@ class FlightActions(Page):
                 self.session.order({"fault": name, **given, "background": True})
 
             defaults = (
-                f"{argument.name}={argument.default:g}" for argument in FAULTS[name].own_arguments
+                f"{argument.name}=" + ("" if argument.default is None else f"{argument.default:g}")
+                for argument in FAULTS[name].own_arguments
             )
             usual = " ".join(["for=20", *defaults])
             self.app.push_screen(

@@ -67,7 +67,7 @@ class FlownProgram:
             return text
         share = self.processor_share
         text = msg(
-            "{text}, and computed for {share:.2g} s in each simulated second",
+            "{text}; it computed for {share:.2g} s in each simulated second",
             text=text,
             share=share,
         )

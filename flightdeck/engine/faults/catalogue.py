@@ -9,6 +9,7 @@ from attrs import evolve
 
 from flightdeck.engine.faults import proofs, sensor_proofs
 from flightdeck.engine.faults.injection import (
+    CutTopic,
     FailureCommand,
     ImpairLink,
     Mechanism,
@@ -199,6 +200,14 @@ fault("program_link_loss", msg("The link between the programs and the vehicle fa
     Mechanism("withhold", msg("An even share is withheld, and the rest delayed."), proofs.PROGRAM_WITHHELD,
               [ImpairLink(lambda given: Impairment(given["loss"], given["delay"]), lambda link: link.program_link)]),
     arguments=[_number("loss", msg("The share that is lost."), "", 1, 0, 1),
+               _number("delay", msg("The delay of the rest."), "s", 0, 0)],
+    causes=LOST_LINK,
+)
+fault("program_topic_loss", msg("One ROS 2 topic between the nodes and the autopilot fails."),
+    Mechanism("withhold", msg("An even share is withheld, and the rest delayed."), proofs.TOPIC_WITHHELD,
+              [CutTopic()], autopilot=_PX4),
+    arguments=[Argument("topic", "text", msg("Such as /fmu/in/trajectory_setpoint."), required=True),
+               _number("loss", msg("The share that is lost."), "", 1, 0, 1),
                _number("delay", msg("The delay of the rest."), "s", 0, 0)],
     causes=LOST_LINK,
 )

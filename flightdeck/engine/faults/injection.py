@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from functools import reduce
 from operator import or_
 
@@ -17,6 +17,7 @@ from flightdeck.engine.link.commands import long_command
 from flightdeck.engine.link.dialect import mav
 from flightdeck.engine.link.link import Link, Task
 from flightdeck.engine.link.uplink import Impairment
+from flightdeck.engine.logs.topics import short_name
 from flightdeck.engine.messages import join, msg
 from flightdeck.engine.outcomes import Code
 from flightdeck.engine.spec.vocabulary import Argument
@@ -75,6 +76,8 @@ class Injection:
     step: str
     given: Values
     active: ActiveFaults
+    texts: Mapping[str, str] = Factory(dict)
+    """Those of its arguments that are no numbers."""
 
 
 class Effect:
@@ -206,6 +209,22 @@ class ImpairLink(Effect):
     def undo(self, injection: Injection) -> Task[None]:
         own = injection.active.impairments.pop(injection.step)
         self.struck(injection.vehicle.link).remove(own)
+        yield from ()
+
+
+@frozen
+class CutTopic(Effect):
+    """Withholds or delays the samples of one ROS 2 topic."""
+
+    def inject(self, injection: Injection) -> Task[None]:
+        given, name = injection.given, short_name(injection.texts["topic"])
+        own = Impairment(given["loss"], given["delay"], only=[name])
+        injection.active.impairments[injection.step] = own
+        injection.vehicle.link.topic_cuts.append(own)
+        yield from ()
+
+    def undo(self, injection: Injection) -> Task[None]:
+        injection.vehicle.link.topic_cuts.remove(injection.active.impairments.pop(injection.step))
         yield from ()
 
 

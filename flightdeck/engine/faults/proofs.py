@@ -207,9 +207,12 @@ GPS_OFFSET = Proof(msg("the GPS position's error along the glitch"), "m", _gps_e
 GPS_DRIFT = Proof(msg("the GPS position's error that its lag cannot explain"), "m", _gps_drift,
                   lambda before, now, given: now - max(before, 0) > 0.3, ticks=3, lasts=only_at_first)
 PROGRAM_WITHHELD = Proof(msg("packets withheld from programs or delayed in the last second"), "",
-                         lambda vehicle, given: sum(uplink.withheld(vehicle.link.now)
-                                                    for uplink in vehicle.link.to_programs),
+                         lambda vehicle, given: sum(way.withheld(vehicle.link.now) for way in
+                                                    (*vehicle.link.to_programs, *vehicle.link.topic_links)),
                          lambda before, now, given: now > 0 == before, ticks=1, lasts=only_at_first)
+TOPIC_WITHHELD = Proof(msg("samples withheld or delayed in the last second"), "",
+                       lambda vehicle, given: sum(way.withheld(vehicle.link.now) for way in vehicle.link.topic_links),
+                       lambda before, now, given: now > 0 == before, ticks=1, lasts=only_at_first)
 PROGRAM_STALLED = Proof(msg("the time since a program was kept from running"), "s",
                         lambda vehicle, given: min(60, vehicle.link.now - vehicle.link.stalled_at),
                         lambda before, now, given: now <= given["every"] + 0.15 and now < before,

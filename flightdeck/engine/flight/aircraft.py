@@ -26,6 +26,7 @@ from flightdeck.engine.flight.run_plan import RunPlan, world_of
 from flightdeck.engine.flight.setup import boot_key
 from flightdeck.engine.flight.startup import READY, SEED_TICKS, Startup
 from flightdeck.engine.flight.steps.define import STEPS
+from flightdeck.engine.flight.steps.program import start_agent
 from flightdeck.engine.flight.wording import summary_of
 from flightdeck.engine.judge.account.entry import REBOOT
 from flightdeck.engine.judge.checks import CHECKS
@@ -87,7 +88,7 @@ class Aircraft:
             console=self.recorder.console,
             options=plan.scenario.simulator,
             link=plan.link,
-            checkpoints=checkpoints,
+            checkpoints=None if plan.uses_ros2 else checkpoints,  # a fork has another network
             boot_key=boot_key(plan, defaults) if checkpoints else "",
             terminal=terminal,
             world=world_of(plan),
@@ -95,6 +96,7 @@ class Aircraft:
             logs=plan.settings.connect_logs,
             alone=not plan.name,
             open_ports=plan.settings.open_ports,
+            dds=plan.uses_ros2,
         )
         self.simulator = simulator = simulator_for(launch, waiting)
         steps = [
@@ -157,13 +159,10 @@ class Aircraft:
         yield from self._startup.run(params, skip_unknown, self.simulator)
         if plan.seed and plan.piloting > FIRST_PILOTING:
             self.simulator.reseed(plan.seed)
+        if plan.uses_ros2:
+            yield from start_agent(self.pilot)
         for _ in range(plan.seed % SEED_TICKS):  # a later start meets other noise
             yield
-
-    @property
-    def now(self) -> float:
-        """Its clock, as finely as it is being followed."""
-        return self.link.now + self.hub.since_round / 1e9
 
     @property
     def is_ready(self) -> bool:

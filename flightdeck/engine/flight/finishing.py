@@ -27,6 +27,7 @@ from flightdeck.engine.judge.judgement import judge_flight
 from flightdeck.engine.judge.record import Ending, FlightRecord, first_start
 from flightdeck.engine.judge.verdict import Decision
 from flightdeck.engine.logs.run import RunLogs, read_run_logs, vehicle_folder
+from flightdeck.engine.logs.topics import FILE_NAME as TOPICS
 from flightdeck.engine.messages import msg
 from flightdeck.engine.outcomes import Category, Code, Tier, Verdict
 from flightdeck.engine.params.report import (
@@ -227,6 +228,8 @@ def _write_evidence(
     expected += [
         manifest.Artefact(program.output, program.step, "text") for program in record.programs
     ]
+    if (folder / TOPICS).exists():
+        expected.append(manifest.Artefact(TOPICS, msg("the link"), "ULog"))
     found = manifest.surveyed(folder, expected, problems)
     if "process" in record.stages:
         return found

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -42,7 +42,7 @@ from flightdeck.engine.spec.expressions.names import Input
 from flightdeck.engine.spec.formats.paramfile import PARAMETER_NAME, ParamFile
 from flightdeck.engine.spec.missions import Item
 from flightdeck.engine.spec.scenario.library import Library, read_library
-from flightdeck.engine.spec.scenario.model import Override, Scenario
+from flightdeck.engine.spec.scenario.model import Override, Scenario, Step
 from flightdeck.engine.spec.scenario.reader import with_inputs
 from flightdeck.engine.spec.scenario.values import check_values
 from flightdeck.engine.spec.yaml_nodes import parse_number
@@ -98,12 +98,19 @@ class RunPlan(FlightInputs):
     def pinned(self) -> RunPlan:
         return self.with_firmware(Firmware.pinned)
 
+    def _all_steps(self) -> Iterator[Step]:
+        for script in (self.scenario, *self.library.reachable(self.scenario, vocabulary())):
+            yield from script.steps
+
     @property
     def starts_programs(self) -> bool:
         """What those will do is in no file of the plan."""
-        scripts = [self.scenario, *self.library.reachable(self.scenario, vocabulary())]
+        return any(step.kind in ("program", "listen") for step in self._all_steps())
+
+    @property
+    def uses_ros2(self) -> bool:
         return any(
-            step.kind in ("program", "listen") for script in scripts for step in script.steps
+            step.kind == "program" and step.arguments.get("ros2") for step in self._all_steps()
         )
 
     @property

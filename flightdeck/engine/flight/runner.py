@@ -216,7 +216,7 @@ class Flight:
     def _loop(self) -> None:
         """The vehicle whose clock is furthest behind goes next, and of two such the earlier."""
         while True:
-            self._current = aircraft = min(self.aircraft, key=lambda candidate: candidate.now)
+            self._current = aircraft = min(self.aircraft, key=lambda candidate: candidate.hub.now)
             link, simulator = aircraft.link, aircraft.simulator
             before, rounds, was_ready = link.now, link.rounds, aircraft.is_ready
             written = self._read(aircraft)

@@ -97,7 +97,7 @@ def judge_criteria(
     metrics: dict[str, Measurement] = {}
     for (name, own, record, logs), armed_at in zip(participants, armings, strict=True):
         placed = place_criteria(own, procedures, record, armed_at)
-        evidence = Evidence(logs.telemetry, logs.own, record, fleet)
+        evidence = Evidence(logs.telemetry, logs.own, record, fleet, logs.topics)
         measured = _measured(own, placed, evidence) if measuring else {}
         criteria += [
             finding_of(name, judge_placed(criterion, evidence, measured), [*fleet])

@@ -14,9 +14,10 @@ from flightdeck.engine.judge.logged import why_not_being_logged
 from flightdeck.engine.judge.record import RUNNING, FlightRecord
 from flightdeck.engine.logs.recording import EMPTY, Recording, Series
 from flightdeck.engine.logs.run import RunLogs, series_among
+from flightdeck.engine.logs.topics import topic_series
 from flightdeck.engine.messages import msg
 from flightdeck.engine.scales import Array
-from flightdeck.engine.signals import LOG, STALE_AFTER, split_instance
+from flightdeck.engine.signals import LOG, ROS, STALE_AFTER, is_logged, split_instance
 from flightdeck.engine.spec.expressions.evaluate import Scope, has_parts
 from flightdeck.engine.spec.expressions.expression import Expression
 from flightdeck.engine.spec.expressions.names import Input
@@ -47,6 +48,7 @@ class Evidence:
     record: FlightRecord = Factory(FlightRecord)
     fleet: Mapping[str, RunLogs] = Factory(dict)
     """The logs of every vehicle, if there are several."""
+    topics: Recording | None = None
     _found: dict[str, Series | None] = field(factory=dict, init=False, eq=False)
 
     def telemetry_of(self, vehicle: str) -> Recording:
@@ -54,7 +56,11 @@ class Evidence:
 
     def series(self, name: str) -> Series:
         if name not in self._found:
-            self._found[name] = series_among(self.fleet, name)
+            self._found[name] = (
+                topic_series(self.topics, name, self.telemetry.span.end)
+                if name.startswith(ROS)
+                else series_among(self.fleet, name)
+            )
         if (found := self._found[name]) is not None:
             return found
         source = self.log if name.startswith(LOG) else self.telemetry
@@ -83,6 +89,10 @@ class Evidence:
     def why_unlogged(self, expression: Expression) -> str:
         """Which of its fields the autopilot's log could not hold, if any."""
         for name in expression.logged:
+            if name.startswith(ROS):
+                if why := self._why_no_topic(name):
+                    return why
+                continue
             if not self.log:
                 return msg("the autopilot's own log is missing")
             head, _, field = name.removeprefix(LOG).partition(".")
@@ -106,6 +116,22 @@ class Evidence:
                 return why
         return ""
 
+    def _why_no_topic(self, name: str) -> str:
+        topic, _, field = name.removeprefix(ROS).partition(".")
+        known = self.topics.declared if self.topics else {}
+        if topic not in known:
+            return msg(
+                "no node used the topic {topic}. {hint}", topic=topic, hint=nearest(topic, known)
+            )
+        if field not in known[topic]:
+            return msg(
+                "{topic} has no {field}. {hint}",
+                topic=topic,
+                field=field,
+                hint=nearest(field, known[topic]),
+            )
+        return ""
+
 
 class Sampled(Scope):
     """Signals as arrays, at the given times."""
@@ -120,7 +146,7 @@ class Sampled(Scope):
 
     def value(self, name: str) -> Any:
         series = self.evidence.series(name)
-        if self.rows is not None and name.startswith(LOG):
+        if self.rows is not None and is_logged(name):
             return series.v[self.rows]
         return series.at(self.times, STALE_AFTER)
 
@@ -150,7 +176,7 @@ def sampled(
     expression: Expression, inputs: Mapping[str, Input], evidence: Evidence, window: Window
 ) -> Sampled:
     """At each record of the log that it reads. If it reads none, whenever its value may change."""
-    logged = {name.split(".")[1]: evidence.series(name).t for name in expression.logged}
+    logged = {tuple(name.split(".")[:2]): evidence.series(name).t for name in expression.logged}
     parts = list(logged.values()) or _moments(expression, evidence, window)
     times = np.sort(np.concatenate(parts))
     inside = (times >= window.start - 1e-6 * bool(logged)) & (times <= window.end + SLACK)

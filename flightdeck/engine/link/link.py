@@ -64,6 +64,9 @@ class Link:
         self.program_link: list[Impairment] = []
         """What faults do to the links of programs, both ways."""
         self.to_programs: list[Uplink] = []
+        self.topic_cuts: list[Impairment] = []
+        self.topic_links: list[Uplink] = []
+        """The two ways between the autopilot and ROS 2."""
         self.program_stalls: list[Impairment] = []
         self.stalled_at = -math.inf
         """When a fault last kept a program from running."""

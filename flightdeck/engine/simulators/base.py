@@ -76,6 +76,8 @@ class Launch:
     """Whether it is the flight's only simulator."""
     open_ports: bool = False
     """Whether it may open ports beyond loopback, where it gets no network of its own."""
+    dds: bool = False
+    """Whether its DDS client is wanted."""
 
 
 def greeting() -> bytes:
@@ -176,6 +178,14 @@ class Simulator(ABC):
 
     def reseed(self, seed: int) -> None:
         """Gives the sensors other noise from now on, where a later start would not."""
+
+    def why_no_dds(self) -> str:
+        """Empty if its DDS client runs."""
+        return msg("flightdeck serves it only on PX4")
+
+    def dds_door(self) -> socket.socket:
+        """The socket that its DDS client takes for the agent. It does not block."""
+        raise NotImplementedError
 
     @property
     def wording(self) -> Wording:

@@ -58,7 +58,13 @@ STANDING_PARAMS = {
 LOG_LAG = 2.5
 """Seconds of flight after which the logger has written a moment out."""
 NO_DDS = "alias uxrce_dds_client=true"
-"""On fibers. It waits in system calls, for an agent that PX4's private network does not hold."""
+"""On fibers. Its script would name the topics after the instance, which depends on what else runs."""
+DDS_PORT = 8888
+START_DDS = (
+    "param set UXRCE_DDS_KEY 1",
+    "param set UXRCE_DDS_PTCFG 1",  # the agent then keeps to UDP on loopback
+    f"px4-uxrce_dds_client --instance $px4_instance start -t udp -p {DDS_PORT}",
+)
 INHERITED = ("PATH", "LD_LIBRARY_PATH", "HOME", "TMPDIR")
 """All that it gets of our environment on fibers. Its script pipes `env`, and would block on a long one."""
 
@@ -71,6 +77,7 @@ class Px4Sitl(Simulator):
     _params_before_restart: Mapping[str, float] = {}
     _booted = False
     _clock = 0.0
+    _dds_door: socket.socket | None = None
 
     def transports(self) -> list[TransportMaker]:
         def fibers(_reason: str) -> Fibers:
@@ -105,8 +112,12 @@ class Px4Sitl(Simulator):
 
     def _start_on_fibers(self, library: Path, link: FiberLink) -> None:
         # With or without a network of its own, the library keeps MAVLink off it.
-        network = Network(socket.SOCK_DGRAM)
+        network = Network(socket.SOCK_DGRAM, bound=False)
         self.cleanup.callback(network.close)
+        if self.launch.dds and network.private:
+            self._dds_door = network.socket
+            network.socket.bind(("127.0.0.1", DDS_PORT))
+            network.socket.setblocking(False)
         # With a partner's address, it speaks before it is spoken to.
         command = ["env", preloading(library, self.launch.folder)]
         command += self._prepare("-t 127.0.0.1", [NO_DDS])
@@ -114,6 +125,20 @@ class Px4Sitl(Simulator):
         if self.launch.terminal is not None:
             streams["stderr"] = self.launch.terminal
         self.run(command, self._environment(speed=1), network.namespaces, INHERITED, **streams)
+
+    def why_no_dds(self) -> str:
+        assert self.launch.firmware.binary
+        if "xrce" not in marks_of(self.launch.firmware.binary):
+            return msg("this PX4 was built without uxrce_dds_client")
+        if not self.transport.takes_turns:
+            return msg("it needs fibers, and {why}", why=self.transport.reason)
+        if not self.launch.dds:
+            return msg("the vehicle was started without its DDS client")
+        return "" if self._dds_door else msg("the system grants no network namespace")
+
+    def dds_door(self) -> socket.socket:
+        assert self._dds_door
+        return self._dds_door
 
     def _start_on_udp(self, network: Network) -> int:
         """Returns the port on which it listens."""
@@ -149,6 +174,8 @@ class Px4Sitl(Simulator):
             Path(LOCK.format(self._instance)).unlink(missing_ok=True)
             (etc := self.launch.folder / "etc").unlink(missing_ok=True)
             etc.symlink_to(self._build / "etc")
+        elif self.transport.takes_turns and self.process:
+            self.share_a_core()
         super().note_ready()
 
     def reseed(self, seed: int) -> None:
@@ -223,6 +250,7 @@ class Px4Sitl(Simulator):
             "start.sh": [
                 'PATH="$PWD:$PATH"',
                 ". etc/init.d-posix/rcS",
+                *(START_DDS if self._dds_door else ()),
                 f"echo {shlex.quote(BOOTED.decode())} > booted",
             ],
             # Every version runs this one after the airframe's defaults, and before any module.

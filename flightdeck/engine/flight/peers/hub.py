@@ -13,6 +13,7 @@ from attrs import Factory, define
 
 from flightdeck.engine.debug_log import passing_over
 from flightdeck.engine.events import Notice, Printed
+from flightdeck.engine.flight.peers.ros.topics import Topics
 from flightdeck.engine.flight.peers.sharing import Trunk
 from flightdeck.engine.flight.peers.sources import PeerSource, Recorded, to_grid
 from flightdeck.engine.flight.peers.tape import Arrival, Moment, Tape, TapeWriter
@@ -49,6 +50,8 @@ class Peer:
     down: Uplink
     program: ProgramRecord | None = None
     connected: bool = False
+    topics: Topics | None = None
+    """Of the one that speaks DDS, and not MAVLink."""
     twins: list[tuple[Hub, Peer]] = Factory(list)
     """The same program, as the other vehicles know it."""
 
@@ -69,13 +72,11 @@ class Hub:
         """The names of those that have done anything."""
         self.from_stations: list[Message] = []
         """What the cockpit's ports sent to the vehicle in the last round."""
-        self.since_round = 0
-        """Nanoseconds, which are counted only while a peer is prompt."""
         self._sticks_at = -math.inf
         self._prompt: list[Peer] = []
         self._unsent: list[Message] = []
         """What the vehicle has written since those were last served."""
-        self._clock = self._beat = self._after = 0
+        self._clock = self._since_round = self._beat = self._after = 0
         if recorded and self._track(STATIONS) in recorded:
             self._join(STATIONS, Recorded(recorded[self._track(STATIONS)]))
 
@@ -154,6 +155,11 @@ class Hub:
         """Whether a peer is on wall time, so that it cannot wait for the vehicle."""
         return any(not peer.source.is_prompt or peer.source.most_speed == 1 for peer in self.peers)
 
+    @property
+    def now(self) -> float:
+        """The vehicle's clock, as finely as it is being followed."""
+        return self.link.now + self._since_round / 1e9
+
     def publish(self) -> None:
         """After each round: what the vehicle sent in it, to those that are served only then."""
         for peer in self.peers:
@@ -161,7 +167,9 @@ class Hub:
                 self._send(peer, self.link.heard)
 
     def _send(self, peer: Peer, messages: Iterable[Message]) -> None:
-        if peer.connected:
+        if peer.topics:
+            peer.source.send(peer.topics.from_autopilot(self.now))
+        elif peer.connected:
             down, now = peer.down, self.link.now
             frames = [
                 message.frame
@@ -181,7 +189,7 @@ class Hub:
             return 0
         self._count(stop, ends_round)
         self._stall()
-        self._serve_the_prompt()
+        self._serve_the_prompt(has_written=not (stop and stop.is_only_wanted))
         if ends_round:
             self._end_round()
         else:
@@ -198,9 +206,9 @@ class Hub:
         else:
             self._clock = round(self.link.now * 1e9)
         if ends_round or not stop:
-            self._beat = self._after = self.since_round = 0
+            self._beat = self._after = self._since_round = 0
             return
-        self.since_round += stop.after
+        self._since_round += stop.after
         if stop.is_only_wanted:
             self._after += stop.after
         else:
@@ -212,19 +220,18 @@ class Hub:
     def _stall(self) -> None:
         link = self.link
         if link.program_stalls or link.now - link.stalled_at < STALL_MEMORY:
-            now = link.now + self.since_round / 1e9
-            is_stalled = any(stall.holds_at(now) for stall in link.program_stalls)
+            is_stalled = any(stall.holds_at(self.now) for stall in link.program_stalls)
             for peer in self.peers:
                 if peer.program and peer.program.ended_at is None:
                     peer.source.stall(is_stalled)
                     link.stalled_at = link.now if is_stalled else link.stalled_at
 
-    def _serve_the_prompt(self) -> None:
+    def _serve_the_prompt(self, *, has_written: bool) -> None:
         """Their timers up to this moment come first, and then what the vehicle wrote at it."""
         for peer in self._prompt:
             peer.source.run_until(self._clock)
         written, self._unsent = self._unsent, []
-        if written or not self._beat:
+        if has_written:
             for peer in self._prompt:
                 self._send(peer, written)
             for peer in self._prompt:
@@ -279,6 +286,8 @@ class Hub:
             link.emit(Notice(link.now, text))
         elif arrival.kind == "port" and program:
             program.ports.append(arrival.data)
+        elif peer.topics:
+            peer.topics.take(arrival, self.now)
 
     def _listed(self) -> None:
         connected = (peer for peer in self.peers if peer.connected and peer.name != STATIONS)

@@ -20,6 +20,7 @@ FIRST_OWN_PORT = 25760
 _KINDS = {"tcp": socket.SOCK_STREAM, "udp": socket.SOCK_DGRAM}
 _STOCK = [socket.SOCK_STREAM] * 4 + [socket.SOCK_DGRAM] * 3
 _EPHEMERAL = 32768
+_OF_DDS = range(7400, 7900)
 
 
 class Port(NamedTuple):
@@ -52,8 +53,8 @@ class Ports:
     """Opens a port for a program when that needs it, and keeps off those that programs use among themselves."""
 
     def __init__(self, *, private: bool) -> None:
-        self._network = Network(socket.SOCK_STREAM, spare=_STOCK) if private else None
-        self.namespaces = self._network.namespaces if self._network else []
+        self.network = Network(socket.SOCK_STREAM, spare=_STOCK) if private else None
+        self.namespaces = self.network.namespaces if self.network else []
         self._listeners: dict[Port, tuple[socket.socket, Guest]] = {}
         """With the program that the next connection is from."""
         self._datagrams: dict[Port, tuple[socket.socket, Guest]] = {}
@@ -62,11 +63,13 @@ class Ports:
         self._bound: dict[Port, Guest] = {}
         self._called: set[Port] = set()
         self._guests = 0
+        self.expects_a_call = False
+        """Whether `put_through` is known to have something to do."""
 
     def _socket(self, protocol: str, number: int) -> socket.socket:
         """Bound to that port. Raises OSError if it is taken."""
         kind = _KINDS[protocol]
-        made = self._network.another(kind) if self._network else socket.socket(type=kind)
+        made = self.network.another(kind) if self.network else socket.socket(type=kind)
         try:
             made.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, protocol == "tcp")
             made.bind((LOOPBACK, number))
@@ -111,15 +114,18 @@ class Ports:
             else:
                 guest.endpoint.add_connection(caller)
                 del self._to_call[port]
+        self.expects_a_call = bool(self._to_call)
 
     def note_bind(self, guest: Guest, port: Port) -> None:
         self._bound[port] = guest
+        if port.number in _OF_DDS and port not in guest.served:
+            return
         if port in self._listeners:
             self._listeners.pop(port)[0].close()
         if port not in guest.served or (port.protocol == "tcp" and port != guest.served[0]):
             guest.elsewhere.append(msg("listens on {port}", port=port))
         elif port.protocol == "tcp":
-            self._to_call[port] = guest
+            self._to_call[port], self.expects_a_call = guest, True
         elif port not in self._called:
             self._hang_up(port)
             try:
@@ -131,12 +137,14 @@ class Ports:
 
     def note_call(self, guest: Guest, port: Port) -> None:
         ours = [Port("udp", door.getsockname()[1]) for door, _ in self._datagrams.values()]
-        if port in (*ours, Port("tcp", guest.endpoint.address.port)):
+        is_of_dds = port.number in _OF_DDS and port not in guest.served
+        if is_of_dds or port in (*ours, Port("tcp", guest.endpoint.address.port)):
             return
         if self._bound.get(port, guest) is not guest:
             self._hang_up(port)  # it gets its MAVLink from the caller, which we must not bypass
         elif port in guest.served and port.protocol == "tcp":
             self._listen(port, guest)
+            self.expects_a_call = True
         elif port in guest.served and port not in self._bound and not guest.endpoint.was_reached:
             with passing_over(OSError):
                 self._datagrams[port] = self._socket(*port), guest
@@ -173,8 +181,8 @@ class Ports:
     def close(self) -> None:
         for listener, _ in self._listeners.values():
             listener.close()
-        if self._network:
-            self._network.close()
+        if self.network:
+            self.network.close()
 
 
 def _udp_ports(processes: Sequence[int]) -> Iterator[int]:

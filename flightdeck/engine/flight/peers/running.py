@@ -139,7 +139,7 @@ class Running(Listening):
         status = self._status() if moment.ends_round else None
         if not self.endpoint.was_reached and moment.ends_round and self._hides_its_ports:
             self._ports.look_for(self._guest, session_members(self._pid))
-        if moment.ends_round or not self.endpoint.was_reached:
+        if moment.ends_round or self._ports.expects_a_call:
             self._ports.put_through()
         news, self._news = self._news, []
         yield from news
@@ -226,7 +226,10 @@ class Clocked(Running):
 
     def send(self, frames: Sequence[bytes]) -> None:
         if self.endpoint.send(frames):
-            self._keeper.note_news()
+            self.note_news()
+
+    def note_news(self) -> None:
+        self._keeper.note_news()
 
     def run_until(self, clock: int) -> None:
         (self._keeper.skip_to if self._is_stalled else self._keeper.run_until)(clock)

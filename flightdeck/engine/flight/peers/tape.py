@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -18,8 +19,9 @@ SCHEMA = 2
 """The first had no moments within a round, and only the first four kinds."""
 FILE_NAME = "inputs/external.jsonl"
 Kind = Literal[
-    "connected", "mavlink", "printed", "exit", "clock", "caveat", "port", "dds", "notice"
-]
+    "connected", "mavlink", "printed", "exit", "clock", "caveat", "port",
+    "dds", "topic", "lacking", "mismatch", "discovered",
+]  # fmt: skip
 
 
 class Arrival(NamedTuple):
@@ -100,6 +102,8 @@ def _checked(arrival: Arrival) -> Arrival:
         ProgramClock(data)
     elif kind == "dds":
         bytes.fromhex(data)
+    elif kind == "topic":
+        is_whole = bool(re.fullmatch(r"(/\w+){2,} \d{1,4} [\w\[\] ;]{0,30000}", data))
     if not is_whole or (kind == "exit" and not data.isdecimal()):
         raise ValueError(arrival)
     return arrival

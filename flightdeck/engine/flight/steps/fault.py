@@ -66,14 +66,21 @@ class _Course:
             raise Refused(msg("faults are for simulators, and this vehicle sends no ground truth"))
         self.mechanism = fault.mechanism(self.vehicle, context.get("mechanism"))
         self.given = {
-            argument.name: context.number(argument.name) for argument in fault.own_arguments
+            argument.name: context.number(argument.name)
+            for argument in fault.own_arguments
+            if argument.type == "number"
+        }
+        texts = {
+            argument.name: context.get(argument.name)
+            for argument in fault.own_arguments
+            if argument.type == "text"
         }
         if context.has("for") and (why := self.mechanism.why_endless(self.vehicle, self.given)):
             raise self.vehicle.unsupported(
                 msg("show this fault's end: {why}. Leave out `for`", why=why)
             )
         self.injection = Injection(
-            self.vehicle, context.record.id, self.given, context.pilot.faults
+            self.vehicle, context.record.id, self.given, context.pilot.faults, texts
         )
         self.abandoned = False
         """Once its step is, the fault ends too."""

@@ -7,10 +7,11 @@ import math
 from flightdeck.engine.errors import Cause, FlightAborted
 from flightdeck.engine.events import Notice
 from flightdeck.engine.files import printable
-from flightdeck.engine.flight.context import Context
+from flightdeck.engine.flight.context import Context, StepHost
 from flightdeck.engine.flight.peers.hub import Peer
 from flightdeck.engine.flight.peers.ports import Port
 from flightdeck.engine.flight.peers.programs import Terms
+from flightdeck.engine.flight.peers.ros.topics import Topics
 from flightdeck.engine.flight.piloting import FIRST_PILOTING
 from flightdeck.engine.flight.steps.define import step
 from flightdeck.engine.judge.record import ProgramRecord
@@ -23,6 +24,7 @@ from flightdeck.engine.spec.vocabulary import Argument
 PROGRAM_SECONDS = 600
 CONNECT_SECONDS = 10.0
 """For which the end of a flight waits for a program in the background to connect."""
+AGENT_SECONDS = 60.0
 _SPEED = msg("How many times real time the flight may go meanwhile.")
 
 
@@ -64,6 +66,7 @@ _SPEED = msg("How many times real time the flight may go meanwhile.")
         default=60,
         low=0.1,
     ),
+    Argument("ros2", "flag", msg("It gets the autopilot's DDS topics, and /clock."), default=False),
     Argument("speed", "number", _SPEED, low=0.01),
     Argument(
         "network",
@@ -78,12 +81,17 @@ def program(context: Context) -> Task[None]:
     """Run a program with a MAVLink endpoint of its own, and wait for it to exit."""
     pilot, ready = context.pilot, context.get("ready")
     codes = [context.evaluate(code) for code in context.get("exit") or () if code != "nan"] or [0]
+    if context.get("ros2") and not pilot.programs.topics:
+        yield from start_agent(pilot)
     peer = pilot.programs.start(
         context.record.id, context.get("args"), context.scope.inputs, _terms(context)
     )
     record = peer.program
     assert record
     context.vehicle.setpoint = None
+    if topics := pilot.programs.topics if context.get("ros2") else None:
+        discovery = _discover(pilot, record, topics, topics.announcements)
+        pilot.background.append(discovery)
     if not (context.get("background") or ready):
         try:
             yield from context.until(lambda: record.ended_at is not None)
@@ -105,6 +113,51 @@ def program(context: Context) -> Task[None]:
                 ),
             )
         yield
+    if topics and record.must_connect:
+        yield from context.link.until(lambda: discovery not in pilot.background, CONNECT_SECONDS)
+
+
+def start_agent(pilot: StepHost) -> Task[None]:
+    """Returns once the autopilot has made all its topics."""
+    peer = pilot.programs.start_agent()
+    topics = peer.topics
+    assert topics
+    pilot.background.append(_attend_agent(pilot, peer))
+    if not (yield from pilot.link.until(lambda: topics.is_flowing, AGENT_SECONDS)):
+        reason = msg(
+            "the autopilot's DDS client and MicroXRCEAgent did not come together in {seconds:g} s",
+            seconds=AGENT_SECONDS,
+        )
+        raise FlightAborted(Cause.SETUP, Code.NO_ROS2, reason)
+
+
+def _attend_agent(pilot: StepHost, peer: Peer) -> Task[None]:
+    """It stays until the flight is over, as programs in the background may."""
+    topics, record = peer.topics, peer.program
+    assert topics and record
+    while not (pilot.aborting or (pilot.closing and len(pilot.background) == 1)):
+        if topics.mismatch:
+            raise FlightAborted(Cause.STEP, Code.TOPIC_MISMATCH, topics.mismatch)
+        if record.ended_at is not None:
+            raise _failure(record, msg("exited with {exit_code}", exit_code=record.exit_code))
+        while topics.lacking:
+            note = msg("a node uses {topic}, which the firmware lacks", topic=topics.lacking.pop(0))
+            pilot.record.uncovered.append(note)
+            pilot.link.emit(Notice(pilot.link.now, note))
+        yield
+
+
+def _discover(pilot: StepHost, record: ProgramRecord, topics: Topics, earlier: int) -> Task[None]:
+    """Ends once a node uses one of the autopilot's topics, and announces no more of them.
+
+    `earlier` is the number of announcements before it started.
+    """
+    discoveries = topics.discoveries
+    while topics.discoveries == discoveries or not record.connected:
+        record.connected |= topics.announcements > earlier
+        if pilot.aborting or (pilot.closing and not record.connected):
+            return
+        yield
 
 
 def _terms(context: Context) -> Terms:
@@ -114,6 +167,7 @@ def _terms(context: Context) -> Terms:
         patience=context.number("patience"),
         private=context.get("network") == "private",
         mavlink=context.get("mavlink"),
+        ros2=context.get("ros2"),
         address=Port(*context.get("address")) if context.has("address") else None,
     )
 

@@ -99,7 +99,7 @@ def _unreplaced_calls(firmware: Firmware) -> list[str]:
 
 
 def marks_of(binary: Path) -> frozenset[str]:
-    """How it was built: as `elf`, with a `loader`, a `sanitizer`, `gcov` or `dds`, or by `go`."""
+    """How it was built: as `elf`, with a `loader`, a `sanitizer`, `gcov`, `dds` or `xrce`, or by `go`."""
     return _marks(binary, binary.stat().st_ctime_ns)
 
 
@@ -112,6 +112,7 @@ def _marks(binary: Path, changed: int) -> frozenset[str]:
         "sanitizer": b"__asan_init" in data or b"__tsan_init" in data,
         "go": b"\xff Go buildinf:" in data,
         "gcov": b"GCOV_PREFIX" in data,
+        "xrce": b"UxrceddsClient" in data,
         "dds": b"AP_DDS_Client" in data,
     }
     return frozenset(name for name, present in found.items() if present)

@@ -2,7 +2,7 @@
  *
  *  - Each thread is a fiber of the main one, and runs until it waits. They take turns in a fixed order.
  *  - Time passes only when all of them wait, and not between two commands of the start-up script.
- *  - When all wait and it has sent MAVLink, PX4 stands still until flightdeck answers.
+ *  - When all wait and it has sent MAVLink or DDS, PX4 stands still until flightdeck answers.
  *
  * It starts with the control socket on stdin, MAVLink on stdout, and its console on stderr.
  */
@@ -394,6 +394,27 @@ ssize_t recvfrom(int descriptor, void *restrict data, size_t size, int flags, __
     return size;
 }
 
+/* DDS. Its client keeps a real socket, whose other end flightdeck reads and writes at the stops. */
+
+static int agent = -1;
+static bool has_told_agent;
+
+int connect(int descriptor, __CONST_SOCKADDR_ARG address, socklen_t size) {
+    if (address.__sockaddr__->sa_family == AF_INET) {
+        agent = descriptor;
+    }
+    return syscall(SYS_connect, descriptor, address.__sockaddr__, size);
+}
+
+ssize_t send(int descriptor, const void *data, size_t size, int flags) {
+    has_told_agent |= descriptor == agent;
+    return syscall(SYS_sendto, descriptor, data, size, flags, NULL, 0);
+}
+
+static int poll_really(struct pollfd *files, nfds_t size, bool waits) {
+    return syscall(SYS_ppoll, files, size, waits ? NULL : &(struct timespec){0}, NULL, 0);
+}
+
 static void take_serial(int serial) {
     dup3(serial, SERIAL, O_CLOEXEC);
     dup2(STDERR_FILENO, STDOUT_FILENO);
@@ -410,7 +431,12 @@ static void exchange(bool is_only_wanted) {
         send(SERIAL, output.data, output.size, MSG_NOSIGNAL);
     }
     output.size = 0;
-    if (!stand_still(is_only_wanted)) {
+    has_told_agent = false;
+    bool has_input = stand_still(is_only_wanted);
+    if (agent >= 0 && poll_really(&(struct pollfd){agent, POLLIN, 0}, 1, false)) {
+        announce(&agent);
+    }
+    if (!has_input) {
         return;
     }
     ssize_t size = recv(SERIAL, input.data + input.size, BUFFER - input.size, MSG_DONTWAIT);
@@ -461,10 +487,6 @@ pid_t fork(void) {
     return child;
 }
 
-static int poll_really(struct pollfd *files, nfds_t size, bool waits) {
-    return syscall(SYS_ppoll, files, size, waits ? NULL : &(struct timespec){0}, NULL, 0);
-}
-
 /* So PX4 ends its answer to a command. */
 int shutdown(int descriptor, int how) {
     is_serving = false;
@@ -505,7 +527,11 @@ int poll_in_turn(struct pollfd *files, nfds_t size, int milliseconds) {
         if (ready || now >= deadline) {
             return ready;
         }
-        usleep(LOOK_AGAIN);
+        if (size && files->fd == agent) {
+            wait_for(&agent, deadline);
+        } else {
+            usleep(LOOK_AGAIN);
+        }
     }
 }
 
@@ -574,7 +600,7 @@ static void all_wait(void) {
     static int64_t stopped_at;
     if (script >= 0 && !is_serving) {
         await_the_script();
-    } else if (script < 0 && (output.size || now >= stopped_at + QUIET)) {
+    } else if (script < 0 && (output.size || has_told_agent || now >= stopped_at + QUIET)) {
         stopped_at = now;
         exchange(false);
     } else if (script < 0 && now >= stops_at) {

@@ -11,7 +11,7 @@ from attrs import evolve
 
 from flightdeck.engine.errors import InputError, nearest, refuse_unknown
 from flightdeck.engine.messages import msg, own_word
-from flightdeck.engine.signals import LOG, SIGNALS, signal_named, split_instance, split_owner
+from flightdeck.engine.signals import LOG, ROS, SIGNALS, signal_named, split_instance, split_owner
 from flightdeck.engine.spec.expressions.expression import (
     AGGREGATES,
     EXIT_CODE,
@@ -34,7 +34,7 @@ FUNCTIONS = {"abs": 1, "sqrt": 1, "min": 2, "max": 2, "hypot": 2, "angle_diff": 
 FUNCTIONS |= dict.fromkeys(("sin", "cos", "floor"), 1)
 
 _ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Mod, ast.Pow)
-_LOGGED = re.compile(r"log\.\w+(\[\d+\])?\.\w+(\[\d+\])?(\.\w+)*", re.ASCII)
+_LOGGED = re.compile(r"(log|ros)\.\w+(\[\d+\])?\.\w+(\[\d+\])?(\.\w+)*", re.ASCII)
 _UNDER_A_VEHICLE = msg("Put it under that vehicle's `expect`.")
 _JOIN = msg("Join conditions with `and` and `or`.")
 GRAMMAR = msg("Use numbers, names, + - * / % ** & |, comparisons, and, or, not, and functions.")
@@ -181,7 +181,7 @@ class Checker:
             )
             return signal_named(name).kind
         owner, name = split_owner(name, names.vehicles)
-        if owner and name.startswith(LOG):
+        if owner and name.startswith((LOG, ROS)):
             raise self.error(
                 msg("a vehicle's log is read only by its own criteria"), _UNDER_A_VEHICLE
             )
@@ -192,7 +192,7 @@ class Checker:
             raise self.error(
                 msg("'{name}' does not say which vehicle it is about", name=name), remedy
             )
-        if name.startswith(LOG):
+        if name.startswith((LOG, ROS)):
             self.logged(name)
         elif "." in name and name.partition(".")[0].isupper():
             self.message_field(name)
@@ -211,6 +211,8 @@ class Checker:
     def logged(self, name: str) -> None:
         if not _LOGGED.fullmatch(name):
             remedy = msg("Write it like log.CTUN.ThO, or log.IMU[1].AccZ for an instance.")
+            if name.startswith(ROS):
+                remedy = msg("Write it like ros.trajectory_setpoint.position[2].")
             raise self.error(msg("'{name}' is not a field of the log", name=name), remedy)
         if not self.names.logged:
             remedy = msg("Use it in a criterion or under `metrics`. Steps see only telemetry.")

@@ -6,7 +6,7 @@ import ast
 
 from attrs import field, frozen
 
-from flightdeck.engine.signals import LOG
+from flightdeck.engine.signals import is_logged
 
 AGGREGATES = ("min", "max", "mean", "median", "rms", "first", "last", "count", "time_where")
 TEXTS = ("said", "printed")
@@ -36,8 +36,8 @@ class Expression:
 
     @property
     def logged(self) -> list[str]:
-        """Its fields of the autopilot's log."""
-        return sorted(signal for signal in self.signals if signal.startswith(LOG))
+        """Its fields of the autopilot's log, and of topics."""
+        return sorted(filter(is_logged, self.signals))
 
     def __str__(self) -> str:
         return self.text

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from flightdeck.engine.geo import Home
 from flightdeck.engine.messages import msg
-from flightdeck.engine.signals import SIGNALS, pair_of, split_instance, split_owner
+from flightdeck.engine.signals import ROS, SIGNALS, pair_of, split_instance, split_owner
 from flightdeck.engine.spec.expressions.evaluate import Scope, number
 from flightdeck.engine.spec.missions import FAR_METRES, Mission
 from flightdeck.engine.spec.scenario.model import Criterion, Scenario, Step
@@ -121,7 +121,7 @@ def _unstreamed(
             owner, own_name = split_owner(name, fleet)
             streamed = {*vocabulary.streamed, *(fleet[owner] if owner else scenario).record}
             message = split_instance(own_name.partition(".")[0])[0]
-            is_field = own_name not in SIGNALS and not pair_of(name)
+            is_field = own_name not in SIGNALS and not (pair_of(name) or name.startswith(ROS))
             if is_field and message not in streamed and not _UNASKED.fullmatch(message):
                 remedy = msg("Add `record: [{message}]`.", message=message)
                 yield msg(

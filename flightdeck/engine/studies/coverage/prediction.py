@@ -101,6 +101,7 @@ def _of_fault(
         if argument.name in arguments
         else float(argument.default or 0)
         for argument in fault.own_arguments
+        if argument.type == "number"
     }
     with passing_over(ValueError):  # it may depend on a value that only the firmware knows
         if "for" in arguments and (why := mechanism.why_endless(vehicle, given)):

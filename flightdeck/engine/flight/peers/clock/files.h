@@ -175,6 +175,12 @@ static bool is_stream(int file) {
     return type == SOCK_STREAM;
 }
 
+/* A read of such a UDP socket tells so only if it may block. */
+static bool is_shut_down(int file) {
+    struct pollfd watched = {file, POLLRDHUP, 0};
+    return glance(&(struct watched){&watched, 1}) && watched.revents & POLLRDHUP;
+}
+
 ssize_t recvfrom(int file, void *restrict data, size_t size, int flags, __SOCKADDR_ARG from, socklen_t *restrict length) {
     bool wants_all = flags & MSG_WAITALL && !(flags & MSG_PEEK) && is_stream(file);
     size_t done = 0;
@@ -182,6 +188,8 @@ ssize_t recvfrom(int file, void *restrict data, size_t size, int flags, __SOCKAD
         ssize_t got = REAL(recvfrom)(file, (char *)data + done, size - done, flags | MSG_DONTWAIT, from, length);
         if (got < 0 && errno == EAGAIN && !is_blocking(file, flags)) {
             look(EMPTY_LOOK);
+        } else if (got < 0 && errno == EAGAIN && is_shut_down(file)) {
+            got = 0;
         } else if (got < 0 && errno == EAGAIN && await_file(file, POLLIN, flags)) {
             continue;
         }

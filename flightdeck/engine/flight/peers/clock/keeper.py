@@ -117,6 +117,11 @@ class Keeper:
         used = enumerate(self._world.threads[: self._world.count])
         return [thread for slot, thread in used if thread.state != FREE and slot != excluding]
 
+    def processes(self) -> list[int]:
+        """Of all the programs, the latest first."""
+        threads = sorted(self._threads(), key=lambda thread: -thread.program)
+        return list(dict.fromkeys(thread.process for thread in threads if thread.process))
+
     def processes_of(self, number: int) -> set[int]:
         return {thread.process for thread in self._threads() if thread.program == number} - {0}
 
@@ -264,4 +269,4 @@ class Keeper:
 
 
 def _not_preloaded(state: ProcessState) -> str:
-    return msg("{name} cannot be preloaded, and keeps to wall time", name=state.name)
+    return msg("{name} cannot be preloaded", name=state.name)

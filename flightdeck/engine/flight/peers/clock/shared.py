@@ -59,7 +59,18 @@ def compiled(name: str) -> Path:
         raise UnsuitableError(msg("the vehicle's clock needs Linux with glibc"))
 
     def build(draft: Path) -> None:
-        run_compiler(["-shared", "-fPIC", "-pthread", "-o", draft, SOURCES / f"{name}.c", "-ldl"])
+        run_compiler(
+            [
+                "-shared",
+                "-fPIC",
+                "-pthread",
+                "-Wl,-z,now",
+                "-o",
+                draft,
+                SOURCES / f"{name}.c",
+                "-ldl",
+            ]
+        )
 
     return kept(cache_dir() / f"{build_name(SOURCES, name)}.so", build)
 

@@ -19,7 +19,28 @@
 
 #define UNUSED __attribute__((unused))
 #define PER_THREAD static __thread __attribute__((tls_model("initial-exec")))
-#define REAL(name) ({ static __typeof__(&name) found; found ?: (found = dlsym(RTLD_NEXT, #name)); })
+
+/* The C library's own functions. All are looked up at the first use of one, as a later look
+ * would wait for the loader's lock, which a thread that has passed the baton on may hold. */
+struct real {
+    const char *name;
+    void *found;
+};
+extern struct real __start_reals[] __attribute__((visibility("hidden"))), __stop_reals[] __attribute__((visibility("hidden")));
+
+static void find_reals(void) {
+    for (struct real *real = __start_reals; real < __stop_reals; real++) {
+        real->found = dlsym(RTLD_NEXT, real->name);
+    }
+}
+
+#define REAL(function) ({                                                                 \
+    static volatile struct real real __attribute__((section("reals"))) = {#function, NULL}; \
+    if (!real.found) {                                                                    \
+        find_reals();                                                                     \
+    }                                                                                     \
+    (__typeof__(&function))real.found;                                                    \
+})
 
 enum {
     UPTIME = 1000, /* seconds that the monotonic clock shows at the vehicle's boot */
