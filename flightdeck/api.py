@@ -93,6 +93,7 @@ def launch(
     skip_unknown_params: bool | None = None,
     speed: float | str | None = None,
     runs_dir: str | Path | None = None,
+    ros2: bool = False,
 ) -> LiveVehicle:
     """Start a vehicle, and return it once it is ready. Use it in a `with`, or close it."""
     settings = load_settings(
@@ -102,9 +103,10 @@ def launch(
         runs_dir=runs_dir,
         skip_unknown_params=skip_unknown_params,
     )
+    keys = {"allow": [allow] if isinstance(allow, str) else list(allow), "ros2": ros2}
     return LiveVehicle(
         make_plan(
-            hand_scenario([], name, {"allow": [allow] if isinstance(allow, str) else list(allow)}),
+            hand_scenario([], name, keys),
             settings,
             seed=seed,
             params=params,

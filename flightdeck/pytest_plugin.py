@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from flightdeck import LiveVehicle, Result
 
 NOT_COVERED = "not_covered"
+_RUN = pytest.StashKey[str]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -134,9 +135,29 @@ class ScenarioItem(pytest.Item):
         return self.path, 0, self.name
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(
+    item: pytest.Item,
+) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    report = yield
+    if report.failed and report.when == "call" and (run := item.stash.get(_RUN, None)):
+        report.sections.append(("flightdeck run", run))
+    return report
+
+
+@pytest.fixture(scope="session")
+def _flightdeck_checkpoints() -> Iterator[Path]:
+    from flightdeck.engine.simulators.fibers.checkpoints import checkpoint_folder
+
+    with checkpoint_folder() as folder:
+        yield folder
+
+
 @pytest.fixture
 def vehicle(request: pytest.FixtureRequest) -> Iterator[LiveVehicle]:
     """A vehicle that is ready to fly. A criterion under one of its steps fails the test at its end."""
+    from flightdeck.engine.live.scripted import sharing_boots
+
     marker = request.node.get_closest_marker("vehicle")
     options = {
         "name": request.node.name,
@@ -147,10 +168,12 @@ def vehicle(request: pytest.FixtureRequest) -> Iterator[LiveVehicle]:
     if (marker and marker.args) or not options.keys() <= known.keys():
         pytest.fail(f"The vehicle marker takes only {'=, '.join(known)}=.", pytrace=False)
     try:
-        live = flightdeck.launch(**options)
+        with sharing_boots(request.getfixturevalue("_flightdeck_checkpoints")):
+            live = flightdeck.launch(**options)
     except flightdeck.FlightEnded as ended:
         _settle(ended.result, request.config)
         raise
+    request.node.stash[_RUN] = live.path
     with live:
         yield live
     result = live.close()

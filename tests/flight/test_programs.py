@@ -55,7 +55,7 @@ def test_a_program_flies_and_its_run_replays_without_it():
           - {id: once, metric: count(printed("up")) == 1}
         """,
     )
-    assert (result.verdict, result.external, result.repeats) == ("pass", ["mine"], False)
+    assert (result.verdict, result.external, result.repeats) == ("pass", ["mine"], True)
     assert Path(result.path, "programs/mine.log").read_text() == "up\nno GPS\n"
     assert result.reproduce == f"flightdeck replay {result.path}"
     Path("mine.py").unlink()
@@ -137,10 +137,12 @@ print("silence")
     assert (result.faults[0].activated, result.faults[0].cleared) == (True, True)
 
 
-def test_the_flight_is_paced_only_while_a_program_runs():
-    result = fly("steps: [{program: [sleep, 0.5]}, {hold: 100s}]")
+def test_a_program_on_wall_time_holds_the_flight_to_real_time_whatever_its_speed():
+    result = fly("steps: [{program: [sleep, 0.5], clock: wall, speed: 100}, {hold: 100s}]")
     step = result.steps[0]
     assert step.end - step.start < 10
+    assert (result.programs[0].clock, result.repeats) == ("wall", False)
+    assert flightdeck.replay(result).identical
 
 
 def test_two_programs_share_a_network_that_other_flights_do_not():
@@ -165,9 +167,8 @@ def test_it_dies_with_the_run_and_so_does_a_child_that_left_its_session(killed):
     Path("mine.sh").write_text(
         "setsid sleep 600 & echo $! $$ > pids.tmp; mv pids.tmp pids; sleep 600"
     )
-    write(
-        f"steps: [{{program: [sh, mine.sh], background: true, mavlink: false}}, {{hold: {600 if killed else 2}}}]"
-    )
+    step = "{program: [sh, mine.sh], background: true, mavlink: false, speed: 1}"
+    write(f"steps: [{step}, {{hold: {600 if killed else 2}}}]")
     with subprocess.Popen([*FLIGHTDECK, "run", "case.yaml", "--firmware", "trainer"]) as run:
         wait_for(Path("pids").exists)
         family = [psutil.Process(int(each)) for each in Path("pids").read_text().split()]
@@ -207,6 +208,7 @@ def test_what_a_program_prints_before_the_arming_counts_for_the_whole_flight():
     ("text", "said"),
     [
         ("steps: [{program: [echo], optional: true}]", "cannot be optional"),
+        ("steps: [{program: [echo], address: 'udp:10.0.0.1:14550'}]", "not a port of this machine"),
         ("steps: [{program: 'echo {mavlink}'}]", r'like \[echo, "{mavlink}"\]'),
         ("steps: [{send: SET_ATTITUDE_TARGET, fields: {type_mask: 700}}]", "between 0 and 255"),
         ("metrics: {a: max(alt), b: a * 2}\nsteps: [arm]", "cannot be part of another"),

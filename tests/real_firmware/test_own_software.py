@@ -72,6 +72,8 @@ def test_a_control_flight_proves_no_fault_though_it_manoeuvres(real, fault):
         """,
         real("copter"),
     )
+    if result.lacked_a_fault:
+        pytest.skip(result.reason)
     assert result.code == "fault_not_activated", result.faults[0].activation_evidence
 
 

@@ -13,6 +13,7 @@ from helpers import survivors, wait_for, write
 from standing_in import BOOT, FLIGHT, answer, log_of, started
 
 from flightdeck.engine.errors import FlightAborted
+from flightdeck.engine.flight.peers.clock.shared import SOURCES as CLOCK
 from flightdeck.engine.simulators import compiler
 from flightdeck.engine.simulators.fibers import SOURCES, checkpoints, library, patching
 from flightdeck.engine.simulators.fibers.checkpoints import checkpoint_folder
@@ -47,6 +48,8 @@ def test_the_library_compiles_without_a_warning_and_only_once(tmp_path):
         ]
     for flags, name in builds:
         compiler.run_compiler([*flags, "-Werror", "-c", "-o", tmp_path / "a.o", SOURCES / name])
+    for name in ("program.c", "keeper.c"):
+        compiler.run_compiler(["-Werror", "-c", "-o", tmp_path / "a.o", CLOCK / name])
     first = library.compiled().stat()
     assert library.compiled().stat().st_ino == first.st_ino
 

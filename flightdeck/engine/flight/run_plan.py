@@ -109,9 +109,8 @@ class RunPlan(FlightInputs):
 
     @property
     def uses_ros2(self) -> bool:
-        return any(
-            step.kind == "program" and step.arguments.get("ros2") for step in self._all_steps()
-        )
+        programs = (step for step in self._all_steps() if step.kind == "program")
+        return self.scenario.ros2 or any(step.arguments.get("ros2") for step in programs)
 
     @property
     def tier(self) -> Tier:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import queue
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +26,17 @@ from flightdeck.engine.spec.scenario.model import Step
 from flightdeck.engine.spec.yaml_nodes import parse_yaml
 
 NAP = 0.02
+_checkpoints: ContextVar[Path | None] = ContextVar("checkpoints", default=None)
+
+
+@contextmanager
+def sharing_boots(checkpoints: Path) -> Iterator[None]:
+    """The vehicles that are made meanwhile boot once for this folder, if they boot alike."""
+    token = _checkpoints.set(checkpoints)
+    try:
+        yield
+    finally:
+        _checkpoints.reset(token)
 
 
 class FlightEnded(FlightdeckError):  # noqa: N818 - an outcome, which `result` describes
@@ -41,7 +54,7 @@ class _ScriptedFlight(HandFlight):
     ended_by = (CRASH,)  # a later step, which it has not been given yet, may await a failsafe
 
     def __init__(self, plan: RunPlan) -> None:
-        super().__init__(plan)
+        super().__init__(plan, checkpoints=_checkpoints.get())
         self.orders: queue.Queue[Any] = queue.Queue()
         self.waiting = threading.Event()
 
@@ -132,6 +145,11 @@ class LiveVehicle:
     def param(self, name: str) -> float:
         """NaN if the firmware has no such parameter."""
         return self._flight.watched.vehicle.param(name)
+
+    @property
+    def path(self) -> str:
+        """The folder of its run."""
+        return str(self._flight.folder)
 
     @property
     def mode(self) -> str:

@@ -133,7 +133,7 @@ class Px4Sitl(Simulator):
         if not self.transport.takes_turns:
             return msg("it needs fibers, and {why}", why=self.transport.reason)
         if not self.launch.dds:
-            return msg("the vehicle was started without its DDS client")
+            return msg("the vehicle was launched without `ros2=True`")
         return "" if self._dds_door else msg("the system grants no network namespace")
 
     def dds_door(self) -> socket.socket:

@@ -216,6 +216,8 @@ class Scenario(StepSequence):
     metrics: Mapping[str, OwnMetric] = field(factory=dict)
     simulator: tuple[str, ...] = ()
     """Further words for SITL's command line."""
+    ros2: bool | None = None
+    """True if the DDS client and the agent run even though none of its steps says so."""
     matrix: Mapping[str, tuple[Input, ...]] = field(factory=dict, eq=False)
     counts: frozenset[str] = field(default=frozenset(), eq=False)
     """The inputs that say how often steps are repeated."""

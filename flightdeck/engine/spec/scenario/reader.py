@@ -34,7 +34,7 @@ from flightdeck.engine.spec.yaml_nodes import Node, parse_number, read_yaml
 _SHARED_KEYS = ("intent", "requires", "inputs", "params", "param_files", "steps", "expect")
 SCENARIO_KEYS = (
     *_SHARED_KEYS, "preconditions", "record", "model", "home", "vary", "allow", "lua",
-    "metrics", "simulator", "matrix", "vehicles",
+    "metrics", "simulator", "matrix", "vehicles", "ros2",
 )  # fmt: skip
 PROCEDURE_KEYS = (*_SHARED_KEYS, "role")
 LEAST_RATE, MOST_RATE = 0.5, 200.0
@@ -95,6 +95,7 @@ def _read_scenario(
         vary=read_ranges(root.get("vary")),
         metrics=read_metrics(root.get("metrics"), names),
         simulator=read_simulator(root.get("simulator")),
+        ros2=("ros2" in root.mapping() and root.get("ros2").flag()) or None,
         matrix=read_matrix(root.get("matrix"), names.inputs),
         counts=frozenset(loops.counts),
     )

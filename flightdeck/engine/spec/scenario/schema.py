@@ -88,6 +88,7 @@ def json_schema(vocabulary: Vocabulary) -> Json:
         "simulator": _object(
             {"devices": {"type": "object", "additionalProperties": _TEXT}, "args": _WORDS}
         ),
+        "ros2": _FLAG,
         "matrix": {"type": "object", "additionalProperties": values},
         "steps": _STEPS,
         "expect": _CRITERIA,

@@ -150,6 +150,8 @@ class Keeper:
         if not (self._has_news or self.has_strays or world.next_deadline <= moment):
             world.now = world.until
             return
+        if self.has_strays:  # which end out of turn
+            self._forget_the_dead(self.processes())
         world.changes += self._has_news or self.has_strays
         self._has_news = True  # in case we are interrupted
         while True:
@@ -168,9 +170,7 @@ class Keeper:
 
     def dismiss(self, number: int) -> None:
         """Ends a program by SIGTERM, and by SIGKILL if it takes too long by either clock."""
-        self._forget(
-            process for process in self.processes_of(number) if state_of(process).has_ended
-        )
+        self._forget_the_dead(self.processes_of(number))
         self.send_signal(number, signal.SIGTERM)
         with passing_over(FlightAborted), self._alone(number):
             for _ in range(round(GRACE_SECONDS * 1e9 / _GRACE_STEP)):
@@ -178,6 +178,9 @@ class Keeper:
                     self.run_until(self._world.now + _GRACE_STEP)
         self.send_signal(number, signal.SIGKILL)
         self._forget(self.processes_of(number))
+
+    def _forget_the_dead(self, processes: Iterable[int]) -> None:
+        self._forget(process for process in processes if state_of(process).has_ended)
 
     def _forget(self, processes: Iterable[int]) -> None:
         for process in processes:
