@@ -13,6 +13,7 @@ from px4_msgs.msg import (
 )
 from rclpy.node import Node
 from rclpy.qos import qos_profile_sensor_data
+from rclpy.task import Future
 
 HEIGHT, DISTANCE = 5.0, float(sys.argv[1]) if sys.argv[1:] else 10.0
 RATE = 20
@@ -36,7 +37,7 @@ class Offboard(Node):
         self.subscribe("/fmu/out/vehicle_local_position", VehicleLocalPosition, self.on_position)
         self.subscribe("/fmu/out/vehicle_land_detected", VehicleLandDetected, self.on_landed)
         self.goals: list[list[float]] = []
-        self.ticks, self.has_begun, self.is_done = 0, False, False
+        self.ticks, self.has_begun, self.landed = 0, False, Future()
         self.create_timer(1 / RATE, self.on_tick)
 
     def publisher(self, name: str, kind: type):
@@ -64,7 +65,8 @@ class Offboard(Node):
                 self.command(VehicleCommand.VEHICLE_CMD_NAV_LAND, **nowhere)
 
     def on_landed(self, state: VehicleLandDetected) -> None:
-        self.is_done = self.has_begun and not self.goals and state.landed
+        if self.has_begun and not self.goals and state.landed:
+            self.landed.set_result(True)
 
     def on_tick(self) -> None:
         self.modes.publish(OffboardControlMode(timestamp=self.stamp(), position=True))
@@ -85,6 +87,5 @@ class Offboard(Node):
 
 rclpy.init()
 node = Offboard()
-while not node.is_done:
-    rclpy.spin_once(node)
+rclpy.spin_until_future_complete(node, node.landed)
 print("landed")

@@ -233,7 +233,7 @@ class Flight:
             if not was_ready and aircraft.is_ready:
                 simulator.note_ready()
             aircraft.send()
-            if aircraft is self.aircraft[0] and written:
+            if aircraft is self.aircraft[0] and link.rounds > rounds:
                 with self._watchdog.excusing():
                     self.controls.pace(link.now, self.idle, aircraft.hub.speed)
             if (

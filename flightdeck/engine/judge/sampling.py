@@ -14,7 +14,7 @@ from flightdeck.engine.judge.logged import why_not_being_logged
 from flightdeck.engine.judge.record import RUNNING, FlightRecord
 from flightdeck.engine.logs.recording import EMPTY, Recording, Series
 from flightdeck.engine.logs.run import RunLogs, series_among
-from flightdeck.engine.logs.topics import topic_series
+from flightdeck.engine.logs.topics import TopicLog
 from flightdeck.engine.messages import msg
 from flightdeck.engine.scales import Array
 from flightdeck.engine.signals import LOG, ROS, STALE_AFTER, is_logged, split_instance
@@ -48,7 +48,7 @@ class Evidence:
     record: FlightRecord = Factory(FlightRecord)
     fleet: Mapping[str, RunLogs] = Factory(dict)
     """The logs of every vehicle, if there are several."""
-    topics: Recording | None = None
+    topics: TopicLog = Factory(TopicLog)
     _found: dict[str, Series | None] = field(factory=dict, init=False, eq=False)
 
     def telemetry_of(self, vehicle: str) -> Recording:
@@ -57,7 +57,7 @@ class Evidence:
     def series(self, name: str) -> Series:
         if name not in self._found:
             self._found[name] = (
-                topic_series(self.topics, name, self.telemetry.span.end)
+                self.topics.series(name, self.telemetry.span.end)
                 if name.startswith(ROS)
                 else series_among(self.fleet, name)
             )
@@ -90,7 +90,7 @@ class Evidence:
         """Which of its fields the autopilot's log could not hold, if any."""
         for name in expression.logged:
             if name.startswith(ROS):
-                if why := self._why_no_topic(name):
+                if why := self.topics.why_not(name):
                     return why
                 continue
             if not self.log:
@@ -114,22 +114,6 @@ class Evidence:
                 why := why_not_being_logged(self.log, self.telemetry, head)
             ):
                 return why
-        return ""
-
-    def _why_no_topic(self, name: str) -> str:
-        topic, _, field = name.removeprefix(ROS).partition(".")
-        known = self.topics.declared if self.topics else {}
-        if topic not in known:
-            return msg(
-                "no node used the topic {topic}. {hint}", topic=topic, hint=nearest(topic, known)
-            )
-        if field not in known[topic]:
-            return msg(
-                "{topic} has no {field}. {hint}",
-                topic=topic,
-                field=field,
-                hint=nearest(field, known[topic]),
-            )
         return ""
 
 

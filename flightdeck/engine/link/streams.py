@@ -96,15 +96,15 @@ def _answers_our_rate(message: Message) -> bool:
     return (message["target_system"], message["target_component"]) == OURSELVES
 
 
-def grant(link: Link, wishes: Iterable[Wishes]) -> None:
-    """Has the vehicle send each message as often as anyone wants it."""
+def grant(link: Link, wishes: Iterable[Wishes], asked: str = "") -> None:
+    """Has the vehicle send each message as often as anyone wants it. One may be `asked` for by another."""
     wanted: dict[str, float] = {}
     for name, rate in (pair for wish in wishes for pair in wish.rates.items()):
         if rate > wanted.get(name, link.rates.get(name, 0)) and name not in PACING:
             wanted[name] = rate
     before, link.raised = link.raised, wanted
     for name in {**before, **wanted}:
-        if before.get(name) != wanted.get(name):
+        if before.get(name) != wanted.get(name) and name != asked:
             link.ask_for(name)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from itertools import count, takewhile
 from pathlib import Path
 
-from attrs import frozen
+from attrs import Factory, frozen
 
 from flightdeck.engine.debug_log import passing_over
 from flightdeck.engine.errors import InputError
@@ -17,7 +17,7 @@ from flightdeck.engine.logs.recording import Recording, Series
 from flightdeck.engine.logs.separation import separation
 from flightdeck.engine.logs.tlog import Tlog
 from flightdeck.engine.logs.topics import FILE_NAME as TOPICS
-from flightdeck.engine.logs.topics import topic_series
+from flightdeck.engine.logs.topics import TopicLog
 from flightdeck.engine.signals import LOG, ROS, pair_of, split_owner
 from flightdeck.engine.vehicles.families import AUTOPILOTS
 
@@ -29,13 +29,13 @@ class RunLogs:
     telemetry: Tlog
     own: Recording | None
     """The autopilot's own log, if it is there and can be read."""
-    topics: Recording | None = None
+    topics: TopicLog = Factory(TopicLog)
     """What passed between it and ROS 2 nodes."""
 
     def series(self, name: str) -> Series:
         """A signal, or a field of any of them."""
         if name.startswith(ROS):
-            return topic_series(self.topics, name, self.telemetry.span.end)
+            return self.topics.series(name, self.telemetry.span.end)
         return (self.own if self.own and name.startswith(LOG) else self.telemetry).series(name)
 
 
@@ -69,8 +69,4 @@ def read_run_logs(folder: Path, home: Home, vehicle: str, reboots: Sequence[floa
             with passing_over(InputError):
                 logs.append(read_log(path, home))
     own = Joined(logs, reboots) if logs[1:] or (logs and reboots) else next(iter(logs), None)
-    topics = None
-    if (folder / TOPICS).is_file():
-        with passing_over(InputError):  # no node may have used any
-            topics = read_log(folder / TOPICS, home)
-    return RunLogs(read_telemetry(folder, home, vehicle), own, topics)
+    return RunLogs(read_telemetry(folder, home, vehicle), own, TopicLog(folder / TOPICS))

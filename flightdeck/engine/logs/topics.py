@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+import io
 import re
 import struct
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from flightdeck.engine.logs.recording import EMPTY, Recording, Series
+from flightdeck.engine.debug_log import passing_over
+from flightdeck.engine.errors import nearest
+from flightdeck.engine.logs.recording import EMPTY, Series
+from flightdeck.engine.messages import msg
 from flightdeck.engine.signals import AGE, ROS, USUAL_RATE
 
 FILE_NAME = "ros2.ulg"
@@ -55,14 +61,39 @@ class TopicWriter:
         self._file.write_bytes(self._head + self._data)
 
 
-def topic_series(topics: Recording | None, name: str, end: float) -> Series:
-    """Of `ros.TOPIC.FIELD`. A topic's age is told up to `end`, and just before each of its samples."""
-    if not topics:
-        return EMPTY
-    if not name.endswith(AGE):
-        return topics.series(name.removeprefix(ROS))
-    times = topics.series(f"{name.removeprefix(ROS).removesuffix(AGE)}.timestamp").t
-    if not len(times):
-        return EMPTY
-    moments = np.union1d(times[1:] - 1e-5, np.arange(times[0], end, 1 / USUAL_RATE))
-    return Series(moments, moments - Series(times, times).at(moments))
+class TopicLog:
+    """What a run's `ros2.ulg` holds. Without the file, that is nothing."""
+
+    def __init__(self, file: Path | None = None) -> None:
+        self.topics: dict[str, Mapping[str, Any]] = {}
+        """The columns of each topic that has a sample."""
+        if file and file.is_file():
+            from pyulog import ULog
+
+            with passing_over(
+                Exception
+            ):  # the manifest tells of damage, and criteria then lack data
+                datasets = ULog(io.BytesIO(file.read_bytes())).data_list
+                self.topics = {dataset.name: dataset.data for dataset in datasets}
+
+    def series(self, name: str, end: float) -> Series:
+        """Of `ros.TOPIC.FIELD`. A topic's age is told up to `end`, and just before each of its samples."""
+        topic, _, field = name.removeprefix(ROS).partition(".")
+        if not (columns := self.topics.get(topic)):
+            return EMPTY
+        times = columns["timestamp"] / 1e6
+        if not name.endswith(AGE):
+            return Series(times, columns[field].astype(float)) if field in columns else EMPTY
+        moments = np.union1d(times[1:] - 1e-5, np.arange(times[0], end, 1 / USUAL_RATE))
+        return Series(moments, moments - Series(times, times).at(moments))
+
+    def why_not(self, name: str) -> str:
+        """Why it has no such field, if it has none."""
+        topic, _, field = name.removeprefix(ROS).partition(".")
+        if topic not in self.topics:
+            hint = nearest(topic, self.topics)
+            return msg("no node sent or received {topic}. {hint}", topic=topic, hint=hint)
+        if field not in self.topics[topic]:
+            hint = nearest(field, self.topics[topic])
+            return msg("{topic} has no {field}. {hint}", topic=topic, field=field, hint=hint)
+        return ""

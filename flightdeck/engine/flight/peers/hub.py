@@ -105,6 +105,8 @@ class Hub:
     ) -> Peer:
         """It is a peer of every vehicle of the flight."""
         name = name if name == STATIONS else owned(self.name, name)
+        if not self.others:
+            return self._join(name, source, speed, program)
         trunk = Trunk(source, self.link, [hub.link for hub in self.others])
         peer = self._join(name, trunk, speed, program)
         pairs = zip(self.others, trunk.branches, strict=True)
@@ -250,8 +252,8 @@ class Hub:
             self._grant()
             self._tape.flush()
 
-    def _grant(self) -> None:
-        streams.grant(self.link, (peer.wishes for peer in self.peers if peer.connected))
+    def _grant(self, asked: str = "") -> None:
+        streams.grant(self.link, (peer.wishes for peer in self.peers if peer.connected), asked)
 
     def _collect(self, peer: Peer) -> None:
         is_over, moment = peer.program and peer.program.ended_at is not None, self._moment(peer)
@@ -301,7 +303,7 @@ class Hub:
         elif streams.is_rate_command(message) and streams.name_asked(message):
             peer.wishes.take(message)
             if self._piloting > FIRST_PILOTING:
-                self._grant()
+                self._grant(streams.name_asked(message))
                 link.send_frame(streams.at_granted_rate(message, link))
         else:
             peer.wishes.note_request(message)

@@ -7,7 +7,7 @@ import math
 import os
 import signal
 import sys
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
@@ -133,8 +133,13 @@ class Running(Listening):
                 msg("{reason}. Have it write to a file", reason=reason),
             )
 
-    def arrivals(self, moment: Moment) -> Iterator[Arrival]:
+    def arrivals(self, moment: Moment) -> Iterable[Arrival]:
         """What it sent comes at any stop, and the rest once a round."""
+        if not (moment.ends_round or self._news or self._ports.expects_a_call):
+            return super().arrivals(moment)
+        return self._all_arrivals(moment)
+
+    def _all_arrivals(self, moment: Moment) -> Iterator[Arrival]:
         # First, so that all it sent and printed comes before its end.
         status = self._status() if moment.ends_round else None
         if not self.endpoint.was_reached and moment.ends_round and self._hides_its_ports:

@@ -6,7 +6,7 @@ import math
 import os
 import socket
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from flightdeck.engine.errors import Cause, FlightAborted
@@ -100,12 +100,12 @@ class Listening(PeerSource):
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint, self._was_reached = endpoint, False
 
-    def arrivals(self, moment: Moment) -> Iterator[Arrival]:
-        messages = list(self.endpoint.receive())
+    def arrivals(self, moment: Moment) -> Iterable[Arrival]:
+        found = [Arrival("mavlink", message.frame.hex()) for message in self.endpoint.receive()]
         if self.endpoint.was_reached and not self._was_reached:
             self._was_reached = True
-            yield Arrival("connected")
-        yield from (Arrival("mavlink", message.frame.hex()) for message in messages)
+            return [Arrival("connected"), *found]
+        return found
 
     def send(self, frames: Sequence[bytes]) -> None:
         self.endpoint.send(frames)

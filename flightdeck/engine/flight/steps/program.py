@@ -123,7 +123,7 @@ def start_agent(pilot: StepHost) -> Task[None]:
     topics = peer.topics
     assert topics
     pilot.background.append(_attend_agent(pilot, peer))
-    if not (yield from pilot.link.until(lambda: topics.is_flowing, AGENT_SECONDS)):
+    if not (yield from pilot.vehicle.link.until(lambda: topics.is_flowing, AGENT_SECONDS)):
         reason = msg(
             "the autopilot's DDS client and MicroXRCEAgent did not come together in {seconds:g} s",
             seconds=AGENT_SECONDS,
@@ -143,7 +143,7 @@ def _attend_agent(pilot: StepHost, peer: Peer) -> Task[None]:
         while topics.lacking:
             note = msg("a node uses {topic}, which the firmware lacks", topic=topics.lacking.pop(0))
             pilot.record.uncovered.append(note)
-            pilot.link.emit(Notice(pilot.link.now, note))
+            pilot.vehicle.link.emit(Notice(pilot.vehicle.link.now, note))
         yield
 
 

@@ -396,8 +396,9 @@ ssize_t recvfrom(int descriptor, void *restrict data, size_t size, int flags, __
 
 /* DDS. Its client keeps a real socket, whose other end flightdeck reads and writes at the stops. */
 
+static const int64_t GATHERING = 8000000; /* nanoseconds for which what it sends may wait, unless it does itself */
 static int agent = -1;
-static bool has_told_agent;
+static int64_t agent_due = INT64_MAX;
 
 int connect(int descriptor, __CONST_SOCKADDR_ARG address, socklen_t size) {
     if (address.__sockaddr__->sa_family == AF_INET) {
@@ -407,7 +408,9 @@ int connect(int descriptor, __CONST_SOCKADDR_ARG address, socklen_t size) {
 }
 
 ssize_t send(int descriptor, const void *data, size_t size, int flags) {
-    has_told_agent |= descriptor == agent;
+    if (descriptor == agent && agent_due == NEVER) {
+        agent_due = now + GATHERING;
+    }
     return syscall(SYS_sendto, descriptor, data, size, flags, NULL, 0);
 }
 
@@ -431,7 +434,7 @@ static void exchange(bool is_only_wanted) {
         send(SERIAL, output.data, output.size, MSG_NOSIGNAL);
     }
     output.size = 0;
-    has_told_agent = false;
+    agent_due = is_only_wanted ? agent_due : NEVER;
     bool has_input = stand_still(is_only_wanted);
     if (agent >= 0 && poll_really(&(struct pollfd){agent, POLLIN, 0}, 1, false)) {
         announce(&agent);
@@ -528,6 +531,7 @@ int poll_in_turn(struct pollfd *files, nfds_t size, int milliseconds) {
             return ready;
         }
         if (size && files->fd == agent) {
+            agent_due = agent_due == NEVER ? NEVER : now;
             wait_for(&agent, deadline);
         } else {
             usleep(LOOK_AGAIN);
@@ -600,7 +604,7 @@ static void all_wait(void) {
     static int64_t stopped_at;
     if (script >= 0 && !is_serving) {
         await_the_script();
-    } else if (script < 0 && (output.size || has_told_agent || now >= stopped_at + QUIET)) {
+    } else if (script < 0 && (output.size || now >= agent_due || now >= stopped_at + QUIET)) {
         stopped_at = now;
         exchange(false);
     } else if (script < 0 && now >= stops_at) {

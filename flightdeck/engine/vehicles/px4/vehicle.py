@@ -29,10 +29,11 @@ from flightdeck.engine.vehicles.vehicle import COMMON_STREAMS, Vehicle
 
 MODES_OF_SOME_VERSIONS = ("ALTITUDE_CRUISE", "GUIDED_COURSE", "DESCEND")
 UNPLACED = (COMMANDS["DO_LAND_START"], COMMANDS["DO_SET_HOME"])
-_USUAL_STREAMS = (
-    "HIGHRES_IMU ODOMETRY ATTITUDE_TARGET POSITION_TARGET_LOCAL_NED POSITION_TARGET_GLOBAL_INT "
-    "SERVO_OUTPUT_RAW RC_CHANNELS NAV_CONTROLLER_OUTPUT DISTANCE_SENSOR SCALED_PRESSURE VIBRATION"
-)
+_USUAL_STREAMS = {
+    "HIGHRES_IMU": USUAL_RATE, "ODOMETRY": USUAL_RATE, "RC_CHANNELS": 5, "ATTITUDE_TARGET": 2,
+    "POSITION_TARGET_LOCAL_NED": 2, "POSITION_TARGET_GLOBAL_INT": 1, "SERVO_OUTPUT_RAW": 1,
+    "NAV_CONTROLLER_OUTPUT": 1, "DISTANCE_SENSOR": 1, "SCALED_PRESSURE": 1, "VIBRATION": 0.5,
+}  # fmt: skip
 
 
 class Px4Vehicle(Vehicle):
@@ -42,7 +43,7 @@ class Px4Vehicle(Vehicle):
     truth_message = "HIL_STATE_QUATERNION"
     streams = (*COMMON_STREAMS, truth_message, "ESTIMATOR_STATUS")
     companion_streams: ClassVar = {**Vehicle.companion_streams, "ALTITUDE": USUAL_RATE}
-    usual_streams: ClassVar = dict.fromkeys(_USUAL_STREAMS.split(), USUAL_RATE)
+    usual_streams: ClassVar = _USUAL_STREAMS
     bytewise = True
     input_interval = 0.1
     takes_switches = False

@@ -12,6 +12,8 @@ CREATE_CLIENT, CREATE, WRITE_DATA, DATA = 0, 1, 7, 9
 PARTICIPANT, TOPIC, PUBLISHER, WRITER = 1, 2, 3, 5
 """The kinds of object."""
 _SUBMESSAGE = struct.Struct("<BBH")
+_SAMPLE = struct.Struct("<4xBxH2x2s")
+"""The start of a datagram: its kind, its size and its object. PX4 gives a topic's objects one number."""
 _SESSION, _BEST_EFFORT, _AS_XML, _LITTLE_ENDIAN = 0x81, 1, 2, 1
 _TOPIC_NAME = re.compile(rb"rt(/[\w/]+)\0")
 _ON_LOOPBACK = (
@@ -26,16 +28,11 @@ _CLOCK = "<name>rt/clock</name><dataType>rosgraph_msgs::msg::dds_::Clock_</dataT
 
 
 def _submessages(datagram: bytes) -> Iterator[tuple[int, bytes]]:
-    at = 4 if datagram[:1] >= b"\x80" else 8  # a lower session's header holds the client's key
+    at = 4
     while at + _SUBMESSAGE.size <= len(datagram):
         kind, _, size = _SUBMESSAGE.unpack_from(datagram, at)
         yield kind, datagram[at + 4 : at + 4 + size]
         at += 4 + (size + 3) // 4 * 4
-
-
-def _number_of(payload: bytes) -> int:
-    """Of the object that a request or a sample is about. PX4 gives a topic and its endpoint the same."""
-    return int.from_bytes(payload[2:4], "big") >> 4
 
 
 class Sample(NamedTuple):
@@ -62,15 +59,17 @@ class Session:
 
     def sample_in(self, datagram: bytes) -> Sample | None:
         """None if the datagram is about something else."""
-        for kind, payload in _submessages(datagram):
+        if len(datagram) >= _SAMPLE.size:
+            kind, size, number = _SAMPLE.unpack_from(datagram)
             if kind in (WRITE_DATA, DATA):
-                topic = self.topics.get(_number_of(payload))
-                return Sample(topic, payload[4:]) if topic else None
+                topic = self.topics.get(int.from_bytes(number, "big") >> 4)
+                return Sample(topic, datagram[_SAMPLE.size : 8 + size]) if topic else None
+        for kind, payload in _submessages(datagram):
             if kind == CREATE_CLIENT:
                 self._sent.clear()
             is_topic = kind == CREATE and payload[4:5] == bytes([TOPIC])
             if is_topic and (name := _TOPIC_NAME.search(payload)):
-                self.topics[_number_of(payload)] = name[1].decode()
+                self.topics[int.from_bytes(payload[2:4], "big") >> 4] = name[1].decode()
         return None
 
 
