@@ -10,6 +10,7 @@ nav:
       - your-mission.md
       - your-lua-script.md
       - programs.md
+      - ros2.md
       - your-fork.md
       - plugins.md
   - Flying:
