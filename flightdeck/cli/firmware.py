@@ -28,7 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     actions = parser.add_subparsers(dest="action", metavar="ACTION")
     add = actions.add_parser("add", help=msg("register a SITL binary or a built checkout"))
     add.add_argument(
-        "given_name", nargs="?", metavar="NAME", help=msg("Default: its kind, such as copter.")
+        "positional_name", nargs="?", metavar="NAME", help=msg("Default: its kind, such as copter.")
     )
     add.add_argument("path", type=Path, metavar="PATH")
     listing = actions.add_parser("list", help=msg("list what is registered"))
@@ -62,6 +62,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         argument_parser.add_argument(
             "--name", default="", help=msg("The name to register it under.")
         )
+    # With no default of their own, so that an action does not undo a --json that came before it.
     for argument_parser in (parser, add, listing, remove, get, build):
         argument_parser.add_argument(
             "--json", action="store_true", default=SUPPRESS, help=msg("Print JSON.")
@@ -103,7 +104,7 @@ def _entry(name: str) -> dict[str, Any]:
 
 
 def _add(arguments: Namespace) -> list[str]:
-    return [registry.add(arguments.path, arguments.given_name or arguments.name)]
+    return [registry.add(arguments.path, arguments.positional_name or arguments.name)]
 
 
 def _build(arguments: Namespace) -> list[str]:

@@ -165,9 +165,9 @@ class StartScreen(StartActions):
             self._fill(
                 "scenario", [translated(BY_HAND), *broken, *(scenario.id for scenario in fitting)]
             )
-        self.describe()
+        self.show_selection()
 
-    def describe(self) -> None:
+    def show_selection(self) -> None:
         if not (catalogue := self.catalogue):
             return
         (_, firmware, model), path = self._selection(), self.scenario_path
@@ -186,7 +186,7 @@ class StartScreen(StartActions):
                 for file in self.param_files
             ),
         ]
-        if catalogue.bare:
+        if catalogue.has_only_the_trainer:
             keys = [self.app.keys.label(f"{verb}_firmware") for verb in ("get", "add")]
             hint = msg(
                 "For real firmware, press {keys} to get it or {keys2} to add yours.",
@@ -208,7 +208,7 @@ class StartScreen(StartActions):
         about.show(lines)
 
     def on_resize(self) -> None:
-        self.call_after_refresh(self.describe)
+        self.call_after_refresh(self.show_selection)
 
     def action_find(self) -> None:
         def chosen(label: str) -> None:

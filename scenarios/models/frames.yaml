@@ -123,7 +123,7 @@ models:
     vehicle: sub
     physics: vectored
     params:
-      {<<: *bench, RC3_TRIM: 1500, RC_OPTIONS: 0, BARO_EXT_BUS: 1, SIM_BARO_RND: 0.02,
+      {<<: *bench, RC_OPTIONS: 0, BARO_EXT_BUS: 1, SIM_BARO_RND: 0.02,
        PSC_D_POS_P: 3, PSC_D_VEL_P: 8, PSC_D_ACC_P: 0.2, PSC_D_ACC_I: 0.4, PSC_D_ACC_FF: 0.075,
        PSC_NE_POS_P: 2.5, PSC_NE_VEL_P: 5, PSC_NE_VEL_I: 0.5, PSC_NE_VEL_D: 0.8}
   quadx:

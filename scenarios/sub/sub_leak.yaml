@@ -1,6 +1,9 @@
 schema: 1
 intent: A submarine that takes in water rises to the surface.
-requires: {vehicle: sub}
+requires:
+  vehicle: sub
+  since: {ardupilot: 4.7}
+  why: before that, the sensor also needs LEAK1_TYPE, which no longer exists
 params:
   LEAK1_PIN: {value: 0, why: one of the simulator's pins stands for the sensor}
   LEAK1_LOGIC: {value: 0, why: low when dry}

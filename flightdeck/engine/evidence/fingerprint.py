@@ -45,18 +45,18 @@ def identify(firmware: Firmware) -> dict[str, Fact]:
 
 def fingerprint(
     firmware: Firmware,
-    identified: Mapping[str, Fact],
+    firmware_facts: Mapping[str, Fact],
     version: str,
     physics: str,
     inputs: Mapping[str, str | None],
-    gazebo: str | None = None,
+    gazebo_version: str | None = None,
 ) -> dict[str, Any]:
     commit = re.search(r"\(([0-9a-f]{7,40})\)", version)
     engine = firmware.family.simulator
-    built_in = msg("the simulator is part of the firmware, which did not report a version")
-    simulator = fact(version, built_in)
-    if gazebo is not None:
-        engine, simulator = "Gazebo", fact(gazebo, msg("Gazebo did not report its version"))
+    why_unknown = msg("the simulator is part of the firmware, which did not report a version")
+    simulator = fact(version, why_unknown)
+    if gazebo_version is not None:
+        engine, simulator = "Gazebo", fact(gazebo_version, msg("Gazebo did not report its version"))
     return {
         "schema": SCHEMA,
         "flightdeck": fact(__version__, ""),
@@ -66,7 +66,7 @@ def fingerprint(
         "firmware_commit": fact(
             commit and commit[1], msg("the firmware did not report its commit")
         ),
-        **identified,
+        **firmware_facts,
         "simulator": fact(f"{engine}, model {physics}", ""),
         "simulator_version": simulator,
         "inputs": dict(inputs),

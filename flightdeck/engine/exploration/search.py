@@ -30,7 +30,7 @@ from flightdeck.engine.exploration.generating.generator import (
 )
 from flightdeck.engine.exploration.generating.repertoire import Repertoire
 from flightdeck.engine.exploration.judging.flown import TrialFlight
-from flightdeck.engine.exploration.judging.troubles import SETTLES, told_to_stay
+from flightdeck.engine.exploration.judging.troubles import SETTLES, with_final_hold
 from flightdeck.engine.exploration.lessons import favours, learn, note_outcome
 from flightdeck.engine.exploration.record import Kept, SearchState
 from flightdeck.engine.exploration.session import ExplorationSession
@@ -217,7 +217,7 @@ class Search:
         generator = Generator(repertoire, model, aim, progress.strikes, rng, alone)
         trial = generator.varied(parent) if parent else generator.new()
         if alone and rng.random() < TOLD_TO_STAY:
-            trial = told_to_stay(trial, generator.kind)
+            trial = with_final_hold(trial, generator.kind)
         return trial, change
 
     def _keep(self, flight: TrialFlight, aimed_at: CodeChange | None, ran: Lines | None) -> None:

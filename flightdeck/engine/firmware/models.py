@@ -31,6 +31,8 @@ from flightdeck.engine.vehicles.kinds import kind_of_frame
 
 AUTOTEST = "Tools/autotest"
 FRAME_FILE = "frame.json"
+EXTERNAL_PHYSICS = "JSON"
+"""ArduPilot's name for physics that another program computes."""
 
 
 @frozen
@@ -68,16 +70,23 @@ def models_of(firmware: Firmware, settings: Settings) -> dict[str, Model]:
     fitting = [
         airframe for airframe in airframes(settings).values() if airframe.family is firmware.family
     ]
-    return frames | {airframe.name: _in_gazebo(airframe, frames, installed) for airframe in fitting}
+    return frames | {
+        airframe.name: _gazebo_model(airframe, frames, installed) for airframe in fitting
+    }
 
 
-def _in_gazebo(airframe: Airframe, frames: Mapping[str, Model], installed: Installations) -> Model:
-    """A file that is missing is left out here, and named when the flight is prepared."""
+def _gazebo_model(
+    airframe: Airframe, frames: Mapping[str, Model], installed: Installations
+) -> Model:
+    """The model that flies this airframe in Gazebo.
+
+    A parameter file that is missing is left out here, and named when the flight is prepared.
+    """
     base = frames.get(airframe.frame)
     located = filter(None, map(installed.locate, airframe.param_files))
     files = tuple(path for path in located if path.is_file())
     bridged = airframe.family.autopilot.has_gazebo_bridge
-    physics = f"{airframe.frame}:gz_{airframe.spawn}" if bridged else "JSON"
+    physics = f"{airframe.frame}:gz_{airframe.spawn}" if bridged else EXTERNAL_PHYSICS
     return Model(
         airframe.name,
         airframe.vehicle,

@@ -39,7 +39,7 @@ class Choices:
             names = list(registry.registered())
         except FlightdeckError as error:
             names, self.problems = [], [str(error)]
-        self.bare = not names and not settings.firmware
+        self.has_only_the_trainer = not names and not settings.firmware
         for name in dict.fromkeys(filter(None, [settings.firmware, *names, TRAINER.name])):
             try:
                 # A checkout that is registered as `rover` may hold a copter too.

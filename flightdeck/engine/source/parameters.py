@@ -165,18 +165,18 @@ def _block_of(key: str, text: str) -> range:
     )
 
 
-def _instances(name: str, about: Mapping[str, Any]) -> Iterator[Parameter]:
-    values, bits = (
-        {str(k): str(v) for k, v in about.get(key, {}).items()} for key in ("values", "bit")
-    )
-    if about.get("type") == "boolean":
+def _instances(name: str, definition: Mapping[str, Any]) -> Iterator[Parameter]:
+    """The parameters that one entry of a module.yaml defines. `${i}` stands for each one's number."""
+    values = {str(value): str(label) for value, label in definition.get("values", {}).items()}
+    bits = {str(bit): str(label) for bit, label in definition.get("bit", {}).items()}
+    if definition.get("type") == "boolean":
         values = {"0": "Disabled", "1": "Enabled"}
-    limits = _numbers(*(str(about.get(key)) for key in ("min", "max")))
-    defaults = about.get("default")
-    for index in range(about.get("num_instances", 1)):
-        number = str(index + about.get("instance_start", 0))
+    limits = _numbers(*(str(definition.get(key)) for key in ("min", "max")))
+    defaults = definition.get("default")
+    for index in range(definition.get("num_instances", 1)):
+        number = str(index + definition.get("instance_start", 0))
         default = defaults[index] if isinstance(defaults, list) else defaults
-        title = str(about.get("description", {}).get("short", "")).replace("${i}", number)
+        title = str(definition.get("description", {}).get("short", "")).replace("${i}", number)
         value = _number(str(int(default) if isinstance(default, bool) else default))
         yield Parameter(name.replace("${i}", number), title, value, values, bits, limits)
 

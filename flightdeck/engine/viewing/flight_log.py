@@ -134,9 +134,13 @@ class FlightLog:
             self._curves[text] = Curve(text, field.unit if field else "", series)
         return self._curves[text]
 
-    def _computed(self, text: str, known: Collection[str]) -> Series:
+    def _computed(self, text: str, recorded_names: Collection[str]) -> Series:
         names = Names(
-            vocabulary(), {}, self.main.mode_table.numbers, vehicles=self.fleet, recorded=known
+            vocabulary(),
+            {},
+            self.main.mode_table.numbers,
+            vehicles=self.fleet,
+            recorded=recorded_names,
         )
         try:
             expression, is_condition = parse_expression(text, "number", names, ""), False
@@ -147,7 +151,7 @@ class FlightLog:
             moments.append(np.linspace(*self.span, 1000))
         scope = _Held(self, np.unique(np.concatenate(moments)))
         values = truth(expression, scope).holds if is_condition else numbers(expression, scope)
-        return Series(scope.times, values + np.zeros(len(scope.times)))
+        return Series(scope.times, np.broadcast_to(values, scope.times.shape).astype(float))
 
     def mode(self, moment: float) -> str:
         return next((name for at, name in reversed(self.main.modes) if at <= moment), "--")

@@ -7,7 +7,7 @@ from flightdeck.engine.exploration.generating.aim import RETIRED, Aim
 from flightdeck.engine.exploration.generating.generator import Generator
 from flightdeck.engine.exploration.generating.parameters import ParameterChoices
 from flightdeck.engine.exploration.generating.repertoire import Repertoire, SourceFacts
-from flightdeck.engine.exploration.judging.troubles import told_to_stay
+from flightdeck.engine.exploration.judging.troubles import with_final_hold
 from flightdeck.engine.exploration.lessons import favours, note_outcome
 from flightdeck.engine.exploration.trial import Trial
 from flightdeck.engine.firmware.discovery import Firmware
@@ -42,7 +42,7 @@ def test_every_trial_and_every_variation_is_a_valid_scenario(target):
         first, second = (Generator(repertoire, model, aim, {}, Random(number)) for _ in range(2))
         trial = first.new()
         assert second.new() == trial
-        for each in (trial, first.varied(trial), told_to_stay(trial, first.kind)):
+        for each in (trial, first.varied(trial), with_final_hold(trial, first.kind)):
             check_values(
                 read_scenario(Path("a.yaml"), vocabulary(), each.text().encode()), vocabulary()
             )

@@ -5,7 +5,7 @@ from helpers import fly
 from flightdeck.engine.errors import Breakdown, Cause
 from flightdeck.engine.exploration.judging.differences import Wording
 from flightdeck.engine.exploration.judging.shrinking import shrunk
-from flightdeck.engine.exploration.judging.troubles import told_to_stay, trouble_of
+from flightdeck.engine.exploration.judging.troubles import trouble_of, with_final_hold
 from flightdeck.engine.exploration.trial import Trial
 from flightdeck.engine.judge.record import Ending
 from flightdeck.engine.vehicles.kinds import KINDS
@@ -30,12 +30,12 @@ def test_a_text_counts_only_if_both_builds_can_say_it():
 
 def test_a_vehicle_that_does_not_stop_when_told_to_is_a_flyaway():
     steps = [{"takeoff": 5}, {"mode": "LOITER"}, {"sticks": {"pitch": -1}, "for": 4}]
-    trial = told_to_stay(Trial("copter", "", steps), KINDS["ardupilot copter"])
+    trial = with_final_hold(Trial("copter", "", steps), KINDS["ardupilot copter"])
     assert trouble_of(fly(trial.text()), None) is None
     blown = fly(evolve(trial, params={"SIM_WIND_SPD": 60}).text())
     assert trouble_of(blown, None).kind == "flyaway"
     blinded = Trial("copter", "", [*steps, {"fault": "gps_loss"}])
-    assert told_to_stay(blinded, KINDS["ardupilot copter"]) == blinded
+    assert with_final_hold(blinded, KINDS["ardupilot copter"]) == blinded
 
 
 @pytest.mark.parametrize(

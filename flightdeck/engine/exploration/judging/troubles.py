@@ -19,6 +19,10 @@ from flightdeck.engine.vehicles.kinds import VehicleKind
 TROUBLES = {*Breakdown, msg("internal error"), "reboot", "flyaway"}
 NO_DEVICE = "unknown simulated device"
 """With these words SITL panics, if it is older than a device that it is asked for."""
+RESTING_SPEED, LEAST_BANK = 3, 2
+"""In m/s and degrees."""
+WIDE_CIRCLE = 200
+"""Metres of radius, beyond which a wing may circle with no bank to speak of."""
 SETTLES = "settles"
 SETTLE_SECONDS = 40
 _MISLEADING = re.compile(
@@ -67,16 +71,21 @@ def trouble_of(run: Result, ending: Ending | None) -> Trouble | None:
     return None
 
 
-def told_to_stay(trial: Trial, kind: VehicleKind) -> Trial:
-    """With a last step that fails if the vehicle flies away, unless it was given cause to."""
+def with_final_hold(trial: Trial, kind: VehicleKind) -> Trial:
+    """The trial with a hold at its end, which fails unless the vehicle comes to rest or circles.
+
+    A trial that misleads the vehicle gets none. What it sends in the background is left out, as
+    that would go on steering during the hold.
+    """
     if any(map(_MISLEADING.match, trial.features)):
         return trial
-    calm = "hypot(true.groundspeed, true.climb) < 3"
-    if kind.winged and trial.autopilot == "px4":  # it circles
-        calm += ' or abs(true.roll) > 2 or abs(param("NAV_LOITER_RAD")) > 200'
+    calm = f"hypot(true.groundspeed, true.climb) < {RESTING_SPEED}"
+    is_banked = f"abs(true.roll) > {LEAST_BANK}"
+    if kind.winged and trial.autopilot == "px4":
+        calm += f' or {is_banked} or abs(param("NAV_LOITER_RAD")) > {WIDE_CIRCLE}'
     elif kind.winged:
-        calm += ' or (mode == "LOITER" and abs(true.roll) > 2)'
-        calm += ' or abs(param("WP_LOITER_RAD")) > 200'
+        calm += f' or (mode == "LOITER" and {is_banked})'
+        calm += f' or abs(param("WP_LOITER_RAD")) > {WIDE_CIRCLE}'
     until = f'not armed or mode != "hold" or {calm}'
     steps = [
         *(step for step in trial.steps if not (kind_of(step) == "send" and step.get("background"))),

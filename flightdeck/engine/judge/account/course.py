@@ -149,7 +149,11 @@ def _mode_legs(facts: Facts, aims: list[Destination], span: Span, mode: str) -> 
 
 
 def _holding(facts: Facts, span: Span, name: str) -> Iterator[FlownLeg]:
-    """To stay where it is. One that is moving first stops, and then stays there."""
+    """The legs of a vehicle that is told to stay: one to brake on, if it is moving, and one at rest.
+
+    A slight lean at the start shows that it is about to move. To count as stopped it may lean
+    twice as much, as it does against a wind.
+    """
     track, start = facts.track, span.start
     rows = track.rows(span)
     is_still = track.speed[rows] < AT_REST

@@ -86,7 +86,8 @@ class Checker:
 
     def expect(self, node: ast.expr, wanted: Type, depth: int) -> None:
         found = self.type_of(node, depth + 1)
-        if found != wanted and not (found == "flag" and wanted in ("number", "condition")):
+        fits = found == wanted or (found == "flag" and wanted in ("number", "condition"))
+        if not fits:
             remedy = {
                 "condition": msg("Compare it with something, as in alt > 5."),
                 "text": msg('Put the name in quotes, as in mode == "LAND".'),
