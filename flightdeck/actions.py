@@ -38,6 +38,7 @@ ACTIONS: dict[str, tuple[Action, ...]] = {
         Action("studies", "4", msg("go to campaigns and experiments"), "go('studies')"),
         Action("coverage", "5", msg("go to what was never flown"), "go('coverage')"),
         Action("investigations", "6", msg("go to investigations"), "go('investigations')"),
+        Action("sweeps", "7", msg("go to sweeps"), "go('sweeps')"),
         Action("open_log", "O", msg("open a log file: dataflash, ULog or tlog")),
         Action("help", "?", msg("show the keys")),
         Action(
@@ -129,6 +130,13 @@ ACTIONS: dict[str, tuple[Action, ...]] = {
         Action("worst_run", "w", msg("open the worst run")),
         Action("cancel_study", "x", msg("cancel it; starting it again resumes"), "app.cancel_job"),
     ),
+    "sweeps": (
+        Action("open_branch", "enter", msg("fly the branch again, and open it")),
+        Action("next_finding", "f", msg("go to the next finding")),
+        Action("new_sweep", "n", msg("start a sweep")),
+        Action("choose_sweep", "s", msg("choose another sweep")),
+        Action("cancel_sweep", "x", msg("cancel it; starting it again resumes"), "app.cancel_job"),
+    ),
     "investigations": (
         Action("investigate", "n", msg("start an investigation")),
         Action("exploration", "e", msg("start an exploration"), "explore"),
@@ -182,6 +190,7 @@ TITLES = {
     "pane": msg("Pane"),
     "runs": msg("Runs"),
     "studies": msg("Studies"),
+    "sweeps": msg("Sweeps"),
     "investigations": msg("Investigations"),
     "coverage": msg("Coverage"),
     "viewer": msg("Viewer"),

@@ -45,6 +45,7 @@ class Flightdeck(BaseApp):
         "runs": lazily("runs", "RunsScreen"),
         "manual": lazily("manual", "ManualScreen"),
         "studies": lazily("studies", "StudiesScreen"),
+        "sweeps": lazily("sweeps", "SweepsScreen"),
         "coverage": lazily("coverage", "CoverageScreen"),
         "investigations": lazily("investigations", "InvestigationsScreen"),
     }

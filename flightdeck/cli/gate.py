@@ -18,7 +18,14 @@ from flightdeck.cli.common.flying import (
     minding_skips,
     plans_of,
 )
-from flightdeck.cli.common.options import add_file, add_scenarios, add_tolerance, pairs, settings_of
+from flightdeck.cli.common.options import (
+    add_file,
+    add_scenarios,
+    add_sweep_options,
+    add_tolerance,
+    pairs,
+    settings_of,
+)
 from flightdeck.cli.common.outputs import JUNIT, MARKDOWN, prepare_output
 from flightdeck.engine.compare.policies import Tolerances
 from flightdeck.engine.errors import InputError
@@ -28,9 +35,10 @@ from flightdeck.engine.messages import msg
 from flightdeck.engine.reports.document import markdown
 from flightdeck.engine.reports.junit import junit_xml
 from flightdeck.engine.settings_files import project_dir
-from flightdeck.engine.studies.comparison import gate
+from flightdeck.engine.studies.comparison import gate, swept
 from flightdeck.engine.studies.comparison.baselines import baseline_path
 from flightdeck.engine.studies.comparison.unchecked import unchecked_baselines
+from flightdeck.engine.studies.sweep.sweep import Ask
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -54,6 +62,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="N",
         help=msg("With --update. Default: {seeds}.", seeds=gate.SEEDS),
     )
+    parser.add_argument(
+        "--sweep",
+        action="store_true",
+        help=msg("With --update: also sweep each scenario, and hold that from now on."),
+    )
+    add_sweep_options(parser, swept.EVERY)
     add_file(parser, "--junit", msg("Write JUnit XML."))
     add_file(parser, "--summary", msg("Write a Markdown summary."))
     add_tolerance(parser)
@@ -75,6 +89,11 @@ def run(arguments: Namespace) -> int:
         raise InputError(
             msg("cannot be {seeds}", seeds=arguments.seeds), msg("Give 1 or more."), "--seeds"
         )
+    if (arguments.sweep and not arguments.update) or (arguments.fault and not arguments.sweep):
+        raise InputError(
+            msg("--sweep needs --update, and --fault needs both"),
+            msg("A sweep that is held is checked without them."),
+        )
     owed, unused = unchecked_baselines(arguments.baselines, plans, settings)
     plans, owed = shard_of(plans, arguments.shard), shard_of(owed, arguments.shard)
     prepare_output(arguments.junit, JUNIT)
@@ -85,6 +104,12 @@ def run(arguments: Namespace) -> int:
         else:
             outcomes = gate.check(plans, arguments.baselines, batch, tolerances)
             outcomes += map(gate.not_checked, owed)
+        ask = Ask(arguments.fault, arguments.every) if arguments.sweep else None
+        outcomes += (
+            swept.gate_sweep(plan, arguments.baselines, batch, updates=arguments.update, ask=ask)
+            for plan in plans
+            if ask or swept.swept_path(arguments.baselines, plan).exists()
+        )
     if arguments.update:
         unused += [baseline.path for baseline in owed]
     document = gate.gate_document(outcomes, unused)

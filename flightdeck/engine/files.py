@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fcntl
 import hashlib
 import json
 import os
@@ -110,3 +111,17 @@ def read_json(path: Path, schema: int) -> dict[str, Any]:
 def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@contextmanager
+def held_alone(folder: Path, problem: str) -> Iterator[None]:
+    """Raises InputError with this problem if another process holds the folder."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise InputError(problem, msg("Wait for it to end."), folder) from None
+        yield
+    finally:
+        os.close(descriptor)

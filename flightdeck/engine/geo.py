@@ -11,6 +11,7 @@ from attrs import frozen
 from numpy.typing import NDArray
 
 METRES_PER_DEGREE = 111_318.845
+CIRCLE_CORNERS = 48
 Place = tuple[float, float]
 """Metres north and east of home."""
 
@@ -55,6 +56,17 @@ class Fence(NamedTuple):
     places: Sequence[Place]
     radius: float = 0.0
     excludes: bool = False
+
+    @property
+    def outline(self) -> list[Place]:
+        """A closed line."""
+        if not self.radius:
+            return [*self.places, self.places[0]]
+        (north, east), radius = self.places[0], self.radius
+        angles = (math.tau * index / CIRCLE_CORNERS for index in range(CIRCLE_CORNERS + 1))
+        return [
+            (north + radius * math.cos(angle), east + radius * math.sin(angle)) for angle in angles
+        ]
 
     def clearance(self, points: NDArray[np.float64]) -> NDArray[np.float64]:
         """Metres from each row of north and east to the nearest edge. Negative on the wrong side."""

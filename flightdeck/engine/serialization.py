@@ -32,14 +32,17 @@ def write_record(path: Path, record: AttrsInstance) -> None:
 
 
 def read_record(path: Path, kind: type[T], schema: int) -> T:
+    return as_record(read_json(path, schema), kind, path)
+
+
+def as_record(document: dict[str, Any], kind: type[T], where: Path | str) -> T:
     from cattrs import BaseValidationError
 
     try:
-        document = upgrade(kind.__name__, with_phrases(read_json(path, schema)))
-        return _converter().structure(document, kind)
+        return _converter().structure(upgrade(kind.__name__, with_phrases(document)), kind)
     except (BaseValidationError, AttributeError, TypeError):
         raise InputError(
-            msg("is damaged"), msg("Restore it from a copy, or remove it."), path
+            msg("is damaged"), msg("Restore it from a copy, or remove it."), where
         ) from None
 
 

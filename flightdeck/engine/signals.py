@@ -245,6 +245,9 @@ signal("true.yaw", "deg", msg("Heading, 0 to 360"),
 signal("true.rate", "deg/s", msg("Rotation rate about all axes together"),
        source(f"{_SIM} xgyro ygyro zgyro", rate_of),
        source(f"{_SIH} rollspeed pitchspeed yawspeed", rate_of))
+# It is computed in `fences.py`, from more than the signals of one moment.
+SIGNALS.add("true.fence_distance",
+            Signal("true.fence_distance", "m", msg("Distance to the nearest fence or ceiling, negative outside")))
 _motion("true.")
 # fmt: on
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, pairwise
 from typing import NamedTuple
 
-from flightdeck.engine.geo import Fence, Place
+from flightdeck.engine.geo import Place
 from flightdeck.engine.logs.plans import Plan
 from flightdeck.engine.messages import msg
 from flightdeck.widgets.braille_canvas import BrailleCanvas
@@ -16,7 +16,6 @@ from flightdeck.widgets.line_view import LineView
 ARROWS = "↑↗→↘↓↙←↖"
 LEAST_METRES = 12.0
 MOST_ZOOMS = 12
-CIRCLE_CORNERS = 48
 SMALL = 50
 """Columns."""
 
@@ -47,6 +46,8 @@ class MapScene(NamedTuple):
     faint: Sequence[Sequence[Place]] = ()
     """The rest of the flight, and another flight."""
     companions: Sequence[Companion] = ()
+    failing: Sequence[Sequence[Place]] = ()
+    """The tracks of a sweep's branches that failed."""
 
 
 class TrackMap(LineView):
@@ -73,9 +74,10 @@ class TrackMap(LineView):
         others = [_sane(companion.places) for companion in scene.companions]
         paths = [
             *((place, "faint") for place in faint),
+            *((_sane(track), "bad") for track in scene.failing),
             *((other, "three") for other in others),
             (route, "soft"),
-            *((_sane(_outline(fence)), "bad" if fence.excludes else "odd") for fence in fences),
+            *((_sane(fence.outline), "bad" if fence.excludes else "odd") for fence in fences),
             (flown, "one"),
         ]
         # A fence is often far wider than the flight, which on a small map would shrink to a dot.
@@ -122,14 +124,6 @@ class TrackMap(LineView):
 
 def _sane(places: Sequence[Place]) -> list[Place]:
     return [place for place in places if math.hypot(*place) < 1e7]
-
-
-def _outline(fence: Fence) -> list[Place]:
-    if not fence.radius:
-        return [*fence.places, fence.places[0]]
-    (north, east), radius = fence.places[0], fence.radius
-    angles = (math.tau * index / CIRCLE_CORNERS for index in range(CIRCLE_CORNERS + 1))
-    return [(north + radius * math.cos(angle), east + radius * math.sin(angle)) for angle in angles]
 
 
 def _labels(scene: MapScene) -> Iterator[tuple[Place, str, str]]:

@@ -30,8 +30,8 @@ def forked():
     child = multiprocessing.get_context("fork").Process(target=time.sleep, args=[2])
     child.start(), child.join()
 def polled():
-    end = time.time() + 2
-    while time.time() < end:
+    end = os.times().elapsed + 2
+    while os.times().elapsed < end:
         time.sleep(0)
 for wait in (
     lambda: time.sleep(2), lambda: select.select([], [], [], 2), lambda: threading.Event().wait(2),
@@ -107,6 +107,18 @@ def test_every_way_to_wait_takes_the_vehicles_time():
     assert printed(result) == ["2.0"] * 11
     assert result.steps[0].end - result.steps[0].start == pytest.approx(22, abs=0.5)
     assert result.repeats
+
+
+def test_the_children_of_a_long_pipeline_each_get_their_own_turn():
+    script = "for turn in $(seq 25); do echo hi | grep hi | sed s/hi/ho/ | cat; done"
+    result = fly(json.dumps({"steps": [{"program": ["bash", "-c", script], "patience": 1}]}))
+    assert (printed(result), result.repeats) == (["ho"] * 25, True)
+
+
+def test_one_that_gives_up_at_a_wrong_port_has_not_been_tested():
+    result = run_python("import socket; socket.socket(type=socket.SOCK_DGRAM).bind(('', 14999))")
+    assert (result.code, "UDP 14999" in result.reason) == ("program_not_connected", True)
+    assert "never connected" in run_python("pass").uncovered[0]
 
 
 def test_native_threads_race_alike_each_time_and_the_kernels_timers_follow():

@@ -148,7 +148,7 @@ def test_a_topic_that_is_cut_brings_the_failsafe_and_shows_in_its_age(px4_with_r
           - {fault: program_topic_loss, topic: /fmu/in/offboard_control_mode, for: 4s}
         expect:
           - {id: leaves, eventually: true.alt > 3 and mode != "OFFBOARD"}
-          - {id: steady, never: ros.offboard_control_mode.age > 3}
+          - {id: steady, never: ros.offboard_control_mode.position == 1 and ros.offboard_control_mode.age > 2}
           - {id: height, always: "ros.trajectory_setpoint.position[2] < -4"}
         """,
         px4_with_ros,

@@ -32,6 +32,8 @@ GROUPS = {
     },
     msg("Fly many"): {
         "gate": (msg("fail CI when flights differ for the worse"), "scenarios --junit gate.xml"),
+        "sweep": (msg("try every fault at every moment of a scenario"), "delivery.yaml --minutes 20"),
+        "requirements": (msg("list each requirement with its tests and its verdict"), "--out requirements.html"),
         "campaign": (msg("fly a scenario many times, and sum it up"), "wind_hold -n 50 --vary wind=2..10"),
         "experiment": (msg("fly several variants many times, and compare them"), "two_tunes.yaml -n 10"),
         "compare": (msg("compare a run or a campaign with an earlier one"), "latest --baseline before"),

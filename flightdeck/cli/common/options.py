@@ -111,3 +111,21 @@ def pairs(words: Sequence[str], flag: str) -> dict[str, str]:
     return {
         name.strip(): value.strip() for name, _, value in (word.partition("=") for word in words)
     }
+
+
+def add_sweep_options(parser: ArgumentParser, every: float) -> None:
+    add_repeated(
+        parser,
+        "--fault",
+        "NAME",
+        msg(
+            "Try only this, such as gps_loss, take_over or 'wind speed=12'. Default: all that it can have."
+        ),
+    )
+    parser.add_argument(
+        "--every",
+        type=float,
+        default=every,
+        metavar="SECONDS",
+        help=msg("Between two moments. Default: {every:g}.", every=every),
+    )

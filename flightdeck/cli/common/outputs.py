@@ -32,6 +32,7 @@ HTML = OutputKind(
     msg("a report of flightdeck's"),
     rb"<!doctype html>(?s:.*):root { color-scheme: light dark; --page",
 )
+REQUIREMENTS = OutputKind(msg("a table of requirements"), rb"Requirement,Verdict,")
 FLOORS = OutputKind(msg("a file of noise floors"), rb'{\s*"schema": \d+,(?s:.*)"floors"')
 
 

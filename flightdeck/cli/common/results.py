@@ -11,7 +11,7 @@ from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.evidence.status import status_of
 from flightdeck.engine.judge.metric import METRICS
 from flightdeck.engine.judge.verdict import misled_note
-from flightdeck.engine.language import term
+from flightdeck.engine.language import term, translated
 from flightdeck.engine.messages import msg, own_word
 from flightdeck.engine.outcomes import CheckOutcome, Verdict
 from flightdeck.engine.spec.scenario.model import in_procedure, plain_metric
@@ -100,10 +100,18 @@ def say_matrices(results: Sequence[Result]) -> None:
             metric for run in runs for metric in run.metrics if plain_metric(metric) not in METRICS
         )
         metrics = [name for name in dict.fromkeys([*own, *judged]) if not in_procedure(name)][:4]
+        measured = (
+            finding.id
+            for run in runs
+            for finding in run.criteria
+            if finding.margin is not None and finding.unit
+        )
+        criteria = [name for name in dict.fromkeys(measured) if not in_procedure(name)][:4]
         rows = [
             (
                 *run.cell.values(),
                 run.verdict,
+                *(_margin(run, criterion) for criterion in criteria),
                 *(_figure(run, metric) for metric in metrics),
                 run.run_id,
             )
@@ -117,7 +125,13 @@ def say_matrices(results: Sequence[Result]) -> None:
                 seed=runs[0].seed,
             )
         )
-        table([(*axes, term("verdict"), *metrics, term("run")), *rows], "  ")
+        margins = (translated(msg("margin of {name}", name=name)) for name in criteria)
+        table([(*axes, term("verdict"), *margins, *metrics, term("run")), *rows], "  ")
+
+
+def _margin(run: Result, criterion: str) -> str:
+    found = next((finding for finding in run.criteria if finding.id == criterion), None)
+    return f"{found.margin:.3g} {found.unit}" if found and found.margin is not None else "-"
 
 
 def _figure(run: Result, metric: str) -> str:

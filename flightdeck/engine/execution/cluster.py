@@ -8,7 +8,8 @@ import tarfile
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -74,9 +75,12 @@ class _Install(distributed.WorkerPlugin):  # type: ignore[misc]
             unpack(self.data, _cached(self.content))
 
 
-def _fly_there(
-    plan: RunPlan, binaries: Sequence[tuple[str, str] | None], version: str, topic: str, index: int
-) -> tuple[str, bytes]:
+Places = Sequence[tuple[str, str] | None]
+"""For each firmware of a plan: its content's hash, and its binary's path in a worker's copy of that."""
+
+
+def as_installed(plan: RunPlan, binaries: Places, version: str) -> RunPlan:
+    """On a worker: the plan with that worker's copies of its firmware."""
     if version != __version__:
         raise FlightdeckError(
             msg(
@@ -86,12 +90,18 @@ def _fly_there(
             ),
             msg("Install the same on all."),
         )
-    distributed.get_worker().log_event(topic, index)
     places = dict(zip(plan.all_firmware, binaries, strict=True))
     there = {firmware: place and _cached(place[0]) / place[1] for firmware, place in places.items()}
-    plan = plan.with_firmware(
+    return plan.with_firmware(
         lambda firmware: evolve(firmware, binary=there[firmware], checkout=None)
     )
+
+
+def _fly_there(
+    plan: RunPlan, binaries: Places, version: str, topic: str, index: int
+) -> tuple[str, bytes]:
+    plan = as_installed(plan, binaries, version)
+    distributed.get_worker().log_event(topic, index)
     with tempfile.TemporaryDirectory(prefix="flightdeck-") as runs:
         result = fly(evolve(plan, settings=evolve(plan.settings, runs_dir=Path(runs))))
         return result.run_id, _packed(Path(result.path), os.listdir(result.path))  # noqa: PTH208
@@ -100,6 +110,12 @@ def _fly_there(
 def fly_on_cluster(
     address: str, plans: Sequence[RunPlan], watcher: Watcher, controls: Controls
 ) -> None:
+    with connected(address) as client:
+        _gather(client, plans, watcher, controls)
+
+
+@contextmanager
+def connected(address: str) -> Iterator[Any]:
     try:
         client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -109,21 +125,24 @@ def fly_on_cluster(
             address,
         ) from None
     try:
-        _gather(client, plans, watcher, controls)
+        yield client
     finally:
         with passing_over(Exception):  # the scheduler may be gone
             client.close(timeout=2)
 
 
+def install(client: Any, firmware: Firmware) -> tuple[str, str] | None:
+    """Has every worker get it. The trainer needs nothing."""
+    if not (content := firmware.content_hash):
+        return None
+    client.register_plugin(plugin := _Install(firmware, content))
+    return plugin.content, plugin.inside
+
+
 def _submit(client: Any, plans: Sequence[RunPlan], topic: str) -> dict[Any, int]:
     """Each plan's place, by its future."""
-    sent: dict[Firmware, tuple[Any, Any]] = {}
-    for firmware in {firmware for plan in plans for firmware in plan.all_firmware}:
-        content = firmware.content_hash
-        plugin = _Install(firmware, content) if content else None
-        if plugin:
-            client.register_plugin(plugin)
-        sent[firmware] = plugin and (plugin.content, plugin.inside), identify(firmware)
+    used = {firmware for plan in plans for firmware in plan.all_firmware}
+    sent = {firmware: (install(client, firmware), identify(firmware)) for firmware in used}
     flying = {}
     for index, plan in enumerate(plans):
         binaries, identity = (

@@ -13,6 +13,7 @@ from flightdeck.engine.errors import FATAL, Breakdown, Cause, FlightAborted
 from flightdeck.engine.events import Event, Launched, Listener, Notice
 from flightdeck.engine.evidence.fingerprint import Fact, identify
 from flightdeck.engine.firmware.discovery import Firmware
+from flightdeck.engine.flight.branching import Branching
 from flightdeck.engine.flight.early_stop import EarlyStop
 from flightdeck.engine.flight.endings import ending_of
 from flightdeck.engine.flight.finishing import Flown
@@ -124,11 +125,13 @@ class Aircraft:
         self.link.on_event_text = lambda at, text: record.event_texts.append(Line(at, text))
         self.hub = Hub(self.vehicle, run, plan.tape, plan.name, plan.piloting)
         self.programs = Programs(
-            self.hub, record, simulator, plan.scenario.path.parent, self.folder, computing
+            self.hub, record, simulator, plan.scenario.working_folder, self.folder, computing
         )
         self.pilot = Pilot(self.vehicle, plan.library, record, STEPS, self.programs, plan.piloting)
         self._startup = Startup(self.pilot, plan.scenario)
         self._early_stop = EarlyStop(plan, record, self.vehicle, self.telemetry, ended_by)
+        branch = plan.scenario.branch
+        self.branching = Branching(self.pilot, plan.scenario.inputs, branch) if branch else None
         self._own_logs: list[str] = []
         self.station: Station | None = None
         self.main: Task[None] | None = None
@@ -150,6 +153,12 @@ class Aircraft:
         self.vehicle.air = simulator.world.wind if simulator.world else None
         self.vehicle.power_cycle = simulator.power_cycle
         self.emit(Launched(0.0, str(self.hub.folder), simulator.command))
+
+    def go_on_in(self, folder: Path) -> None:
+        """In a fork of this process, which must not have had a peer."""
+        self.folder = folder
+        self.recorder.go_on_in(folder)
+        self.simulator.go_on_in(folder / "work", self.recorder.console)
 
     def start_up(self) -> Task[None]:
         plan = self.plan

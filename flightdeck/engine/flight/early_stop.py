@@ -21,7 +21,7 @@ from flightdeck.engine.judge.account.fences import TOLERANCE
 from flightdeck.engine.judge.account.ground import ALOFT, DOWN
 from flightdeck.engine.judge.account.ledger import draw_up_account
 from flightdeck.engine.judge.checks import CHECKS, checks_of
-from flightdeck.engine.judge.crash import TIPPED, TIPPED_SECONDS
+from flightdeck.engine.judge.crash import TIPPED, TIPPED_SECONDS, first_crash
 from flightdeck.engine.judge.record import FlightRecord
 from flightdeck.engine.judge.texts import is_warning
 from flightdeck.engine.link.dialect import mav
@@ -72,13 +72,21 @@ class EarlyStop:
             )
         if not self.checks:
             return None
-        if self._signs.any_now():
+        is_struck = self.record.struck_at is not None
+        if self._signs.moved_roughly() if is_struck else self._signs.any_now():
             # False alarms get ever more patience, or a rough flight would be read once a second.
             self._due = min(self._due, max(now + SETTLE_SECONDS, self._looked_at + self._spacing))
         if now < self._due:
             return None
         self._due, self._looked_at, self._spacing = math.inf, now, self._spacing * 1.2
-        return self._judge(now)
+        return self._find_crash() if is_struck else self._judge(now)
+
+    def _find_crash(self) -> FlightAborted | None:
+        """Nothing else ends a branch, whose worst is wanted."""
+        crash = CRASH not in self.plan.scenario.allow and first_crash(
+            self.telemetry(), None, self.record.kind
+        )
+        return FlightAborted(Cause.STEP, Code.CRASHED, crash.how) if crash else None
 
     def _judge(self, now: float) -> FlightAborted | None:
         scenario, logs = self.plan.scenario, RunLogs(self.telemetry(), None)
@@ -120,11 +128,11 @@ class _Signs:
     def any_now(self) -> bool:
         if self.vehicle.armed_at is None:
             return self._was_given_a_fence()
-        tests = (self._moved_roughly, self._changed_state, self._was_warned, self._is_misplaced)
+        tests = (self.moved_roughly, self._changed_state, self._was_warned, self._is_misplaced)
         found = [test() for test in tests]  # each notes what it saw, so none is left out
         return any(found) or self._was_given_a_fence()
 
-    def _moved_roughly(self) -> bool:
+    def moved_roughly(self) -> bool:
         vehicle, value = self.vehicle, self.vehicle.value
         before, was_aloft, height = self._velocity, self._aloft, value("true.alt")
         self._velocity = [value("true.north_speed"), value("true.east_speed"), value("true.climb")]

@@ -63,6 +63,8 @@ class Pilot:
         self.patient = True
         self.background: list[Task[None]] = []
         self.faults = ActiveFaults(compose=piloting > FIRST_PILOTING)
+        self.before_a_step: Callable[[str], None] = lambda step_id: None
+        """May raise, so that the step is not begun."""
         self.closing = False
         self.aborting = False
         self._deadlines: list[_Deadline] = []
@@ -204,6 +206,7 @@ class Pilot:
 
     def fly_step(self, step: Step, scope: LiveScope, prefix: str = "") -> Task[None]:
         link = self.link
+        self.before_a_step(prefix + step.id)
         record = self._record_of(prefix + step.id, step, scope)
         context = Context(self, step, self.definitions[step.kind].kind, scope, record)
         if not (yield from self._is_due(context)):

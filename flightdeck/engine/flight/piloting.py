@@ -18,6 +18,7 @@ from flightdeck.engine.outcomes import Code, StepStatus
 
 FIRST_PILOTING, PILOTING = 1, 2
 ROUND_SECONDS = 0.1
+HALF_A_ROUND = ROUND_SECONDS / 2
 _BY_THE_JUDGE = (Code.CRASHED, Code.FAILSAFE, Code.STEP_INTERRUPTED, Code.MISSION_INTERRUPTED)
 
 

@@ -37,6 +37,14 @@ class Recorder:
     def flush(self) -> None:
         self._tlog.flush()
 
+    def go_on_in(self, folder: Path) -> None:
+        """In a fork of this process, with copies of the files. They must have been flushed."""
+        for file in (self.console, self._tlog):
+            shutil.copy(file.name, folder)
+            file.close()
+        self.console = (folder / "console.log").open("ab", buffering=0)
+        self._tlog = (folder / "telemetry.tlog").open("ab")
+
     def note_error(self) -> None:
         """Put the exception that is being handled into the console's log, if there is room."""
         with passing_over(OSError):

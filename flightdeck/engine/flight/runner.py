@@ -96,7 +96,7 @@ class Flight:
         self.listener, self.observers = listener, observers
         self.controls = controls or Controls(plan.settings.speed)
         self.folder = new_run_dir(plan.settings.runs_dir, plan.scenario.id)
-        self._events = EventLog(self.folder)
+        self.events = EventLog(self.folder)
         # At a set speed, other flights would wait long for the one that boots.
         if plan.fleet or self.controls.speed != math.inf:
             checkpoints = None
@@ -152,12 +152,7 @@ class Flight:
                 for firmware, aircraft in one_of_each.items()
             }
             beside.submit(page_template)
-            try:
-                self._attempt()
-            finally:
-                for aircraft in self.aircraft:
-                    aircraft.record.end = aircraft.link.now
-                self._shut_down()
+            self.fly_to_the_end()
         self.conclude()
         flown = [
             aircraft.flown(plan, identities[aircraft.plan.firmware].result())
@@ -165,11 +160,20 @@ class Flight:
         ]
         return FlownFlight(started, began, flown, self.unrepeatable, self.by_hand)
 
+    def fly_to_the_end(self) -> None:
+        """Leaves the logs and each vehicle's record, and judges nothing."""
+        try:
+            self._attempt()
+        finally:
+            for aircraft in self.aircraft:
+                aircraft.record.end = aircraft.link.now
+            self._shut_down()
+
     def _attempt(self) -> None:
         for aircraft in self.aircraft:
             aircraft.main = self._main(aircraft)
         try:
-            self._events.begin()
+            self.events.begin()
             store(self.plan, self.folder)
             for aircraft in self._in_turn():
                 prepare(aircraft.plan, aircraft.folder, aircraft.simulator.world)
@@ -186,7 +190,7 @@ class Flight:
                 FlightAborted(Cause.BROKEN, Code.CANCELLED, msg("cancelled by the user")),
             )
         except Exception as error:  # noqa: BLE001 - whatever broke, the evidence so far is kept
-            self._events.free_reserve()
+            self.events.free_reserve()
             self._current.recorder.note_error()
             self.end(self._current, broken(error))
         finally:
@@ -203,7 +207,7 @@ class Flight:
 
     def end(self, aircraft: Aircraft, stop: FlightAborted) -> None:
         """When one vehicle cannot go on, the others stop too."""
-        if stop.cause == Cause.NOT_READY and self._events.disk_is_full:
+        if stop.cause == Cause.NOT_READY and self.events.disk_is_full:
             # The autopilot's logger may meet it first, and then refuses to arm.
             stop = unwritable(OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)))
         aircraft.end(stop)
@@ -240,7 +244,12 @@ class Flight:
                 link.rounds > rounds or aircraft.hub.peers
             ):  # after the pause, so that they can answer
                 aircraft.let_peers_speak(written, link.rounds > rounds)
+            if link.rounds > rounds:
+                self.after_a_round()
             simulator.transport.release()
+
+    def after_a_round(self) -> None:
+        """All has been decided and sent, and the simulator still stands."""
 
     def _read(self, aircraft: Aircraft) -> list[Message]:
         self.controls.check()
@@ -271,13 +280,14 @@ class Flight:
         self._watchdog.feed()
 
     def _emit(self, event: Event) -> None:
-        self._events.write(event)
+        self.events.write(event)
         self.listener(event)
 
     def steps(self, aircraft: Aircraft) -> Task[None]:
         """What a vehicle flies once all are ready."""
         scenario = aircraft.plan.scenario
-        return aircraft.pilot.fly_script(scenario, scenario.inputs)
+        steps = aircraft.pilot.fly_script(scenario, scenario.inputs)
+        return aircraft.branching.fly(steps) if aircraft.branching else steps
 
     def conclude(self) -> None:
         """The simulators have stopped, and the run is about to be judged."""
@@ -324,9 +334,9 @@ class Flight:
         return max((criterion.own_end or 0.0 for criterion in placed), default=0.0)
 
     def _shut_down(self) -> None:
-        self._events.open = False
+        self.events.open = False
         with ExitStack() as stack:
-            stack.callback(self._events.close)
+            stack.callback(self.events.close)
             for observer in self.observers:
                 stack.callback(observer.close)
             for aircraft in self.aircraft:

@@ -28,7 +28,7 @@ def settle(vehicle: Vehicle) -> Task[Line | None]:
     deadline, steady_from = link.now + SETTLE_SECONDS, link.now
     last_doing = ""
     while True:
-        if doing := _unsteadiness(vehicle):
+        if doing := unsteadiness(vehicle):
             last_doing, steady_from = doing, link.now + STEADY_SECONDS
         elif link.now >= steady_from:
             return None
@@ -44,7 +44,7 @@ def settle(vehicle: Vehicle) -> Task[Line | None]:
         yield
 
 
-def _unsteadiness(vehicle: Vehicle) -> str:
+def unsteadiness(vehicle: Vehicle) -> str:
     """In words. Empty if the aircraft is steady or down."""
     value, kind = vehicle.value, vehicle.kind
     height, climb = value("true.alt"), value("true.climb")

@@ -50,6 +50,9 @@ class Finding:
     """Of an `eventually`: what had to come true."""
     applies: bool = True
     """False under a step that its `when` skipped."""
+    first_at: float | None = None
+    """Of an `always` or a `never` that failed: when it first did not hold. `at` is the worst moment."""
+    requirements: tuple[str, ...] = ()
 
     @property
     def judged(self) -> bool:
@@ -59,6 +62,10 @@ class Finding:
         when = "" if self.at is None else msg(" at {at:.1f} s", at=self.at)
         if not self.judged:
             return msg("not judged: {detail}", detail=self.detail)
+        if self.first_at is not None and self.at is not None and self.at - self.first_at > 0.05:
+            when = msg(
+                " at {at:.1f} s, and first at {first_at:.1f} s", at=self.at, first_at=self.first_at
+            )
         amount = "" if self.margin is None else f"{abs(self.margin):.3g} {self.unit}".strip()
         if self.outcome == CheckOutcome.PASSED:
             return (
@@ -126,6 +133,8 @@ def judge_temporal(
             why := _why_empty(condition, evidence, window, tolerate)
         ):
             return evolve(blank, start=window.start, end=window.end, detail=why)
+        if outcome == CheckOutcome.FAILED:
+            blank = evolve(blank, first_at=float(times[(wanted.holds == 0).argmax()]))
     units = {signal_named(name).unit for name in condition.signals} - {""}
     blank = evolve(
         blank, start=window.start, end=window.end, unit=units.pop() if len(units) == 1 else ""

@@ -65,9 +65,13 @@ class Judgement:
 
 
 def judge_flight(
-    scenario: Scenario, procedures: Procedures, participants: Sequence[Participant]
+    scenario: Scenario,
+    procedures: Procedures,
+    participants: Sequence[Participant],
+    *,
+    measuring: bool = True,
 ) -> Judgement:
-    criteria, metrics = judge_criteria(scenario, procedures, participants)
+    criteria, metrics = judge_criteria(scenario, procedures, participants, measuring=measuring)
     checks, account = check_collisions(participants), []
     for name, own, record, logs in participants:
         entries = draw_up_account(Facts(own, procedures, record, logs))

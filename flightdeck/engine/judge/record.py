@@ -186,6 +186,8 @@ class FlightRecord:
     """The simulator's parameters that the user set at boot."""
     unsettled: Line | None = None
     """When the wait for the aircraft to settle was given up, and what it was then doing."""
+    struck_at: float | None = None
+    """When the first fault or takeover of its branch came."""
     uncovered: list[str] = Factory(list)
     """What the flight was meant to include and did not, so that its verdict does not cover it."""
 

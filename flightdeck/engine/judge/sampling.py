@@ -17,7 +17,7 @@ from flightdeck.engine.logs.run import RunLogs, series_among
 from flightdeck.engine.logs.topics import TopicLog
 from flightdeck.engine.messages import msg
 from flightdeck.engine.scales import Array
-from flightdeck.engine.signals import LOG, ROS, STALE_AFTER, is_logged, split_instance
+from flightdeck.engine.signals import AGE, LOG, ROS, STALE_AFTER, is_logged, split_instance
 from flightdeck.engine.spec.expressions.evaluate import Scope, has_parts
 from flightdeck.engine.spec.expressions.expression import Expression
 from flightdeck.engine.spec.expressions.names import Input
@@ -88,11 +88,10 @@ class Evidence:
 
     def why_unlogged(self, expression: Expression) -> str:
         """Which of its fields the autopilot's log could not hold, if any."""
-        for name in expression.logged:
-            if name.startswith(ROS):
-                if why := self.topics.why_not(name):
-                    return why
-                continue
+        of_topics = sorted(name for name in expression.signals if name.startswith(ROS))
+        if why := next(filter(None, map(self.topics.why_not, of_topics)), ""):
+            return why
+        for name in (name for name in expression.logged if name not in of_topics):
             if not self.log:
                 return msg("the autopilot's own log is missing")
             head, _, field = name.removeprefix(LOG).partition(".")
@@ -161,6 +160,8 @@ def sampled(
 ) -> Sampled:
     """At each record of the log that it reads. If it reads none, whenever its value may change."""
     logged = {tuple(name.split(".")[:2]): evidence.series(name).t for name in expression.logged}
+    if any(name.endswith(AGE) for name in expression.signals):  # which grows between the records
+        logged = {}
     parts = list(logged.values()) or _moments(expression, evidence, window)
     times = np.sort(np.concatenate(parts))
     inside = (times >= window.start - 1e-6 * bool(logged)) & (times <= window.end + SLACK)

@@ -83,6 +83,14 @@ def place_criteria(
         )
         since = began if of_programs else start
         placed.append(PlacedCriterion(criterion, scenario.inputs, "", "", since, end, why_not))
+    return list(map(_in_a_branch, placed)) if scenario.branch else placed
+
+
+def _in_a_branch(placed: PlacedCriterion) -> PlacedCriterion:
+    """A branch may give up what the scenario set out to do, and keeps only its limits."""
+    if placed.step or placed.criterion.shape not in ("always", "never"):
+        why_not = msg("a branch is judged only by `always` and `never` for the whole flight")
+        return evolve(placed, start=None, why_not=why_not, applies=False)
     return placed
 
 
@@ -144,6 +152,7 @@ def judge_placed(
         signals=tuple(sorted(condition.signals)),
         metrics=tuple(key for key in keys.values() if key in metrics),
         applies=placed.applies,
+        requirements=criterion.requirements,
     )
     if placed.start is None:
         return evolve(blank, detail=placed.why_not)

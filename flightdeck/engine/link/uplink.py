@@ -50,7 +50,7 @@ class Uplink:
         delay = sum(impairment.delay for impairment in active)
         if delay and not dropped:
             self._queue.append((now + delay, frame))
-        if dropped or delay:
+        if name and (dropped or delay):  # one without a name is nobody's loss
             self._affected.append((now, name))
         return not (dropped or delay)
 

@@ -4,20 +4,29 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from flightdeck.engine.debug_log import log
+from flightdeck.engine.errors import InputError
 from flightdeck.engine.execution.batch import Batch
 from flightdeck.engine.execution.progress import Progress
 from flightdeck.engine.exploration.explore import Explorer
 from flightdeck.engine.exploration.record import Subject
 from flightdeck.engine.flight.run_plan import RunPlan
+from flightdeck.engine.flight.stored_inputs import stored_plan
+from flightdeck.engine.formatting import command_line
 from flightdeck.engine.investigation.investigate import investigate, open_investigation
 from flightdeck.engine.investigation.record import Request
+from flightdeck.engine.messages import msg
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.studies.campaigns.campaign import Campaign
 from flightdeck.engine.studies.campaigns.flying import fly_campaign
 from flightdeck.engine.studies.record import Budget
+from flightdeck.engine.studies.report import write_report
 from flightdeck.engine.studies.session import Session
+from flightdeck.engine.studies.sweep.record import FlownBranch, Sweep
+from flightdeck.engine.studies.sweep.report import sweep_report
+from flightdeck.engine.studies.sweep.sweep import Sweeper, plan_of_branch
 
 
 class Job:
@@ -75,3 +84,36 @@ def exploring(subject: Subject, budget: Budget, settings: Settings) -> Job:
     explorer = Explorer(subject, budget, settings, job.batch)
     explorer.session.save()
     return job.start(explorer.record.id, explorer.explore)
+
+
+def sweeping(sweeper: Sweeper) -> Job:
+    job = Job(sweeper.settings)
+    sweeper.batch = job.batch
+
+    def work() -> None:
+        sweep, runs_dir = sweeper.sweep(), sweeper.settings.runs_dir
+        write_report(sweep_report(sweep, runs_dir).document, sweep, runs_dir)
+
+    return job.start(sweeper.record.id, work)
+
+
+def flying_branch(
+    sweep: Sweep, branch: FlownBranch, settings: Settings, landed: Callable[[Path], None]
+) -> Job:
+    """Unless its run is stored already. A sweep may have come from anyone, so this starts only what a replay would."""
+    job, runs_dir = Job(settings), settings.runs_dir
+    trunk = stored_plan(runs_dir / sweep.run, settings)
+    plan = plan_of_branch(sweep.scenario_path(runs_dir, branch.strikes), trunk)
+    if plan.starts_programs:
+        line = command_line(
+            "run", str(plan.scenario.path), firmware=sweep.firmware, seed=sweep.seed or None
+        )
+        raise InputError(
+            msg("this branch starts programs"), msg("Fly it with: {folder}", folder=line)
+        )
+
+    def work() -> None:
+        for run in job.batch.fly([plan]):
+            landed(Path(run.path))
+
+    return job.start(branch.fault, work)

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
-from itertools import groupby
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, cached_property
+from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from flightdeck.engine.fences import PARAMETERS, Bounds
 from flightdeck.engine.geo import Fence, Place
 from flightdeck.engine.link.dialect import COMMANDS, command_name, mav
 from flightdeck.engine.link.missions import KINDS, UNSET, MissionItemInt
 from flightdeck.engine.logs.recording import EMPTY, Recording, Series
 from flightdeck.engine.logs.tlog import Tlog
 from flightdeck.engine.spec.missions import PLACED_COMMANDS
+from flightdeck.engine.vehicles.missions import shapes_of
 
 TRANSFER = ("MISSION_COUNT", "MISSION_ITEM", "MISSION_ITEM_INT", "MISSION_ACK", "MISSION_CLEAR_ALL")
 _FENCE_TYPES = {
@@ -84,7 +88,29 @@ class Plans:
         return [row.item for row in held[-1] if row.item] if held else []
 
     def uploaded_fences(self, moment: float) -> list[Fence]:
-        return list(self._shapes(self._held(moment, "fence")))
+        rows = self._held(moment, "fence")
+        return list(shapes_of((row.command, self._place(row), row.size) for row in rows))
+
+    def fence_distance(self) -> Series:
+        """Of the true track. Unknown while there is no fence."""
+        log = self.log
+        north, east, height = (log.series(f"true.{axis}") for axis in ("north", "east", "alt"))
+        places, heights = np.column_stack([north.v, east.at(north.t)]), height.at(north.t)
+        params = cache(log.param)
+        armings = [span.start for span in log.spans_of("armed")]
+        changes = [at for name in PARAMETERS for at, _ in params(name).changes()]
+        values = np.full(len(north), math.inf)
+        for start, end in pairwise([*sorted({*self.fence_changes, *changes, *armings}), math.inf]):
+            armed_at = max((at for at in armings if at <= start), default=start)
+            home = np.nan_to_num([north.at(armed_at), east.at(armed_at), height.at(armed_at)])
+
+            def param(name: str, default: float, at: float = start) -> float:
+                return float(np.nan_to_num(params(name).at(at), nan=default))
+
+            fences, rows = self.uploaded_fences(start), (north.t >= start) & (north.t < end)
+            bounds = Bounds(fences, param, (home[0], home[1]), home[2], log.identity.kind.flies)
+            values[rows] = bounds.clearance(places[rows], heights[rows])
+        return Series(north.t, np.where(np.isinf(values), np.nan, values), north.source)
 
     def rally_at(self, moment: float) -> list[Place]:
         return list(map(self._place, self._held(moment, "rally")))
@@ -113,18 +139,6 @@ class Plans:
 
     def _place(self, row: ItemRow) -> Place:
         return self.log.home.offset(row.lat, row.lon)
-
-    def _shapes(self, rows: Iterable[ItemRow]) -> Iterator[Fence]:
-        corners: list[Place] = []
-        for row in rows:
-            name = command_name(row.command)
-            if "CIRCLE" in name:
-                yield Fence([self._place(row)], row.size, "EXCLUSION" in name)
-            elif "VERTEX" in name:
-                corners.append(self._place(row))
-                if len(corners) >= row.size:
-                    yield Fence(corners, 0, "EXCLUSION" in name)
-                    corners = []
 
     def _around_home(self, moment: float) -> Iterator[Fence]:
         on, kinds, radius, px4 = (float(series.at(moment)) for series in self._limits.values())

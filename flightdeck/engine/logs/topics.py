@@ -93,7 +93,7 @@ class TopicLog:
         if topic not in self.topics:
             hint = nearest(topic, self.topics)
             return msg("no node sent or received {topic}. {hint}", topic=topic, hint=hint)
-        if field not in self.topics[topic]:
+        if field not in self.topics[topic] and not name.endswith(AGE):
             hint = nearest(field, self.topics[topic])
             return msg("{topic} has no {field}. {hint}", topic=topic, field=field, hint=hint)
         return ""

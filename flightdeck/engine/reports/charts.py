@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from html import escape
-from itertools import cycle
+from itertools import cycle, pairwise
 
 import numpy as np
 from attrs import frozen
 
 from flightdeck.engine.files import printable
+from flightdeck.engine.geo import Fence, Place
 from flightdeck.engine.language import term, translated
 from flightdeck.engine.logs.recording import Series, Span
 from flightdeck.engine.messages import msg
@@ -19,6 +20,8 @@ WIDTH, LEFT, RIGHT, TOP, BOTTOM = 900, 52, 12, 34, 24
 STYLES = ("one", "two")
 SIDES = ("estimate", "truth", "achieved", "demanded", "good", "bad")
 """The names of lines that are words, and not a signal's or a vehicle's."""
+FENCE_REACH = 8
+"""How many times wider than the flight a fence may be, and still be shown whole."""
 LETTER = 6.8
 """The width of a capital, for deciding whether a label fits."""
 
@@ -155,19 +158,15 @@ def band_chart(title: str, sides: Mapping[str, Sequence[float]], band: tuple[flo
     return canvas.svg()
 
 
-def track_chart(
-    tracks: Mapping[str, tuple[Series, Series]],
-    points: Sequence[tuple[float, float, str]],
-    marks: Marks,
-) -> str:
-    """North is up, and a metre is as long on both axes."""
-    height, drawn = 420, []
-    for north, east in tracks.values():
-        sampled = north.known().t[:: len(north) // 1200 + 1]
-        pairs = np.column_stack([east.at(sampled), north.at(sampled)])
-        drawn.append(pairs[np.isfinite(pairs).all(axis=1)])
-    everything = np.concatenate([*drawn, [[east, north] for north, east, _ in points]])
-    ranges = [_roomy(*limits(everything[:, axis], 4)) for axis in (0, 1)]
+def _map(places: Array, fences: Sequence[Fence]) -> tuple[_Canvas, float]:
+    """With the metres to a pixel. `places` are rows of east and north, all of which it shows.
+
+    North is up, and a metre is as long on both axes. A fence that is far wider than the flight is cut off.
+    """
+    height, outlines = 420, [np.array(fence.outline)[:, ::-1] for fence in fences]
+    reach = FENCE_REACH * max(10.0, float(np.ptp(places, axis=0).max()))
+    shown = [places, *(line for line in outlines if np.ptp(line, axis=0).max() < reach)]
+    ranges = [_roomy(*limits(np.concatenate(shown)[:, axis], 4)) for axis in (0, 1)]
     sizes = (WIDTH - LEFT - RIGHT, height - TOP - BOTTOM)
     scale = max((high - low) / size for (low, high), size in zip(ranges, sizes, strict=True))
     across, up = (
@@ -175,6 +174,77 @@ def track_chart(
         for r, size in zip(ranges, sizes, strict=True)
     )
     canvas = _Canvas(height, across, up)
+    for fence, line in zip(fences, outlines, strict=True):
+        xs, ys = LEFT + (line[:, 0] - across[0]) / scale, TOP + (up[1] - line[:, 1]) / scale
+        path = " ".join(f"{x:.1f},{y:.1f}" for x, y in zip(xs, ys, strict=True))
+        style = "fence excludes" if fence.excludes else "fence"
+        window = f"{LEFT} {TOP} {sizes[0]} {sizes[1]}"
+        canvas.parts.append(
+            f'<svg x="{LEFT}" y="{TOP}" width="{sizes[0]}" height="{sizes[1]}" viewBox="{window}">'
+            f'<path class="{style}" d="M{path}"/></svg>'
+        )
+    return canvas, scale
+
+
+def paths_chart(
+    title: str, paths: Sequence[tuple[str, Sequence[Place]]], fences: Sequence[Fence]
+) -> str:
+    """Many tracks, each with its style. The later lie on top."""
+    rows = [np.array(places, float).reshape(-1, 2)[:, ::-1] for _, places in paths]
+    canvas, _ = _map(np.concatenate([[[0.0, 0.0]], *rows]), fences)
+    canvas.legend(title, [])
+    for (style, _), pairs in zip(paths, rows, strict=True):
+        canvas.line(style, pairs[:, 0], pairs[:, 1])
+    canvas.dot(0, 0, term("home"))
+    return canvas.svg()
+
+
+def grid_chart(
+    rows: Mapping[str, Sequence[tuple[Span, str, str]]],
+    span: Span,
+    marks: Sequence[tuple[float, str]],
+) -> str:
+    """A band of cells against time for each name. A cell is its stretch, its style and its tooltip."""
+    left, pitch = LETTER * max(map(len, rows), default=0) * 0.9 + 10, 16
+    bottom, parts = TOP + pitch * len(rows), []
+
+    def x(at: float) -> float:
+        return float(np.interp(at, span, (left, WIDTH - RIGHT)))
+
+    for row, (name, cells) in enumerate(rows.items()):
+        y = TOP + row * pitch
+        parts.append(
+            f'<text x="{left - 5:.0f}" y="{y + 11}" text-anchor="end">{escape(printable(name))}</text>'
+        )
+        parts += (
+            f'<rect class="{style}" x="{x(start):.1f}" y="{y}" width="{max(1, x(end) - x(start)):.1f}" '
+            f'height="{pitch - 2}"><title>{escape(printable(translated(tip)))}</title></rect>'
+            for (start, end), style, tip in cells
+        )
+    for value in ticks(*span, 14):
+        parts.append(
+            f'<text x="{x(value):.0f}" y="{bottom + 14}" text-anchor="middle">{value:g}</text>'
+        )
+    for (at, name), (end, _) in pairwise([*marks, (span.end, "")]):
+        words = escape(printable(translated(name)[: int((x(end) - x(at)) / LETTER)]))
+        parts.append(f'<path class="mode" d="M{x(at):.1f},{TOP - 16}V{bottom}"/>')
+        parts.append(f'<text x="{x(at) + 2:.0f}" y="{TOP - 5}">{words}</text>')
+    return f'<svg viewBox="0 0 {WIDTH} {bottom + BOTTOM}" role="img">{"".join(parts)}</svg>'
+
+
+def track_chart(
+    tracks: Mapping[str, tuple[Series, Series]],
+    points: Sequence[tuple[float, float, str]],
+    marks: Marks,
+    fences: Sequence[Fence],
+) -> str:
+    drawn = []
+    for north, east in tracks.values():
+        sampled = north.known().t[:: len(north) // 1200 + 1]
+        pairs = np.column_stack([east.at(sampled), north.at(sampled)])
+        drawn.append(pairs[np.isfinite(pairs).all(axis=1)])
+    everything = np.concatenate([*drawn, [[east, north] for north, east, _ in points]])
+    canvas, scale = _map(everything, fences)
     canvas.legend(
         msg("Track (m north against m east)"), list(tracks) * (len(tracks) <= len(STYLES))
     )

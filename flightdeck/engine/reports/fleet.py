@@ -8,6 +8,8 @@ import numpy as np
 
 from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.evidence.stored_run import result_targets
+from flightdeck.engine.geo import Fence
+from flightdeck.engine.logs.plans import Plans
 from flightdeck.engine.logs.recording import Series, Span
 from flightdeck.engine.logs.run import RunLogs
 from flightdeck.engine.logs.separation import separation
@@ -59,8 +61,15 @@ def fleet_plots(
 
 def _tracks(fleet: Mapping[str, RunLogs], span: Span) -> Iterator[Figure]:
     origin, tracks, starts = next(iter(fleet.values())).telemetry.home, {}, []
+    fences: list[Fence] = []
     for name, logs in fleet.items():
         home = origin.offset(logs.telemetry.home.lat, logs.telemetry.home.lon)
+        fences += (
+            fence._replace(
+                places=[(north + home[0], east + home[1]) for north, east in fence.places]
+            )
+            for fence in Plans(logs.telemetry).at(span.end).fences
+        )
         places = (logs.series(f"true.{axis}").between(*span) for axis in ("north", "east"))
         north, east = (
             Series(series.t, series.v + by) for series, by in zip(places, home, strict=True)
@@ -70,4 +79,4 @@ def _tracks(fleet: Mapping[str, RunLogs], span: Span) -> Iterator[Figure]:
             starts.append((*home, name))
     if tracks:
         caption = msg("The true tracks of all, seen from above.")
-        yield Figure(caption, track_chart(tracks, starts, Marks()))
+        yield Figure(caption, track_chart(tracks, starts, Marks(), fences))

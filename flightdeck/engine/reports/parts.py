@@ -9,6 +9,7 @@ from flightdeck.engine.judge.criteria import Finding
 from flightdeck.engine.judge.metric import Measurement
 from flightdeck.engine.language import term
 from flightdeck.engine.logs.parameters import changed_params
+from flightdeck.engine.logs.plans import Plans
 from flightdeck.engine.logs.recording import Recording, Series, Span
 from flightdeck.engine.messages import msg, own_word
 from flightdeck.engine.reports.charts import Limit, Marks, time_chart, track_chart
@@ -138,7 +139,9 @@ def flight_plots(
     if norths := present(telemetry, estimate="north", truth="true.north"):
         easts = {"estimate": telemetry.series("east"), "truth": telemetry.series("true.east")}
         tracks = {label: (north.between(*span), easts[label]) for label, north in norths.items()}
-        chart = track_chart(tracks, [(0, 0, term("home")), *points], marks)
+        chart = track_chart(
+            tracks, [(0, 0, term("home")), *points], marks, Plans(telemetry).at(span.end).fences
+        )
         yield Figure(msg("The track, seen from above."), chart)
     if lines := present(telemetry, estimate="alt", truth="true.alt"):
         chart = time_chart(

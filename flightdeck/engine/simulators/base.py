@@ -15,7 +15,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, ClassVar, Protocol
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from flightdeck.engine.debug_log import log, passing_over
 from flightdeck.engine.errors import Breakdown, Cause, FlightAborted
@@ -248,6 +248,20 @@ class Simulator(ABC):
             **streams,
         )
         return self.process.pid
+
+    def go_on_in(self, folder: Path, console: BinaryIO) -> None:
+        """In a fork of this process, with a fork of the simulator and a copy of its folder."""
+        shutil.copytree(self.launch.folder, folder, symlinks=True)
+        self.launch, self.splitter.noise = (
+            evolve(self.launch, folder=folder, console=console),
+            console.write,
+        )
+        self._of_the_parent, self.cleanup = (
+            self.cleanup,
+            ExitStack(),
+        )  # kept, so that it is not tidied
+        self.transport.go_on_with_a_fork()
+        self.share_a_core()
 
     def share_a_core(self) -> None:
         """We take turns, and waking another core is slow. On the gate it also costs a 1 ms sleep."""

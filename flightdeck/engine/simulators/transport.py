@@ -86,6 +86,10 @@ class Transport(ABC):
     def ensure_process(self) -> None:
         """Starts the simulator, if the flight has so far been served from a recorded boot."""
 
+    def go_on_with_a_fork(self) -> None:
+        """In a fork of this process: with a fork of the simulator, in its launch's present folder."""
+        raise NotImplementedError
+
     def disconnect(self) -> None:
         """Lets go of the simulator, before its process is ended."""
 

@@ -10,6 +10,7 @@ import numpy as np
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence.stored_run import StoredRun
 from flightdeck.engine.language import term, translated
+from flightdeck.engine.logs.plans import Plans
 from flightdeck.engine.logs.recording import Series, Span
 from flightdeck.engine.messages import msg
 from flightdeck.engine.reports.charts import Marks, band_chart, time_chart, track_chart
@@ -60,7 +61,9 @@ class Overlay:
         tracks = {side: (north[side], east[side]) for side in north}
         yield Figure(
             msg("Good against bad, from above. {said}", said=said),
-            track_chart(tracks, points, Marks()),
+            track_chart(
+                tracks, points, Marks(), Plans(self.bad.telemetry).at(self.span.end).fences
+            ),
         )
 
     def plots(self, *names: str) -> Iterator[Block]:

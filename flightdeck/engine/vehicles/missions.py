@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator, Mapping
 
-from flightdeck.engine.geo import Home
+from flightdeck.engine.geo import Fence, Home, Place
 from flightdeck.engine.link.dialect import COMMANDS, command_name, command_number, mav
 from flightdeck.engine.link.missions import UNSET, MissionItemInt
 from flightdeck.engine.spec.expressions.evaluate import Scope, number
@@ -156,3 +156,17 @@ def is_waypoint(row: MissionItemInt) -> bool:
         and row.x not in (0, UNSET)
         and "TAKEOFF" not in name
     )
+
+
+def shapes_of(rows: Iterable[tuple[int, Place, float]]) -> Iterator[Fence]:
+    """Each row of a fence is its command, its place, and a radius or a number of corners."""
+    corners: list[Place] = []
+    for command, place, size in rows:
+        name = command_name(command)
+        if "CIRCLE" in name:
+            yield Fence([place], size, "EXCLUSION" in name)
+        elif "VERTEX" in name:
+            corners.append(place)
+            if len(corners) >= size:
+                yield Fence(corners, 0, "EXCLUSION" in name)
+                corners = []

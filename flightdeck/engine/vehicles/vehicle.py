@@ -7,9 +7,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, ClassVar, Protocol
 
+import numpy as np
+
 from flightdeck.engine.errors import Cause, FlightAborted, Refused
 from flightdeck.engine.events import ArmingChanged, ModeChanged
-from flightdeck.engine.geo import Home, Place
+from flightdeck.engine.fences import DISTANCE, Bounds
+from flightdeck.engine.geo import Fence, Home, Place
 from flightdeck.engine.link.commands import long_command, request, require
 from flightdeck.engine.link.dialect import mav
 from flightdeck.engine.link.frames import Message
@@ -108,6 +111,8 @@ class Vehicle(ABC):
         """When it first armed."""
         self.own_home: Place = (0.0, 0.0)
         """Where the autopilot has its home now. It moves that to wherever it is armed."""
+        self.fences: list[Fence] = []
+        """Those that a step has uploaded."""
         self.rally: list[Place] = []
         """The rally points that a step gave it."""
         self.true_start: tuple[float, float] | None = None
@@ -133,6 +138,8 @@ class Vehicle(ABC):
 
     def value(self, name: str) -> float:
         """A signal, or a field such as `VFR_HUD.climb`. NaN if it is unknown."""
+        if name == DISTANCE:
+            return self._fence_distance()
         signal = signal_named(name)
         if signal.derive:
             return float(signal.derive(self.home, *map(self.value, signal.inputs)))
@@ -141,6 +148,12 @@ class Vehicle(ABC):
             if message and self.link.now - message.at <= STALE_AFTER:
                 return float(source.convert(*map(message.__getitem__, source.fields)))
         return math.nan
+
+    def _fence_distance(self) -> float:
+        north, east, height = (self.value(f"true.{axis}") for axis in ("north", "east", "alt"))
+        bounds = Bounds(self.fences, self.param, self.own_home, flies=self.kind.flies)
+        (distance,) = bounds.clearance(np.array([[north, east]]), np.array([height]))
+        return float(distance) if math.isfinite(distance) else math.nan
 
     def param(self, name: str, default: float = math.nan) -> float:
         return self.params.get(name, default)

@@ -221,6 +221,7 @@ class Clocked(Running):
         return self._keeper.has_strays
 
     def start(self, command: Command) -> None:
+        self.record.clock = ProgramClock.VEHICLE
         self._news.append(Arrival("clock", ProgramClock.VEHICLE))
         with self._open_pipe() as pipe:
             spawn = partial(self._spawn, command, pipe.fileno(), preload=self._keeper.library)

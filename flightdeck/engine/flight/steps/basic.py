@@ -8,7 +8,7 @@ from collections.abc import Mapping
 
 from flightdeck.engine.errors import Cause, FlightAborted
 from flightdeck.engine.flight.context import Context
-from flightdeck.engine.flight.piloting import FIRST_PILOTING
+from flightdeck.engine.flight.piloting import FIRST_PILOTING, HALF_A_ROUND
 from flightdeck.engine.flight.steps.define import lasting, step
 from flightdeck.engine.link.link import Task
 from flightdeck.engine.messages import msg
@@ -171,6 +171,22 @@ def handover(context: Context) -> Task[None]:
     """
     while context.link.now <= context.number("clock"):
         yield
+
+
+@step(
+    Argument(
+        "clock", "number", msg("The time since the first boot. Default: at once."), "s", low=0
+    ),
+    timeout=30,
+    allowance=lambda context: context.number("clock", 0),
+)
+def take_over(context: Context) -> Task[None]:
+    """Have the pilot take over, with centred sticks, in the mode that holds the position or circles it."""
+    vehicle = context.vehicle
+    yield from context.until(lambda: context.link.now >= context.number("clock", 0) - HALF_A_ROUND)
+    vehicle.sticks, vehicle.setpoint = {}, None
+    hovers = vehicle.kind.flies and not vehicle.kind.winged
+    yield from vehicle.set_mode("position" if hovers else "hold")
 
 
 @step(Argument("set", "parameters", msg("Names and values."), required=True))

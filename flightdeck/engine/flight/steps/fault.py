@@ -10,6 +10,7 @@ from flightdeck.engine.events import FaultChanged
 from flightdeck.engine.faults import FAULTS
 from flightdeck.engine.faults.injection import Injection, RampParameters
 from flightdeck.engine.flight.context import Context
+from flightdeck.engine.flight.piloting import HALF_A_ROUND
 from flightdeck.engine.flight.steps.define import lasting, step
 from flightdeck.engine.flight.wording import arguments_of
 from flightdeck.engine.judge.record import FaultRecord
@@ -31,6 +32,7 @@ MAX_RESPONSES = 12
     Argument("name", "choice", msg("The fault."), required=True, choices=FAULTS),
     lasting(msg("How long, from its proven activation. Default: until the flight ends.")),
     Argument("start", "condition", msg("Inject it once this is true. Default: at once.")),
+    Argument("clock", "number", msg("Inject it at this time since the first boot."), "s", low=0),
     Argument("background", "flag", msg("Go on to the next step while it lasts."), default=False),
     timeout=180,
 )
@@ -40,7 +42,8 @@ def fault(context: Context) -> Task[None]:
     record, life = course.record, course.live()
     context.pilot.background.append(life)
     if context.get("background"):
-        yield from context.until(lambda: context.has("start") or record.injected_at is not None)
+        is_deferred = context.has("start") or context.has("clock")
+        yield from context.until(lambda: is_deferred or record.injected_at is not None)
         return
     try:
         yield from context.until(
@@ -107,10 +110,14 @@ class _Course:
             )
             yield from self.vehicle.params.write(self.mechanism.preparation(self.vehicle))
             yield from link.sleep(1.0)
-        while context.has("start") and not holds(context.get("start"), context.scope):
+        start, clock = (
+            context.get("start"),
+            context.number("clock") if context.has("clock") else 0.0,
+        )
+        while link.now < clock - HALF_A_ROUND or (start and not holds(start, context.scope)):
             if pilot.closing or self.abandoned:
                 record.activation_evidence = msg(
-                    "its start ({context}) never came", context=context.get("start")
+                    "its start ({context}) never came", context=start or context.get("clock")
                 )
                 return
             yield

@@ -19,7 +19,7 @@ from flightdeck.engine.spec.missions import TERRAIN_FRAMES, Mission
 from flightdeck.engine.spec.vocabulary import Argument
 from flightdeck.engine.vehicles import arming
 from flightdeck.engine.vehicles.families import AUTOPILOTS
-from flightdeck.engine.vehicles.missions import is_waypoint, rows_of
+from flightdeck.engine.vehicles.missions import is_waypoint, rows_of, shapes_of
 from flightdeck.engine.vehicles.route import MissionEnd, Route
 from flightdeck.engine.vehicles.vehicle import Vehicle
 
@@ -63,6 +63,12 @@ def mission(context: Context) -> Task[None]:
             yield from _upload(context, kind, rows)
     except missions.Unsupported as refusal:
         raise (_not_for_this_firmware(plan, vehicle, refusal) if plan.name else refusal) from None
+    if "fence" in lists:
+        placed = (
+            (row.command, vehicle.home.offset(row.x / 1e7, row.y / 1e7), row.params[0])
+            for row in lists["fence"]
+        )
+        vehicle.fences = list(shapes_of(placed))
     if "rally" in lists:
         vehicle.rally = [vehicle.home.offset(row.x / 1e7, row.y / 1e7) for row in lists["rally"]]
     if any(row.frame in TERRAIN_FRAMES for rows in lists.values() for row in rows):

@@ -43,7 +43,7 @@ _SPEED = msg("How many times real time the flight may go meanwhile.")
     Argument(
         "mavlink",
         "flag",
-        msg("False for a helper in the background that is not meant to connect to the vehicle."),
+        msg("False for a helper that is not meant to connect to the vehicle."),
         default=True,
     ),
     Argument(
@@ -90,14 +90,18 @@ def program(context: Context) -> Task[None]:
     assert record
     context.vehicle.setpoint = None
     if topics := pilot.programs.topics if context.get("ros2") else None:
-        discovery = _discover(pilot, record, topics, topics.announcements)
-        pilot.background.append(discovery)
+        discoveries = topics.discoveries
+        pilot.background.append(_discover(pilot, record, topics, len(topics.announced)))
     if not (context.get("background") or ready):
         try:
             yield from context.until(lambda: record.ended_at is not None)
         finally:
             pilot.programs.hub.leave(peer)
         _require_exit(record, codes)
+        if context.get("mavlink") and not record.connected and pilot.piloting > FIRST_PILOTING:
+            record.must_connect = bool(record.ports)  # one that has not even tried may be a helper
+            note = msg("the program of {step} never connected to the vehicle", step=record.step)
+            pilot.record.uncovered.append(note)
         context.record.detail = msg("it exited with {exit_code}", exit_code=record.exit_code)
         return
     record.must_connect = context.get("mavlink")
@@ -114,7 +118,7 @@ def program(context: Context) -> Task[None]:
             )
         yield
     if topics and record.must_connect:
-        yield from context.link.until(lambda: discovery not in pilot.background, CONNECT_SECONDS)
+        yield from context.link.until(lambda: topics.discoveries > discoveries, CONNECT_SECONDS)
 
 
 def start_agent(pilot: StepHost) -> Task[None]:
@@ -148,13 +152,15 @@ def _attend_agent(pilot: StepHost, peer: Peer) -> Task[None]:
 
 
 def _discover(pilot: StepHost, record: ProgramRecord, topics: Topics, earlier: int) -> Task[None]:
-    """Ends once a node uses one of the autopilot's topics, and announces no more of them.
+    """Ends once a sample has passed on one of a node's topics, and it announces no more of them.
 
     `earlier` is the number of announcements before it started.
     """
-    discoveries = topics.discoveries
+    discoveries, before = topics.discoveries, topics.samples.copy()
     while topics.discoveries == discoveries or not record.connected:
-        record.connected |= topics.announcements > earlier
+        record.connected |= any(
+            topics.samples[name] > before[name] for name in topics.announced[earlier:]
+        )
         if pilot.aborting or (pilot.closing and not record.connected):
             return
         yield

@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from flightdeck.engine.faults.upsets import Upset
-from flightdeck.engine.geo import Fence
+from flightdeck.engine.fences import PARAMETERS, Bounds
 from flightdeck.engine.judge.account.causes import Causes
 from flightdeck.engine.judge.account.course import FlownLeg
 from flightdeck.engine.judge.account.entry import FENCE_EXIT, AccountEntry
@@ -23,30 +23,13 @@ TOLERANCE = 0.5
 """Metres outside, which is about what a healthy estimate cannot see."""
 BREACH_SECONDS = 5.0
 """Between truly crossing a fence and the failsafe that answers it."""
-_CEILING, _CIRCLE = 1, 2
-"""Bits of FENCE_TYPE."""
-_ANY_INCLUSION = 2
-"""The bit of FENCE_OPTIONS with which being inside one inclusion fence is enough."""
-_PARAMETERS = (
-    "FENCE_ENABLE", "FENCE_TYPE", "FENCE_RADIUS", "FENCE_ALT_MAX", "GF_MAX_HOR_DIST", "GF_MAX_VER_DIST",
-)  # fmt: skip
 
 
 def clearance(facts: Facts, at: float, places: Array, heights: Array) -> Array:
     """Metres from each point to the nearest edge of the fences of that moment. Negative outside."""
-    fences = facts.plans.uploaded_fences(at)
-    inside = [fence.clearance(places) for fence in fences if not fence.excludes]
-    if inside and int(facts.param("FENCE_OPTIONS", at, 0.0)) & _ANY_INCLUSION:
-        inside = [np.max(inside, axis=0)]
-    limits = inside + [fence.clearance(places) for fence in fences if fence.excludes]
-    kinds = int(facts.param("FENCE_TYPE", at, 0.0)) if facts.param("FENCE_ENABLE", at, 0.0) else 0
-    radius = facts.param("FENCE_RADIUS" if kinds & _CIRCLE else "GF_MAX_HOR_DIST", at, 0.0)
-    ceiling = facts.param("FENCE_ALT_MAX" if kinds & _CEILING else "GF_MAX_VER_DIST", at, 0.0)
-    if radius > 0:
-        limits.append(Fence([facts.home_at(at)], radius).clearance(places))
-    if ceiling and facts.kind.flies and facts.param("FENCE_ALT_MAX_TP", at, 1.0) == 1:
-        limits.append(ceiling + facts.home_height(at) - heights)
-    return np.asarray(np.min([np.full(len(places), math.inf), *limits], axis=0))
+    home = facts.home_at(at), facts.home_height(at)
+    bounds = Bounds(facts.plans.uploaded_fences(at), facts.params_at(at), *home, facts.kind.flies)
+    return bounds.clearance(places, heights)
 
 
 def fence_entries(
@@ -55,7 +38,7 @@ def fence_entries(
     track = facts.track
     changes = [
         *facts.plans.fence_changes,
-        *(at for parameter in _PARAMETERS for at in facts.param_changes(parameter)),
+        *(at for parameter in PARAMETERS for at in facts.param_changes(parameter)),
     ]
     margins = np.full(len(track), math.inf)
     for armed in facts.armed_spans:
@@ -82,6 +65,8 @@ def _cause(
         is_its_own = failsafe.upset in (Upset.FENCE, None)
         if is_its_own and abs(failsafe.at - at) <= BREACH_SECONDS and failsafe.is_awaited:
             return failsafe.cause
+    if facts.scenario.branch:  # which asks whether it stays inside in spite of the fault
+        return ""
     for leg in legs:
         if leg.span.start <= at <= leg.span.end and leg.place:
             target = (np.array([leg.place]), np.array([leg.height or 0.0]))

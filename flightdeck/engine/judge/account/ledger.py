@@ -16,6 +16,7 @@ from flightdeck.engine.judge.account.entry import (
     INTERNAL_ERROR,
     REBOOT,
     SCRIPT_ERROR,
+    SKIPPED_ITEMS,
     UNSETTLED,
     AccountEntry,
 )
@@ -42,6 +43,10 @@ def draw_up_account(facts: Facts) -> list[AccountEntry]:
     entries = list(firmware_entries(facts))
     if len(facts.track):
         entries += _flight_entries(facts)
+    if facts.scenario.branch and (struck := facts.record.struck_at) is not None:
+        for index, entry in enumerate(entries):
+            if entry.check == SKIPPED_ITEMS and entry.at >= struck and not entry.cause:
+                entries[index] = evolve(entry, cause=msg("giving up the mission"))
     if crash := first_crash(facts.telemetry, facts.log, facts.kind):
         armings = (span.start for span in facts.armed_spans if span.start > crash.at)
         over = min(armings, default=facts.end)

@@ -70,6 +70,12 @@ class FiberLink:
                 self.serial.send(answer)
         self.control.send(_TIMED.pack(GO_AFTER_INPUT if answer else GO, stop_in))
 
+    def unread(self) -> bytes:
+        """What has been sent to the simulator, and still waits for it."""
+        with suppress(BlockingIOError):
+            return self.their_serial.recv(MOST_BYTES, socket.MSG_PEEK | socket.MSG_DONTWAIT)
+        return b""
+
     def reseed(self, seed: int) -> None:
         self.control.send(RESEED + _NUMBER.pack(seed))
 

@@ -11,7 +11,7 @@ from flightdeck.engine.link.frames import Message
 from flightdeck.engine.messages import msg
 from flightdeck.engine.simulators.base import Simulator
 from flightdeck.engine.simulators.fibers.checkpoints import Boot, Checkpoint, Round
-from flightdeck.engine.simulators.fibers.link import FiberLink, lifeline
+from flightdeck.engine.simulators.fibers.link import FiberLink, Fork, lifeline
 from flightdeck.engine.simulators.transport import (
     FIBERS,
     POLL_SECONDS,
@@ -140,6 +140,25 @@ class Fibers(Transport):
         console.write(self._boot.console + b"flightdeck: forked here from an earlier boot\n")
         self.reason = msg("{reason}; forked from an earlier boot", reason=self.reason)
         return True
+
+    def go_on_with_a_fork(self) -> None:
+        assert self._link
+        simulator, old, link = self._simulator, self._link, FiberLink(POLL_SECONDS)
+        link.serial.send(old.unread())
+        streams = [
+            link.their_control.fileno(),
+            link.their_serial.fileno(),
+            simulator.launch.console.fileno(),
+        ]
+        simulator.process = fork = Fork(
+            old.control,
+            streams,
+            simulator.launch.folder,
+            lifeline(simulator.cleanup.callback),
+        )
+        simulator.cleanup.callback(fork.close)
+        old.close()
+        self._link = link
 
     def _catch_up(self) -> None:
         """Boots after all, and answers as the flight already has."""

@@ -273,9 +273,17 @@ def _read_mode(node: Node, names: Names) -> str:
     return word
 
 
+def named_by_input(node: Node, names: Names) -> Node:
+    """With the text that an input or a repeat's variable holds, if it names one of those."""
+    word = node.value if isinstance(node.value, str) else ""
+    given = names.bound.get(word, names.inputs.get(word))
+    if isinstance(given, float) and word in names.bound:
+        given = f"{given:g}"
+    return evolve(node, value=given) if isinstance(given, str) else node
+
+
 def _read_command(node: Node, names: Names) -> str:
-    word = node.text(msg("a command"))
-    word = str(names.bound.get(word, word)).removeprefix("MAV_CMD_")
+    word = named_by_input(node, names).text(msg("a command")).removeprefix("MAV_CMD_")
     if re.fullmatch(r"[0-9]{1,5}", word) and int(word) < 2**16:
         return word
     return evolve(node, value=word).choice("command", names.vocabulary.commands)

@@ -13,11 +13,24 @@ from flightdeck.engine.spec.formats.paramfile import PARAMETER_NAME
 from flightdeck.engine.spec.scenario.arguments import filled
 from flightdeck.engine.spec.scenario.inputs import read_value
 from flightdeck.engine.spec.scenario.model import Scenario
+from flightdeck.engine.spec.vocabulary import Vocabulary
 from flightdeck.engine.spec.yaml_nodes import Node
 
 MODEL = "model"
 MOST_CELLS = 1000
 Cell = Mapping[str, Input]
+
+
+def named_axes(node: Node, inputs: Collection[str], vocabulary: Vocabulary) -> dict[str, Input]:
+    """An axis of faults, modes or commands is an input without being declared. Its first is its default."""
+    modes = {mode for table in vocabulary.modes.values() for mode in table}
+    known = {*vocabulary.faults, *vocabulary.commands, *modes}
+    defaults: dict[str, Input] = {}
+    for name, axis in node.mapping().items():
+        words = [item.value for item in axis.items() if isinstance(item.value, str)]
+        if name != MODEL and name not in inputs and name.islower() and known.intersection(words):
+            defaults[name] = words[0]
+    return defaults
 
 
 def read_matrix(node: Node, inputs: Mapping[str, Input]) -> dict[str, tuple[Input, ...]]:

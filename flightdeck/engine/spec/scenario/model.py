@@ -22,7 +22,9 @@ from flightdeck.engine.spec.scenario.ranges import Range
 
 SCHEMA = 1
 SHAPES = ("eventually", "always", "never", "metric")
-HANDOVER = "handover"
+HANDOVER, TAKE_OVER = "handover", "take_over"
+BRANCH = "branch/"
+"""Begins the ids of a branch's steps."""
 
 
 @frozen
@@ -36,6 +38,8 @@ class Criterion:
     tolerate: Expression | None = None
     where: str = field(default="", eq=False)
     steady: Expression | None = None
+    requirements: tuple[str, ...] = ()
+    """The names of those that it tests."""
 
     def __str__(self) -> str:
         text = f"{self.shape} {self.condition}"
@@ -156,6 +160,18 @@ class OwnMetric:
     where: str = field(default="", eq=False)
 
 
+@frozen
+class Branch:
+    """What goes wrong while a scenario's own steps are flown, which may then be given up."""
+
+    steps: tuple[Step, ...]
+    """Faults and takeovers, each with its `clock`."""
+    calm: float | None = None
+    """The seconds of undisturbed flight after which it ends."""
+    folder: str = field(default="", eq=False)
+    """Where its programs run, from the scenario's own."""
+
+
 @frozen(kw_only=True)
 class StepSequence:
     """What scenarios and procedures share. Fields with `eq=False` carry no meaning."""
@@ -216,6 +232,7 @@ class Scenario(StepSequence):
     metrics: Mapping[str, OwnMetric] = field(factory=dict)
     simulator: tuple[str, ...] = ()
     """Further words for SITL's command line."""
+    branch: Branch | None = None
     ros2: bool | None = None
     """True if the DDS client and the agent run even though none of its steps says so."""
     matrix: Mapping[str, tuple[Input, ...]] = field(factory=dict, eq=False)
@@ -232,6 +249,11 @@ class Scenario(StepSequence):
             for name, member in self.vehicles.items()
         }
         return parts or {"": self}
+
+    @property
+    def working_folder(self) -> Path:
+        """Where its programs run."""
+        return self.path.parent / (self.branch.folder if self.branch else "")
 
     def require_loadable_lua(self) -> None:
         for member in self.members.values():

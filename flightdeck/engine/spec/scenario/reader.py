@@ -20,13 +20,25 @@ from flightdeck.engine.spec.expressions.names import Input, Names
 from flightdeck.engine.spec.formats.paramfile import ParamFile, read_param_file
 from flightdeck.engine.spec.scenario.arguments import parameter_name, read_number
 from flightdeck.engine.spec.scenario.inputs import input_value, new_name, read_value
-from flightdeck.engine.spec.scenario.matrix import read_matrix
+from flightdeck.engine.spec.scenario.matrix import named_axes, read_matrix
 from flightdeck.engine.spec.scenario.metrics import read_metrics
-from flightdeck.engine.spec.scenario.model import SCHEMA, Override, Procedure, Requires, Scenario
+from flightdeck.engine.spec.scenario.model import (
+    SCHEMA,
+    Branch,
+    Override,
+    Procedure,
+    Requires,
+    Scenario,
+)
 from flightdeck.engine.spec.scenario.ranges import read_ranges
 from flightdeck.engine.spec.scenario.repeats import Loops
 from flightdeck.engine.spec.scenario.simulator import read_simulator
-from flightdeck.engine.spec.scenario.steps import read_criteria, read_steps, refuse_duplicates
+from flightdeck.engine.spec.scenario.steps import (
+    read_branch,
+    read_criteria,
+    read_steps,
+    refuse_duplicates,
+)
 from flightdeck.engine.spec.scenario.vehicles import read_members, steps_of, vehicle_names
 from flightdeck.engine.spec.vocabulary import Vocabulary
 from flightdeck.engine.spec.yaml_nodes import Node, parse_number, read_yaml
@@ -34,7 +46,7 @@ from flightdeck.engine.spec.yaml_nodes import Node, parse_number, read_yaml
 _SHARED_KEYS = ("intent", "requires", "inputs", "params", "param_files", "steps", "expect")
 SCENARIO_KEYS = (
     *_SHARED_KEYS, "preconditions", "record", "model", "home", "vary", "allow", "lua",
-    "metrics", "simulator", "matrix", "vehicles", "ros2",
+    "metrics", "simulator", "matrix", "vehicles", "ros2", "branch",
 )  # fmt: skip
 PROCEDURE_KEYS = (*_SHARED_KEYS, "role")
 LEAST_RATE, MOST_RATE = 0.5, 200.0
@@ -96,9 +108,20 @@ def _read_scenario(
         metrics=read_metrics(root.get("metrics"), names),
         simulator=read_simulator(root.get("simulator")),
         ros2=("ros2" in root.mapping() and root.get("ros2").flag()) or None,
+        branch=_read_branch(root, names),
         matrix=read_matrix(root.get("matrix"), names.inputs),
         counts=frozenset(loops.counts),
     )
+
+
+def _read_branch(root: Node, names: Names) -> Branch | None:
+    if "branch" not in root.mapping():
+        return None
+    if names.vehicles:
+        raise root.get("branch").key_error(
+            msg("a scenario with `vehicles` cannot have a branch"), msg("Remove it.")
+        )
+    return read_branch(root.get("branch"), names)
 
 
 def read_procedure(path: Path, vocabulary: Vocabulary) -> Procedure:
@@ -120,7 +143,8 @@ def _read_script(
     if not (is_of_all or root.get("steps").items()):
         raise root.get("steps").error(msg("there are no steps"), msg("Add a list under `steps:`."))
     requires = _read_requires(root.get("requires"), vocabulary)
-    inputs = _read_inputs(root.get("inputs"), vocabulary) | dict(given)
+    inputs = _read_inputs(root.get("inputs"), vocabulary)
+    inputs = named_axes(root.get("matrix"), inputs, vocabulary) | inputs | dict(given)
     modes = {
         mode
         for (autopilot, vehicle), table in vocabulary.modes.items()
@@ -204,7 +228,7 @@ def with_inputs(scenario: Scenario, given: Mapping[str, Input], vocabulary: Voca
                 msg("the input {name} cannot be '{raw}'", name=name, raw=raw), remedy, scenario.path
             )
         inputs[name] = value
-    if scenario.counts & given.keys():
+    if scenario.counts & given.keys() or any(isinstance(inputs[name], str) for name in given):
         again = read_scenario(scenario.path, vocabulary, scenario.source, inputs)
         scenario = evolve(scenario, steps=again.steps, vehicles=again.vehicles)
     return evolve(scenario, inputs=inputs)

@@ -36,7 +36,11 @@ def json_schema(vocabulary: Vocabulary) -> Json:
     override = {"anyOf": [_NUMBER, _object({"value": _NUMBER, "why": _TEXT}, ["value"])]}
     overrides = {"type": "object", "additionalProperties": override}
     shapes = [
-        _object({"id": _TEXT, shape: _TEXT} | dict.fromkeys(keys, _NUMBER), [shape])
+        _object(
+            {"id": _TEXT, shape: _TEXT, "requirement": _one_or_many(_TEXT)}
+            | dict.fromkeys(keys, _NUMBER),
+            [shape],
+        )
         for shape, keys in CRITERION_KEYS.items()
     ]
     kinds = vocabulary.steps.values()
@@ -89,6 +93,7 @@ def json_schema(vocabulary: Vocabulary) -> Json:
             {"devices": {"type": "object", "additionalProperties": _TEXT}, "args": _WORDS}
         ),
         "ros2": _FLAG,
+        "branch": _object({"steps": _STEPS, "calm": _NUMBER, "folder": _TEXT}, ["steps"]),
         "matrix": {"type": "object", "additionalProperties": values},
         "steps": _STEPS,
         "expect": _CRITERIA,

@@ -10,16 +10,18 @@ from attrs import evolve
 
 from flightdeck.engine.errors import InputError, nearest
 from flightdeck.engine.messages import join, msg, own_word
+from flightdeck.engine.spec.expressions.evaluate import Scope, number
 from flightdeck.engine.spec.expressions.expression import Expression
 from flightdeck.engine.spec.expressions.names import Names
 from flightdeck.engine.spec.scenario.arguments import (
     SECONDS,
     argument_nodes,
+    named_by_input,
     read_arguments,
     read_condition,
     read_number,
 )
-from flightdeck.engine.spec.scenario.model import SHAPES, Criterion, Step
+from flightdeck.engine.spec.scenario.model import BRANCH, SHAPES, TAKE_OVER, Branch, Criterion, Step
 from flightdeck.engine.spec.scenario.repeats import REPEAT, StepEntry
 from flightdeck.engine.spec.vocabulary import StepKind
 from flightdeck.engine.spec.yaml_nodes import Node
@@ -96,7 +98,7 @@ def _read_step(
     given |= keys
     others: tuple[str, ...] = COMMON_KEYS[1:]
     if kind.name == "fault" and "name" in given:
-        faults = names.vocabulary.faults
+        faults, given["name"] = names.vocabulary.faults, named_by_input(given["name"], names)
         kind = evolve(
             kind, arguments=kind.arguments + faults[given["name"].choice("fault", faults)]
         )
@@ -149,7 +151,8 @@ def read_criteria(
     if node:
         for item in node.items():
             keys = item.mapping(
-                ["id", *SHAPES, "within", "steady", "for", "tolerate"], msg("criterion key")
+                ["id", *SHAPES, "within", "steady", "for", "tolerate", "requirement"],
+                msg("criterion key"),
             )
             shapes = [key for key in keys if key in SHAPES]
             if len(shapes) != 1:
@@ -158,7 +161,7 @@ def read_criteria(
                     msg("Use one of {shapes}.", shapes=", ".join(SHAPES)),
                 )
             shape = shapes[0]
-            for key in sorted(keys.keys() - {"id", shape, *CRITERION_KEYS[shape]}):
+            for key in sorted(keys.keys() - {"id", "requirement", shape, *CRITERION_KEYS[shape]}):
                 takes = join(msg(" and "), CRITERION_KEYS[shape]) or msg("no time")
                 raise keys[key].key_error(
                     msg("'{key}' does not go with {shape}", key=key, shape=shape),
@@ -179,6 +182,10 @@ def read_criteria(
                     _seconds(keys.get("tolerate"), names),
                     item.where,
                     _seconds(keys.get("steady"), names),
+                    tuple(
+                        name.text(msg("a requirement's name"))
+                        for name in item.get("requirement").items()
+                    ),
                 )
             )
     return tuple(criteria)
@@ -218,3 +225,25 @@ def refuse_duplicates(what: str, ids: Iterable[tuple[str, str]]) -> None:
                 where,
             )
         seen[id_] = where
+
+
+def read_branch(node: Node, names: Names) -> Branch:
+    keys = node.mapping(["steps", "calm", "folder"], msg("branch key"))
+    entries = [StepEntry(item, {}, "") for item in node.get("steps").items()]
+    steps = read_steps(entries, names)[0]
+    for step in steps:
+        clock = step.arguments.get("clock")
+        is_plain = not (step.when or step.at or step.criteria or "start" in step.arguments)
+        if step.kind not in ("fault", TAKE_OVER) or not (clock and clock.is_static and is_plain):
+            remedy = msg("Write it like {{fault: gps_loss, clock: 41.2}} or {{take_over: 41.2}}.")
+            raise InputError(
+                msg("a branch has only faults and takeovers, each at a time"), remedy, step.where
+            )
+    if not steps:
+        raise node.error(msg("there are no steps"), msg("Add a list under `steps:`."))
+    calm = _seconds(keys.get("calm"), names)
+    return Branch(
+        tuple(evolve(step, id=f"{BRANCH}{step.id}") for step in steps),
+        number(calm, Scope(names.inputs)) if calm else None,
+        node.optional("folder"),
+    )

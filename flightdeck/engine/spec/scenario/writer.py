@@ -53,9 +53,10 @@ def with_defaults(
     files: Sequence[ParamFile],
     comment: str,
     home: object = None,
+    **others: Any,
 ) -> str:
-    """The scenario's file again, with its present inputs as the defaults, and these parameters."""
-    keys = keys_of(scenario)
+    """The scenario's file again, with its present inputs as the defaults, these parameters, and other keys."""
+    keys = keys_of(scenario) | others
     own = keys.get("params") or {}
     outranked = [name for file in files if not file.whole for name in file.values]
     listed = keys.get("param_files") or []

@@ -4,6 +4,7 @@
 
 #include <poll.h>
 #include <sys/epoll.h>
+#include <sys/file.h>
 #include <sys/random.h>
 #include <sys/select.h>
 #include <sys/stat.h>
@@ -12,6 +13,7 @@
 #include <sys/un.h>
 
 enum { MOST_FILES = 1024, MEMORY_DEVICES = 1, RANDOM = 8, URANDOM = 9 };
+enum { LOCK_RETRY = 5000 }; /* microseconds */
 
 static const struct timespec AT_ONCE;
 static bool is_random[MOST_FILES];
@@ -252,6 +254,16 @@ ssize_t write(int file, const void *data, size_t size) {
         done += written;
     } while (done < size);
     return done;
+}
+
+int flock(int file, int operation) {
+    int failure;
+    while ((failure = REAL(flock)(file, operation | LOCK_NB)) && errno == EWOULDBLOCK && !(operation & LOCK_NB)) {
+        if (usleep(LOCK_RETRY)) {
+            return -1;
+        }
+    }
+    return failure;
 }
 
 /* What a build with _FORTIFY_SOURCE calls in their place. */

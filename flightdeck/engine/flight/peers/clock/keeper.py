@@ -255,7 +255,7 @@ class Keeper:
         if max(computed, (time.monotonic() - turn.began) / 10) > tenant.patience:
             self.send_signal(thread.program, signal.SIGKILL)
             reason = msg(
-                "{step}: {name} has computed for {seconds:g} s without once waiting, so the vehicle's "
+                "{step}: {name} has gone on for {seconds:g} s without once waiting, so the vehicle's "
                 "clock cannot go on. If it spins, let it sleep or write `clock: wall`. If it needs "
                 "longer, raise `patience`",
                 step=tenant.step,

@@ -16,6 +16,7 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/time.h>
+#include <sys/times.h>
 
 #define UNUSED __attribute__((unused))
 #define PER_THREAD static __thread __attribute__((tls_model("initial-exec")))
@@ -145,17 +146,23 @@ static void map_world(void) {
     world = mapped;
 }
 
-/* The slot that its parent made for this process, or that it had before an exec. */
+/* The slot that its parent made for this process, or that it had before an exec.
+ * One without a process is ours only if the parent has yet to enter us, so that is looked at last. */
 static struct thread *slot_of_process(void) {
-    struct thread *found = NULL;
-    for (struct thread *thread = world->threads; thread < world->threads + world->count; thread++) {
-        pid_t its = thread->process;
-        bool is_ours = thread->state != FREE && (its ? its == *process : thread->parent == getppid());
+    struct thread *found = NULL, *nameless = NULL, *end = world->threads + world->count;
+    for (struct thread *thread = world->threads; thread < end; thread++) {
+        if (thread->state != FREE && thread->is_new && !thread->process && thread->parent == getppid()) {
+            nameless = thread;
+        }
+    }
+    atomic_thread_fence(memory_order_seq_cst);
+    for (struct thread *thread = world->threads; thread < end; thread++) {
+        bool is_ours = thread->state != FREE && thread->process == *process;
         if (is_ours && (!found || thread->is_new || thread - world->threads == world->holder)) {
             found = thread;
         }
     }
-    return found;
+    return found ?: nameless;
 }
 
 static void enter(void);
@@ -407,6 +414,15 @@ int timespec_get(struct timespec *time, int base) {
 clock_t clock(void) {
     look(CLOCK_LOOK);
     return world->now / (SECOND / CLOCKS_PER_SEC);
+}
+
+clock_t times(struct tms *used) {
+    look(CLOCK_LOOK);
+    clock_t ticks = (world->now + UPTIME * SECOND) / (SECOND / sysconf(_SC_CLK_TCK));
+    if (used) {
+        *used = (struct tms){.tms_utime = ticks};
+    }
+    return ticks;
 }
 
 int sched_yield(void) {

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import socket
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 
@@ -42,8 +43,11 @@ class Topics:
         """The short name of each topic that a node uses."""
         self._kept: dict[str, bytes] = {}
         """The latest of each other topic, which the agent needs only once a node subscribes."""
-        self.announcements = self.discoveries = 0
-        """How often a node has announced a topic, and how often discovery has come to rest."""
+        self.announced: list[str] = []
+        """The topic of each publisher and subscription that a node has made."""
+        self.samples: Counter[str] = Counter()
+        self.discoveries = 0
+        """How often discovery has come to rest."""
         self.lacking: list[str] = []
         self.mismatch = ""
 
@@ -75,6 +79,7 @@ class Topics:
 
     def _record(self, sample: Sample | None, now: float) -> None:
         if sample and sample.topic in self._used:
+            self.samples[sample.topic] += 1
             self._writer.add(sample.topic, now, sample.data)
 
     def _to_autopilot(self, datagram: bytes, now: float) -> None:
@@ -96,7 +101,7 @@ class Topics:
         elif arrival.kind == "topic":
             topic, size, fields = arrival.data.split(" ", 2)
             self._used[topic] = short_name(topic)
-            self.announcements += 1
+            self.announced.append(topic)
             self._writer.define(topic, short_name(topic), fields, int(size))
         elif arrival.kind == "lacking":
             self.lacking.append(arrival.data)
