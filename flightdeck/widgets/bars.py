@@ -15,6 +15,7 @@ PLACES = {
     "studies": msg("Studies"),
     "coverage": msg("Coverage"),
     "investigations": msg("Culprits"),
+    "sweeps": msg("Sweeps"),
 }
 BESIDE_PLACES = 40
 """Columns for the title, the keys and the gaps."""

@@ -54,14 +54,20 @@ class Branching:
         self.is_open = False
         """Whether that may still happen, so that the flight must go on."""
         self.ended_calm = False
+        self.responses: list[Line] = []
+        """The modes to which a failsafe, a script, a program or the pilot has changed."""
         self._places: deque[list[float]] = deque(maxlen=STUCK_SECONDS + 1)
         """Once a second, since the latest change of mode."""
         self._looked_at = self._since = 0.0
         self._mode = ""
-        self._has_left = self.was_disturbed = self._are_steps_over = self._is_over = False
+        self._has_left = self._was_misled = self._are_steps_over = self._is_over = False
         self._outside = 0
         self._own_failure: FlightAborted | None = None
         self._left = StepAbandoned(BRANCH, msg("the vehicle has left off what it was told"))
+
+    @property
+    def was_disturbed(self) -> bool:
+        return bool(self.responses) or self._was_misled
 
     def fly(self, steps: Task[None]) -> Task[None]:
         """In place of the scenario's steps."""
@@ -121,7 +127,8 @@ class Branching:
             self._own_failure = stop
             raise
         if step.kind == TAKE_OVER:
-            self._has_left = self.was_disturbed = True
+            self._has_left = True
+            self.responses.append(Line(self._link.now, self._vehicle.mode))
 
     def _follow(self) -> None:
         vehicle, now = self._vehicle, self._link.now
@@ -132,7 +139,7 @@ class Branching:
         self._looked_at = now
         self._places.append([vehicle.value(f"true.{axis}") for axis in ("north", "east", "alt")])
         self._outside += vehicle.value(DISTANCE) < -STILL
-        self.was_disturbed |= not self._knows_its_place()
+        self._was_misled |= not self._knows_its_place()
         if self._has_struck() and (why := self._why_over()):
             self._is_over = True
             if not self._are_steps_over:
@@ -142,10 +149,13 @@ class Branching:
         vehicle, modes = self._vehicle, self._vehicle.modes
         before, self._mode, self._since = self._mode, vehicle.mode, self._link.now
         self._places.clear()
+        is_unasked = vehicle.mode != vehicle.asked_mode and before not in modes.rising.split()
         if vehicle.mode in modes.steered or modes.is_a(vehicle.mode, "mission"):
             self._has_left = False
-        elif vehicle.mode != vehicle.asked_mode and before not in modes.rising.split():
-            self._has_left = self.was_disturbed = True
+        elif is_unasked:
+            self._has_left = True
+        if is_unasked:
+            self.responses.append(Line(self._link.now, vehicle.mode))
 
     def _knows_its_place(self) -> bool:
         value = self._vehicle.value

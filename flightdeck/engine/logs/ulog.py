@@ -133,7 +133,7 @@ SOURCES: dict[str, Sequence[Source]] = {
 }
 TOPICS = sorted(
     {source.message for listed in SOURCES.values() for source in listed}
-    | {"sensor_combined", "event"}
+    | {"sensor_combined", "event", "failsafe_flags"}
 )
 
 

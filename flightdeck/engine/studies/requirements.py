@@ -23,7 +23,7 @@ from flightdeck.engine.spec.scenario.model import Scenario
 from flightdeck.engine.studies.campaigns.campaign import Campaign
 from flightdeck.engine.studies.campaigns.conclusions import Conclusions
 from flightdeck.engine.studies.record import StudyOutcome
-from flightdeck.engine.studies.sweep.record import Sweep
+from flightdeck.engine.studies.sweep.record import Sweep, rounded
 from flightdeck.engine.studies.sweep.report import not_covered
 
 COLUMNS = (
@@ -71,7 +71,7 @@ class Requirement(NamedTuple):
             self.outcome,
             join(", ", (f"{test} ({count})" for test, count in self.tests.items())),
             ", ".join(
-                f"{trial.margin:.3g} {trial.unit}".strip()
+                f"{rounded(trial.margin)} {trial.unit}".strip()
                 for trial in self.worst
                 if trial.margin is not None
             ),

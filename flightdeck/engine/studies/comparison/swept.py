@@ -11,6 +11,7 @@ from flightdeck.engine.evidence.result import read_result
 from flightdeck.engine.execution.batch import Batch
 from flightdeck.engine.flight.run_plan import RunPlan
 from flightdeck.engine.formatting import counted, some
+from flightdeck.engine.judge.account.entry import FAILSAFE
 from flightdeck.engine.messages import msg, own_word
 from flightdeck.engine.outcomes import Verdict
 from flightdeck.engine.serialization import read_record, write_record
@@ -38,7 +39,7 @@ class Stretch:
     end: float
     verdict: Verdict
     response: str
-    """The mode to which a failsafe or the pilot first changed."""
+    """The mode to which it first changed, or `failsafe` for one that kept the mode."""
     outside: float
 
 
@@ -56,7 +57,7 @@ def swept_path(folder: Path, plan: RunPlan) -> Path:
 
 
 def _stretch_of(branch: FlownBranch) -> Stretch:
-    response = branch.response[0] if branch.was_disturbed and branch.response else ""
+    response = next(iter(branch.response), FAILSAFE if branch.had_failsafe else "")
     return Stretch(branch.at, branch.at, branch.verdict, response, max(0.0, branch.outside))
 
 
@@ -85,7 +86,7 @@ def _worsened(accepted: Sequence[Stretch], row: Sequence[FlownBranch]) -> Iterat
                 "is now {verdict}: {reason}", verdict=own_word(now.verdict), reason=branch.reason
             )
         elif now.verdict == Verdict.PASS and all(old.response != now.response for old in alike):
-            nothing = msg("no change of mode")
+            nothing = msg("no response")
             how = msg(
                 "now brings {now}, and brought {before}",
                 now=now.response or nothing,

@@ -14,7 +14,7 @@ from flightdeck.engine.judge.account.fences import TOLERANCE
 from flightdeck.engine.judge.checks import CHECKS
 from flightdeck.engine.messages import join, msg
 from flightdeck.engine.outcomes import Verdict
-from flightdeck.engine.studies.sweep.record import FlownBranch, Strike, Sweep, SweepFinding
+from flightdeck.engine.studies.sweep.record import FlownBranch, Strike, Sweep, SweepFinding, rounded
 
 SHADES = ("unproven", "ample", "less", "narrow", "failing")
 """From the least to the most telling."""
@@ -121,17 +121,17 @@ def _phases(sweep: Sweep, start: float, end: float) -> str:
     first, last = phase_at(sweep, start), phase_at(sweep, end)
     if not any(start < phase.at <= end for phase in sweep.phases):
         return first
-    return msg("first {first} and last {last}", first=first, last=last)
+    return msg("beginning {first} and ending {last}", first=first, last=last)
 
 
 def _what(cause: str, worst: FlownBranch) -> str:
     if cause == FENCE_EXIT:
-        return msg("it goes up to {metres:.3g} m outside the fence", metres=worst.outside)
+        return msg("it goes up to {metres} m outside the fence", metres=rounded(worst.outside))
     margin = next((margin for margin in worst.margins if margin.of == cause), None)
     if cause == CRASH:
-        what = msg("it crashes ({detail})", detail=worst.detail)
+        what = msg("it crashes, as {detail}", detail=worst.detail)
     elif margin and cause not in CHECKS:
-        amount = msg(" by up to {value:.3g} {unit}", value=-margin.value, unit=margin.unit)
+        amount = msg(" by up to {value} {unit}", value=rounded(-margin.value), unit=margin.unit)
         what = msg(
             "{id} ({text}) fails{amount}",
             id=cause,
@@ -142,7 +142,7 @@ def _what(cause: str, worst: FlownBranch) -> str:
         what = worst.reason
     if worst.outside > TOLERANCE:
         return msg(
-            "{what}, up to {metres:.3g} m outside the fence", what=what, metres=worst.outside
+            "{what}, up to {metres} m outside the fence", what=what, metres=rounded(worst.outside)
         )
     return what
 

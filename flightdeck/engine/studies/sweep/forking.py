@@ -31,6 +31,7 @@ from flightdeck.engine.spec.scenario.reader import read_scenario
 from flightdeck.engine.spec.scenario.writer import scenario_text
 from flightdeck.engine.studies.sweep.judging import judge_branch
 from flightdeck.engine.studies.sweep.record import FlownBranch, Twig, line_of
+from flightdeck.engine.studies.sweep.thinning import ThinnedLog
 
 _LINE = "branch.json"
 
@@ -134,6 +135,8 @@ class _Stem(Flight):
         self._branching = self.watched.branching
         self._branching.is_open = True
         self._has_begun = False
+        reads_the_log = any(criterion.condition.logged for criterion in plan.scenario.expect)
+        self._thinned = None if reads_the_log or self._branching.branch.steps else ThinnedLog()
 
     def after_a_round(self) -> None:
         aircraft = self.watched
@@ -149,6 +152,12 @@ class _Stem(Flight):
                 break
             transport.ensure_process()
             aircraft.recorder.flush()
+            if (
+                self._thinned
+                and (logs := aircraft.simulator.own_logs())
+                and logs[0].suffix == ".ulg"
+            ):
+                self._thinned.follow(logs[0])
             twig = self._twigs.popleft()
             if folder := self._brood.fork(twig, aircraft.go_on_in):
                 self.own, self.events.open, self.listener = (
@@ -160,6 +169,11 @@ class _Stem(Flight):
                 return
         self.controls.cancel()
 
+    def thin_its_log(self) -> None:
+        log = self.watched.folder / self.watched.simulator.log_name
+        if self._thinned and log.suffix == ".ulg" and log.exists():
+            self._thinned.apply_to(log)
+
 
 def fly_twigs(plan: RunPlan, twigs: Sequence[Twig], brood: Brood, checkpoints: Path) -> None:
     """They differ only in their last strike. Those that cannot be forked fly from the start."""
@@ -169,6 +183,8 @@ def fly_twigs(plan: RunPlan, twigs: Sequence[Twig], brood: Brood, checkpoints: P
         stem = _Stem(_with(plan, common, brood.scratch), waiting, brood, checkpoints)
         try:
             stem.fly_to_the_end()
+            if stem.own:
+                stem.thin_its_log()
         finally:
             if stem.own:
                 _conclude(stem, *stem.own)

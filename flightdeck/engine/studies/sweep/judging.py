@@ -10,6 +10,7 @@ from attrs import evolve
 
 from flightdeck.engine.fences import DISTANCE
 from flightdeck.engine.flight.aircraft import Aircraft
+from flightdeck.engine.judge.account.entry import FAILSAFE
 from flightdeck.engine.judge.account.ground import ALOFT
 from flightdeck.engine.judge.checks import CHECKS
 from flightdeck.engine.judge.criteria import Finding
@@ -33,8 +34,11 @@ def judge_branch(aircraft: Aircraft, scenario: Scenario, twig: Twig, logs: RunLo
     judgement = judge_flight(scenario, procedures, [participant], measuring=False)
     decision = decide(record, judgement.criteria, [], judgement.checks, judgement.account)
     cause, detail, failed_at = _cause_of(judgement, decision.code or "")
-    changes = [(when, mode) for when, mode in telemetry.modes if when > twig.strikes[0].at]
-    margins = margins_of(judgement.criteria, telemetry, twig.strikes[0].at)
+    branching = aircraft.branching
+    assert branching
+    changes, since = branching.responses, twig.strikes[0].at
+    had_failsafe = any(entry.check == FAILSAFE and entry.at >= since for entry in judgement.account)
+    margins = margins_of(judgement.criteria, telemetry, since)
     return FlownBranch(
         strikes=twig.strikes,
         may_end_calm=twig.may_end_calm,
@@ -43,14 +47,15 @@ def judge_branch(aircraft: Aircraft, scenario: Scenario, twig: Twig, logs: RunLo
         cause=cause,
         detail=detail,
         digest=telemetry.digest(),
-        ended_calm=bool(aircraft.branching and aircraft.branching.ended_calm),
-        was_disturbed=bool(aircraft.branching and aircraft.branching.was_disturbed),
+        ended_calm=branching.ended_calm,
+        was_disturbed=branching.was_disturbed,
+        had_failsafe=had_failsafe,
         was_aloft=not record.kind.flies or bool(telemetry.series("true.alt").at(at) > ALOFT),
         failed_at=failed_at,
         end=round(record.end, 1),
         margins=tuple(evolve(margin, text="", requirements=()) for margin in margins),
-        response=tuple(mode for _, mode in changes[:MOST_MODES]),
-        responded_at=round(changes[0][0], 1) if changes else None,
+        response=tuple(change.text for change in changes[:MOST_MODES]),
+        responded_at=round(changes[0].at, 1) if changes else None,
         track=track_of(telemetry, Span(at, record.end), TRACK_POINTS),
     )
 

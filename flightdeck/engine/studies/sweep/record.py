@@ -73,6 +73,13 @@ class Margin:
     """The criterion's. Only the flight without a fault keeps this, and its `requirements`."""
     requirements: tuple[str, ...] = ()
 
+    def __str__(self) -> str:
+        return f"{self.of} {rounded(self.value)} {self.unit}".strip()
+
+
+def rounded(value: float) -> str:
+    return f"{value:.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
 
 @frozen(kw_only=True)
 class FlownBranch:
@@ -90,12 +97,13 @@ class FlownBranch:
     ended_calm: bool = False
     was_disturbed: bool = False
     """Whether a failsafe or the pilot changed its mode, or its estimate went wrong."""
+    had_failsafe: bool = False
     was_aloft: bool = True
     failed_at: float | None = None
     end: float = 0.0
     margins: tuple[Margin, ...] = ()
     response: tuple[str, ...] = ()
-    """The modes to which it changed."""
+    """The modes to which it changed without a step's asking."""
     responded_at: float | None = None
     track: tuple[tuple[int, int], ...] = ()
     """In whole metres north and east, from its last fault on."""

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from flightdeck.engine.fences import DISTANCE
 from flightdeck.engine.formatting import TRAINER_NOTE, command_line, counted, some
 from flightdeck.engine.logs.recording import Span
 from flightdeck.engine.messages import join, msg, own_word
@@ -15,7 +16,7 @@ from flightdeck.engine.reports.charts import grid_chart, paths_chart
 from flightdeck.engine.reports.document import Block, Bullets, Command, Figure, Section, Table, Text
 from flightdeck.engine.studies.report import Report, answered
 from flightdeck.engine.studies.sweep.findings import SHADES, by_fault, phase_at, shade_of
-from flightdeck.engine.studies.sweep.record import CALM_SECONDS, FlownBranch, Margin, Sweep
+from flightdeck.engine.studies.sweep.record import CALM_SECONDS, FlownBranch, Sweep
 
 MOST_TRACKS = 1500
 LEGEND = msg(
@@ -29,7 +30,7 @@ def sweep_report(sweep: Sweep, runs_dir: Path) -> Report:
     rows = by_fault(branches)
     sections: list[Section] = [
         (msg("Findings"), list(_findings(sweep))),
-        (msg("Faults"), [_faults_table(rows)] if rows else []),
+        (msg("Faults"), [_faults_table(sweep, rows)] if rows else []),
         (
             msg("Not covered"),
             [Bullets(notes)] if (notes := list(not_covered(sweep, branches))) else [],
@@ -69,20 +70,20 @@ def _findings(sweep: Sweep) -> Iterator[Block]:
         )
 
 
-def narrowest(branches: Sequence[FlownBranch]) -> dict[str, Margin]:
-    """By limit."""
+def _worst_margins(sweep: Sweep, branches: Sequence[FlownBranch]) -> str:
+    """A criterion on the fence would only repeat the fence's own."""
+    repeats = {margin.of for margin in sweep.margins if DISTANCE in margin.text}
     margins = (margin for branch in branches for margin in branch.margins)
-    return {margin.of: margin for margin in sorted(margins, key=lambda margin: -margin.value)}
+    ranked = sorted(margins, key=lambda margin: -margin.value)
+    worst = {margin.of: margin for margin in ranked if margin.unit and margin.of not in repeats}
+    return ", ".join(str(worst[name]) for name in sorted(worst))
 
 
-def _faults_table(rows: dict[str, list[FlownBranch]]) -> Table:
+def _faults_table(sweep: Sweep, rows: dict[str, list[FlownBranch]]) -> Table:
     lines = []
     for fault, row in rows.items():
         verdicts = Counter(branch.verdict for branch in row)
-        responses = Counter(
-            branch.response[0] for branch in row if branch.was_disturbed and branch.response
-        )
-        measured = (margin for margin in narrowest(row).values() if margin.unit)
+        responses = Counter(branch.response[0] for branch in row if branch.response)
         lines.append(
             (
                 fault,
@@ -90,8 +91,7 @@ def _faults_table(rows: dict[str, list[FlownBranch]]) -> Table:
                 verdicts[Verdict.FAIL],
                 len(row) - verdicts[Verdict.PASS] - verdicts[Verdict.FAIL],
                 ", ".join(mode for mode, _ in responses.most_common(3)) or "-",
-                ", ".join(f"{margin.of} {margin.value:.3g} {margin.unit}" for margin in measured)
-                or "-",
+                _worst_margins(sweep, row) or "-",
             )
         )
     columns = (
@@ -144,9 +144,7 @@ def described(sweep: Sweep, branch: FlownBranch) -> str:
     strikes = (
         msg("{fault} at {at:.1f} s", fault=strike.fault, at=strike.at) for strike in branch.strikes
     )
-    margins = ", ".join(
-        f"{margin.of} {margin.value:.3g} {margin.unit}" for margin in branch.margins if margin.unit
-    )
+    margins = _worst_margins(sweep, [branch])
     return msg(
         "{strikes}, {phase}: {verdict}. {rest}",
         strikes=join(msg(" and "), strikes),

@@ -227,21 +227,21 @@ class Sweeper(Session[Sweep]):
         return [b for b in self._flown.values() if b.fault in faults]
 
     def _twig(self, strikes: Strikes) -> Twig:
-        is_trusted = not (
-            self._ask.to_the_end or strikes[1:] or strikes[0].fault in self._distrusted
+        """A script or a program may answer a fault at any time, and so may a failsafe that keeps the mode."""
+        plan, flown = self._plan, self._flown.get(strikes)
+        has_own_logic = plan.starts_programs or plan.scenario.lua
+        is_doubtful = (
+            strikes[1:] or strikes[0].fault in self._distrusted or (flown and flown.had_failsafe)
         )
-        return Twig(strikes, may_end_calm=is_trusted)
+        return Twig(
+            strikes, may_end_calm=not (self._ask.to_the_end or has_own_logic or is_doubtful)
+        )
 
     def _pairs(self, times: Sequence[float]) -> Iterator[Strikes]:
         """A second fault, while the vehicle answers a first one that it would have survived."""
         for (first,) in self._strikes(times):
             branch = self._flown.get((first,))
-            if not (
-                branch
-                and branch.verdict == Verdict.PASS
-                and branch.was_disturbed
-                and branch.responded_at
-            ):
+            if not (branch and branch.verdict == Verdict.PASS and branch.responded_at):
                 continue
             for at in (round(branch.responded_at + after, 1) for after in SECOND_FAULT_AFTER):
                 others = (fault for fault in self.record.faults if fault != first.fault)
