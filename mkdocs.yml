@@ -31,6 +31,7 @@ nav:
       - repeatability.md
   - Many flights:
       - ci.md
+      - sweep.md
       - studies.md
       - investigating.md
       - exploring.md

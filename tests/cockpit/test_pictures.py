@@ -162,3 +162,18 @@ async def test_an_investigation(picture, cli):
     path.write_text(path.read_text().replace(path.parent.name, "an-investigation"))  # of paths
     async with cockpit().run_test() as pilot:
         await picture(pilot, "investigations", "6", "right")
+
+
+@pytest.mark.usefixtures("on_the_trainer")
+async def test_a_sweep(picture, cli, monkeypatch):
+    monkeypatch.setattr("flightdeck.engine.studies.sweep.moments.AROUND", ())
+    monkeypatch.setattr("flightdeck.engine.studies.sweep.sweep.between_edges", lambda _: ())
+    road = "expect: [{id: off-the-road, never: true.alt < 1 and abs(true.north - 10) < 5}]"
+    path = write(f"steps: [{{takeoff: 3}}, {{hold: 2s}}, {{goto: {{north: 20}}}}, land]\n{road}")
+    cli("sweep", path, "--fault", "gps_loss", "--every", 3)
+    async with cockpit().run_test() as pilot:
+        await settled(pilot, "7")
+        await until(pilot, lambda: pilot.app.screen.grid.chosen)
+        await picture(pilot, "sweeps")
+        await pilot.press("enter")
+        await until(pilot, lambda: type(pilot.app.screen).__name__ == "RunScreen")

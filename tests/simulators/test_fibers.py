@@ -202,3 +202,28 @@ def test_no_fork_outlives_a_command_that_is_killed_even_if_it_is_stuck(stand_in,
         forks = [psutil.Process(int(each)) for each in command.stdout.readline().split()]
         command.kill()
     assert (len(forks), survivors(forks)) == (2, [])
+
+
+def test_a_fork_in_flight_goes_its_own_way_and_leaves_its_parent_alone(stand_in):
+    ours, theirs = FLIGHT, FLIGHT[::-1]
+    alone = [log_of(stand_in, f"alone{n}", BOOT + each)[0] for n, each in enumerate((ours, theirs))]
+
+    def finish(simulator, orders):
+        simulator.transport.send(orders[0])
+        simulator.transport.release()
+        answer(simulator, orders[1:])
+        wait_for(lambda: simulator.read() is not None)
+
+    with checkpoint_folder() as folder, started(stand_in, "stem", checkpoints=folder) as simulator:
+        answer(simulator, BOOT)
+        wait_for(lambda: simulator.read() is not None)
+        if not (pid := os.fork()):
+            try:
+                with Path("console").open("ab", buffering=0) as console:
+                    simulator.go_on_in(Path("twig").absolute(), console)
+                    finish(simulator, theirs)
+            finally:
+                os._exit(0)
+        os.waitpid(pid, 0)
+        finish(simulator, ours)
+    assert [Path(name).read_text() for name in ("stem/work/log", "twig/log")] == alone

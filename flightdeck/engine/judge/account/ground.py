@@ -20,6 +20,8 @@ ALOFT, DOWN = 0.5, 0.15
 """Metres. An aircraft has left the ground above the first, and is back on it below the second."""
 BOUNCE_HEIGHT, BOUNCE_SECONDS = 2.0, 5.0
 GO_AROUND_SECONDS = 10.0
+TOO_LOW, TOO_LATE = 1.0, 1.0
+"""Metres and seconds from the ground, within which a landing cannot be broken off in time."""
 _LANDS = ("NAV_LAND", "NAV_VTOL_LAND", "NAV_RETURN_TO_LAUNCH")
 _MUST_STAY_UP = ("hold", "goto", "velocity", "yaw", "mission", "transition")
 """Steps whose claim is broken by meeting the ground, even where a fault brings the aircraft down."""
@@ -115,6 +117,8 @@ def _why_it_came_down(facts: Facts, causes: Causes, aims: list[Destination], at:
     states = facts.telemetry.series("EXTENDED_SYS_STATE.landed_state").between(at - 1, at)
     if mav.MAV_LANDED_STATE_LANDING in states.v:
         return msg("a landing in {mode}", mode=mode)
+    if _was_landing(facts, at - TOO_LATE):
+        return msg("a landing that was broken off at the last moment")
     if mode in modes.piloted.split() and _was_flown_down(facts, at):
         return THE_STICKS
     if mode in modes.steered and (aim := aim_at(aims, at)) and aim.may_descend:
@@ -123,6 +127,13 @@ def _why_it_came_down(facts: Facts, causes: Causes, aims: list[Destination], at:
     if step and step.kind in _MUST_STAY_UP:
         return ""
     return causes.of_motion(Upset.SINKING, at)
+
+
+def _was_landing(facts: Facts, at: float) -> bool:
+    mode, track = facts.mode_at(at), facts.track
+    is_last_item = facts.modes.is_a(mode, "mission") and _is_landing_item(facts, at)
+    is_low = bool(track.height[track.index(at)] < TOO_LOW)
+    return is_low and (is_last_item or facts.modes.ends_on_the_ground(mode))
 
 
 def _was_flown_down(facts: Facts, at: float) -> bool:

@@ -1,0 +1,33 @@
+"""Branches that are forked in flight."""
+
+import pytest
+from helpers import write
+
+import flightdeck
+
+pytestmark = pytest.mark.firmware
+FENCED = """
+params: {ardupilot: {SIM_WIND_SPD: 6}}
+steps:
+  - mission:
+      - takeoff: 12
+      - waypoint: {north: 25}
+      - land
+      - fence: [[-8, -8], [33, -8], [33, 8], [-8, 8]]
+expect: [{always: true.fence_distance > 0}]
+"""
+
+
+@pytest.mark.parametrize("firmware", ["copter", "px4"])
+def test_a_forked_branch_is_the_flight_of_its_scenario(real, ask, firmware, monkeypatch):
+    monkeypatch.setattr("flightdeck.engine.studies.sweep.moments.AROUND", ())
+    faults = ("--fault", "gps_loss", "--fault", "take_over")
+    found = ask("sweep", write(FENCED), "--firmware", real(firmware), *faults, "--every", 9)[1]
+    some = found["branches"][::5]
+    alone = flightdeck.run_suite([each["scenario"] for each in some], firmware=real(firmware))
+    assert [(each.digest, each.verdict) for each in alone] == [
+        (each["digest"], each["verdict"]) for each in some
+    ]
+    assert len({each.digest for each in alone}) == len(some) > 1
+    if firmware == "copter":
+        assert "outside the fence" in found["findings"][0]["summary"]
