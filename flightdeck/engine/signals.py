@@ -288,3 +288,13 @@ def split_instance(name: str) -> tuple[str, int | None]:
     """`IMU[1]` is the message IMU, and its instance 1."""
     message, _, index = name.removesuffix("]").partition("[")
     return (message, int(index)) if index.isdecimal() else (name, None)
+
+
+def unversioned(topic: str) -> str:
+    """A ROS 2 topic without the `_v1` at its end."""
+    return re.sub(r"_v\d+$", "", topic)
+
+
+def short_name(topic: str) -> str:
+    """`/fmu/out/vehicle_status_v1` is `vehicle_status`."""
+    return unversioned(topic.rpartition("/")[2])

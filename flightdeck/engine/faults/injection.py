@@ -17,9 +17,9 @@ from flightdeck.engine.link.commands import long_command
 from flightdeck.engine.link.dialect import mav
 from flightdeck.engine.link.link import Link, Task
 from flightdeck.engine.link.uplink import Impairment
-from flightdeck.engine.logs.topics import short_name
 from flightdeck.engine.messages import join, msg
 from flightdeck.engine.outcomes import Code
+from flightdeck.engine.signals import short_name
 from flightdeck.engine.spec.vocabulary import Argument
 from flightdeck.engine.vehicles.vehicle import Vehicle
 

@@ -12,7 +12,6 @@ import numpy as np
 from attrs import frozen
 from numpy.typing import NDArray
 
-from flightdeck.engine.fences import DISTANCE
 from flightdeck.engine.geo import Home
 from flightdeck.engine.scales import Array
 from flightdeck.engine.signals import SIGNALS, Source, signal_named
@@ -229,10 +228,6 @@ class Recording(ABC):
         return self._series[name]
 
     def read_series(self, name: str) -> Series:
-        if name == DISTANCE:
-            from flightdeck.engine.logs.plans import Plans  # which imports this
-
-            return Plans(self).fence_distance()
         raw = signal_named(name).sources if name not in SIGNALS and "." in name else ()
         for source in self.sources.get(name, raw):
             table = self.table(source.message)

@@ -10,8 +10,10 @@ from attrs import Factory, frozen
 
 from flightdeck.engine.debug_log import passing_over
 from flightdeck.engine.errors import InputError
+from flightdeck.engine.fences import DISTANCE
 from flightdeck.engine.geo import Home
 from flightdeck.engine.logs.joined import Joined
+from flightdeck.engine.logs.plans import Plans
 from flightdeck.engine.logs.reading import read_log
 from flightdeck.engine.logs.recording import Recording, Series
 from flightdeck.engine.logs.separation import separation
@@ -20,6 +22,13 @@ from flightdeck.engine.logs.topics import FILE_NAME as TOPICS
 from flightdeck.engine.logs.topics import TopicLog
 from flightdeck.engine.signals import LOG, ROS, pair_of, split_owner
 from flightdeck.engine.vehicles.families import AUTOPILOTS
+
+
+class Telemetry(Tlog):
+    """What flightdeck recorded of a flight. Its truth tells how near the fence was."""
+
+    def read_series(self, name: str) -> Series:
+        return Plans(self).fence_distance() if name == DISTANCE else super().read_series(name)
 
 
 @frozen
@@ -54,7 +63,7 @@ def vehicle_folder(run: Path, name: str) -> Path:
 
 def read_telemetry(folder: Path, home: Home, vehicle: str) -> Tlog:
     path = folder / "telemetry.tlog"
-    return Tlog(path.read_bytes() if path.is_file() else b"", home, vehicle)
+    return Telemetry(path.read_bytes() if path.is_file() else b"", home, vehicle)
 
 
 def own_log_name(first: str, index: int) -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import io
-import re
 import struct
 from collections.abc import Mapping
 from pathlib import Path
@@ -19,15 +18,6 @@ from flightdeck.engine.signals import AGE, ROS, USUAL_RATE
 
 FILE_NAME = "ros2.ulg"
 _START = b"ULog\x01\x12\x35\x01" + bytes(8)
-
-
-def unversioned(topic: str) -> str:
-    return re.sub(r"_v\d+$", "", topic)
-
-
-def short_name(topic: str) -> str:
-    """`/fmu/out/vehicle_status_v1` is `vehicle_status`."""
-    return unversioned(topic.rpartition("/")[2])
 
 
 def _record(kind: bytes, body: bytes) -> bytes:

@@ -22,8 +22,8 @@ from flightdeck.engine.flight.peers.sources import PeerSource, to_grid
 from flightdeck.engine.flight.peers.tape import Arrival, Moment
 from flightdeck.engine.link.forwarding import LOOPBACK
 from flightdeck.engine.logs.tlog import EPOCH
-from flightdeck.engine.logs.topics import unversioned
 from flightdeck.engine.messages import msg
+from flightdeck.engine.signals import unversioned
 from flightdeck.engine.simulators.network import Network
 from flightdeck.engine.simulators.px4 import DDS_PORT
 

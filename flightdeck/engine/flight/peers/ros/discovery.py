@@ -6,8 +6,8 @@ import struct
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from flightdeck.engine.logs.topics import unversioned
 from flightdeck.engine.messages import msg
+from flightdeck.engine.signals import unversioned
 
 _DATA, _LITTLE_ENDIAN, _HAS_INLINE_QOS, _HAS_DATA = 0x15, 1, 2, 4
 _ANNOUNCERS = {b"\0\0\3\xc2": True, b"\0\0\4\xc2": False}

@@ -12,7 +12,8 @@ from flightdeck.engine.flight.peers.ros.xrce import Sample, Session
 from flightdeck.engine.flight.peers.tape import Arrival
 from flightdeck.engine.link.link import Link
 from flightdeck.engine.link.uplink import Uplink
-from flightdeck.engine.logs.topics import TopicWriter, short_name
+from flightdeck.engine.logs.topics import TopicWriter
+from flightdeck.engine.signals import short_name
 
 MOST_BYTES = 1 << 16
 
