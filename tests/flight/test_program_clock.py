@@ -2,12 +2,14 @@
 
 import json
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
 from helpers import fly
 
 import flightdeck
+from flightdeck.engine.flight.peers.clock.keeper import Keeper
 
 WAITS = """
 import asyncio, multiprocessing, os, queue, select, signal, socket, subprocess, threading, time
@@ -178,6 +180,14 @@ def test_it_finds_the_vehicle_where_it_looks(connection, keys):
         probe = subprocess.run(["unshare", "-rn", "true"], check=False, capture_output=True)
         if probe.returncode:
             pytest.skip("this system grants no network namespace")
+    assert result.passed, result.reason
+
+
+def test_a_port_is_opened_although_the_call_came_while_flightdeck_looked_elsewhere(monkeypatch):
+    monkeypatch.setattr(f"{Keeper.__module__}.LOOK_NANOSECONDS", 1)
+    look = Keeper._look_at_holder
+    monkeypatch.setattr(Keeper, "_look_at_holder", lambda keeper: (look(keeper), time.sleep(0.002)))
+    result = run_python(HEARS, words=["udpout:127.0.0.1:14563"], address="udp:14563")
     assert result.passed, result.reason
 
 

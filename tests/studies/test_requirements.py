@@ -79,7 +79,7 @@ def test_a_matrix_names_faults_and_modes_and_shows_margins(cli):
     code, out, _ = cli("run", path, "--firmware", "trainer")
     results = [json.loads(each.read_text()) for each in Path("runs").glob("*/result.json")]
     assert (code, "link_loss GUIDED pass 100 m" in " ".join(out.split())) == (0, True)
-    assert sorted(each["faults"][0]["name"] for each in results) == [
+    assert sorted(each["faults"][0]["kind"] for each in results) == [
         *["gps_degradation"] * 2,
         *["link_loss"] * 2,
     ]

@@ -51,7 +51,7 @@ def branch(at, verdict=Verdict.PASS, fence=50.0, cause=""):
 
 
 def test_a_sweep_finds_the_edges_of_a_failure_and_each_branch_flies_alone(ask, no_events):
-    words = ("sweep", write(CROSSING), "--fault", "gps_loss", "--every", 3)
+    words = ("sweep", write(CROSSING), "--fault", "gps_loss", "--every", 1.1)
     code, found = ask(*words)
     (finding,) = found["findings"]
     verdicts = {each["at"]: each["verdict"] for each in found["branches"]}

@@ -8,6 +8,9 @@ static long futex(_Atomic uint32_t *word, int operation, uint32_t value, const s
 /* Lets the programs run until `until`. Returns whether the baton came back within so many nanoseconds. */
 bool take_turns(struct world *world, int64_t patience) {
     if (world->keeper_is_called) {
+        if (world->port_use.port) { /* it came back between two calls, and the port must be ready first */
+            return true;
+        }
         int next = next_holder(world, KEEPER, 0);
         if (next == KEEPER) {
             return true;
