@@ -4,6 +4,7 @@ import pytest
 from helpers import write
 
 import flightdeck
+from flightdeck.engine.faults.injection import StopMotor
 
 pytestmark = pytest.mark.firmware
 FENCED = """
@@ -31,3 +32,27 @@ def test_a_forked_branch_is_the_flight_of_its_scenario(real, ask, firmware, monk
     assert len({each.digest for each in alone}) == len(some) > 1
     if firmware == "copter":
         assert "outside the fence" in found["findings"][0]["summary"]
+
+
+@pytest.mark.parametrize(("output", "is_a_motor"), [(3, True), (1, False)])
+def test_a_pusher_that_dies_in_a_hover_is_proven_dead_once_it_is_wanted(real, output, is_a_motor):
+    path = write(f"""
+        requires: {{vehicle: quadplane}}
+        steps:
+          - takeoff: 20
+          - {{fault: motor_failure, motor: {output}, background: true}}
+          - mode: FBWB
+          - hold: 6s
+          - land
+    """)
+    (fault,) = flightdeck.run(path, firmware=real("plane")).faults
+    assert fault.activated == is_a_motor
+
+
+def test_a_sound_pusher_is_never_taken_for_a_dead_one(real, monkeypatch):
+    monkeypatch.setattr(StopMotor, "_wanted", lambda change, injection: {"SIM_ENGINE_MUL": 1})
+    path = write("""
+        requires: {vehicle: quadplane}
+        steps: [{takeoff: 20}, {fault: motor_failure, motor: 3, background: true}, {transition: plane}, land]
+    """)
+    assert flightdeck.run(path, firmware=real("plane")).code == "fault_not_activated"

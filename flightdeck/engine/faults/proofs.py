@@ -24,6 +24,8 @@ MOST_DRAG = 0.9
 LEAST_DRAG = 0.1
 MOST_GPS_LAG = 0.5
 """Seconds."""
+RUNNING_PULSE = 1200
+"""µs, above which a sound motor turns."""
 
 
 @frozen
@@ -39,6 +41,8 @@ class Proof:
     """How many rounds of telemetry in a row must show it."""
     lasts: Callable[[Vehicle], bool] = lambda vehicle: True
     """Whether it can be expected to go on showing, as the vehicle is now."""
+    when_idle: Proof | None = None
+    """Takes its place if it measures 0 before the fault."""
 
 
 def in_flight(vehicle: Vehicle) -> bool:
@@ -136,9 +140,16 @@ def _while_armed(measure: Callable[[Vehicle, Values], float]) -> Callable[[Vehic
     return lambda vehicle, given: measure(vehicle, given) if vehicle.armed else math.nan
 
 
-def _rpm(vehicle: Vehicle, given: Values) -> float:
+def _of_the_esc(vehicle: Vehicle, given: Values, field: str = "rpm") -> float:
     group, place = divmod(int(given["motor"]) - 1, 4)
-    return vehicle.value(f"{ESC_STREAMS[group]}.rpm[{place}]")
+    return vehicle.value(f"{ESC_STREAMS[group]}.{field}[{place}]")
+
+
+def _rpm_when_wanted(vehicle: Vehicle, given: Values) -> float:
+    """A VTOL's pusher stands still in a hover, and its other motors do in cruise."""
+    pulse = vehicle.value(f"SERVO_OUTPUT_RAW.servo{given['motor']:.0f}_raw")
+    is_a_motor = _of_the_esc(vehicle, given, "count") > 0
+    return _of_the_esc(vehicle, given) if is_a_motor and pulse > RUNNING_PULSE else math.nan
 
 
 def px4_motor(vehicle: Vehicle, given: Values) -> int:
@@ -230,9 +241,12 @@ WIND = Proof(msg("the wind that the aircraft feels"), "m/s", _wind, _wind_change
 WIND_ON_WINGS = Proof(msg("the wind between ground speed and airspeed"), "m/s", _wind,
                       lambda before, now, given: now - before > max(2.5, given["speed"] / 2), ticks=30,
                       lasts=only_at_first)
-MOTOR_SLOWED = Proof(msg("the motor's speed"), "rpm", _while_armed(_rpm),
+MOTOR_STAYS_STILL = Proof(msg("the motor's speed while it is told to run"), "rpm", _while_armed(_rpm_when_wanted),
+                          lambda before, now, given: now == 0 == given["thrust"], ("SERVO_OUTPUT_RAW",), ticks=3,
+                          lasts=only_at_first)
+MOTOR_SLOWED = Proof(msg("the motor's speed"), "rpm", _while_armed(_of_the_esc),
                      lambda before, now, given: now < before * min(0.9, given["thrust"] + 0.15), ESC_STREAMS,
-                     lasts=only_at_first)
+                     lasts=only_at_first, when_idle=MOTOR_STAYS_STILL)
 MOTOR_STOPPED = Proof(msg("the motor's output"), "µs", _while_armed(_motor_pulse),
                       lambda before, now, given: now < 1000 <= before, ("SERVO_OUTPUT_RAW",), lasts=in_flight)
 BARO_OFFSET = Proof(msg("the barometer's error"), "m", _baro_error,

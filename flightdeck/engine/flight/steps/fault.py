@@ -10,7 +10,7 @@ from flightdeck.engine.events import FaultChanged
 from flightdeck.engine.faults import FAULTS
 from flightdeck.engine.faults.injection import Injection, RampParameters
 from flightdeck.engine.flight.context import Context
-from flightdeck.engine.flight.piloting import HALF_A_ROUND
+from flightdeck.engine.flight.piloting import FIRST_PILOTING, HALF_A_ROUND
 from flightdeck.engine.flight.steps.define import lasting, step
 from flightdeck.engine.flight.wording import arguments_of
 from flightdeck.engine.judge.record import FaultRecord
@@ -101,13 +101,7 @@ class _Course:
         context, pilot, link, record = self.context, self.context.pilot, self.link, self.record
         record.params = list(self.mechanism.preparation(self.vehicle))
         if self.proof.streams or self.mechanism.prepare:
-            set_rates(
-                link,
-                {
-                    stream: max(USUAL_RATE, link.rates.get(stream, 0))
-                    for stream in self.proof.streams
-                },
-            )
+            self._ask_for_streams()
             yield from self.vehicle.params.write(self.mechanism.preparation(self.vehicle))
             yield from link.sleep(1.0)
         start, clock = (
@@ -122,6 +116,9 @@ class _Course:
                 return
             yield
         self.before = self._measure()
+        if self.before == 0 and self.proof.when_idle and pilot.piloting > FIRST_PILOTING:
+            self.proof, self.before = self.proof.when_idle, math.nan
+            self._ask_for_streams()
         yield from self._inject()
         yield from self._prove_activation()
         if record.activated:
@@ -148,6 +145,12 @@ class _Course:
     def _shown(self, value: float) -> str:
         return (
             "unknown" if math.isnan(value) else f"{round(value, 2):z.4g} {self.proof.unit}".strip()
+        )
+
+    def _ask_for_streams(self) -> None:
+        rates = self.link.rates
+        set_rates(
+            self.link, {name: max(USUAL_RATE, rates.get(name, 0)) for name in self.proof.streams}
         )
 
     def _inject(self) -> Task[None]:

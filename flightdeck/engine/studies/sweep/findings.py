@@ -121,7 +121,7 @@ def _phases(sweep: Sweep, start: float, end: float) -> str:
     first, last = phase_at(sweep, start), phase_at(sweep, end)
     if not any(start < phase.at <= end for phase in sweep.phases):
         return first
-    return msg("beginning {first} and ending {last}", first=first, last=last)
+    return msg("first {first} and last {last}", first=first, last=last)
 
 
 def _what(cause: str, worst: FlownBranch) -> str:
