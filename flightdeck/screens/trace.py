@@ -120,11 +120,18 @@ class TraceScreen(Page):
     def on_tree_node_highlighted(self, event: Tree.NodeHighlighted[Branch]) -> None:
         node, finding = event.node.data or (None, None)
         moment = node.at if node and node.at is not None else finding.at if finding else None
-        # The tree may have cut this text.
-        heading, ((reason, _),) = verdict_lines(self.run.result)
-        text = fitted(node.shown if node else reason, self.size.width - 2, 2)
-        self.query_one("#verdict", LineView).show([heading, *text])
+        self._show_in_full(node)
         self.plot.cursor = moment
         self.plot.present(
             view_of_criterion(self.review.log, finding) if finding else self.review.view
         )
+
+    def on_resize(self) -> None:
+        chosen = self.links.cursor_node
+        self._show_in_full(chosen.data[0] if chosen and chosen.data else None)
+
+    def _show_in_full(self, node: TraceNode | None) -> None:
+        """Puts a node's text, which the tree may have cut, under the verdict."""
+        heading, ((reason, _),) = verdict_lines(self.run.result)
+        text = fitted(node.shown if node else reason, self.size.width - 2, 2)
+        self.query_one("#verdict", LineView).show([heading, *text])
