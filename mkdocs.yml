@@ -7,7 +7,9 @@ nav:
   - tutorial.md
   - Jobs:
       - your-parameters.md
+      - your-aircraft.md
       - your-mission.md
+      - terrain.md
       - your-lua-script.md
       - programs.md
       - ros2.md

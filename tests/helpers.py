@@ -65,6 +65,7 @@ class Made(Recording):
     format = "made"
     identity = Identity("ardupilot", "copter")
     said = param_changes = ()
+    terrain = None
 
     def __init__(self, **signals):
         super().__init__()
@@ -77,6 +78,9 @@ class Made(Recording):
 
     def fields(self):
         return {}
+
+    def height_over_ground(self):
+        return self.series("true.alt")
 
     @property
     def span(self):

@@ -71,7 +71,10 @@ def _overview() -> argparse.ArgumentParser:
         "--firmware", metavar="NAME|PATH", help=msg("the firmware that the cockpit offers first")
     )
     parser.add_argument(
-        "--model", metavar="NAME", help=msg("the model that the cockpit offers first")
+        "--model",
+        "--aircraft",
+        metavar="NAME|FILE",
+        help=msg("the model or aircraft that the cockpit offers first"),
     )
     parser.add_argument("--runs-dir", metavar="DIR", help=msg("where runs are kept"))
     return parser

@@ -84,6 +84,7 @@ class Code(StrEnum):
     NO_PRIVATE_NETWORK = auto()
     NO_PROCEDURE = auto()
     NO_ROS2 = auto()
+    NO_TERRAIN = auto()
     OFF_COURSE = auto()
     ON_GROUND_UNPROVEN = auto()
     PARAM_MISSING = auto()

@@ -84,7 +84,9 @@ class Settings:
         msg("a name or a path"),
         msg("Firmware to fly. Empty picks a registered one that fits."),
     )
-    model: str = _setting("", _text, msg("a name"), msg("Model to fly. Empty picks one that fits."))
+    model: str = _setting(
+        "", _text, msg("a name"), msg("Model or aircraft file to fly. Empty picks one that fits.")
+    )
     runs_dir: Path = _setting(Path("runs"), _path, msg("a folder"), msg("Where runs are kept."))
     procedures_dir: Path | None = _setting(
         None, _path, msg("a folder"), msg("Your own procedures, which outrank the bundled ones.")

@@ -248,6 +248,9 @@ signal("true.rate", "deg/s", msg("Rotation rate about all axes together"),
 # It is computed in `fences.py`, from more than the signals of one moment.
 SIGNALS.add("true.fence_distance",
             Signal("true.fence_distance", "m", msg("Distance to the nearest fence or ceiling, negative outside")))
+# And these from the scenario's terrain.
+SIGNALS.add("true.agl", Signal("true.agl", "m", msg("Height above the ground; it needs `terrain`")))
+SIGNALS.add("true.ground", Signal("true.ground", "m", msg("Height of the ground above home; it needs `terrain`")))
 _motion("true.")
 # fmt: on
 

@@ -29,15 +29,19 @@ def answer_of(*words):
 
 
 def sweep(scenario, options):
-    """Its answer, and the megabytes that the command and its worker held every few seconds."""
+    """Its answer, and the megabytes that the command and its worker held every few seconds while branches flew."""
     with Path("sweep.json").open("w") as out:
         process = psutil.Popen(
             [FLIGHTDECK, "sweep", scenario, "--fresh", "--json", *options], stdout=out
         )
-        held = []
+        held, kept = [], 0
         while process.poll() is None:
+            before, kept = (
+                kept,
+                sum(path.stat().st_size for path in Path("swept").glob("sweeps/*/*.jsonl")),
+            )
             try:
-                if workers := process.children():
+                if kept > before and (workers := process.children()):
                     held.append(sum(each.memory_info().rss for each in (process, *workers)) / 1e6)
             except psutil.NoSuchProcess:
                 pass

@@ -10,7 +10,7 @@ from flightdeck.engine.link.dialect import enum_name, mav
 from flightdeck.engine.link.frames import Splitter
 from flightdeck.engine.link.link import Link
 from flightdeck.engine.link.parameters import Parameters
-from flightdeck.engine.link.terrain import FlatTerrain
+from flightdeck.engine.link.terrain import TerrainServer
 from flightdeck.engine.link.uplink import Impairment, Uplink
 from flightdeck.engine.vehicles.families import FAMILIES
 
@@ -147,7 +147,7 @@ def test_a_result_that_is_newer_than_the_dialect_is_its_number():
 
 def test_each_block_that_the_vehicle_asks_for_is_flat_at_homes_height():
     link = connected()
-    terrain = FlatTerrain(link)
+    terrain = TerrainServer(link)
     terrain.serve(599.6, 10)
     link.take_outbox()
     request = VEHICLE.terrain_request_encode(465000000, 75000000, 100, 1 << 55 | 0b101)

@@ -45,4 +45,4 @@ def test_what_would_not_be_read_as_it_was_given_is_refused(lua, words):
     for name in ("a.lua", "eeprom.bin", "eeprom.txt"):
         write("x", name)
     with pytest.raises(InputError, match=words):
-        scenario_with(lua).require_loadable_lua()
+        scenario_with(lua).require_usable_files()

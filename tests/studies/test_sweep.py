@@ -13,7 +13,12 @@ from pyulog import ULog
 
 import flightdeck
 from flightdeck.engine.outcomes import Verdict
-from flightdeck.engine.studies.sweep.findings import between_edges, findings_of, shade_of
+from flightdeck.engine.studies.sweep.findings import (
+    at_near_misses,
+    between_edges,
+    findings_of,
+    shade_of,
+)
 from flightdeck.engine.studies.sweep.record import FlownBranch, Margin, Phase, Strike, Sweep
 from flightdeck.engine.studies.sweep.thinning import ThinnedLog
 
@@ -168,6 +173,16 @@ def test_failures_of_one_cause_are_one_finding_whatever_was_not_proven_between()
     assert [each.at for each in between_edges(row[3:])] == [58.5, 59.0, 59.5]
 
 
+def test_a_margin_that_dips_steeply_between_two_passes_is_looked_into():
+    def tried(*margins):
+        row = [branch(2 * index, fence=margin) for index, margin in enumerate(margins)]
+        return [strike.at for strike in at_near_misses(row)]
+
+    assert tried(9, 2, 1, 8) == [3.0]
+    assert tried(39, 32, 31, 38) == []
+    assert tried(2, 2, 2, 2) == []
+
+
 def test_a_branch_is_shaded_by_what_is_left_of_its_margin():
     sweep = sweep_of(margins=(Margin("fence", 60, "m"),))
     shades = [shade_of(sweep, branch(1, fence=metres)) for metres in (55, 30, 10)]
@@ -199,3 +214,13 @@ def test_a_thinned_log_keeps_slow_topics_and_all_that_follows(tmp_path):
     fast, slow = (each.data["timestamp"] for each in ULog(str(log)).data_list)
     assert (len(slow), (fast >= 20e6).sum()) == (44, 200)
     assert (fast < 20e6).sum() < 150
+
+
+def test_a_branch_ends_a_minute_after_it_broke_a_criterion():
+    result = fly("""
+        steps: [{takeoff: 3}, {velocity: {north: 5}, for: 600}]
+        expect: [{always: true.north < 50}]
+        branch: {steps: [{fault: link_degradation, clock: 25}]}
+    """)
+    assert result.code == "criterion_failed"
+    assert result.sim_seconds < 120

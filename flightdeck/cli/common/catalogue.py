@@ -10,6 +10,8 @@ GROUPS = {
     msg("Set up"): {
         "firmware": (msg("add, list, remove, download or build firmware"), "add copter ~/ardupilot"),
         "models": (msg("list the airframes that the firmware can simulate"), "--firmware copter"),
+        "fit": (msg("describe your aircraft from its flight logs"), "00000042.BIN --mass 9 --out hexa.yaml"),
+        "terrain": (msg("download the terrain around a mission"), "get survey.plan"),
         "init": (msg("start a folder for your team's scenarios"), "flights"),
         "doctor": (msg("check that this machine can fly"), "--firmware copter"),
         "config": (msg("show the settings, and where each comes from"), "--json"),

@@ -13,7 +13,7 @@ from flightdeck.engine.settings import SETTINGS, Settings, load_settings, read_s
 
 _METAVARS = {
     "firmware": "NAME|PATH",
-    "model": "NAME",
+    "model": "NAME|FILE",
     "speed": "X|max",
     "jobs": "N",
     "runs_dir": "DIR",
@@ -23,6 +23,7 @@ _METAVARS = {
     "connect": "ADDRESS",
     "connect_logs": "DIR",
 }
+_OTHER_FLAGS = {"jobs": ["-j"], "model": ["--aircraft"]}
 
 
 def add_settings(parser: ArgumentParser, *names: str) -> None:
@@ -31,8 +32,9 @@ def add_settings(parser: ArgumentParser, *names: str) -> None:
         if isinstance(SETTINGS[name].default, bool):
             parser.add_argument(flag, action="store_const", const=True, help=doc)
         else:
-            flags = [flag, *(["-j"] if name == "jobs" else [])]
-            parser.add_argument(*flags, metavar=_METAVARS[name], help=doc)
+            parser.add_argument(
+                flag, *_OTHER_FLAGS.get(name, ()), metavar=_METAVARS[name], help=doc
+            )
 
 
 def add_repo(parser: ArgumentParser, *, required: bool, builds: bool = True) -> None:

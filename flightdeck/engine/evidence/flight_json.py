@@ -7,8 +7,13 @@ from pathlib import Path
 from flightdeck.engine.evidence.result import read_result
 from flightdeck.engine.judge.fleet import joined
 from flightdeck.engine.judge.record import SCHEMA, FlightRecord
-from flightdeck.engine.logs.run import RunLogs, read_run_logs, read_telemetry, vehicle_folder
-from flightdeck.engine.logs.tlog import Tlog
+from flightdeck.engine.logs.run import (
+    RunLogs,
+    Telemetry,
+    read_run_logs,
+    read_telemetry,
+    vehicle_folder,
+)
 from flightdeck.engine.params.report import ParamEntry, joined_account, read_account
 from flightdeck.engine.serialization import read_record
 
@@ -29,7 +34,7 @@ def read_flight(folder: Path) -> FlightRecord:
     return read_record(folder / "flight.json", FlightRecord, SCHEMA)
 
 
-def telemetry_of(folder: Path) -> Tlog:
+def telemetry_of(folder: Path) -> Telemetry:
     record = read_flight(folder)
     return read_telemetry(folder, record.home, record.vehicle)
 

@@ -46,7 +46,7 @@ class Proof:
 
 
 def in_flight(vehicle: Vehicle) -> bool:
-    return vehicle.armed and vehicle.value("true.alt") > 1
+    return vehicle.armed and vehicle.height_over_ground > 1
 
 
 def only_at_first(vehicle: Vehicle) -> bool:
@@ -101,7 +101,7 @@ def _gps_drift(vehicle: Vehicle, given: Values) -> float:
 
 def _wind(vehicle: Vehicle, given: Values) -> float:
     """A lower bound on the air's speed in the fault's direction, from the simulator's truth."""
-    if not vehicle.value("true.alt") > 1:
+    if not vehicle.height_over_ground > 1:
         return 0.0
     ground = _vector(vehicle, "true.north_speed", "true.east_speed")
     nose = cmath.rect(1, math.radians(vehicle.value("true.yaw")))

@@ -66,8 +66,8 @@ def _gyro_scatter(vehicle: Vehicle, given: Values) -> float:
 
 def _range_error(vehicle: Vehicle, given: Values) -> float:
     level = math.cos(math.radians(vehicle.value("true.tilt")))
-    return vehicle.value("DISTANCE_SENSOR.current_distance") / 100 * level - vehicle.value(
-        "true.alt"
+    return (
+        vehicle.value("DISTANCE_SENSOR.current_distance") / 100 * level - vehicle.height_over_ground
     )
 
 

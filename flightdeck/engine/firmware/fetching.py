@@ -5,6 +5,7 @@ from __future__ import annotations
 import http.client
 import platform
 import sys
+import urllib.error
 import urllib.request
 from collections.abc import Callable
 
@@ -22,10 +23,16 @@ Received = Callable[[int, int | None], None]
 """Hears how many bytes have come, of how many."""
 
 
+class NotOnTheServer(FlightdeckError):  # noqa: N818 - it reads as the condition that it is
+    """The server answered, and has no such file."""
+
+
 def fetch(url: str, progress: Received = lambda done, total: None) -> bytes:
     if not url.startswith(("https://", "http://")):
         raise InputError(
-            msg("is not an http or https address"), msg("Correct --manifest, or its setting."), url
+            msg("is not an http or https address"),
+            msg("Correct the option or the setting that gives it."),
+            url,
         )
     data = bytearray()
     try:
@@ -37,7 +44,10 @@ def fetch(url: str, progress: Received = lambda done, total: None) -> bytes:
                 if len(data) > MOST_BYTES:
                     raise FlightdeckError(msg("is larger than any firmware"), RETRY_HINT, url)
     except (OSError, ValueError, http.client.HTTPException) as error:
-        raise FlightdeckError(
+        is_absent = (
+            isinstance(error, urllib.error.HTTPError) and error.code == http.client.NOT_FOUND
+        )
+        raise (NotOnTheServer if is_absent else FlightdeckError)(
             msg("cannot be downloaded: {error}", error=error), RETRY_HINT, url
         ) from None
     if total and len(data) != total:

@@ -23,9 +23,10 @@ from flightdeck.engine.firmware.gazebo_airframes import (
 from flightdeck.engine.folders import bundled
 from flightdeck.engine.messages import msg
 from flightdeck.engine.settings import Settings
+from flightdeck.engine.spec.aircraft import AircraftFile, Pack
 from flightdeck.engine.spec.expressions.parser import PARSING
-from flightdeck.engine.spec.formats.paramfile import read_defaults, read_params
-from flightdeck.engine.spec.yaml_nodes import read_yaml
+from flightdeck.engine.spec.formats.paramfile import ParamFile, read_defaults, read_params
+from flightdeck.engine.spec.yaml_nodes import parse_yaml, read_yaml
 from flightdeck.engine.vehicles.families import FirmwareFamily
 from flightdeck.engine.vehicles.kinds import kind_of_frame
 
@@ -54,6 +55,26 @@ class Model:
     """The JSON file that its physics names, if that is not built into the firmware."""
     frame: str = ""
     """That file's text, once it has been read."""
+    aircraft: AircraftFile | None = None
+    """If it was made from the user's own."""
+    kept_as: str = ""
+    """The name of that file beside a stored copy of the scenario."""
+    param_files: tuple[ParamFile, ...] = ()
+    """Those of the aircraft, which any others outrank."""
+    pack: Pack | None = None
+    """The aircraft's battery, if the simulator drains it."""
+    unhonoured: tuple[str, ...] = ()
+    """How the simulator falls short of the aircraft."""
+
+    @property
+    def own_files(self) -> dict[str, bytes]:
+        """The aircraft's, by their names beside a stored copy of the scenario."""
+        return {**self.aircraft.files, self.kept_as: self.aircraft.source} if self.aircraft else {}
+
+    @property
+    def word(self) -> str:
+        """What names it in a scenario that lies beside `own_files`."""
+        return self.kept_as or self.name
 
     def defaults(self) -> dict[str, float]:
         from_files = (
@@ -62,6 +83,13 @@ class Model:
             for item in (read_params if self.airframe else read_defaults)(path).items()
         )
         return (self.base.defaults() if self.base else {}) | dict(from_files) | dict(self.params)
+
+
+def battery_of_frame(frame: str) -> dict[str, float]:
+    """The parameters whose defaults a frame's JSON gives."""
+    names = {"maxVoltage": "SIM_BATT_VOLTAGE", "battCapacityAh": "SIM_BATT_CAP_AH"}
+    given = parse_yaml(frame.encode(), Path(FRAME_FILE)).mapping() if frame else {}
+    return {name: given[key].number() for key, name in names.items() if key in given}
 
 
 def models_of(firmware: Firmware, settings: Settings) -> dict[str, Model]:

@@ -31,11 +31,11 @@ from flightdeck.engine.flight.steps.program import start_agent
 from flightdeck.engine.flight.wording import summary_of
 from flightdeck.engine.judge.account.entry import REBOOT
 from flightdeck.engine.judge.checks import CHECKS
+from flightdeck.engine.judge.metrics.energy import OF_THE_PACK
 from flightdeck.engine.judge.record import FlightRecord, Line, Reboot, StepRecord
 from flightdeck.engine.link.frames import Message
 from flightdeck.engine.link.link import Link, Task
-from flightdeck.engine.logs.run import own_log_name, read_telemetry, vehicle_folder
-from flightdeck.engine.logs.tlog import Tlog
+from flightdeck.engine.logs.run import Telemetry, own_log_name, read_telemetry, vehicle_folder
 from flightdeck.engine.messages import msg
 from flightdeck.engine.outcomes import Code
 from flightdeck.engine.params.boot import defaults_of, layer, stacked
@@ -111,6 +111,13 @@ class Aircraft:
             vehicle=plan.model.vehicle,
             home=simulator.home,
             steps=steps,
+            pack=plan.model.pack,
+            pack_params=[
+                entry.name
+                for entry in self._params
+                if entry.is_users and entry.name in OF_THE_PACK and entry.flown_value is not None
+            ],
+            uncovered=list(plan.model.unhonoured),
             sim_params=[
                 entry.name
                 for entry in self._params
@@ -121,6 +128,7 @@ class Aircraft:
         )
         self.link = Link(self.recorder.frames, self.emit)
         self.vehicle = connect(self.link, simulator.home, plan.kind)
+        self.vehicle.terrain.map = plan.scenario.terrain
         self.link.wording = simulator.wording
         self.link.on_event_text = lambda at, text: record.event_texts.append(Line(at, text))
         self.hub = Hub(self.vehicle, run, plan.tape, plan.name, plan.piloting)
@@ -131,7 +139,7 @@ class Aircraft:
         self._startup = Startup(self.pilot, plan.scenario)
         self._early_stop = EarlyStop(plan, record, self.vehicle, self.telemetry, ended_by)
         branch = plan.scenario.branch
-        self.branching = Branching(self.pilot, plan.scenario.inputs, branch) if branch else None
+        self.branching = Branching(self.pilot, plan.scenario, branch) if branch else None
         self._own_logs: list[str] = []
         self.station: Station | None = None
         self.main: Task[None] | None = None
@@ -142,10 +150,12 @@ class Aircraft:
     def emit(self, event: Event) -> None:
         self._listener(evolve(event, aircraft=self.name) if self.name else event)
 
-    def telemetry(self) -> Tlog:
+    def telemetry(self) -> Telemetry:
         """The recording so far."""
         self.recorder.flush()
-        return read_telemetry(self.folder, self.record.home, self.record.vehicle)
+        telemetry = read_telemetry(self.folder, self.record.home, self.record.vehicle)
+        telemetry.terrain = self.plan.scenario.terrain  # a sweep's branch stores no inputs
+        return telemetry
 
     def launch(self) -> None:
         simulator = self.simulator

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Mapping
 
 import numpy as np
 from attrs import evolve
@@ -21,9 +20,15 @@ from flightdeck.engine.judge.record import Line
 from flightdeck.engine.link.link import Task
 from flightdeck.engine.messages import msg
 from flightdeck.engine.outcomes import Code, StepStatus
-from flightdeck.engine.spec.expressions.evaluate import Scope, number
-from flightdeck.engine.spec.expressions.names import Input
-from flightdeck.engine.spec.scenario.model import BRANCH, TAKE_OVER, Branch, Step
+from flightdeck.engine.spec.expressions.evaluate import Scope, number, truth
+from flightdeck.engine.spec.scenario.model import (
+    BRANCH,
+    TAKE_OVER,
+    Branch,
+    Criterion,
+    Scenario,
+    Step,
+)
 
 LEAD = 1.5
 """Seconds before its time at which a step of a branch begins, as some faults must be prepared."""
@@ -36,7 +41,7 @@ STILL, SAME_CIRCLE = 1.0, 10.0
 DRIFT_SECONDS, RETURN_SECONDS = 120.0, 1200.0
 """After which a vehicle has not settled: in a mode that goes nowhere, and in one that has an end."""
 OUTSIDE_SECONDS = 60
-"""For which one that has left its fence is followed."""
+"""For which one that has left its fence, or broken a criterion, is followed."""
 _GIVING_UP = (
     Code.STEP_TIMEOUT, Code.STEP_INTERRUPTED, Code.STEP_REFUSED, Code.MISSION_INTERRUPTED,
     Code.NO_ACK, Code.PROGRAM_FAILED, Code.ABANDONED, Code.NOT_FLYING, Code.BAD_ARGUMENT,
@@ -47,9 +52,9 @@ _GIVING_UP = (
 class Branching:
     """Until its first step is due, the flight is the same as one without a branch."""
 
-    def __init__(self, pilot: Pilot, inputs: Mapping[str, Input], branch: Branch) -> None:
+    def __init__(self, pilot: Pilot, scenario: Scenario, branch: Branch) -> None:
         self._pilot, self._vehicle, self._link = pilot, pilot.vehicle, pilot.link
-        self._inputs, self._begun, self.branch = inputs, 0, branch
+        self._inputs, self._begun, self.branch = scenario.inputs, 0, branch
         """It may be replaced by one with further steps, until those are due."""
         self.is_open = False
         """Whether that may still happen, so that the flight must go on."""
@@ -61,7 +66,9 @@ class Branching:
         self._looked_at = self._since = 0.0
         self._mode = ""
         self._has_left = self._was_misled = self._are_steps_over = self._is_over = False
-        self._outside = 0
+        self._limits = [criterion for criterion in scenario.expect if _is_a_limit(criterion)]
+        self._outside = self._beyond = 0
+        """The seconds that it has spent outside its fence, and beyond one of those limits."""
         self._own_failure: FlightAborted | None = None
         self._left = StepAbandoned(BRANCH, msg("the vehicle has left off what it was told"))
 
@@ -139,6 +146,7 @@ class Branching:
         self._looked_at = now
         self._places.append([vehicle.value(f"true.{axis}") for axis in ("north", "east", "alt")])
         self._outside += vehicle.value(DISTANCE) < -STILL
+        self._beyond += any(map(self._is_broken, self._limits))
         self._was_misled |= not self._knows_its_place()
         if self._has_struck() and (why := self._why_over()):
             self._is_over = True
@@ -156,6 +164,11 @@ class Branching:
             self._has_left = True
         if is_unasked:
             self.responses.append(Line(self._link.now, vehicle.mode))
+
+    def _is_broken(self, limit: Criterion) -> bool:
+        """Only if that is known."""
+        holds = truth(limit.condition, LiveScope(self._inputs, self._pilot)).holds
+        return bool(holds == (limit.shape == "never"))
 
     def _knows_its_place(self) -> bool:
         value = self._vehicle.value
@@ -176,6 +189,8 @@ class Branching:
         vehicle, modes, now = self._vehicle, self._vehicle.modes, self._link.now
         if self._outside >= OUTSIDE_SECONDS:
             return msg("it has been outside its fence for a minute")
+        if self._beyond >= OUTSIDE_SECONDS:
+            return msg("it has broken a criterion for a minute")
         if not (self._has_left or self._are_steps_over):
             if self._is_calm():
                 self.ended_calm = True
@@ -216,6 +231,17 @@ class Branching:
         earlier, later = np.array_split(np.array(self._places), 2)
         moved = [later.min(axis=0) - earlier.min(axis=0), later.max(axis=0) - earlier.max(axis=0)]
         return bool((np.abs(moved) < [SAME_CIRCLE, SAME_CIRCLE, STILL * 2]).all())
+
+
+def _is_a_limit(criterion: Criterion) -> bool:
+    """Whether one moment at which the telemetry breaks it fails the flight, whatever follows."""
+    condition = criterion.condition
+    is_strict = criterion.shape in ("always", "never") and not (
+        criterion.window or criterion.tolerate
+    )
+    return is_strict and not (
+        condition.logged or condition.asks or condition.aggregates or condition.metrics
+    )
 
 
 def _raising(stop: FlightAborted) -> Task[None]:

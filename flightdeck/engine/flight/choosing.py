@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from attrs import evolve
@@ -10,11 +11,17 @@ from attrs import evolve
 from flightdeck.engine.errors import InputError, refuse_unknown
 from flightdeck.engine.files import read_input, to_text
 from flightdeck.engine.firmware import registry
+from flightdeck.engine.firmware.aircraft.model import model_of
 from flightdeck.engine.firmware.discovery import Builds, Firmware
 from flightdeck.engine.firmware.models import FRAME_FILE, Model, frames_of, models_of
+from flightdeck.engine.firmware.registry import GET_FIRMWARE
+from flightdeck.engine.folders import expanded
 from flightdeck.engine.messages import msg, own_word
 from flightdeck.engine.params.aircraft import likeness
 from flightdeck.engine.settings import Settings
+from flightdeck.engine.settings_files import project_dir
+from flightdeck.engine.spec.aircraft import is_aircraft_file, model_name, read_aircraft
+from flightdeck.engine.spec.attachments import stored_name
 from flightdeck.engine.spec.formats.paramfile import ParamFile
 from flightdeck.engine.spec.scenario.model import Member, Scenario
 from flightdeck.engine.vehicles.families import family_of, variant_for
@@ -51,7 +58,7 @@ def suits(scenario: Scenario, firmware: Firmware, model: Model) -> bool:
     """As far as can be told before the vehicle is probed."""
     return any(
         not member.requires.unmet(firmware.autopilot.name, [model.vehicle])
-        and (member.model or scenario.model) in ("", model.name)
+        and model_name(member.model or scenario.model) in ("", model_name(model.name))
         for member in scenario.members.values()
     )
 
@@ -80,6 +87,8 @@ def choose(
 ) -> tuple[Firmware, Model]:
     """The first that fits, or the one most like the aircraft. If none fits, its run is skipped."""
     choices = firmware_choices(settings)
+    if is_aircraft_file(settings.model or scenario.model):
+        return _choose_for_aircraft(scenario, settings, choices, aircraft)
     if settings.model or scenario.model:
         everything = offered(choices, settings)
     else:  # an airframe flies only when it is named, and reading them all is slow
@@ -104,6 +113,46 @@ def choose(
     models = [model for firmware, model in alike if firmware == alike[0][0]]
     generic = [model for model in models if not model.physics.endswith(".json")] or models
     return alike[0][0], max(generic, key=lambda model: _likeness(aircraft, model))
+
+
+def aircraft_path(scenario: Scenario, settings: Settings) -> tuple[Path, str]:
+    """The file that the settings or else the scenario name, and its name beside a stored scenario."""
+    if settings.model:
+        path = expanded(settings.model)
+        kept_as = stored_name(f"aircraft/{model_name(settings.model)}")
+        choices = [path, project_dir() / path]
+    else:
+        name = scenario.model.replace("\\", "/")
+        kept_as = stored_name(name)
+        choices = [scenario.path.parent / name, scenario.path.parent / kept_as]
+    return next(filter(Path.is_file, choices), choices[0]), kept_as
+
+
+def _choose_for_aircraft(
+    scenario: Scenario, settings: Settings, choices: Sequence[Builds], params: Mapping[str, float]
+) -> Choice:
+    """Of the firmware that can simulate it, the first that suits the scenario and all parameters."""
+    path, kept_as = aircraft_path(scenario, settings)
+    file = read_aircraft(path)
+    models = (
+        (firmware, model_of(file, firmware)) for builds in choices for firmware in builds.values()
+    )
+    pairs = [(firmware, evolve(model, kept_as=kept_as)) for firmware, model in models if model]
+    if not pairs:
+        problem = msg("this firmware cannot simulate the frame '{frame}'", frame=file.frame)
+        raise InputError(problem, GET_FIRMWARE, file.frame_where)
+    for name, data in pairs[0][1].own_files.items():
+        if scenario.files.get(name, data) != data or name == scenario.path.name:
+            problem = msg("it and the scenario have different files called {name}", name=name)
+            raise InputError(problem, msg("Rename one of them."), path)
+
+    def unfitness(pair: Choice) -> tuple[bool, ...]:
+        firmware, model = pair
+        unmet = scenario.requires.unmet(firmware.autopilot.name, [model.vehicle])
+        is_foreign = mismatch(params, firmware, model, named=True)
+        return bool(unmet), bool(is_foreign), model.param_files != file.param_files
+
+    return min(pairs, key=unfitness)
 
 
 def _likeness(aircraft: Mapping[str, float], model: Model) -> tuple[bool, ...]:
@@ -172,6 +221,8 @@ def _choose_for(
     """A model that is named for the whole flight is for those that it suits."""
     own = member.scenario
     wanted = "" if own.model else settings.model or usual_model
+    if settings.model and is_aircraft_file(wanted):  # from here on, as if the scenario named it
+        wanted = str(aircraft_path(own, settings)[0].absolute())
     settings = evolve(settings, firmware=member.firmware or settings.firmware, model="")
     aircraft = values_of((*own.param_files, *files))
     choice = choose(evolve(own, model=own.model or wanted), settings, aircraft)

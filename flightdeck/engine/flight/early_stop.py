@@ -21,13 +21,12 @@ from flightdeck.engine.judge.account.fences import TOLERANCE
 from flightdeck.engine.judge.account.ground import ALOFT, DOWN
 from flightdeck.engine.judge.account.ledger import draw_up_account
 from flightdeck.engine.judge.checks import CHECKS, checks_of
-from flightdeck.engine.judge.crash import TIPPED, TIPPED_SECONDS, first_crash
+from flightdeck.engine.judge.crash import NEAR_GROUND, TIPPED, TIPPED_SECONDS, first_crash
 from flightdeck.engine.judge.record import FlightRecord
 from flightdeck.engine.judge.texts import is_warning
 from flightdeck.engine.link.dialect import mav
 from flightdeck.engine.link.missions import KINDS
-from flightdeck.engine.logs.run import RunLogs
-from flightdeck.engine.logs.tlog import Tlog
+from flightdeck.engine.logs.run import RunLogs, Telemetry
 from flightdeck.engine.outcomes import CheckOutcome, Code, StepStatus
 from flightdeck.engine.vehicles.vehicle import Vehicle
 
@@ -49,7 +48,7 @@ class EarlyStop:
         plan: RunPlan,
         record: FlightRecord,
         vehicle: Vehicle,
-        telemetry: Callable[[], Tlog],
+        telemetry: Callable[[], Telemetry],
         checks: Collection[str],
     ) -> None:
         self.plan, self.record, self.vehicle = plan, record, vehicle
@@ -134,9 +133,11 @@ class _Signs:
 
     def moved_roughly(self) -> bool:
         vehicle, value = self.vehicle, self.vehicle.value
-        before, was_aloft, height = self._velocity, self._aloft, value("true.alt")
+        before, was_aloft, height = self._velocity, self._aloft, vehicle.height_over_ground
         self._velocity = [value("true.north_speed"), value("true.east_speed"), value("true.climb")]
         self._aloft = vehicle.kind.flies and height > (DOWN + 0.1 if was_aloft else ALOFT)
+        if height < -NEAR_GROUND and vehicle.terrain.map and value("true.groundspeed") > 1:
+            return True
         if was_aloft and not self._aloft and not vehicle.modes.ends_on_the_ground(vehicle.mode):
             return True
         is_low = height < 1 and not vehicle.kind.stands_on_tail

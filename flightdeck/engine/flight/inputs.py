@@ -86,7 +86,8 @@ def _content(value: object) -> object:
             return [value.family_name, value.content_hash]
         case Model():
             parts = [value.vehicle, value.physics, value.params, value.frame, value.airframe]
-            return [value.name, *map(_content, parts)]
+            own = [value.param_files, value.pack] if value.aircraft else []
+            return [value.name, *map(_content, [*parts, *own])]
         case Path():
             return value.read_text(errors="replace") if value.is_file() else str(value)
         case float():

@@ -47,6 +47,8 @@ def judge_again(folder: Path, scenario_path: Path | None = None) -> Result:
             other, id=cell_id(other.id, stored.cell), model=stored.cell.get(MODEL, other.model)
         )
         check_values(other, vocabulary())
+        if other.unusable_terrain:
+            raise other.unusable_terrain
         if list(other.members) != list(scenario.members):
             raise InputError(
                 msg("has other vehicles than the run"), msg("Use `flightdeck run`."), other.path
@@ -116,7 +118,7 @@ def _require_same_flight(flown: Scenario, other: Scenario, record: FlightRecord)
             remedy,
             other.path,
         )
-    for key in ("params", "preconditions", "launch_point", "lua", "simulator", "rates"):
+    for key in ("params", "preconditions", "launch_point", "lua", "simulator", "rates", "terrain"):
         if hash_of(getattr(flown, key)) != hash_of(getattr(other, key)):
             raise InputError(
                 msg("differs from the run in its {key}", key=key.replace("_", " ")),

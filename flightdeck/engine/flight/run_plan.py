@@ -14,6 +14,7 @@ from attrs import evolve, frozen
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.firmware.discovery import TRAINER, Firmware
 from flightdeck.engine.firmware.gazebo_airframes import installations
+from flightdeck.engine.firmware.models import battery_of_frame
 from flightdeck.engine.firmware.pins import read_profile
 from flightdeck.engine.firmware.registry import GET_FIRMWARE
 from flightdeck.engine.flight.choosing import (
@@ -36,6 +37,7 @@ from flightdeck.engine.params.renames import Renames
 from flightdeck.engine.params.report import Origin, ParamEntry
 from flightdeck.engine.settings import Settings
 from flightdeck.engine.simulators.attached import parse_address
+from flightdeck.engine.spec.aircraft import model_name
 from flightdeck.engine.spec.attachments import RESERVED
 from flightdeck.engine.spec.expressions.evaluate import Scope, number
 from flightdeck.engine.spec.expressions.names import Input
@@ -55,6 +57,7 @@ if TYPE_CHECKING:
 
 MAX_SEED = 2**31
 PX4_PARAM = "PX4_PARAM_"
+_PHYSICS = ("SIH_", "SIM_BAT", "BATT_AMP_PERVLT")
 
 
 @frozen(kw_only=True)
@@ -150,7 +153,7 @@ class RunPlan(FlightInputs):
 
     @property
     def all_param_files(self) -> tuple[ParamFile, ...]:
-        return *self.scenario.param_files, *self.param_files
+        return *self.model.param_files, *self.scenario.param_files, *self.param_files
 
     def boot_params(self) -> list[ParamEntry]:
         """A whole dump is the aircraft, which a scenario may change. A short file changes both."""
@@ -160,12 +163,13 @@ class RunPlan(FlightInputs):
             rules=self.firmware.autopilot.dump_rules,
             renames=self.renames,
             model_name=model.name,
-            model=model.params,
+            model=battery_of_frame(model.frame) | dict(model.params),
             home=scenario.launch_point,
             switched={f"{number(channel, Scope(scenario.inputs)):.0f}" for channel in switches},
             own_airframe=bool(model.airframe),
         )
-        weaker = [*scenario.param_files, *(file for file in self.param_files if file.whole)]
+        dumps = (file for file in self.param_files if file.whole)
+        weaker = [*model.param_files, *scenario.param_files, *dumps]
         stronger = [file for file in self.param_files if not file.whole]
         of_files = fitting.layers([*weaker, *stronger])
         below, above = of_files[: len(weaker)], of_files[len(weaker) :]
@@ -179,6 +183,9 @@ class RunPlan(FlightInputs):
             layer(self._for_missions(), Origin.MODEL, msg("the mission's landing sequence")),
             *below,
             layer(
+                self._of_the_aircraft(), Origin.HARNESS, msg("the aircraft {name}", name=model.name)
+            ),
+            layer(
                 {"SCR_ENABLE": 1} if scenario.lua else {},
                 Origin.HARNESS,
                 msg("the scenario's `lua`"),
@@ -191,6 +198,11 @@ class RunPlan(FlightInputs):
             ),
         ]
         return stacked(layers, self.renames)
+
+    def _of_the_aircraft(self) -> dict[str, float]:
+        """Its physics, which the parameters that were saved from another simulation do not change."""
+        params = self.model.params if self.model.aircraft else {}
+        return {name: value for name, value in params.items() if name.startswith(_PHYSICS)}
 
     def _from_the_environment(self) -> Mapping[str, float]:
         return self.environment_params if self.firmware.family.runtime is Runtime.PX4_SITL else {}
@@ -234,7 +246,6 @@ def make_plan(
         raise InputError(
             msg("has a name that a run needs for itself"), msg("Rename it."), scenario.path
         )
-    scenario.require_loadable_lua()
     if scenario.vehicles:
         firmware, model, fleet = choose_fleet(scenario, settings, param_files)
     else:
@@ -256,7 +267,10 @@ def make_plan(
     if settings.connect and scenario.simulator:
         remedy = msg("Remove it, and start that simulator with those options.")
         raise InputError(msg("--connect cannot apply `simulator`"), remedy, scenario.path)
-    if settings.connect and model.airframe:
+    if scenario.terrain and (settings.connect or model.airframe):
+        problem = msg("`terrain` cannot be laid under a Gazebo world or a running simulator")
+        raise InputError(problem, msg("Remove it, or fly another model."), scenario.path)
+    if settings.connect and (model.airframe or model.aircraft):
         raise InputError(
             msg("--connect cannot prove that it flies {name}", name=model.name),
             msg("Leave out --model."),
@@ -326,6 +340,7 @@ def varied(
         },
     )
     check_values(plan.scenario, vocabulary())
+    plan.scenario.require_usable_files()
     check_params(plan)
     return plan
 
@@ -361,14 +376,19 @@ def why_skipped(plan: RunPlan) -> str | None:
         return msg("the scenario {why}", why=why)
     if scenario.lua and not plan.firmware.family.runs_lua:
         return msg("the scenario has Lua scripts, which only ArduPilot runs")
+    if scenario.terrain and not plan.kind.flies:
+        return msg("the scenario has `terrain`, which is for aircraft")
     if scenario.simulator and plan.firmware.family.runtime is not Runtime.ARDUPILOT_SITL:
         return msg("the scenario's `simulator` is for ArduPilot's SITL")
-    if scenario.model not in ("", plan.model.name) and not plan.settings.model:
+    if model_name(scenario.model) not in ("", plan.model.name) and not plan.settings.model:
         return msg(
             "the scenario needs the model {model}, which this firmware does not offer",
             model=scenario.model,
         )
-    files, named = plan.all_param_files, bool(plan.settings.model or plan.model.airframe)
+    files, named = (
+        plan.all_param_files,
+        bool(plan.settings.model or plan.model.airframe or plan.model.aircraft),
+    )
     if other := mismatch(values_of(files), plan.firmware, plan.model, named):
         names = join(msg(" and "), (file.name for file in files))
         return msg(

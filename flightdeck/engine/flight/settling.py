@@ -47,7 +47,7 @@ def settle(vehicle: Vehicle) -> Task[Line | None]:
 def unsteadiness(vehicle: Vehicle) -> str:
     """In words. Empty if the aircraft is steady or down."""
     value, kind = vehicle.value, vehicle.kind
-    height, climb = value("true.alt"), value("true.climb")
+    height, climb = vehicle.height_over_ground, value("true.climb")
     lies_still = abs(climb) < 0.02 and (not vehicle.armed or value("airborne") == 0)
     if not kind.flies or not (height > ALOFT or abs(climb) > LEVEL_CLIMB) or lies_still:
         return ""

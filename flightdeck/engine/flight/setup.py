@@ -54,7 +54,7 @@ def setup_of(plan: RunPlan) -> Setup:
 def _described(model: Model) -> list[object]:
     """Its defaults as they are stored, so that a replay has the same setup as its run."""
     params = {name: f"{value:.10g}" for name, value in model.params.items()}
-    return [model.physics, params, model.frame] if model.frame else [model.physics, params]
+    return [model.physics, params, *filter(None, [model.frame, model.param_files])]
 
 
 def _params(plan: RunPlan) -> Iterator[str]:

@@ -103,6 +103,8 @@ class Startup:
         if self.scenario.lua:
             self._require_scripting()
         self.reach("link")
+        if self.scenario.terrain:
+            vehicle.serve_terrain()
         yield from self._check_script()
         if self.wanted["position"] and vehicle.navigates_by_flow:
             with self.pilot.deadline(POSITION_SECONDS, self._no_origin):

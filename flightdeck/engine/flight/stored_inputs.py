@@ -18,6 +18,7 @@ from flightdeck.engine.evidence.flight_json import first_vehicle
 from flightdeck.engine.evidence.result import FILE_NAME as RESULT
 from flightdeck.engine.evidence.result import read_result
 from flightdeck.engine.firmware import registry
+from flightdeck.engine.firmware.aircraft.model import model_of
 from flightdeck.engine.firmware.discovery import TRAINER, Firmware
 from flightdeck.engine.firmware.gazebo_airframes import Airframe
 from flightdeck.engine.firmware.models import Model
@@ -38,6 +39,7 @@ from flightdeck.engine.serialization import read_record, write_record
 from flightdeck.engine.settings import Settings, builds_dir
 from flightdeck.engine.settings_files import project_dir
 from flightdeck.engine.simulators.transport import GATE
+from flightdeck.engine.spec.aircraft import read_aircraft
 from flightdeck.engine.spec.formats.paramfile import params_text, read_param_file, read_params
 from flightdeck.engine.spec.scenario.library import Library, read_library
 from flightdeck.engine.spec.scenario.matrix import MODEL, cell_id
@@ -63,6 +65,7 @@ class StoredVehicle:
     firmware: str = ""
     family: str = ""
     frame: str = ""
+    aircraft: str = ""
 
     @property
     def defaults(self) -> str:
@@ -95,6 +98,8 @@ class StoredInputs:
     vehicles: list[StoredVehicle] = field(factory=list)
     piloting: int
     frame: str = ""
+    aircraft: str = ""
+    """The name of its file beside the scenario's, if the model was made from one."""
     environment_params: dict[str, float] = field(factory=dict)
     connect: str = ""
 
@@ -103,6 +108,9 @@ def store(plan: FlightInputs, folder: Path) -> None:
     scenario, model = plan.scenario, plan.model
     used = {procedure.id: procedure for procedure in plan.procedures}
     _store_script(scenario, folder / "inputs")
+    for flown in (model, *(berth.model for berth in plan.fleet)):
+        for name, data in flown.own_files.items():
+            (folder / "inputs" / name).write_bytes(data)
     for procedure in used.values():
         _store_script(procedure, folder / "inputs" / "procedures")
     (folder / DEFAULTS).write_text(params_text(model.params))
@@ -132,6 +140,7 @@ def store(plan: FlightInputs, folder: Path) -> None:
         cell=dict(plan.cell),
         piloting=plan.piloting,
         frame=model.frame,
+        aircraft=model.kept_as,
         environment_params=dict(plan.environment_params),
         connect=plan.connect,
         vehicles=[_store_vehicle(berth, folder) for berth in plan.fleet],
@@ -142,28 +151,47 @@ def store(plan: FlightInputs, folder: Path) -> None:
 def _store_vehicle(berth: Berth, folder: Path) -> StoredVehicle:
     name, model, firmware = berth
     own = (firmware.name, firmware.family_name) if firmware else ("", "")
-    stored = StoredVehicle(name, model.name, model.vehicle, model.physics, *own, frame=model.frame)
+    stored = StoredVehicle(
+        name,
+        model.name,
+        model.vehicle,
+        model.physics,
+        *own,
+        frame=model.frame,
+        aircraft=model.kept_as,
+    )
     (folder / stored.defaults).parent.mkdir(exist_ok=True)
     (folder / stored.defaults).write_text(params_text(model.params))
     return stored
 
 
-def _berth(stored: StoredVehicle, folder: Path, settings: Settings) -> Berth:
-    model = _model(stored, read_params(folder / stored.defaults), folder)
-    if not stored.firmware:
-        return Berth(stored.name, model)
-    name = _trusted_name(stored.firmware, vehicle_folder(folder, stored.name), settings)
-    return Berth(stored.name, model, _firmware(name, stored.family, folder))
+def _berth(stored: StoredVehicle, folder: Path, settings: Settings, usual: Firmware) -> Berth:
+    own = None
+    if stored.firmware:
+        name = _trusted_name(stored.firmware, vehicle_folder(folder, stored.name), settings)
+        own = _firmware(name, stored.family, folder)
+    model = _model(stored, read_params(folder / stored.defaults), folder, own or usual)
+    return Berth(stored.name, model, own)
 
 
-def _model(stored: StoredInputs | StoredVehicle, defaults: dict[str, float], folder: Path) -> Model:
+def _model(
+    stored: StoredInputs | StoredVehicle,
+    defaults: dict[str, float],
+    folder: Path,
+    firmware: Firmware,
+) -> Model:
+    """With the physics that it had then, whatever its aircraft file would give today."""
     if not _PLAIN_PHYSICS.fullmatch(stored.physics) or _STARTS_A_PROGRAM.match(stored.physics):
         problem = msg(
             "names the physics '{physics}', which is not the simulator's own",
             physics=stored.physics,
         )
         raise InputError(problem, msg("Fly its scenario with `flightdeck run`."), folder)
-    return Model(stored.model, stored.vehicle, stored.physics, defaults, frame=stored.frame)
+    flown = Model(stored.model, stored.vehicle, stored.physics, defaults, frame=stored.frame)
+    kept_as = Path(stored.aircraft).name
+    if not (kept_as and (own := model_of(read_aircraft(folder / "inputs" / kept_as), firmware))):
+        return flown
+    return evolve(own, physics=flown.physics, params=defaults, frame=flown.frame, kept_as=kept_as)
 
 
 def _trusted_name(name: str, folder: Path, settings: Settings) -> str:
@@ -229,7 +257,7 @@ def stored_plan(folder: Path, settings: Settings, firmware: str | None = None) -
     stored, scenario, library = read_stored(folder)
     name = firmware or _trusted_name(stored.firmware, first_vehicle(folder), settings)
     own = _firmware(name, stored.family, folder)
-    model = _model(stored, read_params(folder / DEFAULTS), folder)
+    model = _model(stored, read_params(folder / DEFAULTS), folder, own)
     is_old = stored.piloting == FIRST_PILOTING
     plan = RunPlan(
         scenario=scenario,
@@ -248,7 +276,7 @@ def stored_plan(folder: Path, settings: Settings, firmware: str | None = None) -
         profile=settings.profile,
         cell=stored.cell,
         tape=_tape(folder),
-        fleet=tuple(_berth(vehicle, folder, settings) for vehicle in stored.vehicles),
+        fleet=tuple(_berth(vehicle, folder, settings, own) for vehicle in stored.vehicles),
         piloting=stored.piloting,
         stops=recorded_stops(folder) if is_old else {},
         settings=evolve(settings, model=stored.model),
@@ -305,6 +333,9 @@ def reproduce_command(plan: RunPlan, folder: Path | None = None) -> str:
         (project_dir() / "scenarios").rglob(f"{glob.escape(path.stem)}.y*ml")
     )
     scenario = path.stem if is_bundled and not is_outranked else str(copy or path)
+    model = plan.model.name
+    if plan.model.aircraft:
+        model = str(kept / "inputs" / plan.model.kept_as if kept else plan.model.aircraft.path)
     overridden = {name for override in plan.overrides for name in plan.renames.names(override)}
     params = {
         name: param for name, param in plan.environment_params.items() if name not in overridden
@@ -313,7 +344,7 @@ def reproduce_command(plan: RunPlan, folder: Path | None = None) -> str:
         "run",
         scenario,
         firmware=plan.firmware.name,
-        model=(plan.settings.model or None) if plan.fleet else plan.model.name,
+        model=(plan.settings.model or None) if plan.fleet else model,
         seed=plan.seed,
         heading=None if plan.heading is None else f"{plan.heading:.10g}",
         set=plan.inputs,

@@ -8,8 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from flightdeck.engine.logs.recording import Recording
+from flightdeck.engine.logs.run import Telemetry
 from flightdeck.engine.messages import msg, own_word
 from flightdeck.engine.scales import Array
+from flightdeck.engine.terrain import AGL
 from flightdeck.engine.vehicles.kinds import VehicleKind
 
 WING_SPEED = 5.0
@@ -22,6 +24,8 @@ TIPPED, TIPPED_SECONDS = 60.0, 1.0
 """Degrees from level: past where landing legs would right it."""
 NEAR_GROUND = 0.3
 """Metres above where it stood. What happens there is on the ground."""
+TOUCHING, BURIED = 0.1, 3.0
+"""Metres above the terrain that count as a contact, and beneath it that no landing run explains."""
 LONGEST_STEP = 0.25
 """Seconds between two samples that show one contact."""
 
@@ -34,24 +38,29 @@ class Crash(NamedTuple):
 
 
 class _Truth:
-    """From the first arming on, with heights above where the aircraft stood then."""
+    """From the first arming on, with heights above the ground, which is where the aircraft stood then."""
 
-    def __init__(self, telemetry: Recording, armed_at: float) -> None:
+    def __init__(self, telemetry: Telemetry, armed_at: float) -> None:
         self.t = telemetry.series("true.alt").between(armed_at, np.inf).known().t
-        alt, self.climb, north, east, self.roll, self.pitch, self.tilt = (
+        self.climb, north, east, self.roll, self.pitch, self.tilt = (
             np.asarray(telemetry.series(f"true.{name}").at(self.t))
-            for name in ("alt", "climb", "north_speed", "east_speed", "roll", "pitch", "tilt")
+            for name in ("climb", "north_speed", "east_speed", "roll", "pitch", "tilt")
         )
-        self.height: Array = alt - alt[:1]
+        heights = telemetry.height_over_ground().at(self.t)
+        self.height: Array = heights - heights[:1]
         self.speed: Array = np.hypot(north, east)
         self.velocity: Array = np.column_stack([north, east, self.climb])
 
 
-def first_crash(telemetry: Recording, log: Recording | None, kind: VehicleKind) -> Crash | None:
+def first_crash(telemetry: Telemetry, log: Recording | None, kind: VehicleKind) -> Crash | None:
     if not (armed := telemetry.spans_of("armed")):
         return None
     truth = _Truth(telemetry, armed[0].start)
-    crashes = [*_contacts(truth, log, kind), *_dead_stops(truth)]
+    crashes = [
+        *_into_terrain(truth, telemetry, kind),
+        *_contacts(truth, log, kind),
+        *_dead_stops(truth),
+    ]
     crashes += _tipped(truth, kind) if kind.can_tip_over else ()
     crashes += [
         Crash(said.at, msg('the autopilot reported "{text}"', text=said.text))
@@ -61,6 +70,39 @@ def first_crash(telemetry: Recording, log: Recording | None, kind: VehicleKind) 
     # Of several signs of one crash, the first kind above says most.
     began = min((crash.at for crash in crashes), default=0.0)
     return next((crash for crash in crashes if crash.at < began + LONGEST_STEP), None)
+
+
+def _into_terrain(truth: _Truth, telemetry: Telemetry, kind: VehicleKind) -> Iterator[Crash]:
+    """Each time that it met the terrain otherwise than in a landing, whether or not the simulator stopped it."""
+    if not telemetry.terrain or len(truth.t) < 2:
+        return
+    floor, agl = telemetry.ground.floor.at(truth.t), telemetry.series(AGL).at(truth.t)
+    closing = np.diff(floor) / np.maximum(np.diff(truth.t), 1e-3) - truth.climb[:-1]
+    is_touching = (truth.height < TOUCHING) & (np.maximum.accumulate(truth.height) > NEAR_GROUND)
+    is_burrowing = (agl < -BURIED) & (truth.speed > WING_SPEED / 2)
+    for first, end in np.flatnonzero(np.diff(is_touching, prepend=False, append=False)).reshape(
+        -1, 2
+    ):
+        before = max(0, first - 2)  # the simulator may have begun to stop it
+        how = _too_hard(truth, before, closing[before], kind)
+        if how or is_burrowing[first:end].any():
+            at = float(truth.t[first])
+            lat, lon, away, amsl = (
+                float(telemetry.series(f"true.{name}").at(at))
+                for name in ("lat", "lon", "home_distance", "amsl")
+            )
+            yield Crash(
+                at,
+                msg(
+                    "it flew into the terrain at {speed:.1f} m/s, at {lat:.5f}, {lon:.5f}, "
+                    "{away:.0f} m from home and {amsl:.0f} m above the sea",
+                    speed=np.linalg.norm(truth.velocity[before]),
+                    away=away,
+                    lat=lat,
+                    lon=lon,
+                    amsl=amsl,
+                ),
+            )
 
 
 def _contacts(truth: _Truth, log: Recording | None, kind: VehicleKind) -> Iterator[Crash]:
@@ -115,7 +157,7 @@ def _dead_stops(truth: _Truth) -> Iterator[Crash]:
     hit = (lost > DEAD_STOP) & (np.diff(speed) < 0) & close
     for index in np.flatnonzero(hit):
         how = msg(
-            "it hit something at {speed:.1f} m/s, {height:.0f} m above home",
+            "it hit something at {speed:.1f} m/s, {height:.0f} m up",
             speed=speed[index],
             height=truth.height[index + 1],
         )

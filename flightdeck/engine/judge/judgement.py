@@ -14,12 +14,13 @@ from flightdeck.engine.judge.aggregates import measure_own
 from flightdeck.engine.judge.checks import CHECKS, Check, checks_of
 from flightdeck.engine.judge.collisions import check_collisions
 from flightdeck.engine.judge.criteria import Finding
-from flightdeck.engine.judge.fleet import Participant, check_of, finding_of, joined
+from flightdeck.engine.judge.fleet import Participant, check_of, finding_of, joined, said_of
 from flightdeck.engine.judge.metric import Measurement
 from flightdeck.engine.judge.metrics import measure
-from flightdeck.engine.judge.record import FlightRecord
+from flightdeck.engine.judge.record import FlightRecord, Line
 from flightdeck.engine.judge.sampling import Evidence
 from flightdeck.engine.judge.story import tell
+from flightdeck.engine.judge.terrain import terrain_doubts
 from flightdeck.engine.judge.uncovered import not_covered
 from flightdeck.engine.judge.verdict import decide
 from flightdeck.engine.judge.windows import PlacedCriterion, judge_placed, place_criteria
@@ -42,11 +43,23 @@ class Judgement:
     """Of all the vehicles."""
     participants: Sequence[Participant]
 
+    @property
+    def off_the_map(self) -> Line | None:
+        """The first moment at which the ground beneath a vehicle was unknown or false."""
+        doubts = (
+            Line(doubt.at, said_of(participant.name, doubt.text))
+            for participant in self.participants
+            for doubt in terrain_doubts(participant.logs.telemetry)
+        )
+        return min(doubts, key=lambda doubt: doubt.at, default=None)
+
     def conclusion(self, lacking: Sequence[str], entries: Sequence[ParamEntry]) -> dict[str, Any]:
         """The fields of a result that judging decides. `entries` say what became of each parameter."""
         record, params = self.record, set_by_user(entries)
         uncovered = [*record.uncovered, *not_covered(self.participants, entries)]
-        verdict = decide(record, self.criteria, lacking, self.checks, self.account, uncovered)
+        verdict = decide(
+            record, self.criteria, lacking, self.checks, self.account, uncovered, self.off_the_map
+        )
         story = tell(
             verdict, record, self.participants, self.criteria, self.checks, self.account, params
         )

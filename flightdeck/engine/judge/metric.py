@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from flightdeck.engine.catalogue import Catalogue
 from flightdeck.engine.judge.record import FlightRecord, StepRecord
 from flightdeck.engine.logs.recording import Recording, Series, Span
+from flightdeck.engine.logs.run import Telemetry
 from flightdeck.engine.messages import msg, own_word
 from flightdeck.engine.scales import Array
 from flightdeck.engine.signals import STALE_AFTER
@@ -85,6 +86,13 @@ class View:
         """The simulator's ground truth; of a real aircraft, the estimate."""
         return self.signal(f"true.{name}" if self.record else name, span)
 
+    def over_ground(self, span: Span | None = None) -> Series:
+        """The true height above the ground. Without terrain, that above home."""
+        alt = self.truth("alt", span)
+        if not isinstance(self.telemetry, Telemetry):
+            return alt
+        return Series(alt.t, self.telemetry.height_over_ground().at(alt.t), alt.source)
+
     def logged(self, name: str, span: Span | None = None) -> Series:
         """The same from the autopilot's own log."""
         if self.log is None:
@@ -143,6 +151,12 @@ class Metric:
     suits: Suits
     compute: Callable[[View], Measured]
     better: str = "lower"
+    needs_pack: bool = False
+
+    def applies_to(self, view: View) -> bool:
+        return self.suits(view.kind) and bool(
+            not self.needs_pack or (view.record and view.record.pack)
+        )
 
     def measure(self, view: View) -> Measurement:
         view.sources = {}
@@ -175,17 +189,19 @@ def metric(
     *,
     suits: Suits = lambda kind: True,
     better: Literal["lower", "higher", ""] = "lower",
+    needs_pack: bool = False,
 ) -> Callable[[Compute], Compute]:
     """Defines a metric. Its name and its documentation are the function's.
 
     `over` lists what it is measured over: FLIGHT, STRETCH, and names of steps. `suits` picks the
-    kinds of vehicle that have it, and `better` tells a comparison which way is worse.
+    kinds of vehicle that have it, and `better` tells a comparison which way is worse. With
+    `needs_pack`, only an aircraft file with a `battery` has it.
     """
 
     def define(compute: Compute) -> Compute:
         name, doc = compute.__name__, " ".join((compute.__doc__ or "").split())
         stretches = [over] if isinstance(over, str) else list(over)
-        METRICS.add(name, Metric(name, unit, doc, stretches, suits, compute, better))
+        METRICS.add(name, Metric(name, unit, doc, stretches, suits, compute, better, needs_pack))
         return compute
 
     return define

@@ -10,6 +10,7 @@ from flightdeck.engine.errors import Breakdown, Cause
 from flightdeck.engine.geo import DEFAULT_HOME, Home
 from flightdeck.engine.messages import join, msg
 from flightdeck.engine.outcomes import ProgramClock, StepStatus
+from flightdeck.engine.spec.aircraft import Pack
 from flightdeck.engine.vehicles.kinds import VehicleKind
 from flightdeck.engine.vehicles.recognition import kind_named
 
@@ -184,6 +185,10 @@ class FlightRecord:
     """PX4's events. The telemetry holds only their numbers."""
     sim_params: list[str] = Factory(list)
     """The simulator's parameters that the user set at boot."""
+    pack: Pack | None = None
+    """The battery of its aircraft file, if the simulator drains it."""
+    pack_params: list[str] = Factory(list)
+    """The parameters of that battery and its monitor which the user set at boot."""
     unsettled: Line | None = None
     """When the wait for the aircraft to settle was given up, and what it was then doing."""
     struck_at: float | None = None

@@ -221,7 +221,8 @@ def _stayed_down(verdict: Decision, record: FlightRecord, logs: RunLogs) -> str:
     failed = any(
         step.kind == "takeoff" and step.status == StepStatus.FAILED for step in record.steps
     )
-    height, throttle = (logs.telemetry.series(name).known() for name in ("true.alt", "throttle"))
+    height = logs.telemetry.height_over_ground().known()
+    throttle = logs.telemetry.series("throttle").known()
     if not (failed and verdict.code == Code.STEP_TIMEOUT and len(height) and len(throttle)):
         return ""
     rise = height.v.max() - height.v[0]

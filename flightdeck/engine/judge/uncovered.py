@@ -30,6 +30,9 @@ def not_covered(
 
 def _of_a_vehicle(participant: Participant) -> Iterator[str]:
     scenario, record = participant.scenario, participant.record
+    has_flown_a_mission = any(step.kind == "mission" and step.route for step in record.steps)
+    if has_flown_a_mission and record.kind.flies and not scenario.terrain:
+        yield msg("the ground was flat, as the scenario has no `terrain`")
     given_up = {step.id for step in scenario.steps if step.optional}
     failed = [
         step.id

@@ -9,7 +9,7 @@ from flightdeck.engine.errors import Cause
 from flightdeck.engine.judge.account.entry import FALSE_POSITION, SCRIPT_ERROR, AccountEntry
 from flightdeck.engine.judge.checks import CHECKS, Check
 from flightdeck.engine.judge.criteria import Finding
-from flightdeck.engine.judge.record import FlightRecord
+from flightdeck.engine.judge.record import FlightRecord, Line
 from flightdeck.engine.messages import join, msg
 from flightdeck.engine.outcomes import Category, CheckOutcome, Code, StepStatus, Verdict
 from flightdeck.engine.spec.scenario.model import in_procedure
@@ -35,6 +35,10 @@ def about_the_machine(category: str | None, code: str | None) -> bool:
     return category == Category.INFRASTRUCTURE or code in _SET_UP_WRONG
 
 
+TOUCH_SECONDS = 0.5
+"""Within which one contact with the ground shows in everything that it fails."""
+
+
 class Decision(NamedTuple):
     """A verdict, with where it comes from and why."""
 
@@ -51,8 +55,15 @@ def decide(
     checks: Sequence[Check] = (),
     account: Sequence[AccountEntry] = (),
     uncovered: Sequence[str] = (),
+    off_the_map: Line | None = None,
 ) -> Decision:
-    """`lacking` describes each required artefact that is missing or truncated."""
+    """`lacking` describes each required artefact that is missing or truncated.
+
+    `off_the_map` is the first moment at which the ground was unknown or false. Only what failed
+    before it says anything of the aircraft.
+    """
+    if off_the_map and not _failed_before(off_the_map.at - TOUCH_SECONDS, findings, checks):
+        return Decision(Verdict.INVALID, Category.ENVIRONMENT, Code.NO_TERRAIN, off_the_map.text)
     misled = msg("; {note}", note=note) if (note := misled_note(account)) else ""
     if objection := next(_objections(record, findings, lacking, checks), None):
         if objection.verdict != Verdict.FAIL:
@@ -61,6 +72,12 @@ def decide(
     reason = _what_held(record, findings) + _allowed(checks) + misled
     reason += join("", (msg("; not covered: {note}", note=note) for note in uncovered))
     return Decision(Verdict.PASS, None, None, reason)
+
+
+def _failed_before(moment: float, findings: Sequence[Finding], checks: Sequence[Check]) -> bool:
+    failed = [check.at for check in checks if check.outcome == CheckOutcome.FAILED]
+    failed += [finding.at for finding in findings if finding.outcome == CheckOutcome.FAILED]
+    return any(at is not None and at < moment for at in failed)
 
 
 def misled_note(account: Sequence[AccountEntry]) -> str:

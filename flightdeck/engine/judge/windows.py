@@ -13,7 +13,7 @@ from flightdeck.engine.judge.criteria import (
     judge_metric,
     judge_temporal,
 )
-from flightdeck.engine.judge.metric import Measurement
+from flightdeck.engine.judge.metric import METRICS, Measurement
 from flightdeck.engine.judge.record import FlightRecord, StepRecord, first_start
 from flightdeck.engine.judge.sampling import SLACK, Evidence
 from flightdeck.engine.logs.recording import Recording
@@ -181,7 +181,14 @@ def judge_placed(
         "",
         reason=msg("this step or a {vehicle} does not have it", vehicle=own_word(record.vehicle)),
     )
-    measured = {name: metrics.get(key, absent) for name, key in keys.items()}
+    needing_a_pack = {name for name in keys if name in METRICS and METRICS[name].needs_pack}
+    no_pack = evolve(
+        absent, reason=msg("it needs an `aircraft` with rotors and a battery's capacity")
+    )
+    measured = {
+        name: metrics.get(key, no_pack if name in needing_a_pack else absent)
+        for name, key in keys.items()
+    }
     for aggregate in condition.aggregates:
         if placed.natural_end is None:
             return evolve(blank, detail=msg("the flight ended before its window did"))

@@ -23,11 +23,13 @@ QUIET_SECONDS = 3.0
 BATCH = 15
 """Requests at once. ArduPilot queues 20, and drops the rest."""
 MOST_HINTS = 20
+SHORTENING = 2e-7
+"""The share by which a value may be rounded to read as it was likely written."""
 
 
 def same(a: float, b: float) -> bool:
-    """Equal, as far as a 32-bit float can tell."""
-    return math.isclose(a, b, rel_tol=2e-7, abs_tol=1e-30)
+    """Equal, as far as a 32-bit float can tell that was then shortened by `decoded`."""
+    return math.isclose(a, b, rel_tol=SHORTENING + 2**-23, abs_tol=1e-30)
 
 
 def decoded(payload: bytes, kind: int, bytewise: bool) -> float:
@@ -35,7 +37,11 @@ def decoded(payload: bytes, kind: int, bytewise: bool) -> float:
     integer = bytewise and kind != mav.MAV_PARAM_TYPE_REAL32
     value = float(struct.unpack_from("<i" if integer else "<f", payload)[0])
     short = float(f"{value:.7g}")
-    return short if not value.is_integer() and same(short, value) else value
+    return (
+        short
+        if not value.is_integer() and math.isclose(short, value, rel_tol=SHORTENING)
+        else value
+    )
 
 
 class Parameters:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -13,14 +14,17 @@ from flightdeck.engine.errors import FlightdeckError, InputError
 from flightdeck.engine.execution.suite import bundled_scenarios, own_scenarios
 from flightdeck.engine.files import read_input, writing
 from flightdeck.engine.firmware import registry
+from flightdeck.engine.firmware.aircraft.model import model_of
 from flightdeck.engine.firmware.discovery import TRAINER, Firmware
 from flightdeck.engine.firmware.models import Model
-from flightdeck.engine.flight.choosing import offered, suits
+from flightdeck.engine.flight.choosing import aircraft_path, offered, suits
 from flightdeck.engine.flight.run_plan import RunPlan, make_plan
 from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.live.hand_flight import hand_scenario
 from flightdeck.engine.plugin_loader import load_plugins
 from flightdeck.engine.settings import Settings
+from flightdeck.engine.settings_files import project_dir
+from flightdeck.engine.spec.aircraft import is_aircraft_file, read_aircraft
 from flightdeck.engine.spec.formats.paramfile import ParamFile
 from flightdeck.engine.spec.scenario.model import Scenario
 from flightdeck.engine.spec.scenario.reader import read_scenario
@@ -51,6 +55,35 @@ class Choices:
         self.broken: dict[Path, InputError] = {}
         """Files that have steps, and cannot be read as a scenario."""
         self.scenarios = list(self._scenarios())
+        for word in self._aircraft():
+            self._offer_aircraft(word)
+
+    def _aircraft(self) -> list[str]:
+        """The paths of the one that was named, of those that scenarios name, and of those in this folder."""
+        named = [self.settings.model] if is_aircraft_file(self.settings.model) else []
+        unnamed = evolve(self.settings, model="")
+        found = [
+            aircraft_path(scenario, unnamed)[0]
+            for scenario in self.scenarios
+            if is_aircraft_file(scenario.model)
+        ]
+        nearby = [*Path().glob("*.y*ml"), *project_dir().glob("aircraft/*.y*ml")]
+        found += [path for path in sorted(nearby) if _has_key(path, b"mass")]
+        words = [*named, *(os.path.relpath(path) for path in found)]
+        return list({Path(word).resolve(): word for word in reversed(words)}.values())[::-1]
+
+    def _offer_aircraft(self, word: str) -> None:
+        """As a model of each firmware that can simulate it."""
+        try:
+            file = read_aircraft(
+                aircraft_path(hand_scenario([]), evolve(self.settings, model=word))[0]
+            )
+            for offers in self.models.values():
+                for firmware in dict.fromkeys(firmware for firmware, _ in offers):
+                    if model := model_of(file, firmware):
+                        offers.append((firmware, evolve(model, name=word)))
+        except InputError as error:
+            self.problems.append(str(error))
 
     def _scenarios(self) -> Iterator[Scenario]:
         """The user's own first: those in this folder, and under the project's `scenarios`."""
@@ -64,7 +97,7 @@ class Choices:
                 else:
                     yield _bundled(path, read_input(path), Catalogue.version)
             except InputError as error:
-                if path.is_file() and b"\nsteps:" in b"\n" + path.read_bytes()[: 1 << 16]:
+                if _has_key(path, b"steps"):
                     self.broken[path] = error
 
     def fitting(self, firmware: Firmware, model: Model) -> list[Scenario]:
@@ -86,6 +119,10 @@ class Choices:
         settings = evolve(self.settings, firmware=firmware, model=model)
         read = read_scenario(scenario, vocabulary()) if scenario else hand_scenario([])
         return make_plan(read, settings, param_files=files)
+
+
+def _has_key(path: Path, key: bytes) -> bool:
+    return path.is_file() and b"\n%b:" % key in b"\n" + path.read_bytes()[: 1 << 16]
 
 
 @lru_cache(maxsize=512)

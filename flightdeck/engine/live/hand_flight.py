@@ -186,7 +186,7 @@ class HandFlight(Flight):
         keys = {
             "requires": {"autopilot": self.record.autopilot, "vehicle": self.record.vehicle},
             "allow": list(self.plan.scenario.allow),
-            "model": "" if self.plan.tier == Tier.TRAINER else self.plan.model.name,
+            "model": "" if self.plan.tier == Tier.TRAINER else self.plan.model.word,
             "ros2": self.plan.uses_ros2,
         }
         return hand_scenario(orders, self.plan.scenario.id, keys, comments)

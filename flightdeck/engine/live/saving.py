@@ -15,6 +15,7 @@ from flightdeck.engine.folders import expanded
 from flightdeck.engine.formatting import command_line
 from flightdeck.engine.live.hand_flight import AS_STEPS
 from flightdeck.engine.messages import msg
+from flightdeck.engine.spec.aircraft import read_aircraft
 from flightdeck.engine.spec.scenario.library import is_yaml
 from flightdeck.engine.spec.scenario.writer import scenario_text
 
@@ -24,7 +25,7 @@ def save_scenario(folder: Path, wanted: str) -> Path:
     path = expanded(wanted)
     if not is_yaml(path):
         path = Path(f"{path}.yaml")
-    result, (_, scenario, _) = read_result(folder), read_stored(folder)
+    result, (stored, scenario, _) = read_result(folder), read_stored(folder)
     source = read_input(folder / AS_STEPS) if (folder / AS_STEPS).is_file() else scenario.source
     if (
         not (scenario.criteria or scenario.vehicles)
@@ -33,7 +34,11 @@ def save_scenario(folder: Path, wanted: str) -> Path:
     ):
         note = "# From what the saved flight measured, with room to spare. Make them what you require.\n"
         source += ("\n" + note + scenario_text({"expect": criteria}).partition("\n")[2]).encode()
-    files = {path.with_name(name): data for name, data in scenario.files.items()} | {path: source}
+    beside = dict(scenario.files)
+    for name in filter(None, [stored.aircraft, *(vehicle.aircraft for vehicle in stored.vehicles)]):
+        aircraft = read_aircraft(folder / "inputs" / Path(name).name)
+        beside |= {**aircraft.files, aircraft.path.name: aircraft.source}
+    files = {path.with_name(name): data for name, data in beside.items()} | {path: source}
     with writing(path):
         for key, data in files.items():
             if key.exists() and (key == path or key.read_bytes() != data):
@@ -52,6 +57,7 @@ def command_for(folder: Path, saved: Path) -> str:
         "run",
         str(saved),
         firmware=stored.firmware,
+        model=saved.with_name(stored.aircraft) if stored.aircraft and not stored.vehicles else None,
         seed=stored.seed or None,
         set=stored.inputs,
         param={name: f"{value:.10g}" for name, value in stored.params.items()},

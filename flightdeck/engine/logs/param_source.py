@@ -8,6 +8,7 @@ from pathlib import Path
 
 from flightdeck.engine.debug_log import passing_over
 from flightdeck.engine.errors import InputError
+from flightdeck.engine.logs.recording import Recording
 from flightdeck.engine.messages import msg
 from flightdeck.engine.spec.formats.paramfile import (
     MAX_INCLUDES,
@@ -28,18 +29,22 @@ def is_log(path: Path) -> bool:
     return False
 
 
+def params_in(log: Recording) -> dict[str, float]:
+    """As a parameter file would have them."""
+    return {
+        name: float(f"{value:.7g}") if value % 1 else value
+        for name, value in sorted(log.params.items())
+        if PARAMETER_NAME.fullmatch(name) and math.isfinite(value)
+    }
+
+
 def read_param_source(path: Path, includes: int = MAX_INCLUDES) -> ParamFile:
     """Of a log, each parameter's first value."""
     if not is_log(path):
         return read_param_file(path, includes)
     from flightdeck.engine.logs.reading import read_log
 
-    values = {
-        name: float(f"{value:.7g}") if value % 1 else value
-        for name, value in sorted(read_log(path).params.items())
-        if PARAMETER_NAME.fullmatch(name) and math.isfinite(value)
-    }
-    if not values:
+    if not (values := params_in(read_log(path))):
         remedy = msg(
             "Give a log that begins at boot, or save the parameters in your ground station."
         )

@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from itertools import count, takewhile
 from pathlib import Path
 
+import numpy as np
 from attrs import Factory, frozen
 
 from flightdeck.engine.debug_log import passing_over
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.fences import DISTANCE
 from flightdeck.engine.geo import Home
+from flightdeck.engine.logs.ground import Ground, ground_beneath
 from flightdeck.engine.logs.joined import Joined
 from flightdeck.engine.logs.plans import Plans
 from flightdeck.engine.logs.reading import read_log
@@ -21,13 +24,32 @@ from flightdeck.engine.logs.tlog import Tlog
 from flightdeck.engine.logs.topics import FILE_NAME as TOPICS
 from flightdeck.engine.logs.topics import TopicLog
 from flightdeck.engine.signals import LOG, ROS, pair_of, split_owner
+from flightdeck.engine.terrain import AGL, GROUND, STORED_SUFFIX, Terrain, read_stored_terrain
 from flightdeck.engine.vehicles.families import AUTOPILOTS
 
 
 class Telemetry(Tlog):
-    """What flightdeck recorded of a flight. Its truth tells how near the fence was."""
+    """What flightdeck recorded of a flight. Its truth tells how near the fence and the ground were."""
+
+    terrain: Terrain | None = None
+
+    @cached_property
+    def ground(self) -> Ground:
+        return ground_beneath(self, self.terrain)
+
+    def height_over_ground(self) -> Series:
+        """Above whatever it would meet, with or without terrain. Zero beneath the real ground."""
+        alt = self.series("true.alt")
+        if not self.terrain:
+            return alt
+        return Series(alt.t, np.maximum(0, alt.v - self.ground.floor.v), alt.source)
 
     def read_series(self, name: str) -> Series:
+        if self.terrain and name == GROUND:
+            return self.ground.real
+        if self.terrain and name == AGL:
+            alt = self.series("true.alt")
+            return Series(alt.t, alt.v - self.ground.real.v, alt.source)
         return Plans(self).fence_distance() if name == DISTANCE else super().read_series(name)
 
 
@@ -35,7 +57,7 @@ class Telemetry(Tlog):
 class RunLogs:
     """The telemetry that we recorded, and the autopilot's own log if there is one."""
 
-    telemetry: Tlog
+    telemetry: Telemetry
     own: Recording | None
     """The autopilot's own log, if it is there and can be read."""
     topics: TopicLog = Factory(TopicLog)
@@ -61,9 +83,14 @@ def vehicle_folder(run: Path, name: str) -> Path:
     return run / "vehicles" / name if name else run
 
 
-def read_telemetry(folder: Path, home: Home, vehicle: str) -> Tlog:
+def read_telemetry(folder: Path, home: Home, vehicle: str) -> Telemetry:
+    """Over the terrain that is among the run's inputs, if there is any."""
     path = folder / "telemetry.tlog"
-    return Telemetry(path.read_bytes() if path.is_file() else b"", home, vehicle)
+    telemetry = Telemetry(path.read_bytes() if path.is_file() else b"", home, vehicle)
+    run = folder.parent.parent if folder.parent.name == "vehicles" else folder
+    for stored in run.glob(f"inputs/*{STORED_SUFFIX}"):
+        telemetry.terrain = read_stored_terrain(stored)
+    return telemetry
 
 
 def own_log_name(first: str, index: int) -> str:

@@ -143,7 +143,7 @@ def flight_plots(
             tracks, [(0, 0, term("home")), *points], marks, Plans(telemetry).at(span.end).fences
         )
         yield Figure(msg("The track, seen from above."), chart)
-    if lines := present(telemetry, estimate="alt", truth="true.alt"):
+    if lines := present(telemetry, estimate="alt", truth="true.alt", ground="true.ground"):
         chart = time_chart(
             msg("Height above home (m)"), lines, span, marks, limits_on(findings, "alt")
         )
@@ -151,6 +151,10 @@ def flight_plots(
             "Height against seconds, with modes, fault windows (shaded) and limits (dotted)."
         )
         yield Figure(caption, chart)
+    if lines := present(telemetry, truth="true.agl"):
+        limits = limits_on(findings, "agl")
+        chart = time_chart(msg("Height above the ground (m)"), lines, span, marks, limits)
+        yield Figure(msg("The clearance over the terrain."), chart)
     log = own or telemetry
     for axis in ("roll", "pitch"):
         if lines := present(log, achieved=axis, demanded=f"{axis}_demand"):

@@ -46,6 +46,7 @@ from flightdeck.engine.reports.document import (
 from flightdeck.engine.reports.fleet import fleet_plots, vehicles_table
 from flightdeck.engine.reports.parts import seconds
 from flightdeck.engine.signals import SIGNALS, signal_named
+from flightdeck.engine.spec.aircraft import is_aircraft_file
 
 CLAIMS = {
     Tier.TRAINER: msg("That flightdeck and this scenario run. Nothing about firmware."),
@@ -177,6 +178,11 @@ def _story(result: Result, series: Callable[[str], Series], marks: Marks) -> Ite
 
 
 def _scope(result: Result) -> Iterator[Block]:
+    claim = CLAIMS.get(result.tier, "")
+    if is_aircraft_file(result.model):
+        claim = msg(
+            "That this firmware behaves so on the simulator's version of {name}.", name=result.model
+        )
     took = msg(
         "{sim_seconds:.1f} simulated s in {wall_seconds:.1f} s",
         sim_seconds=result.sim_seconds,
@@ -186,7 +192,7 @@ def _scope(result: Result) -> Iterator[Block]:
         (msg("Intent"), looked_up(result.intent or msg("The scenario states none."))),
         (msg("Run"), result.run_id),
         (msg("Flown"), msg("{started}, {took}", started=result.started, took=took)),
-        (msg("What a pass shows"), CLAIMS.get(result.tier, "")),
+        (msg("What a pass shows"), claim),
     ]
     yield Table(rows)
 
@@ -432,8 +438,10 @@ def _limitations(result: Result) -> Iterator[str]:
     if result.note:
         yield TRAINER_NOTE
     yield from (msg("Not covered: {note}.", note=note) for note in result.uncovered)
+    frame = result.model if is_aircraft_file(result.model) else msg("a generic frame")
     yield msg(
-        "This was a simulation of a generic frame. It does not show that any real aircraft is safe to fly."
+        "This was a simulation of {frame}. It does not show that any real aircraft is safe to fly.",
+        frame=frame,
     )
     yield msg(
         "It is one flight, with seed {seed}. It does not say how often the outcome holds.",

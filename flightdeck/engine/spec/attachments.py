@@ -56,7 +56,8 @@ class CardFile(NamedTuple):
         return f"/{self.place}", hashlib.sha256(self.data).hexdigest()
 
 
-def _stored_name(name: str) -> str:
+def stored_name(name: str) -> str:
+    """That of a file beside a stored copy of the scenario, which lies in no subfolder."""
     return f"%{ord(name[0]):02X}{name[1:]}" if name in RESERVED else quote(name, safe=" ")
 
 
@@ -71,7 +72,7 @@ class Attachments:
     def _find(self, node: Node) -> tuple[Path, str]:
         """The file, and its name beside a stored copy of the script."""
         name = node.text(msg("a file's name")).replace("\\", "/")
-        stored = _stored_name(name)
+        stored = stored_name(name)
         path = next(filter(Path.is_file, (self.folder / stored, self.folder / name)), None)
         if path is None:
             beside = [other.name for other in (self.folder / name).parent.glob("*")]

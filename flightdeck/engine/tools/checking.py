@@ -9,10 +9,17 @@ from attrs import evolve, frozen
 
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.files import read_input, to_text
+from flightdeck.engine.firmware.aircraft.model import layout_of
+from flightdeck.engine.flight.choosing import aircraft_path
 from flightdeck.engine.flight.run_plan import load_library
 from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.messages import msg
 from flightdeck.engine.settings import Settings
+from flightdeck.engine.spec.aircraft import (
+    AircraftFile,
+    is_aircraft_file,
+    read_aircraft,
+)
 from flightdeck.engine.spec.formats.missionfile import is_mission, parse_mission
 from flightdeck.engine.spec.formats.paramfile import read_params
 from flightdeck.engine.spec.scenario.model import Scenario, hash_of
@@ -38,13 +45,20 @@ class Checked:
 
 
 def yaml_kind(text: str) -> str:
-    """`scenario`, `procedure`, `experiment` or `preset`, by its top-level keys."""
+    """`scenario`, `procedure`, `experiment`, `aircraft` or `preset`, by its top-level keys."""
     keys = set(re.findall(r"^(\w+)\s*:", text, re.MULTILINE))
     if "arms" in keys:
         return "experiment"
+    if "steps" not in keys and keys & {"mass", "frame"}:
+        return "aircraft"
     if "role" in keys:
         return "procedure"
     return "preset" if "steps" not in keys and keys.intersection(PRESET_KEYS) else "scenario"
+
+
+def _checked_aircraft(path: Path) -> AircraftFile:
+    layout_of(aircraft := read_aircraft(path))
+    return aircraft
 
 
 def check_file(path: Path, settings: Settings) -> Checked:
@@ -72,6 +86,10 @@ def check_file(path: Path, settings: Settings) -> Checked:
             )
         return checked("parameters", values, msg("{count} parameters", count=len(values)))
     kind = yaml_kind(content)
+    if kind == "aircraft" or path.suffix.lower() == ".json":
+        aircraft = _checked_aircraft(path)
+        summary = msg("{frame}, {mass:g} kg", frame=aircraft.frame, mass=aircraft.mass)
+        return checked("aircraft", aircraft, summary)
     if kind == "preset":
         preset = read_preset(path)
         return checked(kind, preset, msg("ranges for {preset}", preset=", ".join(preset)))
@@ -89,6 +107,9 @@ def check_file(path: Path, settings: Settings) -> Checked:
         "{count} steps, {count2} criteria", count=len(script.steps), count2=len(script.criteria)
     )
     if isinstance(script, Scenario):
-        script.require_loadable_lua()
+        script.require_usable_files()
+        for member in (script, *script.members.values()):
+            if is_aircraft_file(member.model):
+                _checked_aircraft(aircraft_path(member, evolve(settings, model=""))[0])
         return checked("scenario", script, summary, *scenario_warnings(script, vocabulary()))
     return checked("procedure", script, summary)

@@ -19,10 +19,11 @@ from flightdeck.engine.link.frames import Message
 from flightdeck.engine.link.link import Link, Task
 from flightdeck.engine.link.missions import MissionItemInt
 from flightdeck.engine.link.parameters import Parameters
-from flightdeck.engine.link.terrain import FlatTerrain
+from flightdeck.engine.link.terrain import TerrainServer
 from flightdeck.engine.messages import msg, own_word
 from flightdeck.engine.outcomes import Code
 from flightdeck.engine.signals import STALE_AFTER, USUAL_RATE, signal_named
+from flightdeck.engine.terrain import AGL, GROUND
 from flightdeck.engine.vehicles.families import Autopilot
 from flightdeck.engine.vehicles.kinds import VehicleKind
 from flightdeck.engine.vehicles.modes import Modes
@@ -83,6 +84,8 @@ class Vehicle(ABC):
     """Seconds between repeats of sticks and setpoints that have not changed."""
     takes_switches: ClassVar[bool]
     """Whether RC switches can be moved over MAVLink."""
+    takes_terrain: ClassVar[bool] = False
+    """Whether it asks a ground station for a map of the terrain."""
     transients: ClassVar[tuple[str, ...]]
     """Refusals to arm that pass by themselves after start-up, in lower case."""
 
@@ -98,7 +101,7 @@ class Vehicle(ABC):
         self.power_cycle: Callable[[Mapping[str, float]], None] | None = None
         """Restarts it, given its parameters, if it cannot reboot itself."""
         self.params = Parameters(link, self.bytewise, kind.firmware.renames)
-        self.terrain = FlatTerrain(link)
+        self.terrain = TerrainServer(link)
         self.sticks: dict[str, float] = {}
         self.switches: dict[int, int] = {}
         self.setpoint: Any = None
@@ -120,6 +123,7 @@ class Vehicle(ABC):
         self._reported_modes: Modes | None = None
         self._truth_before: Message | None = None
         self._truth: Message | None = None
+        self._ground_at, self._ground_height = -math.inf, math.nan
         self._beat_at = -math.inf
         self._sent_sticks: object = None
         self._sent_setpoint: object = None
@@ -140,6 +144,12 @@ class Vehicle(ABC):
         """A signal, or a field such as `VFR_HUD.climb`. NaN if it is unknown."""
         if name == DISTANCE:
             return self._fence_distance()
+        if name in (AGL, GROUND):
+            return (
+                self.value("true.alt") - self._ground_beneath()
+                if name == AGL
+                else self._ground_beneath()
+            )
         signal = signal_named(name)
         if signal.derive:
             return float(signal.derive(self.home, *map(self.value, signal.inputs)))
@@ -148,6 +158,18 @@ class Vehicle(ABC):
             if message and self.link.now - message.at <= STALE_AFTER:
                 return float(source.convert(*map(message.__getitem__, source.fields)))
         return math.nan
+
+    def _ground_beneath(self) -> float:
+        """Its height above home, beneath the vehicle. It is looked up once a round."""
+        if self.terrain.map and self._ground_at != self.link.now:
+            amsl = self.terrain.map.height(self.value("true.lat"), self.value("true.lon"))
+            self._ground_at, self._ground_height = self.link.now, float(amsl) - self.home.alt
+        return self._ground_height
+
+    @property
+    def height_over_ground(self) -> float:
+        """The true one, with or without terrain."""
+        return self.value(AGL if self.terrain.map else "true.alt")
 
     def _fence_distance(self) -> float:
         north, east, height = (self.value(f"true.{axis}") for axis in ("north", "east", "alt"))
@@ -291,7 +313,8 @@ class Vehicle(ABC):
         return False
 
     def serve_terrain(self) -> None:
-        self.terrain.serve(self.home.alt, USUAL_RATE)
+        if self.takes_terrain:
+            self.terrain.serve(self.home.alt, USUAL_RATE)
 
     def start_mission(self) -> Task[None]:
         yield from require(self.link, long_command(self.link, "MISSION_START"))

@@ -85,7 +85,7 @@ views:
   overview:
     about: Height, speed and lean
     plots:
-      - curves: [[alt]]
+      - curves: [[alt, true.ground]]
       - curves: [[groundspeed, airspeed, climb]]
       - curves: [[tilt, tilt_demand]]
   sticks:

@@ -73,9 +73,6 @@ def mission(context: Context) -> Task[None]:
         vehicle.rally = [vehicle.home.offset(row.x / 1e7, row.y / 1e7) for row in lists["rally"]]
     if any(row.frame in TERRAIN_FRAMES for rows in lists.values() for row in rows):
         vehicle.serve_terrain()
-        _note_uncovered(
-            context, msg("the ground was flat, so following the terrain was not tested")
-        )
     record.detail = msg("uploaded and read back ") + join(
         ", ",
         (

@@ -40,6 +40,8 @@ class Destination(NamedTuple):
     """North, east and up."""
     radius: float = 0.0
     """Of the circle that a wing is to fly there, if the order names one."""
+    frame: int | None = None
+    """The MAV_FRAME of its height."""
 
     @property
     def may_descend(self) -> bool:
@@ -89,7 +91,12 @@ def _reposition(facts: Facts, order: Order) -> Destination:
         return Destination(order.at, facts.sender_of(order))
     place, height = facts.record.home.offset(lat, lon), facts.height_of(order.frame, alt, order.at)
     return Destination(
-        order.at, facts.sender_of(order), place, height, radius=abs(np.nan_to_num(radius))
+        order.at,
+        facts.sender_of(order),
+        place,
+        height,
+        radius=abs(np.nan_to_num(radius)),
+        frame=order.frame,
     )
 
 

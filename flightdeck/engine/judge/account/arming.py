@@ -26,7 +26,7 @@ def arming_entries(facts: Facts, failsafes: Sequence[Failsafe]) -> Iterator[Acco
         reason = arming_reason(facts.log, at, armed=armed)
         details = [msg("it logged the reason as {words}", words=reason.words)] if reason else []
         if not armed and is_aloft(facts, at):
-            details.append(msg("it was {at:.1f} m up", at=facts.track.height_at(at)))
+            details.append(msg("it was {at:.1f} m up", at=facts.track.over_ground_at(at)))
         cause = msg("it was armed from the start") if index == 0 else ""
         cause = cause or _cause(facts, failsafes, at, armed, reason)
         what = msg("the vehicle armed") if armed else msg("the vehicle disarmed")

@@ -84,7 +84,7 @@ def _yaw(facts: Facts, step: StepRecord, end: float) -> str:
 
 def _land(facts: Facts, step: StepRecord, end: float) -> str:
     if is_aloft(facts, end):
-        return msg("the aircraft was truly {end:.1f} m up", end=facts.track.height_at(end))
+        return msg("the aircraft was truly {end:.1f} m up", end=facts.track.over_ground_at(end))
     return ""
 
 
@@ -106,7 +106,7 @@ def _return_miss(facts: Facts, start: float, end: float) -> str:
     if final_height := kind.height_after_return(param):
         return _height_miss(facts, final_height, 0.0, end)
     if is_aloft(facts, end):
-        return msg("the aircraft was truly {end:.1f} m up", end=facts.track.height_at(end))
+        return msg("the aircraft was truly {end:.1f} m up", end=facts.track.over_ground_at(end))
     return ""
 
 

@@ -22,7 +22,7 @@ from flightdeck.engine.link.dialect import command_name
 from flightdeck.engine.logs.recording import Span
 from flightdeck.engine.messages import msg
 from flightdeck.engine.scales import Array
-from flightdeck.engine.spec.missions import LANDINGS, TAKEOFFS
+from flightdeck.engine.spec.missions import LANDINGS, TAKEOFFS, TERRAIN_FRAMES
 
 ROOM_ACROSS, ROOM_UP = 8.0, 5.0
 """Metres by which a vehicle that can stop may miss its line, beside the way that it needs to stop."""
@@ -40,6 +40,9 @@ AT_REST, LEVEL = 1.0, 10.0
 """m/s, and degrees of tilt."""
 LEAST_SECONDS = 1.0
 """A shorter leg shows nothing."""
+TERRAIN_LAG = 10.0
+"""Metres by which ArduCopter lets its height fall behind a slope before it stops for it."""
+_RETURNS_OVER_TERRAIN = ("RTL_ALT_TYPE", "TERRAIN_FOLLOW")
 _PLAIN_ITEMS = (
     "NAV_WAYPOINT",
     "NAV_LOITER_TIME",
@@ -64,13 +67,16 @@ class FlownLeg(NamedTuple):
     """Whether it begins in motion, and ends once the vehicle has first stopped."""
     corner: Place | None = None
     """The waypoint before, at which the autopilot has planned its turn and so needs no way to stop."""
+    frame: int | None = None
+    """The MAV_FRAME of its height."""
 
 
 def find_legs(facts: Facts, aims: list[Destination], visits: Sequence[Visit]) -> list[FlownLeg]:
     legs: list[FlownLeg] = []
     for before, visit in zip([None, *visits], visits, strict=False):
         corner = _corner(facts, before, visit) if before else None
-        legs += [leg._replace(corner=corner) for leg in _mission_legs(facts, visit)]
+        own = _mission_legs(facts, visit)
+        legs += [leg._replace(corner=corner, frame=visit.item.frame) for leg in own]
     for span, mode in facts.armed_modes:
         legs += _mode_legs(facts, aims, span, mode)
     return [leg for leg in legs if leg.span.end - leg.span.start >= LEAST_SECONDS]
@@ -118,6 +124,10 @@ def _return_leg(facts: Facts, span: Span) -> FlownLeg:
     ceiling = max([facts.track.height_at(at), *heights]) + facts.param("RTL_CLIMB_MIN_M", at, 0.0)
     if not is_plain or facts.kind.returns_by_mission(facts.params_at(at)):
         return FlownLeg(span, msg("its way back"), None, None)
+    if facts.telemetry.terrain and any(
+        facts.param(name, at, 0.0) for name in _RETURNS_OVER_TERRAIN
+    ):
+        return FlownLeg(span, msg("its way back"), places[0], None)
     return FlownLeg(
         span, msg("its way back"), places[0], 0.0, ceiling=ceiling + facts.home_height(at)
     )
@@ -186,7 +196,8 @@ def _guided_legs(facts: Facts, aims: list[Destination], whole: Span) -> Iterator
             place = (north + ahead[0], east + ahead[1])
             yield FlownLeg(span, msg("the line of its velocity"), place, height + ahead[2])
         else:
-            yield FlownLeg(span, msg("the way to its target"), aim.place, aim.height, aim.radius)
+            name = msg("the way to its target")
+            yield FlownLeg(span, name, aim.place, aim.height, aim.radius, frame=aim.frame)
 
 
 def _without_sticks(facts: Facts, span: Span, *, throttle_only: bool) -> Iterator[Span]:
@@ -243,7 +254,7 @@ def _strayings(facts: Facts, leg: FlownLeg) -> Iterator[tuple[float, str]]:
     if facts.kind.winged and not facts.kind.can_hover and leg.height and leg.place:
         airspeed = facts.telemetry.series("airspeed").at(times)
         lowest = facts.param("AIRSPEED_MIN", times[0], facts.param("FW_AIRSPD_MIN", times[0]))
-        is_high = facts.track.height[facts.track.rows(leg.span)] > WING_ROOM_UP
+        is_high = facts.track.over_ground[facts.track.rows(leg.span)] > WING_ROOM_UP
         if len(slow := times[is_high & (airspeed < lowest * STALLING)]) and slow[-1] - slow[0] > 1:
             yield (
                 float(slow[0]),
@@ -288,8 +299,12 @@ def _up(facts: Facts, leg: FlownLeg) -> tuple[Array, float]:
     heights = track.height[rows]
     if leg.height is None or math.isnan(leg.height) or not facts.kind.has_height:
         return np.zeros(len(heights)), math.inf
+    is_descent = leg.height == 0
+    if leg.frame in TERRAIN_FRAMES and track.known_ground[rows].any() and not is_descent:
+        return _up_over_terrain(facts, leg, leg.height)
+    target = min(0.0, track.known_ground[rows].min()) if is_descent else leg.height
     stopping = float(_stopping_way(track.climb[rows][:1])[0])
-    ends = (heights[0], heights[0] + stopping, leg.height)
+    ends = (heights[0], heights[0] + stopping, target)
     top = max(*ends, (leg.ceiling or 0.0) + max(0.0, stopping))
     outside = np.maximum(heights - top, min(ends) - heights)
     # A VTOL that has just left its wing still trades its speed for height.
@@ -297,9 +312,20 @@ def _up(facts: Facts, leg: FlownLeg) -> tuple[Array, float]:
         is_free = facts.kind.stands_on_tail or facts.param("SOAR_ENABLE", leg.span.start, 0.0)
         return outside, math.inf if is_free else WING_ROOM_UP
     if leg.ceiling is None:
-        distances = np.abs(heights - leg.height)
+        distances = np.abs(heights - target)
         fallen_back = distances - np.minimum.accumulate(distances)
     else:  # it climbs and then descends, and has no reason to dip in between
         highest_after = np.maximum.accumulate(heights[::-1])[::-1]
         fallen_back = np.minimum(np.maximum.accumulate(heights), highest_after) - heights
     return np.maximum(outside, fallen_back - abs(stopping)), ROOM_UP
+
+
+def _up_over_terrain(facts: Facts, leg: FlownLeg, target: float) -> tuple[Array, float]:
+    """The same for a leg that follows the terrain. A wing climbs early for a hill, and sinks late."""
+    heights = facts.track.heights_in(leg.frame)[facts.track.rows(leg.span)]
+    below, above = min(heights[0], target) - heights, heights - max(heights[0], target)
+    if facts.is_on_the_wing(leg.span):
+        return below, WING_ROOM_UP
+    return np.maximum(below, above), ROOM_UP + facts.param(
+        "WP_TER_MARGIN", leg.span.start, TERRAIN_LAG
+    )

@@ -19,7 +19,7 @@ from flightdeck.engine.logs.plans import Plans
 from flightdeck.engine.logs.recording import Series, Span
 from flightdeck.engine.logs.run import RunLogs
 from flightdeck.engine.messages import msg
-from flightdeck.engine.spec.missions import LANDINGS
+from flightdeck.engine.spec.missions import LANDINGS, TERRAIN_FRAMES
 from flightdeck.engine.spec.scenario.model import Procedure, Scenario, Step, in_procedure
 from flightdeck.engine.vehicles.kinds import Param
 from flightdeck.engine.vehicles.missions import is_waypoint
@@ -151,7 +151,9 @@ class Facts:
         return self.record.home.offset(item.x / 1e7, item.y / 1e7) if is_waypoint(item) else None
 
     def height_of(self, frame: int | None, height: float, at: float) -> float:
-        """A commanded height, above where the vehicle first stood. NaN if it names none."""
+        """A commanded height, to compare with the track's `heights_in` that frame. NaN if it names none."""
+        if frame in TERRAIN_FRAMES and self.telemetry.terrain:
+            return height
         if frame in ABSOLUTE_FRAMES:
             return height - self.record.home.alt
         return height + self.home_height(at)

@@ -30,7 +30,7 @@ _MUST_STAY_UP = ("hold", "goto", "velocity", "yaw", "mission", "transition")
 def is_aloft(facts: Facts, at: float) -> bool:
     """One that lies still and says that it has landed is down, at whatever height the ground is."""
     track, row = facts.track, facts.track.index(at)
-    if not (facts.kind.flies and len(track)) or track.height[row] < ALOFT:
+    if not (facts.kind.flies and len(track)) or track.over_ground[row] < ALOFT:
         return False
     was_still = (
         np.hypot(track.speed, track.climb)[track.rows(Span(at - 0.5, at + 0.5))].max() < 0.02
@@ -41,7 +41,7 @@ def is_aloft(facts: Facts, at: float) -> bool:
 def ground_entries(facts: Facts, causes: Causes, aims: list[Destination]) -> Iterator[AccountEntry]:
     track, landed_at = facts.track, -np.inf
     for left_at, met_at in _flights(facts):
-        top = track.height[track.rows(Span(left_at, met_at or facts.end))].max()
+        top = track.over_ground[track.rows(Span(left_at, met_at or facts.end))].max()
         if left_at - landed_at < BOUNCE_SECONDS and top < BOUNCE_HEIGHT:
             landed_at = met_at or np.inf
             continue
@@ -57,8 +57,10 @@ def _flights(facts: Facts) -> list[tuple[float, float | None]]:
     track = facts.track
     if not facts.kind.flies:
         return []
-    is_down = (track.height < DOWN) & (track.height > -1) & (track.climb > -0.1)
-    known = np.flatnonzero(is_down | (track.height > ALOFT))
+    is_down = (track.over_ground < DOWN) & (track.over_ground > -1) & (track.climb > -0.1)
+    if facts.telemetry.terrain:  # which it may enter while it sinks, where the simulator has none
+        is_down |= track.over_ground <= 0
+    known = np.flatnonzero(is_down | (track.over_ground > ALOFT))
     changes = track.t[known[np.diff(is_down[known], prepend=True)]].tolist()
     return list(zip(changes[::2], [*changes[1::2], None], strict=False))
 
@@ -132,7 +134,7 @@ def _why_it_came_down(facts: Facts, causes: Causes, aims: list[Destination], at:
 def _was_landing(facts: Facts, at: float) -> bool:
     mode, track = facts.mode_at(at), facts.track
     is_last_item = facts.modes.is_a(mode, "mission") and _is_landing_item(facts, at)
-    is_low = bool(track.height[track.index(at)] < TOO_LOW)
+    is_low = bool(track.over_ground[track.index(at)] < TOO_LOW)
     return is_low and (is_last_item or facts.modes.ends_on_the_ground(mode))
 
 

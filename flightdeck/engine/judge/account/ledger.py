@@ -89,7 +89,7 @@ def _unsettled(facts: Facts) -> Iterator[AccountEntry]:
         ):
             detail = msg(
                 "it was {end:.0f} m up, and sinking at {sink:.1f} m/s",
-                end=facts.track.height_at(end),
+                end=facts.track.over_ground_at(end),
                 sink=sink,
             )
             yield AccountEntry(end, UNSETTLED, msg("the flight ended in a fall"), detail)

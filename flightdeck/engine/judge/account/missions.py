@@ -208,9 +208,10 @@ def _was_flown(facts: Facts, seq: int, item: MissionItemInt, span: Span) -> bool
         return True
     rows = track.rows(Span(span.start, span.end + CORNER_SECONDS))
     height = facts.height_of(item.frame, item.z, span.start)
+    heights = track.heights_in(item.frame)
     if item.command in TAKEOFFS:
         is_needless = is_aloft(facts, span.start) or not facts.kind.flies
-        return is_needless or not track.height[track.rows(span)].max() < height - SLACK * (
+        return is_needless or not heights[track.rows(span)].max() < height - SLACK * (
             2 if is_reported else 0.4
         )
     waits = seconds_spent_at(item, speed=max(1.0, track.speed[rows].max()))
@@ -227,7 +228,7 @@ def _was_flown(facts: Facts, seq: int, item: MissionItemInt, span: Span) -> bool
     if is_reported or is_endless:
         radius += WING_SLACK if on_the_wing else SLACK
     keeps_height = facts.kind.has_height and not on_the_wing and abs(item.z) > 0
-    is_level = np.abs(track.height[rows] - height) <= SLACK if keeps_height else True
+    is_level = np.abs(heights[rows] - height) <= SLACK if keeps_height else True
     return bool(((across <= radius + 1) & is_level).any())
 
 

@@ -5,14 +5,16 @@ from __future__ import annotations
 import numpy as np
 
 from flightdeck.engine.geo import Place
-from flightdeck.engine.logs.recording import Recording, Span
+from flightdeck.engine.logs.recording import Span
+from flightdeck.engine.logs.run import Telemetry
 from flightdeck.engine.scales import Array
+from flightdeck.engine.spec.missions import TERRAIN_FRAMES
 
 
 class TrueTrack:
     """One row for each sample of the ground truth. Heights are above where the vehicle first stood."""
 
-    def __init__(self, telemetry: Recording) -> None:
+    def __init__(self, telemetry: Telemetry) -> None:
         self.t: Array = telemetry.series("true.north").known().t
 
         def column(name: str) -> Array:
@@ -23,6 +25,11 @@ class TrueTrack:
         self.speed: Array = column("groundspeed")
         self.climb: Array = column("climb")
         self.height: Array = column("alt") - column("alt")[:1]
+        over_ground = telemetry.height_over_ground().at(self.t)
+        self.over_ground: Array = over_ground - over_ground[:1]
+        """The same as `height` where the ground is flat."""
+        self.known_ground: Array = np.nan_to_num(telemetry.ground.simulated.at(self.t))
+        """The height of the ground as the autopilot and the simulator have it."""
 
     def __len__(self) -> int:
         return len(self.t)
@@ -40,3 +47,10 @@ class TrueTrack:
 
     def height_at(self, at: float) -> float:
         return float(self.height[self.index(at)])
+
+    def over_ground_at(self, at: float) -> float:
+        return float(self.over_ground[self.index(at)])
+
+    def heights_in(self, frame: int | None) -> Array:
+        """As a mission item in this frame counts them."""
+        return self.height - self.known_ground if frame in TERRAIN_FRAMES else self.height

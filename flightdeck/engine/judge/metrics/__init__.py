@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from flightdeck.engine.judge.metric import FLIGHT, METRICS, STRETCH, Measurement, View
-from flightdeck.engine.judge.metrics import flight, rover_sub, steps, wings
+from flightdeck.engine.judge.metrics import energy, flight, rover_sub, steps, wings
 from flightdeck.engine.judge.record import FlightRecord
 from flightdeck.engine.logs.recording import Recording, Span
 from flightdeck.engine.outcomes import StepStatus
 
-__all__ = ["flight", "measure", "names_over", "rover_sub", "steps", "wings"]
+__all__ = ["energy", "flight", "measure", "names_over", "rover_sub", "steps", "wings"]
 
 
 def names_over(what: str) -> list[str]:
@@ -39,7 +39,7 @@ def measure(
         prefix + name: METRICS[name].measure(view)
         for prefix, (over, view) in views.items()
         for name in names_over(over)
-        if METRICS[name].suits(view.kind)
+        if METRICS[name].applies_to(view)
     }
     for step_id, name, span in asked:
         if name in measured and STRETCH in METRICS[name].over:

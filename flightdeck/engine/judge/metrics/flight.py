@@ -35,21 +35,21 @@ def _armed(view: View) -> list[Span]:
     return _spans(view, "armed", msg("the aircraft never armed"))
 
 
-def _touchdown(view: View) -> tuple[float, float]:
+def touchdown(view: View) -> tuple[float, float]:
     """When the aircraft last met the ground, and when it lay there."""
     armed = _armed(view)
-    heights = {span: view.truth("alt", span).v for span in armed}
+    heights = {span: view.over_ground(span).v for span in armed}
     flights = [span for span, alt in heights.items() if alt.max() - alt[0] > 1]
     if not flights:
         raise Unmeasurable(msg("the aircraft never climbed 1 m"))
-    alt = view.truth("alt", flights[-1])
+    alt = view.over_ground(flights[-1])
     rest = alt.v[-1]
     disarmed = (
         flights[-1].end < view.telemetry.span.end or view.telemetry.series("armed").v[-1] == 0
     )
     down = disarmed or view.telemetry.series("airborne").at(alt.t[-1]) == 0
     if view.record:  # the truth tells a landing from motors that were cut in the air
-        alt = view.truth("alt", Span(flights[-1].start, view.span.end))
+        alt = view.over_ground(Span(flights[-1].start, view.span.end))
         rest = alt.v[-1]
         down = abs(rest - alt.v[0]) < 0.3 or (down and abs(view.truth("climb").v[-1]) < 0.05)
     if not down or not (above := np.flatnonzero(alt.v > rest + 0.9)).size:
@@ -81,7 +81,7 @@ def max_altitude(view: View) -> Measured:
 def flight_time(view: View) -> Measured:
     """The time spent airborne."""
     if view.record:
-        height = view.truth("alt", view.telemetry.span)
+        height = view.over_ground(view.telemetry.span)
         return seconds_where(height.t, height.v > height.v[0] + OFF_THE_GROUND)
     view.signal("airborne", view.telemetry.span)
     return sum(end - start for start, end in view.telemetry.spans_of("airborne"))
@@ -96,7 +96,7 @@ def peak_rate(view: View) -> Measured:
 @metric("m/s", suits=flies)
 def touchdown_speed(view: View) -> Measured:
     """The fastest logged sink rate within 0.3 s of the last contact with the ground."""
-    contact, _ = _touchdown(view)
+    contact, _ = touchdown(view)
     climb = view.logged(
         "true.climb" if view.record else "climb", Span(contact - 0.3, contact + 0.3)
     )
@@ -106,14 +106,14 @@ def touchdown_speed(view: View) -> Measured:
 @metric("m", suits=flies)
 def landing_offset(view: View) -> Measured:
     """The distance from home at which the aircraft came to rest."""
-    contact, rest = _touchdown(view)
+    contact, rest = touchdown(view)
     return view.truth("home_distance", Span(contact, rest)).v[-1], rest
 
 
 @metric("s", suits=flies)
 def disarm_delay(view: View) -> Measured:
     """From the last contact with the ground until disarming."""
-    contact, _ = _touchdown(view)
+    contact, _ = touchdown(view)
     armed = view.signal("armed", Span(contact, view.span.end))
     if not (after := armed.t[armed.v == 0]).size:
         raise Unmeasurable(msg("the aircraft did not disarm"))

@@ -36,7 +36,7 @@ def _has_lifting_motors(kind: VehicleKind) -> bool:
 
 def _airspeed_on_the_wing(view: View) -> Series:
     airspeed = view.signal("airspeed")
-    on_wing = view.truth("alt").at(airspeed.t) > CLEAR_OF_GROUND
+    on_wing = view.over_ground().at(airspeed.t) > CLEAR_OF_GROUND
     if view.kind.can_hover:
         on_wing &= view.signal("cruising").at(airspeed.t) == 1  # unknown counts as hovering
     if not on_wing.any():

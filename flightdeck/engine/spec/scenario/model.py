@@ -19,6 +19,7 @@ from flightdeck.engine.spec.expressions.names import Input
 from flightdeck.engine.spec.formats.paramfile import ParamFile
 from flightdeck.engine.spec.missions import FAR_METRES, Mission
 from flightdeck.engine.spec.scenario.ranges import Range
+from flightdeck.engine.terrain import Terrain
 
 SCHEMA = 1
 SHAPES = ("eventually", "always", "never", "metric")
@@ -225,6 +226,10 @@ class Scenario(StepSequence):
     """Why the autopilot would not load one of them. Such a file is not flown, but a run of it opens."""
     model: str = ""
     home: Home | None = None
+    terrain: Terrain | None = None
+    """The ground around the places that it names. None is flat."""
+    unusable_terrain: InputError | None = field(default=None, eq=False, repr=False)
+    """What is wrong with that, or with doing without. Such a file is read, and not flown."""
     vary: Mapping[str, Range] = field(factory=dict, eq=False)
     """For campaigns."""
     rates: Mapping[str, float] = field(factory=dict)
@@ -255,7 +260,10 @@ class Scenario(StepSequence):
         """Where its programs run."""
         return self.path.parent / (self.branch.folder if self.branch else "")
 
-    def require_loadable_lua(self) -> None:
+    def require_usable_files(self) -> None:
+        """Raises what is wrong with its terrain or its Lua scripts."""
+        if self.unusable_terrain:
+            raise self.unusable_terrain
         for member in self.members.values():
             if member.unloadable_lua:
                 raise member.unloadable_lua

@@ -14,6 +14,7 @@ from flightdeck.engine.files import read_input
 from flightdeck.engine.geo import Home
 from flightdeck.engine.messages import msg
 from flightdeck.engine.signals import PACING, USUAL_RATE
+from flightdeck.engine.spec.aircraft import is_aircraft_file
 from flightdeck.engine.spec.attachments import Attachments, unloadable
 from flightdeck.engine.spec.expressions.expression import constant
 from flightdeck.engine.spec.expressions.names import Input, Names
@@ -33,6 +34,7 @@ from flightdeck.engine.spec.scenario.model import (
 from flightdeck.engine.spec.scenario.ranges import read_ranges
 from flightdeck.engine.spec.scenario.repeats import Loops
 from flightdeck.engine.spec.scenario.simulator import read_simulator
+from flightdeck.engine.spec.scenario.site import on_its_terrain
 from flightdeck.engine.spec.scenario.steps import (
     read_branch,
     read_criteria,
@@ -46,7 +48,7 @@ from flightdeck.engine.spec.yaml_nodes import Node, parse_number, read_yaml
 _SHARED_KEYS = ("intent", "requires", "inputs", "params", "param_files", "steps", "expect")
 SCENARIO_KEYS = (
     *_SHARED_KEYS, "preconditions", "record", "model", "home", "vary", "allow", "lua",
-    "metrics", "simulator", "matrix", "vehicles", "ros2", "branch",
+    "metrics", "simulator", "matrix", "vehicles", "ros2", "branch", "aircraft", "terrain",
 )  # fmt: skip
 PROCEDURE_KEYS = (*_SHARED_KEYS, "role")
 LEAST_RATE, MOST_RATE = 0.5, 200.0
@@ -75,7 +77,8 @@ def read_scenario(
         scenario = evolve(
             scenario, steps=steps_of(members), params=(), param_files=(), lua={}, card={}
         )
-    return evolve(scenario, vehicles=members, files={**scenario.files, **files})
+    scenario = evolve(scenario, vehicles=members, files={**scenario.files, **files})
+    return on_its_terrain(scenario, root)
 
 
 def _read_scenario(
@@ -102,7 +105,7 @@ def _read_scenario(
         preconditions={name: node.flag() for name, node in waivers.items()},
         record=tuple(sorted(recorded)),
         rates={name: rate for name, rate in sorted(recorded.items()) if rate},
-        model=root.optional("model"),
+        model=_read_model(root),
         home=_read_home(root.get("home")) if "home" in root.mapping() else None,
         vary=read_ranges(root.get("vary")),
         metrics=read_metrics(root.get("metrics"), names),
@@ -112,6 +115,19 @@ def _read_scenario(
         matrix=read_matrix(root.get("matrix"), names.inputs),
         counts=frozenset(loops.counts),
     )
+
+
+def _read_model(root: Node) -> str:
+    """A model's name, or the path of an aircraft file."""
+    if not (aircraft := root.optional("aircraft")):
+        return root.optional("model")
+    node = root.get("aircraft")
+    if "model" in root.mapping():
+        raise node.key_error(msg("`aircraft` takes the place of `model`"), msg("Keep one."))
+    if not is_aircraft_file(aircraft):
+        remedy = msg("Give a .yaml or .json file. A model's name goes under `model`.")
+        raise node.error(msg("'{name}' is not an aircraft file", name=aircraft), remedy)
+    return aircraft
 
 
 def _read_branch(root: Node, names: Names) -> Branch | None:
@@ -228,7 +244,10 @@ def with_inputs(scenario: Scenario, given: Mapping[str, Input], vocabulary: Voca
                 msg("the input {name} cannot be '{raw}'", name=name, raw=raw), remedy, scenario.path
             )
         inputs[name] = value
-    if scenario.counts & given.keys() or any(isinstance(inputs[name], str) for name in given):
+    if given and (scenario.terrain or scenario.unusable_terrain):  # they may move its places
+        again = read_scenario(scenario.path, vocabulary, scenario.source, inputs)
+        scenario = evolve(again, id=scenario.id, model=scenario.model, matrix=scenario.matrix)
+    elif scenario.counts & given.keys() or any(isinstance(inputs[name], str) for name in given):
         again = read_scenario(scenario.path, vocabulary, scenario.source, inputs)
         scenario = evolve(scenario, steps=again.steps, vehicles=again.vehicles)
     return evolve(scenario, inputs=inputs)

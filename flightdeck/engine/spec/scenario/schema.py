@@ -73,6 +73,8 @@ def json_schema(vocabulary: Vocabulary) -> Json:
         "allow": _one_or_many({"enum": list(vocabulary.checks)}),
         "lua": _one_or_many(_TEXT),
         "model": _TEXT,
+        "aircraft": _TEXT,
+        "terrain": _one_or_many(_TEXT),
         "vary": {"type": "object", "additionalProperties": _NUMBER},
         "home": _object(
             {key: {"type": "number"} for key in ("lat", "lon", "alt", "heading")}, ["lat", "lon"]

@@ -23,7 +23,7 @@ _INHERITED = (
     "simulator",
 )  # fmt: skip
 """At the top of the file, they hold for each vehicle that does not say otherwise."""
-MEMBER_KEYS = (*_INHERITED, "firmware", "model", "north", "east", "steps", "expect")
+MEMBER_KEYS = (*_INHERITED, "firmware", "model", "aircraft", "north", "east", "steps", "expect")
 
 
 def vehicle_names(root: Node) -> list[str]:

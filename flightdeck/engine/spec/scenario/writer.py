@@ -21,7 +21,7 @@ WrittenStep = dict[str, Any]
 yaml.SafeDumper.add_representer(Phrase, lambda dumper, phrase: dumper.represent_str(plain(phrase)))
 
 
-def _inline(value: object) -> str:
+def inline(value: object) -> str:
     return yaml.safe_dump(
         [value], default_flow_style=True, sort_keys=False, width=10**6, allow_unicode=True
     ).strip()[1:-1]
@@ -32,11 +32,11 @@ def scenario_text(keys: Mapping[str, Any], comments: Sequence[str] = ()) -> str:
     lines = [*(f"# {printable(comment)}".rstrip() for comment in comments), f"schema: {SCHEMA}"]
     for key, value in keys.items():
         if isinstance(value, list) and value:
-            lines += [f"{key}:", *(f"  - {_inline(item)}" for item in value)]
+            lines += [f"{key}:", *(f"  - {inline(item)}" for item in value)]
         elif key == "params" and value:
-            lines += [f"{key}:", *(f"  {name}: {_inline(part)}" for name, part in value.items())]
+            lines += [f"{key}:", *(f"  {name}: {inline(part)}" for name, part in value.items())]
         elif value:
-            lines.append(f"{key}: {_inline(value)}")
+            lines.append(f"{key}: {inline(value)}")
     return "\n".join(lines) + "\n"
 
 
@@ -44,6 +44,8 @@ def keys_of(scenario: Scenario) -> dict[str, Any]:
     """Its file as plain values, with its present inputs as the defaults."""
     keys = parse_yaml(scenario.source, scenario.path).plain(number_or_text)
     keys.pop("schema", None)
+    if "aircraft" in keys:  # under the key that is replaced to fly another
+        keys["model"] = keys.pop("aircraft")
     return dict(keys, inputs=dict(scenario.inputs))
 
 

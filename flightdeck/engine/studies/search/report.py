@@ -40,11 +40,12 @@ def save_failing(search: BoundarySearch, path: Path) -> Path | None:
         plan.param_files,
         msg("Fails with {where}: {reason}", where=where, reason=sample.result.reason),
         home,
+        **({"model": plan.model.word} if plan.model.aircraft else {}),
     )
     target = unused_name(path, text)
     with writing(target):
         given = {file.name: file.text.encode() for file in plan.param_files}
-        for name, data in {**plan.scenario.files, **given}.items():
+        for name, data in {**plan.scenario.files, **plan.model.own_files, **given}.items():
             if not target.with_name(name).exists():
                 target.with_name(name).write_bytes(data)
         target.write_text(text, "utf-8")

@@ -24,6 +24,23 @@ def _score(candidate: Candidate) -> str:
 
 
 def answer(tuning: Tuning) -> str:
+    model = tuning.plan.model
+    if model.aircraft and model.aircraft.inertia:
+        return _finding(tuning)
+    caveat = (
+        msg(
+            "{name} gives no `inertia`, so gains that were found here may not suit that aircraft.",
+            name=model.name,
+        )
+        if model.aircraft
+        else msg(
+            "This is about the generic frame {name}, and not about your aircraft.", name=model.name
+        )
+    )
+    return msg("{finding} {caveat}", finding=_finding(tuning), caveat=caveat)
+
+
+def _finding(tuning: Tuning) -> str:
     winner, check, before = tuning.winner, tuning.check, tuning.before
     assert before
     if not (winner and check):

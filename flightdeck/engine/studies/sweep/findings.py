@@ -14,6 +14,7 @@ from flightdeck.engine.judge.account.fences import TOLERANCE
 from flightdeck.engine.judge.checks import CHECKS
 from flightdeck.engine.messages import join, msg
 from flightdeck.engine.outcomes import Verdict
+from flightdeck.engine.scales import Array
 from flightdeck.engine.studies.sweep.record import FlownBranch, Strike, Sweep, SweepFinding, rounded
 
 SHADES = ("unproven", "ample", "less", "narrow", "failing")
@@ -48,6 +49,32 @@ def between_edges(branches: Iterable[FlownBranch]) -> Iterator[Strike]:
         for before, after in edges if len(edges) <= MOST_EDGES else [*edges[:half], *edges[-half:]]:
             inner = {round(at, 1) for at in np.linspace(before.at, after.at, 5).tolist()}
             yield from (Strike(fault, at) for at in sorted(inner - {before.at, after.at}))
+
+
+def at_near_misses(branches: Iterable[FlownBranch]) -> Iterator[Strike]:
+    """The moment between two that pass, where a margin falls and rises so steeply that it may reach zero."""
+    for fault, row in by_fault(branch for branch in branches if not branch.strikes[1:]).items():
+        for four in zip(row, row[1:], row[2:], row[3:], strict=False):
+            if any(branch.verdict != Verdict.PASS for branch in four):
+                continue
+            times, middle = (
+                np.array([branch.at for branch in four]),
+                round((four[1].at + four[2].at) / 2, 1),
+            )
+            margins = [{margin.of: margin.value for margin in branch.margins} for branch in four]
+            dips = (
+                _may_reach_zero(times, np.array([own.get(name, np.nan) for own in margins]))
+                for name in margins[1]
+            )
+            if middle not in times and any(dips):
+                yield Strike(fault, middle)
+
+
+def _may_reach_zero(times: Array, margins: Array) -> bool:
+    """Between the inner two of four moments, if it is as steep there as on either side."""
+    before, _, after = np.diff(margins) / np.diff(times)
+    is_a_dip = before <= 0 <= after
+    return bool(is_a_dip and margins[1] + margins[2] < max(-before, after) * (times[2] - times[1]))
 
 
 def _cause(branch: FlownBranch) -> str:

@@ -32,7 +32,14 @@ def judge_branch(aircraft: Aircraft, scenario: Scenario, twig: Twig, logs: RunLo
     participant = Participant("", scenario, record, logs)
     procedures = aircraft.plan.library.procedures
     judgement = judge_flight(scenario, procedures, [participant], measuring=False)
-    decision = decide(record, judgement.criteria, [], judgement.checks, judgement.account)
+    decision = decide(
+        record,
+        judgement.criteria,
+        [],
+        judgement.checks,
+        judgement.account,
+        off_the_map=judgement.off_the_map,
+    )
     cause, detail, failed_at = _cause_of(judgement, decision.code or "")
     branching = aircraft.branching
     assert branching
@@ -50,7 +57,7 @@ def judge_branch(aircraft: Aircraft, scenario: Scenario, twig: Twig, logs: RunLo
         ended_calm=branching.ended_calm,
         was_disturbed=branching.was_disturbed,
         had_failsafe=had_failsafe,
-        was_aloft=not record.kind.flies or bool(telemetry.series("true.alt").at(at) > ALOFT),
+        was_aloft=not record.kind.flies or bool(telemetry.height_over_ground().at(at) > ALOFT),
         failed_at=failed_at,
         end=round(record.end, 1),
         margins=tuple(evolve(margin, text="", requirements=()) for margin in margins),

@@ -37,7 +37,7 @@ from flightdeck.engine.spec.scenario.writer import scenario_text, with_defaults
 from flightdeck.engine.studies.record import Budget, StudyOutcome
 from flightdeck.engine.studies.session import Session
 from flightdeck.engine.studies.sweep import moments
-from flightdeck.engine.studies.sweep.findings import between_edges, findings_of
+from flightdeck.engine.studies.sweep.findings import at_near_misses, between_edges, findings_of
 from flightdeck.engine.studies.sweep.forking import branch_for
 from flightdeck.engine.studies.sweep.judging import margins_of, track_of
 from flightdeck.engine.studies.sweep.record import (
@@ -181,19 +181,20 @@ class Sweeper(Session[Sweep]):
             firmware=plan.firmware.name,
             seed=plan.seed,
         )
-        model = "" if plan.tier == Tier.TRAINER else plan.model.name
+        model = "" if plan.tier == Tier.TRAINER else plan.model.word
         self._base = with_defaults(
             plan.scenario, plan.params, plan.param_files, words, home, model=model, matrix=None
         )
         folder.mkdir(exist_ok=True)
         given = {file.name: file.text.encode() for file in plan.param_files}
-        for name, data in {**plan.scenario.files, **given}.items():
+        for name, data in {**plan.scenario.files, **plan.model.own_files, **given}.items():
             (folder / name).write_bytes(data)
 
     def _fly_branches(self, trunk: Result, armed: Sequence[Span]) -> None:
         ask, telemetry = self._ask, telemetry_of(Path(trunk.path))
         grid = moments.regular(armed, ask.every)
-        aloft = [at for at in grid if telemetry.series("true.alt").at(at) > 1] or grid
+        heights = telemetry.height_over_ground()
+        aloft = [at for at in grid if heights.at(at) > 1] or grid
         probes = self._strikes(aloft[:: math.ceil(len(aloft) / PROBES)])
         self._fly(msg("to the end"), lambda: (Twig(strikes, False) for strikes in probes))
         for strikes in probes:
@@ -209,6 +210,10 @@ class Sweeper(Session[Sweep]):
             wanted = self._strikes(stage)
             self._fly(msg("branches"), lambda wanted=wanted: map(self._twig, wanted))  # type: ignore[misc]
         if not ask.for_the_gate:
+            self._fly(
+                msg("near misses"),
+                lambda: (self._twig((strike,)) for strike in at_near_misses(self._asked())),
+            )
             self._fly(
                 msg("edges"),
                 lambda: (self._twig((strike,)) for strike in between_edges(self._asked())),

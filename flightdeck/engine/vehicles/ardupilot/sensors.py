@@ -116,7 +116,9 @@ def _first_battery(value: Lookup) -> Iterator[Setting]:
     volts = max(value("MOT_BAT_VOLT_MAX"), value("Q_M_BAT_VOLT_MAX")) or _guessed_volts(
         value, "BATT"
     )
-    is_simulated_already = value("SIM_BATT_VOLTAGE") not in (0, SIM_VOLTS)
+    is_simulated_already = value("SIM_BATT_VOLTAGE") not in (0, SIM_VOLTS) or value(
+        "SIM_BATT_CAP_AH"
+    )
     if (
         value("BATT_MONITOR")
         and volts

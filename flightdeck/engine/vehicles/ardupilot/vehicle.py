@@ -51,6 +51,7 @@ class ArduPilotVehicle(Vehicle):
     bytewise = False
     input_interval = 1.0
     takes_switches = True
+    takes_terrain = True
     transients = (
         "initialis", "not ready", "not started", "waiting for", "still initial", "need position",
         "need alt estimate", "gps and ahrs differ", "inconsistent", "not using configured ahrs",

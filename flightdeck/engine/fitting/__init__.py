@@ -1,0 +1,1 @@
+"""Describes an aircraft from its flight logs, and flies that description against them."""
