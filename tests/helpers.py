@@ -11,6 +11,7 @@ import psutil
 import flightdeck
 from flightdeck.engine.geo import Home
 from flightdeck.engine.link.link import Link
+from flightdeck.engine.logs.ground import ground_beneath
 from flightdeck.engine.logs.recording import EMPTY, Identity, Recording, Series, Span
 from flightdeck.engine.vehicles.connect import connect
 from flightdeck.engine.vehicles.kinds import KINDS
@@ -65,7 +66,7 @@ class Made(Recording):
     format = "made"
     identity = Identity("ardupilot", "copter")
     said = param_changes = ()
-    terrain = None
+    terrain, can_enter_the_ground = None, False
 
     def __init__(self, **signals):
         super().__init__()
@@ -78,6 +79,10 @@ class Made(Recording):
 
     def fields(self):
         return {}
+
+    @property
+    def ground(self):
+        return ground_beneath(self, None)
 
     def height_over_ground(self):
         return self.series("true.alt")

@@ -17,6 +17,7 @@ from flightdeck.cli.common.catalogue import EXAMPLES
 from flightdeck.engine.firmware.gazebo_airframes import read_airframes
 from flightdeck.engine.firmware.pins import read_profile
 from flightdeck.engine.folders import bundled
+from flightdeck.engine.tools.terrain_download import tiles_for
 
 PAGES = [bundled("docs").parent / "README.md", *sorted(bundled("docs").glob("*.md"))]
 TURKISH = [PAGES[0].with_name("README.tr.md"), *sorted(bundled("docs").glob("tr/*.md"))]
@@ -65,6 +66,11 @@ def test_its_commands_run(page, cli):
 def test_its_files_are_valid_and_its_scenarios_pass(page):
     write(bundled("scenarios").joinpath("gazebo/triangle.plan").read_text(), "survey.plan")
     shutil.copytree(bundled("scenarios") / "lua", ".", dirs_exist_ok=True)
+    write("frame: hexa\nmass: 9", "hexa.yaml")
+    write("ATC_RAT_RLL_P 0.1", "ours.param")
+    if "terrain: srtm" in "".join(blocks(page, "yaml")):
+        for name in tiles_for(Path("survey.plan")):
+            write("\0" * 2 * 1201**2, f"srtm/{name}.hgt")
     for text in blocks(page, "yaml"):
         is_steps = text.startswith("- ")
         path = write(f"steps:\n{text}" if is_steps else text)

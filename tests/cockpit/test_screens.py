@@ -98,6 +98,7 @@ async def test_a_run_jumps_to_its_worst_moment_plays_and_flies_again(stored, gus
         assert pilot.app.clipboard.startswith("MAVExplorer.py /")
         await until(pilot, lambda: pilot.app.screen.plot.cursor == worst.at)
         await settled(pilot, "escape", "r")
+        await until(pilot, lambda: pilot.app.screen.query("Reader"))
         await until(
             pilot,
             lambda: any("## " in each for each in pilot.app.screen.query_one("Reader").sections),

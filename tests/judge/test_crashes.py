@@ -78,3 +78,10 @@ def test_a_stale_sample_after_a_gap_is_no_collision(gap, is_crash):
     telemetry = flown([2.0] * 100 + [0.0] * 100, north=[12.0] * 151 + [0.0] * 49)
     telemetry.signals["true.alt"][150 - gap : 150] = np.nan
     assert bool(first_crash(telemetry, None, "plane")) == is_crash
+
+
+def test_a_fall_through_the_simulators_ground_is_one_wherever_it_stops():
+    assert "at 7.0 m/s" in first_crash(flown([4] * 50 + [-7] * 37 + [0] * 20), None, "copter").how
+    recovers = flown([4] * 50 + [-7] * 30 + [*np.linspace(-7, 3, 40)] + [3] * 40)
+    recovers.can_enter_the_ground = True
+    assert first_crash(recovers, None, "copter").at == pytest.approx(7.9)

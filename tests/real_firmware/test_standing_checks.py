@@ -41,3 +41,10 @@ def test_it_fails_and_says_why(real, name, text, code, words):
     write("return function() local nothing; nothing:call() end, 20000", "a.lua")
     result = fly(text, real(name))
     assert (result.code, words in result.reason) == (code, True), result.reason
+
+
+def test_a_quad_that_falls_through_px4s_ground_has_crashed(real):
+    """SIH stops only what is being pushed down, so one that falls at a steady speed may sink in."""
+    for moment in (20, 21, 22, 23):
+        branch = f"branch: {{steps: [{{fault: motor_failure, clock: {moment}}}]}}"
+        assert fly("steps: [{takeoff: 40}, {hold: 30s}]\n" + branch, real("px4")).code == "crashed"

@@ -18,7 +18,7 @@ from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence.flight_json import logs_of
 from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.fitting.fit import Fit, Stretch, aircraft_text
-from flightdeck.engine.fitting.samples import RATE, resampled, samples_of, smoothed
+from flightdeck.engine.fitting.samples import RATE, Samples, resampled, samples_of, smoothed
 from flightdeck.engine.flight.run_plan import RunPlan, make_plan, varied
 from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.logs.recording import Series
@@ -31,9 +31,10 @@ from flightdeck.engine.spec.scenario.writer import scenario_text
 
 ROWS_PER_SETPOINT = 2
 RUN_UP_SECONDS, SETTLING_SECONDS = 10, 5
-"""In which it gathers the first velocity, and then holds it."""
+"""In which it gathers the first velocity, and holds that or the last."""
 LEAST_HEIGHT = 30.0
 VELOCITY_AND_ACCELERATION = 0x0C07
+LAGS = np.arange(0, 1.01, 0.05)
 UNHINDERED = {
     "ardupilot": {
         "WPNAV_SPEED": 4000, "WPNAV_SPEED_UP": 1000, "WPNAV_SPEED_DN": 500, "WPNAV_ACCEL": 800,
@@ -71,7 +72,9 @@ def fly_unfitted(
     fit: Fit, settings: Settings, fly: Callable[[Sequence[RunPlan]], list[Result]]
 ) -> Trial:
     if not (stretch := fit.unfitted):
-        return Trial(why_not=msg("the flight is too short to keep a part of it out of the fit"))
+        return Trial(
+            why_not=msg("no steady stretch of the flight is long enough to keep out of the fit")
+        )
     if stretch.samples.log.identity.kind.winged:
         return Trial(why_not=msg("a VTOL cannot be told to follow a logged hover"))
     with tempfile.TemporaryDirectory() as scratch:
@@ -133,12 +136,19 @@ def _plans(fit: Fit, stretch: Stretch, settings: Settings, folder: Path) -> list
     return [fitted, plan(flown_by, evolve(settings, model="", firmware=fitted.firmware.name))]
 
 
+def _through_the_air(stretch: Stretch) -> Array:
+    """Smoothed only a little, as what is flown gets smoothed like the log."""
+    from scipy.ndimage import uniform_filter1d
+
+    velocity = stretch.samples.velocity[stretch.rows] - [*stretch.wind, 0]
+    return np.asarray(uniform_filter1d(velocity, 2 * ROWS_PER_SETPOINT + 1, axis=0, mode="nearest"))
+
+
 def _steps(stretch: Stretch) -> list[Any]:
-    velocity = smoothed(stretch.samples.velocity)[stretch.rows] - [*stretch.wind, 0]
+    velocity = _through_the_air(stretch)
     run_up = np.linspace(0, 1, RUN_UP_SECONDS * RATE)[:, None] * velocity[0]
-    velocity = np.concatenate(
-        [run_up, np.tile(velocity[0], (SETTLING_SECONDS * RATE, 1)), velocity]
-    )
+    before, after = (np.tile(row, (SETTLING_SECONDS * RATE, 1)) for row in velocity[[0, -1]])
+    velocity = np.concatenate([run_up, before, velocity, after])
     acceleration = np.gradient(velocity, 1 / RATE, axis=0)
     deepest = max(0.0, np.cumsum(velocity[:, 2]).max() / RATE)
     steps: list[Any] = [
@@ -168,8 +178,21 @@ def _flown(result: Result, stretch: Stretch) -> tuple[Array, ...]:
     rows = first + np.arange(stretch.rows.stop - stretch.rows.start)
     times = np.interp(rows / ROWS_PER_SETPOINT, np.arange(len(starts)), np.array(starts, float))
     samples = samples_of(log, Path(result.path))
+    times += _lag(samples, times, _through_the_air(stretch))
     curves = tuple(
         resampled(Series(samples.t, smoothed(values)), times)
         for values in (samples.throttle * 100, samples.tilt)
     )
     return curves if np.isfinite(curves).all() else ()
+
+
+def _lag(flown: Samples, times: Array, wanted: Array) -> float:
+    """The seconds by which the autopilot follows what it is told, which are not the aircraft's doing."""
+
+    def misfit(lag: float) -> float:
+        velocity = np.column_stack(
+            [np.interp(times + lag, flown.t, axis) for axis in flown.velocity.T]
+        )
+        return float(np.nanvar(smoothed(np.gradient(velocity - wanted, axis=0)), axis=0).sum())
+
+    return float(min(LAGS, key=misfit))

@@ -136,7 +136,7 @@ class _Signs:
         before, was_aloft, height = self._velocity, self._aloft, vehicle.height_over_ground
         self._velocity = [value("true.north_speed"), value("true.east_speed"), value("true.climb")]
         self._aloft = vehicle.kind.flies and height > (DOWN + 0.1 if was_aloft else ALOFT)
-        if height < -NEAR_GROUND and vehicle.terrain.map and value("true.groundspeed") > 1:
+        if height < -NEAR_GROUND and vehicle.kind.flies and math.hypot(*self._velocity) > 1:
             return True
         if was_aloft and not self._aloft and not vehicle.modes.ends_on_the_ground(vehicle.mode):
             return True

@@ -48,6 +48,7 @@ class _Truth:
         )
         heights = telemetry.height_over_ground().at(self.t)
         self.height: Array = heights - heights[:1]
+        self.can_enter_the_ground = telemetry.can_enter_the_ground
         self.speed: Array = np.hypot(north, east)
         self.velocity: Array = np.column_stack([north, east, self.climb])
 
@@ -106,14 +107,13 @@ def _into_terrain(truth: _Truth, telemetry: Telemetry, kind: VehicleKind) -> Ite
 
 
 def _contacts(truth: _Truth, log: Recording | None, kind: VehicleKind) -> Iterator[Crash]:
-    """Each sample after which the descent stops at the ground, even if it bounces."""
+    """Each sample after which the descent stops at the ground or passes through it, even if it bounces."""
     sink, steps = -truth.climb, np.diff(truth.t)
     lowest = np.fmin(truth.height[1:], truth.height[:-1] - sink[:-1] * steps)
     stops = (sink[:-1] > 0.1) & (sink[1:] < sink[:-1] / 2) & (steps < LONGEST_STEP)
     flown = np.maximum.accumulate(truth.height[:-1]) > NEAR_GROUND
-    for index in np.flatnonzero(
-        stops & flown & (np.abs(truth.height[1:]) < 2) & (lowest < NEAR_GROUND)
-    ):
+    stops |= truth.can_enter_the_ground & (truth.height[:-1] > 0) & (truth.height[1:] <= 0)
+    for index in np.flatnonzero(stops & flown & (truth.height[1:] < 2) & (lowest < NEAR_GROUND)):
         at, fastest = float(truth.t[index + 1]), float(sink[max(0, index - 1) : index + 1].max())
         if log and len(logged := log.series("true.climb").between(at - 0.2, at).known()):
             fastest = max(fastest, float(-logged.v.min()))

@@ -27,6 +27,8 @@ from flightdeck.engine.signals import LOG, ROS, pair_of, split_owner
 from flightdeck.engine.terrain import AGL, GROUND, STORED_SUFFIX, Terrain, read_stored_terrain
 from flightdeck.engine.vehicles.families import AUTOPILOTS
 
+SIH_AIRFRAMES = range(10040, 10050)
+
 
 class Telemetry(Tlog):
     """What flightdeck recorded of a flight. Its truth tells how near the fence and the ground were."""
@@ -37,10 +39,15 @@ class Telemetry(Tlog):
     def ground(self) -> Ground:
         return ground_beneath(self, self.terrain)
 
+    @property
+    def can_enter_the_ground(self) -> bool:
+        """Simulators stop nothing at terrain that they lack, and SIH nothing that falls no faster each moment."""
+        return bool(self.terrain) or self.params.get("SYS_AUTOSTART") in SIH_AIRFRAMES
+
     def height_over_ground(self) -> Series:
-        """Above whatever it would meet, with or without terrain. Zero beneath the real ground."""
+        """Above whatever it would meet, with or without terrain. Zero beneath the ground."""
         alt = self.series("true.alt")
-        if not self.terrain:
+        if not self.can_enter_the_ground:
             return alt
         return Series(alt.t, np.maximum(0, alt.v - self.ground.floor.v), alt.source)
 

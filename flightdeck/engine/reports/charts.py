@@ -17,8 +17,8 @@ from flightdeck.engine.messages import msg
 from flightdeck.engine.scales import Array, limits, thinned, ticks
 
 WIDTH, LEFT, RIGHT, TOP, BOTTOM = 900, 52, 12, 34, 24
-STYLES = ("one", "two")
-SIDES = ("estimate", "truth", "achieved", "demanded", "good", "bad")
+STYLES = ("one", "two", "three")
+SIDES = ("estimate", "truth", "achieved", "demanded", "good", "bad", "ground")
 """The names of lines that are words, and not a signal's or a vehicle's."""
 FENCE_REACH = 8
 """How many times wider than the flight a fence may be, and still be shown whole."""

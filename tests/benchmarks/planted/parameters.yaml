@@ -19,4 +19,4 @@ expect:
   - {id: ceiling, always: true.alt < 25}
   - {id: road, never: true.alt < 1 and abs(true.north - 45) < 4.5}
   - {id: mast, never: "hypot(true.north - 35, true.east - 26) < 2"}
-  - {id: wall, always: true.north < 76}
+  - {id: wall, always: true.north < 75}

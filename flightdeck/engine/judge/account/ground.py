@@ -58,7 +58,7 @@ def _flights(facts: Facts) -> list[tuple[float, float | None]]:
     if not facts.kind.flies:
         return []
     is_down = (track.over_ground < DOWN) & (track.over_ground > -1) & (track.climb > -0.1)
-    if facts.telemetry.terrain:  # which it may enter while it sinks, where the simulator has none
+    if facts.telemetry.can_enter_the_ground:
         is_down |= track.over_ground <= 0
     known = np.flatnonzero(is_down | (track.over_ground > ALOFT))
     changes = track.t[known[np.diff(is_down[known], prepend=True)]].tolist()
