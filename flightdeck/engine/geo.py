@@ -38,6 +38,13 @@ class Home:
         cosine = math.sin(a) * math.sin(b) + math.cos(a) * math.cos(b) * math.cos(across)
         return math.degrees(math.acos(max(-1.0, min(1.0, cosine)))) * METRES_PER_DEGREE
 
+    def bulge(self, way: Sequence[float] | NDArray[np.float64]) -> float:
+        """The most by which the shortest route leaves a straight line on this map, going so far north and east."""
+        radius = math.degrees(METRES_PER_DEGREE)
+        return float(
+            abs(way[1] * math.tan(math.radians(self.lat))) * math.hypot(*way) / (4 * radius)
+        )
+
     def offset(self, lat: float, lon: float) -> tuple[float, float]:
         return (lat - self.lat) * METRES_PER_DEGREE, (lon - self.lon) * self.metres_per_degree_east
 

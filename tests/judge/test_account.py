@@ -10,6 +10,7 @@ from pymavlink.dialects.v20 import ardupilotmega as mavlink
 import flightdeck
 from flightdeck.engine.execution.planning import plan_suite
 from flightdeck.engine.flight.runner import Flight, Observer
+from flightdeck.engine.geo import Home
 from flightdeck.engine.logs.tlog import EPOCH, stamped
 from flightdeck.engine.settings import load_settings
 
@@ -235,3 +236,9 @@ def test_a_fault_that_is_undone_behind_its_back_was_not_tested():
     result = fly(text)
     assert result.verdict == "invalid"
     assert "SIM_GPS1_NUMSATS was 10, and not 6" in result.reason
+
+
+def test_a_long_leg_may_follow_the_curve_of_the_earth_and_a_short_one_gains_no_room():
+    far_north = Home(60, 10, 0)
+    assert 15 < far_north.bulge((3000, 20_000)) < 30  # PX4 flew 15 m beside that line
+    assert far_north.bulge((500, 500)) < 0.1

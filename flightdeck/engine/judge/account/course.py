@@ -287,7 +287,7 @@ def _across(facts: Facts, leg: FlownLeg) -> tuple[Array, float]:
     distances = np.hypot(*(places - leg.place).T)
     fallen_back = distances - np.minimum.accumulate(distances) - np.linalg.norm(stopping)
     off = np.maximum(-area.clearance(places), fallen_back - leg.widened)
-    room = ROOM_ACROSS + max(0.0, leg.widened)
+    room = ROOM_ACROSS + max(0.0, leg.widened) + facts.record.home.bulge(leg.place - places[0])
     if not facts.kind.has_height:
         room += circle
     return off, room + BRAKING_ROOM if leg.is_braking else room
