@@ -16,6 +16,7 @@ from flightdeck.engine.flight import stored_inputs
 from flightdeck.engine.flight.run_plan import make_plan, why_skipped
 from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.judge.metric import METRICS, View
+from flightdeck.engine.judge.pack import emptied_at
 from flightdeck.engine.judge.record import FlightRecord
 from flightdeck.engine.link.parameters import decoded, same
 from flightdeck.engine.live.choices import Choices
@@ -101,8 +102,18 @@ def test_ardupilots_frame_json_flies_as_it_is_and_on_px4():
 
 
 def test_what_a_file_leaves_out_is_said():
-    (note,) = plan_of("frame: X\nmass: 2").model.unhonoured
-    assert "gives no hover.throttle, hover.current, cruise, battery.capacity" in note
+    typical, pack = plan_of("frame: X\nmass: 2").model.unhonoured
+    assert "gives no hover.throttle, hover.current, cruise" in typical
+    assert "never empties" in pack
+
+
+def test_a_file_without_a_gripper_keeps_the_payload_and_an_override_is_named():
+    write("GRIP_ENABLE 0", "fleet/ours.param")
+    plan = plan_of(HEXA + "payload: 2\nparam_files: [ours.param]")
+    assert boot_params(plan)["GRIP_ENABLE"] == 1
+    assert not list(plan.overridden_physics(plan.boot_params()))
+    plan = evolve(plan, params={"GRIP_ENABLE": 0})
+    assert "GRIP_ENABLE changed the physics" in next(plan.overridden_physics(plan.boot_params()))
 
 
 def test_every_value_and_parameter_of_it_is_in_the_flights_key():
@@ -193,6 +204,14 @@ def test_energy_counts_what_the_pack_loses_in_itself():
     assert energy("energy_used").value == pytest.approx(20 + 3.6)
     assert energy("energy_per_km").value == pytest.approx(23.6)
     assert energy("energy_left").value == pytest.approx(6 * 3.74 * 10 - 23.6)
+
+
+def test_a_pack_that_is_empty_in_the_air_is_found_though_the_simulator_flies_on():
+    steady = np.ones(1001)
+    current = {"SYS_STATUS.current_battery": 3600 * steady}
+    flight = Made(battery_voltage=20 * steady, armed=steady, true_alt=9 * steady, **current)
+    assert emptied_at(flight, FlightRecord(pack=Pack(6, 500, 0.1))) == pytest.approx(48.8, abs=0.2)
+    assert emptied_at(flight, FlightRecord(pack=Pack(6, 1100, 0.1))) is None
 
 
 def test_a_pack_that_did_not_begin_full_has_no_reserve_to_count():

@@ -61,6 +61,15 @@ def test_clearance_is_judged_against_the_real_ground_also_in_a_stored_run():
     assert "Height above the ground" in Path(result.path, "report.html").read_text()
 
 
+def test_a_return_that_has_only_begun_is_flown_over_the_terrain():
+    heights = np.full((1201, 1201), 600, ">i2")
+    heights[599, 601] = 680
+    Path("N46E007.hgt").write_bytes(heights.tobytes())
+    around = "{goto: {north: 200, alt: 9}, speed: 10}, {goto: {north: 200, east: 140, alt: 9}, speed: 10}"
+    assert fly(SITE + f"steps: [{{takeoff: 9}}, {around}]").passed
+    assert fly(SITE + f"steps: [{{takeoff: 9}}, {around}, {{mode: RTL}}]").code == "crashed"
+
+
 def test_a_landing_on_higher_ground_passes_and_is_measured_there():
     tile(beyond=610)
     result = fly(SITE + "steps: [{takeoff: 20}, {goto: {north: 200, alt: 20}, speed: 10}, land]")

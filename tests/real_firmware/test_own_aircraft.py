@@ -4,9 +4,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import fly, outcome, write
+from helpers import HOP, fly, outcome, write
 
 import flightdeck
+from flightdeck.engine.firmware.aircraft.layouts import LAYOUTS
 
 pytestmark = pytest.mark.firmware
 HEXA = """
@@ -106,3 +107,27 @@ def test_in_the_terrain_frame_it_clears_the_hill_and_lands_on_top(real):
     item = "{command: NAV_WAYPOINT, north: 400, east: 0, alt: 30, above: terrain}"
     text = f"steps: [{{mission: [{{takeoff: 30}}, {item}, land]}}]\nexpect: [{{metric: abs(last(true.alt) - 60) < 1}}]"
     assert (result := fly(SLOPE + text, real("copter"))).passed, result.reason
+
+
+@pytest.mark.parametrize("firmware", ["plane", "px4"])
+def test_a_vtol_flies_on_its_wing_and_fails_once_its_pack_is_empty(real, firmware):
+    legs = "{takeoff: 30}, {waypoint: {north: 400, alt: 50}}, {waypoint: {north: 400, east: 300}}"
+    text = f"aircraft: vtol.yaml\nsteps: [{{mission: [{legs}, {{land: {{north: 0, east: 0}}}}]}}]"
+    write(HEXA.replace("hexa", "quadplane"), "vtol.yaml")
+    assert (result := fly(text, real(firmware))).passed, result.reason
+    assert result.metrics["landing_reserve"].value > 50
+    write(HEXA.replace("hexa", "quadplane").replace("22000", "1000"), "vtol.yaml")
+    assert fly(text, real(firmware)).code == "crashed"
+
+
+def test_every_frame_flies(real):
+    files = [
+        write(
+            f"aircraft: {write(HEXA.replace('hexa', name), f'own/{name}.yaml')}\n{HOP}",
+            f"{name}.yaml",
+        )
+        for name, layout in LAYOUTS.items()
+        if layout.vehicle == "copter"
+    ]
+    results = flightdeck.run_suite(files, firmware=real("copter"))
+    assert [result.reason for result in results if not result.passed] == []

@@ -124,10 +124,13 @@ def _frame_of(all_samples: Sequence[Samples]) -> Estimate:
             log.params
         )
 
-    for other in all_samples[1:]:
-        if described(other) != described(all_samples[0]):
+    volts = [np.median(np.nan_to_num(samples.volts[samples.is_flying])) for samples in all_samples]
+    for other, its_volts in zip(all_samples[1:], volts[1:], strict=True):
+        has_other_cells = abs(its_volts - volts[0]) > volts[0] / 5
+        if described(other) != described(all_samples[0]) or has_other_cells:
             problem = msg(
-                "is of another frame or autopilot than {first}", first=all_samples[0].path.name
+                "is of another frame, battery or autopilot than {first}",
+                first=all_samples[0].path.name,
             )
             raise InputError(problem, msg("Give logs of one aircraft, with one load."), other.path)
     if frame := described(all_samples[0])[1]:

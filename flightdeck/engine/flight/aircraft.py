@@ -31,7 +31,7 @@ from flightdeck.engine.flight.steps.program import start_agent
 from flightdeck.engine.flight.wording import summary_of
 from flightdeck.engine.judge.account.entry import REBOOT
 from flightdeck.engine.judge.checks import CHECKS
-from flightdeck.engine.judge.metrics.energy import OF_THE_PACK
+from flightdeck.engine.judge.pack import OF_THE_PACK
 from flightdeck.engine.judge.record import FlightRecord, Line, Reboot, StepRecord
 from flightdeck.engine.link.frames import Message
 from flightdeck.engine.link.link import Link, Task
@@ -117,7 +117,7 @@ class Aircraft:
                 for entry in self._params
                 if entry.is_users and entry.name in OF_THE_PACK and entry.flown_value is not None
             ],
-            uncovered=list(plan.model.unhonoured),
+            uncovered=[*plan.model.unhonoured, *plan.overridden_physics(self._params)],
             sim_params=[
                 entry.name
                 for entry in self._params

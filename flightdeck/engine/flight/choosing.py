@@ -140,7 +140,8 @@ def _choose_for_aircraft(
     pairs = [(firmware, evolve(model, kept_as=kept_as)) for firmware, model in models if model]
     if not pairs:
         problem = msg("this firmware cannot simulate the frame '{frame}'", frame=file.frame)
-        raise InputError(problem, GET_FIRMWARE, file.frame_where)
+        remedy = msg("`flightdeck models` lists its frames. {other}", other=GET_FIRMWARE)
+        raise InputError(problem, remedy, file.frame_where)
     for name, data in pairs[0][1].own_files.items():
         if scenario.files.get(name, data) != data or name == scenario.path.name:
             problem = msg("it and the scenario have different files called {name}", name=name)

@@ -57,7 +57,7 @@ if TYPE_CHECKING:
 
 MAX_SEED = 2**31
 PX4_PARAM = "PX4_PARAM_"
-_PHYSICS = ("SIH_", "SIM_BAT", "BATT_AMP_PERVLT")
+_PHYSICS = ("SIH_", "SIM_BAT", "BATT_AMP_PERVLT", "GRIP_", "SIM_GRPS_", "SERVO13_")
 
 
 @frozen(kw_only=True)
@@ -200,9 +200,26 @@ class RunPlan(FlightInputs):
         return stacked(layers, self.renames)
 
     def _of_the_aircraft(self) -> dict[str, float]:
-        """Its physics, which the parameters that were saved from another simulation do not change."""
+        """Its physics, which the parameters that were saved from it or from another simulation do not change."""
         params = self.model.params if self.model.aircraft else {}
         return {name: value for name, value in params.items() if name.startswith(_PHYSICS)}
+
+    def overridden_physics(self, entries: Sequence[ParamEntry]) -> Iterator[str]:
+        """A note, if the user's own parameters among these change the aircraft's."""
+        own = self._of_the_aircraft()
+        names = [
+            entry.name
+            for entry in entries
+            if entry.is_users
+            and entry.name in own
+            and entry.flown_value not in (None, own[entry.name])
+        ]
+        if names:
+            yield msg(
+                "{names} changed the physics of {aircraft}",
+                names=", ".join(names),
+                aircraft=self.model.name,
+            )
 
     def _from_the_environment(self) -> Mapping[str, float]:
         return self.environment_params if self.firmware.family.runtime is Runtime.PX4_SITL else {}

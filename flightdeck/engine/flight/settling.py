@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 from flightdeck.engine.judge.account.ground import ALOFT
 from flightdeck.engine.judge.record import Line
 from flightdeck.engine.link.link import Task
@@ -9,6 +11,7 @@ from flightdeck.engine.messages import msg, own_word
 from flightdeck.engine.vehicles.vehicle import Vehicle
 
 SETTLE_SECONDS = 60.0
+RETURN_SECONDS = 3600.0
 STEADY_SECONDS = 2.0
 """For which an aircraft that was unsteady must then be steady."""
 LEVEL_CLIMB, WING_LEVEL_CLIMB = 0.5, 1.5
@@ -25,6 +28,10 @@ MOST_RATE, MOST_TILT, MOST_DIVE = 60.0, 65.0, 20.0
 def settle(vehicle: Vehicle) -> Task[Line | None]:
     """Takes no time if it is steady already. Returns what it was doing, if it never settled."""
     link = vehicle.link
+    if vehicle.terrain.map and not (
+        yield from link.until(lambda: not _is_on_its_way_back(vehicle), RETURN_SECONDS)
+    ):
+        return Line(link.now, msg("its return over the terrain did not end"))
     deadline, steady_from = link.now + SETTLE_SECONDS, link.now
     last_doing = ""
     while True:
@@ -42,6 +49,14 @@ def settle(vehicle: Vehicle) -> Task[Line | None]:
                 ),
             )
         yield
+
+
+def _is_on_its_way_back(vehicle: Vehicle) -> bool:
+    """Over terrain a return that has begun may still meet a hill, so it is flown to its end."""
+    if not (vehicle.armed and vehicle.modes.is_a(vehicle.mode, "return")):
+        return False
+    away = math.dist((vehicle.value("north"), vehicle.value("east")), vehicle.return_place)
+    return away > vehicle.kind.arrival_radius(vehicle.param) and vehicle.value("airborne") != 0
 
 
 def unsteadiness(vehicle: Vehicle) -> str:

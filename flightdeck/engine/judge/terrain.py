@@ -12,6 +12,7 @@ from flightdeck.engine.messages import msg
 
 MOST_FALSE_GROUND = 10.0
 """Metres above the real ground at which the simulator may stop an aircraft."""
+CRASH_SECONDS = 1.5
 TOUCHING = 0.3
 """Metres."""
 
@@ -38,4 +39,5 @@ def terrain_doubts(telemetry: Telemetry) -> Iterator[Line]:
             gap=gaps[row],
             remedy=remedy,
         )
-        yield Line(float(alt.t[row]), text)
+        # ArduPilot's ground is nowhere higher than the real one close by, so a crash on it stands.
+        yield Line(float(alt.t[row]) + CRASH_SECONDS * bool(simulated.v.any()), text)

@@ -110,7 +110,6 @@ def design_of(file: AircraftFile, layout: Layout) -> Design:
         "hover.throttle": file.hover_throttle,
         "hover.current": file.hover_current,
         "cruise": file.cruise,
-        "battery.capacity": pack.capacity,
     }
     return Design(
         layout=layout,

@@ -31,7 +31,7 @@ LAYOUTS = {
     "hexax": Layout(6, 6, "hexax", 2, 1),
     "octa": Layout(8, 8, "octa", 3, 0),
     "octa-quad": Layout(8, 4, "octa-quad", 4, 1),
-    "y6": Layout(6, 3, "y6", 5, 10),
+    "y6": Layout(6, 3, "y6", 5, 1),
     "tri": Layout(3, 3, "tri", 7, 0),
     "deca": Layout(10, 10, "deca", 14, 0),
     "dodeca-hexa": Layout(12, 6, "dodeca-hexa", 12, 1),
@@ -46,7 +46,7 @@ _BY_ROTOR_COUNT = {3: "tri", 4: "X", 6: "hexax", 8: "octa", 10: "deca", 12: "dod
 
 
 def layout_named(name: str) -> Layout | None:
-    return LAYOUTS.get(OTHER_NAMES.get(name, name))
+    return LAYOUTS.get(OTHER_NAMES.get(name.lower(), name.lower()))
 
 
 def frame_described(params: Mapping[str, float]) -> str:

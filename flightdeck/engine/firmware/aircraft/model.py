@@ -13,13 +13,14 @@ from flightdeck.engine.firmware.aircraft.layouts import LAYOUTS, Layout, layout_
 from flightdeck.engine.firmware.discovery import Firmware
 from flightdeck.engine.firmware.models import FRAME_FILE, Model, frames_of
 from flightdeck.engine.messages import msg
-from flightdeck.engine.spec.aircraft import AircraftFile, sitl_frame_text
+from flightdeck.engine.spec.aircraft import MOST_SAG, AircraftFile, sitl_frame_text
 from flightdeck.engine.spec.formats.paramfile import ParamFile
 from flightdeck.engine.vehicles.families import Runtime, family_of
 
 _BASES = {"copter": "quad", "quadplane": "quadplane", "plane": "plane"}
 """The model of ArduPilot's whose parameters each kind of aircraft starts from."""
 _TRICOPTERS_TAIL = {"SERVO7_MIN": 1000.0, "SERVO7_MAX": 2000.0, "SERVO7_TRIM": 1500.0}
+USUAL_SPIN_ARM = 0.1
 _MOTOR_KEYS = {"propExpo": "THST_EXPO", "spin_min": "SPIN_MIN", "spin_max": "SPIN_MAX"}
 
 
@@ -46,6 +47,11 @@ def params_for(file: AircraftFile, firmware: Firmware) -> tuple[ParamFile, ...]:
 def model_of(file: AircraftFile, firmware: Firmware) -> Model | None:
     """None if this firmware's simulator has nothing of its kind."""
     design, frames = design_of(file, layout_of(file)), frames_of(firmware)
+    if design.hover_current * design.pack.resistance > MOST_SAG * design.pack.full_volts:
+        problem = msg(
+            "this battery is too weak for a typical aircraft of {mass:g} kg", mass=file.mass
+        )
+        raise InputError(problem, msg("Check the mass, and give hover.current."), file.path)
     own_params = params_for(file, firmware)
     if firmware.family.runtime is Runtime.PX4_SITL:
         model = _on_sih(file, design, frames)
@@ -62,6 +68,10 @@ def model_of(file: AircraftFile, firmware: Firmware) -> Model | None:
                 name=file.name,
                 keys=", ".join(design.assumed),
             )
+        )
+    if not design.pack.capacity and design.layout.vehicle != "plane":
+        notes.append(
+            msg("{name} gives no battery.capacity, so its pack never empties", name=file.name)
         )
     if others := [params.name for params in file.param_files if params not in own_params]:
         notes.append(
@@ -114,6 +124,7 @@ def _as_its_frame_says(frame: Mapping[str, object], design: Design) -> dict[str,
     """The parameters that go with ArduPilot's own frame JSON."""
     numbers = {key: value for key, value in frame.items() if isinstance(value, float)}
     params = {f"MOT_{name}": numbers[key] for key, name in _MOTOR_KEYS.items() if key in numbers}
+    params["MOT_SPIN_ARM"] = min(USUAL_SPIN_ARM, params.get("MOT_SPIN_MIN", 1))
     volts = {"SIM_BATT_VOLTAGE": numbers.get("maxVoltage", design.pack.full_volts)}
     return params | sitl.battery_params(design.pack) | volts
 

@@ -7,8 +7,9 @@ import math
 from flightdeck.engine.firmware.aircraft.design import CRUISE_SPEED, GRAVITY, Design
 from flightdeck.engine.spec.aircraft import Cruise
 
-VTOL_MASS, VTOL_THRUST = 0.2, 2.0
-"""In kg and N: those that SIH's wing is made for, and of each of its motors."""
+VTOL_MASS, VTOL_THRUST, VTOL_DRAG = 0.2, 2.0, 0.2
+"""In kg, N and N s/m: those of SIH's own VTOL."""
+LEAST_THROTTLE = 0.12
 TORQUE_PER_THRUST = 0.07
 """A propeller's torque over its thrust, for each metre of arm."""
 MOTOR_LAG = 0.05
@@ -48,13 +49,19 @@ def multicopter_params(design: Design, cruise: Cruise | None, motors: int) -> di
         "SIH_KDW": roll,  # which damps a turn within a second, as on SIH's own frame
         "SIH_T_TAU": MOTOR_LAG * min(1.0, design.diagonal / 0.5),
         "MPC_THR_HOVER": _loaded_throttle(design),
+        "MPC_THR_MIN": min(LEAST_THROTTLE, design.hover_throttle / 3),  # or it could not come down
     }
 
 
 def vtol_params(design: Design) -> dict[str, float]:
-    """The mass stays that of SIH's wing, and the motors are as strong for it as the aircraft's are."""
+    """The mass stays that of SIH's wing, and the motors are as strong for it as the aircraft's are.
+
+    Its pusher is tied to them, so the drag goes along, which keeps its top speed.
+    """
     throttle = _loaded_throttle(design)
-    return {"SIH_T_MAX": VTOL_MASS * GRAVITY / 4 / throttle, "MPC_THR_HOVER": throttle}
+    thrust = VTOL_MASS * GRAVITY / 4 / throttle
+    drag = VTOL_DRAG * min(1.0, thrust / VTOL_THRUST) ** 2
+    return {"SIH_T_MAX": thrust, "SIH_KDV": drag, "MPC_THR_HOVER": throttle}
 
 
 def _loaded_throttle(design: Design) -> float:

@@ -18,6 +18,7 @@ from flightdeck.engine.spec.aircraft import EMPTY_CELL, Pack
 from flightdeck.engine.vehicles.ardupilot.sensors import SIM_AMP_PERVLT
 
 LEARNT_SAG = 0.35
+ANALOG_MONITOR = 4
 GRIPPERS_LOAD = 1.0
 QUADPLANE_FRAME_MASS, WITH_ITS_WING = 3.0, 1.5
 """The kg that the simulated wing is made for, and the factor by which the wing adds to that."""
@@ -81,7 +82,11 @@ def motors_prefix(vehicle: str) -> str:
 
 
 def battery_params(pack: Pack, scale: float = 1.0) -> dict[str, float]:
-    params = {"SIM_BATT_VOLTAGE": pack.full_volts, "SIM_BATT_CAP_AH": pack.capacity / 1000 / scale}
+    params = {
+        "BATT_MONITOR": ANALOG_MONITOR,
+        "SIM_BATT_VOLTAGE": pack.full_volts,
+        "SIM_BATT_CAP_AH": pack.capacity / 1000 / scale,
+    }
     if scale != 1:
         params["BATT_AMP_PERVLT"] = SIM_AMP_PERVLT * scale
     return params | ({"BATT_CAPACITY": round(pack.capacity)} if pack.capacity else {})

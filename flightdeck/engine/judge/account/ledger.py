@@ -29,6 +29,7 @@ from flightdeck.engine.judge.account.ground import ground_entries, is_aloft
 from flightdeck.engine.judge.account.missions import find_visits, mission_entries
 from flightdeck.engine.judge.account.modes import mode_entries
 from flightdeck.engine.judge.crash import first_crash
+from flightdeck.engine.judge.pack import emptied_at
 from flightdeck.engine.messages import msg
 
 FALLING = 5.0
@@ -55,6 +56,9 @@ def draw_up_account(facts: Facts) -> list[AccountEntry]:
             if follows and not entry.cause:
                 entries[index] = evolve(entry, cause=msg("the crash"))
         entries.append(AccountEntry(crash.at, CRASH, msg("the aircraft crashed"), crash.how))
+    empty_at = emptied_at(facts.telemetry, facts.record)
+    if empty_at is not None and not (crash and crash.at < empty_at):
+        entries.append(AccountEntry(empty_at, CRASH, msg("the battery was empty in the air")))
     return sorted(entries, key=lambda entry: entry.at)
 
 

@@ -41,7 +41,11 @@ def _of_one(scenario: Scenario, vocabulary: Vocabulary) -> Iterator[str]:
         yield from _empty_windows(step.criteria, step, Scope(scenario.inputs))
         yield from _missing_scripts(step, scenario.path.parent)
         height = step.arguments.get("alt") if step.kind == "goto" else None
-        if height and not dives and (alt := number(height, Scope(scenario.inputs))) < 0:
+        if (
+            height
+            and not (dives or scenario.terrain)
+            and (alt := number(height, Scope(scenario.inputs))) < 0
+        ):
             remedy = msg("`alt` is the height above home, so up is positive.")
             yield msg(
                 "{where}: this goto lies {alt:g} m below the ground. {remedy}",

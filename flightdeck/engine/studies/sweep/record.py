@@ -172,6 +172,8 @@ class Sweep(Study):
     to_the_end: bool = False
     for_the_gate: bool = False
     is_trainer: bool = False
+    unjudged: list[str] = Factory(list)
+    """The ids of the criteria that do not hold for a branch."""
     run: str = ""
     """The flight without a fault."""
     obstacle: str = ""

@@ -124,6 +124,10 @@ def not_covered(sweep: Sweep, branches: Sequence[FlownBranch]) -> Iterator[str]:
                 at=aloft[0].at,
                 reason=aloft[0].reason,
             )
+    if sweep.unjudged:
+        yield msg(
+            "These criteria were judged only without a fault: {ids}.", ids=some(sweep.unjudged, 10)
+        )
     if sweep.lacking:
         yield msg("This firmware and vehicle cannot have {faults}.", faults=some(sweep.lacking, 30))
     if branches and not any(branch.margins for branch in branches):

@@ -94,6 +94,12 @@ class Sweeper(Session[Sweep]):
             to_the_end=ask.to_the_end,
             for_the_gate=ask.for_the_gate,
             is_trainer=plan.tier == Tier.TRAINER,
+            unjudged=[
+                criterion.id
+                for criterion in plan.scenario.criteria
+                if criterion not in plan.scenario.expect
+                or criterion.shape not in ("always", "never")
+            ],
         )
         super().__init__(record, plan.settings, batch, Budget(None, minutes))
         self._runs_dir = plan.settings.runs_dir
