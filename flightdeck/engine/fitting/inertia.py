@@ -27,6 +27,8 @@ BAND = (0.3, 3.0)
 LAGS = np.arange(0, 0.13, 0.01)
 """Seconds by which the motors may follow their demand."""
 LEAST_EXPLAINED = 0.8
+MODEL_ERROR = 0.12
+"""The share by which it may be off because the motors' lag is taken as a plain delay."""
 _TO_IDENTIFY = msg(
     "Log rates fast (the fast attitude bit of LOG_BITMASK, or the high rate profile of SDLOG_PROFILE), "
     "and rock it briskly in roll and in pitch."
@@ -57,7 +59,9 @@ def fit_inertia(
         )
         moment = torque / response.values[0]
         # What the fit leaves unexplained also biases it, as the controller answers that too.
-        share = math.hypot(response.uncertainties[0] / response.values[0], 1 - response.explained)
+        share = math.hypot(
+            response.uncertainties[0] / response.values[0], 1 - response.explained, MODEL_ERROR
+        )
         estimates.append(measured(f"inertia.{name}", moment, moment * share, _TO_IDENTIFY))
     if any(estimate.basis is Basis.UNKNOWN for estimate in estimates):
         return [unknown("inertia", _TO_IDENTIFY)]
