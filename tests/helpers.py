@@ -17,6 +17,14 @@ from flightdeck.engine.vehicles.connect import connect
 from flightdeck.engine.vehicles.kinds import KINDS
 
 FLIGHTDECK = [sys.executable, "-m", "flightdeck"]
+HEXA = """
+frame: hexa
+mass: 9
+diagonal: 0.86
+hover: {throttle: 0.36, current: 52}
+cruise: {speed: 15, lean: 20}
+battery: {cells: 6, capacity: 22000, resistance: 0.015}
+"""
 HOP = "inputs: {height: 3}\nsteps: [{takeoff: height}, land]\nexpect: [{id: low, never: alt > 6}]\n"
 
 

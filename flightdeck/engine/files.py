@@ -58,11 +58,13 @@ def printable(text: str) -> str:
     )
 
 
-def write_atomically(path: Path, text: str) -> None:
+def write_atomically(path: Path, content: str | bytes) -> None:
     """Whole or not at all."""
     draft = path.with_name(f".{path.name}.{os.getpid()}.{threading.get_ident()}")
     try:
-        draft.write_text(text, encoding="utf-8", errors="backslashreplace")
+        draft.write_bytes(
+            content.encode(errors="backslashreplace") if isinstance(content, str) else content
+        )
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)

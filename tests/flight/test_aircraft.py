@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from attrs import evolve
-from helpers import Made, write
+from helpers import HEXA, Made, write
 
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.firmware.discovery import Firmware
@@ -25,14 +25,6 @@ from flightdeck.engine.settings import load_settings
 from flightdeck.engine.spec.aircraft import Pack, read_aircraft
 from flightdeck.engine.spec.scenario.reader import read_scenario
 
-HEXA = """
-frame: hexa
-mass: 9
-diagonal: 0.86
-hover: {throttle: 0.36, current: 52}
-cruise: {speed: 15, lean: 20}
-battery: {cells: 6, capacity: 22000, resistance: 0.015}
-"""
 DUMP = (
     "FRAME_CLASS 1\nSTAT_BOOTCNT 3\nBATT_MONITOR 4\nMOT_BAT_VOLT_MAX 25.2\nMOT_THST_EXPO 0.7\nATC_RAT_RLL_P 0.2\n"
     + "SIM_BATT_VOLTAGE 12.6\n"

@@ -4,20 +4,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import HOP, fly, outcome, write
+from helpers import HEXA, HOP, fly, outcome, write
 
 import flightdeck
 from flightdeck.engine.firmware.aircraft.layouts import LAYOUTS
 
 pytestmark = pytest.mark.firmware
-HEXA = """
-frame: hexa
-mass: 9
-diagonal: 0.86
-hover: {throttle: 0.36, current: 52}
-cruise: {speed: 15, lean: 20}
-battery: {cells: 6, capacity: 22000, resistance: 0.015}
-"""
 CRUISE = """
 aircraft: hexa.yaml
 params: {ardupilot: {WPNAV_SPEED: 2000}, px4: {MPC_XY_VEL_MAX: 20}}

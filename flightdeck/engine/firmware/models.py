@@ -32,6 +32,7 @@ from flightdeck.engine.vehicles.kinds import kind_of_frame
 
 AUTOTEST = "Tools/autotest"
 FRAME_FILE = "frame.json"
+_PHYSICAL = ("SIH_", "SIM_BAT", "BATT_AMP_PERVLT", "GRIP_", "SIM_GRPS_", "SERVO13_")
 EXTERNAL_PHYSICS = "JSON"
 """ArduPilot's name for physics that another program computes."""
 
@@ -70,6 +71,12 @@ class Model:
     def own_files(self) -> dict[str, bytes]:
         """The aircraft's, by their names beside a stored copy of the scenario."""
         return {**self.aircraft.files, self.kept_as: self.aircraft.source} if self.aircraft else {}
+
+    @property
+    def physical_params(self) -> dict[str, float]:
+        """An aircraft's physics, which parameters that were saved from it or from a simulation do not change."""
+        params = self.params if self.aircraft else {}
+        return {name: value for name, value in params.items() if name.startswith(_PHYSICAL)}
 
     @property
     def word(self) -> str:

@@ -7,7 +7,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from attrs import evolve
 
+from flightdeck.engine.firmware.aircraft.design import cells_in
 from flightdeck.engine.fitting.estimate import Basis, Estimate, measured, regress, unknown
 from flightdeck.engine.fitting.samples import RATE, Mask, Samples, resampled, smoothed
 from flightdeck.engine.messages import msg
@@ -61,15 +63,12 @@ def fit_battery(flights: Sequence[tuple[Samples, Mask]], loads: Sequence[Array])
     current = measured("hover.current", amps, amps * share, _NO_SENSOR)
     if current.value and not has_current:
         note = msg("No current was logged. This is from the autopilot's estimate of the charge.")
-        current = Estimate(current.key, current.basis, current.value, current.uncertainty, note)
+        current = evolve(current, note=note)
     return BatteryFit(pack, watts if current.value else 0.0, [current, cells, capacity, resistance])
 
 
 def _cells(volts: float, params: Mapping[str, float]) -> Estimate:
-    full = max(params.get("MOT_BAT_VOLT_MAX", 0), params.get("Q_M_BAT_VOLT_MAX", 0))
-    stated = round(full / FULL_CELL) or int(
-        params.get("BAT1_N_CELLS", params.get("BAT_N_CELLS", 0))
-    )
+    stated = cells_in(params)
     if stated > 0 and CELL_VOLTS[0] < volts / stated < CELL_VOLTS[1]:
         return Estimate("battery.cells", Basis.PARAMETERS, stated)
     note = msg(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -30,6 +29,7 @@ from flightdeck.engine.fitting.thrust import fit_hover_throttle
 from flightdeck.engine.language import translated
 from flightdeck.engine.logs.param_source import params_in
 from flightdeck.engine.logs.reading import read_log
+from flightdeck.engine.logs.recording import runs_of
 from flightdeck.engine.messages import msg
 from flightdeck.engine.spec.aircraft import (
     SCHEMA,
@@ -146,7 +146,7 @@ def _frame_of(all_samples: Sequence[Samples]) -> Estimate:
 def _kept_out(samples: Samples) -> Stretch | None:
     """The stretch whose speed is most like the whole flight's, so that the fit keeps the extremes."""
     flying = samples.is_flying
-    edges = np.flatnonzero(np.diff(flying, prepend=False, append=False)).reshape(-1, 2)
+    edges = runs_of(flying)
     spare = flying.sum() - (LEAST_SECONDS - 2) * RATE
     length = int(min(LONGEST_CHECK * RATE, flying.sum() / 3, spare, np.diff(edges).max()))
     if length < SHORTEST_CHECK * RATE:
@@ -228,7 +228,7 @@ def aircraft_text(estimates: Sequence[Estimate], logs: Sequence[Path], param_fil
 
 
 def _written(value: float | str | None) -> str:
-    return f"{value:g}" if isinstance(value, float) and math.isfinite(value) else str(value)
+    return f"{value:g}" if isinstance(value, float) else str(value)
 
 
 def _comment(text: str) -> str:

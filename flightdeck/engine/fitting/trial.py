@@ -110,11 +110,13 @@ def _plans(fit: Fit, stretch: Stretch, settings: Settings, folder: Path) -> list
         aircraft_text(fit.estimates, fit.logs, "motors.param" if motors else ""), "utf-8"
     )
 
+    steps = _steps(stretch)
+
     def plan(requires: dict[str, str], settings: Settings) -> RunPlan:
         keys = {
             "requires": requires | {"vehicle": "copter"},
             "params": UNHINDERED,
-            "steps": _steps(stretch),
+            "steps": steps,
         }
         scenario = read_scenario(
             folder / "unfitted.yaml", vocabulary(), scenario_text(keys).encode()

@@ -153,9 +153,8 @@ class Aircraft:
     def telemetry(self) -> Telemetry:
         """The recording so far."""
         self.recorder.flush()
-        telemetry = read_telemetry(self.folder, self.record.home, self.record.vehicle)
-        telemetry.terrain = self.plan.scenario.terrain  # a sweep's branch stores no inputs
-        return telemetry
+        record, terrain = self.record, self.plan.scenario.terrain
+        return read_telemetry(self.folder, record.home, record.vehicle, terrain)
 
     def launch(self) -> None:
         simulator = self.simulator

@@ -115,24 +115,25 @@ def choose(
     return alike[0][0], max(generic, key=lambda model: _likeness(aircraft, model))
 
 
-def aircraft_path(scenario: Scenario, settings: Settings) -> tuple[Path, str]:
-    """The file that the settings or else the scenario name, and its name beside a stored scenario."""
-    if settings.model:
-        path = expanded(settings.model)
-        kept_as = stored_name(f"aircraft/{model_name(settings.model)}")
-        choices = [path, project_dir() / path]
+def find_aircraft(word: str, beside: Scenario | None = None) -> Path:
+    """The file that a scenario names, or without one that a setting or an option does."""
+    if beside:
+        name = word.replace("\\", "/")
+        choices = [beside.path.parent / name, beside.path.parent / stored_name(name)]
     else:
-        name = scenario.model.replace("\\", "/")
-        kept_as = stored_name(name)
-        choices = [scenario.path.parent / name, scenario.path.parent / kept_as]
-    return next(filter(Path.is_file, choices), choices[0]), kept_as
+        choices = [expanded(word), project_dir() / expanded(word)]
+    return next(filter(Path.is_file, choices), choices[0])
 
 
 def _choose_for_aircraft(
     scenario: Scenario, settings: Settings, choices: Sequence[Builds], params: Mapping[str, float]
 ) -> Choice:
     """Of the firmware that can simulate it, the first that suits the scenario and all parameters."""
-    path, kept_as = aircraft_path(scenario, settings)
+    if settings.model:
+        path, name = find_aircraft(settings.model), f"aircraft/{model_name(settings.model)}"
+    else:
+        path, name = find_aircraft(scenario.model, scenario), scenario.model.replace("\\", "/")
+    kept_as = stored_name(name)
     file = read_aircraft(path)
     models = (
         (firmware, model_of(file, firmware)) for builds in choices for firmware in builds.values()
@@ -223,7 +224,7 @@ def _choose_for(
     own = member.scenario
     wanted = "" if own.model else settings.model or usual_model
     if settings.model and is_aircraft_file(wanted):  # from here on, as if the scenario named it
-        wanted = str(aircraft_path(own, settings)[0].absolute())
+        wanted = str(find_aircraft(settings.model).absolute())
     settings = evolve(settings, firmware=member.firmware or settings.firmware, model="")
     aircraft = values_of((*own.param_files, *files))
     choice = choose(evolve(own, model=own.model or wanted), settings, aircraft)

@@ -57,7 +57,6 @@ if TYPE_CHECKING:
 
 MAX_SEED = 2**31
 PX4_PARAM = "PX4_PARAM_"
-_PHYSICS = ("SIH_", "SIM_BAT", "BATT_AMP_PERVLT", "GRIP_", "SIM_GRPS_", "SERVO13_")
 
 
 @frozen(kw_only=True)
@@ -183,7 +182,7 @@ class RunPlan(FlightInputs):
             layer(self._for_missions(), Origin.MODEL, msg("the mission's landing sequence")),
             *below,
             layer(
-                self._of_the_aircraft(), Origin.HARNESS, msg("the aircraft {name}", name=model.name)
+                model.physical_params, Origin.HARNESS, msg("the aircraft {name}", name=model.name)
             ),
             layer(
                 {"SCR_ENABLE": 1} if scenario.lua else {},
@@ -199,14 +198,9 @@ class RunPlan(FlightInputs):
         ]
         return stacked(layers, self.renames)
 
-    def _of_the_aircraft(self) -> dict[str, float]:
-        """Its physics, which the parameters that were saved from it or from another simulation do not change."""
-        params = self.model.params if self.model.aircraft else {}
-        return {name: value for name, value in params.items() if name.startswith(_PHYSICS)}
-
     def overridden_physics(self, entries: Sequence[ParamEntry]) -> Iterator[str]:
         """A note, if the user's own parameters among these change the aircraft's."""
-        own = self._of_the_aircraft()
+        own = self.model.physical_params
         names = [
             entry.name
             for entry in entries

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from flightdeck.engine.logs.recording import Recording
+from flightdeck.engine.logs.recording import Recording, runs_of
 from flightdeck.engine.logs.run import Telemetry
 from flightdeck.engine.messages import msg, own_word
 from flightdeck.engine.scales import Array
@@ -81,9 +81,7 @@ def _into_terrain(truth: _Truth, telemetry: Telemetry, kind: VehicleKind) -> Ite
     closing = np.diff(floor) / np.maximum(np.diff(truth.t), 1e-3) - truth.climb[:-1]
     is_touching = (truth.height < TOUCHING) & (np.maximum.accumulate(truth.height) > NEAR_GROUND)
     is_burrowing = (agl < -BURIED) & (truth.speed > WING_SPEED / 2)
-    for first, end in np.flatnonzero(np.diff(is_touching, prepend=False, append=False)).reshape(
-        -1, 2
-    ):
+    for first, end in runs_of(is_touching):
         before = max(0, first - 2)  # the simulator may have begun to stop it
         how = _too_hard(truth, before, closing[before], kind)
         if how or is_burrowing[first:end].any():
@@ -183,8 +181,7 @@ def _tipped(truth: _Truth, kind: VehicleKind) -> Iterator[Crash]:
             "it tipped over on the ground, {tilt:.0f}° from level", tilt=truth.tilt[flipped[0]]
         )
         yield Crash(float(truth.t[flipped[0]]), how)
-    edges = np.flatnonzero(np.diff(lying, prepend=False, append=False))
-    for first, end in edges.reshape(-1, 2):
+    for first, end in runs_of(lying):
         if truth.t[end - 1] - truth.t[first] >= TIPPED_SECONDS:
             how = msg(
                 "it came to rest tipped over, {tilt:.0f}° from level", tilt=truth.tilt[end - 1]

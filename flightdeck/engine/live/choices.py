@@ -17,7 +17,7 @@ from flightdeck.engine.firmware import registry
 from flightdeck.engine.firmware.aircraft.model import model_of
 from flightdeck.engine.firmware.discovery import TRAINER, Firmware
 from flightdeck.engine.firmware.models import Model
-from flightdeck.engine.flight.choosing import aircraft_path, offered, suits
+from flightdeck.engine.flight.choosing import find_aircraft, offered, suits
 from flightdeck.engine.flight.run_plan import RunPlan, make_plan
 from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.live.hand_flight import hand_scenario
@@ -61,9 +61,8 @@ class Choices:
     def _aircraft(self) -> list[str]:
         """The paths of the one that was named, of those that scenarios name, and of those in this folder."""
         named = [self.settings.model] if is_aircraft_file(self.settings.model) else []
-        unnamed = evolve(self.settings, model="")
         found = [
-            aircraft_path(scenario, unnamed)[0]
+            find_aircraft(scenario.model, scenario)
             for scenario in self.scenarios
             if is_aircraft_file(scenario.model)
         ]
@@ -75,9 +74,7 @@ class Choices:
     def _offer_aircraft(self, word: str) -> None:
         """As a model of each firmware that can simulate it."""
         try:
-            file = read_aircraft(
-                aircraft_path(hand_scenario([]), evolve(self.settings, model=word))[0]
-            )
+            file = read_aircraft(find_aircraft(word))
             for offers in self.models.values():
                 for firmware in dict.fromkeys(firmware for firmware, _ in offers):
                     if model := model_of(file, firmware):

@@ -253,6 +253,11 @@ class Recording(ABC):
         return [(at, self.mode_table.name_of(number)) for at, number in changes]
 
 
+def runs_of(mask: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """One row for each unbroken run of true values: its first index, and the one after its last."""
+    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
+
+
 def instance_names(message: str, instances: Iterable[int]) -> list[str]:
     """The first goes by the message's own name."""
     return [

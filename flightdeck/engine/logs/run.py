@@ -90,13 +90,15 @@ def vehicle_folder(run: Path, name: str) -> Path:
     return run / "vehicles" / name if name else run
 
 
-def read_telemetry(folder: Path, home: Home, vehicle: str) -> Telemetry:
-    """Over the terrain that is among the run's inputs, if there is any."""
+def read_telemetry(
+    folder: Path, home: Home, vehicle: str, terrain: Terrain | None = None
+) -> Telemetry:
+    """Over the terrain that is given, or else over any that is among the run's inputs."""
     path = folder / "telemetry.tlog"
     telemetry = Telemetry(path.read_bytes() if path.is_file() else b"", home, vehicle)
     run = folder.parent.parent if folder.parent.name == "vehicles" else folder
-    for stored in run.glob(f"inputs/*{STORED_SUFFIX}"):
-        telemetry.terrain = read_stored_terrain(stored)
+    stored = map(read_stored_terrain, run.glob(f"inputs/*{STORED_SUFFIX}"))
+    telemetry.terrain = terrain or next(stored, None)
     return telemetry
 
 
@@ -105,11 +107,17 @@ def own_log_name(first: str, index: int) -> str:
     return first.replace(".", f".{index + 1}.") if index else first
 
 
-def read_run_logs(folder: Path, home: Home, vehicle: str, reboots: Sequence[float] = ()) -> RunLogs:
+def read_run_logs(
+    folder: Path,
+    home: Home,
+    vehicle: str,
+    reboots: Sequence[float] = (),
+    terrain: Terrain | None = None,
+) -> RunLogs:
     logs = []
     for first in {autopilot.own_log for autopilot in AUTOPILOTS.values()}:
         for path in takewhile(Path.is_file, (folder / own_log_name(first, n) for n in count())):
             with passing_over(InputError):
                 logs.append(read_log(path, home))
     own = Joined(logs, reboots) if logs[1:] or (logs and reboots) else next(iter(logs), None)
-    return RunLogs(read_telemetry(folder, home, vehicle), own, TopicLog(folder / TOPICS))
+    return RunLogs(read_telemetry(folder, home, vehicle, terrain), own, TopicLog(folder / TOPICS))

@@ -256,7 +256,7 @@ _SITL_QUANTITIES = {
     "mass": "mass", "diagonal_size": "diagonal", "hoverThrOut": "throttle", "refSpd": "speed",
     "refAngle": "lean", "refCurrent": "current", "refBatRes": "resistance",
 }  # fmt: skip
-_FRAMES_BY_MOTORS = {3: "tri", 4: "X", 6: "hexax", 8: "octa", 10: "deca", 12: "dodeca-hexa"}
+FRAMES_BY_MOTORS = {3: "tri", 4: "X", 6: "hexax", 8: "octa", 10: "deca", 12: "dodeca-hexa"}
 _WING_KEY = "c_lift_0"
 
 
@@ -272,8 +272,8 @@ def _read_sitl_frame(path: Path, source: bytes) -> AircraftFile:
     values = {
         key: given[key].number() if key in given else usual for key, usual in _SITL_DEFAULTS.items()
     }
-    if not (frame := _FRAMES_BY_MOTORS.get(int(values["num_motors"]))):
-        choices = ", ".join(map(str, _FRAMES_BY_MOTORS))
+    if not (frame := FRAMES_BY_MOTORS.get(int(values["num_motors"]))):
+        choices = ", ".join(map(str, FRAMES_BY_MOTORS))
         raise given["num_motors"].error(
             msg("no simulated frame has so many motors"),
             msg("Give one of {choices}.", choices=choices),

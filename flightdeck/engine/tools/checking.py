@@ -10,7 +10,7 @@ from attrs import evolve, frozen
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.files import read_input, to_text
 from flightdeck.engine.firmware.aircraft.model import layout_of
-from flightdeck.engine.flight.choosing import aircraft_path
+from flightdeck.engine.flight.choosing import find_aircraft
 from flightdeck.engine.flight.run_plan import load_library
 from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.messages import msg
@@ -110,6 +110,6 @@ def check_file(path: Path, settings: Settings) -> Checked:
         script.require_usable_files()
         for member in (script, *script.members.values()):
             if is_aircraft_file(member.model):
-                _checked_aircraft(aircraft_path(member, evolve(settings, model=""))[0])
+                _checked_aircraft(find_aircraft(member.model, member))
         return checked("scenario", script, summary, *scenario_warnings(script, vocabulary()))
     return checked("procedure", script, summary)

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import math
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from flightdeck.engine.errors import InputError
-from flightdeck.engine.files import read_input, writing
+from flightdeck.engine.files import read_input, write_atomically, writing
 from flightdeck.engine.firmware.fetching import NotOnTheServer, fetch
 from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.messages import msg
@@ -66,9 +65,8 @@ def get_tiles(names: list[str], server: str) -> Iterator[Tile]:
             yield Tile(name, ABSENT, "")
             continue
         decode_tile(data, path.name, url)
-        with writing(draft := path.with_name(f".{path.name}.{os.getpid()}")):
-            draft.write_bytes(data)
-            draft.replace(path)
+        with writing(path):
+            write_atomically(path, data)
         yield Tile(name, FETCHED, str(path))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from attrs import frozen
@@ -46,15 +47,13 @@ class Drag(NamedTuple):
         linear, square = share * slowing / along, (1 - share) * slowing / along**2
         return cls(linear / math.sqrt(density), square / density)
 
-    def cruise_at(self, speed: float, amsl: float = 0.0) -> Cruise:
-        """How it flies level at this airspeed."""
+    def cruise_at(self, speed: float) -> Cruise:
+        """How it flies level at this airspeed, at sea level."""
         from scipy.optimize import brentq
-
-        density = air_density(amsl)
 
         def parts(lean: float) -> tuple[float, float]:
             along = speed * math.cos(lean)
-            return self.linear * math.sqrt(density) * along, self.square * density * along**2
+            return self.linear * along, self.square * along**2
 
         lean = brentq(lambda lean: sum(parts(lean)) - GRAVITY * math.sin(lean), 0, math.pi / 2)
         linear, square = parts(lean)
@@ -126,11 +125,15 @@ def design_of(file: AircraftFile, layout: Layout) -> Design:
     )
 
 
+def cells_in(params: Mapping[str, float]) -> int:
+    """Of the pack that an aircraft's parameters are set up for. Zero if they do not say."""
+    volts = max(params.get("MOT_BAT_VOLT_MAX", 0), params.get("Q_M_BAT_VOLT_MAX", 0))
+    return round(volts / FULL_CELL) or int(params.get("BAT1_N_CELLS", params.get("BAT_N_CELLS", 0)))
+
+
 def _likely_cells(file: AircraftFile) -> int:
     for params in file.param_files:
-        values = params.values
-        volts = max(values.get("MOT_BAT_VOLT_MAX", 0), values.get("Q_M_BAT_VOLT_MAX", 0))
-        if cells := round(volts / FULL_CELL) or int(values.get("BAT1_N_CELLS", 0)):
+        if cells := cells_in(params.values):
             return cells
     return 4 if file.mass < 3 else 6 if file.mass < 12 else 12
 

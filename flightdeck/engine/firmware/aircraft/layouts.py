@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from flightdeck.engine.spec.aircraft import FRAMES_BY_MOTORS
+
 
 class Layout(NamedTuple):
     """How the lifting motors are arranged."""
@@ -42,7 +44,6 @@ OTHER_NAMES = {
     "+": "quad", "x": "X", "quadx": "X", "hex": "hexax", "vtol": "quadplane",
     "standard_vtol": "quadplane", "airplane": "plane",
 }  # fmt: skip
-_BY_ROTOR_COUNT = {3: "tri", 4: "X", 6: "hexax", 8: "octa", 10: "deca", 12: "dodeca-hexa"}
 
 
 def layout_named(name: str) -> Layout | None:
@@ -52,7 +53,7 @@ def layout_named(name: str) -> Layout | None:
 def frame_described(params: Mapping[str, float]) -> str:
     """The name of the multicopter's layout that these parameters set up. Empty if they do not say."""
     if "CA_ROTOR_COUNT" in params:
-        return _BY_ROTOR_COUNT.get(int(params["CA_ROTOR_COUNT"]), "")
+        return FRAMES_BY_MOTORS.get(int(params["CA_ROTOR_COUNT"]), "")
     is_plus = params.get("FRAME_TYPE") == 0
     alike = {
         (layout.frame_type == 0) == is_plus: name

@@ -19,7 +19,7 @@ from flightdeck.engine.judge.account.facts import Facts
 from flightdeck.engine.judge.account.missions import Visit, item_radius
 from flightdeck.engine.judge.account.orders import OFF_CENTRE, STICKS_LAST
 from flightdeck.engine.link.dialect import command_name
-from flightdeck.engine.logs.recording import Span
+from flightdeck.engine.logs.recording import Span, runs_of
 from flightdeck.engine.messages import msg
 from flightdeck.engine.scales import Array
 from flightdeck.engine.spec.missions import LANDINGS, TAKEOFFS, TERRAIN_FRAMES
@@ -209,8 +209,7 @@ def _without_sticks(facts: Facts, span: Span, *, throttle_only: bool) -> Iterato
         deflection = np.maximum(deflection, sticks.steering.at(times, stands=STICKS_LAST))
     if facts.mode_at(span.start) not in facts.modes.piloted.split():
         deflection = np.nan_to_num(deflection)
-    edges = np.flatnonzero(np.diff(deflection <= OFF_CENTRE, prepend=False, append=False))
-    for first, end in edges.reshape(-1, 2):
+    for first, end in runs_of(deflection <= OFF_CENTRE):
         yield Span(float(times[first]), float(times[end - 1]))
 
 

@@ -11,7 +11,7 @@ from flightdeck.engine.faults.upsets import Upset
 from flightdeck.engine.judge.account.causes import Causes
 from flightdeck.engine.judge.account.entry import FALSE_POSITION, AccountEntry
 from flightdeck.engine.judge.account.facts import Facts
-from flightdeck.engine.logs.recording import Series, Span
+from flightdeck.engine.logs.recording import Series, Span, runs_of
 from flightdeck.engine.messages import msg
 from flightdeck.engine.scales import Array
 
@@ -51,9 +51,8 @@ def find_partings(facts: Facts, causes: Causes) -> list[Parting]:
     """Those beyond what a healthy estimate does, and smaller ones that a provocation explains."""
     track, error = facts.track, estimate_error(facts)
     usual = LAG_SECONDS * np.hypot(track.speed, track.climb) + HEIGHT_SCALE * np.abs(track.height)
-    edges = np.flatnonzero(np.diff(error.v > WORTH_TELLING + usual, prepend=False, append=False))
     partings = []
-    for first, end in edges.reshape(-1, 2):
+    for first, end in runs_of(error.v > WORTH_TELLING + usual):
         rows = slice(first, end)
         too_far = track.t[rows][error.v[rows] > MOST_ERROR + usual[rows]]
         is_wrong = len(too_far) and too_far[-1] - too_far[0] >= LEAST_SECONDS

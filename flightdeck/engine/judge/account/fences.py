@@ -15,7 +15,7 @@ from flightdeck.engine.judge.account.course import FlownLeg
 from flightdeck.engine.judge.account.entry import FENCE_EXIT, AccountEntry
 from flightdeck.engine.judge.account.facts import Facts
 from flightdeck.engine.judge.account.failsafes import Failsafe
-from flightdeck.engine.logs.recording import Span
+from flightdeck.engine.logs.recording import Span, runs_of
 from flightdeck.engine.messages import msg
 from flightdeck.engine.scales import Array
 
@@ -46,8 +46,7 @@ def fence_entries(
         for start, end in pairwise([armed.start, *cuts, armed.end]):
             rows = track.rows(Span(start, end))
             margins[rows] = clearance(facts, start, track.places[rows], track.height[rows])
-    edges = np.flatnonzero(np.diff(margins < 0, prepend=False, append=False))
-    for first, end in edges.reshape(-1, 2):
+    for first, end in runs_of(margins < 0):
         if (furthest := -margins[first:end].min()) > TOLERANCE:
             at = float(track.t[first])
             cause = _cause(facts, causes, failsafes, legs, at)

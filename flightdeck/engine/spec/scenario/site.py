@@ -19,7 +19,7 @@ from flightdeck.engine.spec.attachments import RESERVED, stored_name
 from flightdeck.engine.spec.expressions.evaluate import Scope, number
 from flightdeck.engine.spec.expressions.expression import Expression
 from flightdeck.engine.spec.formats.terrainfile import sheets_in, tile_cache
-from flightdeck.engine.spec.missions import Leg
+from flightdeck.engine.spec.missions import Leg, Mission
 from flightdeck.engine.spec.scenario.model import Scenario
 from flightdeck.engine.spec.yaml_nodes import Node
 from flightdeck.engine.terrain import (
@@ -59,7 +59,7 @@ def route_of(scenario: Scenario) -> list[Coordinates]:
     for step in scenario.steps:
         if step.kind == "goto":
             go_on(step.arguments)
-        for mission in (part for part in step.arguments.values() if part in scenario.missions):
+        for mission in (part for part in step.arguments.values() if isinstance(part, Mission)):
             route += [(item.lat, item.lon) for item in mission.places]
             for leg in mission.items:
                 if isinstance(leg, Leg):
@@ -67,9 +67,9 @@ def route_of(scenario: Scenario) -> list[Coordinates]:
     return [(lat, lon) for lat, lon in route if abs(lat) < 90 and abs(lon) <= 180]
 
 
-def area_around(places: Iterable[Coordinates], margin: float = MARGIN) -> Area:
+def area_around(places: Iterable[Coordinates]) -> Area:
     lats, lons = zip(*places, strict=True)
-    up = margin / METRES_PER_DEGREE
+    up = MARGIN / METRES_PER_DEGREE
     across = up / max(0.01, math.cos(math.radians(max(map(abs, lats)))))
     return Area(min(lats) - up, min(lons) - across, max(lats) + up, max(lons) + across)
 

@@ -115,8 +115,9 @@ def _conclude(flight: Flight, twig: Twig, folder: Path) -> NoReturn:
     try:
         (aircraft,) = flight.aircraft
         record, scenario = aircraft.record, evolve(flight.plan.scenario, branch=branch_for(twig))
-        logs = read_run_logs(aircraft.folder, record.home, record.vehicle, record.reboot_times)
-        logs.telemetry.terrain = scenario.terrain
+        logs = read_run_logs(
+            aircraft.folder, record.home, record.vehicle, record.reboot_times, scenario.terrain
+        )
         (folder / _LINE).write_bytes(line_of(judge_branch(aircraft, scenario, twig, logs)))
     except BaseException:  # noqa: BLE001 - as above
         _die()

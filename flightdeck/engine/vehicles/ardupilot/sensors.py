@@ -8,13 +8,13 @@ from collections.abc import Iterator, Mapping
 
 from flightdeck.engine.messages import msg
 from flightdeck.engine.params.hardware import Lookup, RealAircraft, Sensor, Setting
+from flightdeck.engine.spec.aircraft import FULL_CELL
 from flightdeck.engine.spec.formats.paramfile import ParamFile
 
 OPTICAL_FLOW = 5
 ESC_TELEMETRY_NOTCH = 3
 SIM_VOLTS, SIM_VOLT_MULT, SIM_AMP_PERVLT, SIM_HOVER_AMPS = 12.6, 10.1, 17.0, 30.0
 """SITL's battery, the scales of its analog monitor, and the current at which its copter hovers."""
-FULL_CELL = 4.2
 CELL_AT_LIMIT = {"LOW_VOLT": 3.5, "CRT_VOLT": 3.3, "ARM_VOLT": 3.7}
 """The usual volts of one cell at each of a battery's limits, the most telling first."""
 SIM_VOLT_PIN, SIM_CURR_PIN = 13, 12
