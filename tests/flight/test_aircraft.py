@@ -16,7 +16,7 @@ from flightdeck.engine.flight import stored_inputs
 from flightdeck.engine.flight.run_plan import make_plan, why_skipped
 from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.judge.metric import METRICS, View
-from flightdeck.engine.judge.pack import emptied_at
+from flightdeck.engine.judge.pack import emptied_at, why_unknown
 from flightdeck.engine.judge.record import FlightRecord
 from flightdeck.engine.link.parameters import decoded, same
 from flightdeck.engine.live.choices import Choices
@@ -162,6 +162,14 @@ def test_a_wrong_unit_is_named(right, wrong, words):
     assert re.search(words, f"{caught.value} {caught.value.remedy}", re.DOTALL)
 
 
+def test_a_vtol_whose_parameters_switch_the_monitor_off_is_refused():
+    vtol = HEXA.replace("hexa", "quadplane")
+    assert plan_of(vtol, "plane").model.pack
+    write("BATT_MONITOR 0", "fleet/ours.param")
+    with pytest.raises(InputError, match="without a monitor of its current"):
+        plan_of(vtol + "param_files: [ours.param]", "plane")
+
+
 def test_the_trainer_does_not_stand_in_for_an_aircraft():
     with pytest.raises(InputError, match="cannot simulate the frame"):
         plan_of(firmware="trainer")
@@ -204,6 +212,8 @@ def test_a_pack_that_is_empty_in_the_air_is_found_though_the_simulator_flies_on(
     flight = Made(battery_voltage=20 * steady, armed=steady, true_alt=9 * steady, **current)
     assert emptied_at(flight, FlightRecord(pack=Pack(6, 500, 0.1))) == pytest.approx(48.8, abs=0.2)
     assert emptied_at(flight, FlightRecord(pack=Pack(6, 1100, 0.1))) is None
+    changed = FlightRecord(pack=Pack(6, 500, 0.1), pack_params=["SIM_BAT_MIN_PCT"])
+    assert "SIM_BAT_MIN_PCT" in why_unknown(flight, changed)
 
 
 def test_a_pack_that_did_not_begin_full_has_no_reserve_to_count():

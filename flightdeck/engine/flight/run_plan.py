@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from attrs import evolve, frozen
 
 from flightdeck.engine.errors import InputError
+from flightdeck.engine.firmware.aircraft.sitl import ANALOG_MONITOR
 from flightdeck.engine.firmware.discovery import TRAINER, Firmware
 from flightdeck.engine.firmware.gazebo_airframes import installations
 from flightdeck.engine.firmware.models import battery_of_frame
@@ -32,7 +33,7 @@ from flightdeck.engine.geo import Home
 from flightdeck.engine.link.dialect import COMMANDS
 from flightdeck.engine.messages import join, msg
 from flightdeck.engine.outcomes import Tier
-from flightdeck.engine.params.boot import FileFilter, as_at_boot, layer, stacked
+from flightdeck.engine.params.boot import FileFilter, as_at_boot, defaults_of, layer, stacked
 from flightdeck.engine.params.renames import Renames
 from flightdeck.engine.params.report import Origin, ParamEntry
 from flightdeck.engine.settings import Settings
@@ -353,7 +354,21 @@ def varied(
     check_values(plan.scenario, vocabulary())
     plan.scenario.require_usable_files()
     check_params(plan)
+    for own in plan.of_each_vehicle():
+        _require_a_vtols_current(own)
     return plan
+
+
+def _require_a_vtols_current(plan: RunPlan) -> None:
+    """ArduPilot's simulator takes nothing from the pack on the wing, so only the monitor shows it empty."""
+    if not (plan.model.pack and plan.model.frame and plan.kind.winged):
+        return
+    if defaults_of(plan.boot_params(), plan.renames).get("BATT_MONITOR") != ANALOG_MONITOR:
+        raise InputError(
+            msg("a VTOL's battery cannot be judged without a monitor of its current"),
+            msg("Set BATT_MONITOR to 4, or remove the battery's capacity."),
+            plan.model.name,
+        )
 
 
 def check_params(plan: RunPlan) -> None:

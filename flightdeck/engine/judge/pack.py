@@ -37,6 +37,16 @@ def emptied_at(telemetry: Telemetry, record: FlightRecord) -> float | None:
     return next(iter(charge.t[(charge.v > SPENT * pack.capacity) & is_aloft].tolist()), None)
 
 
+def why_unknown(telemetry: Telemetry, record: FlightRecord) -> str:
+    """Why `emptied_at` cannot tell. Empty if it can, or if there is no pack to count."""
+    try:
+        if record.pack:
+            drawn(View(telemetry, None, record, telemetry.span))
+    except Unmeasurable as why:
+        return str(why)
+    return ""
+
+
 def drawn(view: View) -> tuple[Pack, Series, Series]:
     """The pack, and the mAh and the Wh that had left its cells by each moment since boot."""
     assert view.record and view.record.pack

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from flightdeck.engine.formatting import some
 from flightdeck.engine.judge.fleet import Participant, said_of
+from flightdeck.engine.judge.pack import why_unknown
 from flightdeck.engine.messages import msg
 from flightdeck.engine.outcomes import StepStatus
 from flightdeck.engine.params.report import Origin, ParamEntry, ParamOutcome
@@ -33,6 +34,8 @@ def _of_a_vehicle(participant: Participant) -> Iterator[str]:
     has_flown_a_mission = any(step.kind == "mission" and step.route for step in record.steps)
     if has_flown_a_mission and record.kind.flies and not scenario.terrain:
         yield msg("the ground was flat, as the scenario has no `terrain`")
+    if record.first_start is not None and (why := why_unknown(participant.logs.telemetry, record)):
+        yield msg("whether the battery lasted is unknown, as {why}", why=why)
     given_up = {step.id for step in scenario.steps if step.optional}
     failed = [
         step.id
