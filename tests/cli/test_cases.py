@@ -21,10 +21,11 @@ def needs(case):
     return {name: firmware for name, firmware in CHECKOUTS.items() if f"${name}" in case["run"]}
 
 
-def checkout_of(path, family):
+def checkout_of(path, family, command):
     builds = builds_at(Path(path), family)
+    flown = {"plane", "rover"} if "rover" in command else {"plane"}
     if not (checkout := builds[family].checkout) or not (
-        family == "px4" or "plane" in builds_at(checkout, "")
+        family == "px4" or flown <= set(builds_at(checkout, ""))
     ):
         pytest.skip(
             f"the firmware '{family}' does not lie in a checkout with all that the cases fly"
@@ -40,7 +41,9 @@ def checkout_of(path, family):
     ],
 )
 def test_it_gives_the_right_answer(case, real):
-    variables = {name: checkout_of(real(family), family) for name, family in needs(case).items()}
+    variables = {
+        name: checkout_of(real(family), family, case["run"]) for name, family in needs(case).items()
+    }
     variables["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     done = subprocess.run(
         ["bash", "-c", case["run"]],

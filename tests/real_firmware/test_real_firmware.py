@@ -61,9 +61,9 @@ def test_flights_at_once_give_one_digest_and_another_seed_another(real, name, sc
 
 @pytest.mark.parametrize("kind", FAULTS)
 def test_a_faults_proof_fails_on_a_flight_without_it(real, kind):
-    name = {"airspeed_failure": "plane", "rangefinder_failure": "px4", "gps_stuck": "px4"}.get(
-        kind, "copter"
-    )
+    on_px4 = ("rangefinder_failure", "gps_stuck", "program_topic_loss")
+    name = "px4" if kind in on_px4 else "plane" if kind == "airspeed_failure" else "copter"
+    topic = ", topic: /fmu/in/trajectory_setpoint" if kind == "program_topic_loss" else ""
     moving = "mode: RTL" if name == "plane" else "velocity: {north: -3, east: -4}"
     fitted = {
         "rangefinder_glitch": {"RNGFND1_TYPE": 100, "RNGFND1_MAX": 40},
@@ -72,7 +72,7 @@ def test_a_faults_proof_fails_on_a_flight_without_it(real, kind):
     result = fly(
         f"requires: {{vehicle: {'plane' if name == 'plane' else 'copter'}}}\n"
         f"params: {json.dumps(fitted.get(kind, {}))}\n"
-        f"steps: [{{takeoff: 30}}, {{{moving}}}, {{fault: {kind}, for: 5, mechanism: none}}]",
+        f"steps: [{{takeoff: 30}}, {{{moving}}}, {{fault: {kind}, for: 5, mechanism: none{topic}}}]",
         real(name),
     )
     if result.code == "no_mechanism":
@@ -222,8 +222,10 @@ FENCED = "steps: [{mission: [{takeoff: 5}, {waypoint: {north: 60}}, {fence: {rad
 def test_a_missions_fence_is_enforced_or_the_run_says_that_it_is_not(real):
     loose = fly(FENCED, real("copter"))
     assert loose.code == "fence_exit"
-    assert loose.uncovered == ["the autopilot did not enforce the fence, as FENCE_ENABLE is 0"]
+    flat = "the ground was flat, as the scenario has no `terrain`"
+    unenforced = "the autopilot did not enforce the fence, as FENCE_ENABLE is 0"
+    assert loose.uncovered == [unenforced, flat]
     # With no other kind of fence, the pre-arm checks fail until this one is uploaded.
     held = fly(FENCED, real("copter"), params={"FENCE_ENABLE": 1, "FENCE_TYPE": 4})
     assert (held.verdict, "fence" in held.reason.lower()) == ("fail", True)
-    assert not held.uncovered
+    assert unenforced not in held.uncovered
