@@ -1,28 +1,29 @@
-"""Turn a logged flight into a scenario: its modes, sticks, mission, and the parameters that shape how it flies."""
+"""Turn a logged flight into a scenario: its aircraft, parameters, mission and commands, and its cause as a fault."""
 
 from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from attrs import asdict
 
 from flightdeck.cli.common.flying import watched
 from flightdeck.cli.common.options import add_file, add_json, add_settings, settings_of
 from flightdeck.cli.common.output import say, say_json
-from flightdeck.cli.common.results import say_footer, say_headline, say_note
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.execution.executor import fly_all
-from flightdeck.engine.execution.planning import plan_suite
+from flightdeck.engine.faults import FAULTS
 from flightdeck.engine.files import write_atomically, writing
+from flightdeck.engine.flight.run_plan import RunPlan
+from flightdeck.engine.judge.diagnosis.cause import Cause
 from flightdeck.engine.messages import join, msg
-from flightdeck.engine.outcomes import Code
-from flightdeck.engine.settings import Settings
-from flightdeck.engine.spec.formats.paramfile import read_params
-from flightdeck.engine.tools.fromlog import Reconstruction
-from flightdeck.engine.tools.track_error import TrackError, distance_between
-from flightdeck.engine.vehicles.recognition import kind_named
+from flightdeck.engine.reproduction.check import fly_suspects
+from flightdeck.engine.reproduction.likeness import Likeness
+from flightdeck.engine.reproduction.scenario import Reconstruction
+from flightdeck.engine.spec.scenario.library import is_yaml
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -30,9 +31,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_file(parser, "--out", msg("Default: the log's name with .yaml, in this folder."))
     parser.add_argument("--force", action="store_true", help=msg("Replace the file if it exists."))
     parser.add_argument(
+        "--mass", type=float, metavar="KG", help=msg("As it flew. No log tells it.")
+    )
+    parser.add_argument(
         "--check",
         action="store_true",
-        help=msg("Fly it, and report the distance between the two tracks."),
+        help=msg("Fly each likely cause. Exit with 1 if none reproduces the flight."),
     )
     add_settings(parser, "firmware", "model", "runs_dir")
     add_json(parser)
@@ -40,92 +44,97 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     out, settings = arguments.out or Path(f"{arguments.log.stem}.yaml"), settings_of(arguments)
-    made = Reconstruction(arguments.log, out.with_suffix(".waypoints").name)
-    _refuse_to_replace(made, out, arguments.force)
-    _write(made, out)
-    result = distance = None
-    if arguments.check:
-        made, result = _fly(made, out, settings)
-        distance = distance_between(made.log, made.span, result)
-    if arguments.json:
-        facts = {"scenario": str(out), "unrecovered": made.unrecovered}
-        say_json(
-            facts
-            | {"distance": distance and asdict(distance), "result": result and result.to_dict()}
+    if not is_yaml(out):
+        raise InputError(msg("cannot hold a scenario"), msg("Name a .yaml file."), out)
+    made = Reconstruction(arguments.log, out, arguments.mass)
+    files = made.files(made.suspects[0])
+    if any(path.exists() and path.samefile(arguments.log) for path in files):
+        raise InputError(
+            msg("is the log itself"), msg("Choose another file with --out."), arguments.log
         )
+    if not arguments.force:
+        _refuse_to_replace(files)
+    _write(files)
+
+    def fly(plans: Sequence[RunPlan]) -> list[Result]:
+        with watched(settings, steps=False) as (_, controls):
+            return fly_all(plans, settings.jobs, controls=controls)
+
+    matches = fly_suspects(made, settings, fly) if arguments.check else []
+    if matches and matches[0].is_reproduced:
+        _write(made.files(matches[0].causes))
+    if arguments.json:
+        say_json(_facts(made, files, matches))
     else:
-        _say(made, out, result, distance)
-    return 0 if not result else result.exit_code or (0 if distance else 3)
+        _say(made, files, matches)
+    if not matches or matches[0].is_reproduced:
+        return 0
+    return 1 if matches[0].was_flown else matches[0].result.exit_code or 3
 
 
-def _files(made: Reconstruction, out: Path) -> dict[Path, str]:
-    texts = {out: made.text, out.with_name(made.mission_name): made.mission_text}
-    return {path: text for path, text in texts.items() if text}
-
-
-def _refuse_to_replace(made: Reconstruction, out: Path, force: bool) -> None:
-    for path, text in _files(made, out).items():
-        if path.exists() and path.samefile(made.path):
-            raise InputError(msg("is the log itself"), msg("Choose another file with --out."), path)
-        if path.exists() and force and path.suffix.lower() not in (".yaml", ".yml", ".waypoints"):
-            raise InputError(
-                msg("would be replaced, and is not a scenario"), msg("Name another file."), path
-            )
-        if path.exists() and path.read_bytes() != text.encode() and not force:
+def _refuse_to_replace(files: Mapping[Path, str]) -> None:
+    for path, text in files.items():
+        if path.exists() and path.read_bytes() != text.encode():
             remedy = msg("Choose another with --out, or replace it with --force.")
             raise InputError(msg("exists already"), remedy, path)
 
 
-def _write(made: Reconstruction, out: Path) -> None:
-    for path, text in _files(made, out).items():
+def _write(files: Mapping[Path, str]) -> None:
+    for path, text in files.items():
         with writing(path):
             write_atomically(path, text)
 
 
-def _fly(made: Reconstruction, out: Path, settings: Settings) -> tuple[Reconstruction, Result]:
-    """If the firmware lacks some of the log's parameters, it is made and flown again without."""
+def _facts(
+    made: Reconstruction, files: Mapping[Path, str], matches: Sequence[Likeness]
+) -> dict[str, Any]:
+    trials = [
+        {
+            "causes": [cause.code for cause in match.causes],
+            "sizes": [
+                {name: float(value) for name, value in cause.size.items()} for cause in match.causes
+            ],
+            "reproduced": match.is_reproduced,
+            "differences": match.differences,
+            "distance": match.distance and asdict(match.distance),
+            "run": match.result.path,
+        }
+        for match in matches
+    ]
+    diagnosis = made.diagnosis.to_dict()
+    return {
+        "scenario": str(made.out),
+        "files": list(map(str, files)),
+        "outcome": diagnosis["outcome"],
+        "causes": diagnosis["causes"],
+        "unrecovered": made.unrecovered,
+        "reproduced": trials[0]["reproduced"] if trials else None,
+        "distance": trials[0]["distance"] if trials else None,
+        "trials": trials,
+        "result": matches[0].result.to_dict() if matches else None,
+    }
 
-    def once() -> Result:
-        with watched(settings, [out.stem]) as (watcher, controls):
-            return fly_all(plan_suite([out], settings), 1, watcher, controls)[0]
 
-    result = once()
-    if (
-        result.code != Code.PARAM_MISSING
-        or not (known := Path(result.path) / "params.parm").exists()
-    ):
-        return made, result
-    renames, present = (
-        kind_named(result.autopilot, result.vehicle).firmware.renames,
-        read_params(known),
-    )
-    lacking = [name for name in made.log.params if not renames.among(name, present)]
-    _write(made := Reconstruction(made.path, made.mission_name, lacking), out)
-    return made, once()
+def _with_its_size(cause: Cause) -> str:
+    size = ", ".join(f"{name} {value:g}" for name, value in cause.size.items())
+    return f"{cause.code} ({size})" if size and cause.code in FAULTS else cause.code
 
 
-def _say(
-    made: Reconstruction, out: Path, result: Result | None, distance: TrackError | None
-) -> None:
-    say(
-        msg(
-            "Wrote {listed}. Not recovered:", listed=join(msg(" and "), map(str, _files(made, out)))
-        )
-    )
+def _say(made: Reconstruction, files: Mapping[Path, str], matches: Sequence[Likeness]) -> None:
+    say(made.diagnosis.summary)
+    say(msg("Wrote {listed}. Not recovered:", listed=", ".join(map(str, files))))
     for line in made.unrecovered:
-        say(f"  {line}")
-    if not result:
-        return
-    say_headline(result)
-    say_footer(result)
-    if distance:
-        say(
-            msg(
+        say(msg("  {line}", line=line))
+    for match in matches:
+        flown = join(msg(" and "), map(_with_its_size, match.causes)) or msg("no cause")
+        verdict = msg("reproduced") if match.is_reproduced else msg("not reproduced")
+        say(msg("{verdict}, with {flown}", verdict=verdict, flown=flown))
+        if distance := match.distance:
+            apart = msg(
                 "The tracks are {mean:.2f} m apart on average and {largest:.2f} m at most.",
                 mean=distance.mean,
                 largest=distance.largest,
             )
-        )
-    else:
-        say(msg("There are no two tracks to compare."))
-    say_note(result)
+            say(msg("  {line}", line=apart))
+        for line in [*match.differences, match.result.path]:
+            say(msg("  {line}", line=line))

@@ -1,4 +1,4 @@
-"""Print the report of a run, or of any dataflash, ULog or telemetry log, as Markdown."""
+"""Print the report of a run, of a dataflash, ULog or telemetry log with why it crashed, or of a folder of logs."""
 
 from __future__ import annotations
 
@@ -18,12 +18,13 @@ from flightdeck.engine.evidence.runs import find_run, is_run
 from flightdeck.engine.files import write_atomically
 from flightdeck.engine.messages import msg
 from flightdeck.engine.reports.document import Document, html, markdown
+from flightdeck.engine.reports.log_folder import SUFFIXES, LogFolder, logs_in
 from flightdeck.engine.reports.log_report import LogReport, mode_spans
 from flightdeck.engine.reports.run_report import stored_report
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("source", nargs="?", default="latest", metavar="RUN|LOG")
+    parser.add_argument("source", nargs="?", default="latest", metavar="RUN|LOG|FOLDER")
     parser.add_argument(
         "--out",
         type=Path,
@@ -36,12 +37,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     path = Path(arguments.source)
-    named_as_log = path.suffix.lower() in (".bin", ".log", ".ulg", ".tlog") and not path.is_dir()
+    named_as_log = path.suffix.lower() in SUFFIXES and not path.is_dir()
     if named_as_log or (path.is_file() and path.name != "result.json"):
         report = LogReport(path)
         document, facts = report.document(), report.to_dict
         for line in report.notes:
             note(msg("{path}: {line}", path=path, line=line))
+    elif path.is_dir() and not is_run(path) and arguments.source != "latest":
+        fleet = LogFolder(path, logs_in(path), settings_for_looking(arguments).jobs)
+        document, facts = fleet.document(), fleet.to_dict
     else:
         folder = find_run(path, settings_for_looking(arguments).runs_dir)
         document = stored_report(folder)

@@ -1,6 +1,6 @@
 [
   # Words that reach `term` or `own_word` through a variable.
-  "absent", "fetched", "ground",
+  "absent", "fetched", "ground", "crash", "flyaway", "ended_in_air", "never_flew", "normal", "unreadable",
   "Address already in use", "End", "Every packet is withheld", "File too large", "Is a directory",
   "No space left on device", "No such file or directory", "Not a directory", "Permission denied",
   "Read-only file system", "Start", "The receiver falls silent", "The simulator's air moves", "abandoned",

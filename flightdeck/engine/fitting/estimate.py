@@ -55,6 +55,8 @@ def measured(key: str, value: float, uncertainty: float, otherwise: str) -> Esti
 
 def independent_share(residuals: Array) -> float:
     """Of samples in a row, the share that tells something new. One gust moves many."""
+    if len(residuals) < 2:
+        return 1.0
     centred = residuals - residuals.mean()
     power = np.abs(np.fft.rfft(centred, 2 * len(centred))) ** 2
     alike = np.fft.irfft(power)[: len(centred)]

@@ -66,14 +66,22 @@ class Fit:
     pack: Pack | None
     seconds: float
     """Of flight that were fitted."""
+    winds: Sequence[Wind]
+    """One for each log."""
     unfitted: Stretch | None
 
 
 def fit_logs(paths: Sequence[Path], mass: float | None, diagonal: float | None = None) -> Fit:
+    return fit_samples([samples_of(read_log(path), path) for path in paths], mass, diagonal)
+
+
+def fit_samples(
+    all_samples: Sequence[Samples], mass: float | None, diagonal: float | None = None
+) -> Fit:
     for name, value in {"mass": mass, "diagonal": diagonal}.items():
         if value is not None:
             checked_quantity(name, Node(str(value), f"--{name}"))
-    all_samples = [samples_of(read_log(path), path) for path in paths]
+    paths = [samples.path for samples in all_samples]
     for samples in all_samples:
         require_a_flight(samples)
     frame = _frame_of(all_samples)
@@ -112,6 +120,7 @@ def fit_logs(paths: Sequence[Path], mass: float | None, diagonal: float | None =
         params={name: value for name, value in own.items() if not name.startswith(_SIMULATORS)},
         pack=battery.pack,
         seconds=sum(used.sum() for _, used in flights) / RATE,
+        winds=drag.winds,
         unfitted=unfitted
         and unfitted._replace(wind=drag.winds[all_samples.index(unfitted.samples)]),
     )

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
-from attrs import frozen
+from attrs import evolve, frozen
 from numpy.typing import NDArray
 
 from flightdeck.engine.errors import InputError
@@ -56,6 +56,10 @@ class Samples:
     is_armed: Mask
     is_flying: Mask
     """Whether it was on its rotors, clear of the ground and under control, for a second either way."""
+
+    def between(self, start: float, end: float) -> Samples:
+        """With only that time counted as flight."""
+        return evolve(self, is_flying=self.is_flying & (self.t >= start) & (self.t <= end))
 
     def airspeed(self, wind: Iterable[float]) -> Array:
         """Along the body, in air that moves so fast to the north and the east."""

@@ -13,10 +13,12 @@ from flightdeck.engine.judge.account.entry import ARMING, FAILSAFE, MODE_CHANGE,
 from flightdeck.engine.judge.checks import CHECKS, Check
 from flightdeck.engine.judge.crash import NEAR_GROUND
 from flightdeck.engine.judge.criteria import Finding
+from flightdeck.engine.judge.diagnosis.diagnose import diagnose
 from flightdeck.engine.judge.fleet import Participant, account_row, said_of
 from flightdeck.engine.judge.record import FlightRecord, first_start
 from flightdeck.engine.judge.texts import warnings_in
 from flightdeck.engine.judge.verdict import Decision
+from flightdeck.engine.logs.recording import Recording
 from flightdeck.engine.logs.run import RunLogs
 from flightdeck.engine.messages import msg
 from flightdeck.engine.outcomes import CheckOutcome, Code, StepStatus, Verdict
@@ -29,7 +31,18 @@ AFTER = 1.0
 """Seconds after the failure in which the autopilot may still explain it."""
 _INTERVENTIONS = ("set_param", "command", "disarm", "switch")
 _ENDINGS = ("land", "return", "mission")
-_WORTH = ("warning", "step", "params", "removal", "fault", "change", "failsafe", "failure")
+_TOLD_BY_THE_STEPS = ("pilot", "collision")
+_WORTH = (
+    "warning",
+    "step",
+    "params",
+    "removal",
+    "fault",
+    "change",
+    "diagnosis",
+    "failsafe",
+    "failure",
+)
 """Kinds of moment. When there are too many, the earlier kinds go first."""
 
 
@@ -85,6 +98,11 @@ def tell(
         told += _warnings(logs, first_start(own.steps) or 0.0, end, [*told, *failures])
         moments += [evolve(moment, text=said_of(name, moment.text)) for moment in told]
         remarks += _stayed_down(verdict, own, logs)
+        if verdict.verdict == Verdict.FAIL and logs.own:
+            moments += [
+                evolve(moment, text=said_of(name, moment.text))
+                for moment in _diagnosed(own, logs.own)
+            ]
     moments = [moment for moment in moments if moment.at <= end + AFTER] + failures
     kept = sorted(moments, key=lambda moment: (_WORTH.index(moment.kind), moment.at))[
         -MOST_MOMENTS:
@@ -188,6 +206,14 @@ def _changes(record: FlightRecord, account: Sequence[AccountEntry]) -> Iterator[
                 else entry.what
             )
             yield Moment(entry.at, "failsafe" if entry.check == FAILSAFE else "change", text)
+
+
+def _diagnosed(record: FlightRecord, log: Recording) -> Iterator[Moment]:
+    """What the autopilot's own log points to, unless that is only the fault that was injected."""
+    injected = {fault.kind for fault in record.faults}
+    for cause in diagnose(log, is_whole=True).causes[:1]:
+        if cause.code not in injected and cause.code not in _TOLD_BY_THE_STEPS:
+            yield Moment(cause.at, "diagnosis", msg("its log shows: {cause}", cause=cause.told))
 
 
 def _warnings(logs: RunLogs, began: float, end: float, told: Sequence[Moment]) -> list[Moment]:

@@ -31,6 +31,7 @@ from flightdeck.engine.logs.recording import (
     mended,
     rejoined,
 )
+from flightdeck.engine.messages import msg
 from flightdeck.engine.scales import Array
 from flightdeck.engine.signals import split_instance
 from flightdeck.engine.vehicles.ardupilot.copter import ARDUCOPTER
@@ -42,7 +43,9 @@ INSTANCE_FIELDS = ("I", "C", "IMU", "Inst", "Instance")
 STRAY_SECONDS = 600.0
 """A record this far from its neighbours in time is damaged."""
 CLOCK_STRAY_SECONDS = 5.0
+WEEK_SECONDS = 604_800
 _ABOUT_THE_LOG = {"FMT", "FMTU", "UNIT", "MULT", "PARM", "MSG", "FILE", "VER"}
+_ALL = slice(None)
 _NOT_NUMBERS = "nNZa"
 _PREFIXES = {0: "", 1: "", 0.01: "c", 0.001: "m", 1e-6: "µ"}
 
@@ -52,7 +55,8 @@ class Records(NamedTuple):
 
     places: NDArray[np.int64]
     fields: Collection[str]
-    column: Callable[[str], NDArray[Any]]
+    column: Callable[..., NDArray[Any]]
+    """Takes a field, and perhaps the rows that are wanted of it."""
 
 
 class Dataflash(Recording):
@@ -77,6 +81,28 @@ class Dataflash(Recording):
         field = "T" if name.startswith("GPS") else "TimeMS"
         return records.column(field) / 1e3 if field in records.fields else None
 
+    def _unstamped_clock(self) -> Series:
+        """For the oldest logs: from the GPS's time of the week, or by counting records of a fixed rate."""
+        gps = self.records("GPS") if "GPS" in self.counts else None
+        if gps and {"Time", "Status"} <= set(gps.fields):
+            has_fix = (gps.column("Status") >= 2) & (gps.column("Time") > 0)
+            if has_fix.sum() > 1:
+                week = np.unwrap(gps.column("Time")[has_fix] / 1e3, period=WEEK_SECONDS)
+                self.notes.append(msg("It has no time stamps, so its time is the GPS's."))
+                seconds = np.maximum.accumulate(mended(week, STRAY_SECONDS))
+                return _extended(gps.places[has_fix], seconds, self._tenths)
+        if len(tenths := self._tenths) > 1:
+            self.notes.append(
+                msg("It has neither time stamps nor a GPS, so ten CTUN records count as a second.")
+            )
+            return Series(tenths.astype(float), np.arange(len(tenths)) / 10)
+        return Series(np.zeros(1), np.zeros(1))
+
+    @property
+    def _tenths(self) -> NDArray[np.int64]:
+        """The places of a record that is written ten times a second."""
+        return self.records("CTUN").places if "CTUN" in self.counts else np.empty(0, np.int64)
+
     @cached_property
     def _clock(self) -> Series:
         """Time by position in the file, from the most frequent record that has one."""
@@ -84,7 +110,7 @@ class Dataflash(Recording):
             if (times := self._own_times(name)) is not None and times.any():
                 places = self.records(name).places.astype(float)
                 return Series(places, mended(times, CLOCK_STRAY_SECONDS))
-        return Series(np.zeros(1), np.zeros(1))
+        return self._unstamped_clock()
 
     def read_table(self, name: str) -> Columns | None:
         name, instance = split_instance(name)
@@ -98,8 +124,9 @@ class Dataflash(Recording):
         field = self._instance_field(name, list(records.fields))
         numbers = records.column(field) if field else np.zeros(len(keep))
         keep &= numbers == (numbers.min() if instance is None else instance)
+        rows = np.flatnonzero(keep)
         rising = np.maximum.accumulate(times[keep])
-        return Columns(rising, records.fields, lambda field: records.column(field)[keep])
+        return Columns(rising, records.fields, lambda field: records.column(field, rows))
 
     def _instance_field(self, name: str, fields: list[str]) -> str:
         return next((field_ for field_ in fields[1:2] if field_ in INSTANCE_FIELDS), "")
@@ -191,6 +218,19 @@ class Dataflash(Recording):
         return None
 
 
+def _extended(places: NDArray[np.int64], seconds: Array, tenths: NDArray[np.int64]) -> Series:
+    """A clock from 0 that counts the `tenths` before its first place and after its last."""
+    before, after = tenths[tenths < places[0]], tenths[tenths > places[-1]]
+    times = np.concatenate(
+        [
+            seconds[0] + np.arange(-len(before), 0) / 10,
+            seconds,
+            seconds[-1] + np.arange(1, len(after) + 1) / 10,
+        ]
+    )
+    return Series(np.concatenate([before, places, after]).astype(float), times - times[0])
+
+
 class BinaryDataflash(Dataflash):
     """A `.bin` file."""
 
@@ -263,13 +303,13 @@ class BinaryDataflash(Dataflash):
         kind, format_ = self._formats[name]
         places = self._starts[self._kinds == kind]
 
-        def column(field: str) -> NDArray[Any]:
+        def column(field: str, rows: Any = _ALL) -> NDArray[Any]:
             code, offset = format_.columns[field]
             dtype = np.dtype(TYPES[code])
             every_byte: Any = np.ndarray(
                 len(self.data) - dtype.itemsize + 1, dtype, self.data, 0, (1,)
             )
-            values: NDArray[Any] = every_byte[places + offset]
+            values: NDArray[Any] = every_byte[offset:][places[rows]]
             return values * SCALES[code] if code in SCALES else values
 
         return Records(places, format_.columns, column)
@@ -297,9 +337,10 @@ class TextDataflash(Dataflash):
     def records(self, name: str) -> Records:
         lines, codes = self._lines[name], self._codes[name]
 
-        def column(field: str) -> NDArray[Any]:
+        def column(field: str, rows: Any = _ALL) -> NDArray[Any]:
             index = list(codes).index(field)
-            cells = [line.split(",", len(codes) - 1)[index].strip() for _, line in lines]
+            wanted = (lines[row][1] for row in np.arange(len(lines))[rows].tolist())
+            cells = [line.split(",", len(codes) - 1)[index].strip() for line in wanted]
             if codes[field] in "nNZ":
                 return np.array([cell.encode() for cell in cells])
             return np.array([self._number(cell, codes[field]) for cell in cells])

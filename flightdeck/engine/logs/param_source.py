@@ -29,11 +29,12 @@ def is_log(path: Path) -> bool:
     return False
 
 
-def params_in(log: Recording) -> dict[str, float]:
-    """As a parameter file would have them."""
+def params_in(log: Recording, until: float = -math.inf) -> dict[str, float]:
+    """As a parameter file would have them: each one's first value, or the last that it got until then."""
+    values = log.params | {name: value for at, name, value in log.param_changes if at <= until}
     return {
         name: float(f"{value:.7g}") if value % 1 else value
-        for name, value in sorted(log.params.items())
+        for name, value in sorted(values.items())
         if PARAMETER_NAME.fullmatch(name) and math.isfinite(value)
     }
 

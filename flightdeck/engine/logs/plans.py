@@ -37,7 +37,7 @@ class ItemRow(NamedTuple):
     lat: float
     lon: float
     size: float = 0.0
-    """A circle's radius, or the number of a polygon's corners."""
+    """A circle's radius, the number of a polygon's corners, or a rally point's height."""
     item: MissionItemInt | None = None
     """The whole of it, where the log shows its transfer."""
 
@@ -70,6 +70,7 @@ class Plans:
         self._missions = self._changes_of("mission")
         self.mission_changes = [listing.at for listing in self._missions]
         """When the vehicle was given a mission."""
+        self.rally_changes = [listing.at for listing in self._changes_of("rally")]
         self.fence_changes = [listing.at for listing in self._changes_of("fence")]
 
     def _changes_of(self, kind: str) -> list[ItemListing]:
@@ -114,6 +115,9 @@ class Plans:
 
     def rally_at(self, moment: float) -> list[Place]:
         return list(map(self._place, self._held(moment, "rally")))
+
+    def rally_heights(self, moment: float) -> list[float]:
+        return [row.item.z if row.item else row.size for row in self._held(moment, "rally")]
 
     def _held(self, moment: float, kind: str) -> Sequence[ItemRow]:
         held = {listing.kind: listing.rows for listing in self._listings if listing.at <= moment}
@@ -208,8 +212,8 @@ def _logged(log: Recording) -> Iterator[ItemListing]:
         for rest in [(lat, lon, corners if kind in (97, 98) else radius)]
     ]
     rally = [
-        (at, total, ItemRow(int(seq), 0, lat, lon))
-        for at, total, seq, lat, lon in _records(log, "RALY", "Tot Seq Lat Lng")
+        (at, total, ItemRow(int(seq), 0, lat, lon, alt))
+        for at, total, seq, lat, lon, alt in _records(log, "RALY", "Tot Seq Lat Lng Alt")
     ]
     for kind, records in zip(KINDS.values(), (mission, fence, rally), strict=True):
         rows: dict[int, ItemRow] = {}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -197,10 +198,13 @@ class Recording(ABC):
         """The first value of each parameter."""
         return {name: value for _, name, value in reversed(self.param_changes)}
 
+    @cached_property
+    def _known_params(self) -> set[str]:
+        return {name for _, name, value in self.param_changes if math.isfinite(value)}
+
     def param(self, name: str) -> Series:
         """Under any name that it has had, in that name's unit."""
-        known = {changed for _, changed, value in self.param_changes if np.isfinite(value)}
-        if not (own := self.identity.kind.firmware.renames.among(name, known)):
+        if not (own := self.identity.kind.firmware.renames.among(name, self._known_params)):
             return EMPTY
         pairs = np.array(
             [(at, value) for at, changed, value in self.param_changes if changed == own.name]
@@ -229,18 +233,25 @@ class Recording(ABC):
 
     def read_series(self, name: str) -> Series:
         raw = signal_named(name).sources if name not in SIGNALS and "." in name else ()
-        for source in self.sources.get(name, raw):
-            table = self.table(source.message)
-            if table and len(table.t) and all(field_ in table.fields for field_ in source.fields):
-                values = source.convert(
-                    *(_numbers(table.column(field_)) for field_ in source.fields)
-                )
-                return Series(table.t, np.asarray(values, float), source.message)
+        if len(series := self.first_of(self.sources.get(name, raw))):
+            return series
         signal = SIGNALS.get(name)
         if signal and signal.derive:
             first, *others = (self.series(needed) for needed in signal.inputs)
             parts = [first.v, *(series.at(first.t) for series in others)]
             return Series(first.t, signal.derive(self.home, *parts), first.source)
+        return EMPTY
+
+    def first_of(self, sources: Iterable[Source]) -> Series:
+        """From the first of them that the log holds."""
+        for source in sources:
+            table = self.table(source.message)
+            if table and len(table.t) and all(field_ in table.fields for field_ in source.fields):
+                with np.errstate(all="ignore"):
+                    values = source.convert(
+                        *(_numbers(table.column(field_)) for field_ in source.fields)
+                    )
+                return Series(table.t, np.asarray(values, float), source.message)
         return EMPTY
 
     def spans_of(self, flag: str) -> list[Span]:

@@ -18,6 +18,7 @@ from pyulog import ULog
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.files import printable
 from flightdeck.engine.geo import Home
+from flightdeck.engine.logs.channels import CHANNELS
 from flightdeck.engine.logs.recording import (
     INFO,
     Columns,
@@ -133,7 +134,13 @@ SOURCES: dict[str, Sequence[Source]] = {
 }
 TOPICS = sorted(
     {source.message for listed in SOURCES.values() for source in listed}
-    | {"sensor_combined", "event", "failsafe_flags"}
+    | {
+        source.message
+        for listed in CHANNELS.values()
+        for source in listed
+        if source.message.islower()
+    }
+    | {"event", "actuator_motors", "actuator_outputs", "esc_status"}
 )
 
 

@@ -10,8 +10,10 @@ from typing import Any
 from attrs import asdict
 
 from flightdeck.engine import __version__
+from flightdeck.engine.evidence.runs import is_run
 from flightdeck.engine.files import sha256_of
 from flightdeck.engine.judge.advisories import advise
+from flightdeck.engine.judge.diagnosis.diagnose import diagnose
 from flightdeck.engine.judge.metrics import measure
 from flightdeck.engine.logs.parameters import changed_params
 from flightdeck.engine.logs.reading import read_log
@@ -19,13 +21,14 @@ from flightdeck.engine.logs.recording import Recording
 from flightdeck.engine.messages import msg, own_word
 from flightdeck.engine.reports import parts
 from flightdeck.engine.reports.charts import Marks
-from flightdeck.engine.reports.document import Block, Bullets, Document, Table, Text
+from flightdeck.engine.reports.diagnosis import diagnosis_blocks
+from flightdeck.engine.reports.document import Block, Bullets, Document, Heading, Table, Text
 
 SCHEMA = 1
 
 LIMITATIONS = (
     msg(
-        "Nothing was judged. A log without advisories does not show "
+        "Nothing was judged. A log without causes or advisories does not show "
         "that the aircraft is healthy or safe to fly."
     ),
     msg(
@@ -36,7 +39,7 @@ LIMITATIONS = (
 
 
 class LogReport:
-    """The metrics and advisories of one log."""
+    """The diagnosis, metrics and advisories of one log."""
 
     def __init__(self, path: Path) -> None:
         self.path, self.log = path, read_log(path)
@@ -44,6 +47,7 @@ class LogReport:
         self.size, self.sha256, self.lost = path.stat().st_size, sha256_of(path), log.lost_bytes
         self.duration = log.span.end - log.span.start
         self.metrics, self.advisories = measure(log, log, None), list(advise(log))
+        self.diagnosis = diagnose(log, is_whole=is_run(path.parent))
         self.notes = list(log.notes)
         if self.lost:
             self.notes.append(
@@ -57,6 +61,10 @@ class LogReport:
 
     @property
     def answer(self) -> str:
+        return self.diagnosis.summary
+
+    @property
+    def contents(self) -> str:
         _, vehicle, version = self.log.identity
         armed = self.log.spans_of("armed")
         flown = sum(end - start for start, end in armed)
@@ -89,6 +97,7 @@ class LogReport:
             "schema": SCHEMA,
             "path": str(self.path),
             "answer": self.answer,
+            **self.diagnosis.to_dict(),
             "format": log.format,
             "autopilot": autopilot or None,
             "vehicle": vehicle or None,
@@ -144,7 +153,8 @@ class LogReport:
             [Text(msg("This log was not compared with another."))],
             [Bullets([*LIMITATIONS, *self.notes])],
         )
-        return Document(name, "", self.answer, sections)
+        lead = [*diagnosis_blocks(self.diagnosis), Heading(msg("The log")), Text(self.contents)]
+        return Document(name, "", self.answer, sections, lead)
 
     def _all_parameters(self) -> Table:
         rows = [(name, f"{value:.9g}") for name, value in sorted(self.log.params.items())]

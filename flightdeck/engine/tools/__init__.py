@@ -1,1 +1,1 @@
-"""Jobs beside flying: checking files and the machine, `fromlog`, and the reference page."""
+"""Jobs beside flying: checking files and the machine, and the reference page."""

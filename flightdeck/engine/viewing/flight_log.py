@@ -14,6 +14,7 @@ from flightdeck.engine.evidence.runs import is_run
 from flightdeck.engine.evidence.stored_run import StoredRun
 from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.geo import Place
+from flightdeck.engine.judge.diagnosis.diagnose import Diagnosis, diagnose
 from flightdeck.engine.judge.sampling import Evidence, Sampled
 from flightdeck.engine.logs.plans import Plans
 from flightdeck.engine.logs.reading import read_log
@@ -82,6 +83,10 @@ class FlightLog:
         """The telemetry first, if there are two."""
         own = self.run and self.run.logs.own
         return [self.main, own] if own else [self.main]
+
+    @cached_property
+    def diagnosis(self) -> Diagnosis:
+        return diagnose(self.recordings[-1], is_whole=bool(self.run))
 
     @property
     def fleet(self) -> Mapping[str, RunLogs]:

@@ -31,7 +31,7 @@ class Review:
 
     @property
     def headline(self) -> tuple[str, str]:
-        """Of a log file: what it is, and what went wrong first."""
+        """Of a log file: what it is, and how it ended and why, or else its first warning."""
         _, vehicle, version = self.log.main.identity
         flown = sum(end - start for start, end in self.log.armed)
         state = (
@@ -43,6 +43,8 @@ class Review:
                 None, [vehicle and msg("a {vehicle}", vehicle=own_word(vehicle)), version, state]
             ),
         )
+        if self.log.diagnosis.causes or self.log.diagnosis.ending.is_bad:
+            return what, self.log.diagnosis.summary
         first = next(
             (
                 happening

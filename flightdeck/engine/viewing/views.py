@@ -109,6 +109,9 @@ def view_of_criterion(log: FlightLog, finding: Finding) -> PlotView:
 
 def opening(log: FlightLog, story: Sequence[Happening]) -> tuple[PlotView, float]:
     """The view and the moment that show best what went wrong."""
+    if not log.run and log.diagnosis.causes:
+        cause = log.diagnosis.causes[0]
+        return view_explaining(log, cause.code), cause.at
     troubles = sorted(
         (happening for happening in story if happening.kind in TROUBLES),
         key=lambda happening: (

@@ -15,7 +15,7 @@ views:
       - curves: [[throttle], [CTUN.ThO], [CTUN.ThrOut], ["-vehicle_thrust_setpoint.xyz[2]"]]
   motors:
     about: What each motor or servo is told, and the attitude that comes of it
-    explains: motor|servo|thrust loss|imbalance
+    explains: motor|servo|thrust|imbalance
     notes:
       "": One far above the others has lost thrust. All low at once were cut.
     plots:
@@ -33,7 +33,7 @@ views:
       - curves: [[tilt, tilt_demand]]
   attitude:
     about: Roll, pitch and heading against their demands
-    explains: roll|pitch|tilt|\byaw\b|\brate\b|crash|tipped|attitude
+    explains: roll|pitch|tilt|\byaw\b|\brate\b|crash|tipped|attitude|oscillation|stall|pilot|collision
     notes:
       "": Off its demand, control was lost. On it, the move was commanded.
     plots:
@@ -43,7 +43,7 @@ views:
       - curves: [[yaw, ATT.DesYaw]]
   battery:
     about: Voltage, current and throttle
-    explains: batt
+    explains: batt|brownout
     notes:
       "": Voltage that sinks as the current rises shows a weak or empty battery.
     plots:

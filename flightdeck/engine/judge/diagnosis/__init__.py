@@ -1,0 +1,1 @@
+"""How a logged flight ended, and why, from what a real aircraft logs."""

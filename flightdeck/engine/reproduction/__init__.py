@@ -1,0 +1,1 @@
+"""Turns a logged flight into a scenario, and finds out whether flying that shows the same."""
