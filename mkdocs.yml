@@ -27,6 +27,7 @@ nav:
   - Results:
       - account.md
       - failed-run.md
+      - crashes.md
       - viewer.md
       - runs.md
       - claims.md

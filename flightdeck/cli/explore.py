@@ -7,9 +7,10 @@ from argparse import ArgumentParser, Namespace
 from flightdeck.cli.common.commits import add_budget, add_ends, budget_of
 from flightdeck.cli.common.documents import conclude
 from flightdeck.cli.common.flying import add_batch_options, batch_of
-from flightdeck.cli.common.options import add_settings, settings_of
+from flightdeck.cli.common.options import add_file, add_settings, settings_of
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.exploration.explore import Explorer
+from flightdeck.engine.exploration.parameters.files import between_files
 from flightdeck.engine.exploration.record import Subject
 from flightdeck.engine.exploration.report import exploration_report
 from flightdeck.engine.messages import msg
@@ -25,6 +26,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="NAME|PATH",
         help=msg("The good build that --firmware is compared with."),
     )
+    add_file(
+        parser,
+        "--param-file",
+        msg("New parameters, whose changes from --against-param-file are explored."),
+    )
+    add_file(parser, "--against-param-file", msg("The old parameters. Default: the model's own."))
     add_budget(parser)
     parser.add_argument("--first", action="store_true", help=msg("Stop at the first finding."))
     parser.add_argument(
@@ -64,6 +71,17 @@ def _subject(arguments: Namespace, settings: Settings) -> Subject:
 def run(arguments: Namespace) -> int:
     settings = settings_of(arguments)
     subject, budget = _subject(arguments, settings), budget_of(arguments)
+    new, old = arguments.param_file, arguments.against_param_file
+    if (old and not new) or (new and subject.good):
+        raise InputError(
+            msg("parameters are explored on one build"),
+            msg("Give --firmware, --param-file and --against-param-file."),
+        )
     with batch_of(arguments, settings, steps=False) as batch:
-        record = Explorer(subject, budget, settings, batch).explore()
+        explorer = (
+            between_files(old, new, subject, budget, settings, batch)
+            if new
+            else Explorer(subject, budget, settings, batch)
+        )
+        record = explorer.explore()
     return conclude(exploration_report(record, settings.runs_dir), arguments.json)

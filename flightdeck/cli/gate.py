@@ -30,6 +30,7 @@ from flightdeck.cli.common.outputs import JUNIT, MARKDOWN, prepare_output
 from flightdeck.engine.compare.policies import Tolerances
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.execution.batch import shard_of
+from flightdeck.engine.exploration.parameters.gating import explore_unexercised
 from flightdeck.engine.files import write_atomically
 from flightdeck.engine.messages import msg
 from flightdeck.engine.reports.document import markdown
@@ -67,6 +68,13 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="store_true",
         help=msg("With --update: also sweep each scenario, and hold that from now on."),
     )
+    parser.add_argument(
+        "--explore",
+        action="store_true",
+        help=msg(
+            "For each changed parameter that no flight exercised, write a flight that shows its effect, and fail."
+        ),
+    )
     add_sweep_options(parser, swept.EVERY)
     add_file(parser, "--junit", msg("Write JUnit XML."))
     add_file(parser, "--summary", msg("Write a Markdown summary."))
@@ -94,6 +102,8 @@ def run(arguments: Namespace) -> int:
             msg("--sweep needs --update, and --fault needs both"),
             msg("A sweep that is held is checked without them."),
         )
+    if arguments.explore and arguments.update:
+        raise InputError(msg("--explore checks, and --update accepts"), msg("Give one of them."))
     owed, unused = unchecked_baselines(arguments.baselines, plans, settings)
     plans, owed = shard_of(plans, arguments.shard), shard_of(owed, arguments.shard)
     prepare_output(arguments.junit, JUNIT)
@@ -103,6 +113,8 @@ def run(arguments: Namespace) -> int:
             outcomes = gate.update(plans, arguments.baselines, batch, tolerances, arguments.seeds)
         else:
             outcomes = gate.check(plans, arguments.baselines, batch, tolerances)
+            if arguments.explore:
+                outcomes += explore_unexercised(plans, outcomes, batch)
             outcomes += map(gate.not_checked, owed)
         ask = Ask(arguments.fault, arguments.every) if arguments.sweep else None
         outcomes += (

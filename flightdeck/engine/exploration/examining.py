@@ -171,6 +171,10 @@ class Examiner:
 
     def _known_finding(self, flown: Traced, topic: str) -> Discovery | None:
         """An earlier one whose needs this flight meets, or any where only one function has changed."""
+        if flown.flight.trial.rule and topic.startswith("rule "):
+            return next(
+                (finding for finding in self.record.findings if finding.kind == topic), None
+            )
         features, changes = flown.flight.trial.features, self.search.changes
         for finding in (
             finding for finding in self.record.findings if finding.vehicle == self.search.target

@@ -98,6 +98,7 @@ class Explorer:
                 session.batch = evolve(session.batch, checkpoints=boots)
             stack.callback(session.tidy)
             self._search()
+            record.findings.sort(key=lambda finding: finding.rank)
             record.outcome = self._outcome()
             session.settle()
         write_report(
@@ -183,7 +184,7 @@ class Explorer:
         record.findings.append(finding)
         strikes = examiner.progress.strikes
         for feature in sorted(finding.trial.features):  # so that the search moves on
-            if not feature.startswith("step:"):
+            if not (feature.startswith("step:") or finding.trial.rule):
                 strikes[feature] = strikes.get(feature, 0) + 2
 
 
@@ -191,6 +192,8 @@ def _is_same(known: Discovery, new: Discovery) -> bool:
     """Of two findings that have been shrunk."""
     if (known.vehicle, known.compared) != (new.vehicle, new.compared):
         return False
+    if known.trial.rule or new.trial.rule:
+        return known.kind == new.kind and known.firmware_words == new.firmware_words
     if known.kind != new.kind and {known.kind, new.kind} & TROUBLES:
         return False
     if known.functions and new.functions and known.compared:

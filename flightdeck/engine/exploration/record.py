@@ -6,6 +6,7 @@ from pathlib import Path
 
 from attrs import Factory, asdict, define, frozen
 
+from flightdeck.engine.exploration.judging.troubles import TROUBLES
 from flightdeck.engine.exploration.trial import Trial
 from flightdeck.engine.source.coverage import LineCoverage
 from flightdeck.engine.spec.scenario.model import hash_of
@@ -29,9 +30,23 @@ class Subject:
     binaries: list[str] = Factory(list)
     """The hashes of named firmware, as a name may come to mean another build."""
 
+    params: dict[str, list[float | None]] = Factory(dict)
+    """If the sides are two sets of parameters: each one's old and new value. None is the model's own."""
+    files: list[str] = Factory(list)
+    """The old and the new file, where those were named."""
+
     @property
     def hash(self) -> str:
-        return hash_of([asdict(self)])
+        return hash_of(
+            [
+                asdict(
+                    self,
+                    filter=lambda field, value: (
+                        bool(value) or field.name not in ("params", "files")
+                    ),
+                )
+            ]
+        )
 
     @property
     def compares(self) -> bool:
@@ -67,6 +82,8 @@ class SearchState:
     """The trials that were aimed at each change."""
     outcomes: dict[str, dict[str, list[int]]] = Factory(dict)
     """Of those, by each feature and under "" in all: how many flew, and how many got there."""
+    rules: dict[str, int] = Factory(dict)
+    """The trials that tested each."""
     reached: dict[str, list[int]] = Factory(dict)
     seen: list[str] = Factory(list)
     corpus: list[Kept] = Factory(list)
@@ -99,9 +116,18 @@ class Discovery:
     duplicates: int = 0
     runs: list[str] = Factory(list)
     """Of its scenario: on the good build if there is one, and on the bad."""
+    parameter: str = ""
+    """The changed one whose effect it shows."""
     symptom: Symptom | None = None
     culprit: str | None = None
     bisection: Culprit | None = None
+
+    @property
+    def rank(self) -> tuple[bool, bool]:
+        """What means most for the aircraft is lowest: a crash or a breakdown, then a clear difference."""
+        return not (
+            self.kind.endswith(("crash", "crashed", "ground_contact")) or self.kind in TROUBLES
+        ), not self.clear
 
 
 @define(kw_only=True)
@@ -116,6 +142,8 @@ class Exploration(Study):
     findings: list[Discovery] = Factory(list)
     coverage: list[LineCoverage] = Factory(list)
     progress: dict[str, SearchState] = Factory(dict)
+    unshown: list[str] = Factory(list)
+    """Changed parameters whose effect no flight showed."""
 
     def folder(self, runs_dir: Path) -> Path:
         """Absolute, as the findings' scenarios are named by it."""

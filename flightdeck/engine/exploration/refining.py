@@ -24,6 +24,7 @@ from flightdeck.engine.exploration.judging.differences import (
 )
 from flightdeck.engine.exploration.judging.shrinking import shrunk
 from flightdeck.engine.exploration.record import Discovery
+from flightdeck.engine.exploration.rules.rules import all_rules
 from flightdeck.engine.exploration.trial import Trial
 from flightdeck.engine.files import write_atomically
 from flightdeck.engine.firmware.git import Commit, Repo
@@ -70,6 +71,9 @@ class Refiner:
 
     def shrink(self) -> None:
         finding, whole = self.finding, self.finding.trial
+        if whole.rule and not all_rules()[whole.rule].shrinks:  # without a step it promises nothing
+            finding.shrunk = True
+            return
         with suppress(_OutOfFlightsError):
             # A slight difference may have had no time to grow.
             longer = evolve(whole, steps=[*whole.steps, {"hold": GROWING_SECONDS}])
@@ -144,11 +148,11 @@ class Refiner:
         finding.criterion, lead = "", found[:1]
         finding.kind = found[0].topic if found else finding.kind
         if good.run.passed:
-            for contrast in _candidates(found):
+            for contrast in candidates(found):
                 finding.summary = join(
                     " ", dict.fromkeys(told.sentence for told in (*lead, contrast))
                 )
-                demanding, keys = _demanding(trial, contrast)
+                demanding, keys = demanding_it(trial, contrast)
                 runs = self._write_and_fly(demanding, allowed | keys, sides)
                 if runs[0].passed and not runs[1].passed:
                     finding.criterion = runs[1].reason
@@ -212,7 +216,7 @@ class Refiner:
         finding.culprit = culprit.commit if culprit.verified else None
 
 
-def _candidates(found: Sequence[Contrast]) -> list[Contrast]:
+def candidates(found: Sequence[Contrast]) -> list[Contrast]:
     """The plainest of each topic. The last flights are kept for the scenario without a criterion."""
     firsts = {
         contrast.topic: contrast for contrast in reversed(found) if contrast.demand is not None
@@ -222,7 +226,7 @@ def _candidates(found: Sequence[Contrast]) -> list[Contrast]:
     ]
 
 
-def _demanding(trial: Trial, difference: Contrast) -> tuple[Trial, dict[str, Any]]:
+def demanding_it(trial: Trial, difference: Contrast) -> tuple[Trial, dict[str, Any]]:
     """The trial and the keys of its file that require what the good build did."""
     demand = {key: [v] if key == "expect" else v for key, v in (difference.demand or {}).items()}
     if difference.step is None:

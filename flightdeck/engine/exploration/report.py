@@ -37,6 +37,8 @@ def _plural(count: int, word: str) -> str:
 
 def explored(record: Exploration) -> str:
     subject = record.subject
+    if subject.params:
+        return msg("changed parameters on {bad}", bad=subject.bad)
     good, bad = (side[:10] if subject.repo else side for side in (subject.good, subject.bad))
     return msg("{bad} against {good}", bad=bad, good=good) if subject.compares else bad
 
@@ -71,6 +73,8 @@ def standing(record: Exploration) -> str:
 def headline(record: Exploration) -> str:
     if record.outcome == StudyOutcome.NO_DIFFERENCE:
         return msg("Nothing that goes into the firmware differs, so nothing was flown.")
+    if record.subject.params:
+        return _of_parameters(record)
     flown = _plural(record.flights, "flight")
     if not record.findings:
         stopped = record.doing
@@ -105,6 +109,20 @@ def headline(record: Exploration) -> str:
     )
 
 
+def _of_parameters(record: Exploration) -> str:
+    shown = msg(
+        "{flown} show the effect of {shown} of {changed} changed parameters.",
+        flown=_plural(record.flights, "flight"),
+        shown=len(record.findings),
+        changed=len(record.findings) + len(record.unshown),
+    )
+    if record.unshown:
+        shown += msg(
+            " None shows that of {names}, which may still matter.", names=", ".join(record.unshown)
+        )
+    return shown
+
+
 def _sentence(finding: Discovery) -> str:
     return capitalized(finding.summary).rstrip(".") + "."
 
@@ -118,6 +136,8 @@ def _about(finding: Discovery) -> Iterator[Block]:
         if finding.compared
         else msg("It fails")
     )
+    if finding.parameter:
+        fails = msg("It passes with the old value, and fails with the new")
     again = (
         msg(", and {duplicates} more", duplicates=_plural(finding.duplicates, "time"))
         if finding.duplicates
@@ -201,6 +221,14 @@ def _method(record: Exploration) -> Iterator[Block]:
                 compared=compared,
             )
         )
+        if progress.rules:
+            yield Text(
+                msg(
+                    "{count} of them tested {rules} rules of the manual.",
+                    count=sum(progress.rules.values()),
+                    rules=len(progress.rules),
+                )
+            )
         if loose := [model for model, is_exact in progress.exact.items() if not is_exact]:
             yield Text(
                 msg(
@@ -217,6 +245,11 @@ def _method(record: Exploration) -> Iterator[Block]:
 def command(record: Exploration) -> str:
     subject, budget = record.subject, record.budget
     ends: dict[str, object] = {"firmware": subject.bad, "against": subject.good or None}
+    if subject.params:
+        if not subject.files:
+            return command_line("gate", explore=True)
+        old, new = subject.files
+        ends = {"firmware": subject.bad, "param_file": new, "against_param_file": old or None}
     if subject.repo:
         ends = {"repo": subject.repo, "good": subject.good[:10], "bad": subject.bad[:10]}
     return command_line(

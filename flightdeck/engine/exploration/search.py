@@ -33,6 +33,7 @@ from flightdeck.engine.exploration.judging.flown import TrialFlight
 from flightdeck.engine.exploration.judging.troubles import SETTLES, with_final_hold
 from flightdeck.engine.exploration.lessons import favours, learn, note_outcome
 from flightdeck.engine.exploration.record import Kept, SearchState
+from flightdeck.engine.exploration.rules.rules import rules_for
 from flightdeck.engine.exploration.session import ExplorationSession
 from flightdeck.engine.exploration.trial import Trial
 from flightdeck.engine.firmware.git import Repo
@@ -49,6 +50,8 @@ SWITCH_HEADER = "libraries/RC_Channel/RC_Channel.h"
 VARIED = 0.45
 """The share of trials that vary a kept one."""
 TOLD_TO_STAY = 0.4
+RULE_EVERY = 2
+"""Of one build, every other trial tests a rule."""
 
 
 class Traced(NamedTuple):
@@ -84,6 +87,9 @@ class Search:
         if self.changes:
             modes = mode_classes(repo, bad, target)
             self._aiming = Aiming(self.repertoire, modes, repo.read(bad, SWITCH_HEADER))
+        vehicles = {model.vehicle for model in models}
+        has_rules = not self.subject.compares and target != "trainer"
+        self._rules = rules_for(FAMILIES[target].autopilot.name, vehicles) if has_rules else []
         known = session.record.progress
         self.progress = known[target] = known.get(target) or SearchState(
             inherited=self._inherited()
@@ -131,7 +137,8 @@ class Search:
         del self.progress.inherited[:size]
         found = []
         for flight, (_, change), ran in zip(flights, drawn, counts, strict=True):
-            learn(flight, self.progress.strikes)
+            if not flight.trial.rule:
+                learn(flight, self.progress.strikes)
             if self.tracer and change and ran is not None:
                 outcomes = self.progress.outcomes.setdefault(change.name, {})
                 note_outcome(flight.trial, self.tracer.meets(change, ran), outcomes)
@@ -210,6 +217,8 @@ class Search:
         if not number:
             model = next(iter(repertoire.models))
             return ordinary(repertoire.kind_of(model), model), change
+        if self._rules and not change and number % RULE_EVERY:
+            return self._of_a_rule(number, rng), None
         aim, name = self.aim_at(change), change.name if change and self.tracer else ""
         parent = corpus.parent_among(progress.corpus, name, rng) if rng.random() < VARIED else None
         model = parent.model if parent else choose_model(repertoire, aim, progress.strikes, rng)
@@ -219,6 +228,20 @@ class Search:
         if alone and rng.random() < TOLD_TO_STAY:
             trial = with_final_hold(trial, generator.kind)
         return trial, change
+
+    def _of_a_rule(self, number: int, rng: Random) -> Trial:
+        """Each rule in turn, and from then on by their weights. On the plainest model of its vehicle."""
+        turn, rules = number // RULE_EVERY, self._rules
+        rule = (
+            rules[turn]
+            if turn < len(rules)
+            else rng.choices(rules, [rule.weight for rule in rules])[0]
+        )
+        model = next(
+            name for name, model in self.repertoire.models.items() if model.vehicle == rule.vehicle
+        )
+        self.progress.rules[rule.id] = self.progress.rules.get(rule.id, 0) + 1
+        return rule.trial(model, rng)
 
     def _keep(self, flight: TrialFlight, aimed_at: CodeChange | None, ran: Lines | None) -> None:
         progress = self.progress
@@ -235,7 +258,7 @@ class Search:
         )
         is_there = aimed_at and not aimed_at.lines.isdisjoint((ran or {}).get(aimed_at.path, ()))
         is_wanted = is_further or is_nearest or news or (is_there and len(flight.trial.steps) < 7)
-        if is_wanted and flight.has_begun and not flight.trouble:
+        if is_wanted and flight.has_begun and not (flight.trouble or flight.trial.rule):
             steps = flight.trial.steps
             steps = steps[:-3] if steps[-1].get("id") == SETTLES else steps
             places = passed(aimed_at, ran or {}) if aimed_at else {}

@@ -27,16 +27,21 @@ class Trial:
     device: str = ""
     """The simulated one on serial 5."""
     autopilot: str = "ardupilot"
+    rule: str = ""
+    """The id of the promise that it tests. Its run must then pass."""
+    allow: list[str] = Factory(lambda: list(WAIVED))
+    param_files: list[str] = Factory(list)
 
     def text(self, comments: Sequence[str] = (), **further: object) -> str:
         keys = {
             "intent": "",
             "requires": {"autopilot": self.autopilot, "vehicle": self.vehicle},
             "model": self.model,
-            "allow": list(WAIVED),
+            "allow": self.allow,
             # Parameters may keep it from arming for a while, which is then part of the flight.
-            "preconditions": {"prearm": False} if self.params else {},
+            "preconditions": {"prearm": False} if self.params and not self.rule else {},
             "simulator": self.device and {"devices": {"serial5": self.device}},
+            "param_files": self.param_files,
             "params": self.params,
             "record": self.record,
             "steps": self.steps,
@@ -84,7 +89,7 @@ def features_of(step: WrittenStep) -> Iterator[str]:
         yield f"message:{main}"
     elif kind == "mission":
         for item in main:
-            word = kind_of(item)
+            word = item if isinstance(item, str) else kind_of(item)
             yield f"item:{item[word]['name'] if word == 'command' else word}"
     elif kind != "hold":
         yield f"step:{kind}"

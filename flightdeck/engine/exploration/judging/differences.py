@@ -21,9 +21,10 @@ from flightdeck.engine.exploration.judging.flown import (
     TrialFlight,
 )
 from flightdeck.engine.judge.record import ACCEPTED
-from flightdeck.engine.messages import msg, own_word
+from flightdeck.engine.messages import msg, own_word, with_values
 
 _WORDS = {"max": "greatest", "min": "least", "last": "final", "mean": "mean"}
+_GOOD, _BAD, _THE_BAD = msg("good build"), msg("bad build"), own_word("bad")
 _SUBJECTS = {
     "mode": msg("The modes were"),
     "armed": msg("The vehicle was"),
@@ -51,6 +52,13 @@ class Contrast(NamedTuple):
     """A criterion, or other keys of a step, that the good build meets and the bad does not."""
     step: int | None = None
     """The place of the step that takes the demand. None for the whole scenario."""
+
+
+def between_values(contrast: Contrast) -> str:
+    """Its sentence, where the sides are two values of a parameter."""
+    return with_values(
+        contrast.sentence, before=msg("old setting"), after=msg("new setting"), other=msg("new")
+    )
 
 
 class Wording:
@@ -132,11 +140,23 @@ def _of_fact(fact: Switched, pair: Pair) -> Contrast:
         good, bad = (
             flight.trouble.what if flight.trouble else msg("it flew on") for flight in pair
         )
-        sentence = msg("On the good build {good}; on the bad build {bad}.", good=good, bad=bad)
+        sentence = msg(
+            "On the {before} {good}; on the {after} {bad}.",
+            before=_GOOD,
+            after=_BAD,
+            good=good,
+            bad=bad,
+        )
         return Contrast(fact.after or fact.before, sentence, demand={})
     if fact.key == WRECK:
         good, bad = (flight.crash or msg("the aircraft stayed whole") for flight in pair)
-        sentence = msg("On the good build {good}; on the bad build {bad}.", good=good, bad=bad)
+        sentence = msg(
+            "On the {before} {good}; on the {after} {bad}.",
+            before=_GOOD,
+            after=_BAD,
+            good=good,
+            bad=bad,
+        )
         return Contrast("crash", sentence, demand={} if pair.bad.crash else None)
     if fact.key.aspect == Aspect.ANSWER:
         return _of_answer(fact, pair.good)
@@ -144,7 +164,9 @@ def _of_fact(fact: Switched, pair: Pair) -> Contrast:
         return _of_text(fact.key.name, pair.good if fact.before else pair.bad, bool(fact.before))
     good, bad = listed(fact.before), listed(fact.after)
     sentence = msg(
-        "{subjects} {good} on the good build, and {bad} on the bad.",
+        "{subjects} {good} on the {before}, and {bad} on the {other}.",
+        before=_GOOD,
+        other=_THE_BAD,
         subjects=_SUBJECTS[fact.key.name],
         good=good,
         bad=bad,
@@ -159,7 +181,9 @@ def _of_answer(fact: Switched, flight: TrialFlight) -> Contrast:
         for a in (fact.before, fact.after)
     )
     sentence = msg(
-        "The good build {good}; the bad build {bad}, at the step `{summary}`.",
+        "The {before} {good}; the {after} {bad}, at the step `{summary}`.",
+        before=_GOOD,
+        after=_BAD,
         good=good,
         bad=bad,
         summary=flight.steps[place].summary,
@@ -171,9 +195,9 @@ def _of_answer(fact: Switched, flight: TrialFlight) -> Contrast:
 
 def _of_text(text: str, speaker: TrialFlight, by_good: bool) -> Contrast:
     sentence = (
-        msg('Only the good build said "{text}".', text=text)
+        msg('Only the {before} said "{text}".', before=_GOOD, text=text)
         if by_good
-        else msg('Only the bad build said "{text}".', text=text)
+        else msg('Only the {after} said "{text}".', after=_BAD, text=text)
     )
     criterion = {"eventually" if by_good else "never": f'said("{text}")'}
     # Before the arming, only a criterion under a step hears it.
@@ -199,11 +223,18 @@ def _of_measure(measure: Measure, number: Moved, pair: Pair) -> Contrast:
             of=measure.of,
         )
         sentence = msg(
-            "{what} was {old} on the good build, and {new} on the bad.", what=what, old=old, new=new
+            "{what} was {old} on the {before}, and {new} on the {other}.",
+            before=_GOOD,
+            other=_THE_BAD,
+            what=what,
+            old=old,
+            new=new,
         )
     else:
         sentence = msg(
-            "`{of}` held for {old} on the good build, and for {new} on the bad.",
+            "`{of}` held for {old} on the {before}, and for {new} on the {other}.",
+            before=_GOOD,
+            other=_THE_BAD,
             of=measure.of,
             old=old,
             new=new,

@@ -27,7 +27,8 @@ from flightdeck.engine.debug_log import passing_over
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence.flight_json import read_flight
 from flightdeck.engine.evidence.result import Result
-from flightdeck.engine.exploration.judging.troubles import trouble_of
+from flightdeck.engine.exploration.judging.troubles import broken_promise, trouble_of
+from flightdeck.engine.exploration.rules.rules import all_rules
 from flightdeck.engine.exploration.trial import Trial
 from flightdeck.engine.judge.account.entry import CRASH
 from flightdeck.engine.judge.metric import seconds_where
@@ -79,6 +80,8 @@ class TrialFlight:
         self.has_begun = self._record.first_start is not None
         self.firmware_words = self._record.ending.firmware_words if self._record.ending else ""
         self.trouble = trouble_of(run, self._record.ending)
+        if rule := all_rules().get(trial.rule):
+            self.trouble = self.trouble or broken_promise(run, rule)
         crashes = (
             check
             for check in run.checks

@@ -9,11 +9,12 @@ from attrs import evolve
 
 from flightdeck.engine.errors import Breakdown
 from flightdeck.engine.evidence.result import Result
+from flightdeck.engine.exploration.rules.rules import Rule
 from flightdeck.engine.exploration.trial import Trial, kind_of
 from flightdeck.engine.judge.account.entry import REBOOT
 from flightdeck.engine.judge.record import Ending
 from flightdeck.engine.messages import msg
-from flightdeck.engine.outcomes import CheckOutcome, Code, StepStatus
+from flightdeck.engine.outcomes import CheckOutcome, Code, StepStatus, Verdict
 from flightdeck.engine.vehicles.kinds import VehicleKind
 
 TROUBLES = {*Breakdown, msg("internal error"), "reboot", "flyaway"}
@@ -69,6 +70,19 @@ def trouble_of(run: Result, ending: Ending | None) -> Trouble | None:
             )
             return Trouble("flyaway", what)
     return None
+
+
+def broken_promise(run: Result, rule: Rule) -> Trouble | None:
+    """A run that is invalid, as with a fault that was not proven, shows nothing of the rule."""
+    if run.verdict != Verdict.FAIL:
+        return None
+    what = msg(
+        "The rule {id} is broken. {promise} But: {reason}",
+        id=rule.id,
+        promise=rule.promise,
+        reason=run.reason,
+    )
+    return Trouble(f"rule {rule.id}: {run.code}", what)
 
 
 def with_final_hold(trial: Trial, kind: VehicleKind) -> Trial:

@@ -67,6 +67,8 @@ def _swinging(
     is_own = mean_over(own**2, seconds) > 1.5 * mean_over(demand**2, seconds)
     is_upright = peak_within(flight["tilt"], -1.5, 1.5) < 80
     is_upright &= ~(flight.on_wing & (mean_over(_airspeed(flight), 6) < 1.3 * _slowest(flight)))
+    # A hard turn takes the motors' whole range, and leaves none to hold the attitude with.
+    is_upright &= flight.on_wing | ~(peak_within(np.abs(flight["stick_yaw"]), -1.5, 0) > 0.5)
     beyond = np.flatnonzero(
         case.in_flight & is_upright & (np.abs(error) > degrees * (1 + flight.on_wing))
     )

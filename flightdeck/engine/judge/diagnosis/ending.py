@@ -131,7 +131,9 @@ def _impacts(flight: Readings) -> Iterator[Ending]:
     sink = peak_within(-flight.climb, -0.6, 0)
     hard = np.where(flight.on_wing, HARD_SINK_ON_WINGS, HARD_SINK)
     is_jolted = peak_within(flight["load"], -0.5, 0.5) > BLOW / 2
-    stays_down = peak_within(flight.height, 1, 5) < NEAR_GROUND
+    stays_down = np.any(
+        [peak_within(height, 1, 5) < NEAR_GROUND for height in flight.heights.values()], axis=0
+    )
     is_hard = (
         (sink > 1.5 * hard) | ((sink > hard) & stays_down) | ((sink > 0.85 * hard) & is_jolted)
     )
@@ -162,8 +164,11 @@ def _blows(flight: Readings) -> Iterator[Ending]:
     speed = np.hypot(np.nan_to_num(flight.groundspeed), flight.climb)
     stopped = peak_within(np.abs(change(flight.height, 1)), 2.5, 4) < 1.5
     stopped &= ~(peak_within(flight.groundspeed, 3, 4) > 2) & ~(shifted(flight.throttle, 20) > 0.15)
-    stopped |= peak_within(flight["tilt"], 2.5, 4) + peak_within(-flight["tilt"], 2.5, 4) < 20 * (
-        shifted(flight["tilt"], 4) > TIPPED
+    lies_tipped = peak_within(-flight["tilt"], 2.5, 4) < -TIPPED
+    stopped |= (
+        lies_tipped
+        & ~(shifted(flight.groundspeed, 4) > 3)
+        & ~(np.abs(shifted(flight.climb, 4)) > 3)
     )
     is_braked = shifted(flight.groundspeed, -0.5) - shifted(flight.groundspeed, 0.7) > 6
     stopped |= is_braked & (flight.height < NEAR_GROUND)

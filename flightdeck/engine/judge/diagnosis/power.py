@@ -161,7 +161,11 @@ def too_little_thrust(case: Case) -> Iterator[Cause]:
         lines = {"throttle": flight.series(throttle), "climb": flight.series(climb)}
         yield Cause("low_thrust", span, evidence, plot, lines)
     else:
-        yield from case.complaint("low_thrust", "thrust", plot, "rotor_throttle", "climb", "alt")
+        # The autopilot complains also as it recovers from aerobatics or from a hard turn.
+        is_excused = (peak_within(flight.is_aerobatic.astype(float), -4, 0) > 0) | is_turning
+        for cause in case.complaint("low_thrust", "thrust", plot, "rotor_throttle", "climb", "alt"):
+            if case.ending.is_bad or not flight.at(is_excused, cause.at):
+                yield cause
 
 
 def dead_engine(case: Case) -> Iterator[Cause]:

@@ -15,8 +15,12 @@ from flightdeck.engine.files import to_text
 from flightdeck.engine.flight.run_plan import RunPlan
 from flightdeck.engine.messages import msg
 from flightdeck.engine.outcomes import Tier
-from flightdeck.engine.params.report import ParamOutcome
 from flightdeck.engine.serialization import read_record
+from flightdeck.engine.studies.comparison.parameters import (
+    ParamChange,
+    changes_between,
+    users_values,
+)
 
 SCHEMA = 1
 
@@ -69,8 +73,7 @@ class Baseline:
 class InputChanges:
     """What has changed in the inputs since a baseline was accepted."""
 
-    params: Sequence[str] = ()
-    """Each like `LAND_SPEED from 50 to 60`."""
+    params: Sequence[ParamChange] = ()
     scenario: str = ""
     """A diff or a sentence, if more than its parameters changed."""
 
@@ -104,16 +107,9 @@ def baseline_of(plan: RunPlan, runs: Sequence[Result]) -> Baseline:
 
 
 def _setup(plan: RunPlan) -> Setup:
-    kept = (
-        param
-        for param in plan.boot_params()
-        if param.is_users and param.outcome != ParamOutcome.LEFT_OUT
-    )
     return Setup(
         evolve(plan.scenario, params=()).hash,
-        dict(
-            sorted({entry.name: entry.value for entry in kept if entry.value is not None}.items())
-        ),
+        users_values(plan),
         to_text(plan.scenario.source).splitlines(),
     )
 
@@ -124,16 +120,7 @@ def input_changes(baseline: Baseline, plan: RunPlan) -> InputChanges:
         if baseline.scenario_hash == plan.scenario.hash:
             return InputChanges()
         return InputChanges(scenario=msg("The baseline does not hold the scenario's text."))
-    params = [
-        msg(
-            "{name} from {params} to {params2}",
-            name=name,
-            params=_shown(old.params.get(name)),
-            params2=_shown(new.params.get(name)),
-        )
-        for name in sorted({*old.params, *new.params})
-        if old.params.get(name) != new.params.get(name)
-    ]
+    params = changes_between(old.params, new.params)
     if old.hash_without_params == new.hash_without_params:
         return InputChanges(params)
     lines = difflib.unified_diff(old.scenario, new.scenario, "baseline", "now", n=1, lineterm="")
@@ -141,7 +128,3 @@ def input_changes(baseline: Baseline, plan: RunPlan) -> InputChanges:
         "Its text is the same. An input that --set gives differs, or a file that it names."
     )
     return InputChanges(params, "\n".join(lines) or unseen)
-
-
-def _shown(value: float | None) -> str:
-    return msg("the default") if value is None else f"{value:.9g}"

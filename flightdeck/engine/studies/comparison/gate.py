@@ -42,6 +42,7 @@ from flightdeck.engine.studies.comparison.baselines import (
     input_changes,
     read_baseline,
 )
+from flightdeck.engine.studies.comparison.parameters import Attribution, ParamChange, attribute
 from flightdeck.engine.studies.comparison.unchecked import Unchecked
 
 SEEDS = 5
@@ -80,6 +81,7 @@ class Gated:
     runs: list[Result]
     comparison: Comparison = Factory(lambda: Comparison([], [], []))
     inputs: InputChanges = Factory(InputChanges)
+    attribution: Attribution = Factory(Attribution)
 
     @property
     def flights(self) -> int:
@@ -103,7 +105,9 @@ class Gated:
             "outcome": self.outcome,
             "reason": self.reason,
             "runs": [run.run_id for run in self.runs if run.run_id],
-            "params_changed": list(self.inputs.params),
+            "params_changed": [change.told for change in self.inputs.params],
+            "params_unexercised": list(self.attribution.unexercised),
+            "params_moved": dict(self.attribution.moved),
             "scenario_changed": self.inputs.scenario,
             "metrics": {str(metric.key): metric.to_dict() for metric in self.comparison.metrics},
             "behaviour": [change.to_dict() for change in self.comparison.behaviour],
@@ -171,7 +175,12 @@ def check(
         inputs = input_changes(baseline, plan) if baseline else InputChanges()
         gated = known or _on_every_seed(baseline, inputs, first + rest, tolerances)
         notes = (
-            [msg("parameters changed: {params}", params=some(inputs.params, 3))]
+            [
+                msg(
+                    "parameters changed: {params}",
+                    params=some([change.told for change in inputs.params], 3),
+                )
+            ]
             if inputs.params
             else []
         )
@@ -184,7 +193,12 @@ def check(
                 for note in baseline.uncovered
             ]
         reason = join(" ", [gated.reason, *(msg("({note})", note=note) for note in notes)])
-        outcomes.append(evolve(gated, reason=reason, inputs=inputs))
+        attribution = Attribution()
+        if gated.outcome == GateOutcome.IDENTICAL:
+            attribution = Attribution([change.name for change in inputs.params])
+        elif inputs.params and not inputs.scenario and first[0].run_id:
+            attribution = attribute(plan, inputs.params, first[0], batch)
+        outcomes.append(evolve(gated, reason=reason, inputs=inputs, attribution=attribution))
     return outcomes
 
 
@@ -275,6 +289,13 @@ def not_checked(baseline: Unchecked) -> Gated:
     return Gated(GateOutcome.NOT_CHECKED, baseline.why, [stand_in])
 
 
+def unexercised(outcomes: Sequence[Gated]) -> list[str]:
+    """The changed parameters that no flight is known to have felt."""
+    felt = {name for gated in outcomes for name in gated.attribution.moved}
+    checked = (gated for gated in outcomes if gated.outcome != GateOutcome.UPDATED)
+    return sorted({change.name for gated in checked for change in gated.inputs.params} - felt)
+
+
 def exit_code(outcomes: Sequence[Gated]) -> int:
     return exit_code_of(gated.outcome.verdict for gated in outcomes)
 
@@ -284,6 +305,11 @@ def gate_document(outcomes: Sequence[Gated], unused: Sequence[Path]) -> Document
     names = [gated.outcome for gated in outcomes]
     verdict = overall([outcome.verdict for outcome in names])
     answer = msg("{names}.", names=counted(names) or msg("This shard has no scenario"))
+    if unfelt := unexercised(outcomes):
+        answer += msg(
+            " No flight shows the effect of these changed parameters: {names}.",
+            names=", ".join(unfelt),
+        )
     if unused:
         answer += msg(" Not checked: {value}.", value=some([path.name for path in unused], 10))
     rows = [
@@ -305,12 +331,22 @@ def gate_document(outcomes: Sequence[Gated], unused: Sequence[Path]) -> Document
     )
 
 
+def _with_its_effect(change: ParamChange, attribution: Attribution) -> str:
+    unfelt = (
+        msg("this flight did not exercise it") if change.name in attribution.unexercised else ""
+    )
+    effect = attribution.moved.get(change.name, unfelt)
+    return (
+        msg("{change}: {sentence}", change=change.told, sentence=effect) if effect else change.told
+    )
+
+
 def _details(gated: Gated) -> Iterator[Block]:
     inputs, comparison = gated.inputs, gated.comparison
     if inputs.scenario:
         yield Diff(inputs.scenario)
     if inputs.params:
-        yield Bullets(inputs.params)
+        yield Bullets([_with_its_effect(change, gated.attribution) for change in inputs.params])
     if comparison.behaviour:
         yield Bullets([change.sentence for change in comparison.leading_behaviour])
     hidden = [Change.IDENTICAL]

@@ -1,0 +1,1 @@
+"""Finds a flight that shows what each changed parameter does."""

@@ -1,0 +1,1 @@
+"""What the firmware's manual promises, as data, and the flights that hold one build to it."""
