@@ -56,7 +56,7 @@ for firmware, changes in CHANGES.items():
         name: effect for outcome in outcomes for name, effect in outcome["params_moved"].items()
     }
     for name in changes:
-        print(" ", name, shown.get(name, "NOT SHOWN"))
+        print(" ", shown.get(name, f"{name}: NOT SHOWN"))
     print(
         f"{firmware}: {len(shown)} of {len(changes)} in {seconds:.0f} s; target 18 of 20",
         flush=True,

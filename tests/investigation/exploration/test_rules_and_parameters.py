@@ -103,6 +103,23 @@ def test_two_files_that_differ_in_nothing_that_flies_have_no_finding(cli):
     )
 
 
+def test_both_sides_of_a_parameter_differ_in_its_value_alone(cli):
+    write("RTL_ALT 3000\n", "old.param")
+    write("RTL_ALT 6000\n", "new.param")
+    cli(
+        "explore",
+        "--firmware",
+        "trainer",
+        "--param-file",
+        "new.param",
+        "--against-param-file",
+        "old.param",
+    )
+    (scenario,) = Path("runs").glob("explorations/*/RTL_ALT.yaml")
+    assert "prearm: false" in scenario.read_text()
+    assert "RTL_ALT: 6000" in scenario.read_text()
+
+
 @pytest.mark.firmware
 @pytest.mark.parametrize(
     ("name", "rule", "otherwise"),

@@ -14,8 +14,8 @@ from flightdeck.engine.exploration.judging.differences import (
     Contrast,
     Pair,
     Wording,
-    any_contrasts,
     between_values,
+    clear_contrasts,
 )
 from flightdeck.engine.exploration.judging.flown import TrialFlight
 from flightdeck.engine.exploration.parameters.provocations import provocations
@@ -32,6 +32,7 @@ from flightdeck.engine.judge.checks import CHECKS
 from flightdeck.engine.messages import msg
 from flightdeck.engine.outcomes import Verdict
 from flightdeck.engine.params.report import Origin, ParamOutcome
+from flightdeck.engine.signals import SIGNALS
 from flightdeck.engine.simulators.fibers.checkpoints import checkpoint_folder
 from flightdeck.engine.spec.scenario.reader import read_scenario
 from flightdeck.engine.studies.comparison.parameters import ParamChange, with_defaults_known
@@ -40,6 +41,13 @@ from flightdeck.engine.studies.report import write_report
 
 SAVING_FLIGHTS = 6
 _ONE_BUILD = Wording(b"", b"")
+_SETTLING = {"hold": 3}
+"""So that both sides have shown their first mode and state, however soon each was ready."""
+
+
+def _tells_least(contrast: Contrast) -> tuple[bool, bool]:
+    """A crash, a mode or an answer says most, and then a measure."""
+    return contrast.topic not in ("crash", "mode", "answer"), contrast.topic not in SIGNALS
 
 
 class ParameterExplorer:
@@ -102,10 +110,9 @@ class ParameterExplorer:
         return record
 
     def _show(self, change: ParamChange, changes: Sequence[ParamChange]) -> Discovery | None:
-        """The first clear difference, or else the largest slight one."""
+        """The first clear difference. Both sides name the parameter, so that they start alike."""
         if change.old is None or change.new is None:
             return None
-        slight = []
         for trial, old in self._attempts(change, changes):
             if self.session.left < 2 + SAVING_FLIGHTS:
                 break
@@ -114,22 +121,15 @@ class ParameterExplorer:
                 flight.run.repeats and flight.run.verdict != Verdict.SKIPPED for flight in pair
             ):
                 continue
-            if found := any_contrasts(pair, _ONE_BUILD):
-                if max(contrast.size for contrast in found) >= 1:
-                    return self._saved(change, trial, old, found)
-                slight.append((found[0].size, trial, old, found))
-            if len(slight) == 3:
-                break
-        return (
-            self._saved(change, *max(slight, key=lambda attempt: attempt[0])[1:])
-            if slight
-            else None
-        )
+            if found := clear_contrasts([pair], _ONE_BUILD):
+                return self._saved(change, trial, old, sorted(found, key=_tells_least))
+        return None
 
     def _attempts(
         self, change: ParamChange, changes: Sequence[ParamChange]
     ) -> Iterator[tuple[Trial, dict[str, float]]]:
         """Among the other old values, and then among the new ones, as one change may hide another."""
+        assert change.old is not None and change.new is not None
         plan, autopilot = self.plan, self.plan.firmware.autopilot.name
         others = {name: old for name, old, _ in changes if name != change.name and old is not None}
         own = {
@@ -152,13 +152,12 @@ class ParameterExplorer:
                 trial = Trial(
                     plan.kind.name,
                     model,
-                    steps,
-                    own | around,
+                    [_SETTLING, *steps],
+                    dict(sorted((own | around | {change.name: change.new}).items())),
                     autopilot=autopilot,
                     allow=allowed,
                     param_files=files,
                 )
-                assert change.old is not None
                 yield trial, {change.name: change.old}
 
     def _fly(self, trials: Sequence[Trial]) -> list[TrialFlight]:
@@ -174,7 +173,7 @@ class ParameterExplorer:
         self, change: ParamChange, trial: Trial, old: Mapping[str, float], found: Sequence[Contrast]
     ) -> Discovery:
         """Its scenario fails as it is, and passes with the old value, if a criterion can tell the two apart."""
-        session, lead = self.session, max(found, key=lambda contrast: min(contrast.size, 1))
+        session, lead = self.session, found[0]
         path = session.folder / f"{change.name}.yaml"
         finding = Discovery(
             scenario=str(path),
@@ -184,7 +183,6 @@ class ParameterExplorer:
             trial=trial,
             found_at=self.record.flights,
             compared=True,
-            clear=lead.size >= 1,
             shrunk=True,
             parameter=change.name,
         )

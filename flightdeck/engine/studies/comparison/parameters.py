@@ -21,10 +21,13 @@ from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.formatting import some
 from flightdeck.engine.link.parameters import same
 from flightdeck.engine.messages import msg
+from flightdeck.engine.outcomes import Verdict
 from flightdeck.engine.params.report import ParamOutcome
 from flightdeck.engine.spec.formats.paramfile import read_params
 from flightdeck.engine.spec.scenario.reader import read_scenario
 
+_FLOWN = (Verdict.PASS, Verdict.FAIL)
+"""An old value may not go with the other new ones, so that the aircraft does not even arm."""
 MOST_TRIED_ALONE = 40
 NOTICEABLE = 0.02
 """The share by which a metric must move to be named."""
@@ -114,7 +117,11 @@ def attribute(
     plans = {name: own for name, own in reverted.items() if own}
     with tempfile.TemporaryDirectory() as folder:
         flown = zip(plans, _fly_in(list(plans.values()), Path(folder), batch), strict=True)
-        effects = {name: _effect(before, run) for name, before in flown if before.repeats}
+        effects = {
+            name: _effect(before, run)
+            for name, before in flown
+            if before.repeats and before.verdict in _FLOWN
+        }
     return Attribution(
         [name for name, effect in effects.items() if not effect],
         {name: effect for name, effect in effects.items() if effect},
