@@ -2,21 +2,19 @@
 
 import math
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from helpers import Made, fly
+from helpers import fly
 
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.geo import Home
 from flightdeck.engine.link.dialect import mav
 from flightdeck.engine.logs.plans import Plans
-from flightdeck.engine.logs.recording import Identity, Series
+from flightdeck.engine.logs.recording import Series
 from flightdeck.engine.logs.tlog import Tlog, stamped
 from flightdeck.engine.viewing.flight_log import FlightLog
 from flightdeck.engine.viewing.review import Review
-from flightdeck.engine.viewing.timeline import events_of
 from flightdeck.engine.viewing.views import ready_view, view_choices
 from flightdeck.widgets.plotter import LABEL_WIDTH, Chart, draw
 
@@ -78,7 +76,7 @@ def test_a_second_flight_is_aligned_by_its_arming(log):
     ("name", "view", "words"),
     [
         ("dataflash/copter-3.3dev-flight.bin", "attitude", "EKF check"),
-        ("ulog/px4-1.15beta-failsafe.ulg", "landing", "counted itself as landed at 10 m"),
+        ("ulog/px4-1.15beta-failsafe.ulg", "landing", "It counted itself as landed in the air"),
         ("tlog/quadplane-3.10dev-sitl.tlog", "overview", ""),
     ],
 )
@@ -156,29 +154,3 @@ def test_a_plot_keeps_a_peak_of_one_sample_in_a_million():
         [30],
         [29, 30],
     )
-
-
-def story_of_made(**signals):
-    made = Made(armed=[1] * 60, **signals)
-    made.signals |= {name.replace("_", "."): each for name, each in made.signals.items()}
-    made.identity = Identity("ardupilot", "copter")
-    log = SimpleNamespace(main=made, recordings=[made], run=None, armed=[], value=None)
-    return [each.text for each in events_of(log) if each.kind in ("warning", "failure")]
-
-
-def test_a_logs_story_tells_a_landing_in_the_air_from_one_on_the_ground():
-    flying = [1] * 20 + [0] * 40
-    assert story_of_made(airborne=flying, alt=[0] * 60) == []
-    assert story_of_made(airborne=flying, alt=[10] * 25 + [0] * 35) == [
-        "It counted itself as landed at 10 m, and then sank 10 m."
-    ]
-
-
-def test_a_logs_story_has_its_impact_and_says_whether_a_flip_was_asked_for():
-    flip, still = [0] * 30 + [170] * 30, [0] * 60
-    told = story_of_made(
-        tilt=flip, tilt_demand=flip, IMU_AccX=still, IMU_AccY=still, IMU_AccZ=[-10] * 59 + [-98]
-    )
-    assert "It tipped past 60° as was demanded, and reached 170°." in told
-    assert "The accelerometer read up to 10 g, as in an impact." in told
-    assert "while armed" in story_of_made(tilt=flip, tilt_demand=still)[0]

@@ -283,7 +283,9 @@ def as_commanded(case: Case) -> Iterator[Cause]:
         most((flight["climb_demand"] - flight.climb)[last & ~flight.in_mode(MANUAL_THROTTLE)]) > 2.5
     )
     is_steered = by_hand and most(sticks) > 0.25
-    if (follows and not sinks_unasked) or (is_steered and flight.is_aerobatic[last].all()):
+    is_calm = most(flight["rate"][last]) < 100
+    is_free_flown = by_hand and flight.is_aerobatic[last].all() and (is_steered or is_calm)
+    if (follows and not sinks_unasked) or is_free_flown:
         mode = flight.log.mode_table.name_of(flight.at(flight["mode"], at - 0.6))
         evidence = (
             msg(
@@ -298,7 +300,7 @@ def as_commanded(case: Case) -> Iterator[Cause]:
             evidence += msg(" A stick stood at {stick:.0%} of its travel.", stick=most(sticks))
         lines = case.lines("pitch", "pitch_demand", "alt")
         yield Cause(
-            "pilot" if is_steered else "collision",
+            "pilot" if is_steered or is_free_flown else "collision",
             Span(at - 0.6, at),
             evidence,
             msg("Pitch (deg) and height (m)"),

@@ -134,6 +134,7 @@ def _impacts(flight: Readings) -> Iterator[Ending]:
     stays_down = np.any(
         [peak_within(height, 1, 5) < NEAR_GROUND for height in flight.heights.values()], axis=0
     )
+    stays_down &= ~(peak_within(mean_over(flight.climb, 1), 1.5, 5) > 1)
     is_hard = (
         (sink > 1.5 * hard) | ((sink > hard) & stays_down) | ((sink > 0.85 * hard) & is_jolted)
     )
