@@ -66,6 +66,11 @@ def source(fields: str, convert: Convert | float = 1.0) -> Source:
     return Source(message, tuple(names), scale if callable(scale) else lambda raw: raw * scale)
 
 
+def in_each(messages: str, fields: str, convert: Convert | float = 1.0) -> list[Source]:
+    """The same fields of several messages, which are separated by spaces."""
+    return [source(f"{message} {fields}", convert) for message in messages.split()]
+
+
 def unless(missing: float, scale: float = 1.0) -> Convert:
     """For a field that says "no value" with a special number."""
     return lambda raw: np.where(raw == missing, np.nan, raw * scale)

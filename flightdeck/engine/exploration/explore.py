@@ -6,7 +6,6 @@ import math
 import os
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
 
@@ -29,7 +28,6 @@ from flightdeck.engine.firmware.recipes import changed_inputs, further_inputs, t
 from flightdeck.engine.flight.run_plan import MAX_SEED
 from flightdeck.engine.messages import join, msg
 from flightdeck.engine.settings import Settings
-from flightdeck.engine.simulators.fibers.checkpoints import checkpoint_folder
 from flightdeck.engine.studies.record import Budget, StudyOutcome
 from flightdeck.engine.studies.report import write_report
 from flightdeck.engine.vehicles.families import FAMILIES
@@ -92,11 +90,7 @@ class Explorer:
 
     def explore(self) -> Exploration:
         record, session = self.record, self.session
-        with ExitStack() as stack, session.recorded():
-            if not session.batch.checkpoints:
-                boots = stack.enter_context(checkpoint_folder())
-                session.batch = evolve(session.batch, checkpoints=boots)
-            stack.callback(session.tidy)
+        with session.exploring():
             self._search()
             record.findings.sort(key=lambda finding: finding.rank)
             record.outcome = self._outcome()

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from copy import deepcopy
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.messages import msg
 from flightdeck.engine.outcomes import Code
 from flightdeck.engine.settings import Settings
+from flightdeck.engine.simulators.fibers.checkpoints import checkpoint_folder
 from flightdeck.engine.spec.scenario.model import Scenario
 from flightdeck.engine.spec.scenario.reader import read_scenario
 from flightdeck.engine.studies.session import Session
@@ -38,6 +40,17 @@ class ExplorationSession(Session[Exploration]):
         self.library = load_library(settings)
         self._settled = deepcopy(record)
         self._plans: dict[tuple[str, str], RunPlan] = {}
+
+    @contextmanager
+    def exploring(self) -> Iterator[None]:
+        """Around the work: its flights share their boots, and its trials are cleared away."""
+        with ExitStack() as stack, self.recorded():
+            if not self.batch.checkpoints:
+                self.batch = evolve(
+                    self.batch, checkpoints=stack.enter_context(checkpoint_folder())
+                )
+            stack.callback(self.tidy)
+            yield
 
     def settle(self) -> None:
         """Between rounds. Resuming goes on from here, and so flies what it would have flown."""

@@ -27,7 +27,7 @@ from flightdeck.engine.fitting.samples import (
 )
 from flightdeck.engine.fitting.thrust import fit_hover_throttle
 from flightdeck.engine.language import translated
-from flightdeck.engine.logs.param_source import params_in
+from flightdeck.engine.logs.param_source import aircraft_params_in
 from flightdeck.engine.logs.reading import read_log
 from flightdeck.engine.logs.recording import runs_of
 from flightdeck.engine.messages import msg
@@ -44,7 +44,6 @@ from flightdeck.engine.spec.yaml_nodes import Node
 USUAL_WATTS_PER_KG, USUAL_MASS = 150.0, 2.0
 LONGEST_CHECK, SHORTEST_CHECK = 40.0, 6.0
 """Seconds of flight that are kept out of the fit. It is never over a third."""
-_SIMULATORS = ("SIM_", "SIH_")
 
 
 class Stretch(NamedTuple):
@@ -112,12 +111,11 @@ def fit_samples(
     )
     estimates = [frame, weighed, _diagonal(span, is_given=bool(diagonal)), throttle]
     estimates += [*_plausible(battery, weighed.number), *drag.estimates, *inertia]
-    own = params_in(all_samples[0].log)
     return Fit(
         logs=paths,
         autopilot=all_samples[0].log.identity.autopilot,
         estimates=estimates,
-        params={name: value for name, value in own.items() if not name.startswith(_SIMULATORS)},
+        params=aircraft_params_in(all_samples[0].log),
         pack=battery.pack,
         seconds=sum(used.sum() for _, used in flights) / RATE,
         winds=drag.winds,

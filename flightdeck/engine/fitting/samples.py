@@ -159,9 +159,8 @@ def _require_a_rotorcraft(log: Recording, path: Path) -> None:
     if log.format == "tlog":
         problem = msg("is a telemetry log, which is too coarse to fit")
         raise InputError(problem, msg("Give the autopilot's own .bin or .ulg."), path)
-    is_helicopter = any(name.startswith("H_") for name in log.params)
-    if not kind.can_hover or kind.stands_on_tail or is_helicopter:
-        what = own_word("helicopter" if is_helicopter else kind.name)
+    if not kind.can_hover or kind.stands_on_tail or log.is_of_a_helicopter:
+        what = own_word("helicopter" if log.is_of_a_helicopter else kind.name)
         problem = msg(
             "is the log of a {what}, and only multicopters and a VTOL's hover can be fitted",
             what=what,

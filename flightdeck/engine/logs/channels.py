@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from flightdeck.engine.signals import Convert, Source, bit, magnitude, source, unless
+from flightdeck.engine.signals import Convert, Source, bit, in_each, magnitude, source, unless
 
 GRAVITY = 9.81
 _PX4_GPS = "vehicle_gps_position sensor_gps sensor_gnss"
@@ -18,10 +18,6 @@ _COMPASS, _BAROMETER, _PITOT, _GYRO_AND_ACCELEROMETER, _RECEIVER = 4, 8, 16, 3, 
 """Bits of SYS_STATUS."""
 _IN_TROUBLE = (5, 6)
 """The values of MAV_STATE for critical and emergency."""
-
-
-def _each(messages: str, fields: str, convert: Convert | float = 1.0) -> list[Source]:
-    return [source(f"{message} {fields}", convert) for message in messages.split()]
 
 
 def _health(mask: int) -> Source:
@@ -48,7 +44,7 @@ def _axes(name: str, *layouts: tuple[str, str, float]) -> dict[str, list[Source]
         f"{name}_{axis}": [
             found
             for messages, field, scale in layouts
-            for found in _each(messages, field.format(a=axis, A=axis.upper(), n=index), scale)
+            for found in in_each(messages, field.format(a=axis, A=axis.upper(), n=index), scale)
         ]
         for index, axis in enumerate("xyz")
     }
@@ -63,25 +59,29 @@ CHANNELS: dict[str, Sequence[Source]] = {
     ],
     "baro_healthy": [source("BARO H"), source("BARO Health"), _health(_BAROMETER)],
     "gps_alt": [
-        source("GPS Alt"), *_each(_PX4_GPS, "altitude_msl_m"), *_each(f"{_PX4_GPS} GPS_RAW_INT", "alt", 0.001),
+        source("GPS Alt"), *in_each(_PX4_GPS, "altitude_msl_m"), *in_each(f"{_PX4_GPS} GPS_RAW_INT", "alt", 0.001),
     ],
-    "gps_lat": [source("GPS Lat"), *_each(_PX4_GPS, "latitude_deg"), *_each(f"{_PX4_GPS} GPS_RAW_INT", "lat", 1e-7)],
-    "gps_lon": [source("GPS Lng"), *_each(_PX4_GPS, "longitude_deg"), *_each(f"{_PX4_GPS} GPS_RAW_INT", "lon", 1e-7)],
-    "gps_climb": [source("GPS VZ", -1.0), *_each(_PX4_GPS, "vel_d_m_s", -1.0)],
+    "gps_lat": [
+        source("GPS Lat"), *in_each(_PX4_GPS, "latitude_deg"), *in_each(f"{_PX4_GPS} GPS_RAW_INT", "lat", 1e-7),
+    ],
+    "gps_lon": [
+        source("GPS Lng"), *in_each(_PX4_GPS, "longitude_deg"), *in_each(f"{_PX4_GPS} GPS_RAW_INT", "lon", 1e-7),
+    ],
+    "gps_climb": [source("GPS VZ", -1.0), *in_each(_PX4_GPS, "vel_d_m_s", -1.0)],
     "gps_north_speed": [
-        source("GPS Spd GCrs", lambda speed, to: speed * np.cos(np.radians(to))), *_each(_PX4_GPS, "vel_n_m_s"),
+        source("GPS Spd GCrs", lambda speed, to: speed * np.cos(np.radians(to))), *in_each(_PX4_GPS, "vel_n_m_s"),
         source("GPS_RAW_INT vel cog", lambda speed, to: speed / 100 * np.cos(np.radians(to / 100))),
     ],
     "gps_east_speed": [
-        source("GPS Spd GCrs", lambda speed, to: speed * np.sin(np.radians(to))), *_each(_PX4_GPS, "vel_e_m_s"),
+        source("GPS Spd GCrs", lambda speed, to: speed * np.sin(np.radians(to))), *in_each(_PX4_GPS, "vel_e_m_s"),
         source("GPS_RAW_INT vel cog", lambda speed, to: speed / 100 * np.sin(np.radians(to / 100))),
     ],
-    "gps_accuracy": [source("GPA HAcc"), *_each(_PX4_GPS, "eph"), source("GPS_RAW_INT h_acc", unless(0, 0.001))],
+    "gps_accuracy": [source("GPA HAcc"), *in_each(_PX4_GPS, "eph"), source("GPS_RAW_INT h_acc", unless(0, 0.001))],
     **_axes("field", ("MAG", "Mag{A}", 1), ("vehicle_magnetometer sensor_combined", "magnetometer_ga[{n}]", 1000),
             ("RAW_IMU", "{a}mag", 1), ("HIGHRES_IMU", "{a}mag", 1000)),
     "compass_healthy": [source("MAG Health"), _health(_COMPASS)],
     "compass_ratio": [
-        *_each("XKF4 NKF4", "SM"), source("EKF4 SMX SMY SMZ", lambda *ratios: np.max(ratios, 0)),
+        *in_each("XKF4 NKF4", "SM"), source("EKF4 SMX SMY SMZ", lambda *ratios: np.max(ratios, 0)),
         source("estimator_status hdg_test_ratio"), source("estimator_status mag_test_ratio"),
         source("EKF_STATUS_REPORT compass_variance"), source("ESTIMATOR_STATUS mag_ratio"),
     ],

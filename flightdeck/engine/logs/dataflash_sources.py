@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from flightdeck.engine.signals import Source, rate_of, source, unless
+from flightdeck.engine.signals import Source, in_each, rate_of, source, unless
 
 
 def _largest(*columns: Any) -> Any:
@@ -17,10 +17,6 @@ def _largest(*columns: Any) -> Any:
 def _in_metres(climb: Any) -> Any:
     """Before 4.7 it was logged in whole centimetres a second."""
     return climb / 100 if (climb % 1 == 0).all() else climb
-
-
-def _each(messages: str, fields: str, convert: Any = 1.0) -> list[Source]:
-    return [source(f"{message} {fields}", convert) for message in messages.split()]
 
 
 def _event(on: tuple[int, ...], off: tuple[int, ...]) -> Source:
@@ -37,12 +33,12 @@ SOURCES: dict[str, Sequence[Source]] = {
         source("POS RelHomeAlt"), source("POS RelAlt"), source("CTUN Alt"), source("GPS RelAlt"),
         source("BARO Alt"), source("CTUN BarAlt"),
     ],
-    "amsl": _each("POS GPS", "Alt"),
-    "lat": _each("POS GPS", "Lat", unless(0)),
-    "lon": _each("POS GPS", "Lng", unless(0)),
-    "climb": [*_each(_STATE, "VD", -1.0), source("CTUN CRt", _in_metres), source("CTUN CRate", 0.01)],
-    "north_speed": [*_each(_STATE, "VN"), source("GPS Spd GCrs", lambda v, to: v * np.cos(np.radians(to)))],
-    "east_speed": [*_each(_STATE, "VE"), source("GPS Spd GCrs", lambda v, to: v * np.sin(np.radians(to)))],
+    "amsl": in_each("POS GPS", "Alt"),
+    "lat": in_each("POS GPS", "Lat", unless(0)),
+    "lon": in_each("POS GPS", "Lng", unless(0)),
+    "climb": [*in_each(_STATE, "VD", -1.0), source("CTUN CRt", _in_metres), source("CTUN CRate", 0.01)],
+    "north_speed": [*in_each(_STATE, "VN"), source("GPS Spd GCrs", lambda v, to: v * np.cos(np.radians(to)))],
+    "east_speed": [*in_each(_STATE, "VE"), source("GPS Spd GCrs", lambda v, to: v * np.sin(np.radians(to)))],
     "roll": [source("ATT Roll")],
     "pitch": [source("ATT Pitch")],
     "yaw": [source("ATT Yaw")],
@@ -61,7 +57,7 @@ SOURCES: dict[str, Sequence[Source]] = {
     ],
     "vibration": [source("VIBE VibeX VibeY VibeZ", _largest)],
     "clipping": [source("VIBE Clip"), source("VIBE Clip0")],
-    "innovation": [*_each("XKF4 NKF4", "SV SP SH SM", _largest), source("EKF4 SV SP SH", _largest)],
+    "innovation": [*in_each("XKF4 NKF4", "SV SP SH SM", _largest), source("EKF4 SV SP SH", _largest)],
     "assist": [source("QTUN Ast", lambda flags: flags % 2)],
     "true.lat": [source("SIM Lat")],
     "true.lon": [source("SIM Lng")],

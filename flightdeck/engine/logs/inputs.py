@@ -148,7 +148,7 @@ def _flown_by_px4(log: Recording, flown: Span) -> list[Item]:
 def motor_outputs(log: Recording, armed_at: float) -> dict[int, Series]:
     """What each lifting motor is told, from 0 to 1, by its output channel. One that PX4 has stopped has -1."""
     params = log.params
-    if not log.identity.kind.can_hover or any(name.startswith("H_") for name in params):
+    if not log.identity.kind.can_hover or log.is_of_a_helicopter:
         return {}
     if log.table("actuator_motors"):
         lifting = [

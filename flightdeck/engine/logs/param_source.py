@@ -39,6 +39,15 @@ def params_in(log: Recording, until: float = -math.inf) -> dict[str, float]:
     }
 
 
+def aircraft_params_in(log: Recording, until: float = -math.inf) -> dict[str, float]:
+    """Without those of a simulator, which would outweigh an aircraft file."""
+    return {
+        name: value
+        for name, value in params_in(log, until).items()
+        if not name.startswith(("SIM_", "SIH_"))
+    }
+
+
 def read_param_source(path: Path, includes: int = MAX_INCLUDES) -> ParamFile:
     """Of a log, each parameter's first value."""
     if not is_log(path):

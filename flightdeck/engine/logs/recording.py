@@ -199,6 +199,10 @@ class Recording(ABC):
         return {name: value for _, name, value in reversed(self.param_changes)}
 
     @cached_property
+    def is_of_a_helicopter(self) -> bool:
+        return any(name.startswith("H_") for name in self.params)
+
+    @cached_property
     def _known_params(self) -> set[str]:
         return {name for _, name, value in self.param_changes if math.isfinite(value)}
 

@@ -16,13 +16,11 @@ from flightdeck.engine.fitting.fit import USUAL_MASS, aircraft_text, fit_samples
 from flightdeck.engine.fitting.samples import samples_of
 from flightdeck.engine.judge.diagnosis.power import FULL_CELL
 from flightdeck.engine.judge.diagnosis.readings import RATE, Readings, usual
-from flightdeck.engine.logs.param_source import params_in
 from flightdeck.engine.messages import msg
 from flightdeck.engine.spec.aircraft import FRAMES_BY_MOTORS
 
 LEAST_PARAMETERS = 200
 """Fewer are a part of them, or those of the trainer."""
-_SIMULATORS = ("SIM_", "SIH_")
 
 
 class Airframe(NamedTuple):
@@ -33,18 +31,16 @@ class Airframe(NamedTuple):
     doubt: str
 
 
-def params_at_arming(flight: Readings) -> dict[str, float]:
-    at_arming = params_in(flight.log, until=flight.armed.start)
-    return {name: value for name, value in at_arming.items() if not name.startswith(_SIMULATORS)}
-
-
 def airframe_of(flight: Readings, path: Path, sound_until: float, mass: float | None) -> Airframe:
     """Fitted to the flight as it was before anything went wrong."""
     sound = flight.is_flying & (flight.t < sound_until)
     wind = _estimated_wind(flight, sound)
     frame = frame_described(flight.log.params) or FRAMES_BY_MOTORS.get(len(flight.motors), "")
-    is_a_helicopter = any(name.startswith("H_") for name in flight.log.params)
-    if flight.kind.name != "copter" or is_a_helicopter or len(flight.log.params) < LEAST_PARAMETERS:
+    if (
+        flight.kind.name != "copter"
+        or flight.log.is_of_a_helicopter
+        or len(flight.log.params) < LEAST_PARAMETERS
+    ):
         doubt = msg("The airframe: the generic model that is nearest to its parameters flies.")
         return Airframe("", wind, doubt)
     try:

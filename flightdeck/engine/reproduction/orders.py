@@ -65,7 +65,7 @@ class Orders:
         """The text of each file, by its name."""
         self.unrecovered: list[str] = []
         self._sticks = sticks_of(self.log)
-        self._commands, self._plans = commands_of(self.log), Plans(self.log)
+        self._commands, self.plans = commands_of(self.log), Plans(self.log)
         self._has_started = False
         self._mission = ""
         """The one that the aircraft holds."""
@@ -94,7 +94,7 @@ class Orders:
                 yield from self._moves(span)
             elif before in self.log.mode_table.piloted.split():
                 yield Timed(begin, {"release": {}, "optional": True})
-            for at in self._plans.mission_changes if self.log.format != "ulog" else ():
+            for at in self.plans.mission_changes if self.log.format != "ulog" else ():
                 if max(begin, start + LISTING) < at < finish and (
                     name := self._new_mission(Span(at, finish))
                 ):

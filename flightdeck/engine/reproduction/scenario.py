@@ -19,13 +19,13 @@ from flightdeck.engine.judge.diagnosis.diagnose import diagnose
 from flightdeck.engine.judge.diagnosis.ending import Outcome
 from flightdeck.engine.judge.diagnosis.readings import usual
 from flightdeck.engine.logs.inputs import LISTING
+from flightdeck.engine.logs.param_source import aircraft_params_in
 from flightdeck.engine.logs.plans import Plans
 from flightdeck.engine.logs.reading import read_log
 from flightdeck.engine.messages import msg, own_word
 from flightdeck.engine.reproduction.aircraft import (
     LEAST_PARAMETERS,
     airframe_of,
-    params_at_arming,
     wind_params,
 )
 from flightdeck.engine.reproduction.orders import LEAD, Orders, Timed
@@ -59,7 +59,7 @@ class Reconstruction:
         self.orders = Orders(diagnosis, flight, out.stem)
         acute = [cause.at for cause in diagnosis.causes if cause.at > flight.armed.start + 15]
         self.airframe = airframe_of(flight, path, min([diagnosis.ending.at, *acute]) - 1, mass)
-        self.params = params_at_arming(flight)
+        self.params = aircraft_params_in(self.log, until=flight.armed.start)
         self.home = self._home()
         self.unrecovered = list(dict.fromkeys(self._unrecovered()))
 
@@ -174,7 +174,7 @@ class Reconstruction:
 
     def _fences(self) -> Iterator[Timed]:
         """Those on board, and each change. A log lists them at its start, which may be just after the arming."""
-        plans, (start, end) = Plans(self.log), self.flight.armed
+        plans, (start, end) = self.orders.plans, self.flight.armed
         changes = sorted(
             {
                 at

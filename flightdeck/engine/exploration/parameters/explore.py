@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import ExitStack
 from pathlib import Path
 
 from attrs import evolve
@@ -33,7 +32,6 @@ from flightdeck.engine.messages import msg
 from flightdeck.engine.outcomes import Verdict
 from flightdeck.engine.params.report import Origin, ParamOutcome
 from flightdeck.engine.signals import SIGNALS
-from flightdeck.engine.simulators.fibers.checkpoints import checkpoint_folder
 from flightdeck.engine.spec.scenario.reader import read_scenario
 from flightdeck.engine.studies.comparison.parameters import ParamChange, with_defaults_known
 from flightdeck.engine.studies.record import Budget, StudyOutcome
@@ -84,12 +82,7 @@ class ParameterExplorer:
     def explore(self, only: Collection[str] | None = None) -> Exploration:
         """`only` names the changes to show, if not all."""
         record, session = self.record, self.session
-        with ExitStack() as stack, session.recorded():
-            if not session.batch.checkpoints:
-                session.batch = evolve(
-                    session.batch, checkpoints=stack.enter_context(checkpoint_folder())
-                )
-            stack.callback(session.tidy)
+        with session.exploring():
             known = with_defaults_known(self.changes, self.plan, session.batch)
             real = [change for change in known if change.old != change.new]
             for change in (one for one in real if only is None or one.name in only):
@@ -113,7 +106,8 @@ class ParameterExplorer:
         """The first clear difference. Both sides name the parameter, so that they start alike."""
         if change.old is None or change.new is None:
             return None
-        for trial, old in self._attempts(change, changes):
+        old = {change.name: change.old}
+        for trial in self._attempts(change, changes):
             if self.session.left < 2 + SAVING_FLIGHTS:
                 break
             pair = Pair(*self._fly([evolve(trial, params=trial.params | old), trial]))
@@ -125,11 +119,9 @@ class ParameterExplorer:
                 return self._saved(change, trial, old, sorted(found, key=_tells_least))
         return None
 
-    def _attempts(
-        self, change: ParamChange, changes: Sequence[ParamChange]
-    ) -> Iterator[tuple[Trial, dict[str, float]]]:
+    def _attempts(self, change: ParamChange, changes: Sequence[ParamChange]) -> Iterator[Trial]:
         """Among the other old values, and then among the new ones, as one change may hide another."""
-        assert change.old is not None and change.new is not None
+        assert change.new is not None
         plan, autopilot = self.plan, self.plan.firmware.autopilot.name
         others = {name: old for name, old, _ in changes if name != change.name and old is not None}
         own = {
@@ -149,7 +141,7 @@ class ParameterExplorer:
             plan.renames.names(change.name), autopilot, "plane" if plan.kind.winged else "copter"
         ):
             for around in (others, {}) if others else ({},):
-                trial = Trial(
+                yield Trial(
                     plan.kind.name,
                     model,
                     [_SETTLING, *steps],
@@ -158,7 +150,6 @@ class ParameterExplorer:
                     allow=allowed,
                     param_files=files,
                 )
-                yield trial, {change.name: change.old}
 
     def _fly(self, trials: Sequence[Trial]) -> list[TrialFlight]:
         """One that has been flown is not flown again."""

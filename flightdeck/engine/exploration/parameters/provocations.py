@@ -8,18 +8,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from flightdeck.engine.spec.scenario.writer import WrittenStep, number_or_text
+from flightdeck.engine.spec.scenario.writer import WrittenStep, flag_number_or_text
 from flightdeck.engine.spec.yaml_nodes import read_yaml
-
-_FLAGS = {"true": True, "false": False}
 
 
 @cache
 def _written() -> list[dict[str, Any]]:
     file = read_yaml(Path(__file__).with_suffix(".yaml"), ["provocations"], 1)
-    return list(
-        file.get("provocations").plain(lambda text: _FLAGS.get(text, number_or_text(text))).values()
-    )
+    return list(file.get("provocations").plain(flag_number_or_text).values())
 
 
 def provocations(names: Sequence[str], autopilot: str, vehicle: str) -> list[list[WrittenStep]]:

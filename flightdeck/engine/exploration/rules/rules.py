@@ -11,7 +11,7 @@ from typing import Any
 from attrs import Factory, frozen
 
 from flightdeck.engine.exploration.trial import Trial
-from flightdeck.engine.spec.scenario.writer import WrittenStep, number_or_text
+from flightdeck.engine.spec.scenario.writer import WrittenStep, flag_number_or_text
 from flightdeck.engine.spec.yaml_nodes import read_yaml
 
 FEWEST_ITEMS, MOST_ITEMS = 2, 7
@@ -53,15 +53,14 @@ def all_rules() -> dict[str, Rule]:
     found = {}
     for path in sorted(Path(__file__).parent.glob("*.yaml")):
         file = read_yaml(path, ["situations", "rules"], 1)
-        situations, rules = (file.get(key).plain(number_or_text) for key in ("situations", "rules"))
+        situations, rules = (
+            file.get(key).plain(flag_number_or_text) for key in ("situations", "rules")
+        )
         for id_, written in rules.items():
             names = written.pop("from", [])
             vehicle = written.pop("vehicle", "") or names[0].split()[0]
             beginnings = [situations[name] for name in names] or [[]]
-            shrinks = written.pop("shrinks", "") == "true"
-            found[id_] = Rule(
-                id_, path.stem, vehicle, situations=beginnings, shrinks=shrinks, **written
-            )
+            found[id_] = Rule(id_, path.stem, vehicle, situations=beginnings, **written)
     return found
 
 
@@ -87,7 +86,7 @@ def _drawn(value: Any, rng: Random) -> Any:
             return {key: _drawn(part, rng) for key, part in value.items()}
         case list():
             return [drawn for part in value for drawn in _drawn_items(part, rng)]
-    return {"true": True, "false": False}.get(value, value)
+    return value
 
 
 def _drawn_items(part: Any, rng: Random) -> list[Any]:

@@ -185,9 +185,7 @@ def _facts_of(cause: Cause) -> dict[str, Any]:
 
 def _unlogged(flight: Readings) -> Iterator[str]:
     for channel, what, bit, messages in _NEEDS:
-        has_no_motors = not flight.kind.can_hover or any(
-            name.startswith("H_") for name in flight.log.params
-        )
+        has_no_motors = not flight.kind.can_hover or flight.log.is_of_a_helicopter
         if (flight.motors or has_no_motors) if channel == "motors" else len(flight.logged(channel)):
             continue
         remedies = {

@@ -74,6 +74,10 @@ def with_defaults(
     )
 
 
+def flag_number_or_text(text: str) -> object:
+    return text == "true" if text in ("true", "false") else number_or_text(text)
+
+
 def number_or_text(text: str) -> object:
     if re.fullmatch(r"-?[0-9]+[.][0-9]+", text):
         return float(text)

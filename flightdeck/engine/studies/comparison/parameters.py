@@ -12,6 +12,7 @@ from attrs import evolve, frozen
 from flightdeck.engine.compare.comparison import compare
 from flightdeck.engine.compare.policies import AnyGap
 from flightdeck.engine.compare.sides import side_of
+from flightdeck.engine.debug_log import passing_over
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.execution.batch import Batch
@@ -19,7 +20,6 @@ from flightdeck.engine.execution.executor import Watcher
 from flightdeck.engine.flight.run_plan import RunPlan, varied
 from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.formatting import some
-from flightdeck.engine.link.parameters import same
 from flightdeck.engine.messages import msg
 from flightdeck.engine.outcomes import Verdict
 from flightdeck.engine.params.report import ParamOutcome
@@ -108,13 +108,11 @@ def attribute(
     """Flies the plan again with each parameter put back in turn, and sets that against its `run`."""
     if not run.repeats or plan.fleet or len(changes) > MOST_TRIED_ALONE:
         return Attribution()
-    reverted = {}
+    plans = {}
     for name, old, _ in with_defaults_known(changes, plan, batch):
-        try:
-            reverted[name] = varied(plan, 0, params={name: old}) if old is not None else None
-        except InputError:  # such as a parameter that the firmware no longer has
-            continue
-    plans = {name: own for name, own in reverted.items() if own}
+        if old is not None:
+            with passing_over(InputError):  # such as a parameter that the firmware no longer has
+                plans[name] = varied(plan, 0, params={name: old})
     with tempfile.TemporaryDirectory() as folder:
         flown = zip(plans, _fly_in(list(plans.values()), Path(folder), batch), strict=True)
         effects = {
@@ -145,7 +143,7 @@ def _effect(before: Result, after: Result) -> str:
     moves = []
     for name, metric in after.metrics.items():
         old, new = before.metrics[name].value if name in before.metrics else None, metric.value
-        if old is not None and new is not None and not same(old, new):
+        if old is not None and new is not None:
             moves.append((abs(new - old) / max(abs(old), abs(new), 1), name, old, new))
     told = [
         msg(
