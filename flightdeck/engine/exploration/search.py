@@ -139,6 +139,9 @@ class Search:
         for flight, (_, change), ran in zip(flights, drawn, counts, strict=True):
             if not flight.trial.rule:
                 learn(flight, self.progress.strikes)
+            elif flight.is_judged:
+                rules = self.progress.rules
+                rules[flight.trial.rule] = rules.get(flight.trial.rule, 0) + 1
             if self.tracer and change and ran is not None:
                 outcomes = self.progress.outcomes.setdefault(change.name, {})
                 note_outcome(flight.trial, self.tracer.meets(change, ran), outcomes)
@@ -240,7 +243,6 @@ class Search:
         model = next(
             name for name, model in self.repertoire.models.items() if model.vehicle == rule.vehicle
         )
-        self.progress.rules[rule.id] = self.progress.rules.get(rule.id, 0) + 1
         return rule.trial(model, rng)
 
     def _keep(self, flight: TrialFlight, aimed_at: CodeChange | None, ran: Lines | None) -> None:

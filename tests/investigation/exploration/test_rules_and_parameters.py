@@ -46,6 +46,8 @@ def test_a_rule_is_broken_by_a_run_that_fails_and_not_by_one_that_is_invalid():
     failed = fly("steps: [{takeoff: 3}, land]\nexpect: [{always: alt < 1}]")
     assert "copter-mission is broken" in TrialFlight(trial, failed).trouble.what
     assert not TrialFlight(trial, evolve(failed, verdict="invalid")).trouble
+    assert TrialFlight(trial, failed).is_judged
+    assert not TrialFlight(trial, evolve(failed, verdict="invalid")).is_judged
     assert not TrialFlight(evolve(trial, rule=""), failed).trouble
 
 

@@ -37,7 +37,7 @@ from flightdeck.engine.link.dialect import number_fields
 from flightdeck.engine.logs.recording import Series
 from flightdeck.engine.logs.run import RunLogs, read_telemetry
 from flightdeck.engine.messages import msg
-from flightdeck.engine.outcomes import CheckOutcome
+from flightdeck.engine.outcomes import CheckOutcome, Verdict
 from flightdeck.engine.signals import SIGNALS
 from flightdeck.engine.spec.scenario.model import in_procedure
 
@@ -90,6 +90,11 @@ class TrialFlight:
         self.crash = next((check.detail for check in crashes), "")
         self._telemetry = read_telemetry(Path(run.path), self._record.home, run.vehicle)
         self._began = self._record.first_start or run.sim_seconds
+
+    @property
+    def is_judged(self) -> bool:
+        """A run that was skipped or is invalid has tested nothing."""
+        return self.run.verdict in (Verdict.PASS, Verdict.FAIL)
 
     def _series(self, name: str) -> Series:
         return self._telemetry.series(name).between(self._began, np.inf).known()
