@@ -146,6 +146,29 @@ def test_a_fork_leaves_the_log_that_it_would_alone_in_a_folder_of_its_own(stand_
     assert (len(waiting), survivors(waiting), folder.exists()) == (1, [], False)
 
 
+@pytest.mark.parametrize("first_steps", [FLIGHT, FLIGHT[::-1]])
+def test_a_flight_forks_after_the_steps_that_it_shares_and_only_if_it_sent_the_same(
+    stand_in, first_steps
+):
+    def flown(name, orders, **options):
+        with started(stand_in, name, **options) as simulator:
+            answer(simulator, BOOT + orders[0], len(BOOT))
+            wait_for(lambda: simulator.read() is not None)
+            simulator.transport.note_progress(1)
+            was_simulated = simulator.process is not None
+            simulator.transport.release()
+            answer(simulator, orders[1])
+            wait_for(lambda: simulator.read() is not None)
+            return Path(name, "work/log").read_text(), was_simulated
+
+    with checkpoint_folder() as folder:
+        shared = {"checkpoints": folder, "boot_key": "k", "step_keys": {1: "s"}}
+        flown("first", [FLIGHT, FLIGHT], **shared)
+        log, was_simulated = flown("second", [first_steps, FLIGHT[::-1]], **shared)
+    assert log == flown("alone", [first_steps, FLIGHT[::-1]])[0]
+    assert was_simulated == (first_steps != FLIGHT)
+
+
 @pytest.mark.parametrize("trouble", ["another answer", "a dead checkpoint"])
 def test_a_flight_that_cannot_fork_boots_after_all(stand_in, trouble):
     orders = (BOOT[::-1] if trouble == "another answer" else BOOT) + FLIGHT

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -29,6 +30,7 @@ from flightdeck.engine.flight.controls import Controls, cancel_on_signals
 from flightdeck.engine.flight.finishing import without_result
 from flightdeck.engine.flight.run_plan import RunPlan
 from flightdeck.engine.flight.runner import fly
+from flightdeck.engine.flight.sharing import with_shared_steps
 from flightdeck.engine.messages import msg
 from flightdeck.engine.outcomes import Code
 from flightdeck.engine.process import cores
@@ -85,6 +87,7 @@ def fly_all(
     if len(plans) > 1 and not checkpoints:
         with checkpoint_folder() as own:
             return fly_all(plans, jobs, watcher, controls, own)
+    plans = with_shared_steps(plans) if plans[1:] else plans
     watcher, results = watcher or Watcher(), {}
     controls = controls or Controls(plans[0].settings.speed if plans else 1)
     jobs = min(jobs or default_jobs(plans), len(plans))
@@ -140,6 +143,7 @@ def _context() -> Any:
     # A fork has our imports already, but would inherit the locks of any other thread.
     if sys.platform == "linux" and threading.active_count() == 1:
         page_template()
+        gc.freeze()  # a worker's collector would otherwise copy every page that it looks at
         return multiprocessing.get_context("fork")
     # Its helper process wants a real stderr, and a cockpit has replaced ours.
     with redirect_stderr(sys.__stderr__):
@@ -194,6 +198,7 @@ def _in_parallel(
                     worker.join(patience)
                     yield worker.index, result
     finally:
+        gc.unfreeze()
         for pipe, worker in flying.items():
             pipe.close()
             worker.cancel()

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import shutil
 from collections.abc import Collection
-from functools import cached_property
+from functools import cache
 from pathlib import Path
 
 from flightdeck.engine.debug_log import passing_over
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.exploration.generating.repertoire import SourceFacts, read_source
 from flightdeck.engine.exploration.judging.differences import Wording
-from flightdeck.engine.exploration.session import ExplorationSession
+from flightdeck.engine.exploration.session import ExplorationSession, Side
 from flightdeck.engine.files import read_json
 from flightdeck.engine.firmware import registry
 from flightdeck.engine.firmware.building import Build, Builder
@@ -23,51 +23,60 @@ from flightdeck.engine.vehicles.families import FAMILIES
 
 
 class Builds:
-    """The good and the bad side, as `--firmware` would name them."""
+    """The search flies builds in which the same files count their lines. A finding is saved on plain ones."""
 
     def __init__(self, session: ExplorationSession, target: str) -> None:
         self.session, self.target, self.subject = session, target, session.record.subject
+        self.counted: tuple[str, ...] = ()
+        self._builders, self._built = cache(self._new_builder), cache(self._build)
 
-    @cached_property
-    def good(self) -> str:
-        return self._side(self.subject.good, msg("the good end"))
-
-    @cached_property
-    def bad(self) -> str:
-        return self._side(self.subject.bad, msg("the bad end"))
-
-    def _side(self, name: str, which: str) -> str:
-        return str(self.build(name).required(which)) if self.subject.repo else name
-
-    def counting(self, files: Collection[str]) -> Path | None:
-        """The bad side, with these files counting their lines. None where that cannot be had."""
-        if not (files and recipe_of(self.target).counts_by_file):
-            return None
-        build = self.build(self.subject.bad, files) if shutil.which("gcov") else None
-        if build and build.path and any(Path(build.path).rglob("*.gcno")):
-            return Path(build.path)
-        why = (
-            (build.problem or msg("the build left no gcov notes"))
-            if build
-            else msg("gcov is not on PATH")
-        )
+    def count_in(self, files: Collection[str]) -> None:
+        """From now on, where that can be had."""
+        if not (files and recipe_of(self.target).build_system):
+            return
+        why = msg("gcov is not on PATH")
+        if shutil.which("gcov"):
+            build = self._built(self.subject.bad, tuple(files))
+            if build.path and any(Path(build.path).rglob("*.gcno")):
+                self.counted = tuple(files)
+                return
+            why = build.problem or msg("the build left no gcov notes")
         self.session.say(msg("going on without line coverage: {why}", why=why))
-        return None
 
-    def build(self, commit: str, counted: Collection[str] = ()) -> Build:
-        return self.session.build_with(self.builder(counted), commit, for_coverage=bool(counted))
+    def builder(self) -> Builder:
+        return self._builders(self.counted)
 
-    def builder(self, counted: Collection[str] = ()) -> Builder:
+    def _new_builder(self, counted: tuple[str, ...]) -> Builder:
         repo = Repo(Path(self.subject.repo))
         return Builder(repo, self.target, self.session.settings, counted=counted)
+
+    def build(self, commit: str, *, plain: bool = False) -> Build:
+        return self._built(commit, () if plain else self.counted)
+
+    def _build(self, commit: str, counted: tuple[str, ...]) -> Build:
+        return self.session.build_with(self._builders(counted), commit, for_coverage=bool(counted))
+
+    def sides(self, ends: tuple[str, str], *, plain: bool = False) -> tuple[Side, Side]:
+        return self.good(ends[0], plain=plain), self.bad(ends[1], plain=plain)
+
+    def good(self, end: str, *, plain: bool = False) -> Side:
+        lua, program = self.subject.good_lua, self.subject.good_program
+        return Side(self._named(end, msg("the good end"), plain), tuple(lua), tuple(program))
+
+    def bad(self, end: str, *, plain: bool = False) -> Side:
+        lua, program = self.subject.bad_lua, self.subject.bad_program
+        return Side(self._named(end, msg("the bad end"), plain), tuple(lua), tuple(program))
+
+    def _named(self, end: str, which: str, plain: bool) -> str:
+        """As `--firmware` would name it."""
+        return str(self.build(end, plain=plain).required(which)) if self.subject.repo else end
 
     def firmware(self, name: str) -> Firmware:
         return registry.resolve(name)[self.target]
 
-    @cached_property
-    def wording(self) -> Wording:
-        binaries = (self.firmware(side).binary for side in (self.good, self.bad))
-        return Wording(*(binary.read_bytes() if binary else b"" for binary in binaries))
+    def wording(self, sides: tuple[Side, Side]) -> Wording:
+        speakers = ([self.firmware(side.firmware).binary, *map(Path, side.lua)] for side in sides)
+        return Wording(*(list(filter(None, files)) for files in speakers))
 
     def source(self, side: str) -> SourceFacts:
         """Of a commit, or of the checkout that a named firmware was built from."""

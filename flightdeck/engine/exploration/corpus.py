@@ -28,10 +28,19 @@ class Corpus:
     kept: list[Kept]
 
 
-def parent_among(kept: Sequence[Kept], change: str, rng: Random) -> Trial | None:
+def keep(kept: list[Kept], new: Kept) -> None:
+    """If there is no room, the change that has the most gives up the one that came least near."""
+    kept.append(new)
+    if len(kept) > MOST_KEPT:
+        ((aim, _),) = Counter(one.trial.aim for one in kept).most_common(1)
+        own = [one for one in kept if one.trial.aim == aim]
+        kept.remove(min(own, key=lambda one: one.nearness.get(aim.rpartition("@")[0], 0)))
+
+
+def parent_among(kept: Sequence[Kept], change: str, rng: Random) -> Kept | None:
     """Mostly one of those that came nearest to this change. Without a change, any."""
     if not change:
-        return rng.choice(kept).trial if kept else None
+        return rng.choice(kept) if kept else None
     near = [candidate for candidate in kept if candidate.nearness.get(change)]
     best = max((candidate.nearness[change] for candidate in near), default=0)
     passers = Counter(place for candidate in near for place in candidate.passed)
@@ -40,13 +49,13 @@ def parent_among(kept: Sequence[Kept], change: str, rng: Random) -> Trial | None
         """Not the very nearest alone, which is often only the one that does most."""
         rarity = sum(worth**2 / passers[place] for place, worth in candidate.passed.items())
         return (
-            (candidate.nearness[change] / best) ** 6
-            * (0.02 + rarity)
+            (candidate.nearness[change] / best) ** 5
+            * (0.1 + rarity)
             / (4 + len(candidate.trial.steps))
         )
 
     weights = list(map(weight, near))
-    return rng.choices(near, weights)[0].trial if near else None
+    return rng.choices(near, weights)[0] if near else None
 
 
 def _path(runs_dir: Path, target: str) -> Path:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Sequence
 from itertools import count
 from pathlib import Path
 
@@ -14,16 +14,18 @@ from attrs import evolve
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.execution.batch import Batch
 from flightdeck.engine.exploration import corpus
-from flightdeck.engine.exploration.aiming.changes import own_files
+from flightdeck.engine.exploration.aiming.changes import Sources, own_files
 from flightdeck.engine.exploration.examining import CONFIRMING_FLIGHTS, Examiner
 from flightdeck.engine.exploration.judging.troubles import TROUBLES
+from flightdeck.engine.exploration.nearness import unshown_changes
 from flightdeck.engine.exploration.record import Discovery, Exploration, Subject
 from flightdeck.engine.exploration.refining import SAVING_FLIGHTS, Refiner
 from flightdeck.engine.exploration.report import full_report, standing
 from flightdeck.engine.exploration.search import Search
 from flightdeck.engine.exploration.session import ExplorationSession
+from flightdeck.engine.files import sha256_of
 from flightdeck.engine.firmware import registry
-from flightdeck.engine.firmware.git import open_repo
+from flightdeck.engine.firmware.git import Repo, open_repo
 from flightdeck.engine.firmware.recipes import changed_inputs, further_inputs, targets_of
 from flightdeck.engine.flight.run_plan import MAX_SEED
 from flightdeck.engine.messages import join, msg
@@ -34,11 +36,9 @@ from flightdeck.engine.vehicles.families import FAMILIES
 
 SERVED = ("copter", "plane", "rover", "px4", "trainer")
 LEAST_FLIGHTS = 20
-ROUND = 8
+ROUND = 12
 """Trials that are drawn before any of them is learned from. It does not depend on the machine, so
-that a seed fixes the exploration, and it grows to four times this, so that a cluster has work."""
-Targets = Mapping[str, Sequence[str]]
-"""The firmware to explore, each with the changed files that go into it."""
+that a seed fixes the exploration, and it grows to three times this, so that a cluster has work."""
 
 
 class Explorer:
@@ -59,9 +59,8 @@ class Explorer:
                 params.unlink()
         settings = evolve(settings, build_command=subject.build_command)
         self.record, self.session = record, ExplorationSession(record, settings, batch)
-        self.bisects = True
 
-    def _of_repo(self, subject: Subject, settings: Settings) -> tuple[Subject, Targets]:
+    def _of_repo(self, subject: Subject, settings: Settings) -> tuple[Subject, list[str]]:
         repo = open_repo(Path(subject.repo))
         good, bad = (commit.id for commit in repo.range(subject.good, subject.bad))
         self.commits = len(repo.log(f"{good}..{bad}"))
@@ -78,11 +77,11 @@ class Explorer:
             for path in paths
         }
         # A Rover is built only for a change that the others do not have.
-        wanted = {
-            name: paths
+        wanted = [
+            name
             for name, paths in changed.items()
             if paths and (FAMILIES[name].built_by_default or not usual.issuperset(paths))
-        }
+        ]
         command = settings.build_command or subject.build_command
         return evolve(
             subject, repo=str(repo.path), good=good, bad=bad, build_command=command
@@ -113,58 +112,88 @@ class Explorer:
         record, session = self.record, self.session
         probes = math.ceil(math.log2(self.commits)) + 2 if self.commits > 1 else 0
         session.reserve = SAVING_FLIGHTS + probes if record.subject.compares else 1
-        examiners = {
-            name: Examiner(Search(session, name, target)) for name, target in self.targets.items()
-        }
+        session.reserve = min(session.reserve, (record.budget.flights or session.reserve * 2) // 2)
+        sources = Sources(Repo(Path(record.subject.repo))) if record.subject.repo else None
+        examiners = {name: Examiner(Search(session, name, sources)) for name in self.targets}
         for unshrunk in [
             finding for finding in record.findings if not finding.shrunk and session.left >= 2
         ]:
             record.findings.remove(unshrunk)
-            self._refine(examiners[unshrunk.vehicle], unshrunk)
+            self._refine(Refiner(examiners[unshrunk.vehicle], unshrunk))
+        if record.subject.compares:
+            for of_a_vehicle in examiners.values():
+                of_a_vehicle.cut_at_shifts()
         flights_each = 2 if record.subject.compares else 1
         confirming = CONFIRMING_FLIGHTS if record.subject.compares else 2
         next_count = 0.0
-        while examiners and not self._has_enough:
-            examiner = min(examiners.values(), key=lambda candidate: candidate.progress.trials)
-            usual = ROUND * min(4, 1 + examiner.progress.trials // 200)
+        while not self._has_enough and (examiner := self._next(list(examiners.values()))):
+            usual = ROUND * min(3, 1 + examiner.progress.trials // 200)
             left = session.left if examiner.progress.trials else session.spare
+            if not left:  # the time is over, but what has been seen to differ is still settled
+                usual, left = examiner.progress.unconfirmed, session.spare
             if (size := int(min(usual * flights_each, left - confirming)) // flights_each) < 1:
                 break
             session.working(msg("exploring: {record}", record=standing(record)))
-            flown = examiner.search.round(size)
-            for finding in examiner.findings(flown):
-                session.say(
-                    msg(
-                        "after {flights} flights: {summary}",
-                        flights=record.flights,
-                        summary=finding.summary,
-                    )
-                )
-                self._refine(examiner, finding)
-                if self._has_enough:
-                    break
+            self._fly_a_round(examiner, size)
             session.tidy()
             if time.monotonic() > next_count:  # which reads every changed file again
                 began = time.monotonic()
-                self._count_lines(examiners)
+                self._take_stock(examiners.values())
                 next_count = time.monotonic() + 20 * (time.monotonic() - began)
             session.settle()
-        self._count_lines(examiners)
+        self._take_stock(examiners.values())
         for name, progress in record.progress.items():
             corpus.bequeath(session.settings.runs_dir, name, progress.corpus)
 
-    def _count_lines(self, examiners: Mapping[str, Examiner]) -> None:
-        counted = (examiner.search.coverage() for examiner in examiners.values())
-        self.record.coverage = list(filter(None, counted))
+    def _next(self, examiners: Sequence[Examiner]) -> Examiner | None:
+        """Of the vehicle whose changes deserve it most. None once every change has its finding."""
+        wants = {one: sum(one.search.drawing.wants().values()) for one in examiners}
+        return max(
+            filter(wants.__getitem__, examiners),
+            key=lambda one: (
+                not one.progress.trials,
+                one.progress.unconfirmed,
+                wants[one],
+                -one.progress.trials,
+            ),
+            default=None,
+        )
+
+    def _fly_a_round(self, examiner: Examiner, size: int) -> None:
+        for finding, traced in examiner.suspects(examiner.search.round(size)):
+            self.session.say(
+                msg(
+                    "after {flights} flights: {summary}",
+                    flights=self.record.flights,
+                    summary=finding.summary,
+                )
+            )
+            refiner = Refiner(examiner, finding)
+            refiner.blame(traced)
+            self._refine(refiner)
+            if traced.piece not in examiner.range.pieces:
+                examiner.fly_again_elsewhere(traced)
+            if self._has_enough:
+                break
+
+    def _take_stock(self, examiners: Collection[Examiner]) -> None:
+        searches = [examiner.search for examiner in examiners]
+        self.record.coverage = list(filter(None, (search.coverage() for search in searches)))
+        self.record.changes = unshown_changes(searches)
 
     @property
     def _has_enough(self) -> bool:
         return self.record.budget.first and bool(self.record.findings)
 
-    def _refine(self, examiner: Examiner, finding: Discovery) -> None:
-        record, refiner = self.record, Refiner(examiner, finding)
+    def _refine(self, refiner: Refiner) -> None:
+        record, finding, examiner = self.record, refiner.finding, refiner.examiner
         refiner.shrink()
-        if twin := next((known for known in record.findings if _is_same(known, finding)), None):
+        is_one_cause = (
+            bool(finding.cut)
+            and examiner.range.piece((finding.cut[0], finding.cut[1])).is_one_cause
+        )
+        twins = (known for known in record.findings if _is_same(known, finding, is_one_cause))
+        if (twin := next(twins, None)) and (twin.clear or not finding.clear):
             twin.duplicates += 1
             return
         paths = (self.session.folder / f"finding_{number}.yaml" for number in count(1))
@@ -172,26 +201,31 @@ class Explorer:
         finding.scenario = finding.scenario or str(
             next(path for path in paths if not path.exists())
         )
-        refiner.save()
-        if self.bisects:
-            refiner.bisect()
+        if not refiner.save():
+            examiner.distrust(finding)
+            return
+        if twin:  # a clear finding takes the place of a slight one
+            record.findings.remove(twin)
+            Path(twin.scenario).unlink(missing_ok=True)
         record.findings.append(finding)
         strikes = examiner.progress.strikes
         for feature in sorted(finding.trial.features):  # so that the search moves on
-            if not (feature.startswith("step:") or finding.trial.rule):
+            if not (feature.startswith("step:") or finding.trial.rule or finding.cut):
                 strikes[feature] = strikes.get(feature, 0) + 2
 
 
-def _is_same(known: Discovery, new: Discovery) -> bool:
-    """Of two findings that have been shrunk."""
+def _is_same(known: Discovery, new: Discovery, is_one_cause: bool) -> bool:
+    """Of two findings that have been shrunk. The last says whether the newer one's commit is small."""
+    if known.cut != new.cut:
+        return False
+    if new.cut and (is_one_cause or (known.functions and new.functions)):
+        return is_one_cause or not set(known.functions).isdisjoint(new.functions)
     if (known.vehicle, known.compared) != (new.vehicle, new.compared):
         return False
     if known.trial.rule or new.trial.rule:
         return known.kind == new.kind and known.firmware_words == new.firmware_words
     if known.kind != new.kind and {known.kind, new.kind} & TROUBLES:
         return False
-    if known.functions and new.functions and known.compared:
-        return known.functions == new.functions
     ours, theirs = (
         {feature for feature in finding.trial.features if feature[:5] != "step:"}
         for finding in (known, new)
@@ -237,7 +271,7 @@ def _served(targets: Sequence[str]) -> list[str]:
     return served
 
 
-def _of_builds(subject: Subject) -> tuple[Subject, Targets]:
+def _of_builds(subject: Subject) -> tuple[Subject, list[str]]:
     sides = [registry.resolve(side) for side in (subject.good, subject.bad) if side]
     shared = [name for name in sides[-1] if name in sides[0]]
     if not (names := [target for target in shared if subject.vehicle in (None, target)]):
@@ -252,8 +286,12 @@ def _of_builds(subject: Subject) -> tuple[Subject, Targets]:
         )
     names = _served(names)
     binaries = [side[name].hash or "" for side in sides for name in names]
+    software = (*subject.good_lua, *subject.bad_lua, *subject.good_program, *subject.bad_program)
+    binaries += [
+        sha256_of(path) for path in map(Path, software) if path.is_absolute() and path.is_file()
+    ]
     good, bad = (
         str(Path(side).absolute()) if os.sep in side else side
         for side in (subject.good, subject.bad)
     )
-    return evolve(subject, good=good, bad=bad, binaries=binaries), dict.fromkeys(names, ())
+    return evolve(subject, good=good, bad=bad, binaries=binaries), names

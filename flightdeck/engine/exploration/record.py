@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+from enum import StrEnum, auto
 from pathlib import Path
 
 from attrs import Factory, asdict, define, frozen
 
-from flightdeck.engine.exploration.judging.troubles import TROUBLES
+from flightdeck.engine.exploration.judging.troubles import Gravity, gravity_of
 from flightdeck.engine.exploration.trial import Trial
+from flightdeck.engine.firmware.git import Commit
 from flightdeck.engine.source.coverage import LineCoverage
 from flightdeck.engine.spec.scenario.model import hash_of
 from flightdeck.engine.studies.record import Budget, Study
 from flightdeck.engine.studies.symptoms import Culprit, Symptom
+
+_ALWAYS_IN_THE_ID = (
+    "repo", "good", "bad", "vehicle", "model", "seed", "bad_only", "build_command", "binaries",
+)  # fmt: skip
 
 
 @frozen
@@ -28,12 +34,18 @@ class Subject:
     bad_only: bool = False
     build_command: str = ""
     binaries: list[str] = Factory(list)
-    """The hashes of named firmware, as a name may come to mean another build."""
+    """The hashes of named firmware, scripts and programs, as a name may come to mean another file."""
 
     params: dict[str, list[float | None]] = Factory(dict)
     """If the sides are two sets of parameters: each one's old and new value. None is the model's own."""
     files: list[str] = Factory(list)
     """The old and the new file, where those were named."""
+
+    good_lua: list[str] = Factory(list)
+    bad_lua: list[str] = Factory(list)
+    good_program: list[str] = Factory(list)
+    bad_program: list[str] = Factory(list)
+    """If the sides are scripts or programs: the paths of the former, and the command of the latter."""
 
     @property
     def hash(self) -> str:
@@ -41,9 +53,7 @@ class Subject:
             [
                 asdict(
                     self,
-                    filter=lambda field, value: (
-                        bool(value) or field.name not in ("params", "files")
-                    ),
+                    filter=lambda field, value: bool(value) or field.name in _ALWAYS_IN_THE_ID,
                 )
             ]
         )
@@ -62,6 +72,63 @@ class Kept:
     """To each changed function that it came near."""
     passed: dict[str, float] = Factory(dict)
     """The places on the way to the change that it was aimed at, each with its weight."""
+    stopped_by: list[str] = Factory(list)
+    """The conditions on that way that it did not pass, the nearest first."""
+
+
+@define
+class Approach:
+    """How near one vehicle's flights have come to one change."""
+
+    aimed: int = 0
+    in_order: int = 0
+    """How many of its combinations have been tried in order."""
+    is_built: bool = True
+    entered: int = 0
+    ran: int = 0
+    parted: int = 0
+    """Flights that entered its function, that ran a changed line, and in which the builds took different branches."""
+    nearest: float = 0.0
+    stopped_by: str = ""
+    """The condition that the nearest flight did not pass."""
+    branches: list[str] = Factory(list)
+    """The lines and branches of its function that have run, on either side."""
+
+
+class Nearness(StrEnum):
+    """How near any flight came to a change that has no finding, from the farthest to the nearest."""
+
+    NOT_BUILT = auto()
+    NOT_COUNTED = auto()
+    NOT_ENTERED = auto()
+    ENTERED = auto()
+    RAN = auto()
+    PARTED = auto()
+
+
+@frozen
+class Unshown:
+    """A change that has no finding."""
+
+    name: str
+    file: str
+    nearness: Nearness
+    aimed: int
+    flights: int
+    """That came so near."""
+    stopped_by: str
+
+
+@frozen
+class Shift:
+    """A commit that changes ordinary flights, or the few of which one does."""
+
+    commits: list[Commit]
+    cut: list[str]
+    """The ends of its piece."""
+    model: str
+    decides: bool = False
+    """Whether it does more than change the arithmetic, so that even a slight difference is a finding."""
 
 
 @define
@@ -73,15 +140,18 @@ class SearchState:
     incomparable: int = 0
     """Trials that the good build could not fly."""
     unconfirmed: int = 0
-    """Suspects of the last round for which no flights were left."""
+    """Suspects that wait to be flown again, which are the first of the `inherited`."""
     exact: dict[str, bool] = Factory(dict)
-    """By model: whether ordinary flights are the same on both builds, bit for bit."""
+    """By model and piece: whether ordinary flights are the same on both builds, bit for bit."""
     strikes: dict[str, int] = Factory(dict)
     """How often in a row the firmware has refused each feature."""
-    attempts: dict[str, int] = Factory(dict)
-    """The trials that were aimed at each change."""
+    approaches: dict[str, Approach] = Factory(dict)
+    """By the change's key."""
     outcomes: dict[str, dict[str, list[int]]] = Factory(dict)
-    """Of those, by each feature and under "" in all: how many flew, and how many got there."""
+    """Of the trials that were aimed at each change, by each feature and under "" in all.
+
+    How many flew, and how many got there.
+    """
     rules: dict[str, int] = Factory(dict)
     """The trials that tested each."""
     reached: dict[str, list[int]] = Factory(dict)
@@ -89,6 +159,9 @@ class SearchState:
     corpus: list[Kept] = Factory(list)
     inherited: list[Trial] = Factory(list)
     """From earlier explorations or an earlier budget, and still to be flown."""
+
+    def approach(self, change: str) -> Approach:
+        return self.approaches.setdefault(change, Approach())
 
 
 @define(kw_only=True)
@@ -106,6 +179,12 @@ class Discovery:
     compared: bool
     clear: bool = True
     """False if the flights differ, but by less than anyone would notice."""
+    exact: bool = False
+    """Whether ordinary flights are the same on both sides, so that any difference counts."""
+    cut: list[str] = Factory(list)
+    """The ends of its commit's piece of the range."""
+    only_at_its_commit: bool = False
+    """True if the scenario tells that commit from its parent, but not the ends of the range."""
     shrunk: bool = False
     criterion: str = ""
     """What makes the scenario pass on the good build and fail on the bad, if anything does."""
@@ -123,11 +202,13 @@ class Discovery:
     bisection: Culprit | None = None
 
     @property
-    def rank(self) -> tuple[bool, bool]:
-        """What means most for the aircraft is lowest: a crash or a breakdown, then a clear difference."""
-        return not (
-            self.kind.endswith(("crash", "crashed", "ground_contact")) or self.kind in TROUBLES
-        ), not self.clear
+    def rank(self) -> tuple[bool, Gravity]:
+        """What means most for the aircraft is lowest."""
+        return not self.clear, gravity_of(self.kind)
+
+    @property
+    def is_grave(self) -> bool:
+        return gravity_of(self.kind) == Gravity.WRECK
 
 
 @define(kw_only=True)
@@ -142,6 +223,10 @@ class Exploration(Study):
     findings: list[Discovery] = Factory(list)
     coverage: list[LineCoverage] = Factory(list)
     progress: dict[str, SearchState] = Factory(dict)
+    cuts: list[str] = Factory(list)
+    """The commits at which the range is split."""
+    shifts: list[Shift] = Factory(list)
+    changes: list[Unshown] = Factory(list)
     unshown: list[str] = Factory(list)
     """Changed parameters whose effect no flight showed."""
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -10,9 +11,9 @@ from attrs import asdict
 
 from flightdeck.engine.debug_log import passing_over
 from flightdeck.engine.exploration.examining import SEEDS
-from flightdeck.engine.exploration.record import Discovery, Exploration
+from flightdeck.engine.exploration.record import Discovery, Exploration, Nearness, Shift, Unshown
 from flightdeck.engine.formatting import TRAINER_NOTE, command_line
-from flightdeck.engine.messages import capitalized, msg, own_word
+from flightdeck.engine.messages import capitalized, join, msg, own_word
 from flightdeck.engine.reports.document import (
     Block,
     Command,
@@ -39,6 +40,8 @@ def explored(record: Exploration) -> str:
     subject = record.subject
     if subject.params:
         return msg("changed parameters on {bad}", bad=subject.bad)
+    if subject.good == subject.bad and (subject.bad_lua or subject.bad_program):
+        return msg("changed software on {bad}", bad=subject.bad)
     good, bad = (side[:10] if subject.repo else side for side in (subject.good, subject.bad))
     return msg("{bad} against {good}", bad=bad, good=good) if subject.compares else bad
 
@@ -84,6 +87,11 @@ def headline(record: Exploration) -> str:
             ran += msg(
                 " A larger budget would confirm or clear {suspects}.",
                 suspects=_plural(suspects, "suspect"),
+            )
+        if shifts := _unexplained_shifts(record):
+            ran += msg(
+                " Ordinary flights change slightly at {commits}.",
+                commits=", ".join(commit.short for shift in shifts for commit in shift.commits),
             )
         if record.outcome == StudyOutcome.INCONCLUSIVE:
             ran += msg(
@@ -138,6 +146,10 @@ def _about(finding: Discovery) -> Iterator[Block]:
     )
     if finding.parameter:
         fails = msg("It passes with the old value, and fails with the new")
+    if Path(finding.scenario).with_stem(f"{Path(finding.scenario).stem}_before").exists():
+        fails = msg(
+            "It fails, and its twin with the old software, whose name ends in _before, passes"
+        )
     again = (
         msg(", and {duplicates} more", duplicates=_plural(finding.duplicates, "time"))
         if finding.duplicates
@@ -159,6 +171,15 @@ def _about(finding: Discovery) -> Iterator[Block]:
     ]
     if culprit := finding.bisection:
         rows.append((msg("Culprit"), culprit.title))
+    if finding.only_at_its_commit:
+        rows.append(
+            (
+                msg("Note"),
+                msg(
+                    "That holds for this commit and its parent. Other commits of the range change the same flight."
+                ),
+            )
+        )
     if not finding.clear:
         rows.append(
             (
@@ -187,23 +208,67 @@ def _findings(record: Exploration) -> list[Block]:
     return [block for finding in record.findings for block in _about(finding)]
 
 
-def _never_reached(record: Exploration, most: int | None = None) -> list[Block]:
+def _unexplained_shifts(record: Exploration) -> list[Shift]:
+    """One that has a finding is named there."""
+    return [
+        shift for shift in record.shifts if all(shift.cut != one.cut for one in record.findings)
+    ]
+
+
+def _shifts(record: Exploration) -> list[Block]:
+    if not (shifts := _unexplained_shifts(record)):
+        return []
+    rows = [(join(msg(" or "), map(str, shift.commits)), shift.model) for shift in shifts]
+    told = msg(
+        "Each of these changes an ordinary flight very slightly, and no behaviour that flightdeck "
+        "measures was seen to move. The range was split around them."
+    )
+    return [Text(told), Table(rows, (msg("Commit"), msg("Seen on")))]
+
+
+def _how_near(change: Unshown) -> str:
+    told = {
+        Nearness.NOT_BUILT: msg("It is not in the simulator's build."),
+        Nearness.NOT_COUNTED: msg("Its lines have no counts."),
+        Nearness.NOT_ENTERED: msg("No flight entered it."),
+        Nearness.ENTERED: msg(
+            "{flights} entered it, and none ran a changed line.", flights=change.flights
+        ),
+        Nearness.RAN: msg(
+            "{flights} ran a changed line, and both builds went the same way.",
+            flights=change.flights,
+        ),
+        Nearness.PARTED: msg(
+            "In {flights} the builds took different branches, and nothing came of it.",
+            flights=change.flights,
+        ),
+    }[change.nearness]
+    if change.stopped_by and change.nearness in (Nearness.NOT_ENTERED, Nearness.ENTERED):
+        told += msg(" The nearest did not meet `{condition}`.", condition=change.stopped_by[:120])
+    return told
+
+
+def _unshown(record: Exploration, most: int | None = None) -> list[Block]:
+    rows = [(change.name, change.aimed, _how_near(change)) for change in record.changes[:most]]
+    more = len(record.changes) - len(rows)
+    table = Table(rows, (msg("Change"), msg("Flights aimed at it"), msg("How near they came")))
+    return (
+        [table, *([Text(msg("The report lists {count} more.", count=more))] if more else [])]
+        if rows
+        else []
+    )
+
+
+def _never_reached(record: Exploration) -> list[Block]:
     rows = [
         (coverage.target, f"{stretch.file}:{stretch.first}-{stretch.last}", stretch.count)
         for coverage in record.coverage
         for stretch in coverage.stretches
         if stretch.status == LineStatus.NOT_RUN
     ]
-    shown = sorted(rows, key=lambda row: -row[2])[:most]
-    more = (
-        [Text(msg("The report lists {count} more.", count=len(rows) - len(shown)))]
-        if len(rows) > len(shown)
-        else []
-    )
+    rows.sort(key=lambda row: -row[2])
     ran = [Text(msg("The flights ran {lines}.", lines=lines))] if (lines := _lines(record)) else []
-    return (
-        [*ran, Table(shown, ("Firmware", msg("Never reached"), msg("Lines"))), *more] if ran else []
-    )
+    return [*ran, Table(rows, ("Firmware", msg("Never reached"), msg("Lines")))] if ran else []
 
 
 def _method(record: Exploration) -> Iterator[Block]:
@@ -229,7 +294,8 @@ def _method(record: Exploration) -> Iterator[Block]:
                     rules=len(progress.rules),
                 )
             )
-        if loose := [model for model, is_exact in progress.exact.items() if not is_exact]:
+        loose = sorted({key.split()[0] for key, is_exact in progress.exact.items() if not is_exact})
+        if loose and not record.shifts:
             yield Text(
                 msg(
                     "Ordinary flights of {loose} already differ, so only what shows clearly on {seeds} "
@@ -250,6 +316,14 @@ def command(record: Exploration) -> str:
             return command_line("gate", explore=True)
         old, new = subject.files
         ends = {"firmware": subject.bad, "param_file": new, "against_param_file": old or None}
+    if subject.bad_lua or subject.bad_program:
+        ends |= {
+            "against": subject.good if subject.good != subject.bad else None,
+            "lua": subject.bad_lua,
+            "against_lua": subject.good_lua,
+            "program": shlex.join(subject.bad_program) or None,
+            "against_program": shlex.join(subject.good_program) or None,
+        }
     if subject.repo:
         ends = {"repo": subject.repo, "good": subject.good[:10], "bad": subject.bad[:10]}
     return command_line(
@@ -277,7 +351,8 @@ def exploration_report(record: Exploration, runs_dir: Path) -> Report:
         record,
         [
             (msg("Findings"), _findings(record)),
-            (msg("Changed lines"), _never_reached(record, MOST_LINES_SHOWN)),
+            (msg("Commits that change ordinary flights"), _shifts(record)),
+            (msg("Changes without a finding"), _unshown(record, MOST_LINES_SHOWN)),
             (msg("Evidence"), [*_method(record), where]),
         ],
     )
@@ -289,7 +364,7 @@ def pages(record: Exploration) -> list[Section]:
     sections: list[Section] = [
         ("progress", [*_findings(record), *_method(record), Command(command(record))]),
         ("scenarios", [block for finding in record.findings for block in _scenario(finding)]),
-        ("lines", _never_reached(record)),
+        ("lines", [*_shifts(record), *_unshown(record), *_never_reached(record)]),
     ]
     return [section for section in sections if section[1]]
 
@@ -317,6 +392,8 @@ def full_report(record: Exploration, runs_dir: Path) -> Document:
         record,
         [
             (msg("Findings"), findings),
+            (msg("Commits that change ordinary flights"), _shifts(record)),
+            (msg("Changes without a finding"), _unshown(record)),
             (msg("Changed lines"), _never_reached(record)),
             (msg("Method"), [*_method(record), Command(command(record))]),
         ],

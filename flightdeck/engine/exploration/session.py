@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import shutil
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from copy import deepcopy
 from pathlib import Path
+from typing import NamedTuple
 
 from attrs import evolve
 
@@ -18,6 +20,7 @@ from flightdeck.engine.exploration.judging.flown import TrialFlight
 from flightdeck.engine.exploration.record import Exploration
 from flightdeck.engine.exploration.trial import Trial
 from flightdeck.engine.flight.run_plan import RunPlan, load_library, make_plan, varied
+from flightdeck.engine.flight.sharing import beginnings_of, with_shared_steps
 from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.messages import msg
 from flightdeck.engine.outcomes import Code
@@ -27,8 +30,22 @@ from flightdeck.engine.spec.scenario.model import Scenario
 from flightdeck.engine.spec.scenario.reader import read_scenario
 from flightdeck.engine.studies.session import Session
 
-Wanted = tuple[Trial, str, int]
-"""A trial, the firmware and a seed."""
+MOST_BEGINNINGS = 4000
+
+
+class Side(NamedTuple):
+    """What a trial is flown on."""
+
+    firmware: str
+    lua: tuple[str, ...] = ()
+    program: tuple[str, ...] = ()
+
+    def fitted(self, trial: Trial) -> Trial:
+        return evolve(trial, lua=list(self.lua), program=list(self.program))
+
+
+Wanted = tuple[Trial, Side, int]
+"""The last is a seed."""
 
 
 class ExplorationSession(Session[Exploration]):
@@ -40,6 +57,7 @@ class ExplorationSession(Session[Exploration]):
         self.library = load_library(settings)
         self._settled = deepcopy(record)
         self._plans: dict[tuple[str, str], RunPlan] = {}
+        self._beginnings: deque[str] = deque(maxlen=MOST_BEGINNINGS)
 
     @contextmanager
     def exploring(self) -> Iterator[None]:
@@ -73,15 +91,23 @@ class ExplorationSession(Session[Exploration]):
             raise FlightdeckError(result.reason, msg("Then run the same command again to go on."))
         return results
 
-    def fly_trials(self, wanted: Sequence[Wanted]) -> list[TrialFlight]:
-        """Into a folder that `tidy` empties, as thousands of runs would fill the disk."""
+    def fly_trials(self, wanted: Sequence[Wanted], *, shares: bool = False) -> list[TrialFlight]:
+        """Without their evidence, into a folder that `tidy` empties.
+
+        With `shares`, each forks from an earlier trial where it parts from that one. A flight that is
+        to confirm another must not.
+        """
         plans = []
-        for trial, firmware, seed in wanted:
-            scenario = read_scenario(Path("trial.yaml"), vocabulary(), trial.text().encode())
-            plan = self.plan(scenario, firmware, seed)
-            plans.append(
-                evolve(plan, settings=evolve(plan.settings, runs_dir=self.folder / "trials"))
+        for trial, side, seed in wanted:
+            text = side.fitted(trial).text().encode()
+            plan = self.plan(
+                read_scenario(Path("trial.yaml"), vocabulary(), text), side.firmware, seed
             )
+            settings = evolve(plan.settings, runs_dir=self.folder / "trials")
+            plans.append(evolve(plan, settings=settings, keeps_evidence=False))
+        if shares:
+            plans = with_shared_steps(plans, set(self._beginnings))
+            self._beginnings.extend(key for plan in plans for key in beginnings_of(plan))
         flown = zip(wanted, self.fly_plans(plans), strict=True)
         return [TrialFlight(trial, run) for (trial, _, _), run in flown]
 

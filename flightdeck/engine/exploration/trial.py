@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -12,6 +13,13 @@ from flightdeck.engine.spec.scenario.writer import WrittenStep, scenario_text
 WAIVED = ("crash", "failsafe")
 """Random flying provokes these, so they are compared and not judged."""
 AUX_COMMAND = "DO_AUX_FUNCTION"
+PROGRAM_STEP = "program"
+"""The id of the step that starts a side's program."""
+VARY_BY_BUILD = re.compile(
+    r"MEMINFO|AUTOPILOT_VERSION|STATUSTEXT|EVENT|CURRENT_EVENT|LINK_NODE|TIMESYNC|COMPONENT_"
+    r"|(PARAM|COMMAND|LOG|FILE)_"
+)
+"""Messages that two builds may send differently though they fly alike."""
 
 
 @frozen
@@ -31,8 +39,14 @@ class Trial:
     """The id of the promise that it tests. Its run must then pass."""
     allow: list[str] = Factory(lambda: list(WAIVED))
     param_files: list[str] = Factory(list)
+    aim: str = ""
+    """The key of the change that it was drawn for."""
+    lua: list[str] = Factory(list)
+    program: list[str] = Factory(list)
+    """The command of one that runs beside the steps."""
 
     def text(self, comments: Sequence[str] = (), **further: object) -> str:
+        starting = {"program": self.program, "background": True, "id": PROGRAM_STEP}
         keys = {
             "intent": "",
             "requires": {"autopilot": self.autopilot, "vehicle": self.vehicle},
@@ -44,7 +58,8 @@ class Trial:
             "param_files": self.param_files,
             "params": self.params,
             "record": self.record,
-            "steps": self.steps,
+            "lua": self.lua,
+            "steps": [starting, *self.steps] if self.program else self.steps,
         }
         return scenario_text(keys | further, comments)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import time
@@ -229,15 +230,21 @@ class Builder:
             "CCACHE_NOHASHDIR": "1",
             "CCACHE_SLOPPINESS": "include_file_mtime,include_file_ctime",  # we have just written them
         }
-        prefix = []
-        if self.recipe.counts_by_file and not self.coverage:
-            prefix.append(compiler_prefix(self.tree.path, self.counted))
-        if not self.recipe.finds_ccache and shutil.which("ccache"):
-            prefix.append("ccache")
-        if prefix:
+        ccache = ["ccache"] if shutil.which("ccache") else []
+        exits = self.recipe.build_system == "waf"
+        can_count = self.recipe.build_system and not self.coverage
+        script = compiler_prefix(self.tree.path, self.counted, exits=exits) if can_count else []
+        if self.recipe.build_system == "waf":
             for name, usual in (("CC", "gcc"), ("CXX", "g++")):
                 compiler = os.environ.get(name, usual).removeprefix("ccache ")
-                environment[name] = " ".join([*prefix, compiler])
+                environment[name] = shlex.join([*script, *ccache]) + f" {compiler}"
+        elif self.recipe.build_system == "cmake" and script:
+            # PX4 would put ccache before our script, and so hide from it what the script adds.
+            environment["CCACHE_DISABLE"] = "1"
+            for language in ("C", "CXX"):
+                compiling = [*script, "env", "-u", "CCACHE_DISABLE", *ccache]
+                environment[f"CMAKE_{language}_COMPILER_LAUNCHER"] = ";".join(compiling)
+                environment[f"CMAKE_{language}_LINKER_LAUNCHER"] = ";".join(script)
         return environment | (COVERAGE_FLAGS if self.coverage else {})
 
     def _keep(self, commit: str) -> None:

@@ -10,6 +10,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from functools import cache
+from typing import Literal
 
 from attrs import Factory, frozen
 
@@ -57,9 +58,8 @@ class Recipe:
     tools: Sequence[str] = ()
     modules: Mapping[str, str] = Factory(dict)
     """Python modules that the build imports, and how pip names them."""
-    finds_ccache: bool = False
-    counts_by_file: bool = False
-    """Whether single source files can be built for gcov."""
+    build_system: Literal["waf", "cmake", ""] = ""
+    """It decides how single source files are built for gcov. Empty where nothing is compiled."""
 
     @property
     def binary(self) -> str:
@@ -104,7 +104,7 @@ def _ardupilot(target: str, folder: str) -> Recipe:
         ("modules/waf", "modules/mavlink", "modules/mavlink/pymavlink"),
         ("python3", "g++"),
         {"em": "empy==3.3.4", "pexpect": "pexpect", "future": "future"},
-        counts_by_file=True,
+        build_system="waf",
     )
 
 
@@ -121,7 +121,7 @@ _PX4 = Recipe(
         "jinja2": "jinja2",
         "genmsg": "pyros-genmsg",
     },
-    finds_ccache=True,
+    build_system="cmake",
 )
 _TRAINER = Recipe(
     "trainer",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shutil
+from collections import deque
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
@@ -25,6 +26,7 @@ from flightdeck.engine.flight.radio import Station
 from flightdeck.engine.flight.recorder import Recorder
 from flightdeck.engine.flight.run_plan import RunPlan, world_of
 from flightdeck.engine.flight.setup import boot_key
+from flightdeck.engine.flight.sharing import beginnings_of
 from flightdeck.engine.flight.startup import READY, SEED_TICKS, Startup
 from flightdeck.engine.flight.steps.define import STEPS
 from flightdeck.engine.flight.steps.program import start_agent
@@ -37,12 +39,13 @@ from flightdeck.engine.link.frames import Message
 from flightdeck.engine.link.link import Link, Task
 from flightdeck.engine.logs.run import Telemetry, own_log_name, read_telemetry, vehicle_folder
 from flightdeck.engine.messages import msg
-from flightdeck.engine.outcomes import Code
+from flightdeck.engine.outcomes import Code, StepStatus
 from flightdeck.engine.params.boot import defaults_of, layer, stacked
 from flightdeck.engine.params.report import Origin
 from flightdeck.engine.simulators import simulator_for
 from flightdeck.engine.simulators.base import Launch
 from flightdeck.engine.simulators.transport import GATE
+from flightdeck.engine.spec.scenario.model import hash_of
 from flightdeck.engine.vehicles.connect import connect
 
 THREADED = {
@@ -79,6 +82,14 @@ class Aircraft:
         self.recorder = Recorder(self.folder)
         self._params = plan.boot_params()
         defaults = defaults_of(self._params, plan.renames)
+        own_boot = boot_key(plan, defaults) if checkpoints else ""
+        beginnings = beginnings_of(plan) if checkpoints and plan.shared_steps else []
+        step_keys = {
+            steps: hash_of([own_boot, key])[:16]
+            for steps, key in enumerate(beginnings, 1)
+            if steps in plan.shared_steps
+        }
+        self._partings = deque(step_keys)
         launch = Launch(
             firmware=plan.firmware,
             physics=plan.model.physics,
@@ -90,7 +101,8 @@ class Aircraft:
             options=plan.scenario.simulator,
             link=plan.link,
             checkpoints=None if plan.uses_ros2 else checkpoints,  # a fork has another network
-            boot_key=boot_key(plan, defaults) if checkpoints else "",
+            boot_key=own_boot,
+            step_keys=step_keys,
             terminal=terminal,
             world=world_of(plan),
             connect=plan.address,
@@ -206,6 +218,14 @@ class Aircraft:
                 self.pilot.advance(self.main, interruption)
             except StopIteration:
                 self.main = None
+
+    def offer_its_beginning(self) -> None:
+        """After a round, to the flights that share the steps which have just ended."""
+        while self._partings and not self.pilot.aborting:
+            step = self.record.step(self.plan.scenario.steps[self._partings[0] - 1].id)
+            if not step or step.status in (StepStatus.NOT_REACHED, StepStatus.RUNNING):
+                return
+            self.simulator.transport.note_progress(self._partings.popleft())
 
     def speak(self) -> None:
         self.vehicle.speak()

@@ -26,7 +26,7 @@ from flightdeck.engine.judge.fleet import Participant, said_of
 from flightdeck.engine.judge.judgement import judge_flight
 from flightdeck.engine.judge.record import Ending, FlightRecord, first_start
 from flightdeck.engine.judge.verdict import Decision
-from flightdeck.engine.logs.run import RunLogs, read_run_logs, vehicle_folder
+from flightdeck.engine.logs.run import RunLogs, read_run_logs, read_telemetry, vehicle_folder
 from flightdeck.engine.logs.topics import FILE_NAME as TOPICS
 from flightdeck.engine.messages import msg
 from flightdeck.engine.outcomes import Category, Code, Tier, Verdict
@@ -84,26 +84,21 @@ class FlownFlight(NamedTuple):
 
 def finish(plan: RunPlan, folder: Path, flight: FlownFlight) -> Result:
     vehicles, setup = flight.vehicles, setup_of(plan)
-    inputs = manifest.surveyed(folder, manifest.inputs_of(folder), {})
-    artefacts = inputs + manifest.surveyed(folder, [manifest.EVENTS], {})
-    participants, advisories, prints = [], [], {}
+    participants = []
     for vehicle in vehicles:
         name, record = vehicle.plan.name, vehicle.record
         own = vehicle_folder(folder, name)
-        logs = read_run_logs(own, record.home, record.vehicle, record.reboot_times)
-        patches, prints[name] = _fingerprint(vehicle, folder, inputs, setup)
-        written = _write_evidence(own, record, vehicle, logs, prints[name])
-        artefacts += [
-            evolve(artefact, path=(own / artefact.path).relative_to(folder).as_posix())
-            for artefact in written
-        ]
+        if plan.keeps_evidence or _has_criteria(plan):
+            logs = read_run_logs(own, record.home, record.vehicle, record.reboot_times)
+        else:
+            logs = RunLogs(read_telemetry(own, record.home, record.vehicle), None)
         participants.append(Participant(name, vehicle.plan.scenario, record, logs))
-        found = (
-            *(advise(logs.own) if logs.own else ()),
-            *fingerprint.mismatches(prints[name]),
-            *patches,
-        )
-        advisories += [evolve(advisory, text=said_of(name, advisory.text)) for advisory in found]
+    if plan.keeps_evidence:
+        artefacts, advisories, prints = _gather_evidence(folder, vehicles, participants, setup)
+    else:
+        artefacts, advisories, prints = [], [], {}
+        for name, _, record, _ in participants:
+            write_record(vehicle_folder(folder, name) / "flight.json", record)
     judgement = judge_flight(plan.scenario, plan.library.procedures, participants)
     main = next(
         (vehicle for vehicle in vehicles if vehicle.plan.firmware is plan.firmware), vehicles[0]
@@ -162,11 +157,40 @@ def finish(plan: RunPlan, folder: Path, flight: FlownFlight) -> Result:
             if vehicle.plan.name
         ],
     )
+    if not plan.keeps_evidence:
+        return result
     fleet = {participant.name: participant.logs for participant in participants}
     problems = _write_reports(
         folder, lambda: run_report(result, fleet, artefacts, prints[main.plan.name], entries)
     )
     return _seal(folder, result, artefacts + manifest.surveyed(folder, manifest.REPORTS, problems))
+
+
+def _has_criteria(plan: RunPlan) -> bool:
+    return bool(plan.scenario.expect) or any(step.criteria for step in plan.scenario.steps)
+
+
+def _gather_evidence(
+    folder: Path, vehicles: Sequence[Flown], participants: Sequence[Participant], setup: Setup
+) -> tuple[list[manifest.Artefact], list[Advisory], dict[str, dict[str, Any]]]:
+    """Writes each vehicle's files. Returns all artefacts, the advisories and each vehicle's fingerprint."""
+    inputs = manifest.surveyed(folder, manifest.inputs_of(folder), {})
+    artefacts = inputs + manifest.surveyed(folder, [manifest.EVENTS], {})
+    advisories, prints = [], {}
+    for vehicle, (name, _, record, logs) in zip(vehicles, participants, strict=True):
+        own = vehicle_folder(folder, name)
+        patches, prints[name] = _fingerprint(vehicle, folder, inputs, setup)
+        artefacts += [
+            evolve(artefact, path=(own / artefact.path).relative_to(folder).as_posix())
+            for artefact in _write_evidence(own, record, vehicle, logs, prints[name])
+        ]
+        found = (
+            *(advise(logs.own) if logs.own else ()),
+            *fingerprint.mismatches(prints[name]),
+            *patches,
+        )
+        advisories += [evolve(advisory, text=said_of(name, advisory.text)) for advisory in found]
+    return artefacts, advisories, prints
 
 
 def _fingerprint(

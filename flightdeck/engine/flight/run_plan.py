@@ -72,6 +72,10 @@ class RunPlan(FlightInputs):
     name: str = ""
     """In the plan of one of a scenario's `vehicles`: its name."""
     system_id: int = 0
+    shared_steps: tuple[int, ...] = ()
+    """After so many steps, other flights may take over from this one, or this from another."""
+    keeps_evidence: bool = True
+    """False for a trial, which leaves only its logs and its record. Without criteria it is judged by its telemetry."""
 
     def of_each_vehicle(self) -> list[RunPlan]:
         """What is given for the whole flight goes to those that fly the plan's own firmware."""

@@ -174,7 +174,8 @@ class Flight:
             aircraft.main = self._main(aircraft)
         try:
             self.events.begin()
-            store(self.plan, self.folder)
+            if self.plan.keeps_evidence:
+                store(self.plan, self.folder)
             for aircraft in self._in_turn():
                 prepare(aircraft.plan, aircraft.folder, aircraft.simulator.world)
             for aircraft in self._in_turn():
@@ -236,6 +237,7 @@ class Flight:
                 self._watchdog.feed()
             if not was_ready and aircraft.is_ready:
                 simulator.note_ready()
+            aircraft.offer_its_beginning()
             aircraft.send()
             if aircraft is self.aircraft[0] and link.rounds > rounds:
                 with self._watchdog.excusing():
@@ -358,7 +360,7 @@ def fly(
     controls: Controls | None = None,
     checkpoints: Path | None = None,
 ) -> Result:
-    """Flights that are given one folder of `checkpoints` boot once, if they boot alike."""
+    """Flights that are given one folder of `checkpoints` simulate once what they have in common."""
     require_plugins(plan.plugins)
     try:
         flight = Flight(plan, listener, controls, checkpoints=checkpoints)

@@ -106,8 +106,8 @@ def _explorer(record: Investigation, settings: Settings, batch: Batch) -> Explor
 
 
 def _explore(session: InvestigationSession, explorer: Explorer) -> None:
-    """Its findings join the suite, and are bisected like any symptom."""
-    record, explorer.bisects = session.record, False
+    """Its findings join the suite, and their commits the culprits."""
+    record = session.record
     session.say(msg("exploring, as {id}", id=explorer.record.id))
     found = explorer.explore()
     blamed = [(finding, finding.symptom) for finding in found.findings if finding.symptom]
@@ -119,6 +119,8 @@ def _explore(session: InvestigationSession, explorer: Explorer) -> None:
         record.verdicts.append(
             CaseVerdict(symptom.case, outcome, finding.summary, [symptom], finding.runs)
         )
+        if culprit := finding.bisection:
+            session.add_culprit(culprit)
 
 
 @contextmanager
@@ -146,11 +148,11 @@ def investigate(session: InvestigationSession) -> Investigation:
         _build_ends(session, differing)
         for verdict in detect(session, cases, good, bad):
             record.verdicts.append(verdict)  # one by one, as the record is saved in between
-        if explorer:
-            _explore(session, explorer)
         for symptom in sorted(record.symptoms, key=lambda found: found.kind != SymptomKind.FAIL):
             if symptom.counts:
                 session.bisect(symptom)
+        if explorer:
+            _explore(session, explorer)
         record.culprits.sort(key=lambda culprit: not culprit.verified)
         if record.request.coverage and not record.coverage:
             record.coverage = [line_coverage(session, target) for target in differing]

@@ -18,7 +18,7 @@ from flightdeck.engine.settings import Settings
 from flightdeck.engine.studies.bisection import Bisection
 from flightdeck.engine.studies.probing import Fly, Prober
 from flightdeck.engine.studies.session import Session
-from flightdeck.engine.studies.symptoms import CommitSide, Probe, Symptom
+from flightdeck.engine.studies.symptoms import CommitSide, Culprit, Probe, Symptom
 
 
 class InvestigationSession(Session[Investigation]):
@@ -109,17 +109,23 @@ class InvestigationSession(Session[Investigation]):
         builder = self.builder(self.case(symptom.case).target)
         bisection = Bisection(self.repo, builder, prober.side, partial(self._note_probe, symptom))
         found = bisection.culprit(record.good, record.bad)
-        culprit = next((c for c in record.culprits if c.candidates == found.candidates), found)
-        culprit.blames.append(blame := prober.blame(found))
-        if culprit is found:
-            record.culprits.append(culprit)
-            self.say(
-                msg(
-                    "{short} against its parent: {why}",
-                    short=culprit.candidates[-1].short,
-                    why=blame.why,
-                )
+        found.blames.append(prober.blame(found))
+        self.add_culprit(found)
+
+    def add_culprit(self, found: Culprit) -> None:
+        """If the record has that one already, it gets the further blames."""
+        culprits = self.record.culprits
+        if known := next((one for one in culprits if one.candidates == found.candidates), None):
+            known.blames += found.blames
+            return
+        culprits.append(found)
+        self.say(
+            msg(
+                "{short} against its parent: {why}",
+                short=found.candidates[-1].short,
+                why=found.blames[-1].why,
             )
+        )
 
     def _note_probe(
         self, symptom: Symptom, commit: Commit, side: CommitSide, why: str, left: int

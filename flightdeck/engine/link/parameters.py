@@ -9,6 +9,7 @@ import math
 import struct
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
+from functools import lru_cache
 
 from flightdeck.engine.errors import Cause, FlightAborted
 from flightdeck.engine.link.dialect import mav
@@ -32,6 +33,7 @@ def same(a: float, b: float) -> bool:
     return math.isclose(a, b, rel_tol=SHORTENING + 2**-23, abs_tol=1e-30)
 
 
+@lru_cache(maxsize=4096)
 def decoded(payload: bytes, kind: int, bytewise: bool) -> float:
     """PX4 packs an integer's bytes into the float field. ArduPilot converts it."""
     integer = bytewise and kind != mav.MAV_PARAM_TYPE_REAL32
@@ -62,7 +64,7 @@ class Parameters:
     def listen(self) -> None:
         for message in self.link.arrived("PARAM_VALUE"):
             name, kind = message.text("param_id"), message["param_type"]
-            value = decoded(message.payload, kind, self.bytewise)
+            value = decoded(message.payload[:4], kind, self.bytewise)
             if name.startswith("_"):
                 continue
             self._count = message["param_count"]

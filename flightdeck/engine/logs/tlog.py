@@ -116,7 +116,9 @@ class Tlog(Recording):
         self.data = data + bytes(280)  # so that a short last frame can be gathered like the rest
         self._vehicle, self._stamp = vehicle, stamp
         self._index: dict[tuple[str, bytes], array[int]] = defaultdict(lambda: array("q"))
-        self._scan(data)
+        self._lost_bytes = 0
+        if home is None or not self._index_at_once(data):
+            self._scan(data)
         self._sender = self._find_autopilot()
         own = [np.array(found) for (_, who), found in self._index.items() if who == self._sender]
         self._frames = np.sort(np.concatenate(own)) if own else np.empty(0, np.int64)
@@ -134,6 +136,25 @@ class Tlog(Recording):
 
     def __len__(self) -> int:
         return sum(map(len, self._index.values()))
+
+    def _index_at_once(self, data: bytes) -> bool:
+        """For a whole recording of ours, whose frames were checked as they arrived. False for any other."""
+        everything, size = np.frombuffer(self.data, np.uint8), len(data)
+        starts = np.flatnonzero(everything[STAMP:size] == V2) + STAMP
+        for place, byte in enumerate(stamped(0, [b""])[:3]):
+            starts = starts[everything[starts - STAMP + place] == byte]
+        ends = starts + everything[starts + 1] + 12
+        if not np.array_equal(np.append(starts, size + STAMP), np.append(0, ends) + STAMP):
+            return False
+        # A header's last five bytes are its sender and the message's id.
+        kinds = np.ascontiguousarray(gather(self.data, starts + 2, 8)).view("<u8")[:, 0] >> 24
+        order = np.argsort(kinds, kind="stable")
+        groups = np.split(starts[order], np.flatnonzero(np.diff(kinds[order])) + 1) if size else []
+        for group in sorted(groups, key=lambda frames: frames[0]):
+            header = data[group[0] : group[0] + 10]
+            if layout := layout_of(int.from_bytes(header[7:], "little")):
+                self._index[layout.name, header[5:7]] = array("q", group.tobytes())
+        return True
 
     def _scan(self, data: bytes) -> None:
         size, index, stamp = len(data), self._index, self._stamp

@@ -15,7 +15,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, ClassVar, Protocol
 
-from attrs import evolve, frozen
+from attrs import Factory, evolve, frozen
 
 from flightdeck.engine.debug_log import log, passing_over
 from flightdeck.engine.errors import Breakdown, Cause, FlightAborted
@@ -65,6 +65,8 @@ class Launch:
     """Where flights that boot alike share that boot."""
     boot_key: str = ""
     """The same for those."""
+    step_keys: Mapping[int, str] = Factory(dict)
+    """By a number of steps: the same for those that also begin with the same steps."""
     terminal: int | None = None
     """A pty for the simulator's own shell, if it has one."""
     world: World | None = None
@@ -174,7 +176,7 @@ class Simulator(ABC):
 
     def note_ready(self) -> None:
         """Is told once, when the vehicle is ready for its first step and before that is sent."""
-        self.transport.note_ready()
+        self.transport.note_progress(0)
 
     def reseed(self, seed: int) -> None:
         """Gives the sensors other noise from now on, where a later start would not."""
@@ -234,7 +236,8 @@ class Simulator(ABC):
         console = self.launch.console
         console.write(f"$ {self.command}\n".encode(errors="replace"))
         # A build with gcov would otherwise add its counts to those of other flights.
-        counting = {"GCOV_PREFIX": str(self.launch.folder.parent / COUNTS)}
+        # The path is relative, so that a fork leaves them in its own run.
+        counting = {"GCOV_PREFIX": f"../{COUNTS}"}
         unset = dict.fromkeys(name for name in os.environ if name.startswith(_READ_BY_SIMULATORS))
         if inherited is not None:
             unset = dict.fromkeys(os.environ.keys() - set(inherited))

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from flightdeck.engine.firmware.discovery import COUNTS
 from flightdeck.engine.logs.tlog import EPOCH
 from flightdeck.engine.messages import msg
 from flightdeck.engine.simulators.base import Simulator, TransportMaker
@@ -72,8 +71,6 @@ class Sitl(Simulator):
         marks = marks_of(launch.firmware.binary)
         step = int(1e6 / max(1, launch.params.get("SIM_RATE_HZ", PHYSICS_RATE))) * 1000
         variables = [f"FLIGHTDECK_STEP_NS={step}"]
-        if "gcov" in marks:  # relative, so that a fork leaves its counts in its own run
-            variables.append(f"GCOV_PREFIX=../{COUNTS}")
         if "loader" in marks:
             variables.insert(0, preloading(built, launch.folder))
         program = ["env", *variables, str(launch.firmware.binary if "loader" in marks else built)]

@@ -73,8 +73,8 @@ class Transport(ABC):
     def release(self) -> None:
         """Lets the simulator's clock run on."""
 
-    def note_ready(self) -> None:
-        """Is told once, when the vehicle is ready for its first step and before that is sent."""
+    def note_progress(self, steps: int) -> None:
+        """Is told that so many steps are over, before the next is sent. 0 is the end of the boot."""
 
     def reseed(self, seed: int) -> None:
         """Gives the simulator's random numbers another seed, where they can be reached."""

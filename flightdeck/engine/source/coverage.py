@@ -7,7 +7,6 @@ import os
 import re
 import shutil
 import subprocess
-from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from itertools import groupby
@@ -20,15 +19,17 @@ from flightdeck.engine.errors import InputError
 from flightdeck.engine.files import read_json
 from flightdeck.engine.firmware.discovery import BUILD_NOTE, BUILD_SCHEMA
 from flightdeck.engine.messages import msg
+from flightdeck.engine.source.cpp import definitions
 from flightdeck.engine.source.diffs import (
     bare,
     conditional_blocks,
-    definitions,
 )
 
 AT_ONCE = 40
 """Object files for one call of gcov, whose answer is held in memory."""
 Lines = dict[str, set[int]]
+Counts = dict[str, dict[int, tuple[int, ...]]]
+"""By file and line, of the lines that ran: how often it did, and how often it took each of its branches."""
 
 
 class LineStatus(StrEnum):
@@ -86,19 +87,21 @@ class Gcov:
             if not changed[path].isdisjoint(counts):
                 self.objects.setdefault(note.relative_to(build), set()).add(path)
 
-    def _read(self, notes: Sequence[Path]) -> Iterator[tuple[Path, str, Counter[int]]]:
-        """For each object and each changed file in it, how often each line ran."""
+    def _read(self, notes: Sequence[Path]) -> Iterator[tuple[Path, str, dict[int, list[int]]]]:
+        """For each object and each changed file in it, the counts of each line."""
         for report in _reports(notes):
             for file in report["files"]:
                 whole = Path(report["current_working_directory"], file["file"])
                 if (path := os.path.relpath(whole, self.tree)) in self.changed:
-                    counts = Counter[int]()
+                    counts: dict[int, list[int]] = {}
                     for line in file["lines"]:  # a template's line comes once for each use
-                        counts[line["line_number"]] += line["count"]
+                        own = counts.setdefault(line["line_number"], [0])
+                        own[0] += line["count"]
+                        own += [branch["count"] for branch in line["branches"]]
                     yield Path(report["data_file"]), path, counts
 
-    def take(self, folder: Path, only: Collection[str] | None = None) -> Lines:
-        """The lines that one flight ran, at least in these files. Its counts are then removed."""
+    def take(self, folder: Path, only: Collection[str] | None = None) -> Counts:
+        """What one flight ran, at least in these files. Its counts are then removed."""
         inside = folder / Path(self.tree).relative_to("/")
         wanted = (
             key for key, held in self.objects.items() if only is None or held.intersection(only)
@@ -106,10 +109,12 @@ class Gcov:
         notes = [path for path in sorted(wanted) if (inside / path).with_suffix(".gcda").exists()]
         for note in notes:
             (inside / note).symlink_to(self.build / note)
-        ran: Lines = {}
+        ran: Counts = {}
         for _, path, counts in self._read([inside / note for note in notes]):
-            ran.setdefault(path, set()).update(
-                line for line in self.changed[path] if counts.get(line)
+            ran.setdefault(path, {}).update(
+                (line, tuple(own))
+                for line, own in counts.items()
+                if own[0] and line in self.changed[path]
             )
         shutil.rmtree(folder, ignore_errors=True)
         return ran
@@ -117,13 +122,18 @@ class Gcov:
 
 def _reports(notes: Sequence[Path]) -> Iterator[Any]:
     for start in range(0, len(notes), AT_ONCE):
-        command = ["gcov", "--json-format", "--stdout", *map(str, notes[start : start + AT_ONCE])]
+        command = ["gcov", "--json-format", "--branch-probabilities", "--stdout"]
+        command += map(str, notes[start : start + AT_ONCE])
         done = subprocess.run(command, capture_output=True, check=False)
         yield from map(json.loads, done.stdout.splitlines())
 
 
 def stretches_of(
-    path: str, changed: set[int], text: str, built: Collection[int], ran: Mapping[str, Lines]
+    path: str,
+    changed: set[int],
+    text: str,
+    built: Collection[int],
+    ran: Mapping[str, Mapping[str, Collection[int]]],
 ) -> Iterator[LineRange]:
     """A line with no code of its own, such as a comment or a declaration, is in none of them."""
     code = bare(text)

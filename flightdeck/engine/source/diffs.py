@@ -1,4 +1,4 @@
-"""C and C++ source, read far enough to say where a changed line is. Nothing is compiled."""
+"""The changed lines of a diff, and source text without its comments."""
 
 from __future__ import annotations
 
@@ -10,9 +10,9 @@ from flightdeck.engine.firmware.git import Repo
 
 SUFFIXES = (".c", ".cc", ".cpp", ".h", ".hpp")
 _NOISE = re.compile(r"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'""", re.DOTALL)
-_HUNK = re.compile(r"^@@ -\S+ \+(\d+)(?:,(\d+))? @@.*\n((?:[-+ \\].*\n?)*)", re.MULTILINE)
-_CLASS = re.compile(r"\b(?:class|struct)\s+(?:PACKED\s+)?(\w+)[^()]*$")
-_FUNCTION = re.compile(r"(?:(\w+)::)*~?(\w+)\s*\(")
+_HUNK = re.compile(
+    r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@.*\n((?:[-+ \\].*\n?)*)", re.MULTILINE
+)
 
 
 class Hunk(NamedTuple):
@@ -21,16 +21,8 @@ class Hunk(NamedTuple):
     lines: range
     """In the newer file. Empty where lines were only removed."""
     text: str
-
-
-class Definition(NamedTuple):
-    """The lines of a function or a class."""
-
-    lines: range
-    owner: str
-    """Its class, if it has one."""
-    is_function: bool
-    name: str
+    lines_before: range
+    """In the older file."""
 
 
 def hunks(
@@ -45,10 +37,14 @@ def hunks(
     for part in re.split(r"(?m)^diff --git ", text):
         if path := re.search(r"(?m)^\+\+\+ b/(.+?)\t?$", part):
             found[path[1]] = [
-                Hunk(range(int(start), int(start) + int(count or 1)), body)
-                for start, count, body in _HUNK.findall(part)
+                Hunk(_lines(start, count), body, _lines(old_start, old_count))
+                for old_start, old_count, start, count, body in _HUNK.findall(part)
             ]
     return found
+
+
+def _lines(start: str, count: str) -> range:
+    return range(int(start), int(start) + int(count or 1))
 
 
 def source_hunks(repo: Repo, old: str, new: str, paths: Iterable[str]) -> dict[str, list[Hunk]]:
@@ -64,49 +60,17 @@ def bare(text: str) -> str:
     return _NOISE.sub(emptied, text)
 
 
+def meaning_of(text: str) -> list[str]:
+    """The same for code that differs only in its layout, its comments or the wording of a sentence."""
+
+    def kept(found: re.Match[str]) -> str:
+        return " " if found[0].startswith("/") else '""' if " " in found[0] else found[0]
+
+    return re.findall(r"\w+|\S", _NOISE.sub(kept, text))
+
+
 def words_in(text: str) -> set[str]:
     return set(re.findall(r"[A-Za-z_]\w*", text))
-
-
-def definitions(code: str) -> Iterator[Definition]:
-    """The functions and classes of bare code, inner ones first."""
-    stack: list[tuple[int, str, str, str]] = []
-    head, line, start = "", 1, 0
-    before_if: list[list[tuple[int, str, str, str]]] = []
-    for token in re.findall(r"(?m)^[ \t]*#(?:.*\\\r?\n)*.*|[{};\n]|[^{};\n]+", code):
-        if directive := re.match(r"\s*#\s*(if|el|endif)?", token):
-            # Each branch of an `#if` may open the same block.
-            if directive[1] == "if":
-                before_if.append(stack.copy())
-            elif directive[1] == "el" and before_if:
-                stack = before_if[-1].copy()
-            elif directive[1] == "endif":
-                del before_if[-1:]
-            line += token.count("\n")
-            continue
-        if token == "{":
-            stack.append((start or line, *_opened(head, stack)))
-        elif token == "}" and stack:
-            first, kind, owner, name = stack.pop()
-            if kind:
-                yield Definition(range(first, line + 1), owner, kind == "function", name)
-        if token in "{};":
-            head, start = "", 0
-        else:
-            head, start = head + token, start or (line if token.strip() else 0)
-        line += token == "\n"
-
-
-def _opened(head: str, stack: list[tuple[int, str, str, str]]) -> tuple[str, str, str]:
-    """The kind of a block, its class and its name."""
-    owner = stack[-1][2] if stack else ""
-    if any(scope[1] == "function" for scope in stack):
-        return "", owner, ""
-    if named := _CLASS.search(head):
-        return "class", named[1], named[1]
-    if function := _FUNCTION.search(head):
-        return "function", function[0].partition("::")[0] if function[1] else owner, function[2]
-    return "", owner, ""
 
 
 def conditional_blocks(code: str) -> Iterator[range]:

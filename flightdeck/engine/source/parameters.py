@@ -21,6 +21,7 @@ _SCALAR = re.compile(r'[GA]SCALAR\(\s*([\w.]+)\s*,\s*"[^"]*"\s*,\s*([^;]*)\),')
 _MEMBER = re.compile(
     r'AP_GROUPINFO\w*\(\s*"[^"]*"\s*,[^,]+,[^,]+,\s*([^,]+?)\s*,\s*([^,]*?)\s*(?:,[^,]*)?\),'
 )
+_SUBGROUP = re.compile(r"AP_SUBGROUPINFO\(\s*(?:\w+\.)*(\w+)")
 _PX4 = re.compile(
     r"/\*\*((?:(?!\*/).)*)\*/\s*PARAM_DEFINE_\w+\(\s*(\w+)\s*,\s*([^)]*)\)", re.DOTALL
 )
@@ -68,7 +69,7 @@ def declared(repo: Repo, commit: str, target: str) -> list[Declared]:
     family = FAMILIES[target]
     if family.runtime is not Runtime.ARDUPILOT_SITL:
         return list(_px4(repo, commit)) if family.is_real else []
-    pattern = r"// *@[A-Z]|[GA]SCALAR\(|AP_GROUPINFO"
+    pattern = r"// *@[A-Z]|[GA]SCALAR\(|AP_(SUB)?GROUPINFO"
     found = repo.stdout_despite_failure(
         "grep", "-znIE", pattern, commit, "--", family.source, "libraries"
     )
@@ -89,10 +90,13 @@ def _ardupilot(
 ) -> Iterator[Declared]:
     tags: dict[str, str] = {}
     first = 0
+    of_a_member: list[tuple[dict[str, str], range]] = []
+    """Those that are documented here, and declared by a member such as a PID controller."""
     for number, line in files.get(file, ()):
         if tag := _TAG.search(line):
             name, only, text = tag.groups()
             if name in ("Param", "Group"):
+                of_a_member += [(tags, range(first, number))] if "Param" in tags else []
                 tags, first = {}, number
             if not only or vehicle in only:
                 earlier = [tags[name]] if name in tags and name in ("Values", "Bitmask") else []
@@ -106,7 +110,14 @@ def _ardupilot(
                         yield from _ardupilot(
                             files, inner, prefix + tags["Group"], vehicle, (*trail, inner)
                         )
+        elif member := _SUBGROUP.search(line):
+            of_a_member += [(tags, range(first, number + 1))] if "Param" in tags else []
+            for own, lines in of_a_member:
+                parameter = _tagged(prefix + own.pop("Param"), "", own)
+                yield Declared(parameter, member[1], "", file, lines, False, own)
+            of_a_member = []
         elif "Param" in tags and (found := _SCALAR.search(line) or _MEMBER.search(line)):
+            of_a_member = []
             parameter = _tagged(prefix + tags.pop("Param"), found[2], tags)
             variable = re.findall(r"[A-Za-z_]\w*", found[1].partition("[")[0])[-1]
             lines = range(first, number + 1)

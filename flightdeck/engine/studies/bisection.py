@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -51,9 +51,11 @@ class Bisection:
 
     def __init__(self, repo: Repo, builder: Builder, side_of: Predicate, on_probe: OnProbe) -> None:
         self.repo, self.builder, self.side_of, self.on_probe = repo, builder, side_of, on_probe
+        self._suspects: Collection[str] = ()
 
-    def culprit(self, good: Commit, bad: Commit) -> Culprit:
-        """It has no blames yet."""
+    def culprit(self, good: Commit, bad: Commit, suspects: Collection[str] = ()) -> Culprit:
+        """It has no blames yet. The `suspects` and the commits before them are tried first."""
+        self._suspects = suspects
         parent, candidates, merges = self._narrow(good, bad)
         ends = parent.id, candidates[-1].id
         files = list(filter(self.builder.matters, self.repo.changed(*ends)))
@@ -86,6 +88,11 @@ class Bisection:
         self, points: Sequence[Commit], low: int, high: int, tried: set[int]
     ) -> dict[int, int]:
         untried = [point for point in range(low + 1, high) if point not in tried]
+        untried = [
+            point
+            for point in untried
+            if any(commit.id in self._suspects for commit in points[point : point + 2])
+        ] or untried
         built = [point for point in untried if self.builder.folder(points[point].id).is_dir()]
         central = sorted(untried, key=lambda point: abs(2 * point - low - high))[:MOST_COSTED]
         return {point: self.builder.cost(points[point].id) for point in built or central}

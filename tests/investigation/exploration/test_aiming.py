@@ -1,5 +1,7 @@
 """From a diff to weights and line counts, on a small firmware that is laid out like ArduCopter."""
 
+import re
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
@@ -9,11 +11,15 @@ from types import SimpleNamespace
 import pytest
 from helpers import write
 
-from flightdeck.engine.exploration.aiming.changes import Changes, own_files
+from flightdeck.engine.exploration.aiming.changes import Changes, Sources, own_files
 from flightdeck.engine.exploration.aiming.hints import Hints
-from flightdeck.engine.exploration.aiming.tracing import Tracer, nearness
+from flightdeck.engine.exploration.aiming.levers import Levers
+from flightdeck.engine.exploration.aiming.routes import Routes
+from flightdeck.engine.exploration.aiming.tracing import Tracer, builds_part, nearness, stopped_by
 from flightdeck.engine.exploration.aiming.weights import Aiming
+from flightdeck.engine.exploration.generating.aim import Aim
 from flightdeck.engine.exploration.generating.generator import Generator
+from flightdeck.engine.exploration.generating.recipe import Recipe
 from flightdeck.engine.exploration.generating.repertoire import (
     Repertoire,
     SourceFacts,
@@ -24,7 +30,8 @@ from flightdeck.engine.firmware.counting import compiler_prefix
 from flightdeck.engine.firmware.discovery import TRAINER
 from flightdeck.engine.firmware.git import Repo
 from flightdeck.engine.firmware.models import frames_of
-from flightdeck.engine.source.diffs import bare, definitions
+from flightdeck.engine.source.cpp import definitions
+from flightdeck.engine.source.diffs import bare
 from flightdeck.engine.vehicles.families import FAMILIES
 
 CABLE = "libraries/AP_Cable/AP_Cable.cpp"
@@ -45,12 +52,18 @@ FILES = {
         // @Param: OPTIONS
         // @Bitmask: 0:Blink
         // @Bitmask: 1:Keep slack
+        // @Bitmask: 5:Lock
         AP_GROUPINFO("OPTIONS", 1, AP_Cable, _options, 0),
         """,
     "libraries/AP_Cable/AP_Cable.h": """
         struct AP_Cable {
+            enum class Option { BLINK = (1U << 0), KEEP_SLACK = (1U << 1), LOCK = (1U << 5) };
+            enum class State { IDLE, JAMMED };
             int _options, length;
+            State state;
+            bool has(Option option) const { return (_options & int(option)) != 0; }
             bool keeps_slack() { return _options & 2; }
+            void jam() { state = State::JAMMED; }
             void pay_out(int by);
         };
         """,
@@ -73,6 +86,7 @@ FILES = {
         {
             switch (id) {
             case MAV_CMD_DO_SPRAYER:
+                cable.jam();
                 break;
             case MAV_CMD_DO_WINCH:
                 cable.pay_out(1);
@@ -88,23 +102,85 @@ FILES = {
 }
 
 
+GUARD = "    if (has(Option::LOCK) && state == State::JAMMED) {\n        return;\n    }\n"
+
+
 @pytest.fixture
-def change(fork):
-    for path, text in FILES.items():
-        write(text, fork.path / path)
-    good = fork.commit("Add a cable")
-    (fork.path / CABLE).write_text((fork.path / CABLE).read_text().replace("* 2", "* 3"))
-    repo, bad = Repo(fork.path), fork.commit("Pay out more")
-    source = read_source(repo, bad, FAMILIES["copter"])
-    models = list(frames_of(TRAINER).values())[:1]
-    repertoire = Repertoire(FAMILIES["copter"], models, {"BEEP": 1, "CABLE_ENABLE": 0}, source)
-    changes = Changes(repo, good, bad, "copter", [CABLE], source.parameters)
-    return SimpleNamespace(repo=repo, bad=bad, repertoire=repertoire, changes=changes)
+def changed(fork):
+    """Commits the cable as `before` makes it, and then as `after` does."""
+
+    def commit(before, after):
+        for path, text in FILES.items():
+            write(text, fork.path / path)
+        cable, ends = (fork.path / CABLE).read_text(), []
+        for edit in (before, after):
+            (fork.path / CABLE).write_text(edit(cable))
+            ends.append(fork.commit("Change the cable"))
+        repo = Repo(fork.path)
+        source = read_source(repo, ends[1], FAMILIES["copter"])
+        models = list(frames_of(TRAINER).values())[:1]
+        repertoire = Repertoire(FAMILIES["copter"], models, {"BEEP": 1, "CABLE_ENABLE": 0}, source)
+        changes = Changes(Sources(repo), tuple(ends), "copter", [CABLE], source.parameters)
+        levers = Levers(repertoire, {}, "")
+        return SimpleNamespace(
+            repo=repo, ends=ends, repertoire=repertoire, changes=changes, levers=levers
+        )
+
+    return commit
+
+
+@pytest.fixture
+def change(changed):
+    return changed(str, lambda cable: cable.replace("* 2", "* 3"))
+
+
+@pytest.fixture
+def lost_guard(changed):
+    return changed(lambda cable: cable.replace("    if (keeps", f"{GUARD}    if (keeps"), str)
+
+
+def test_a_condition_that_only_the_good_side_has_gives_the_option_the_state_and_their_order(
+    lost_guard,
+):
+    (only,) = lost_guard.changes.all
+    recipes = Routes(only, lost_guard.levers).in_order()
+    assert ({"CABLE_OPTIONS": 32}, ["item:DO_SPRAYER", "item:DO_WINCH"]) in [
+        ({name: value for name, value in recipe.params.items() if value}, recipe.moves)
+        for recipe in recipes
+    ]
+    assert all(recipe.moves[-1] == "item:DO_WINCH" for recipe in recipes[:3])
+
+
+def test_a_trial_follows_its_recipe(change):
+    recipe = Recipe({"CABLE_OPTIONS": 32}, ["item:DO_SPRAYER", "item:DO_WINCH"])
+    model = next(iter(change.repertoire.models))
+    trials = [
+        Generator(change.repertoire, model, Aim(), {}, Random(n)).new(recipe) for n in range(30)
+    ]
+    in_order = [trial for trial in trials if re.search("(?s)DO_SPRAYER.*DO_WINCH", trial.text())]
+    assert len(in_order) == 30
+    assert sum(trial.all_params.get("CABLE_OPTIONS") == 32 for trial in trials) > 20
+    assert all(trial.all_params["CABLE_ENABLE"] == 1 for trial in trials)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "count"),
+    [
+        ("length += by", "length  +=  /* all of it */ by", 0),
+        ('say("paid out")', 'say("it is paid out")', 0),
+        ('find("CABLE_A")', 'find("CABLE_B")', 1),
+    ],
+)
+def test_only_layout_comments_and_wording_are_no_change(changed, old, new, count):
+    edits = (
+        lambda cable, line=line: cable.replace("length += by;", f"{line};") for line in (old, new)
+    )
+    assert len(changed(*edits).changes.all) == count
 
 
 def test_the_aim_is_the_item_that_calls_the_change_and_the_option_that_guards_it(change):
     (only,) = change.changes.all
-    aim = Aiming(change.repertoire, {}, "").aim(only.hints)
+    aim = Aiming(change.levers).aim(only.hints)
     assert only.name == "AP_Cable::pay_out"
     assert aim["item:DO_WINCH"] > 0.8 > 0.2 > aim["item:DO_SPRAYER"]
     assert aim["param:CABLE_OPTIONS"] > 0.5 > 0.1 > aim["param:BEEP"]
@@ -118,34 +194,65 @@ def test_the_aim_is_the_item_that_calls_the_change_and_the_option_that_guards_it
 
 def test_a_library_that_only_another_vehicle_lists_is_not_this_one_s(change):
     paths = [CABLE, "libraries/AR_Wheels/a.cpp", "libraries/AP_Math/b.cpp"]
-    assert own_files(change.repo, change.bad, "copter", paths) == [CABLE, paths[2]]
+    assert own_files(change.repo, change.ends[1], "copter", paths) == [CABLE, paths[2]]
 
 
-@pytest.mark.skipif(not (shutil.which("g++") and shutil.which("gcov")), reason="it needs GCC")
-def test_counts_tell_how_near_a_flight_came_and_whether_it_can_differ(fork, change):
-    counted, tree = change.changes.files_to_count(), fork.path
-    assert counted == ["ArduCopter/mode_auto.cpp", CABLE]
+needs_gcc = pytest.mark.skipif(
+    not (shutil.which("g++") and shutil.which("gcov")), reason="it needs GCC"
+)
+
+
+def counting(fork, change, side):
+    """Builds one side, and returns its tracer and a function that runs it for its counts."""
+    counted, tree = change.changes.files_to_count(), fork.path.with_name(f"side{side}")
+    fork.git("worktree", "add", "-q", "--detach", tree, change.ends[side])
     (tree / "build").mkdir()
-    compiler = f"{compiler_prefix(tree, counted)} g++"
+    compiler = shlex.join([*compiler_prefix(tree, counted), "g++"])
     compiling = [f"{compiler} ../{path} -c -o {index}.o" for index, path in enumerate(counted)]
     script = " && ".join([*compiling, f"{compiler} 0.o 1.o -o firmware"])
     subprocess.run(["sh", "-c", script], cwd=tree / "build", check=True)
     write_json(tree / "build.json", {"schema": 1, "tree": str(tree)})
-    tracer, (only,) = Tracer(tree, change.changes), change.changes.all
+    tracer = Tracer(tree, change.changes.all, is_new=bool(side))
 
     def ran(*words):
         run = Path("".join(words)).absolute()
         subprocess.run(
             [tree / "build/firmware", *words], env={"GCOV_PREFIX": run / "gcov"}, check=True
         )
-        return tracer.take(SimpleNamespace(path=run), None, ())
+        return tracer.take(SimpleNamespace(path=run), counted)
 
+    return tracer, ran
+
+
+@needs_gcc
+def test_counts_tell_how_near_a_flight_came_what_stopped_it_and_whether_it_can_differ(fork, change):
+    assert change.changes.files_to_count() == ["ArduCopter/mode_auto.cpp", CABLE]
+    (tracer, ran), (only,) = counting(fork, change, 1), change.changes.all
     flights = [ran("0", "2"), ran("1", "0"), ran("1", "2")]
     assert nearness(only, flights[0]) < nearness(only, flights[1]) < nearness(only, flights[2])
-    assert [tracer.meets(only, each) for each in flights] == [False, False, True]
-    assert [(each.first, each.status) for each in tracer.stretches(flights[1])] == [(5, "not run")]
-    compiler_prefix(tree, ())
-    assert not list((tree / "build").glob("*.o")), "a plain build would link objects that count"
+    assert [tracer.meets(only, counts) for counts in flights] == [False, False, True]
+    told = [
+        [str(obstacle.gate) for obstacle in stopped_by(only, counts)][:1] for counts in flights[:2]
+    ]
+    assert told == [["id == MAV_CMD_DO_WINCH"], ["keeps_slack()"]]
+    compiler_prefix(tracer.gcov.build, ())
+    assert not list(tracer.gcov.build.glob("build/*.o")), (
+        "a plain build would link objects that count"
+    )
+
+
+@needs_gcc
+def test_the_builds_part_only_where_a_condition_that_has_gone_would_have_held(fork, changed):
+    guard = "    if (_options == 1) {\n        return;\n    }\n"
+    change = changed(lambda cable: cable.replace("    if (keeps", f"{guard}    if (keeps"), str)
+    (_, before), (tracer, after) = (counting(fork, change, side) for side in (0, 1))
+    (only,) = change.changes.all
+    assert [builds_part(only, before("1", option), after("1", option)) for option in "012"] == [
+        False,
+        True,
+        False,
+    ]
+    assert tracer.meets(only, after("1", "1"))
 
 
 def test_branches_of_an_if_that_each_open_a_block_hide_no_function():
@@ -160,7 +267,7 @@ def test_a_changed_driver_is_flown_with_its_simulated_device():
     reported = dict.fromkeys(("RNGFND1_TYPE", "SERIAL5_PROTOCOL"), 0)
     repertoire = Repertoire(family, models, reported, SourceFacts())
     hints.hear("libraries/AP_RangeFinder/AP_RangeFinder_Wasp.cpp", "rangefinder", 1)
-    aim = Aiming(repertoire, {}, "").aim(hints)
+    aim = Aiming(Levers(repertoire, {}, "")).aim(hints)
     trials = [Generator(repertoire, models[0].name, aim, {}, Random(n)).new() for n in range(20)]
     fitted = [each.params for each in trials if each.device == "wasp"]
     assert len(fitted) > 10

@@ -46,11 +46,32 @@ def test_rounding_and_rewording_are_no_finding(fork, explore):
     fork.commit("Tidy up", climb=ROUNDING, other=REWORDED)
     code, found = explore("--flights", 32)
     assert (code, found["outcome"], found["findings"]) == (0, "clean", [])
-    assert 18 <= found["flights"] <= 32
-    assert "already differ" in (Path(found["path"]) / "evidence.md").read_text()
+    assert 16 <= found["flights"] <= 32
+    assert "Ordinary flights change slightly at" in found["answer"]
+
+
+def test_a_commit_that_changes_every_flight_is_named_once_and_hides_no_other(fork, explore):
+    rounding = fork.commit("Round", climb=ROUNDING)
+    fork.harmless()
+    culprit = fork.commit(
+        "Sink a little",
+        other=SINKING.replace("(0j, -0.8, 0.0)", "(*steer(self)[:2], steer(self)[2] + 1e-4)"),
+    )
+    code, found = explore("--first", "--flights", 160)
+    assert [commit["id"] for shift in found["shifts"] for commit in shift["commits"]] == [rounding]
+    assert (code, [finding["culprit"] for finding in found["findings"]]) == (1, [culprit])
+    assert {change["nearness"] for change in found["changes"]} == {"not_counted"}
+
+
+def test_it_ends_once_every_change_has_its_one_finding(fork, explore):
+    culprit = fork.commit("Sink slowly", other=SINKING)
+    found = explore("--flights", 400)[1]
+    assert [finding["culprit"] for finding in found["findings"]] == [culprit]
+    assert (found["flights"] < 120, found["changes"]) == (True, [])
 
 
 def test_what_the_last_round_shows_is_not_lost_to_the_budget(fork, explore):
+    fork.harmless(2)
     culprit = fork.commit("Die at once", broken="1 / 0")
     (finding,) = explore("--minutes", 0.001, "--first")[1]["findings"]
     assert (finding["kind"], finding["culprit"]) == ("firmware crash", culprit)
@@ -127,6 +148,9 @@ def test_a_range_that_changes_only_prose_flies_nothing(fork, explore):
         ("explore --firmware trainer --seed -1", "--seed"),
         ("explore --firmware trainer --vehicle plane", "Use one of: trainer"),
         ("explore --firmware trainer --against nothing", "no firmware is registered"),
+        ("explore --firmware trainer --lua nothing.lua", "no such file"),
+        ("explore --firmware trainer --program nothing", "not on PATH"),
+        ("explore --firmware trainer --against-program sh", "--program and --against-program"),
         ("explore --firmware trainer --model glider", "no model 'glider'"),
         ("investigate --repo . --good a --bad b --flights 50", "Add --explore"),
     ],

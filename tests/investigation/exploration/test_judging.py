@@ -21,8 +21,10 @@ def test_shrinking_ends_where_no_step_item_or_parameter_can_go():
     assert least == Trial("copter", "quad", wanted, {"B": 2})
 
 
-def test_a_text_counts_only_if_both_builds_can_say_it():
-    wording = Wording(b"Fence Breached\0%s is low\0", b"Fence was crossed\0%s is low\0")
+def test_a_text_counts_only_if_both_builds_can_say_it(tmp_path):
+    (good := tmp_path / "good").write_bytes(b"Fence Breached\0%s is low\0")
+    (bad := tmp_path / "bad").write_bytes(b"Fence was crossed\0%s is low\0")
+    wording = Wording([good], [bad])
     assert wording.is_shared("Battery is low")
     assert not wording.is_shared("Fence Breached")
     assert not wording.is_shared("Fence was crossed")

@@ -6,13 +6,14 @@ import heapq
 import math
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import count
 from typing import NamedTuple
 
 from flightdeck.engine.exploration.aiming.codebase import Codebase, Function, Place
 from flightdeck.engine.exploration.aiming.words import words_of
+from flightdeck.engine.source.cpp import lines_of
 
 MOST_SITES = 60
 FAINT = 0.08
@@ -65,44 +66,19 @@ def _names_in(code: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(names))
 
 
-def _indent(line: str) -> int:
-    return len(line) - len(line.lstrip())
-
-
-def _context(function: Function, line: int) -> Iterator[tuple[int, float]]:
+def _context(function: Function, line: int) -> dict[int, float]:
     """The lines that decide whether this one runs count most, and those of other cases not at all."""
-    code, first = function.file.code, function.lines.start
-    yield line, 1.0
-    for after in range(line + 1, min(line + 8, function.lines.stop)):
-        if _CASE.match(code[after]):
-            break
-        yield after, 0.3
-    depth, in_case, below = _indent(code[line]), True, line
-    for number in range(line - 1, first - 1, -1):
-        text = code[number]
-        if not text.strip() or text.lstrip().startswith("#"):
-            if in_case and line - number < 4:  # a comment above it
-                yield number, 0.8
-        elif _CASE.match(text):
-            stacked = _CASE.match(code[below]) and not "".join(code[number + 1 : below]).strip()
-            if _indent(text) < depth or stacked:
-                yield number, 1.0
-                depth, in_case, below = _indent(text), False, number
-        elif _indent(text) < depth and text.strip() != "{":
-            yield from ((term, 1.0) for term in _statement(code, number, line))
-            depth, in_case = _indent(text), True
-        elif _indent(text) == depth and re.match(r"\s*(} else )?if\b", text) and in_case:
-            yield from ((term, 0.6) for term in _statement(code, number, line))
-        elif in_case:
-            yield number, 0.35 if line - number < NEARBY_LINES else 0.15
-
-
-def _statement(code: Sequence[str], first: int, before: int) -> range:
-    last = next(
-        (index for index in range(first, before) if code[index].rstrip().endswith(("{", ";"))),
-        first,
-    )
-    return range(first, last + 1)
+    code, shares = function.file.code, {}
+    for step, nearby in ((1, 8), (-1, NEARBY_LINES)):
+        for number in range(line + step, line + step * nearby, step):
+            if number not in function.lines or _CASE.match(code[number]):
+                break
+            is_its_comment = 0 < line - number < 4 and not code[number].strip()
+            shares[number] = 0.8 if is_its_comment else 0.3
+    for gate in function.gates_to(line):
+        labels = [number for label in gate.labels for number in lines_of(label)]
+        shares |= dict.fromkeys([*gate.lines, *labels], 1.0 if gate.holds else 0.6)
+    return shares | {line: 1.0}
 
 
 class _Walk:
@@ -110,6 +86,7 @@ class _Walk:
 
     def __init__(self, codebase: Codebase, hints: Hints) -> None:
         self.codebase, self.hints, self._order = codebase, hints, count()
+        self.sites: list[Site] = []
         self._entered = set[Function]()
         self._waiting: list[tuple[float, int, Function, int]] = []
 
@@ -133,10 +110,10 @@ class _Walk:
 
     def _visit(self, site: Site) -> None:
         function, hints = site.function, self.hints
-        hints.sites.append(site)
+        self.sites.append(site)
         stem = posixpath.splitext(posixpath.basename(function.path))[0]
         hints.hear(function.path, f"{function.owner} {function.name} {stem}", site.weight)
-        for number, share in _context(function, site.line):
+        for number, share in _context(function, site.line).items():
             code, weight = function.file.code[number], site.weight * share
             hints.hear(function.path, code, weight, function.file.text[number])
             if weight >= 0.3:
@@ -148,7 +125,7 @@ class _Walk:
         """Into the short functions that a line calls, and to where its conditions' state is set."""
         if depth:
             for name in dict.fromkeys(re.findall(r"(\w+)\s*\(", code)):
-                found = self.codebase.named.get(name, [])
+                found = self.codebase.named(name)
                 own = [candidate for candidate in found if candidate.owner == function.owner]
                 for callee in own or (found if len(found) <= 2 else ()):
                     if len(callee.lines) <= ACCESSOR_LINES and callee not in {
@@ -169,10 +146,11 @@ class _Walk:
                 self.add(writers, weight)
 
 
-def hints_for(codebase: Codebase, path: str, diff: str, places: Iterable[Place]) -> Hints:
-    """`diff` has the changed lines of both sides, and `places` says where they act."""
-    hints = Hints()
-    hints.hear(path, diff, 1.0)
+def follow_ways(codebase: Codebase, hints: Hints, diff: str, places: Iterable[Place]) -> list[Site]:
+    """Adds what is mentioned on the ways to some places, and returns the lines that those ways pass.
+
+    `diff` has the changed lines of both sides.
+    """
     walk = _Walk(codebase, hints)
     for function, line in places:
         walk.add([(function, line)], 1.0)
@@ -181,4 +159,4 @@ def hints_for(codebase: Codebase, path: str, diff: str, places: Iterable[Place])
         for condition in re.findall(r"\b(?:if|while|switch)\b.*|.*(?:&&|\|\||\?).*", diff):
             walk.follow(function, condition, 1.0, 2, fading=0.95)
     walk.run()
-    return hints
+    return walk.sites

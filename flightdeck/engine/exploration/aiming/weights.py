@@ -6,11 +6,14 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from operator import itemgetter
 
+from flightdeck.engine.exploration.aiming.codebase import stem
 from flightdeck.engine.exploration.aiming.hints import Hints
+from flightdeck.engine.exploration.aiming.levers import Levers
 from flightdeck.engine.exploration.aiming.words import Rarity, words_of
 from flightdeck.engine.exploration.generating.aim import Aim
-from flightdeck.engine.exploration.generating.repertoire import Repertoire
+from flightdeck.engine.exploration.trial import VARY_BY_BUILD
 from flightdeck.engine.link.dialect import MESSAGE_IDS
 from flightdeck.engine.params.hardware import FRAME
 from flightdeck.engine.vehicles.kinds import kinds_of
@@ -19,43 +22,14 @@ BY_WORDS = 0.6
 """What a likeness of words is worth, beside a name that the code spells out."""
 FAINT = 0.05
 MOST_RECORDED = 2
-_CUES = {
-    "step:sticks": ("stick", "pilot", "control_in", "channel", "norm_input"),
-    "step:fence": ("fence", "breach", "bendy", "dijkstra", "oa", "avoid"),
-    "step:disarm": ("disarm",),
-    "step:reboot": ("reboot", "convert parameter", "storage"),
-    "step:velocity": ("guided vel",),
-    "step:goto": ("guided destination", "reposition"),
-    "set:rally": ("rally",),
-    "set:terrain": ("terrain",),
-    "step:takeoff": ("takeoff",),
-    "set:landing": ("land", "flare"),
-    "set:ground": (
-        "prearm",
-        "pre_arm",
-        "arming",
-        "land_complete",
-        "calibration",
-        "motor_test",
-        "trim",
-    ),
-}
-_VARY_BY_BUILD = re.compile(
-    r"MEMINFO|AUTOPILOT_VERSION|STATUSTEXT|(PARAM|COMMAND|LOG|MISSION|FILE)_"
-)
 Weights = Iterator[tuple[str, float]]
 
 
 class Aiming:
-    """Knows how the source spells each thing in the repertoire."""
+    """Rates each thing in the repertoire by how much the code around a change speaks of it."""
 
-    def __init__(
-        self, repertoire: Repertoire, modes: Mapping[str, str], switch_header: str
-    ) -> None:
-        """`modes` are by their C++ class, and the header has the enum of the switches' functions."""
-        self.repertoire, self.modes = repertoire, modes
-        enum = switch_header.partition("enum class AUX_FUNC")[2].partition("}")[0]
-        self._switches = {int(n): name for name, n in re.findall(r"(\w+)\s*=\s*(\d+)", enum)}
+    def __init__(self, levers: Levers) -> None:
+        self.levers, self.repertoire = levers, (repertoire := levers.repertoire)
         parameters = repertoire.parameters
         self._titles = {name: parameters.about(name).title for name in parameters.names}
         self._sharing = Counter(
@@ -81,15 +55,11 @@ class Aiming:
             weights[feature] = max(weight, weights.get(feature, 0))
         for feature, phrase in self._phrases():
             weights[feature] = max(BY_WORDS * interest(phrase), weights.get(feature, 0))
-        cues = _CUES | {
-            f"equipment:{key}": tuple(equipment.cues)
-            for key, equipment in self.repertoire.equipment.items()
-        }
-        for feature, phrases in cues.items():
+        for feature, phrases in self.levers.cues.items():
             heard = (
                 min(hints.words.get(word, 0) for word in words_of(phrase)) for phrase in phrases
             )
-            weights[feature] = max(heard, default=0)
+            weights[feature] = max([weights.get(feature, 0), *heard])
         for name, equipment in self.repertoire.equipment.items():
             near = (
                 w
@@ -112,34 +82,29 @@ class Aiming:
 
     def _named(self, hints: Hints) -> Weights:
         for name, files in hints.names.items():
-            weight = max(files.values())
-            if command := name.partition("MAV_CMD_")[2]:
-                for path, file in files.items():
-                    from_ground = posixpath.basename(path).startswith("GCS")
-                    yield f"command:{command}", file * (1 if from_ground else 0.4)
-                    yield f"item:{command}", file * (0.4 if from_ground else 1)
-            elif message := name.partition("MAVLINK_MSG_ID_")[2]:
-                yield f"message:{message}", weight
+            for path, weight in files.items():
+                if feature := self.levers.spelled(name, path):
+                    yield feature, weight * (0.6 if feature.startswith("mode:") else 1)
         sent = {id_: hints.name(f"mavlink_msg_{id_.lower()}_send") for id_ in MESSAGE_IDS}
-        loudest = sorted((m for m in sent if not _VARY_BY_BUILD.match(m)), key=lambda m: -sent[m])
+        loudest = sorted((m for m in sent if not VARY_BY_BUILD.match(m)), key=lambda m: -sent[m])
         yield from ((f"record:{message}", sent[message]) for message in loudest[:MOST_RECORDED])
-        for number, name in self._switches.items():
-            yield f"aux:{number}", hints.name(f"AUX_FUNC::{name}")
-        for owner, mode in self.modes.items():
-            spellings = (f"Number::{mode}", f"mode_{owner[4:].lower()}")
-            yield f"mode:{mode}", max(hints.name(owner), 0.6 * max(map(hints.name, spellings)))
+        for owner, mode in self.levers.modes.items():
+            yield f"mode:{mode}", hints.name(owner)
 
     def _parameters(self, hints: Hints) -> Weights:
         parameters = self.repertoire.parameters
         near = dict[str, float]()
         for site in hints.sites:
-            near[_stem(site.function.path)] = max(
-                site.weight, near.get(_stem(site.function.path), 0)
-            )
+            near[stem(site.function.path)] = max(site.weight, near.get(stem(site.function.path), 0))
+        modules = {_module(path): worth for path, worth in sorted(near.items(), key=itemgetter(1))}
+        modules.pop("", None)
         for name, title in self._titles.items():
             weight = max(hints.name(name), 0.4 * self._rarity.match(f"{name} {title}", hints.words))
             if declared := parameters.declared.get(name):
-                in_library = 0.0 if declared.everywhere else near.get(_stem(declared.file), 0)
+                in_library = 0.0 if declared.everywhere else near.get(stem(declared.file), 0)
+                # PX4 keeps a module's parameters in its folder.
+                in_module = modules.get(_module(declared.file), 0)
+                weight = max(weight * (1 + max(in_library, in_module)), 0.12 * in_module)
                 weight = max(
                     weight,
                     0.12 * in_library,
@@ -150,11 +115,11 @@ class Aiming:
                     is_telling = (
                         self._sharing[declared.variable] == 1 and len(declared.variable) > 7
                     )
-                    share = 1 if _stem(path) == _stem(declared.file) or is_telling else 0.6 * beside
+                    share = 1 if stem(path) == stem(declared.file) or is_telling else 0.6 * beside
                     weight = max(weight, heard * share)
                 for switch in parameters.switches(name):
                     yield f"param:{switch}", 0.0 if FRAME.fullmatch(switch) else 0.8 * in_library
-            yield f"param:{name}", weight
+            yield f"param:{name}", min(1, weight)
 
     def _models(self, hints: Hints, weights: Mapping[str, float]) -> dict[str, float]:
         """A model is wanted for its name, or for switching on what a wanted parameter needs."""
@@ -174,6 +139,6 @@ class Aiming:
         return found
 
 
-def _stem(path: str) -> str:
-    """The same for a library's source, its header and its file of parameters."""
-    return posixpath.splitext(path)[0].removesuffix("_Params")
+def _module(path: str) -> str:
+    """Such as `src/modules/navigator`. Empty for a file of ArduPilot."""
+    return "/".join(path.split("/")[:3]) if path.startswith("src/") else ""

@@ -21,12 +21,14 @@ from flightdeck.engine.spec.scenario.writer import WrittenStep
 Steps = list[WrittenStep]
 AIMED = 0.65
 """The share of choices that follow the aim. The rest are there for what the aim misses."""
+SWITCH_CHANNEL = 9
 ACTIONS = ("mode", "command", "item", "message", "aux", "fault", "step")
 _USUAL_ACTIONS = {
     "mode": 5, "item": 4, "command": 2.5, "aux": 2, "message": 1.5, "fault": 1.2,
     "step:sticks": 2.5, "step:goto": 1.5, "step:velocity": 0.7, "step:fence": 0.7,
-    "step:disarm": 0.4, "step:reboot": 0.1,
+    "step:disarm": 0.4, "step:reboot": 0.1, "step:transition": 0.3,
 }  # fmt: skip
+_SETTINGS = ("set:rally", "set:landing")
 _LONG_MODES = re.compile("RTL|LAND|AUTOTUNE|AUTO$")
 _IN_GUIDED = re.compile("GUIDED|CONDITION_YAW|SET_POSITION_TARGET|SET_ATTITUDE_TARGET|NAV_TAKEOFF")
 _ENDS_A_MISSION = re.compile("LAND$|RETURN_TO_LAUNCH|UNLIM")
@@ -78,6 +80,12 @@ class Actions:
         }
         return self.pick(wanted) if self.chance(AIMED * min(1, 12 * sum(wanted.values()))) else ""
 
+    def can_do(self, move: str) -> bool:
+        """Whether this vehicle has steps for a recipe's move."""
+        kind, _, name = move.partition(":")
+        is_known = name in self.choices.get(kind, ()) or move in _SETTINGS or move == "mode:"
+        return is_known and self.strikes.get(move, 0) < RETIRED
+
     def any_of(self, kind: str, names: Iterable[str] = ()) -> str:
         return self.pick({f"{kind}:{name}": 1 for name in names or self.choices[kind]})
 
@@ -109,6 +117,9 @@ class Actions:
             "fence": lambda: self.breach() if "FENCE_TYPE" in self.params else self.fence(),
             "disarm": self._disarm,
             "reboot": lambda: [optional({"reboot": {}})],
+            "transition": self._transition,
+            "rally": self.rally,
+            "landing": self._landing,
         }
         return named[kind](name) if kind in named else plain_steps.get(name, self._sticks)()
 
@@ -162,7 +173,11 @@ class Actions:
         return [*self._guided_for(name), step, *self.pause(0.5)]
 
     def _switch(self, function: str) -> Steps:
-        positions = self.rng.choice(((2,), (2,), (2,), (2,), (1,), (2, 0), (0, 2), (0, 2), (1, 2)))
+        positions = self.rng.choice(((2,), (2,), (2,), (0,), (1,), (2, 0), (0, 2), (0, 2), (1, 2)))
+        if self.chance(0.35):  # some functions read the transmitter's channel itself
+            self.params[f"RC{SWITCH_CHANNEL}_OPTION"] = int(function)
+            moved = ({"channel": SWITCH_CHANNEL, "pwm": 1100 + 400 * place} for place in positions)
+            return [step for to in moved for step in (optional({"switch": to}), *self.pause(0.6))]
         moves = (
             optional({"command": AUX_COMMAND, "params": [int(function), position]})
             for position in positions
@@ -206,6 +221,17 @@ class Actions:
         speed |= {"up": self.rng.choice((-1, 2))} if self.chance(0.3) else {}
         seconds = self.rng.choice((3, self.values.seconds))
         return [optional({"velocity": speed, "for": seconds, "abandon_after": seconds + 1})]
+
+    def _transition(self) -> Steps:
+        if not (self.kind.winged and self.kind.can_hover):
+            return self._sticks()
+        to, seconds = self.rng.choice(("plane", "plane", "hover")), self.values.seconds
+        return [optional({"transition": to, "abandon_after": self.rng.choice((3, seconds))})]
+
+    def _landing(self) -> Steps:
+        if self.kind.can_hover and self.chance(0.6):
+            return [optional({"land": {}, "abandon_after": 3 * self.values.seconds})]
+        return self.mission("NAV_LAND") if self.kind.flies else []
 
     def _disarm(self) -> Steps:
         steps = [optional({"disarm": {"force": self.chance(0.3)}, "abandon_after": 3})]
@@ -276,13 +302,16 @@ class Actions:
         name = name or "NAV_WAYPOINT"
         return {"command": {"name": name, **self.values.arguments(name)}}
 
-    def mission(self, wanted: str = "") -> Steps:
-        wanted = wanted or self.aimed("item")[5:]
-        items = [self.item() for _ in range(self.rng.choice((0, 0, 1, 1, 2)))]
-        ends = _ENDS_A_MISSION.search(wanted)
-        # The second meets what the first has left behind.
-        for _ in range(1 if ends else self.rng.choice((1, 2))):
-            items.insert(len(items) if ends else self.rng.randint(0, len(items)), self.item(wanted))
+    def mission(self, *names: str) -> Steps:
+        """With these items in this order, among others."""
+        items, at = [self.item() for _ in range(self.rng.choice((0, 0, 1, 1, 2)))], 0
+        for wanted in names or [self.aimed("item")[5:]]:
+            ends = _ENDS_A_MISSION.search(wanted)
+            # The second meets what the first has left behind.
+            for _ in range(1 if ends else self.rng.choice((1, 2))):
+                at = len(items) if ends else self.rng.randint(at, len(items))
+                items.insert(at, self.item(wanted))
+                at += 1
         if self.chance(0.5):  # an item that is not a move acts only on the way to one
             items.append({"waypoint": {**self.values.point(), "alt": self.values.height()}})
         if self.kind.flies and self.chance(0.15 + self.aim["set:landing"] ** 2 / 2):

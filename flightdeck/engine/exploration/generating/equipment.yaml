@@ -19,6 +19,12 @@ equipment:
   second_gps:
     cues: [gps blend, gps instance]
     params: {GPS2_TYPE: 1, SIM_GPS2_ENABLE: 1}
+  second_airspeed:
+    cues: [airspeed primary, airspeed instance]
+    params: {ARSPD2_TYPE: 100, ARSPD2_USE: 1}
+  second_battery:
+    cues: [battery instance]
+    params: {BATT2_MONITOR: 4}
   proximity:
     cues: [proximity, prx, obstacle, oadatabase, bendy]
     params: {PRX1_TYPE: 2}
@@ -70,6 +76,9 @@ equipment:
   gimbal:
     cues: [mount, gimbal, roi]
     params: {MNT1_TYPE: 1, SERVO10_FUNCTION: 6, SERVO11_FUNCTION: 7, SERVO12_FUNCTION: 8}
+  px4_gimbal:
+    cues: [mount, gimbal, roi]
+    params: {MNT_MODE_IN: 4, MNT_MODE_OUT: 0, PWM_MAIN_FUNC13: 420, PWM_MAIN_FUNC14: 421, PWM_MAIN_FUNC15: 422}
   camera:
     cues: [camera, digicam, trigg, picture]
     params: {CAM1_TYPE: 1, SERVO13_FUNCTION: 10}
@@ -103,6 +112,20 @@ equipment:
     cues: [gcs failsafe]
     params: {FS_GCS_ENABL: 1, FS_LONG_TIMEOUT: 2, FS_LONG_ACTN: 1}
     steps: [{fault: link_loss, for: 8}]
+  wind:
+    cues: [wind, weathervane]
+    params: {SIM_WIND_SPD: 7, SIM_WIND_DIR: 100}
+  wheel_encoders:
+    cues: [wheel encoder]
+    params: {WENC_TYPE: 10, WENC2_TYPE: 10}
+  px4_battery_limits:
+    cues: [battery]
+    params: {COM_LOW_BAT_ACT: 3}
+    steps: [{fault: battery_drain, background: true}, {hold: 10}]
+  px4_link_failsafe:
+    cues: [gcs connection, data link]
+    params: {NAV_DLL_ACT: 2, COM_DL_LOSS_T: 5}
+    steps: [{fault: link_loss, for: 12}]
   rpm:
     cues: [rpm]
     params: {RPM1_TYPE: 10}

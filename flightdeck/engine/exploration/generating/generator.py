@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import deepcopy
+from itertools import groupby
 from random import Random
 
 from attrs import evolve
@@ -12,6 +13,8 @@ from attrs import evolve
 from flightdeck.engine.exploration.generating.actions import Actions, Steps, optional
 from flightdeck.engine.exploration.generating.aim import RETIRED, Aim
 from flightdeck.engine.exploration.generating.equipment import Equipment
+from flightdeck.engine.exploration.generating.parameters import plain
+from flightdeck.engine.exploration.generating.recipe import ON_THE_GROUND, Recipe
 from flightdeck.engine.exploration.generating.repertoire import Repertoire
 from flightdeck.engine.exploration.trial import (
     Trial,
@@ -38,13 +41,27 @@ def ordinary(kind: VehicleKind, model: str) -> Trial:
         optional({"goto": {"north": leg}, "abandon_after": 8}),
         optional({"mode": "position"}),
         optional({"sticks": {"roll": 0.3, "throttle": 0.3}, "for": 2}),
-        optional({"mission": items, "abandon_after": 15}),
+        optional({"mission": items, "abandon_after": 60 if kind.winged else 45}),
     ]
     return Trial(kind.name, model, steps, record=[OUTPUTS], autopilot=kind.firmware.autopilot.name)
 
 
-def choose_model(repertoire: Repertoire, aim: Aim, strikes: Mapping[str, int], rng: Random) -> str:
-    """Mostly the usual model of a kind, unless the aim names another."""
+def can_follow(repertoire: Repertoire, model: str, recipe: Recipe) -> bool:
+    """Whether a model has the frame and the modes that a recipe needs."""
+    modes = {move[5:] for move in recipe.moves if move.startswith("mode:")} - {""}
+    switches = {switch for name in recipe.params for switch in repertoire.parameters.switches(name)}
+    kind, params = repertoire.kind_of(model), repertoire.models[model].params
+    return (
+        all(map(params.get, filter(FRAME.fullmatch, switches)))
+        and modes.issubset(repertoire.modes_of(kind))
+        and ((kind.winged and kind.can_hover) or "step:transition" not in recipe.moves)
+    )
+
+
+def choose_model(
+    repertoire: Repertoire, aim: Aim, recipe: Recipe, strikes: Mapping[str, int], rng: Random
+) -> str:
+    """Mostly the usual model of a kind, unless the aim names another or the recipe needs one."""
     firsts = {model.vehicle: name for name, model in reversed(repertoire.models.items())}
     usual = next(iter(repertoire.models))
     weights = {
@@ -60,6 +77,7 @@ def choose_model(repertoire: Repertoire, aim: Aim, strikes: Mapping[str, int], r
         weights[name] = (weights[name] + 8 * aim[f"model:{name}"] ** 4) / (1 + count)
         weights[name] *= aim.favour.get(f"model:{name}", 1) ** 2
         weights[name] *= count < RETIRED or name == usual
+        weights[name] *= 1 if can_follow(repertoire, name, recipe) else 0.02
     return rng.choices(list(weights), list(weights.values()))[0]
 
 
@@ -82,10 +100,13 @@ class Generator(Actions):
         self._own_start: Steps = []
         self._driver: Equipment | None = None
 
-    def new(self) -> Trial:
+    def new(self, recipe: Recipe | None = None) -> Trial:
+        """With a recipe, little else is drawn."""
         recorded = [OUTPUTS, *(name[7:] for name in self.aim.of("record"))]
-        for _ in range(self.rng.choice((0, 1, 1, 2, 3))):
+        for _ in range(self.rng.choice((0, 0, 1) if recipe else (0, 1, 1, 2, 3))):
             self._parameter()
+        self._related_parameters()
+        moves = self._adopt(recipe) if recipe else []
         for name, weight in self.aim.of("equipment").items():
             if self.chance(0.8 * weight**2):
                 self._equip(name)
@@ -99,23 +120,95 @@ class Generator(Actions):
         before = self.fence() if self.chance(0.04 + 0.8 * self.aim["step:fence"] ** 2) else []
         self._uses += self.breach() if "FENCE_TYPE" in self.params and self.chance(0.5) else []
         before += self.rally() if self.chance(0.03 + 0.6 * self.aim["set:rally"]) else []
-        grounded = self.chance(0.15 + 0.4 * self.aim["set:ground"] ** 2)
-        for _ in range(self.rng.choice((1, 2, 3)) if grounded else 0):
-            before += self.action()
+        grounded = self.chance(0.1 + 0.4 * self.aim[ON_THE_GROUND] ** 2)
+        if recipe and ON_THE_GROUND in recipe.moves:
+            grounded = self.chance(0.8)
+        wanted = self._actions_for(moves)
+        if grounded and wanted:
+            early = self.rng.randint(1, len(wanted))
+            before += [step for action in wanted[:early] for step in action]
+            wanted = wanted[early - self.chance(0.3) :]
+        elif grounded:
+            before += [step for _ in range(self.rng.choice((1, 2, 3))) for step in self.action()]
         steps = list(before)
         if grounded and self.chance(0.3):
+            steps += [step for action in wanted for step in action]
             return self._finished(Trial(self.kind.name, self.model.name, steps, {}, recorded))
         if grounded and any("sticks" in step and "for" not in step for step in before):
             steps.append(optional({"release": {}}))  # or it would not arm
-        steps += self._own_start or self._start()
-        actions = [self.action() for _ in range(self.rng.choice((1, 2, 2, 3)) - grounded)]
+        begins_with_a_mission = wanted and "mission" in wanted[0][0] and self.chance(0.7)
+        steps += self._own_start or ([] if begins_with_a_mission else self._start())
+        count = self.rng.choice((0, 1, 1, 2) if wanted else (1, 2, 2, 3))
+        actions = [self.action() for _ in range(count - grounded)]
         # A change inside a mode's own class is met only in that mode.
         own = [name[5:] for name, weight in self.aim.of("mode").items() if weight >= 1]
         if (own := [mode for mode in own if mode in self.choices["mode"]]) and self.chance(0.5):
             actions[:1] = [self.steps_for(self.any_of("mode", own) or "step:sticks")]
-        actions.insert(self.rng.randint(0, len(actions) // 2), self._uses)
+        at = 0 if begins_with_a_mission else self.rng.randint(0, len(actions))
+        actions[at:at] = wanted
+        actions.insert(
+            self.rng.randint(int(bool(begins_with_a_mission)), len(actions) // 2 + 1), self._uses
+        )
         steps += [step for action in actions for step in action]
+        if self.chance(0.25):
+            self._change_in_flight(steps, self.rng.randint(len(steps) // 2, len(steps)))
         return self._finished(Trial(self.kind.name, self.model.name, steps, {}, recorded))
+
+    def _related_parameters(self) -> None:
+        """Sometimes several at once of those that the aim thinks of only faintly, as one flight tries them all."""
+        related = {name: weight**1.5 for name, weight in self.aim.of("param").items()}
+        for _ in range(self.rng.choice((2, 4, 7)) if related and self.chance(0.3) else 0):
+            self._parameter(self.pick(related)[6:])
+
+    def _change_in_flight(self, steps: Steps, at: int) -> None:
+        """A parameter gets another value there, or its usual one back."""
+        parameters = self.repertoire.parameters
+        names = [name for name in self.params if name in parameters.declared] or list(
+            self._parameter()
+        )
+        if names and not parameters.needs_boot(name := self.rng.choice(names)):
+            usual = self.model.params.get(name, parameters.reported.get(name, 0))
+            value = self.rng.choice(
+                (
+                    plain(usual),
+                    parameters.draw(name, self.params[name], self.rng, self.aim.interest),
+                )
+            )
+            if self.chance(0.5):
+                value = self.params.pop(name)
+            steps[at:at] = [optional({"set_param": {name: value}}), *self.pause(0.5)]
+
+    def _adopt(self, recipe: Recipe) -> list[str]:
+        """Sets its parameters and fits its equipment. Returns the moves that take steps."""
+        self.values.numbers = recipe.numbers
+        for move in recipe.moves:
+            if move.startswith("equipment:"):
+                self._equip(move)
+        for name, value in recipe.params.items():
+            if self._parameter(name) and value is not None:
+                self.params[name] = value
+        if "set:terrain" in recipe.moves:
+            self.values.terrain = 0.7
+        moves = [move for move in recipe.moves if self.can_do(move)]
+        if self.chance(0.35):  # a state may be one that only this mode sets
+            moves.sort(key=lambda move: not move.startswith("mode:"))
+        return moves
+
+    def _actions_for(self, moves: Sequence[str]) -> list[Steps]:
+        """Items that follow each other make one mission, which stands for its mode."""
+        if any(move.startswith("item:") for move in moves):
+            moves = [move for move in moves if move[5:] != self.kind.modes.portable["mission"]]
+        actions = []
+        for are_items, group in groupby(moves, lambda move: move.startswith("item:")):
+            if are_items:
+                actions.append(self.mission(*(move[5:] for move in group)))
+            else:
+                actions += [self.steps_for(self._named(move)) for move in group]
+        return list(filter(None, actions))
+
+    def _named(self, move: str) -> str:
+        """`mode:` stands for any mode."""
+        return self.any_of("mode") if move == "mode:" else move
 
     def _start(self) -> Steps:
         if self.chance(0.15 + 0.4 * max(self.aim.of("item").values(), default=0)):
@@ -158,10 +251,10 @@ class Generator(Actions):
         }
         return self.pick(weights)[6:]
 
-    def _parameter(self) -> dict[str, float]:
-        """Sets one, with the switches that it needs."""
+    def _parameter(self, name: str = "") -> dict[str, float]:
+        """Sets this one or any, with the switches that it needs."""
         parameters = self.repertoire.parameters
-        name = self.aimed("param")[6:] or self._any_parameter()
+        name = name or self.aimed("param")[6:] or self._any_parameter()
         frames = [switch for switch in parameters.switches(name) if FRAME.fullmatch(switch)]
         undocumented = self.documented_only and not parameters.is_documented(name)
         if not name or undocumented or not all(map(self.model.params.get, frames)):
@@ -181,8 +274,9 @@ class Generator(Actions):
                 self.params[switch] = parameters.draw(switch, usual, self.rng, self.aim.interest)
         return {name: self.params[name]} if name in self.params else {}
 
-    def varied(self, parent: Trial) -> Trial:
-        attempts = (self._varied(parent) for _ in range(4))
+    def varied(self, parent: Trial, recipe: Recipe | None = None) -> Trial:
+        """With what the recipe asks for, and mostly with other changes too."""
+        attempts = (self._varied(parent, recipe or Recipe()) for _ in range(4))
         same = parent.steps[kind_of(parent.steps[0]) == "set_param" :], parent.all_params
         return next(
             (
@@ -193,12 +287,18 @@ class Generator(Actions):
             parent,
         )
 
-    def _varied(self, parent: Trial) -> Trial:
+    def _varied(self, parent: Trial, recipe: Recipe) -> Trial:
         self.params = dict(parent.params)
         steps = deepcopy(parent.steps)
         if steps and kind_of(steps[0]) == "set_param":
             self.params |= steps.pop(0)["set_param"]
-        for _ in range(self.rng.choice((1, 1, 2, 3))):
+        at = 0 if ON_THE_GROUND in recipe.moves else min(1, len(steps))
+        for action in self._actions_for(self._adopt(recipe)):
+            # The later it comes, the more of the parent's flight need not be flown again.
+            at = self.rng.choice((self.rng.randint(at, len(steps)), max(at, len(steps) - 1)))
+            steps[at:at] = action
+            at += len(action)
+        for _ in range(self.rng.choice((0, 0, 1) if recipe.key else (1, 1, 2, 3))):
             self._change(steps)
         at = self.rng.randint(len(steps) // 2, len(steps))
         steps[at:at] = self._uses
@@ -223,17 +323,13 @@ class Generator(Actions):
                 "time",
                 "move",
             ),
-            (3, 0.5, 1, 4, 3, 3, 2, 1, 2),
+            (3, 1.5, 1, 4, 3, 3, 2, 1, 2),
         )[0]
         if change == "parameter" or not steps:
             self._parameter()
+            self._related_parameters()
         elif change == "in flight":
-            later = self._parameter()
-            if later and not any(map(self.repertoire.parameters.needs_boot, later)):
-                self.params = {
-                    name: param for name, param in self.params.items() if name not in later
-                }
-                steps.insert(at + 1, optional({"set_param": later}))
+            self._change_in_flight(steps, at + 1)
         elif change == "forget" and self.params:
             del self.params[rng.choice(list(self.params))]
         elif change in ("insert", "append"):
@@ -285,7 +381,7 @@ class Generator(Actions):
 
     def _is_read_at_boot(self, name: str) -> bool:
         """It may be, whatever its documentation says. That is worth a boot only near the change."""
-        return self.chance(0.3 * self.aim[f"param:{name}"])
+        return self.chance(0.15 * self.aim[f"param:{name}"])
 
     def _finished(self, trial: Trial) -> Trial:
         """Parameters that can be set after boot mostly are, so that trials share a checkpoint."""

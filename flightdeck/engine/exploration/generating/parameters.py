@@ -36,8 +36,8 @@ class ParameterChoices:
         self.family, self.reported = family, reported
         # Of RNGFND1_, RNGFND2_ and so on, the first stands for all.
         firsts = {
-            (declaration.file, declaration.lines.start): declaration
-            for declaration in reversed(list(declared))
+            (one.file, one.lines.start, re.sub(r"\d", "", one.parameter.name)): one
+            for one in reversed(list(declared))
         }
         self.declared = {
             declaration.parameter.name: declaration for declaration in reversed(firsts.values())

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Sequence
 from random import Random
 from typing import Any
 
@@ -46,6 +47,8 @@ class Values:
     def __init__(self, kind: VehicleKind, rng: Random, terrain: float) -> None:
         """`terrain` is the chance that a height counts from the ground."""
         self.kind, self.rng, self.terrain = kind, rng, terrain
+        self.numbers: Sequence[float] = ()
+        """Constants of the code that is aimed at."""
         self.leg = 200 if kind.winged else 20
         """Metres."""
         self.seconds = 15 if kind.winged else 8
@@ -86,6 +89,8 @@ class Values:
         rng = self.rng
         if slot.choices:
             return rng.choice([0, *slot.choices] if slot.is_mask else slot.choices)
+        if self.numbers and rng.random() < (0.2 if slot.name else 0.1):
+            return plain(min(1e6, rng.choice(self.numbers) + rng.choice((0, 0, 1, -1))))
         if not slot.name or rng.random() < 0.25:
             return 0
         by_units = {

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from itertools import pairwise
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from flightdeck.engine.compare.comparison import compare
 from flightdeck.engine.compare.differences import Aspect, Moved, Switched, listed
-from flightdeck.engine.compare.divergence import first_divergence
+from flightdeck.engine.compare.divergence import parting_of
 from flightdeck.engine.compare.policies import AnyGap, ClearOnEverySeed, Policy
 from flightdeck.engine.compare.sides import Side
 from flightdeck.engine.exploration.judging.flown import (
@@ -20,9 +22,11 @@ from flightdeck.engine.exploration.judging.flown import (
     Measure,
     TrialFlight,
 )
+from flightdeck.engine.exploration.judging.troubles import gravity_of
 from flightdeck.engine.judge.record import ACCEPTED
 from flightdeck.engine.messages import msg, own_word, with_values
 
+MOST_FIELDS = 6
 _WORDS = {"max": "greatest", "min": "least", "last": "final", "mean": "mean"}
 _GOOD, _BAD, _THE_BAD = msg("good build"), msg("bad build"), own_word("bad")
 _SUBJECTS = {
@@ -39,6 +43,10 @@ class Pair(NamedTuple):
 
     good: TrialFlight
     bad: TrialFlight
+
+    @property
+    def has_flown(self) -> bool:
+        return self.good.has_flown and self.bad.has_flown
 
 
 class Contrast(NamedTuple):
@@ -64,8 +72,13 @@ def between_values(contrast: Contrast) -> str:
 class Wording:
     """Tells a text that one build has reworded from one that both can say."""
 
-    def __init__(self, good: bytes, bad: bytes) -> None:
-        self.binaries = good, bad
+    def __init__(self, good: Sequence[Path], bad: Sequence[Path]) -> None:
+        """Of each side, the binary and the scripts."""
+        self._files = good, bad
+
+    @cached_property
+    def binaries(self) -> list[bytes]:
+        return [b"".join(file.read_bytes() for file in files) for files in self._files]
 
     def is_shared(self, text: str) -> bool:
         # In pairs of words, as the whole text is put together at run time.
@@ -78,13 +91,10 @@ class Wording:
 def any_contrasts(pair: Pair, wording: Wording) -> list[Contrast]:
     """For builds that fly alike, bit for bit, unless something has changed. Empty for the same flight."""
     good, bad = pair
-    recorded = zip(good.recorded.values(), bad.recorded.values(), strict=True)
-    if good.run.digest == bad.run.digest and all(
-        np.array_equal(a.v, series.v) for a, series in recorded
-    ):
+    if good.run.digest == bad.run.digest and not _reported_differently(pair):
         return _contrasts([pair], AnyGap(other_firmware=False), wording, [])
     contrasts = _contrasts([pair], AnyGap(other_firmware=False), wording, _measures_of(pair))
-    parting = first_divergence(good.run, bad.run) or msg("a recorded message differs")
+    parting = parting_of(good.telemetry, bad.telemetry) or msg("a recorded message differs")
     return [
         *contrasts,
         Contrast("digest", msg("The flights are alike, but {parting}.", parting=parting), 0),
@@ -99,13 +109,25 @@ def clear_contrasts(pairs: Sequence[Pair], wording: Wording) -> list[Contrast]:
 
 
 def _measures_of(pair: Pair) -> list[Measure]:
-    return list({**pair.good.measures, **pair.bad.measures})
+    """Where the aircraft flew alike, also of the first fields that it reported differently."""
+    good, bad = pair
+    fields = _reported_differently(pair)[:MOST_FIELDS] if good.run.digest == bad.run.digest else []
+    return list({**good.measures, **bad.measures, **good.measures_of(fields)})
+
+
+def _reported_differently(pair: Pair) -> list[str]:
+    ours, theirs = pair.good.reports, pair.bad.reports
+    return [
+        name
+        for name in sorted(ours.keys() & theirs.keys())
+        if not np.array_equal(ours[name].v, theirs[name].v)
+    ]
 
 
 def _contrasts(
     pairs: Sequence[Pair], policy: Policy, wording: Wording, measures: Sequence[Measure]
 ) -> list[Contrast]:
-    """What happened comes first, and then the measures by their size."""
+    """The clear ones come first, by what they mean for the aircraft, and then by their size."""
     goods, bads = Side(), Side()
     for good, bad in pairs:
         goods.add(good.run, good.behaviour(measures))
@@ -124,7 +146,8 @@ def _contrasts(
         if isinstance(number, Moved) and not _straddles_north(by_key[number.key], number)
     ]
     numbers.sort(key=lambda contrast: -contrast.size)
-    return [*(_of_fact(fact, pairs[0]) for fact in facts), *numbers]
+    contrasts = [*(_of_fact(fact, pairs[0]) for fact in facts), *numbers]
+    return sorted(contrasts, key=lambda contrast: (contrast.size < 1, gravity_of(contrast.topic)))
 
 
 def _straddles_north(measure: Measure, number: Moved) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -29,17 +29,17 @@ from flightdeck.engine.evidence.flight_json import read_flight
 from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.exploration.judging.troubles import broken_promise, trouble_of
 from flightdeck.engine.exploration.rules.rules import all_rules
-from flightdeck.engine.exploration.trial import Trial
+from flightdeck.engine.exploration.trial import PROGRAM_STEP, VARY_BY_BUILD, Trial
 from flightdeck.engine.judge.account.entry import CRASH
 from flightdeck.engine.judge.metric import seconds_where
 from flightdeck.engine.judge.record import FlightRecord
-from flightdeck.engine.link.dialect import number_fields
 from flightdeck.engine.logs.recording import Series
 from flightdeck.engine.logs.run import RunLogs, read_telemetry
 from flightdeck.engine.messages import msg
-from flightdeck.engine.outcomes import CheckOutcome, Verdict
+from flightdeck.engine.outcomes import CheckOutcome, Code, Verdict
 from flightdeck.engine.signals import SIGNALS
 from flightdeck.engine.spec.scenario.model import in_procedure
+from flightdeck.engine.studies.symptoms import is_inconclusive
 
 CLEAR_SECONDS = 2.0
 TIME_WHERE = "time_where"
@@ -76,7 +76,9 @@ class TrialFlight:
         self._record = FlightRecord(vehicle=run.vehicle)
         with passing_over(InputError):  # a run whose worker was lost has none
             self._record = read_flight(Path(run.path))
-        self.steps = [step for step in run.steps if not in_procedure(step.id)]
+        self.steps = [
+            step for step in run.steps if not in_procedure(step.id) and step.id != PROGRAM_STEP
+        ]
         self.has_begun = self._record.first_start is not None
         self.firmware_words = self._record.ending.firmware_words if self._record.ending else ""
         self.trouble = trouble_of(run, self._record.ending)
@@ -88,7 +90,7 @@ class TrialFlight:
             if check.id == CRASH and check.outcome != CheckOutcome.PASSED
         )
         self.crash = next((check.detail for check in crashes), "")
-        self._telemetry = read_telemetry(Path(run.path), self._record.home, run.vehicle)
+        self.telemetry = read_telemetry(Path(run.path), self._record.home, run.vehicle)
         self._began = self._record.first_start or run.sim_seconds
 
     @property
@@ -96,14 +98,25 @@ class TrialFlight:
         """A run that was skipped or is invalid has tested nothing."""
         return self.run.verdict in (Verdict.PASS, Verdict.FAIL)
 
+    @property
+    def has_flown(self) -> bool:
+        """False where it says nothing of the flying, as on a build that lacks its device."""
+        if self.trial.device and self.run.code == Code.PROCESS_FAILED:
+            return False
+        return bool(self.trouble) or not is_inconclusive(self.run)
+
+    @property
+    def params(self) -> Mapping[str, float]:
+        return self.telemetry.params
+
     def _series(self, name: str) -> Series:
-        return self._telemetry.series(name).between(self._began, np.inf).known()
+        return self.telemetry.series(name).between(self._began, np.inf).known()
 
     @cached_property
     def facts(self) -> dict[Key, str]:
         """Those of any flight, after what went wrong in this one."""
         facts = {TROUBLE: self.trouble.kind if self.trouble else "", WRECK: str(bool(self.crash))}
-        return facts | read_behaviour(self._record, RunLogs(self._telemetry, None)).facts
+        return facts | read_behaviour(self._record, RunLogs(self.telemetry, None)).facts
 
     def states(self, name: str) -> list[str]:
         """The values that one of the `STATES` took in turn."""
@@ -112,22 +125,26 @@ class TrialFlight:
     @cached_property
     def texts(self) -> dict[str, float]:
         """When each was first said."""
-        return {text: at for text, (at, _) in texts_of(self._telemetry, self._began).items()}
+        return {text: at for text, (at, _) in texts_of(self.telemetry, self._began).items()}
 
     @cached_property
-    def recorded(self) -> dict[str, Series]:
-        """The fields that the trial asked for, which no digest covers."""
+    def reports(self) -> dict[str, Series]:
+        """All the fields that it sent, most of which no digest covers."""
         names = (
-            f"{message}.{field_}"
-            for message in self.trial.record
-            for field_ in number_fields(message)
+            name
+            for name in self.telemetry.fields()
+            if not (VARY_BY_BUILD.match(name) or re.search(r"time|\]$", name))
         )
-        return {name: self._series(name) for name in names if not re.search(r"time|\[", name)}
+        return {name: self._series(name) for name in names}
 
     @cached_property
     def measures(self) -> dict[Measure, float]:
-        measures = dict(self._durations())
-        signals = {name: self._series(name) for name in CLEAR_GAPS} | self.recorded
+        """Of its states, its motion and the messages that the trial asked for."""
+        asked = [name for name in self.reports if name.partition(".")[0] in self.trial.record]
+        return dict(self._durations()) | self.measures_of([*CLEAR_GAPS, *asked])
+
+    def measures_of(self, names: Iterable[str]) -> dict[Measure, float]:
+        measures, signals = {}, {name: self._series(name) for name in names}
         for step in self.steps:
             # A criterion under a fault is timed from its proof, and not from its step.
             if not (window := window_of(step)) or step.kind == "fault":
@@ -139,19 +156,21 @@ class TrialFlight:
         return measures
 
     def _durations(self) -> Iterator[tuple[Measure, float]]:
-        armed = self._telemetry.spans_of("armed")
+        armed = self.telemetry.spans_of("armed")
         for name in STATES:
             series = self._series(name).between(armed[0].start if armed else 0, np.inf)
             for value in np.unique(series.v):
                 condition = f"{name} == {value:.0f}"
                 if name == "mode":
-                    condition = f'mode == "{state_word(self._telemetry, name, value)}"'
+                    condition = f'mode == "{state_word(self.telemetry, name, value)}"'
                 elif name == "armed":
                     condition = "armed" if value else "not armed"
                 yield Measure(TIME_WHERE, condition), seconds_where(series.t, series.v == value)
 
-    def behaviour(self, measures: Iterable[Measure]) -> Behaviour:
+    def behaviour(self, measures: Sequence[Measure]) -> Behaviour:
         """With these measures. It spent no time in a state that it never was in."""
+        further = {measure.of for measure in measures if measure not in self.measures}
+        self.measures.update(self.measures_of(further & self.reports.keys()))
         numbers = {}
         for measure in measures:
             if measure in self.measures or measure.function == TIME_WHERE:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from enum import IntEnum
 from typing import NamedTuple
 
 from attrs import evolve
@@ -15,6 +16,7 @@ from flightdeck.engine.judge.account.entry import REBOOT
 from flightdeck.engine.judge.record import Ending
 from flightdeck.engine.messages import msg
 from flightdeck.engine.outcomes import CheckOutcome, Code, StepStatus, Verdict
+from flightdeck.engine.signals import SIGNALS
 from flightdeck.engine.vehicles.kinds import VehicleKind
 
 TROUBLES = {*Breakdown, msg("internal error"), "reboot", "flyaway"}
@@ -30,6 +32,29 @@ _MISLEADING = re.compile(
     r"fault:|param:(SIM_|EK\d_|AHRS_|COMPASS_|GPS|INS_|BARO|EKF2_|SENS_|IMU_)|message:(?!SET_)|command:(EXTERNAL|FIXED_MAG)"
 )
 """With these an aircraft cannot know where it is, so that flying off is no fault of its firmware."""
+
+
+class Gravity(IntEnum):
+    """What a kind of finding means for the aircraft, the worst first."""
+
+    WRECK = 0
+    """It crashes or flies away, or its firmware breaks down."""
+    DECISION = 1
+    """Another mode, arming, mission item or answer, or a broken rule."""
+    MOTION = 2
+    OUTPUT = 3
+    REPORT = 4
+    """Only what it says of itself."""
+
+
+def gravity_of(topic: str) -> Gravity:
+    if topic in TROUBLES or topic.endswith(("crash", "crashed", "ground_contact")):
+        return Gravity.WRECK
+    if topic.startswith(("rule ", "answer", "mode", "armed", "not armed", "waypoint")):
+        return Gravity.DECISION
+    if topic in SIGNALS:
+        return Gravity.MOTION
+    return Gravity.OUTPUT if topic.startswith("SERVO_") else Gravity.REPORT
 
 
 class Trouble(NamedTuple):

@@ -21,7 +21,7 @@ from flightdeck.engine.exploration.parameters.provocations import provocations
 from flightdeck.engine.exploration.record import Discovery, Exploration, Subject
 from flightdeck.engine.exploration.refining import candidates, demanding_it
 from flightdeck.engine.exploration.report import full_report
-from flightdeck.engine.exploration.session import ExplorationSession
+from flightdeck.engine.exploration.session import ExplorationSession, Side
 from flightdeck.engine.exploration.trial import Trial
 from flightdeck.engine.files import write_atomically
 from flightdeck.engine.flight.run_plan import RunPlan, varied
@@ -31,21 +31,15 @@ from flightdeck.engine.judge.checks import CHECKS
 from flightdeck.engine.messages import msg
 from flightdeck.engine.outcomes import Verdict
 from flightdeck.engine.params.report import Origin, ParamOutcome
-from flightdeck.engine.signals import SIGNALS
 from flightdeck.engine.spec.scenario.reader import read_scenario
 from flightdeck.engine.studies.comparison.parameters import ParamChange, with_defaults_known
 from flightdeck.engine.studies.record import Budget, StudyOutcome
 from flightdeck.engine.studies.report import write_report
 
 SAVING_FLIGHTS = 6
-_ONE_BUILD = Wording(b"", b"")
+_ONE_BUILD = Wording([], [])
 _SETTLING = {"hold": 3}
 """So that both sides have shown their first mode and state, however soon each was ready."""
-
-
-def _tells_least(contrast: Contrast) -> tuple[bool, bool]:
-    """A crash, a mode or an answer says most, and then a measure."""
-    return contrast.topic not in ("crash", "mode", "answer"), contrast.topic not in SIGNALS
 
 
 class ParameterExplorer:
@@ -116,7 +110,7 @@ class ParameterExplorer:
             ):
                 continue
             if found := clear_contrasts([pair], _ONE_BUILD):
-                return self._saved(change, trial, old, sorted(found, key=_tells_least))
+                return self._saved(change, trial, old, found)
         return None
 
     def _attempts(self, change: ParamChange, changes: Sequence[ParamChange]) -> Iterator[Trial]:
@@ -155,7 +149,7 @@ class ParameterExplorer:
         """One that has been flown is not flown again."""
         wanted = {trial.text(): trial for trial in trials if trial.text() not in self._flown}
         flights = self.session.fly_trials(
-            [(trial, self.plan.firmware.name, 0) for trial in wanted.values()]
+            [(trial, Side(self.plan.firmware.name), 0) for trial in wanted.values()]
         )
         self._flown |= zip(wanted, flights, strict=True)
         return [self._flown[trial.text()] for trial in trials]

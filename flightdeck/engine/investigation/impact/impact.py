@@ -15,10 +15,10 @@ from flightdeck.engine.investigation.findings import Impact
 from flightdeck.engine.investigation.impact.reach import Reach
 from flightdeck.engine.messages import msg
 from flightdeck.engine.settings import Settings
+from flightdeck.engine.source.cpp import definitions
 from flightdeck.engine.source.diffs import (
     Hunk,
     bare,
-    definitions,
     source_hunks,
     words_in,
 )

@@ -234,6 +234,39 @@ struct dirent *readdir(DIR *folder) {
     return last;
 }
 
+/* Random numbers: the C library's own sequence, without the lock that only real threads need. */
+
+#ifndef IN_A_STATIC_PROGRAM
+static struct random_data *generator(void) {
+    static struct random_data state;
+    static char table[128];
+    if (!state.state) {
+        initstate_r(1, table, sizeof table, &state);
+    }
+    return &state;
+}
+
+long random(void) {
+    int32_t number;
+    random_r(generator(), &number);
+    return number;
+}
+
+int rand(void) {
+    int32_t number;
+    random_r(generator(), &number);
+    return number;
+}
+
+void srandom(unsigned seed) {
+    srandom_r(seed, generator());
+}
+
+void srand(unsigned seed) {
+    srandom_r(seed, generator());
+}
+#endif
+
 /* The stops. */
 
 static bool has_written, has_input = true;

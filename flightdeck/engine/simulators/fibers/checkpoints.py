@@ -1,7 +1,7 @@
-"""Booted simulators that wait to be forked, so that flights which boot alike boot once.
+"""Simulators that wait to be forked, so that a beginning which flights share is simulated once.
 
 A checkpoint is a stopped simulator, and every round that led there. A flight hears those rounds as
-if it were booting. If it answers each as the first flight did, the checkpoint is in the very state
+if it were flying. If it answers each as the first flight did, the checkpoint is in the very state
 that its own simulator would be in.
 """
 
@@ -22,10 +22,10 @@ from typing import NamedTuple
 from flightdeck.engine.debug_log import passing_over
 from flightdeck.engine.simulators.fibers.link import ANSWER_SECONDS, QUIT, Fork
 
-MOST = 24
+MOST = 64
 """Checkpoints at once. The one that was used longest ago makes room."""
 BOOT_SECONDS = 15.0
-"""For which a flight waits while another boots for it."""
+"""For which a flight waits while another flies the beginning for it."""
 _LIFELINE, _BOOT, _SOCKET, _WORK = "lifeline", "boot", "socket", "work"
 
 
@@ -34,6 +34,8 @@ class Round(NamedTuple):
 
     heard: bytes
     answer: bytes
+    seed: int | None = None
+    """If its random numbers were given another."""
 
 
 class Boot(NamedTuple):
@@ -54,7 +56,7 @@ def checkpoint_folder() -> Iterator[Path]:
 
 
 class Checkpoint:
-    """The place for one way of booting."""
+    """The place for one beginning."""
 
     def __init__(self, folder: Path, key: str) -> None:
         self.folder = folder / key

@@ -425,6 +425,10 @@ static void take_serial(int serial) {
 
 /* Its destructors would wait for threads that get no more turns. */
 static void quit(void) {
+    void (*write_counts)(void) = dlsym(RTLD_DEFAULT, "__gcov_dump");
+    if (write_counts) {
+        write_counts();
+    }
     fflush(NULL);
     _exit(0);
 }

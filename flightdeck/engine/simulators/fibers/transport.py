@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shutil
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from flightdeck.engine.link.frames import Message
@@ -24,7 +24,7 @@ from flightdeck.engine.simulators.transport import (
 class Fibers(Transport):
     """Takes turns with the simulator.
 
-    Where another flight has booted alike, no process runs at first. The flight is served that boot's
+    Where another flight has begun alike, no process runs at first. The flight is served that one's
     rounds, and a fork of its simulator takes over at the last of them.
     """
 
@@ -43,7 +43,10 @@ class Fibers(Transport):
         self._simulator, self._build, self._start_process = simulator, build, start_process
         self._link: FiberLink | None = None
         self._checkpoint: Checkpoint | None = None
+        """The one that it goes on from."""
         self._boot: Boot | None = None
+        self._to_save: dict[int, Checkpoint] = {}
+        """Those that other flights wait for, by the number of steps before them."""
         self._ahead: deque[Round] = deque()
         """The checkpoint's rounds that the flight has yet to answer."""
         self._past: list[Round] = []
@@ -59,16 +62,28 @@ class Fibers(Transport):
         self._built = self._build()
         self._link = FiberLink(POLL_SECONDS)
         if launch.checkpoints and launch.terminal is None:
-            self._checkpoint = Checkpoint(launch.checkpoints, launch.boot_key)
-            simulator.cleanup.callback(self._checkpoint.close)
-            self._boot = self._checkpoint.find(simulator.waiting)
+            self._find_a_checkpoint(launch.checkpoints, {0: launch.boot_key, **launch.step_keys})
         if self._boot:
             self._ahead, simulator.command = deque(self._boot.rounds), self._boot.command
             simulator.splitter.noise = len  # the console's text comes whole, later
         else:
             self._start_process(self._built, self._link)
 
+    def _find_a_checkpoint(self, folder: Path, keys: Mapping[int, str]) -> None:
+        """The latest that there is. All flights ask for the earlier first, so none waits in a circle."""
+        self._simulator.cleanup.callback(self._save_nothing)
+        for steps, key in sorted(keys.items()):
+            checkpoint = self._to_save[steps] = Checkpoint(folder, key)
+            if boot := checkpoint.find(self._simulator.waiting):
+                self._save_nothing()
+                self._checkpoint, self._boot = checkpoint, boot
+
+    def _save_nothing(self) -> None:
+        while self._to_save:
+            self._to_save.popitem()[1].close()
+
     def restart(self) -> None:
+        self._save_nothing()
         self._link, self._is_restarting = FiberLink(POLL_SECONDS), True
         self._start_process(self._built, self._link)
 
@@ -94,18 +109,21 @@ class Fibers(Transport):
         answer, self._answer = self._answer, b""
         if self._is_restarting:  # the new process has yet to stop
             return
+        round_, self._seed = Round(self._heard, answer, self._seed), None
         if self._ahead:
-            if len(self._ahead) > 1 and answer == self._ahead[0].answer:
+            if len(self._ahead) > 1 and round_ == self._ahead[0]:
                 self._past.append(self._ahead.popleft())
                 return
             self._go_live()
-        elif self._checkpoint:
-            self._past.append(Round(self._heard, answer))
+        if self._to_save:
+            self._past.append(round_)
+        self._give(round_, self.stop_in)
+
+    def _give(self, round_: Round, stop_in: int = 0) -> None:
         assert self._link
-        if self._seed is not None:
-            self._link.reseed(self._seed)
-            self._seed = None
-        self._link.release(answer, self.stop_in)
+        if round_.seed is not None:
+            self._link.reseed(round_.seed)
+        self._link.release(round_.answer, stop_in)
 
     def ensure_process(self) -> None:
         if self._ahead:
@@ -117,8 +135,8 @@ class Fibers(Transport):
         self._ahead.clear()
         self._simulator.splitter.noise = self._simulator.launch.console.write
         if not (has_arrived and self._try_to_fork()):
+            self._save_nothing()
             self._catch_up()
-        self._checkpoint = None
 
     def _try_to_fork(self) -> bool:
         assert self._checkpoint and self._boot and self._link
@@ -137,8 +155,8 @@ class Fibers(Transport):
         simulator.process = fork
         simulator.cleanup.callback(fork.close)
         shutil.rmtree(unused)
-        console.write(self._boot.console + b"flightdeck: forked here from an earlier boot\n")
-        self.reason = msg("{reason}; forked from an earlier boot", reason=self.reason)
+        console.write(self._boot.console + b"flightdeck: forked here from an earlier flight\n")
+        self.reason = msg("{reason}; forked from an earlier flight", reason=self.reason)
         return True
 
     def go_on_with_a_fork(self) -> None:
@@ -166,7 +184,7 @@ class Fibers(Transport):
         self._start_process(self._built, self._link)
         for round_ in self._past:
             self._expect(round_.heard)
-            self._link.release(round_.answer)
+            self._give(round_)
         self._expect(self._heard)
         self._simulator.confirm_binary()
 
@@ -179,9 +197,11 @@ class Fibers(Transport):
                 "the firmware booted in two different ways from the same inputs"
             )
 
-    def note_ready(self) -> None:
-        if self._link and self._checkpoint and not self._boot:
-            checkpoint, self._checkpoint = self._checkpoint, None
+    def note_progress(self, steps: int) -> None:
+        checkpoint = self._to_save.pop(steps, None)
+        if checkpoint and self._ahead:  # the one that it goes on from is as far
+            checkpoint.close()
+        elif checkpoint and self._link:
             launch = self._simulator.launch
             console = Path(launch.console.name).read_bytes()
             boot = Boot([*self._past, Round(self._heard, b"")], self._simulator.command, console)
