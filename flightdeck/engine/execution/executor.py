@@ -155,12 +155,14 @@ def _prepared(plans: Sequence[RunPlan]) -> Iterator[RunPlan]:
     """Does once what each worker would do again."""
     origins = {
         firmware: (firmware.hash, firmware.origin())
-        for firmware in {f for plan in plans for f in plan.all_firmware}
+        for firmware in {f for plan in plans if plan.keeps_evidence for f in plan.all_firmware}
     }
     with passing_over(FlightdeckError, FlightAborted):  # its worker will report it
         plans[0].boot_params()  # which loads the tables of parameters
     for plan in plans:
-        yield plan.with_firmware(lambda firmware: evolve(firmware, known_origin=origins[firmware]))
+        yield plan.with_firmware(
+            lambda firmware: evolve(firmware, known_origin=origins.get(firmware))
+        )
 
 
 def _in_parallel(

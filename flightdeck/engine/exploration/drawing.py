@@ -93,6 +93,10 @@ class Drawing:
             worth = 0.02  # such as a declaration, whose function has changed too
         elif here.aimed > 12 and not here.entered and any(other.entered for other in everywhere):
             worth = 0.1
+        elif not self.repertoire.family.built_by_default and sum(
+            change.key in search.approaches for search in self.record.progress.values()
+        ) > (change.key in self.progress.approaches):
+            worth = 0.1  # it is a Rover, and a usual vehicle has this change too
         elif here.parted:
             worth = 2.0
         elif here.ran > 15:

@@ -161,7 +161,7 @@ class Examiner:
         return exact[key]
 
     def distrust(self, finding: Discovery) -> None:
-        """After a difference that only the counting made, a slight one is no longer taken up there."""
+        """After a difference that did not last, a slight one is no longer taken up there."""
         ends = (finding.cut[0], finding.cut[1]) if finding.cut else self.range.ends
         self.progress.exact[_key(self.range.piece(ends), finding.trial.model)] = False
 

@@ -14,7 +14,7 @@ from attrs import evolve
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.execution.batch import Batch
 from flightdeck.engine.exploration import corpus
-from flightdeck.engine.exploration.aiming.changes import Sources, own_files
+from flightdeck.engine.exploration.aiming.changes import Sources, changes_code, own_files
 from flightdeck.engine.exploration.examining import CONFIRMING_FLIGHTS, Examiner
 from flightdeck.engine.exploration.judging.troubles import TROUBLES
 from flightdeck.engine.exploration.nearness import unshown_changes
@@ -80,7 +80,11 @@ class Explorer:
         wanted = [
             name
             for name, paths in changed.items()
-            if paths and (FAMILIES[name].built_by_default or not usual.issuperset(paths))
+            if paths
+            and (
+                FAMILIES[name].built_by_default
+                or changes_code(repo, (good, bad), sorted({*paths} - usual))
+            )
         ]
         command = settings.build_command or subject.build_command
         return evolve(
@@ -105,7 +109,10 @@ class Explorer:
         if self.record.findings:
             return StudyOutcome.FOUND
         searches = self.record.progress.values()
-        is_blind = any(search.incomparable and not search.compared for search in searches)
+        is_blind = any(
+            (search.incomparable and not search.compared) or search.trials == search.grounded > 0
+            for search in searches
+        )
         return StudyOutcome.INCONCLUSIVE if is_blind else StudyOutcome.CLEAN
 
     def _search(self) -> None:

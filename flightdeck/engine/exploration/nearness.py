@@ -29,7 +29,10 @@ def unshown_changes(searches: Iterable[Search]) -> list[Unshown]:
     for (name, file), of_each_vehicle in seen.items():
         nearness, flights, approach = max(of_each_vehicle, key=lambda one: _ORDER.index(one[0]))
         aimed = sum(one[2].aimed for one in of_each_vehicle)
-        found.append(Unshown(name, file, nearness, aimed, flights, approach.stopped_by))
+        stopped_by = (
+            approach.stopped_by if nearness in (Nearness.NOT_ENTERED, Nearness.ENTERED) else ""
+        )
+        found.append(Unshown(name, file, nearness, aimed, flights, stopped_by))
     return sorted(found, key=lambda change: -_ORDER.index(change.nearness))
 
 

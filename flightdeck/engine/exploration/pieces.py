@@ -100,7 +100,12 @@ class Range:
         return Changes(self._sources, ends, target, paths, self._declared)
 
     def _piece(self, ends: Ends) -> Piece:
-        return Piece(self._builds, ends, self.changes(ends).all if self._sources else [])
+        """Without what a later commit of the range takes back whole."""
+        if not self._sources:
+            return Piece(self._builds, ends, [])
+        lasting = {change.path for change in self.changes(self.ends).all}
+        own = [change for change in self.changes(ends).all if change.path in lasting]
+        return Piece(self._builds, ends, own)
 
     @property
     def pieces(self) -> list[Piece]:

@@ -136,6 +136,8 @@ class SearchState:
     """How far the search on one vehicle's firmware has come."""
 
     trials: int = 0
+    grounded: int = 0
+    """Trials that said nothing of the flying, as they were refused or could not start."""
     compared: int = 0
     incomparable: int = 0
     """Trials that the good build could not fly."""

@@ -38,7 +38,7 @@ from flightdeck.engine.studies.symptoms import Blame, Symptom, SymptomKind, Tria
 
 ATTEMPTS = 3
 """At a criterion, each of which costs two flights."""
-SAVING_FLIGHTS = 4 + 2 * ATTEMPTS
+SAVING_FLIGHTS = 6 + 2 * ATTEMPTS
 GROWING_SECONDS = 10
 
 
@@ -80,9 +80,12 @@ class Refiner:
             pair, topic = Pair(traced.good, traced.flight), "" if finding.exact else finding.kind
             finding.bisection = culprit_of(self.builds, traced.piece, pair, traced.met, topic)
             finding.cut = list(self.search.range.cut_around(finding.bisection))
-            if traced.piece not in self.search.range.pieces:
+            if finding.exact and finding.clear and traced.piece not in self.search.range.pieces:
                 # What was clear may have been another commit's doing.
-                finding.clear &= not finding.exact
+                own = self.search.range.piece(self._ends)
+                contrasts = any_contrasts(self.examiner.pair(finding.trial, own), own.wording)
+                finding.clear = bool(contrasts) and contrasts[0].size >= 1
+                finding.kind = contrasts[0].topic if contrasts else finding.kind
 
     def shrink(self) -> None:
         finding, whole = self.finding, self.finding.trial
@@ -94,7 +97,7 @@ class Refiner:
         with suppress(_OutOfFlightsError):
             # A slight difference may have had no time to grow.
             longer = evolve(whole, steps=[*whole.steps, {"hold": GROWING_SECONDS}])
-            if not finding.clear and self._shows(longer):
+            if not finding.clear and self._shows(longer) and self._plainness == _Plainness.CLEARLY:
                 finding.trial = longer
             for smaller in shrunk(finding.trial, self._shows):
                 finding.trial = smaller
@@ -140,7 +143,7 @@ class Refiner:
         return True
 
     def save(self) -> bool:
-        """False if the plain builds do not show what those that count their lines did."""
+        """False if the plain builds do not show it, or if a later commit of the range has taken it back."""
         finding = self.finding
         if not finding.compared:
             (run,) = self._write_and_fly(
@@ -154,6 +157,10 @@ class Refiner:
         found = [] if finding.exact else clear_contrasts([pair], wording)
         if not (found := found or any_contrasts(pair, wording)):
             return False
+        if self._ends != (ends := self.search.range.ends):
+            whole = self.search.range.piece(ends)
+            if not any_contrasts(self.examiner.pair(finding.trial, whole), whole.wording):
+                return False
         finding.kind, finding.clear = found[0].topic, found[0].size >= 1
         runs = self._save_with_a_criterion(pair, found, sides)
         finding.runs, name = [run.run_id for run in runs], Path(finding.scenario).stem

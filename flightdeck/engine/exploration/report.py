@@ -94,9 +94,7 @@ def headline(record: Exploration) -> str:
                 commits=", ".join(commit.short for shift in shifts for commit in shift.commits),
             )
         if record.outcome == StudyOutcome.INCONCLUSIVE:
-            ran += msg(
-                " But the good build could fly none of the scenarios, so nothing was compared."
-            )
+            ran += msg(" But one side could fly none of the scenarios, so nothing was tested.")
         return (
             msg("No finding in {flown} ({stopped}).{ran}", flown=flown, stopped=stopped, ran=ran)
             if stopped
@@ -243,7 +241,7 @@ def _how_near(change: Unshown) -> str:
             flights=change.flights,
         ),
     }[change.nearness]
-    if change.stopped_by and change.nearness in (Nearness.NOT_ENTERED, Nearness.ENTERED):
+    if change.stopped_by:
         told += msg(" The nearest did not meet `{condition}`.", condition=change.stopped_by[:120])
     return told
 

@@ -200,6 +200,7 @@ class Search:
             learn(flight, progress.strikes)
         elif flight.is_judged:
             progress.rules[flight.trial.rule] = progress.rules.get(flight.trial.rule, 0) + 1
+        progress.grounded += not flight.has_flown
         news = flight.novelties.difference(progress.seen)
         progress.seen += sorted(news)
         kept, is_wanted = Kept(flight.trial), bool(news)

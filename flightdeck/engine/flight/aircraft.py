@@ -294,6 +294,8 @@ class Aircraft:
 
     def identify(self) -> Mapping[str, Fact]:
         firmware = self.plan.firmware
+        if not self.plan.keeps_evidence:
+            return {}
         if self.plan.address:  # whatever answers there is not the binary that we know
             firmware = Firmware(firmware.name, firmware.family_name)
         return self.plan.identity or identify(firmware)

@@ -176,6 +176,8 @@ class Flight:
             self.events.begin()
             if self.plan.keeps_evidence:
                 store(self.plan, self.folder)
+            else:
+                (self.folder / "inputs").mkdir()  # for what its programs send
             for aircraft in self._in_turn():
                 prepare(aircraft.plan, aircraft.folder, aircraft.simulator.world)
             for aircraft in self._in_turn():

@@ -51,7 +51,10 @@ class Gate(NamedTuple):
         tested = " ".join(text_of(unwrapped(self.condition)).split())
         if self.labels:
             return f"{tested} == {text_of(self.labels[0])}"
-        return tested if self.holds else f"!({tested})"
+        if self.holds:
+            return tested
+        negated = unwrapped(self.condition)
+        return tested[1:] if operator_of(negated) == "!" else f"!({tested})"
 
 
 @cache

@@ -1,6 +1,7 @@
 """Whole explorations, on variants of the trainer."""
 
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,14 @@ from practice import DYING, ROUNDING, SINKING
 from flightdeck.engine.exploration.search import Search
 
 pytestmark = pytest.mark.usefixtures("brief")
+GUARD = """\
+from pymavlink import mavutil
+link = mavutil.mavlink_connection("udpin:127.0.0.1:14550")
+link.wait_heartbeat()
+while True:
+    if link.recv_match(type="GLOBAL_POSITION_INT", blocking=True).relative_alt > {height} * 1000:
+        link.set_mode("LAND")
+"""
 REWORDED = (
     "enter = autopilot.Autopilot.enter; autopilot.Autopilot.enter = lambda self, mode: "
     "(enter(self, mode), setattr(self, 'said', [s.replace('Mode change to', 'Cannot go to') for s in self.said]))[0]"
@@ -61,6 +70,32 @@ def test_a_commit_that_changes_every_flight_is_named_once_and_hides_no_other(for
     assert [commit["id"] for shift in found["shifts"] for commit in shift["commits"]] == [rounding]
     assert (code, [finding["culprit"] for finding in found["findings"]]) == (1, [culprit])
     assert {change["nearness"] for change in found["changes"]} == {"not_counted"}
+
+
+def test_what_a_later_commit_takes_back_is_no_finding(fork, explore):
+    fork.commit("Sink slowly", other=SINKING)
+    fork.commit("Take it back", other="pass")
+    fork.harmless()
+    code, found = explore("--flights", 40)
+    assert (code, found["findings"]) == (0, [])
+
+
+def test_two_programs_are_told_apart_by_a_pair_of_scenarios(cli, ask):
+    for name, height in (("old", 2), ("new", 200)):
+        Path(f"{name}.py").write_text(GUARD.format(height=height))
+    words = [
+        "--program",
+        f"{sys.executable} new.py",
+        "--against-program",
+        f"{sys.executable} old.py",
+    ]
+    code, found = ask("explore", "--firmware", "trainer", *words, "--first", "--flights", 44)
+    (finding,) = found["findings"]
+    twin = finding["scenario"].replace(".yaml", "_before.yaml")
+    assert (
+        code,
+        *(cli("run", file, "--firmware", "trainer")[0] for file in (twin, finding["scenario"])),
+    ) == (1, 0, 1)
 
 
 def test_it_ends_once_every_change_has_its_one_finding(fork, explore):

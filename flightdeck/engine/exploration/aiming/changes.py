@@ -208,6 +208,17 @@ class Changes:
         return sorted({*counted, *ranked[:MOST_NEIGHBOURS]})
 
 
+def changes_code(repo: Repo, ends: tuple[str, str], paths: Sequence[str]) -> bool:
+    """Whether more than comments and wording differs in these files."""
+    found = hunks(repo, *ends, paths)
+    return any(
+        path not in found
+        or not path.endswith(SUFFIXES)
+        or not all(map(_says_the_same, found[path]))
+        for path in paths
+    )
+
+
 def _is_flown(path: str) -> bool:
     """Whether its counts are worth what they slow each flight."""
     return path.endswith(".cpp") and not re.search(

@@ -127,7 +127,9 @@ class Actions:
         """Time for the step before it to act. Sometimes the next action comes at once instead."""
         if self.chance(0.2):
             return []
-        return [{"hold": round(self.values.seconds * legs * self.rng.choice((0.3, 0.6, 1)))}]
+        return [
+            {"hold": round(self.values.seconds * legs * self.rng.choice((0.2, 0.3, 0.6, 1)) + 0.3)}
+        ]
 
     def _mode(self, name: str) -> Steps:
         modes, steps = self.kind.modes, [optional({"mode": name})]

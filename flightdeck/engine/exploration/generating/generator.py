@@ -27,8 +27,8 @@ from flightdeck.engine.vehicles.kinds import VehicleKind
 
 OUTPUTS = "SERVO_OUTPUT_RAW"
 """Payloads and control surfaces show nowhere else."""
-MOST_STEPS = 14
-MOST_LEGS = 9
+MOST_STEPS = 16
+MOST_LEGS = 7
 """The length of a trial, in the time that one leg takes."""
 
 
@@ -411,7 +411,7 @@ class Generator(Actions):
         if later := {name: value for name, value in kept.items() if name not in at_boot}:
             steps.insert(0, {"set_param": later})
         if not steps or steps[-1].keys().isdisjoint(("hold", "for", "mission", "goto")):
-            steps.append({"hold": self.values.seconds})
+            steps.append({"hold": min(self.values.seconds, 8)})
         return evolve(
             trial, steps=steps, params=at_boot, autopilot=self.repertoire.family.autopilot.name
         )

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
+from functools import partial
+from typing import Any, TypeVar
 
 from attrs import evolve
 
@@ -13,60 +14,57 @@ T = TypeVar("T")
 
 
 def shrunk(trial: Trial, shows: Callable[[Trial], bool]) -> Iterator[Trial]:
-    """Ever smaller trials that still show it. From the last, no single part can be taken."""
-    tried = {trial.text()}
+    """Ever smaller trials that still show it. Each attempt is a flight or two, so each part is tried once.
 
-    def attempt(candidate: Trial) -> bool:
-        text = candidate.text()
-        is_new = text not in tried and bool(candidate.steps)
-        tried.add(text)
-        return is_new and shows(candidate)
+    The end goes first, as that makes every later attempt shorter.
+    """
+    too_few, enough = 0, len(trial.steps)
+    while enough - too_few > 1:
+        count = (too_few + enough) // 2
+        if shows(shorter := evolve(trial, steps=trial.steps[:count])):
+            enough = count
+            yield (trial := shorter)
+        else:
+            too_few = count
 
-    before = None
-    while before != trial:
-        before = trial
-        for parts in (_steps, _boot_params, _step_parts, _records):
-            place = 0
-            # After a success the same place holds the next candidate.
-            while place < len(candidates := list(parts(trial))):
-                if attempt(candidates[place]):
-                    yield (trial := candidates[place])
-                else:
-                    place += 1
+    def fewer(
+        parts: Sequence[T], with_only: Callable[[list[T]], Trial], least: int = 0
+    ) -> Iterator[Trial]:
+        nonlocal trial
+        for kept in _fewer(parts, lambda kept: len(kept) >= least and shows(with_only(kept))):
+            yield (trial := with_only(kept))
 
-
-def _without_parts(whole: Sequence[T]) -> Iterator[list[T]]:
-    """Large parts first, and later ones before earlier."""
-    for size in dict.fromkeys((len(whole), len(whole) // 2, 1)):
-        if size:
-            for end in range(len(whole), 0, -size):
-                yield [*whole[: max(0, end - size)], *whole[end:]]
-
-
-def _steps(trial: Trial) -> Iterator[Trial]:
-    steps = trial.steps
-    for index in reversed(range(len(steps))):
-        yield evolve(trial, steps=[*steps[:index], *steps[index + 1 :]])
-
-
-def _boot_params(trial: Trial) -> Iterator[Trial]:
-    return (evolve(trial, params=dict(part)) for part in _without_parts(list(trial.params.items())))
-
-
-def _step_parts(trial: Trial) -> Iterator[Trial]:
-    """A mission's items, and the parameters that a step sets."""
+    yield from fewer(list(trial.params.items()), lambda kept: evolve(trial, params=dict(kept)))
+    last = trial.steps[-1]
+    yield from fewer(trial.steps[:-1], lambda kept: evolve(trial, steps=[*kept, last]))
     for index, step in enumerate(trial.steps):
-        kind = kind_of(step)
-        fewer: list[object] = []
-        if kind == "set_param":
-            fewer = [dict(part) for part in _without_parts(list(step[kind].items())) if part]
-        elif kind == "mission":
-            fewer = [part for part in _without_parts(step[kind]) if part]
-        for part in fewer:
-            steps = [*trial.steps[:index], {**step, kind: part}, *trial.steps[index + 1 :]]
-            yield evolve(trial, steps=steps)
+        if (kind := kind_of(step)) in ("set_param", "mission"):
+            parts = list(step[kind].items() if kind == "set_param" else step[kind])
+            yield from fewer(parts, partial(_with_parts, trial, index), least=1)
+    yield from fewer(trial.record, lambda kept: evolve(trial, record=kept))
+    if trial.device and shows(without := evolve(trial, device="")):
+        yield without
 
 
-def _records(trial: Trial) -> Iterator[Trial]:
-    yield from (evolve(trial, record=part) for part in _without_parts(trial.record))
-    yield evolve(trial, device="")
+def _fewer(whole: Sequence[T], suffice: Callable[[list[T]], bool]) -> Iterator[list[T]]:
+    """Leaves out all, and otherwise each half in the same way, the later first."""
+    kept = list(range(len(whole)))
+    doubtful = [kept] if kept else []
+    while doubtful:
+        group = doubtful.pop()
+        rest = [index for index in kept if index not in group]
+        if suffice([whole[index] for index in rest]):
+            kept = rest
+            yield [whole[index] for index in kept]
+        elif len(group) > 3:
+            doubtful += [group[: len(group) // 2], group[len(group) // 2 :]]
+        elif len(group) > 1:
+            doubtful += [[index] for index in group]
+
+
+def _with_parts(trial: Trial, index: int, parts: list[Any]) -> Trial:
+    """With only these of a mission's items, or of the parameters that a step sets."""
+    step = trial.steps[index]
+    kind = kind_of(step)
+    smaller = {**step, kind: dict(parts) if kind == "set_param" else parts}
+    return evolve(trial, steps=[*trial.steps[:index], smaller, *trial.steps[index + 1 :]])
