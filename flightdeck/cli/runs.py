@@ -17,12 +17,14 @@ from flightdeck.cli.common.options import add_json, add_settings, settings_for_l
 from flightdeck.cli.common.output import note, say, say_json, table
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence import pruning
+from flightdeck.engine.evidence.index import IndexEntry, read_index
 from flightdeck.engine.evidence.naming import name_of
 from flightdeck.engine.evidence.result import read_result, unread_state
 from flightdeck.engine.evidence.runs import find_run, run_dirs
 from flightdeck.engine.evidence.status import status_of
 from flightdeck.engine.formatting import TRAINER_NOTE
 from flightdeck.engine.messages import msg
+from flightdeck.engine.outcomes import Tier
 
 COLUMNS = ("verdict", "run_id", "firmware", "model", "seed", "digest", "code", "name")
 AGES = {"s": 1, "min": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
@@ -61,10 +63,9 @@ def run(arguments: Namespace) -> int:
 
 
 def _list(runs_dir: Path, arguments: Namespace) -> None:
-    listed = [_entry(folder) for folder in run_dirs(runs_dir)[: arguments.limit]]
     if arguments.json:
-        say_json(listed)
-    elif not listed:
+        say_json([_entry(folder) for folder in run_dirs(runs_dir)[: arguments.limit]])
+    elif not (listed := read_index(runs_dir)[: arguments.limit]):
         note(
             msg(
                 "There are no runs in {runs_dir}. `flightdeck run hover` makes one.",
@@ -73,14 +74,14 @@ def _list(runs_dir: Path, arguments: Namespace) -> None:
         )
     else:
         table(map(_row, listed), columns=[column.upper() for column in COLUMNS])
-        if any(row.get("note") for row in listed):
+        if any(entry.tier == Tier.TRAINER for entry in listed):
             say(msg("trainer: {trainer_note}", trainer_note=TRAINER_NOTE))
 
 
-def _row(entry: dict[str, Any]) -> list[object]:
-    shown = entry | {"digest": (entry.get("digest") or "")[:12]}
-    shown["verdict"] = entry.get("status", entry["verdict"])
-    return ["" if shown.get(key) is None else shown[key] for key in COLUMNS]
+def _row(entry: IndexEntry) -> list[object]:
+    seed = entry.seed if entry.tier else ""  # a run without a result has none
+    flown = [entry.firmware, entry.model, seed, entry.digest[:12]]
+    return [entry.shown_as, entry.run_id, *flown, entry.code, entry.name]
 
 
 def _baseline(runs_dir: Path, arguments: Namespace) -> None:

@@ -19,7 +19,12 @@ from flightdeck.engine.firmware.discovery import BUILD_NOTE, BUILD_SCHEMA, Firmw
 from flightdeck.engine.firmware.git import Repo
 from flightdeck.engine.firmware.recipes import recipe_of
 from flightdeck.engine.messages import msg
+from flightdeck.engine.source.coverage import Gcov
 from flightdeck.engine.vehicles.families import FAMILIES
+
+
+def has_counts(build: str | None) -> bool:
+    return bool(build) and any(Path(build or "").rglob("*.gcno"))
 
 
 class Builds:
@@ -37,10 +42,13 @@ class Builds:
         why = msg("gcov is not on PATH")
         if shutil.which("gcov"):
             build = self._built(self.subject.bad, tuple(files))
-            if build.path and any(Path(build.path).rglob("*.gcno")):
+            if (
+                has_counts(build.path)
+                and Gcov(Path(build.path or ""), {path: set() for path in files}).built
+            ):
                 self.counted = tuple(files)
                 return
-            why = build.problem or msg("the build left no gcov notes")
+            why = build.problem or msg("the build left no notes that this gcov reads")
         self.session.say(msg("going on without line coverage: {why}", why=why))
 
     def builder(self) -> Builder:
@@ -69,7 +77,12 @@ class Builds:
 
     def _named(self, end: str, which: str, plain: bool) -> str:
         """As `--firmware` would name it."""
-        return str(self.build(end, plain=plain).required(which)) if self.subject.repo else end
+        if not self.subject.repo:
+            return end
+        # Files that count are compiled without warnings, so a commit may build only that way.
+        return (self.build(end, plain=True).path if plain else None) or str(
+            self.build(end).required(which)
+        )
 
     def firmware(self, name: str) -> Firmware:
         return registry.resolve(name)[self.target]

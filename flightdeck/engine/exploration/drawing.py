@@ -155,14 +155,22 @@ class Drawing:
                 self.progress.corpus, change.name if change and is_traced else "", rng
             )
         trials: list[Trial] = []
+        is_bare = bool(ordered) or rng.random() < 0.4
         usual_model = choose_model(self.repertoire, aim, Recipe(), strikes, rng)
+        if is_bare and change and aim[f"model:{usual_model}"] < 0.5:
+            usual_model = next(iter(self.repertoire.models))
         for index in range(size):
             recipe = ordered[index] if ordered[index:] else self._recipe(change, parent, rng)
             model = parent.trial.model if parent else usual_model
             if recipe and not (parent or can_follow(self.repertoire, model, recipe)):
                 model = choose_model(self.repertoire, aim, recipe, strikes, rng)
             generator = Generator(self.repertoire, model, aim, strikes, rng, alone)
-            trial = generator.varied(parent.trial, recipe) if parent else generator.new(recipe)
+            if parent:
+                trial = generator.varied(parent.trial, recipe)
+            elif recipe and (ordered[index:] or is_bare):
+                trial = generator.bare(recipe)
+            else:
+                trial = generator.new(recipe)
             if alone and rng.random() < TOLD_TO_STAY:
                 trial = with_final_hold(trial, generator.kind)
             trials.append(trial)

@@ -161,7 +161,7 @@ class Examiner:
         return exact[key]
 
     def distrust(self, finding: Discovery) -> None:
-        """After a difference that did not last, a slight one is no longer taken up there."""
+        """After a difference that only the counting made, a slight one is no longer taken up there."""
         ends = (finding.cut[0], finding.cut[1]) if finding.cut else self.range.ends
         self.progress.exact[_key(self.range.piece(ends), finding.trial.model)] = False
 
@@ -182,10 +182,13 @@ class Examiner:
         own = self.range.piece(ends := self.range.cut_around(culprit))
         if any(shift.cut == list(ends) for shift in self.record.shifts):
             return
-        decides = self.search.decides_otherwise(trial, own)
+        own_pair = pair if own is piece and not own.tracer else self.pair(trial, own)
+        decides = self.search.decides_otherwise(own_pair, own)
         self.record.shifts.append(Shift(culprit.candidates, list(ends), trial.model, decides))
         self.session.say(msg("{who} changes ordinary flights", who=culprit.who))
-        if decides or clear_contrasts([pair], piece.wording):  # it is a finding as well, or may be
+        if decides or clear_contrasts(
+            [own_pair], own.wording
+        ):  # it is a finding as well, or may be
             for change in own.changes[:1]:
                 self._put_off(evolve(trial, aim=change.key))
 

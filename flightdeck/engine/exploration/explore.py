@@ -109,11 +109,11 @@ class Explorer:
         if self.record.findings:
             return StudyOutcome.FOUND
         searches = self.record.progress.values()
-        is_blind = any(
-            (search.incomparable and not search.compared) or search.trials == search.grounded > 0
-            for search in searches
-        )
-        return StudyOutcome.INCONCLUSIVE if is_blind else StudyOutcome.CLEAN
+        has_work = bool(self.record.changes) or not self.record.subject.repo
+        is_open = any(search.is_blind or search.unconfirmed for search in searches)
+        if is_open or (has_work and not any(search.trials for search in searches)):
+            return StudyOutcome.INCONCLUSIVE
+        return StudyOutcome.CLEAN
 
     def _search(self) -> None:
         record, session = self.record, self.session
@@ -122,6 +122,9 @@ class Explorer:
         session.reserve = min(session.reserve, (record.budget.flights or session.reserve * 2) // 2)
         sources = Sources(Repo(Path(record.subject.repo))) if record.subject.repo else None
         examiners = {name: Examiner(Search(session, name, sources)) for name in self.targets}
+        for finding in record.findings:  # of a release that did not split the range
+            if finding.bisection and not finding.cut:
+                finding.cut = list(examiners[finding.vehicle].range.cut_around(finding.bisection))
         for unshrunk in [
             finding for finding in record.findings if not finding.shrunk and session.left >= 2
         ]:
@@ -194,14 +197,19 @@ class Explorer:
 
     def _refine(self, refiner: Refiner) -> None:
         record, finding, examiner = self.record, refiner.finding, refiner.examiner
-        refiner.shrink()
-        is_one_cause = (
-            bool(finding.cut)
-            and examiner.range.piece((finding.cut[0], finding.cut[1])).is_one_cause
-        )
+        is_one_cause = bool(finding.ends and examiner.range.piece(finding.ends).is_one_cause)
+        if not (
+            is_one_cause
+            and any(known.ends == finding.ends and known.clear for known in record.findings)
+        ):
+            refiner.shrink()
         twins = (known for known in record.findings if _is_same(known, finding, is_one_cause))
         if (twin := next(twins, None)) and (twin.clear or not finding.clear):
             twin.duplicates += 1
+            return
+        if refiner.is_taken_back():
+            if is_one_cause and list(finding.ends or ()) == finding.cut:
+                record.taken_back.append(finding.cut)
             return
         paths = (self.session.folder / f"finding_{number}.yaml" for number in count(1))
         # One from before --fresh may have been edited since.
@@ -223,9 +231,9 @@ class Explorer:
 
 def _is_same(known: Discovery, new: Discovery, is_one_cause: bool) -> bool:
     """Of two findings that have been shrunk. The last says whether the newer one's commit is small."""
-    if known.cut != new.cut:
+    if known.ends != new.ends:
         return False
-    if new.cut and (is_one_cause or (known.functions and new.functions)):
+    if new.ends and (is_one_cause or (known.functions and new.functions)):
         return is_one_cause or not set(known.functions).isdisjoint(new.functions)
     if (known.vehicle, known.compared) != (new.vehicle, new.compared):
         return False

@@ -17,7 +17,7 @@ def unshown_changes(searches: Iterable[Search]) -> list[Unshown]:
         for piece in search.range.pieces:
             for change in (change for change in piece.changes if not piece.finding_for(change)):
                 approach = search.progress.approaches.get(change.key, Approach())
-                is_counted = bool(search.builds.counted and change.new.function)
+                is_counted = bool(change.new.function) and change.path in search.builds.counted
                 nearness, flights = _nearness(approach) if is_counted else (Nearness.NOT_COUNTED, 0)
                 own = seen.setdefault((change.name, change.path), [])
                 own += (

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from flightdeck.engine.exploration.aiming.changes import Changes, CodeChange, Sources, own_files
 from flightdeck.engine.exploration.aiming.tracing import Tracer
-from flightdeck.engine.exploration.builds import Builds
+from flightdeck.engine.exploration.builds import Builds, has_counts
 from flightdeck.engine.exploration.judging.differences import Wording
 from flightdeck.engine.exploration.record import Discovery
 from flightdeck.engine.exploration.session import Side
@@ -18,7 +18,7 @@ from flightdeck.engine.source.parameters import Declared
 from flightdeck.engine.studies.symptoms import Culprit
 
 Ends = tuple[str, str]
-FEW_CHANGES = 4
+FEW_CHANGES = 8
 """A commit that changes no more functions than this is one cause. A larger one may be several."""
 
 
@@ -42,12 +42,16 @@ class Piece:
 
     @cached_property
     def old_tracer(self) -> Tracer | None:
-        counts = self._builds.counted and self._builds.subject.compares
+        counts = (
+            self._builds.counted
+            and self._builds.subject.compares
+            and has_counts(self.good.firmware)
+        )
         return Tracer(Path(self.good.firmware), self.changes, is_new=False) if counts else None
 
     @cached_property
     def tracer(self) -> Tracer | None:
-        counts = self._builds.counted
+        counts = self._builds.counted and has_counts(self.bad.firmware)
         return Tracer(Path(self.bad.firmware), self.changes, is_new=True) if counts else None
 
     @property
@@ -61,16 +65,18 @@ class Piece:
         return 0 < len(self.changes) <= FEW_CHANGES
 
     def finding_for(self, change: CodeChange) -> Discovery | None:
-        """In a large commit, a finding stands for the files whose changed functions it runs."""
+        """In a large commit or a merge, a finding stands for the files whose changed functions it runs."""
         for finding in self.findings:
             files = {other.path for other in self.changes if other.name in finding.functions}
-            if self.is_one_cause or change.path in files:
+            if (self.is_one_cause and finding.ends == self.ends) or change.path in files:
                 return finding
         return None
 
     @property
     def open_changes(self) -> list[CodeChange]:
         """A slight finding leaves them open, as a clear one may yet be had."""
+        if list(self.ends) in self._builds.session.record.taken_back:
+            return []
         found = ((change, self.finding_for(change)) for change in self.changes)
         return [change for change, finding in found if not (finding and finding.clear)]
 

@@ -162,6 +162,11 @@ class SearchState:
     inherited: list[Trial] = Factory(list)
     """From earlier explorations or an earlier budget, and still to be flown."""
 
+    @property
+    def is_blind(self) -> bool:
+        """Whether one side could fly none of the trials."""
+        return bool(self.incomparable and not self.compared) or self.trials == self.grounded > 0
+
     def approach(self, change: str) -> Approach:
         return self.approaches.setdefault(change, Approach())
 
@@ -209,6 +214,12 @@ class Discovery:
         return not self.clear, gravity_of(self.kind)
 
     @property
+    def ends(self) -> tuple[str, str] | None:
+        """Its commit's parent, and that commit."""
+        culprit = self.bisection
+        return (culprit.parent, culprit.candidates[-1].id) if culprit else None
+
+    @property
     def is_grave(self) -> bool:
         return gravity_of(self.kind) == Gravity.WRECK
 
@@ -227,6 +238,8 @@ class Exploration(Study):
     progress: dict[str, SearchState] = Factory(dict)
     cuts: list[str] = Factory(list)
     """The commits at which the range is split."""
+    taken_back: list[list[str]] = Factory(list)
+    """The ends of pieces whose effect is gone again at the end of the range."""
     shifts: list[Shift] = Factory(list)
     changes: list[Unshown] = Factory(list)
     unshown: list[str] = Factory(list)

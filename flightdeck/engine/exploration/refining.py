@@ -70,8 +70,7 @@ class Refiner:
 
     @property
     def _ends(self) -> tuple[str, str]:
-        culprit = self.finding.bisection
-        return (culprit.parent, culprit.candidates[-1].id) if culprit else self.search.range.ends
+        return self.finding.ends or self.search.range.ends
 
     def blame(self, traced: Traced) -> None:
         """Cuts the range around its commit."""
@@ -142,25 +141,30 @@ class Refiner:
         finding.kind = contrasts[0].topic
         return True
 
+    def is_taken_back(self) -> bool:
+        """Whether its trial flies alike at both ends of the range, or at least shows nothing as clear there."""
+        finding, whole = self.finding, self.search.range.piece(self.search.range.ends)
+        if self._ends == whole.ends:
+            return False
+        contrasts = any_contrasts(self.examiner.pair(finding.trial, whole), whole.wording)
+        return not any(contrast.size >= finding.clear for contrast in contrasts)
+
     def save(self) -> bool:
-        """False if the plain builds do not show it, or if a later commit of the range has taken it back."""
+        """False if the plain builds do not show what those that count their lines did."""
         finding = self.finding
         if not finding.compared:
             (run,) = self._write_and_fly(
                 finding.trial, {}, [self.builds.bad(self._ends[1], plain=True)]
             )
             (finding.runs, finding.criterion) = [run.run_id], "" if run.passed else run.code or ""
-            return True
+            return not (run.passed and self.builds.counted)
         sides = self.builds.sides(self._ends, plain=True)
         pair = Pair(*self.session.fly_trials([(finding.trial, side, 0) for side in sides]))
         wording = self.builds.wording(sides)
         found = [] if finding.exact else clear_contrasts([pair], wording)
+        is_verified = finding.exact or bool(found)
         if not (found := found or any_contrasts(pair, wording)):
             return False
-        if self._ends != (ends := self.search.range.ends):
-            whole = self.search.range.piece(ends)
-            if not any_contrasts(self.examiner.pair(finding.trial, whole), whole.wording):
-                return False
         finding.kind, finding.clear = found[0].topic, found[0].size >= 1
         runs = self._save_with_a_criterion(pair, found, sides)
         finding.runs, name = [run.run_id for run in runs], Path(finding.scenario).stem
@@ -169,9 +173,13 @@ class Refiner:
             kind, what = SymptomKind.FAIL, failures(runs[1])[0]
         finding.symptom = Symptom(name, kind, what, Triage.INTERMITTENT, 0, finding.summary)
         if culprit := finding.bisection:
-            why = msg("shown on seed {on}", on=0)
-            culprit.blames = [Blame(finding.symptom, True, why, runs=finding.runs)]
-            finding.culprit = culprit.commit
+            why = (
+                msg("shown on seed {on}", on=0)
+                if is_verified
+                else msg("not shown on seed {on}", on=0)
+            )
+            culprit.blames = [Blame(finding.symptom, is_verified, why, runs=finding.runs)]
+            finding.culprit = culprit.commit if is_verified else None
         return True
 
     def _save_with_a_criterion(

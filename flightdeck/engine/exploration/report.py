@@ -93,7 +93,7 @@ def headline(record: Exploration) -> str:
                 " Ordinary flights change slightly at {commits}.",
                 commits=", ".join(commit.short for shift in shifts for commit in shift.commits),
             )
-        if record.outcome == StudyOutcome.INCONCLUSIVE:
+        if any(search.is_blind for search in record.progress.values()):
             ran += msg(" But one side could fly none of the scenarios, so nothing was tested.")
         return (
             msg("No finding in {flown} ({stopped}).{ran}", flown=flown, stopped=stopped, ran=ran)

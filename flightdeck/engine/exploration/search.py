@@ -17,6 +17,7 @@ from flightdeck.engine.exploration.aiming.software import hints_of_software
 from flightdeck.engine.exploration.builds import Builds
 from flightdeck.engine.exploration.drawing import Drawing, Drawn
 from flightdeck.engine.exploration.generating.repertoire import Repertoire
+from flightdeck.engine.exploration.judging.differences import Pair
 from flightdeck.engine.exploration.judging.flown import TrialFlight
 from flightdeck.engine.exploration.judging.troubles import SETTLES
 from flightdeck.engine.exploration.lessons import learn, note_outcome
@@ -53,6 +54,11 @@ class Traced(NamedTuple):
     """The changes that may have acted on it."""
     good: TrialFlight | None = None
     """None if it cannot differ there."""
+
+
+def _lost_counts(flight: TrialFlight) -> bool:
+    """A firmware writes them only as it ends in order."""
+    return bool(flight.trouble) or flight.has_rebooted
 
 
 class Search:
@@ -123,7 +129,7 @@ class Search:
         flights = self.session.fly_trials(wanted, shares=True)
         counts = self._counts(drawn, flights, is_new=True)
         round_ = [
-            Traced(one.piece, flight, self._met(one.piece, ran))
+            Traced(one.piece, flight, self._met(one.piece, None if _lost_counts(flight) else ran))
             for one, flight, ran in zip(drawn, flights, counts, strict=True)
         ]
         twice = [index for index, traced in enumerate(round_) if self._may_differ(traced)]
@@ -153,11 +159,11 @@ class Search:
             if ran and tracing.entered(change.new, ran) and piece.tracer.meets(change, ran)
         ]
 
-    def decides_otherwise(self, trial: Trial, piece: Piece) -> bool:
+    def decides_otherwise(self, pair: Pair, piece: Piece) -> bool:
         """Whether the sides do different things on this flight, and not the same in another arithmetic."""
         if not (piece.tracer and piece.old_tracer):
             return False
-        good, bad = self.session.fly_trials([(trial, piece.good, 0), (trial, piece.bad, 0)])
+        good, bad = pair
         files = {change.path for change in piece.changes}
         before, after = piece.old_tracer.take(good.run, files), piece.tracer.take(bad.run, files)
         return any(
@@ -180,6 +186,8 @@ class Search:
         """A file that is missing from them was not read."""
         tracers = [one.piece.tracer if is_new else one.piece.old_tracer for one in drawn]
 
+        counted = set(self.builds.counted)
+
         def take(tracer: tracing.Tracer | None, one: Drawn, flight: TrialFlight) -> Counts | None:
             files = {change.path for change in one.piece.changes}
             if len(files) > FEW_FILES or not is_new:
@@ -187,7 +195,7 @@ class Search:
             if one.change and is_new:
                 files |= {site.function.path for site in one.change.hints.sites}
             ran = tracer.take(flight.run, files) if tracer else None
-            return None if ran is None else {path: {} for path in files} | ran
+            return None if ran is None else {path: {} for path in files & counted} | ran
 
         with ThreadPoolExecutor(cores()) as pool:
             return list(pool.map(take, tracers, drawn, flights))
@@ -222,7 +230,8 @@ class Search:
         assert tracer
         for change in traced.piece.changes:
             approach = self.progress.approach(change.key)
-            approach.is_built = not change.new.function or bool(tracer.built(change))
+            is_counted = change.new.function and change.path in self.builds.counted
+            approach.is_built = not is_counted or bool(tracer.built(change))
             if not (change is aimed_at or tracing.entered(change.new, ran)):
                 continue
             is_compared = change.path in before and bool(traced.good and traced.good.has_flown)

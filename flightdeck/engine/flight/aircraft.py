@@ -112,6 +112,7 @@ class Aircraft:
             dds=plan.uses_ros2,
         )
         self.simulator = simulator = simulator_for(launch, waiting)
+        simulator.progressing = computing
         steps = [
             StepRecord(
                 step.id, step.kind, summary_of(step, STEPS[step.kind].kind, plan.scenario.inputs)

@@ -117,6 +117,8 @@ class Simulator(ABC):
         self.command = ""
         self.power_cycle: Callable[[Mapping[str, float]], None] | None = None
         """Restarts an autopilot that cannot reboot itself, given its parameters."""
+        self.progressing: Callable[[], None] = lambda: None
+        """Is called while it works without the flight hearing of it."""
         self.cleanup = ExitStack()
         self._is_kept_from_ports = False
         first, *self._fallbacks = self.transports()

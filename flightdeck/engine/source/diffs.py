@@ -10,6 +10,7 @@ from flightdeck.engine.firmware.git import Repo
 
 SUFFIXES = (".c", ".cc", ".cpp", ".h", ".hpp")
 _NOISE = re.compile(r"""//[^\n]*|/\*.*?\*/|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])'""", re.DOTALL)
+_NOT_WORDING = re.compile(r"%[-+#.\d]*[a-zA-Z]+|\d+")
 _HUNK = re.compile(
     r"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@.*\n((?:[-+ \\].*\n?)*)", re.MULTILINE
 )
@@ -64,7 +65,10 @@ def meaning_of(text: str) -> list[str]:
     """The same for code that differs only in its layout, its comments or the wording of a sentence."""
 
     def kept(found: re.Match[str]) -> str:
-        return " " if found[0].startswith("/") else '""' if " " in found[0] else found[0]
+        if found[0].startswith("/"):
+            return " "
+        is_a_sentence = " " in found[0]
+        return " ".join(['"', *_NOT_WORDING.findall(found[0])]) if is_a_sentence else found[0]
 
     return re.findall(r"\w+|\S", _NOISE.sub(kept, text))
 

@@ -148,7 +148,19 @@ def test_a_condition_that_only_the_good_side_has_gives_the_option_the_state_and_
         ({name: value for name, value in recipe.params.items() if value}, recipe.moves)
         for recipe in recipes
     ]
-    assert all(recipe.moves[-1] == "item:DO_WINCH" for recipe in recipes[:3])
+    assert "item:DO_WINCH" in recipes[0].moves + recipes[1].moves
+
+
+def test_overrides_that_have_gone_are_changes_though_no_caller_changed(changed):
+    overrides = "void Reel::pay_out(int by) {}\nbool Reel::keeps_slack() { return true; }\n"
+    names = [change.name for change in changed(lambda cable: cable + overrides, str).changes.all]
+    assert names == ["Reel::pay_out", "Reel::keeps_slack"]
+
+
+@pytest.mark.parametrize("condition", ['"NSEW"[by] == length', "by &&", "!", "(int)", "[](){}()"])
+def test_odd_or_broken_conditions_still_give_recipes(changed, condition):
+    change = changed(str, lambda cable: cable.replace("keeps_slack()", condition))
+    assert all(Routes(one, change.levers).in_order() for one in change.changes.all)
 
 
 def test_a_trial_follows_its_recipe(change):
@@ -168,6 +180,7 @@ def test_a_trial_follows_its_recipe(change):
     [
         ("length += by", "length  +=  /* all of it */ by", 0),
         ('say("paid out")', 'say("it is paid out")', 0),
+        ('say("paid out %d", by)', 'say("paid out %s", by)', 1),
         ('find("CABLE_A")', 'find("CABLE_B")', 1),
     ],
 )

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from practice import DYING, ROUNDING, SINKING
+from practice import DYING, ROUNDING, SINKING, SLOW_CLIMB
 
 from flightdeck.engine.exploration.search import Search
 
@@ -74,14 +74,23 @@ def test_a_commit_that_changes_every_flight_is_named_once_and_hides_no_other(for
 
 def test_what_a_later_commit_takes_back_is_no_finding(fork, explore):
     fork.commit("Sink slowly", other=SINKING)
+    fork.commit("Round", climb=ROUNDING)
     fork.commit("Take it back", other="pass")
-    fork.harmless()
-    code, found = explore("--flights", 40)
-    assert (code, found["findings"]) == (0, [])
+    assert explore("--flights", 70)[1]["findings"] == []
+
+
+def test_a_finding_in_a_merged_branch_does_not_close_its_other_commits(fork, explore):
+    fork.git("checkout", "-qb", "side")
+    culprits = {fork.commit("Climb slowly", climb=SLOW_CLIMB), fork.commit("Die", other=DYING)}
+    fork.git("checkout", "-q", "main")
+    fork.git("merge", "-q", "--no-ff", "side", "-m", "Merge")
+    found = explore("--flights", 90)[1]
+    assert found["findings"][0]["kind"] == "firmware crash"
+    assert sorted(finding["culprit"] for finding in found["findings"]) == sorted(culprits)
 
 
 def test_two_programs_are_told_apart_by_a_pair_of_scenarios(cli, ask):
-    for name, height in (("old", 2), ("new", 200)):
+    for name, height in (("old", 200), ("new", 2)):
         Path(f"{name}.py").write_text(GUARD.format(height=height))
     words = [
         "--program",
@@ -111,7 +120,7 @@ def test_what_the_last_round_shows_is_not_lost_to_the_budget(fork, explore):
     (finding,) = explore("--minutes", 0.001, "--first")[1]["findings"]
     assert (finding["kind"], finding["culprit"]) == ("firmware crash", culprit)
     code, found = explore("--flights", 20, "--fresh")
-    assert (code, found["flights"] <= 20) == (0, True)
+    assert (code, found["flights"] <= 20) == (3, True)
     assert "A larger budget would confirm" in found["answer"]
     assert Path(finding["scenario"]).exists()
 

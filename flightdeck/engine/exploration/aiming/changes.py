@@ -164,8 +164,9 @@ class Changes:
         for change in changes.values():
             for version in (change.old, change.new):
                 version.places = self._places(change, version)
-            is_gone = change.old.function and not change.new.function
-            if not is_gone or len(changes) == 1:  # otherwise its callers have changed too
+            gone = None if change.new.function else change.old.function
+            # The callers of a function that has gone have changed too, unless it was an override.
+            if not gone or after.named(gone.name) or len(changes) == 1:
                 yield change
 
     def _places(self, change: CodeChange, version: Version) -> list[Place]:

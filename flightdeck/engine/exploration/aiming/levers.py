@@ -7,6 +7,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from functools import cache
+from operator import eq, ge, gt, le, lt, ne
 from random import Random
 from typing import NamedTuple
 
@@ -52,7 +53,9 @@ _CUES_OF_A_LACK = {
     "fault:gps_loss": ("position ok", "position valid"),
 }
 """The same for a term that is to be false."""
-_OPPOSITES = {"==": "!=", "!=": "==", "<": ">", ">": "<", "has": "lacks", "lacks": "has"}
+_OPPOSITES = {"==": "!=", "<": ">=", ">": "<=", "has": "lacks"}
+_OPPOSITES |= {opposite: relation for relation, opposite in _OPPOSITES.items()}
+_COMPARISONS = {"==": eq, "!=": ne, "<": lt, "<=": le, ">": gt, ">=": ge}
 _REMOTE = re.compile(r"Scripting|lua|DDS|ExternalControl|toy_mode|/examples/|[Tt]est")
 _PX4_STATES = {"STAB": "STABILIZED", "FOLLOW_TARGET": "FOLLOWME"}
 
@@ -61,7 +64,7 @@ class Want(NamedTuple):
     """What a value should be."""
 
     relation: str
-    """One of ==, !=, < and >, or whether it `has` or `lacks` some bits."""
+    """A comparison, or whether it `has` or `lacks` some bits."""
     value: float | None
     """None where that is not known."""
     name: str = ""
@@ -77,8 +80,7 @@ class Want(NamedTuple):
             return self.relation == "lacks" and not number
         if self.relation in ("has", "lacks"):
             return bool(int(number) & int(value)) == (self.relation == "has")
-        met = {"==": number == value, "!=": number != value, "<": number < value}
-        return met.get(self.relation, number > value)
+        return bool(_COMPARISONS[self.relation](number, value))
 
     def allows(self, number: float | None) -> bool:
         return number is None or self.value is None or self.is_met_by(number)
@@ -115,6 +117,7 @@ class Levers:
             ]
             for file, counts in governed.items()
         }
+        self._of_equipment = {equipment.switch for equipment in repertoire.equipment.values()}
         self.cues = CUES | {
             f"equipment:{name}": tuple(equipment.cues)
             for name, equipment in repertoire.equipment.items()
@@ -210,6 +213,9 @@ class Levers:
         usual = self._choices.reported.get(name, about.default or 0) if usual is None else usual
         if want.is_met_by(usual):
             return
+        if name in self._of_equipment:  # any other kind of it would have no device behind it
+            recipe.params.setdefault(name, None)
+            return
         if value is None:
             if want.relation in ("!=", "has") or rng.random() < 0.4:
                 recipe.params.setdefault(name, None)
@@ -219,5 +225,5 @@ class Levers:
             recipe.params[name] = plain(value)
         else:
             drawn = (self._choices.draw(name, usual, rng, lambda _: 0) for _ in range(6))
-            beyond = plain(value - 1 if want.relation == "<" else value + 1)
+            beyond = plain(value + {"<": -1, ">": 1, "!=": 1}.get(want.relation, 0))
             recipe.params[name] = next(filter(want.is_met_by, drawn), beyond)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from functools import cache
 from random import Random
@@ -11,17 +12,18 @@ from flightdeck.engine.exploration.aiming.changes import CodeChange, Version
 from flightdeck.engine.exploration.aiming.codebase import Place
 from flightdeck.engine.exploration.aiming.constants import Constants
 from flightdeck.engine.exploration.aiming.levers import Levers
-from flightdeck.engine.exploration.aiming.solving import Scope, Walk
+from flightdeck.engine.exploration.aiming.solving import MOST_CALLERS, Scope, Walk
 from flightdeck.engine.exploration.aiming.tracing import obstacles_of
 from flightdeck.engine.exploration.generating.recipe import Recipe
 from flightdeck.engine.source import cpp
+from flightdeck.engine.source.diffs import bare, words_in
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
 WALKS = 60
 """From which the combinations that are tried in order are gathered."""
-MOST_IN_ORDER = 20
+MOST_IN_ORDER = 12
 _constants_of = cache(Constants)
 
 
@@ -31,6 +33,8 @@ class Routes:
     def __init__(self, change: CodeChange, levers: Levers) -> None:
         self.change, self.levers = change, levers
         self._versions = [version for version in (change.old, change.new) if version.places]
+        removed, added = (re.findall(rf"(?m)^\{sign}.*", change.diff) for sign in "-+")
+        self._changed_words = words_in(bare("\n".join(removed))) ^ words_in(bare("\n".join(added)))
         self._deciding = [
             (version, term)
             for version, other in ((change.old, change.new), (change.new, change.old))
@@ -42,6 +46,10 @@ class Routes:
         recipes = [self.whole(Random(number)) for number in range(WALKS if self._versions else 0)]
         counts = Counter(recipe.key for recipe in recipes)
         worth = Counter(need for recipe in recipes for need in recipe.key)
+        # What the changed words themselves lead to is worth more than what lies on the way.
+        for number in range(WALKS if self._versions else 0):
+            self._twist(direct := Recipe(), Random(number))
+            worth.update(direct.key * 2)
         left, tried = {recipe.key: recipe for recipe in recipes}, Counter[object]()
         ordered: list[Recipe] = []
 
@@ -61,7 +69,8 @@ class Routes:
             walk, place = self._twist(recipe, rng)
             if rng.random() < 0.4:
                 walk.follow_names(place)
-            walk.reach(place)
+            # Much code runs in any flight, and its callers' conditions would only mislead.
+            walk.reach(place, callers=rng.choice((0, MOST_CALLERS, MOST_CALLERS)))
             if rng.random() < 0.35:
                 walk.read_results(place)
         return recipe
@@ -97,7 +106,7 @@ class Routes:
         version = rng.choice(self._versions)
         walk, place = self._walk(version, recipe, rng), rng.choice(version.places)
         if rng.random() < 0.7:
-            walk.vary_inputs(place)
+            walk.vary_inputs(place, self._changed_words)
         return walk, place
 
     def _walk(self, version: Version, recipe: Recipe, rng: Random) -> Walk:

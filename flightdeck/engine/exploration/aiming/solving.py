@@ -29,7 +29,7 @@ MOST_CALLERS, MOST_DETOURS, MOST_NESTING = 8, 2, 7
 """How far a walk goes: up the calls, to where a state is set, and into functions and variables."""
 MOST_TERMS, MOST_MOVES = 150, 7
 _TRIGGERS = ("command:", "item:", "message:", "aux:")
-_MIRRORED = {"<": ">", ">": "<", "==": "==", "!=": "!="}
+_MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<=", "==": "==", "!=": "!="}
 _TESTS = {"is_zero": FALSE, "is_positive": Want(">", 0), "is_negative": Want("<", 0)}
 _MODE_ENTRY = re.compile(r"_?(init|enter|run|update|navigate|exit|activate|on_(in)?activ\w+)")
 _ALWAYS_SO = re.compile(r"(?i)initiali[sz]|singleton|^AP::|^hal\b|^now|millis|micros|hrt_")
@@ -70,11 +70,11 @@ class Walk:
     def _value(self, node: Node, scope: Scope) -> float | None:
         return self.constants.value(node, scope.function.path, scope.known)
 
-    def reach(self, place: Place, detours: int = 0) -> None:
+    def reach(self, place: Place, detours: int = 0, callers: int = MOST_CALLERS) -> None:
         """Passes the conditions before a line, and then those of its callers up to what sets it all off."""
         triggers: list[str] = []
         visited = set[Function]()
-        while len(visited) < MOST_CALLERS:
+        while len(visited) <= callers:
             function, line = place
             visited.add(function)
             before = len(self.recipe.moves)
@@ -96,18 +96,20 @@ class Walk:
             if mode and _MODE_ENTRY.fullmatch(function.name):
                 triggers += ["mode:"] if re.search("exit|inactivation", function.name) else []
                 break
-            callers = [
-                caller for caller in self.codebase.callers(function) if caller[0] not in visited
-            ]
-            if not callers:
+            calls = [call for call in self.codebase.callers(function) if call[0] not in visited]
+            if not calls:
                 break
-            place = self._any_place(callers)
+            place = self._any_place(calls)
         for move in triggers:
             self.recipe.add(move)
 
     def _any_place(self, places: Sequence[Place]) -> Place:
-        """Seldom one that only a script or a ground robot's middleware can get to."""
-        weights = [0.05 if self.levers.is_remote(function) else 1 for function, _ in places]
+        """Seldom one in a library that is switched off, and hardly one that only scripts or ROS get to."""
+        levers = self.levers
+        weights = [
+            0.03 if levers.is_remote(function) else 0.2 if levers.switches_for(function) else 1
+            for function, _ in places
+        ]
         return self.rng.choices(places, weights)[0]
 
     def _bring_into_being(self, function: Function) -> None:
@@ -163,7 +165,7 @@ class Walk:
         """Unless it `insists`, it takes for granted what is mostly so."""
         self._terms_left -= 1
         node = without_conversions(node)
-        if self._terms_left < 0 or scope.nesting > MOST_NESTING:
+        if self._terms_left < 0 or scope.nesting > MOST_NESTING or node.has_error:
             return
         is_a_name = node.type in ("identifier", "field_expression", "call_expression")
         name = text_of(part(node, "function") or node)
@@ -194,8 +196,8 @@ class Walk:
                 operands = [self.rng.choice(operands)]
             for operand in operands:
                 self.satisfy(operand, TRUE if holds else FALSE, scope, insists=insists)
-        elif sign[:1] in ("<", ">", "=", "!") and sign not in ("<<", ">>"):
-            wanted = Want(sign if sign in _MIRRORED else sign[0], None)
+        elif sign in _MIRRORED:
+            wanted = Want(sign, None)
             wanted = wanted if holds else wanted.opposite
             self._compare(operands[0], wanted.relation, operands[-1], scope, insists)
         elif sign == "&" and operands[1:]:
@@ -204,7 +206,8 @@ class Walk:
                     testing = Want("has" if holds else "lacks", bits, text_of(mask))
                     self.satisfy(flags, testing, scope, insists=insists)
         elif variables := [side for side in operands if self._value(side, scope) is None]:
-            loosened = want if not operands[1:] else Want(want.relation, None)
+            keeps_zero = sign in ("*", "/") and want.value == 0
+            loosened = want if keeps_zero or not operands[1:] else Want(want.relation, None)
             self.satisfy(self.rng.choice(variables), loosened, scope, insists=insists)
 
     def _compare(
@@ -298,8 +301,8 @@ class Walk:
 
     def _of_variable(self, node: Node, want: Want, scope: Scope, insists: bool) -> None:
         function, text = scope.function, re.sub(r"\[.*?\]", "", text_of(node))
-        name = re.findall(r"\w+", text)[-1]
-        if text in scope.known or self._value(node, scope) is not None:
+        *_, name = re.findall(r"\w+", text) or [""]
+        if not name or text in scope.known or self._value(node, scope) is not None:
             return
         own = [found for found in _assignments(function, text) if found != node.parent]
         if text in _argument_names(function) and not own:
@@ -380,13 +383,15 @@ class Walk:
                     found += [((caller, line), node) for node in given[:1]]
         return found
 
-    def vary_inputs(self, place: Place) -> None:
-        """Gives unusual values to some of what a statement computes with."""
+    def vary_inputs(self, place: Place, changed_words: set[str]) -> None:
+        """Gives unusual values to some of what a statement computes with, mostly to what has changed in it."""
         function, line = place
         statement = function.statement_at(line)
         read = cpp.found_in(statement, "identifier", "field_expression", "call_expression")
         whole = [node for node in read if node.parent and not _is_part_of_a_name(node)]
-        for node in self.rng.sample(whole, min(len(whole), self.rng.choice((1, 2, 4)))):
+        names = (re.findall(r"\w+", text_of(part(node, "function") or node)) for node in whole)
+        weights = [1 if changed_words.isdisjoint(words) else 6 for words in names]
+        for node in self.rng.choices(whole, weights, k=self.rng.choice((1, 2, 4))) if whole else ():
             self.satisfy(node, UNUSUAL, Scope(function), insists=True)
 
     def read_results(self, place: Place) -> None:

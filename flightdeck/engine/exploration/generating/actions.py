@@ -111,7 +111,7 @@ class Actions:
             "fault": self._fault,
         }
         plain_steps: dict[str, Callable[[], Steps]] = {
-            "sticks": self._sticks,
+            "sticks": self._by_hand,
             "goto": self._goto,
             "velocity": self._velocity,
             "fence": lambda: self.breach() if "FENCE_TYPE" in self.params else self.fence(),
@@ -203,7 +203,9 @@ class Actions:
 
     def held_sticks(self) -> Steps:
         """They stay there through what follows."""
-        axes = self.rng.sample(list(self.kind.sticks), self.rng.choice((1, 2, 2)))
+        axes = self.rng.sample(
+            list(self.kind.sticks), min(len(self.kind.sticks), self.rng.choice((1, 2, 2, 3)))
+        )
         held = {axis: self.rng.choice((-1, -0.6, -0.3, 0.3, 0.6, 1)) for axis in axes}
         if not self.kind.flies and self.chance(0.7):
             held["throttle"] = self.rng.choice((0.5, 1, 1))
@@ -212,6 +214,13 @@ class Actions:
     def _sticks(self) -> Steps:
         seconds = self.rng.choice((2, 4, self.values.seconds))
         return [{**self.held_sticks()[0], "for": seconds}, *self.pause(0.4)]
+
+    def _by_hand(self) -> Steps:
+        """Mostly in a mode that obeys the sticks."""
+        mode = optional(
+            {"mode": self.rng.choice(("position", "altitude" if self.kind.flies else "position"))}
+        )
+        return [mode, *self._sticks()] if self.chance(0.65) else self._sticks()
 
     def _goto(self) -> Steps:
         place = {**self.values.point(), "alt": self.values.height()}

@@ -47,7 +47,7 @@ equipment:
         background: true
     steps: [{command: NAV_LAND}, {hold: 12}]
   system_identification:
-    cues: [system id, systemid]
+    cues: [systemid]
     modes: [SYSTEMID]
     params: {SID_AXIS: 14, SID_MAGNITUDE: 0.5, SID_T_FADE_IN: 1, SID_T_REC: 5, SID_F_START_HZ: 1}
   tuning_knob:

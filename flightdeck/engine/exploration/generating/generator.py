@@ -67,9 +67,9 @@ def choose_model(
     weights = {
         name: 1.0
         if name == usual
-        else 0.3
+        else 0.2
         if name in firsts.values()
-        else 0.3 / len(repertoire.models)
+        else 0.15 / len(repertoire.models)
         for name in repertoire.models
     }
     for name in weights:
@@ -100,15 +100,47 @@ class Generator(Actions):
         self._own_start: Steps = []
         self._driver: Equipment | None = None
 
+    def bare(self, recipe: Recipe) -> Trial:
+        """The recipe after a plain takeoff, with nothing else that could get in its way."""
+        moves = self._adopt(recipe)
+        for name, weight in self.aim.of("equipment").items():
+            if weight >= 1 and self.chance(0.6):
+                self._equip(name)
+        steps = self.fence() if "step:fence" in moves else []
+        steps += self.rally() if "set:rally" in moves else []
+        actions = self._actions_for([move for move in moves if move != "set:rally"])
+        if ON_THE_GROUND in recipe.moves and self.chance(0.7):
+            steps += [step for action in actions for step in action]
+            actions = []
+        if not (actions and "mission" in actions[0][0]):
+            steps += self._own_start or self._plain_start()
+        if not any(move.startswith(("mode:", "item:", "step:sticks")) for move in moves):
+            actions.append(self.steps_for("step:sticks"))  # much shows only in motion
+        steps += [*self._uses, *(step for action in actions for step in action)]
+        if recipe.params and self.chance(0.25):
+            self._change_in_flight(steps, self.rng.randint(len(steps) // 2, len(steps)))
+        return self._finished(Trial(self.kind.name, self.model.name, steps, {}, self._recorded))
+
+    @property
+    def _recorded(self) -> list[str]:
+        return [OUTPUTS, *(name[7:] for name in self.aim.of("record"))]
+
+    def _plain_start(self) -> Steps:
+        if not self.kind.flies:
+            return [optional({"mode": self.kind.modes.guided}), self.arm()]
+        return [
+            optional({"takeoff": self.values.heights[1], "abandon_after": 3 * self.values.seconds})
+        ]
+
     def new(self, recipe: Recipe | None = None) -> Trial:
-        """With a recipe, little else is drawn."""
-        recorded = [OUTPUTS, *(name[7:] for name in self.aim.of("record"))]
+        """With a recipe, less else is drawn."""
+        recorded = self._recorded
         for _ in range(self.rng.choice((0, 0, 1) if recipe else (0, 1, 1, 2, 3))):
             self._parameter()
         self._related_parameters()
         moves = self._adopt(recipe) if recipe else []
         for name, weight in self.aim.of("equipment").items():
-            if self.chance(0.8 * weight**2):
+            if self.chance(0.8 * weight**4):
                 self._equip(name)
         if self.chance(0.08):
             listed = self.repertoire.equipment.items()

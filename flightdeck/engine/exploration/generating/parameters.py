@@ -102,7 +102,10 @@ class ParameterChoices:
         numbers = ((parse_number(value), means) for value, means in about.values.items())
         if listed := {value: means for value, means in numbers if value not in (None, usual)}:
             return plain(chosen({value or 0: means for value, means in listed.items()}))
-        return plain(self._number(name, usual, rng))
+        if _SWITCH.fullmatch(name) and not usual:
+            return 1
+        drawn = (self._number(name, usual, rng) for _ in range(4))
+        return plain(next((number for number in drawn if number != usual), usual))
 
     def _number(self, name: str, usual: float, rng: Random) -> float:
         limits = self.about(name).range

@@ -80,6 +80,7 @@ class TrialFlight:
             step for step in run.steps if not in_procedure(step.id) and step.id != PROGRAM_STEP
         ]
         self.has_begun = self._record.first_start is not None
+        self.has_rebooted = bool(self._record.reboots)
         self.firmware_words = self._record.ending.firmware_words if self._record.ending else ""
         self.trouble = trouble_of(run, self._record.ending)
         if rule := all_rules().get(trial.rule):

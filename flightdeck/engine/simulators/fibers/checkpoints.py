@@ -44,6 +44,8 @@ class Boot(NamedTuple):
     rounds: Sequence[Round]
     command: str
     console: bytes
+    unread: bytes
+    """What had been sent to the simulator, and still waited for it."""
 
 
 @contextmanager

@@ -223,6 +223,9 @@ static void branch(const int *passed) {
     dup2(passed[ITS_CONSOLE], STDERR_FILENO);
     take_serial(passed[ITS_SERIAL]);
     send(passed[REPORT], &simulator, sizeof simulator, MSG_NOSIGNAL);
+    for (int index = 0; index < PASSED; index++) {
+        close(passed[index]); /* or each fork of a fork would have fewer numbers left for its files */
+    }
 }
 
 static void fork_on_request(struct cmsghdr *descriptors) {

@@ -144,6 +144,7 @@ class Fibers(Transport):
         work, console = simulator.launch.folder, simulator.launch.console
         unused = work.rename(work.with_name(f"{work.name}.unused"))
         streams = [link.their_control.fileno(), link.their_serial.fileno(), console.fileno()]
+        link.serial.send(self._boot.unread)
         try:
             fork = self._checkpoint.fork(streams, work, lifeline(simulator.cleanup.callback))
         except OSError:
@@ -185,6 +186,7 @@ class Fibers(Transport):
         for round_ in self._past:
             self._expect(round_.heard)
             self._give(round_)
+            self._simulator.progressing()
         self._expect(self._heard)
         self._simulator.confirm_binary()
 
@@ -204,7 +206,12 @@ class Fibers(Transport):
         elif checkpoint and self._link:
             launch = self._simulator.launch
             console = Path(launch.console.name).read_bytes()
-            boot = Boot([*self._past, Round(self._heard, b"")], self._simulator.command, console)
+            boot = Boot(
+                [*self._past, Round(self._heard, b"")],
+                self._simulator.command,
+                console,
+                self._link.unread(),
+            )
             checkpoint.save(self._link.control, launch.folder, boot)
 
     def stall(self) -> Stall:
