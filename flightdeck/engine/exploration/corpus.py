@@ -51,7 +51,7 @@ def parent_among(kept: Sequence[Kept], change: str, rng: Random) -> Kept | None:
         return (
             (candidate.nearness[change] / best) ** 5
             * (0.1 + rarity)
-            / (4 + len(candidate.trial.steps))
+            / (4 + len(candidate.trial.steps) + len(candidate.trial.all_params)) ** 2
         )
 
     weights = list(map(weight, near))

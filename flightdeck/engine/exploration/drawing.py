@@ -199,13 +199,13 @@ class Drawing:
 
 
 def _with_one_boot(trials: Sequence[Trial]) -> list[Trial]:
-    """A boot takes as long as a flight. So those that agree get each other's boot parameters too."""
-    first, params, sharing = trials[0], dict[str, float](), []
+    """A boot takes as long as a flight. So those that boot nearly alike get each other's boot parameters."""
+    first = next((trial for trial in trials if trial.params), trials[0])
+    params, sharing = dict(first.params), []
     for trial in trials:
         is_alike = (trial.model, trial.device) == (first.model, first.device)
-        if is_alike and all(
-            params.get(name, value) == value for name, value in trial.params.items()
-        ):
+        common = params.keys() & trial.params.keys()
+        if is_alike and common and all(params[name] == trial.params[name] for name in common):
             params |= trial.params
             sharing.append(trial)
     params = dict(sorted(params.items()))

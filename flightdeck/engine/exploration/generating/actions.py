@@ -176,6 +176,10 @@ class Actions:
 
     def _switch(self, function: str) -> Steps:
         positions = self.rng.choice(((2,), (2,), (2,), (0,), (1,), (2, 0), (0, 2), (0, 2), (1, 2)))
+        if self.chance(0.3) and (other := self.aimed("aux")[4:]) not in ("", function):
+            self.params[f"RC{SWITCH_CHANNEL + 1}_OPTION"] = int(
+                other
+            )  # its mere presence may count
         if self.chance(0.35):  # some functions read the transmitter's channel itself
             self.params[f"RC{SWITCH_CHANNEL}_OPTION"] = int(function)
             moved = ({"channel": SWITCH_CHANNEL, "pwm": 1100 + 400 * place} for place in positions)

@@ -330,7 +330,7 @@ class Generator(Actions):
             at = self.rng.choice((self.rng.randint(at, len(steps)), max(at, len(steps) - 1)))
             steps[at:at] = action
             at += len(action)
-        for _ in range(self.rng.choice((0, 0, 1) if recipe.key else (1, 1, 2, 3))):
+        for _ in range(self.rng.choice((0, 1) if recipe.key else (1, 1, 2, 3))):
             self._change(steps)
         at = self.rng.randint(len(steps) // 2, len(steps))
         steps[at:at] = self._uses
@@ -355,7 +355,7 @@ class Generator(Actions):
                 "time",
                 "move",
             ),
-            (3, 1.5, 1, 4, 3, 3, 2, 1, 2),
+            (6, 2, 1, 4, 3, 3, 1.5, 1, 1.5),
         )[0]
         if change == "parameter" or not steps:
             self._parameter()
