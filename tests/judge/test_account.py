@@ -219,6 +219,18 @@ def test_straying_from_a_hold_fails_though_the_estimate_is_allowed_to_be_wrong()
     assert "20 m to the side" in entry.detail
 
 
+def test_a_delay_must_keep_the_height_at_which_it_began():
+    def sink(seconds, truth):
+        truth.alt -= 8 if 20 < seconds < 25 else 0
+
+    flown = fly("steps: [{mission: [{takeoff: 12}, {delay: 30}, {waypoint: {north: 5}}]}]")
+    assert flown.passed
+    (entry,) = (
+        entry for entry in with_other_truth(flown, sink).account if entry.check == "off_course"
+    )
+    assert "its height was up to 8 m off" in entry.detail
+
+
 def test_a_background_program_must_connect_unless_it_is_a_helper():
     steps = [{"program": ["true"], "background": True}, {"hold": 1}]
     assert fly(json.dumps({"steps": steps})).code == "program_not_connected"

@@ -19,7 +19,7 @@ from flightdeck.engine.exploration.drawing import Drawing, Drawn
 from flightdeck.engine.exploration.generating.repertoire import Repertoire
 from flightdeck.engine.exploration.judging.differences import Pair
 from flightdeck.engine.exploration.judging.flown import TrialFlight
-from flightdeck.engine.exploration.judging.troubles import SETTLES
+from flightdeck.engine.exploration.judging.troubles import before_the_final_hold
 from flightdeck.engine.exploration.lessons import learn, note_outcome
 from flightdeck.engine.exploration.pieces import Piece, Range
 from flightdeck.engine.exploration.record import Kept, SearchState
@@ -218,8 +218,7 @@ class Search:
             kept, is_further = self._approach(traced, aimed_at, before or {}, ran)
             is_wanted = is_further or (got_there and (is_wanted or len(flight.trial.steps) < 5))
         if is_wanted and flight.has_begun and not (flight.trouble or flight.trial.rule):
-            steps = flight.trial.steps
-            steps = steps[:-3] if steps[-1].get("id") == SETTLES else steps
+            steps = before_the_final_hold(flight.trial.steps)
             corpus.keep(progress.corpus, evolve(kept, trial=evolve(flight.trial, steps=steps)))
 
     def _approach(

@@ -47,13 +47,14 @@ class Trial:
 
     def text(self, comments: Sequence[str] = (), **further: object) -> str:
         starting = {"program": self.program, "background": True, "id": PROGRAM_STEP}
+        waived = "position" if self.params.get("GPS1_TYPE") == 0 else "prearm"
         keys = {
             "intent": "",
             "requires": {"autopilot": self.autopilot, "vehicle": self.vehicle},
             "model": self.model,
             "allow": self.allow,
             # Parameters may keep it from arming for a while, which is then part of the flight.
-            "preconditions": {"prearm": False} if self.params and not self.rule else {},
+            "preconditions": {waived: False} if self.params and not self.rule else {},
             "simulator": self.device and {"devices": {"serial5": self.device}},
             "param_files": self.param_files,
             "params": self.params,

@@ -7,8 +7,6 @@ The branch is called range-NAME, and the clone's work tree and index are left al
 in the folder NAME stands for the fix whose hash is in its file name. A fix is undone by reversing
 its changes to .cpp files (to headers, if it has no others), unless the folder's undo.toml has
 edits for it. The other commits come from harmless.toml.
-
-Range c is held out: do not read its folder while working on the explorer.
 """
 
 import argparse

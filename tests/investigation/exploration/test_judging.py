@@ -21,6 +21,24 @@ def test_shrinking_ends_where_no_step_item_or_parameter_can_go():
     assert least == Trial("copter", "quad", wanted, {"B": 2})
 
 
+def test_a_flyaway_is_never_shrunk_to_a_flight_that_was_not_told_to_hold():
+    whole = with_final_hold(Trial("copter", "", [{"takeoff": 5}, {"hold": 1}]), KINDS["px4 copter"])
+    *_, least = shrunk(whole, lambda trial: "wait" in trial.steps[-1])
+    assert least.steps == whole.steps[2:]
+
+
+def test_a_reposition_on_px4_is_no_flyaway(real):
+    steps = [
+        {"takeoff": 4},
+        {"command": "DO_REPOSITION", "params": [8, 1], "north": 2000, "alt": 10},
+    ]
+    trial = with_final_hold(
+        Trial("copter", "", [*steps, {"hold": 3}], autopilot="px4"), KINDS["px4 copter"]
+    )
+    run = fly(trial.text(), firmware=real("px4"))
+    assert (run.steps[-1].status, trouble_of(run, None)) == ("done", None)
+
+
 def test_a_text_counts_only_if_both_builds_can_say_it(tmp_path):
     (good := tmp_path / "good").write_bytes(b"Fence Breached\0%s is low\0")
     (bad := tmp_path / "bad").write_bytes(b"Fence was crossed\0%s is low\0")

@@ -406,6 +406,10 @@ class Walk:
         called = sorted(name for name in function.calls if f"{name}(" in statement)
         for callee in (found for name in called for found in self.codebase.named(name)[:1]):
             written += sorted(name for name in callee.writes if name not in callee.locals)
+        # What it returns, or leaves in its arguments, is kept by its caller.
+        for caller, call in self.codebase.callers(function)[:3]:
+            named = re.findall(r"(\w+)\s*(?:[,)]|=[^=])", text_of(caller.statement_at(call)))
+            written += [name for name in named if name not in caller.locals and name[0] > "Z"]
         if not written:
             return
         name = self.rng.choice(written)

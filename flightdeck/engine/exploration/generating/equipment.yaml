@@ -16,6 +16,10 @@ equipment:
       {FLOW_TYPE: 10, SIM_FLOW_ENABLE: 1, RNGFND1_TYPE: 100, RNGFND1_MIN: 0, RNGFND1_MAX: 40,
        EK3_SRC2_VELXY: 5, EK3_SRC2_POSZ: 1, EK3_SRC2_YAW: 1}
     steps: [{command: SET_EKF_SOURCE_SET, params: [2]}]
+  no_gps:
+    cues: [aiding none, aid none]
+    params: {GPS1_TYPE: 0}
+    start: [{mode: altitude}, {arm: {}}, {sticks: {throttle: 0.6}, for: 6}]
   second_gps:
     cues: [gps blend, gps instance]
     params: {GPS2_TYPE: 1, SIM_GPS2_ENABLE: 1}

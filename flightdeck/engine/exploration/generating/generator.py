@@ -209,6 +209,8 @@ class Generator(Actions):
             if self.chance(0.5):
                 value = self.params.pop(name)
             steps[at:at] = [optional({"set_param": {name: value}}), *self.pause(0.5)]
+        elif names and parameters.is_a_switch(name):  # what was set up at boot is switched off
+            steps[at:at] = [optional({"set_param": {name: 0}}), *self.pause(0.5)]
 
     def _adopt(self, recipe: Recipe) -> list[str]:
         """Sets its parameters and fits its equipment. Returns the moves that take steps."""

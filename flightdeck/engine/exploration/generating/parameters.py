@@ -78,9 +78,12 @@ class ParameterChoices:
         about = self.about(name)
         return bool(about.values or about.bits or about.range)
 
+    def is_a_switch(self, name: str) -> bool:
+        return bool(_SWITCH.fullmatch(name))
+
     def needs_boot(self, name: str) -> bool:
         tags = self.declared[name].tags if name in self.declared else {}
-        return "RebootRequired" in tags or bool(_SWITCH.fullmatch(name))
+        return "RebootRequired" in tags or self.is_a_switch(name)
 
     def draw(
         self, name: str, usual: float | None, rng: Random, interest: Callable[[str], float]
@@ -102,7 +105,7 @@ class ParameterChoices:
         numbers = ((parse_number(value), means) for value, means in about.values.items())
         if listed := {value: means for value, means in numbers if value not in (None, usual)}:
             return plain(chosen({value or 0: means for value, means in listed.items()}))
-        if _SWITCH.fullmatch(name) and not usual:
+        if self.is_a_switch(name) and not usual:
             return 1
         drawn = (self._number(name, usual, rng) for _ in range(4))
         return plain(next((number for number in drawn if number != usual), usual))

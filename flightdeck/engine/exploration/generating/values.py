@@ -70,6 +70,8 @@ class Values:
 
     def place(self) -> dict[str, Any]:
         place: dict[str, Any] = {**self.point(), "alt": self.height()}
+        if self.rng.random() < 0.08:  # which often means "as it is"
+            place["alt"] = 0
         if self.kind.flies and self.rng.random() < self.terrain:
             return place | {"above": "terrain"}
         if self.rng.random() < 0.1:

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from attrs import evolve
 
+from flightdeck.engine.exploration.judging.troubles import before_the_final_hold
 from flightdeck.engine.exploration.trial import Trial, kind_of
 
 T = TypeVar("T")
@@ -35,8 +36,10 @@ def shrunk(trial: Trial, shows: Callable[[Trial], bool]) -> Iterator[Trial]:
             yield (trial := with_only(kept))
 
     yield from fewer(list(trial.params.items()), lambda kept: evolve(trial, params=dict(kept)))
-    last = trial.steps[-1]
-    yield from fewer(trial.steps[:-1], lambda kept: evolve(trial, steps=[*kept, last]))
+    # The last step is needed, and a flyaway is none unless it was told to hold.
+    earlier = before_the_final_hold(trial.steps[:-1])
+    ending = trial.steps[len(earlier) :]
+    yield from fewer(earlier, lambda kept: evolve(trial, steps=[*kept, *ending]))
     for index, step in enumerate(trial.steps):
         if (kind := kind_of(step)) in ("set_param", "mission"):
             parts = list(step[kind].items() if kind == "set_param" else step[kind])

@@ -17,6 +17,7 @@ from flightdeck.engine.judge.record import Ending
 from flightdeck.engine.messages import msg
 from flightdeck.engine.outcomes import CheckOutcome, Code, StepStatus, Verdict
 from flightdeck.engine.signals import SIGNALS
+from flightdeck.engine.spec.scenario.writer import WrittenStep
 from flightdeck.engine.vehicles.kinds import VehicleKind
 
 TROUBLES = {*Breakdown, msg("internal error"), "reboot", "flyaway"}
@@ -110,6 +111,10 @@ def broken_promise(run: Result, rule: Rule) -> Trouble | None:
     return Trouble(f"rule {rule.id}: {run.code}", what)
 
 
+def before_the_final_hold(steps: list[WrittenStep]) -> list[WrittenStep]:
+    return [step for step in steps if not step.get("id", "").startswith(SETTLES)]
+
+
 def with_final_hold(trial: Trial, kind: VehicleKind) -> Trial:
     """The trial with a hold at its end, which fails unless the vehicle comes to rest or circles.
 
@@ -128,8 +133,10 @@ def with_final_hold(trial: Trial, kind: VehicleKind) -> Trial:
     until = f'not armed or mode != "hold" or {calm}'
     steps = [
         *(step for step in trial.steps if not (kind_of(step) == "send" and step.get("background"))),
-        {"release": {}, "optional": True},
-        {"mode": "hold", "optional": True},
+        {"release": {}, "optional": True, "id": f"{SETTLES}-release"},
+        # PX4 flies to a reposition in its Hold mode, and goes on if it is only told to hold.
+        {"mode": "position", "optional": True, "id": f"{SETTLES}-position"},
+        {"mode": "hold", "optional": True, "id": f"{SETTLES}-hold"},
         {"wait": until, "steady": 2, "timeout": SETTLE_SECONDS, "id": SETTLES},
     ]
     return evolve(trial, steps=steps)

@@ -108,6 +108,8 @@ def _mission_legs(facts: Facts, visit: Visit) -> Iterator[FlownLeg]:
             span, name, place, 0.0, ceiling=max(track.height_at(span.start), height or 0.0)
         )
     elif command in _PLAIN_ITEMS:
+        if height is None and not (on_the_wing or item.frame in TERRAIN_FRAMES):
+            height = track.height_at(span.start)  # an item without one keeps that which it finds
         yield FlownLeg(
             span, name, place, height, radius if command != "NAV_WAYPOINT" else radius - 2
         )
