@@ -158,6 +158,7 @@ def finish(plan: RunPlan, folder: Path, flight: FlownFlight) -> Result:
         ],
     )
     if not plan.keeps_evidence:
+        write_record(folder / FILE_NAME, result)  # by which a cluster brings it back
         return result
     fleet = {participant.name: participant.logs for participant in participants}
     problems = _write_reports(

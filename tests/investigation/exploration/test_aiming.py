@@ -172,7 +172,7 @@ def test_a_trial_follows_its_recipe(change):
     in_order = [trial for trial in trials if re.search("(?s)DO_SPRAYER.*DO_WINCH", trial.text())]
     assert len(in_order) == 30
     assert sum(trial.all_params.get("CABLE_OPTIONS") == 32 for trial in trials) > 20
-    assert all(trial.all_params["CABLE_ENABLE"] == 1 for trial in trials)
+    assert all(trial.params["CABLE_ENABLE"] == 1 for trial in trials)
 
 
 @pytest.mark.parametrize(
@@ -200,7 +200,7 @@ def test_the_aim_is_the_item_that_calls_the_change_and_the_option_that_guards_it
     model = next(iter(change.repertoire.models))
     trials = [Generator(change.repertoire, model, aim, {}, Random(n)).new() for n in range(100)]
     optioned = [each for each in trials if "CABLE_OPTIONS" in each.all_params]
-    assert all(each.all_params["CABLE_ENABLE"] == 1 for each in optioned)
+    assert all(each.params["CABLE_ENABLE"] == 1 for each in optioned)
     slack = [each for each in optioned if each.all_params["CABLE_OPTIONS"] & 2]
     assert sum("item:DO_WINCH" in each.features for each in slack) >= 15
 

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from attrs import evolve
 
-from flightdeck.engine.exploration.judging.troubles import before_the_final_hold
+from flightdeck.engine.exploration.judging.troubles import SETTLES, before_the_final_hold
 from flightdeck.engine.exploration.trial import Trial, kind_of
 
 T = TypeVar("T")
@@ -37,7 +37,9 @@ def shrunk(trial: Trial, shows: Callable[[Trial], bool]) -> Iterator[Trial]:
 
     yield from fewer(list(trial.params.items()), lambda kept: evolve(trial, params=dict(kept)))
     # The last step is needed, and a flyaway is none unless it was told to hold.
-    earlier = before_the_final_hold(trial.steps[:-1])
+    earlier = trial.steps[:-1]
+    if trial.steps[-1].get("id") == SETTLES:
+        earlier = before_the_final_hold(earlier)
     ending = trial.steps[len(earlier) :]
     yield from fewer(earlier, lambda kept: evolve(trial, steps=[*kept, *ending]))
     for index, step in enumerate(trial.steps):
