@@ -12,8 +12,8 @@ from flightdeck.engine.exploration.judging.differences import Pair, any_contrast
 from flightdeck.engine.exploration.judging.flown import TrialFlight
 from flightdeck.engine.exploration.pieces import Piece
 from flightdeck.engine.firmware.git import Commit, Repo
-from flightdeck.engine.messages import msg, own_word
-from flightdeck.engine.studies.bisection import Bisection
+from flightdeck.engine.messages import msg
+from flightdeck.engine.studies.bisection import Bisection, probe_in_words
 from flightdeck.engine.studies.symptoms import CommitSide, Culprit
 
 
@@ -47,15 +47,7 @@ def culprit_of(
         return CommitSide.GOOD, msg("it flies as before")
 
     def tell(commit: Commit, side: CommitSide, why: str, left: int) -> None:
-        session.say(
-            msg(
-                "{short} is {side}: {why}. {left} left",
-                short=commit.short,
-                side=own_word(side),
-                why=why,
-                left=left,
-            )
-        )
+        session.say(probe_in_words(commit, side, why, left))
 
     touching = ("log", "--format=%H", "{}..{}".format(*piece.ends), "--")
     paths = sorted({f":(literal){change.path}" for change in met})

@@ -12,10 +12,10 @@ from flightdeck.engine.firmware.building import Build, Builder
 from flightdeck.engine.firmware.git import Commit, Repo
 from flightdeck.engine.investigation.cases import Case, FlightRequest, Suite
 from flightdeck.engine.investigation.record import Investigation
-from flightdeck.engine.messages import msg, own_word
+from flightdeck.engine.messages import msg
 from flightdeck.engine.outcomes import FAILED_STARTS, Verdict
 from flightdeck.engine.settings import Settings
-from flightdeck.engine.studies.bisection import Bisection
+from flightdeck.engine.studies.bisection import Bisection, probe_in_words
 from flightdeck.engine.studies.probing import Fly, Prober
 from flightdeck.engine.studies.session import Session
 from flightdeck.engine.studies.symptoms import CommitSide, Culprit, Probe, Symptom
@@ -134,15 +134,7 @@ class InvestigationSession(Session[Investigation]):
         is_known = any(probe.commit == commit and probe.side == side for probe in trail)
         trail.append(Probe(symptom.label, commit, side, why, left))
         if not is_known:
-            self.say(
-                msg(
-                    "{short} is {side}: {why}. {left} left",
-                    short=commit.short,
-                    side=own_word(side),
-                    why=why,
-                    left=left,
-                )
-            )
+            self.say(probe_in_words(commit, side, why, left))
 
 
 def _did_not_start(run: Result) -> bool:

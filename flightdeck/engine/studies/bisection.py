@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from flightdeck.engine.firmware.building import Builder
 from flightdeck.engine.firmware.git import Commit, Repo
-from flightdeck.engine.messages import msg
+from flightdeck.engine.messages import msg, own_word
 from flightdeck.engine.studies.symptoms import CommitSide, Culprit
 
 MOST_DIFF_LINES = 400
@@ -27,6 +27,16 @@ class _Narrowed(NamedTuple):
     last_good: Commit
     candidates: list[Commit]
     merges: list[Commit]
+
+
+def probe_in_words(commit: Commit, side: CommitSide, why: str, left: int) -> str:
+    return msg(
+        "{short} is {side}: {why}. {left} left",
+        short=commit.short,
+        side=own_word(side),
+        why=why,
+        left=left,
+    )
 
 
 def next_point(low: int, high: int, costs: dict[int, int]) -> int | None:

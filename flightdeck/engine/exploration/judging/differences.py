@@ -158,29 +158,25 @@ def _place_of(step: str, flight: TrialFlight) -> int | None:
     return next((place for place, own in enumerate(flight.steps) if own.id == step), None)
 
 
+def _on_each_side(good: str, bad: str) -> str:
+    return msg(
+        "On the {before} {good}; on the {after} {bad}.",
+        before=_GOOD,
+        after=_BAD,
+        good=good,
+        bad=bad,
+    )
+
+
 def _of_fact(fact: Switched, pair: Pair) -> Contrast:
     if fact.key == TROUBLE:
         good, bad = (
             flight.trouble.what if flight.trouble else msg("it flew on") for flight in pair
         )
-        sentence = msg(
-            "On the {before} {good}; on the {after} {bad}.",
-            before=_GOOD,
-            after=_BAD,
-            good=good,
-            bad=bad,
-        )
-        return Contrast(fact.after or fact.before, sentence, demand={})
+        return Contrast(fact.after or fact.before, _on_each_side(good, bad), demand={})
     if fact.key == WRECK:
         good, bad = (flight.crash or msg("the aircraft stayed whole") for flight in pair)
-        sentence = msg(
-            "On the {before} {good}; on the {after} {bad}.",
-            before=_GOOD,
-            after=_BAD,
-            good=good,
-            bad=bad,
-        )
-        return Contrast("crash", sentence, demand={} if pair.bad.crash else None)
+        return Contrast("crash", _on_each_side(good, bad), demand={} if pair.bad.crash else None)
     if fact.key.aspect == Aspect.ANSWER:
         return _of_answer(fact, pair.good)
     if fact.key.aspect == Aspect.TEXT:
