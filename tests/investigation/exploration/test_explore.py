@@ -107,6 +107,13 @@ def test_two_programs_are_told_apart_by_a_pair_of_scenarios(cli, ask):
     ) == (1, 0, 1)
 
 
+def test_programs_that_never_connect_have_not_been_compared(ask):
+    idle = f"{sys.executable} -c pass"
+    words = ["--program", idle, "--against-program", f"{idle} old", "--flights", 20]
+    code, found = ask("explore", "--firmware", "trainer", *words)
+    assert (code, found["outcome"]) == (3, "inconclusive")
+
+
 def test_it_ends_once_every_change_has_its_one_finding(fork, explore):
     culprit = fork.commit("Sink slowly", other=SINKING)
     found = explore("--flights", 400)[1]

@@ -104,7 +104,8 @@ class TrialFlight:
         """False where it says nothing of the flying, as on a build that lacks its device."""
         if self.trial.device and self.run.code == Code.PROCESS_FAILED:
             return False
-        return bool(self.trouble) or not is_inconclusive(self.run)
+        is_untested = self.run.code == Code.PROGRAM_NOT_CONNECTED or is_inconclusive(self.run)
+        return bool(self.trouble) or not is_untested
 
     @property
     def params(self) -> Mapping[str, float]:
