@@ -18,6 +18,7 @@ from flightdeck.engine.flight import finishing, runner
 from flightdeck.engine.flight.run_plan import make_plan
 from flightdeck.engine.judge.account.facts import Facts
 from flightdeck.engine.judge.account.firmware import firmware_entries
+from flightdeck.engine.judge.account.scripts import Power, powers_of
 from flightdeck.engine.judge.record import FlightRecord
 from flightdeck.engine.logs.recording import StatusText
 from flightdeck.engine.logs.run import RunLogs
@@ -73,6 +74,21 @@ def test_an_error_in_the_firmware_or_a_script_is_quoted(text, severity, failing)
     record = FlightRecord(1, autopilot="ardupilot")
     facts = Facts(*load_scenarios(["hover"]), {}, record, RunLogs(telemetry, None))
     assert [entry.check for entry in firmware_entries(facts) if text in entry.detail] == failing
+
+
+@pytest.mark.parametrize(
+    ("code", "powers"),
+    [
+        ('gcs:send_text(6, "hello"); vehicle:set_mode(6)', set()),
+        ("-- vehicle:set_target_location(far)\n--[=[\nahrs:set_home(here) ]=]", set()),
+        ('print("--"); vehicle:set_target_velocity_NED(v)', {Power.STEER}),
+        ("local s = [[--]] ahrs:set_home(here)", {Power.SET_HOME}),
+        ("rc:run_aux_function(4, 2)", {Power.MOVE_A_SWITCH}),
+    ],
+)
+def test_a_script_explains_only_what_its_calls_can_do(code, powers):
+    card = {"scripts/modules/a.lua": code.encode(), "notes.txt": b"set_target_location"}
+    assert powers_of(card) == powers
 
 
 @pytest.mark.parametrize(

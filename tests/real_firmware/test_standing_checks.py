@@ -43,6 +43,14 @@ def test_it_fails_and_says_why(real, name, text, code, words):
     assert (result.code, words in result.reason) == (code, True), result.reason
 
 
+def test_a_drift_is_accounted_for_beside_a_script_that_does_not_steer(real):
+    write('return function() gcs:send_text(6, "hello") end, 20000', "a.lua")
+    text = "lua: [a.lua]\nparams: {SIM_WIND_SPD: 40}\nsteps: [{takeoff: 5}, {hold: 17}]"
+    account = fly(text, real("copter")).account
+    causes = [entry.cause for entry in account if entry.check == "off_course"]
+    assert causes == ["the parameter SIM_WIND_SPD"]
+
+
 def test_a_quad_that_falls_through_px4s_ground_has_crashed(real):
     """SIH stops only what is being pushed down, so one that falls at a steady speed may sink in."""
     for moment in (20, 21, 22, 23):

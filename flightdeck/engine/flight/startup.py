@@ -248,6 +248,7 @@ class Startup:
         vehicle.probe()
         record.autopilot, record.vehicle = vehicle.autopilot.name, vehicle.kind.name
         record.capabilities = sorted(vehicle.capabilities)
+        record.has_unseen_scripts = vehicle.attached and "scripting" in vehicle.capabilities
         record.version = yield from vehicle.version()
         faults = tuple(name for name, fault in FAULTS.items() if fault.available(vehicle))
         facts = (tuple(record.capabilities), tuple(vehicle.modes.numbers), faults)

@@ -168,6 +168,8 @@ class FlightRecord:
     vehicle: str = ""
     version: str = ""
     capabilities: list[str] = Factory(list)
+    has_unseen_scripts: bool = False
+    """Whether it runs Lua scripts on a simulator that someone else started."""
     home: Home = DEFAULT_HOME
     stages: dict[str, float] = Factory(dict)
     preconditions: list[Precondition] = Factory(list)

@@ -18,6 +18,7 @@ from flightdeck.engine.judge.account.estimate import Parting
 from flightdeck.engine.judge.account.facts import Facts
 from flightdeck.engine.judge.account.missions import Visit, item_radius
 from flightdeck.engine.judge.account.orders import OFF_CENTRE, STICKS_LAST
+from flightdeck.engine.judge.account.scripts import Power
 from flightdeck.engine.link.dialect import command_name
 from flightdeck.engine.logs.recording import Span, runs_of
 from flightdeck.engine.messages import msg
@@ -138,7 +139,7 @@ def _return_leg(facts: Facts, span: Span) -> FlownLeg:
 def _mode_legs(facts: Facts, aims: list[Destination], span: Span, mode: str) -> Iterator[FlownLeg]:
     modes, track = facts.modes, facts.track
     if mode in modes.steered:
-        if not facts.has_script:  # whose targets are not recorded
+        if Power.STEER not in facts.script_powers:  # a script's targets are not recorded
             yield from _guided_legs(facts, aims, span)
     elif mode in modes.direct_return.split():
         yield _return_leg(facts, span)

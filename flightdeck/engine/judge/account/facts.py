@@ -11,6 +11,7 @@ import numpy as np
 
 from flightdeck.engine.geo import Place
 from flightdeck.engine.judge.account.orders import Order, Orders
+from flightdeck.engine.judge.account.scripts import Power, powers_of
 from flightdeck.engine.judge.account.track import TrueTrack
 from flightdeck.engine.judge.record import FlightRecord, StepRecord
 from flightdeck.engine.link.dialect import COMMANDS, command_name
@@ -82,6 +83,12 @@ class Facts:
     @property
     def has_script(self) -> bool:
         return bool(self.scenario.lua) or "scripting" in self.record.capabilities
+
+    @cached_property
+    def script_powers(self) -> set[Power]:
+        if self.record.has_unseen_scripts:
+            return set(Power)
+        return powers_of(self.scenario.card)
 
     def value(self, signal: str, at: float) -> float:
         return float(self.telemetry.series(signal).at(at))
@@ -177,7 +184,7 @@ class Facts:
 
     def home_at(self, at: float) -> Place:
         """Where it truly stood when it last armed, unless it has been given another home."""
-        is_given = self.has_script or any(
+        is_given = Power.SET_HOME in self.script_powers or any(
             order.at <= at for order in self.orders.named("DO_SET_HOME")
         )
         is_given |= any(row.command == COMMANDS["DO_SET_HOME"] for row in self.plans.mission_at(at))

@@ -12,6 +12,7 @@ from flightdeck.engine.judge.account.causes import Causes
 from flightdeck.engine.judge.account.entry import GROUND_CONTACT, LIFT_OFF, AccountEntry
 from flightdeck.engine.judge.account.facts import A_SCRIPT, DISARMED, THE_STICKS, Facts
 from flightdeck.engine.judge.account.orders import OFF_CENTRE, STICKS_LAST
+from flightdeck.engine.judge.account.scripts import Power
 from flightdeck.engine.link.dialect import command_name, mav
 from flightdeck.engine.logs.recording import Span
 from flightdeck.engine.messages import msg
@@ -96,7 +97,7 @@ def _why_it_rose(facts: Facts, causes: Causes, aims: list[Destination], at: floa
         return msg(
             "the mode {mode}", mode=mode
         )  # a wing's automatic throttle starts in any of its modes
-    elif facts.has_script:
+    elif Power.STEER in facts.script_powers:
         return A_SCRIPT
     return causes.of_motion(Upset.DRIFT, at)
 

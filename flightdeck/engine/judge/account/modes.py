@@ -14,6 +14,7 @@ from flightdeck.engine.judge.account.facts import A_SCRIPT, A_SWITCH, DISARMED, 
 from flightdeck.engine.judge.account.failsafes import Failsafe, failsafe_near
 from flightdeck.engine.judge.account.orders import OBEY_SECONDS, Order, Orders
 from flightdeck.engine.judge.account.reasons import Agent, Reason, mode_reason
+from flightdeck.engine.judge.account.scripts import Power
 from flightdeck.engine.link.dialect import command_name, mav
 from flightdeck.engine.logs.recording import Recording
 from flightdeck.engine.logs.tlog import Tlog
@@ -195,7 +196,8 @@ class _Change:
             return THE_STICKS
         # A receiver that loses or regains its signal moves the mode switch too.
         if facts.kind.firmware.autopilot.has_mode_switch:
-            return self.causes.of(Upset.RADIO, at) or self._by_script()
+            by_script = A_SCRIPT if Power.MOVE_A_SWITCH in facts.script_powers else ""
+            return self.causes.of(Upset.RADIO, at) or by_script
         return ""
 
     def _by_script(self) -> str:
