@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from flightdeck.engine.logs.recording import Recording, runs_of
+from flightdeck.engine.logs.recording import Recording, Span, runs_of
 from flightdeck.engine.logs.run import Telemetry
 from flightdeck.engine.messages import msg, own_word
 from flightdeck.engine.scales import Array
@@ -113,7 +113,8 @@ def _contacts(truth: _Truth, log: Recording | None, kind: VehicleKind) -> Iterat
     stops |= truth.can_enter_the_ground & (truth.height[:-1] > 0) & (truth.height[1:] <= 0)
     for index in np.flatnonzero(stops & flown & (truth.height[1:] < 2) & (lowest < NEAR_GROUND)):
         at, fastest = float(truth.t[index + 1]), float(sink[max(0, index - 1) : index + 1].max())
-        if log and len(logged := log.series("true.climb").between(at - 0.2, at).known()):
+        before = Span(at - 0.2, at)
+        if log and len(logged := log.around(before).series("true.climb").between(*before).known()):
             fastest = max(fastest, float(-logged.v.min()))
         if how := _too_hard(truth, int(index), fastest, kind):
             yield Crash(at, msg("it hit the ground {how}", how=how))

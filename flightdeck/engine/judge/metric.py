@@ -97,7 +97,7 @@ class View:
         """The same from the autopilot's own log."""
         if self.log is None:
             raise Unmeasurable(msg("the autopilot's own log is missing"))
-        return self._read(self.log, name, span)
+        return self._read(self.log.around(span) if span else self.log, name, span)
 
     def _read(self, recording: Recording, name: str, span: Span | None) -> Series:
         everything = recording.series(name)

@@ -18,6 +18,7 @@ from flightdeck.engine.geo import Home
 from flightdeck.engine.link.dialect import text_of
 from flightdeck.engine.logs.dataflash_index import SCALES, TYPES, find_records, read_formats
 from flightdeck.engine.logs.dataflash_sources import SOURCES
+from flightdeck.engine.logs.record_index import Data, Places, ticks_among, values_at
 from flightdeck.engine.logs.recording import (
     BANNER,
     Chunk,
@@ -53,7 +54,7 @@ _PREFIXES = {0: "", 1: "", 0.01: "c", 0.001: "m", 1e-6: "µ"}
 class Records(NamedTuple):
     """Every record of one kind. `places` are their positions in the file."""
 
-    places: NDArray[np.int64]
+    places: Places
     fields: Collection[str]
     column: Callable[..., NDArray[Any]]
     """Takes a field, and perhaps the rows that are wanted of it."""
@@ -73,13 +74,13 @@ class Dataflash(Recording):
     @abstractmethod
     def records(self, name: str) -> Records: ...
 
-    def _own_times(self, name: str) -> Array | None:
+    def _own_times(self, name: str, rows: Any = _ALL) -> Array | None:
         records = self.records(name)
         if "TimeUS" in records.fields:
-            return np.asarray(records.column("TimeUS") / 1e6)
+            return np.asarray(records.column("TimeUS", rows) / 1e6)
         # In old logs a GPS record's TimeMS is the time of the week.
         field = "T" if name.startswith("GPS") else "TimeMS"
-        return records.column(field) / 1e3 if field in records.fields else None
+        return records.column(field, rows) / 1e3 if field in records.fields else None
 
     def _unstamped_clock(self) -> Series:
         """For the oldest logs: from the GPS's time of the week, or by counting records of a fixed rate."""
@@ -99,7 +100,7 @@ class Dataflash(Recording):
         return Series(np.zeros(1), np.zeros(1))
 
     @property
-    def _tenths(self) -> NDArray[np.int64]:
+    def _tenths(self) -> Places:
         """The places of a record that is written ten times a second."""
         return self.records("CTUN").places if "CTUN" in self.counts else np.empty(0, np.int64)
 
@@ -107,8 +108,9 @@ class Dataflash(Recording):
     def _clock(self) -> Series:
         """Time by position in the file, from the most frequent record that has one."""
         for name in sorted(self.counts, key=self.counts.__getitem__, reverse=True):
-            if (times := self._own_times(name)) is not None and times.any():
-                places = self.records(name).places.astype(float)
+            rows = ticks_among(self.counts[name])
+            if (times := self._own_times(name, rows)) is not None and times.any():
+                places = self.records(name).places[rows].astype(float)
                 return Series(places, mended(times, CLOCK_STRAY_SECONDS))
         return self._unstamped_clock()
 
@@ -117,6 +119,8 @@ class Dataflash(Recording):
         if not self.counts.get(name):
             return None
         records, clock = self.records(name), self._clock
+        if not len(records.places):
+            return None
         nearby = np.interp(records.places, clock.t, clock.v)
         own = self._own_times(name)
         times = nearby if own is None else own
@@ -218,7 +222,7 @@ class Dataflash(Recording):
         return None
 
 
-def _extended(places: NDArray[np.int64], seconds: Array, tenths: NDArray[np.int64]) -> Series:
+def _extended(places: Places, seconds: Array, tenths: Places) -> Series:
     """A clock from 0 that counts the `tenths` before its first place and after its last."""
     before, after = tenths[tenths < places[0]], tenths[tenths > places[-1]]
     times = np.concatenate(
@@ -234,22 +238,29 @@ def _extended(places: NDArray[np.int64], seconds: Array, tenths: NDArray[np.int6
 class BinaryDataflash(Dataflash):
     """A `.bin` file."""
 
-    def __init__(self, data: bytes, home: Home | None = None) -> None:
+    def __init__(self, data: Data, home: Home | None = None) -> None:
         super().__init__(home)
         self.data = data
         formats = read_formats(data)
-        self._starts, self._lost_bytes = find_records(data, formats)
-        self._kinds = np.frombuffer(data, np.uint8)[self._starts + 2]
-        totals = np.bincount(self._kinds, minlength=256)
+        self._index, self._lost_bytes = find_records(data, formats)
+        totals = self._index.counts
         self._formats = {
             format_.name: (kind, format_) for kind, format_ in formats.items() if totals[kind]
         }
-        self.counts = {name: int(totals[kind]) for name, (kind, _) in self._formats.items()}
+        self.counts = {name: totals[kind] for name, (kind, _) in self._formats.items()}
         self._declared = {format_.name: format_.columns for format_ in formats.values()}
 
     @property
     def declared(self) -> Mapping[str, Collection[str]]:
         return self._declared
+
+    def around(self, span: Span) -> Recording:
+        if isinstance(self.data, bytes):
+            return self
+        near = self.unread_copy()
+        near._clock, near._units = self._clock, self._units
+        near._index = self._index.around(span, self._clock)
+        return near
 
     def _lookup(self, message: str, key: str, value: str) -> dict[int, Any]:
         records = self.records(message) if message in self.counts else None
@@ -301,15 +312,11 @@ class BinaryDataflash(Dataflash):
 
     def records(self, name: str) -> Records:
         kind, format_ = self._formats[name]
-        places = self._starts[self._kinds == kind]
+        places = self._index.places(kind)
 
         def column(field: str, rows: Any = _ALL) -> NDArray[Any]:
             code, offset = format_.columns[field]
-            dtype = np.dtype(TYPES[code])
-            every_byte: Any = np.ndarray(
-                len(self.data) - dtype.itemsize + 1, dtype, self.data, 0, (1,)
-            )
-            values: NDArray[Any] = every_byte[offset:][places[rows]]
+            values = values_at(self.data, places[rows], offset, TYPES[code])
             return values * SCALES[code] if code in SCALES else values
 
         return Records(places, format_.columns, column)

@@ -8,16 +8,17 @@ from __future__ import annotations
 
 import re
 import struct
+from itertools import chain
 
 import numpy as np
 from attrs import frozen
-from numpy.typing import NDArray
 
 from flightdeck.engine.link.dialect import text_of
+from flightdeck.engine.logs.record_index import Data, Places, RecordIndex, chunks_of
 
 HEADER = b"\xa3\x95"
 FMT_TYPE, FMT_LENGTH = 128, 89
-CHUNK = 1 << 20
+_FMT = re.compile(HEADER + bytes([FMT_TYPE]))
 TYPES = {
     "a": "(32,)<i2", "b": "i1", "B": "u1", "g": "<f2", "h": "<i2", "H": "<u2", "i": "<i4",
     "I": "<u4", "f": "<f4", "d": "<f8", "n": "S4", "N": "S16", "Z": "S64", "c": "<i2", "C": "<u2",
@@ -36,9 +37,10 @@ class Format:
     """Each field's type code and its offset in the record."""
 
 
-def read_formats(data: bytes) -> dict[int, Format]:
+def read_formats(data: Data) -> dict[int, Format]:
     formats: dict[int, Format] = {}
-    for found in re.finditer(HEADER + bytes([FMT_TYPE]), data):
+    starts = (_FMT.finditer(data, chunk.start, chunk.stop + 2) for chunk in chunks_of(data))
+    for found in chain.from_iterable(starts):
         if found.start() + FMT_LENGTH > len(data):
             break
         kind, length, name, codes, labels = struct.unpack_from("BB4s16s64s", data, found.end())
@@ -55,7 +57,7 @@ def read_formats(data: bytes) -> dict[int, Format]:
     return formats
 
 
-def find_records(data: bytes, formats: dict[int, Format]) -> tuple[NDArray[np.int64], int]:
+def find_records(data: Data, formats: dict[int, Format]) -> tuple[RecordIndex, int]:
     """Where each record starts, and how many bytes belong to none."""
     raw = np.frombuffer(data, np.uint8)
     lengths = np.zeros(256, np.int64)
@@ -65,21 +67,27 @@ def find_records(data: bytes, formats: dict[int, Format]) -> tuple[NDArray[np.in
     # Flash chips pad a log's last page.
     tail = data[-4096:]
     content = len(data) - len(tail) + len(tail.rstrip(b"\xff\0"))
-    parts = [np.empty(0, np.int64)]
-    for base in range(0, len(raw) - 2, CHUNK):
-        starts = np.flatnonzero(raw[base : min(base + CHUNK, len(raw) - 2)] == HEADER[0]) + base
+    index, used, last_end = RecordIndex(data), 0, 0
+    for chunk in chunks_of(data):
+        base = max(chunk.start, last_end)
+        starts = np.flatnonzero(raw[base : min(chunk.stop, len(raw) - 2)] == HEADER[0]) + base
         starts = starts[raw[starts + 1] == HEADER[1]]
         ends = starts + lengths[raw[starts + 2]]
         followed = (raw.take(ends, mode="clip") == HEADER[0]) & (
             raw.take(ends + 1, mode="clip") == HEADER[1]
         )
-        parts.append(
-            starts[(ends > starts) & (ends <= len(raw)) & (followed | (ends >= content - 1))]
-        )
-    starts = np.concatenate(parts)
-    ends = starts + lengths[raw[starts + 2]]
+        is_whole = (ends > starts) & (ends <= len(raw)) & (followed | (ends >= content - 1))
+        places, beyond = _without_overlaps(starts[is_whole], ends[is_whole])
+        index.add(places, raw[places + 2])
+        used += int((beyond - places).sum())
+        last_end = int(beyond.max(initial=last_end))
+    return index, max(0, content - used)
+
+
+def _without_overlaps(starts: Places, ends: Places) -> tuple[Places, Places]:
+    """A header's two bytes may also occur inside a record."""
     keep = np.ones(len(starts), bool)
-    for index in np.flatnonzero(starts[1:] < ends[:-1]):
-        if keep[index]:  # a header's two bytes may also occur inside a record
-            keep[index + 1 : np.searchsorted(starts, ends[index])] = False
-    return starts[keep], max(0, content - int((ends - starts)[keep].sum()))
+    for row in np.flatnonzero(starts[1:] < ends[:-1]):
+        if keep[row]:
+            keep[row + 1 : np.searchsorted(starts, ends[row])] = False
+    return starts[keep], ends[keep]

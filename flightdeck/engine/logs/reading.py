@@ -9,6 +9,7 @@ from flightdeck.engine.errors import InputError
 from flightdeck.engine.files import to_text
 from flightdeck.engine.geo import Home
 from flightdeck.engine.logs.dataflash import BinaryDataflash, TextDataflash
+from flightdeck.engine.logs.record_index import read_or_map
 from flightdeck.engine.logs.recording import Recording
 from flightdeck.engine.logs.tlog import Tlog
 from flightdeck.engine.messages import msg
@@ -18,28 +19,30 @@ WANTED = msg("Give a dataflash log (.bin or .log), a ULog (.ulg) or a telemetry 
 
 
 def read_log(path: Path, home: Home | None = None) -> Recording:
+    """With a `home` it is the log of a flight of ours."""
     try:
-        data = path.read_bytes()
+        data = read_or_map(path) if home else path.read_bytes()
     except OSError as error:
         raise InputError(
             msg("cannot be read: {strerror}", strerror=error.strerror), WANTED, path
         ) from None
-    if not data.strip():
+    head = data[:SNIFF]
+    if not head.strip():
         raise InputError(msg("is empty"), WANTED, path)
-    if data.startswith(b"version https://git-lfs"):
+    if head.startswith(b"version https://git-lfs"):
         raise InputError(
             msg("is a Git LFS pointer, not the log itself"), msg("Run `git lfs pull`."), path
         )
-    if data.startswith(b"ULog"):
+    if head.startswith(b"ULog"):
         from flightdeck.engine.logs.ulog import read_ulog
 
         return read_ulog(data, path, home)
-    head = data[:SNIFF]
     # A tlog can carry a dataflash log inside, but it starts with a time and a frame.
     is_tlog = head[:1] == b"\0" and head[8:9] in (b"\xfd", b"\xfe")
     has_records = not is_tlog and b"\xa3\x95\x80" in head
     if has_records and (binary := BinaryDataflash(data, home)).counts:
         return binary
+    data = bytes(data)
     has_formats = not is_tlog and re.search(r"^FMT *,", to_text(head), re.MULTILINE)
     if has_formats and (text := TextDataflash(data, home)).counts:
         return text

@@ -6,8 +6,9 @@ import math
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from attrs import frozen
@@ -144,6 +145,16 @@ class Recording(ABC):
     def lost_bytes(self) -> int:
         """How much of the file belongs to no whole record."""
         return self._lost_bytes
+
+    def around(self, span: Span) -> Recording:
+        """One that has at least this stretch. Of a long log it is read in far less memory."""
+        return self
+
+    def unread_copy(self) -> Self:
+        """One that has cached no table or series, and whose home is this one's."""
+        other = copy(self)
+        other._series, other._tables, other._home = {}, {}, self.home
+        return other
 
     def table(self, name: str) -> Columns | None:
         """The records of one message, if the log holds any. `IMU[1]` is one instance of it."""

@@ -23,11 +23,14 @@ from flightdeck.engine.logs.separation import separation
 from flightdeck.engine.logs.tlog import Tlog
 from flightdeck.engine.logs.topics import FILE_NAME as TOPICS
 from flightdeck.engine.logs.topics import TopicLog
+from flightdeck.engine.messages import msg
 from flightdeck.engine.signals import LOG, ROS, pair_of, split_owner
 from flightdeck.engine.terrain import AGL, GROUND, STORED_SUFFIX, Terrain, read_stored_terrain
 from flightdeck.engine.vehicles.families import AUTOPILOTS
 
 SIH_AIRFRAMES = range(10040, 10050)
+BEHAVIOUR = "behaviour.json"
+"""In a thin run, what a comparison would have read of a vehicle's logs."""
 
 
 class Telemetry(Tlog):
@@ -90,10 +93,21 @@ def vehicle_folder(run: Path, name: str) -> Path:
     return run / "vehicles" / name if name else run
 
 
+def lacks_its_logs(folder: Path) -> bool:
+    """Whether a vehicle's folder is that of a thin run."""
+    return (folder / BEHAVIOUR).exists() and not (folder / "telemetry.tlog").exists()
+
+
 def read_telemetry(
     folder: Path, home: Home, vehicle: str, terrain: Terrain | None = None
 ) -> Telemetry:
     """Over the terrain that is given, or else over any that is among the run's inputs."""
+    if lacks_its_logs(folder):
+        raise InputError(
+            msg("is of a campaign, and keeps no logs"),
+            msg("`flightdeck show RUN --logs` makes them again."),
+            folder,
+        )
     path = folder / "telemetry.tlog"
     telemetry = Telemetry(path.read_bytes() if path.is_file() else b"", home, vehicle)
     run = folder.parent.parent if folder.parent.name == "vehicles" else folder

@@ -1,11 +1,9 @@
-"""PX4's own log, through pyulog. Only the topics that signals come from are decoded."""
+"""PX4's own log. pyulog reads its formats, parameters and texts."""
 
 from __future__ import annotations
 
 import io
-import re
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import redirect_stdout
 from functools import cached_property
 from itertools import chain
@@ -19,6 +17,7 @@ from flightdeck.engine.errors import InputError
 from flightdeck.engine.files import printable
 from flightdeck.engine.geo import Home
 from flightdeck.engine.logs.channels import CHANNELS
+from flightdeck.engine.logs.record_index import Data, Places, ticks_among, values_at
 from flightdeck.engine.logs.recording import (
     INFO,
     Columns,
@@ -30,6 +29,7 @@ from flightdeck.engine.logs.recording import (
     instance_names,
     mended,
 )
+from flightdeck.engine.logs.ulog_index import Field, UlogIndex, fields_of
 from flightdeck.engine.messages import msg
 from flightdeck.engine.signals import (
     Source,
@@ -50,7 +50,9 @@ NAV_STATES = {
     17: "TAKEOFF", 18: "LAND", 19: "FOLLOWME", 20: "PRECLAND", 21: "ORBIT", 22: "VTOL_TAKEOFF",
 }  # fmt: skip
 SEVERITIES = ("EMERGENCY", "ALERT", "CRITICAL", "ERROR", "WARNING", "NOTICE", "INFO", "DEBUG")
-_SUBSCRIPTION = re.compile(rb"\0A([\0-\x1f])..([a-z]\w+)", re.DOTALL)
+MOST_PADDING = 8
+LAST_SAMPLES = 20
+"""Of each topic, among which its latest time is sought."""
 SLACK = 5.0
 """Seconds. A topic's first sample may be older than the log; one much older is stale."""
 
@@ -142,6 +144,7 @@ TOPICS = sorted(
     }
     | {"event", "actuator_motors", "actuator_outputs", "esc_status"}
 )
+"""Those that signals come from. They decide when the log begins and ends."""
 
 
 class Ulog(Recording):
@@ -150,79 +153,99 @@ class Ulog(Recording):
     format = "ulog"
     sources = SOURCES
 
-    def __init__(self, log: Any, data: bytes, home: Home | None) -> None:
+    def __init__(self, data: Data, home: Home | None) -> None:
         super().__init__(home)
-        self._log, self._data = log, data
-        self._topics = {
-            dataset.name: dataset.data
-            for dataset in sorted(log.data_list, key=lambda dataset: -dataset.multi_id)
+        index = UlogIndex(data)
+        self._data, self._samples, self._lost_bytes = data, index.samples, index.lost_bytes
+        logged = {
+            topic: {instance: n for instance, n in numbers.items() if index.samples.counts[n]}
+            for topic, numbers in index.subscriptions.items()
         }
-        stamps = (topic["timestamp"] for topic in self._topics.values())
-        dense = mended(max(stamps, key=len, default=np.zeros(1)) / 1e6, SLACK)
+        self._logged = {topic: numbers for topic, numbers in logged.items() if numbers}
+        self._subscribed = index.subscriptions
+        clock_topic = max(
+            (topic for topic in TOPICS if topic in self._logged),
+            key=lambda topic: index.samples.counts[self._number_of(topic, None)],
+            default="",
+        )
+        clock = index.samples.places(self._number_of(clock_topic, None))
+        rest = index.without_samples(self._logged.get("event", {}).values(), clock)
+        with redirect_stdout(io.StringIO()):  # pyulog prints its warnings
+            self._log = ULog(io.BytesIO(rest), ["event", clock_topic])
+        self._fields: dict[str, dict[str, Field]] = {}
+        places, stamps = self._stamped(clock_topic, clock[ticks_among(len(clock))])
+        dense = mended(stamps / 1e6, SLACK) if len(stamps) else np.zeros(1)
         # SITL may stamp in Unix time. Our own flights keep it, as their telemetry does the same.
         self._zero = float(dense[0]) if dense[0] > 1e9 and home is None else 0.0
         self._dense = Span(dense.min() - self._zero, dense.max() - self._zero)
+        self._clock = Series(places.astype(float), dense[: len(places)] - self._zero)
+
+    @property
+    def is_empty(self) -> bool:
+        return not (len(self._clock) or self._log.initial_parameters)
 
     def _seconds(self, microseconds: Any) -> Any:
         return microseconds / 1e6 - self._zero
 
-    def _datasets(self, topic: str) -> dict[int, Any]:
-        """By instance. The first topic that no signal needs takes another pass through the file."""
-        log = self._log if topic in TOPICS or topic not in self._subscribed else self._whole
-        return {
-            dataset.multi_id: dataset.data for dataset in log.data_list if dataset.name == topic
-        }
+    def _number_of(self, topic: str, instance: int | None) -> int:
+        """Of a subscription, by default the topic's first. -1 if it has no samples."""
+        numbers = self._logged.get(topic, {})
+        return numbers.get(min(numbers, default=0) if instance is None else instance, -1)
 
-    @cached_property
-    def _whole(self) -> Any:
-        with redirect_stdout(io.StringIO()):
-            return ULog(
-                io.BytesIO(self._data),
-                [subscribed for subscribed in self._subscribed if subscribed not in TOPICS],
-            )
+    def _fields_of(self, topic: str) -> dict[str, Field]:
+        if topic not in self._fields:
+            self._fields[topic] = fields_of(topic, self._log.message_formats)
+        return self._fields[topic]
 
-    @cached_property
-    def _subscribed(self) -> dict[str, set[int]]:
-        """The instances of each topic that was logged. pyulog says so only of those that it decodes."""
-        found = defaultdict(set)
-        for match in _SUBSCRIPTION.finditer(self._data):
-            size = self._data[match.start() - 1]
-            if (topic := match[2][: size - 3].decode()) in self._log.message_formats:
-                found[topic].add(match[1][0])
-        return dict(found)
+    def _column(self, field: Field, places: Places) -> Any:
+        return values_at(self._data, places, field.offset, field.dtype)
+
+    def _stamped(self, topic: str, places: Places) -> tuple[Places, Any]:
+        """Those of the samples that have their format's length, and their times in microseconds."""
+        fields = self._fields_of(topic)
+        if "timestamp" not in fields:
+            return places[:0], np.empty(0)
+        last = next(reversed(fields.values()))
+        beyond = values_at(self._data, places, 0, "<u2") + 3.0 - last.offset - last.dtype.itemsize
+        places = places[(beyond >= 0) & (beyond < MOST_PADDING)]
+        return places, self._column(fields["timestamp"], places)
+
+    def around(self, span: Span) -> Recording:
+        if isinstance(self._data, bytes) or not len(self._clock):
+            return self
+        near = self.unread_copy()
+        near._samples = self._samples.around(span, self._clock)
+        return near
 
     def fields(self) -> dict[str, str]:
         return {
             f"{name}.{field}": ""
             for topic, instances in sorted(self._subscribed.items())
             for name in instance_names(topic, instances)
-            for field in self.declared[topic]
+            for field in self._fields_of(topic)
             if not field.startswith("timestamp") and "_padding" not in field
         }
 
     @cached_property
     def declared(self) -> Mapping[str, Collection[str]]:
-        formats = self._log.message_formats
-
-        def flat(topic: str) -> Iterator[str]:
-            for kind, size, name in formats[topic].fields:
-                for element in [f"{name}[{index}]" for index in range(size)] or [name]:
-                    yield from (
-                        (f"{element}.{f}" for f in flat(kind)) if kind in formats else [element]
-                    )
-
-        return {topic: list(flat(topic)) for topic in formats}
+        return {topic: list(self._fields_of(topic)) for topic in self._log.message_formats}
 
     def read_table(self, name: str) -> Columns | None:
         topic, instance = split_instance(name)
-        found = self._datasets(topic)
-        if (data := found.get(min(found, default=0) if instance is None else instance)) is None:
+        places = self._samples.places(self._number_of(topic, instance))
+        places, stamps = self._stamped(topic, places)
+        if not len(places):
             return None
-        times, (start, end) = self._seconds(data["timestamp"]), self._dense
+        times, (start, end) = self._seconds(stamps), self._dense
         # A state that was last published long before the log began still holds when it begins.
         keep = (times <= end + SLACK) & ((times >= start - SLACK) | (np.arange(len(times)) == 0))
-        times = np.where(times < start - SLACK, start, times)[keep]
-        return Columns(np.maximum.accumulate(times), data.keys(), lambda field: data[field][keep])
+        times, places = np.where(times < start - SLACK, start, times)[keep], places[keep]
+        fields = self._fields_of(topic)
+        return Columns(
+            np.maximum.accumulate(times),
+            fields.keys(),
+            lambda field: self._column(fields[field], places),
+        )
 
     def read_series(self, name: str) -> Series:
         series = super().read_series(name)
@@ -236,13 +259,13 @@ class Ulog(Recording):
 
     @cached_property
     def span(self) -> Span:
-        tables = [
-            columns.t for columns in map(self.table, self._topics) if columns and len(columns.t)
-        ]
-        return Span(
-            float(self._dense.start),
-            float(max([self._dense.end, *(table[-1] for table in tables)])),
-        )
+        start, end = self._dense
+        lasts = [end]
+        for topic in TOPICS:
+            places = self._samples.places(self._number_of(topic, None))
+            times = self._seconds(self._stamped(topic, places[-LAST_SAMPLES:])[1])
+            lasts += times[times <= end + SLACK].tolist()
+        return Span(float(start), float(max(lasts)))
 
     @cached_property
     def identity(self) -> Identity:
@@ -292,11 +315,6 @@ class Ulog(Recording):
         }
 
     @property
-    def lost_bytes(self) -> int:
-        # Data that was appended after a crash starts wherever the log broke off.
-        return _lost_bytes(self._data, min([len(self._data), *self._log._appended_offsets]))
-
-    @property
     def dropouts(self) -> int:
         return len(self._log.dropouts)
 
@@ -321,33 +339,17 @@ def _short(value: float | bytes) -> float:
     return float(value) if isinstance(value, int) else float(str(np.float32(value)))
 
 
-def read_ulog(data: bytes, path: Path, home: Home | None = None) -> Ulog:
+def read_ulog(data: Data, path: Path, home: Home | None = None) -> Ulog:
     try:
-        with redirect_stdout(io.StringIO()):  # pyulog prints its warnings
-            log = ULog(io.BytesIO(data), TOPICS)
+        log = Ulog(data, home)
     except Exception as error:  # noqa: BLE001 - damage makes pyulog raise nearly anything
         raise InputError(
             msg("is a ULog that cannot be read ({error})", error=error),
             msg("Copy it from the aircraft again."),
             path,
         ) from None
-    if not (log.data_list or log.initial_parameters):
+    if log.is_empty:
         raise InputError(
             msg("is a ULog with no readable record"), msg("Copy it from the aircraft again."), path
         )
-    return Ulog(log, data, home)
-
-
-def _lost_bytes(data: bytes, end: int) -> int:
-    """pyulog skips damage without saying how much, so the chain of messages is walked once more."""
-    position, lost = 16, 0
-    while position < end:
-        following = position + 3 + int.from_bytes(data[position : position + 2], "little")
-        kinds = data[position + 2 : position + 3] + data[following + 2 : following + 3]
-        if position + 3 < following <= end and (
-            following == end or all(kind in b"BFIMPQARDLCSO" for kind in kinds)
-        ):
-            position = following
-        else:
-            position, lost = position + 1, lost + 1
-    return lost
+    return log
