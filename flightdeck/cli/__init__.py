@@ -16,6 +16,9 @@ from flightdeck.engine import __version__
 from flightdeck.engine.language import looked_up, term, translated
 from flightdeck.engine.messages import msg
 
+SWITCH_SECONDS = 0.0005
+"""How long one thread may keep another waiting for the interpreter: a flight's round, or a key."""
+
 
 class _Once(argparse.Action):
     """Stores an option's value, and says so when that replaces another."""
@@ -84,6 +87,7 @@ def main(argv: list[str] | None = None) -> int:
     words = sys.argv[1:] if argv is None else argv
     # numpy's threads would only be in the way of a fork, and of the simulator.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.setswitchinterval(SWITCH_SECONDS)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

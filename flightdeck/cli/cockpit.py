@@ -21,8 +21,6 @@ if TYPE_CHECKING:  # without a file, the engine is imported after the first pain
 
 FRAMES = 250
 """A second, at most. Textual's 60 would keep the answer to a key waiting for up to 17 ms."""
-SWITCH_SECONDS = 0.001
-"""How long the flight's thread may keep a key waiting for the interpreter."""
 
 
 def run(arguments: Namespace) -> int:
@@ -63,7 +61,6 @@ def run(arguments: Namespace) -> int:
     signal.signal(signal.SIGHUP, hang_up)
     for sent in (signal.SIGTERM, signal.SIGINT):
         signal.signal(sent, lambda number, frame: app.exit(return_code=128 + number))
-    sys.setswitchinterval(SWITCH_SECONDS)
     try:
         app.run()
     finally:

@@ -54,7 +54,7 @@ static void *report(void *unused) {
         if (!strcmp(order, "land")) pthread_create(&late, NULL, race, (void *)7);
         while (!strcmp(order, "spin")) __asm__ volatile("");
         fprintf(notes, "\n%d %u %s", milliseconds(), mixed, order), fflush(notes);
-        sendto(link, ".", 1, 0, NULL, 0);
+        sendto(link, *order ? order : ".", *order ? strlen(order) : 1, 0, NULL, 0);
     }
     return unused;
 }

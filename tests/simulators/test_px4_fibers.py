@@ -44,6 +44,23 @@ def test_a_fork_flies_as_it_would_alone_also_with_a_new_thread(px4):
     assert together == [(alone, False), (alone, True)]
 
 
+def test_with_cues_it_stops_only_after_one_of_them_and_flies_the_same(px4):
+    with started(px4, "cued") as simulator:
+        simulator.transport.cues = b"otherhello"
+        waited = []
+        for order in (b"", b"hello", b""):
+            while simulator.read() is None:
+                simulator.waiting()
+            waited.append(simulator.transport.stop.after / 1e9)
+            cued = Path("cued/work/log").read_text()
+            simulator.transport.send(order)
+            simulator.transport.release()
+    assert waited[1] >= 2
+    assert waited[2] < 0.1
+    plain = log_of(px4, "plain", [b""] * 70)[0]
+    assert plain.splitlines()[:60] == cued.splitlines()[:60]
+
+
 def test_a_thread_that_never_waits_is_told(px4):
     with started(px4, "a") as simulator:
         answer(simulator, [b"spin"])

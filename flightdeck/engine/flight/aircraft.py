@@ -47,6 +47,7 @@ from flightdeck.engine.simulators.base import Launch
 from flightdeck.engine.simulators.transport import GATE
 from flightdeck.engine.spec.scenario.model import hash_of
 from flightdeck.engine.vehicles.connect import connect
+from flightdeck.engine.vehicles.families import Runtime
 
 THREADED = {
     "SCR_ENABLE": msg("Lua scripting"),
@@ -72,17 +73,21 @@ class Aircraft:
         ended_by: Collection[str],
         terminal: int | None,
         checkpoints: Path | None,
+        is_alone: bool,
     ) -> None:
         """`plan` is its own part of the flight's.
 
         `waiting` is called while its simulator keeps us waiting, and `computing` while a program does.
+        If it `is_alone`, nobody but flightdeck will speak to it.
         """
         self.plan, self.name, self._listener, self._ended_by = plan, plan.name, listener, ended_by
         self.folder = vehicle_folder(run, plan.name)
         self.recorder = Recorder(self.folder)
         self._params = plan.boot_params()
         defaults = defaults_of(self._params, plan.renames)
-        own_boot = boot_key(plan, defaults) if checkpoints else ""
+        # PX4 spreads the messages of a round over it, and would be stopped after each.
+        self._skips_stops = is_alone and plan.firmware.family.runtime is Runtime.PX4_SITL
+        own_boot = boot_key(plan, defaults, self._skips_stops) if checkpoints else ""
         beginnings = beginnings_of(plan) if checkpoints and plan.shared_steps else []
         step_keys = {
             steps: hash_of([own_boot, key])[:16]
@@ -237,6 +242,8 @@ class Aircraft:
     def send(self) -> None:
         if data := self.link.take_outbox():
             self.simulator.transport.send(data)
+        if self._skips_stops:
+            self.simulator.transport.cues = b"" if self.hub.peers else self.link.cues
 
     def let_peers_speak(self, written: list[Message], ends_round: bool) -> None:
         transport = self.simulator.transport

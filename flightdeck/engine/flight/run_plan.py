@@ -76,6 +76,13 @@ class RunPlan(FlightInputs):
     """After so many steps, other flights may take over from this one, or this from another."""
     keeps_evidence: bool = True
     """False for a trial, which leaves only its logs and its record. Without criteria it is judged by its telemetry."""
+    keeps_logs: bool = True
+    """If not, a run that passes and repeats is thin: it gets its logs back when they are asked for."""
+
+    @property
+    def may_have_peers(self) -> bool:
+        """Whether a program, a recording of one or another vehicle may speak between two rounds."""
+        return bool(self.starts_programs or self.uses_ros2 or self.tape or self.fleet)
 
     def of_each_vehicle(self) -> list[RunPlan]:
         """What is given for the whole flight goes to those that fly the plan's own firmware."""

@@ -110,6 +110,7 @@ class Flight:
                 ended_by=self.ended_by,
                 terminal=None if plan.fleet else terminal,
                 checkpoints=checkpoints,
+                is_alone=not (plan.may_have_peers or observers or self.by_hand),
             )
             for own in plan.of_each_vehicle()
         ]
@@ -349,6 +350,7 @@ class Flight:
             for aircraft in self.aircraft:
                 aircraft.programs.close()
                 aircraft.simulator.transport.stop_in = 0
+                aircraft.simulator.transport.cues = b""
             for aircraft in self.aircraft:
                 ending = aircraft.record.ending
                 if not ending or ending.code == Code.CANCELLED or ending.cause not in FATAL:

@@ -73,10 +73,10 @@ def key_of(plan: RunPlan) -> str:
     return plan.key(world.scene.hash if world and world.scene else "")
 
 
-def boot_key(plan: RunPlan, defaults: Mapping[str, float]) -> str:
+def boot_key(plan: RunPlan, defaults: Mapping[str, float], skips_stops: bool = False) -> str:
     """The same for flights whose start-up is. `defaults` are the parameters set at boot."""
     scenario = plan.scenario
     model, firmware = plan.model, plan.firmware.content_hash
     launched = [firmware, model.physics, model.frame, repr(plan.home), list(defaults.items())]
     started = [scenario.simulator, scenario.card, scenario.preconditions]
-    return hash_of([launched, started, scenario.record, scenario.rates])[:16]
+    return hash_of([launched, started, scenario.record, scenario.rates, skips_stops])[:16]

@@ -20,7 +20,7 @@ from flightdeck.engine.link.dialect import (
     mav,
 )
 from flightdeck.engine.link.events import Wording
-from flightdeck.engine.link.frames import Message
+from flightdeck.engine.link.frames import V2, Message
 from flightdeck.engine.link.uplink import Impairment, Uplink
 from flightdeck.engine.signals import USUAL_RATE
 
@@ -100,6 +100,18 @@ class Link:
                 continue
             self.close_round()
             yield
+
+    @property
+    def cues(self) -> bytes:
+        """The sender and id of the two messages that can end a tick, as they stand in a frame's header.
+
+        Empty unless rounds are coming as usual, in MAVLink 2.
+        """
+        sentinel = self.latest.get(SENTINEL)
+        if not sentinel or sentinel.frame[0] != V2 or self._beats > 1 or self.was_switched_off:
+            return b""
+        heartbeat = sentinel.frame[5:7] + MESSAGE_IDS["HEARTBEAT"].to_bytes(3, "little")
+        return sentinel.frame[5:10] + heartbeat
 
     def _uptimes(self) -> list[float]:
         own = (

@@ -51,7 +51,7 @@ def run_compiler(words: Sequence[str | Path]) -> None:
         raise _cannot_build(f"{compiler}: {problem[-200:]}")
 
 
-def kept(path: Path, build: Callable[[Path], None]) -> Path:
+def kept(path: Path, build: Callable[[Path], object]) -> Path:
     """Has `build` write the file unless it exists. Another process sees it whole or not at all."""
     if not path.exists():
         try:

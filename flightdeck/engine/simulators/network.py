@@ -76,6 +76,7 @@ def _ask_the_launcher(kinds: Sequence[socket.SocketKind], within: Sequence[int])
                 done = subprocess.run(
                     command,
                     stdin=subprocess.DEVNULL,
+                    stdout=subprocess.PIPE,  # whose end tells at once that it is done
                     stderr=subprocess.DEVNULL,
                     pass_fds=[theirs.fileno(), *within],
                     timeout=ANSWER_SECONDS,

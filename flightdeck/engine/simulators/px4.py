@@ -31,7 +31,6 @@ from flightdeck.engine.simulators.fibers.library import (
     preloading,
 )
 from flightdeck.engine.simulators.fibers.link import FiberLink
-from flightdeck.engine.simulators.fibers.symbols import exports_of
 from flightdeck.engine.simulators.fibers.transport import Fibers
 from flightdeck.engine.simulators.network import Network
 from flightdeck.engine.simulators.transport import UnsuitableError
@@ -107,8 +106,11 @@ class Px4Sitl(Simulator):
         marks = marks_of(firmware.binary)
         if "loader" not in marks:
             raise UnsuitableError(msg("the firmware is not a dynamically linked program"))
-        if "gcov" in marks and "__gcov_dump" not in exports_of(firmware.binary):
-            raise UnsuitableError(msg("a build with gcov writes its counts as its threads end"))
+        if "gcov" in marks:
+            from flightdeck.engine.simulators.fibers.symbols import exports_of
+
+            if "__gcov_dump" not in exports_of(firmware.binary):
+                raise UnsuitableError(msg("a build with gcov writes its counts as its threads end"))
         return compiled(autopilot="px4")
 
     def _start_on_fibers(self, library: Path, link: FiberLink) -> None:

@@ -59,6 +59,8 @@ class Transport(ABC):
         """That of the latest read. None if the stops cannot be timed."""
         self.stop_in = 0
         """Nanoseconds after the next release at which a stop is wanted, or 0."""
+        self.cues = b""
+        """Five bytes each. If there are any, the simulator need not stop until it has written one."""
 
     @abstractmethod
     def start(self) -> None: ...

@@ -22,7 +22,7 @@ from flightdeck.engine.link.parameters import Parameters
 from flightdeck.engine.link.terrain import TerrainServer
 from flightdeck.engine.messages import msg, own_word
 from flightdeck.engine.outcomes import Code
-from flightdeck.engine.signals import STALE_AFTER, USUAL_RATE, signal_named
+from flightdeck.engine.signals import STALE_AFTER, USUAL_RATE, Signal, signal_named
 from flightdeck.engine.terrain import AGL, GROUND
 from flightdeck.engine.vehicles.families import Autopilot
 from flightdeck.engine.vehicles.kinds import VehicleKind
@@ -120,6 +120,7 @@ class Vehicle(ABC):
         """The rally points that a step gave it."""
         self.true_start: tuple[float, float] | None = None
         """How far from `home` its first truth was, and how far it could have moved by then, in metres."""
+        self._signals: dict[str, Signal] = {}
         self._reported_modes: Modes | None = None
         self._truth_before: Message | None = None
         self._truth: Message | None = None
@@ -150,7 +151,8 @@ class Vehicle(ABC):
                 if name == AGL
                 else self._ground_beneath()
             )
-        signal = signal_named(name)
+        if not (signal := self._signals.get(name)):
+            signal = self._signals[name] = signal_named(name)
         if signal.derive:
             return float(signal.derive(self.home, *map(self.value, signal.inputs)))
         for source in signal.sources:

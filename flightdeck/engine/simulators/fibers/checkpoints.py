@@ -36,6 +36,7 @@ class Round(NamedTuple):
     answer: bytes
     seed: int | None = None
     """If its random numbers were given another."""
+    cues: bytes = b""
 
 
 class Boot(NamedTuple):

@@ -242,6 +242,9 @@ static void fork_on_request(struct cmsghdr *descriptors) {
     }
 }
 
+enum { CUE_SIZE = 5, MOST_CUES = 2 };
+static char cues[MOST_CUES][CUE_SIZE]; /* if there are any, flightdeck wants a stop only once one is written */
+static int cue_count;
 static int64_t stops_at = INT64_MAX; /* when flightdeck wants a stop, even if nothing has been written */
 
 /* Waits until flightdeck lets the clock run on, and returns whether it has sent input.
@@ -255,7 +258,7 @@ static bool stand_still(bool is_only_wanted) {
     stood_at = now;
     send(CONTROL, word, sizeof word, MSG_NOSIGNAL);
     for (;;) {
-        char order[1 + sizeof now];
+        char order[1 + sizeof now + sizeof cues];
         _Alignas(struct cmsghdr) char room[CMSG_SPACE(PASSED * sizeof(int))];
         struct iovec part = {order, sizeof order};
         struct msghdr answer = {.msg_iov = &part, .msg_iovlen = 1, .msg_control = room, .msg_controllen = sizeof room};
@@ -275,6 +278,8 @@ static bool stand_still(bool is_only_wanted) {
             int64_t wanted_in;
             memcpy(&wanted_in, order + 1, sizeof wanted_in);
             stops_at = wanted_in ? now + wanted_in : NEVER;
+            cue_count = (size - 1 - sizeof now) / CUE_SIZE;
+            memcpy(cues, order + 1 + sizeof now, sizeof cues);
             return order[0] == 'I';
         }
     }

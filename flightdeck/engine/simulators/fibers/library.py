@@ -6,9 +6,9 @@ import os
 import platform
 import re
 from collections.abc import Mapping
-from functools import lru_cache
 from pathlib import Path
 
+from flightdeck.engine import __version__
 from flightdeck.engine.firmware.discovery import Firmware
 from flightdeck.engine.folders import cache_dir
 from flightdeck.engine.formatting import some
@@ -100,11 +100,19 @@ def _unreplaced_calls(firmware: Firmware) -> list[str]:
 
 def marks_of(binary: Path) -> frozenset[str]:
     """How it was built: as `elf`, with a `loader`, a `sanitizer`, `gcov`, `dds` or `xrce`, or by `go`."""
-    return _marks(binary, binary.stat().st_ctime_ns)
+    status = binary.stat()
+    name = f"{status.st_dev}-{status.st_ino}-{status.st_ctime_ns}-{status.st_size}"
+    try:
+        path = kept(
+            cache_dir() / f"marks-{__version__}" / name,
+            lambda draft: draft.write_text(" ".join(_read_marks(binary))),
+        )
+    except UnsuitableError:  # the cache cannot be written
+        return _read_marks(binary)
+    return frozenset(path.read_text().split())
 
 
-@lru_cache(maxsize=16)
-def _marks(binary: Path, changed: int) -> frozenset[str]:
+def _read_marks(binary: Path) -> frozenset[str]:
     data = binary.read_bytes()
     found = {
         "elf": data.startswith(b"\x7fELF"),

@@ -64,11 +64,11 @@ class FiberLink:
         """Whether the simulator runs without having loaded the library."""
         return bool(self._early) and not self._greeted
 
-    def release(self, answer: bytes = b"", stop_in: int = 0) -> None:
+    def release(self, answer: bytes = b"", stop_in: int = 0, cues: bytes = b"") -> None:
         if answer:
             with suppress(BlockingIOError):  # a serial port that nobody reads overflows
                 self.serial.send(answer)
-        self.control.send(_TIMED.pack(GO_AFTER_INPUT if answer else GO, stop_in))
+        self.control.send(_TIMED.pack(GO_AFTER_INPUT if answer else GO, stop_in) + cues)
 
     def unread(self) -> bytes:
         """What has been sent to the simulator, and still waits for it."""

@@ -364,6 +364,17 @@ int bind(int descriptor, __CONST_SOCKADDR_ARG address, socklen_t size) {
     return syscall(SYS_bind, descriptor, address.__sockaddr__, size);
 }
 
+static bool is_stop_due;
+
+static bool has_a_cue(const void *data, size_t size) {
+    for (int cue = 0; cue < cue_count; cue++) {
+        if (memmem(data, size, cues[cue], CUE_SIZE)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 ssize_t sendto(int descriptor, const void *data, size_t size, int flags, __CONST_SOCKADDR_ARG to, socklen_t length) {
     if (descriptor != mavlink) {
         return syscall(SYS_sendto, descriptor, data, size, flags, to.__sockaddr__, length);
@@ -374,6 +385,7 @@ ssize_t sendto(int descriptor, const void *data, size_t size, int flags, __CONST
     }
     memcpy(output.data + output.size, data, size);
     output.size += size;
+    is_stop_due |= !cue_count || has_a_cue(data, size) || output.size > BUFFER / 4;
     return size;
 }
 
@@ -438,6 +450,7 @@ static void exchange(bool is_only_wanted) {
         send(SERIAL, output.data, output.size, MSG_NOSIGNAL);
     }
     output.size = 0;
+    is_stop_due = false;
     agent_due = is_only_wanted ? agent_due : NEVER;
     bool has_input = stand_still(is_only_wanted);
     if (agent >= 0 && poll_really(&(struct pollfd){agent, POLLIN, 0}, 1, false)) {
@@ -608,7 +621,7 @@ static void all_wait(void) {
     static int64_t stopped_at;
     if (script >= 0 && !is_serving) {
         await_the_script();
-    } else if (script < 0 && (output.size || now >= agent_due || now >= stopped_at + QUIET)) {
+    } else if (script < 0 && (is_stop_due || now >= agent_due || now >= stopped_at + QUIET)) {
         stopped_at = now;
         exchange(false);
     } else if (script < 0 && now >= stops_at) {

@@ -109,7 +109,7 @@ class Fibers(Transport):
         answer, self._answer = self._answer, b""
         if self._is_restarting:  # the new process has yet to stop
             return
-        round_, self._seed = Round(self._heard, answer, self._seed), None
+        round_, self._seed = Round(self._heard, answer, self._seed, self.cues), None
         if self._ahead:
             if len(self._ahead) > 1 and round_ == self._ahead[0]:
                 self._past.append(self._ahead.popleft())
@@ -123,7 +123,7 @@ class Fibers(Transport):
         assert self._link
         if round_.seed is not None:
             self._link.reseed(round_.seed)
-        self._link.release(round_.answer, stop_in)
+        self._link.release(round_.answer, stop_in, round_.cues)
 
     def ensure_process(self) -> None:
         if self._ahead:
