@@ -58,6 +58,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     build.add_argument(
         "--rev", default="HEAD", help=msg("Uncommitted changes are not built. Default: HEAD.")
     )
+    build.add_argument(
+        "--plain",
+        action="store_true",
+        help=msg("Leave out link-time optimisation. It builds sooner, and flies more slowly."),
+    )
     for argument_parser in (add, get, build):
         argument_parser.add_argument(
             "--name", default="", help=msg("The name to register it under.")
@@ -109,7 +114,7 @@ def _add(arguments: Namespace) -> list[str]:
 
 def _build(arguments: Namespace) -> list[str]:
     from flightdeck.cli.common.progress import building
-    from flightdeck.engine.firmware.building import Builder
+    from flightdeck.engine.firmware.building import Builder, can_optimise
     from flightdeck.engine.firmware.git import open_repo
     from flightdeck.engine.firmware.recipes import targets_of
 
@@ -124,10 +129,14 @@ def _build(arguments: Namespace) -> list[str]:
     names = [arguments.name or f"{target}-{commit.short}" for target in targets]
     for target, name in zip(targets, names, strict=True):
         registry.check_name(name)
+        optimised = can_optimise(target) and not arguments.plain
         with building(
             msg("building {target} at {short}", target=target, short=commit.short)
         ) as progress:
-            build = Builder(repo, target, settings).build(commit.id, progress)
+            build = Builder(repo, target, settings, optimised=optimised).build(commit.id, progress)
+            if optimised and not build.path:
+                note(msg("The optimised build failed, so a plain one is tried."))
+                build = Builder(repo, target, settings).build(commit.id, progress)
         registry.add(build.required(msg("the commit")), name)
     return names
 

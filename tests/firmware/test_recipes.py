@@ -1,3 +1,5 @@
+import json
+import platform
 import subprocess
 from pathlib import Path
 
@@ -25,6 +27,27 @@ def test_rover_and_sub_are_built_only_when_wanted(repo):
     assert targets_of(repo, "HEAD", also=["rover"]) == ["copter", "plane", "rover"]
     with pytest.raises(InputError, match="cannot build 'px4'"):
         targets_of(repo, "HEAD", "px4")
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="only there are builds optimised")
+@pytest.mark.parametrize(
+    ("words", "refuses_lto", "is_optimised"),
+    [([], False, True), (["--plain"], False, False), ([], True, False)],
+)
+def test_a_build_is_optimised_unless_that_is_unwanted_or_fails(
+    repo, cli, words, refuses_lto, is_optimised
+):
+    for submodule in recipe_of("copter").submodules:
+        (repo.path / submodule / ".git").mkdir(parents=True)
+    command = 'mkdir -p build/sitl/bin && echo "$CXXFLAGS" > build/sitl/bin/arducopter'
+    command += " && chmod +x build/sitl/bin/*"
+    if refuses_lto:
+        command += " && ! grep -q lto build/sitl/bin/arducopter"
+    building = ["--repo", repo.path, "--vehicle", "copter", "--build-command", command]
+    code, listed, said = cli("firmware", "build", *building, *words, "--json")
+    assert code == 0, said
+    flags = Path(json.loads(listed)[0]["path"], "build/sitl/bin/arducopter").read_text()
+    assert ("-flto" in flags) == is_optimised
 
 
 def test_another_vehicles_source_does_not_change_a_build():

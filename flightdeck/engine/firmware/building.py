@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import platform
 import re
 import shlex
 import shutil
@@ -34,6 +35,11 @@ COVERAGE_FLAGS = {
     **dict.fromkeys(("CFLAGS", "CXXFLAGS"), "--coverage -O0 -Wno-error"),
     **dict.fromkeys(("LDFLAGS", "LINKFLAGS"), "--coverage"),
 }
+OPTIMISING_FLAGS = dict.fromkeys(
+    COVERAGE_FLAGS,
+    "-flto=auto -fno-math-errno -fno-lifetime-dse -fno-strict-aliasing -w",
+)
+"""The last two keep what firmware relies on across files: that new objects are zeroed, and that types may be punned."""
 HEADER_COST = 30
 """How many source files a changed header is taken to rebuild."""
 _STEP = re.compile(rb"\[ *(\d+)/(\d+)\]")
@@ -95,14 +101,19 @@ class Builder:
         *,
         coverage: bool = False,
         counted: Collection[str] = (),
+        optimised: bool = False,
     ) -> None:
-        """With `coverage` every file counts its lines for gcov. Otherwise only the `counted` do."""
+        """With `coverage` every file counts its lines for gcov. Otherwise only the `counted` do.
+
+        An `optimised` build flies faster, and takes minutes to link.
+        """
+        self.optimised = optimised
         self.target, self.counted = target, sorted(counted)
         self.source, self.recipe, self.coverage = source, recipe_of(target), coverage
         self.command = settings.build_command or self.recipe.command
         self.matters = self.recipe.matters(further_inputs(settings))
         self.root, self._loose = builds_dir(settings), settings.loose_submodules
-        name = _hash(source.path) + ("-gcov" if coverage else "")
+        name = _hash(source.path) + ("-gcov" if coverage else "-lto" if optimised else "")
         self.tree = borrowing(source, self.root / "trees" / name)
         scripts = (
             expanded(word) for word in command_words(settings) if word.startswith(("/", "~"))
@@ -124,6 +135,8 @@ class Builder:
             for submodule in self._loose
         ]
         flags = [os.environ.get(variable) for variable in ("CC", "CXX", *COVERAGE_FLAGS)]
+        if self.optimised:
+            flags.append(OPTIMISING_FLAGS["CXXFLAGS"])
         return [self.command, loose, flags, _compiler_version(), *self._scripts]
 
     def folder(self, commit: str) -> Path:
@@ -184,7 +197,8 @@ class Builder:
     def _attempts(self, commit: str, log: Path, progress: Progress) -> str:
         checkout = Checkout(self.matters, self._loose)
         absent = checkout.set(self.source, self.tree.path, commit)
-        if problem := self._attempt(log, progress):
+        has_leftovers = (self.tree.path / "build").exists()
+        if (problem := self._attempt(log, progress)) and (has_leftovers or not self.optimised):
             shutil.rmtree(self.tree.path / "build", ignore_errors=True)
             problem = self._attempt(
                 log, lambda step: progress(msg("{step} (clean retry)", step=step))
@@ -245,6 +259,9 @@ class Builder:
                 compiling = [*script, "env", "-u", "CCACHE_DISABLE", *ccache]
                 environment[f"CMAKE_{language}_COMPILER_LAUNCHER"] = ";".join(compiling)
                 environment[f"CMAKE_{language}_LINKER_LAUNCHER"] = ";".join(script)
+        if self.optimised:
+            for name, flags in OPTIMISING_FLAGS.items():
+                environment[name] = f"{os.environ.get(name, '')} {flags}".strip()
         return environment | (COVERAGE_FLAGS if self.coverage else {})
 
     def _keep(self, commit: str) -> None:
@@ -263,6 +280,14 @@ class Builder:
         )
         if not folder.is_dir():  # another checkout with the same content may have been first
             draft.rename(folder)
+
+
+def can_optimise(target: str) -> bool:
+    """Whether a build with link-time optimisation computes the very numbers of a plain one.
+
+    On other processors the compiler fuses multiplications and additions, and does so differently then.
+    """
+    return recipe_of(target).build_system == "waf" and platform.machine() == "x86_64"
 
 
 def _first_error(log: Path) -> str:
