@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Generator, Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 NOT_COVERED = "not_covered"
 _RUN = pytest.StashKey[str]()
+_CHECKPOINTS = pytest.StashKey[Path]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -122,7 +124,8 @@ class ScenarioItem(pytest.Item):
         from flightdeck.engine.settings import load_settings
 
         settings = load_settings(firmware=self.config.getoption("--flightdeck-firmware"))
-        (result,) = fly_all([plan_suite([self.path], settings)[self.place]])
+        plan = plan_suite([self.path], settings)[self.place]
+        (result,) = fly_all([plan], checkpoints=_checkpoints(self.config))
         _note(self, result)
         _settle(result, self.config)
 
@@ -145,12 +148,15 @@ def pytest_runtest_makereport(
     return report
 
 
-@pytest.fixture(scope="session")
-def _flightdeck_checkpoints() -> Iterator[Path]:
+def _checkpoints(config: pytest.Config) -> Path:
+    """The folder in which the session's flights share their boots."""
     from flightdeck.engine.simulators.fibers.checkpoints import checkpoint_folder
 
-    with checkpoint_folder() as folder:
-        yield folder
+    if _CHECKPOINTS not in config.stash:
+        at_the_end = ExitStack()
+        config.add_cleanup(at_the_end.close)
+        config.stash[_CHECKPOINTS] = at_the_end.enter_context(checkpoint_folder())
+    return config.stash[_CHECKPOINTS]
 
 
 @pytest.fixture
@@ -168,7 +174,7 @@ def vehicle(request: pytest.FixtureRequest) -> Iterator[LiveVehicle]:
     if (marker and marker.args) or not options.keys() <= known.keys():
         pytest.fail(f"The vehicle marker takes only {'=, '.join(known)}=.", pytrace=False)
     try:
-        with sharing_boots(request.getfixturevalue("_flightdeck_checkpoints")):
+        with sharing_boots(_checkpoints(request.config)):
             live = flightdeck.launch(**options)
     except flightdeck.FlightEnded as ended:
         _settle(ended.result, request.config)

@@ -119,3 +119,17 @@ def test_a_step_that_fails_ends_the_live_flight():
     with flightdeck.launch() as vehicle, pytest.raises(flightdeck.FlightEnded) as ended:
         vehicle.do("{wait: armed, timeout: 1s}")
     assert ended.value.result.code == "step_timeout"
+
+
+def test_a_live_vehicle_flies_every_lap_of_a_repeat_and_numbers_its_steps_as_a_file_would():
+    laps = {"repeat": 2, "steps": [{"goto": {"north": 5}}, {"goto": {"north": 0}}]}
+    with flightdeck.launch(firmware="trainer") as vehicle:
+        vehicle.do(
+            "takeoff: 3", {"hold": 1, "id": "hold-3"}, laps, {"goto": {"east": 3}}, "hold: 1"
+        )
+        with pytest.raises(flightdeck.InputError, match="duplicate step id 'hold-3'"):
+            vehicle.do("hold: 1")
+    result = vehicle.close()
+    gotos = [step.id for step in result.steps if step.kind == "goto"]
+    assert gotos == ["goto-1", "goto-2", "goto-3", "goto-4", "goto-5"]
+    assert flightdeck.replay(result).identical

@@ -10,6 +10,8 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
+from attrs import evolve
+
 from flightdeck.engine.errors import FlightdeckError, InputError, nearest
 from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.flight.aircraft import Aircraft
@@ -23,9 +25,11 @@ from flightdeck.engine.live.hand_flight import HandFlight
 from flightdeck.engine.messages import msg
 from flightdeck.engine.signals import SIGNALS
 from flightdeck.engine.spec.scenario.model import Step
+from flightdeck.engine.spec.scenario.repeats import REPEAT
 from flightdeck.engine.spec.yaml_nodes import parse_yaml
 
-NAP = 0.02
+FIRST_NAP, NAP = 0.0005, 0.02
+"""Seconds between looks for the next step, which most often comes at once."""
 _checkpoints: ContextVar[Path | None] = ContextVar("checkpoints", default=None)
 
 
@@ -57,33 +61,56 @@ class _ScriptedFlight(HandFlight):
         super().__init__(plan, checkpoints=_checkpoints.get())
         self.orders: queue.Queue[Any] = queue.Queue()
         self.waiting = threading.Event()
+        self._steps: list[Step] = []
+        """Those of the first `_orders_read` of its written orders."""
+        self._orders_read = 0
 
-    def _step_of(self, order: Any) -> Step:
-        return self._checked([*self._written, order], msg("the step {order}", order=f"{order!r}"))[
-            -1
-        ]
+    def _steps_with(self, order: Any) -> list[Step]:
+        """Its steps so far, and then this order's. Raises InputError."""
+        if self._orders_read == len(self._written) and (step := self._by_itself(order)):
+            return [*self._steps, step]
+        where = msg("the step {order}", order=f"{order!r}")
+        return list(self._checked([*self._written, order], where))
+
+    def _by_itself(self, order: Any) -> Step | None:
+        """None if it may have to do with earlier steps, all of which must then be read again."""
+        if isinstance(order, Mapping) and order.keys() & {"id", "expect", "recovery", REPEAT}:
+            return None
+        try:
+            (step,) = self._checked([order])
+        except InputError:
+            return None
+        id_ = f"{step.kind}-{1 + sum(earlier.kind == step.kind for earlier in self._steps)}"
+        is_taken = any(earlier.id == id_ for earlier in self._steps)
+        return None if is_taken or step.criteria else evolve(step, id=id_)
 
     def ask(self, order: Any) -> None:
-        self._step_of(order)  # so that the caller hears of a mistake
+        self._steps_with(order)  # so that the caller hears of a mistake
         self.waiting.clear()
         self.orders.put(order)
 
     def steps(self, aircraft: Aircraft) -> Task[None]:
         while order := (yield from self._next()):
-            step = self._step_of(order)
+            if self._orders_read < len(self._written):  # a pause has been written
+                self._steps, self._orders_read = [*self._checked(self._written)], len(self._written)
+            flown, self._steps = len(self._steps), self._steps_with(order)
             self._written.append(order)
-            yield from self.pilot.fly_step(step, LiveScope({}, self.pilot))
+            self._orders_read += 1
+            for step in self._steps[flown:]:  # a `repeat` is several
+                yield from self.pilot.fly_step(step, LiveScope({}, self.pilot))
 
     def _next(self) -> Task[Any]:
         """The clock stands still meanwhile, unless a peer is on wall time."""
         self._idle_since = self.link.now
         self.waiting.set()
+        nap = FIRST_NAP
         while self.orders.empty():
             if self.hub.runs_by_itself:
                 yield
             else:
                 self.controls.check()
-                self.idle(NAP)
+                self.idle(nap)
+                nap = min(2 * nap, NAP)
         self._write_pause()
         return self.orders.get()
 
