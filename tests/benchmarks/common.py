@@ -9,6 +9,38 @@ from pathlib import Path
 FLIGHTDECK = str(Path(sys.executable).with_name("flightdeck"))
 
 
+CLIMB = """
+import sys
+from pymavlink import mavutil
+
+link, height = mavutil.mavlink_connection(sys.argv[1]), float(sys.argv[2])
+link.wait_heartbeat()
+link.set_mode("GUIDED")
+link.arducopter_arm()
+link.motors_armed_wait()
+takeoff = mavutil.mavlink.MAV_CMD_NAV_TAKEOFF
+link.mav.command_long_send(link.target_system, 1, takeoff, 0, 0, 0, 0, 0, 0, 0, height)
+while link.recv_match(type="GLOBAL_POSITION_INT", blocking=True).relative_alt < 950 * height:
+    pass
+"""
+TEST = """
+import pytest
+
+@pytest.mark.parametrize("number", range(COUNT))
+def test_it_climbs(vehicle, number):
+    height = 3 + number / 100
+    vehicle.do({"program": ["{python}", "climb.py", "{mavlink}", str(height)]})
+    assert abs(vehicle.value("true.alt") - height) < 1
+    vehicle.do("land")
+"""
+
+
+def write_companion_tests(folder, count):
+    """In each test a pymavlink program climbs to another height."""
+    (folder / "climb.py").write_text(CLIMB)
+    (folder / "test_climb.py").write_text(TEST.replace("COUNT", str(count)))
+
+
 def timed(function):
     began = time.perf_counter()
     value = function()

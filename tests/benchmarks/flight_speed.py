@@ -1,27 +1,38 @@
-"""Whole `flightdeck run` commands, against the same ArduCopter running free. Needs `copter`."""
+"""Whole commands, against a stock ArduCopter running free. Needs that registered as `copter`.
+
+    flight_speed.py [FIRMWARE]
+
+With a FIRMWARE, such as one that `firmware build` made, the commands fly that.
+"""
 
 import json
 import os
+import resource
 import socket
 import subprocess
 import sys
 import tempfile
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import psutil
-from common import FLIGHTDECK, command, report, timed
+import numpy as np
+from common import FLIGHTDECK, command, report, timed, write_companion_tests
 from pymavlink.dialects.v20 import ardupilotmega as mavlink
 
+from flightdeck.engine.execution.planning import plan_suite
 from flightdeck.engine.firmware import registry
 from flightdeck.engine.firmware.models import models_of
-from flightdeck.engine.settings import Settings
+from flightdeck.engine.flight.runner import fly
+from flightdeck.engine.settings import Settings, load_settings
 from flightdeck.engine.spec.formats.paramfile import params_text
 
-COPTER = registry.resolve("copter")["copter"].binary
+FLOWN = sys.argv[1] if sys.argv[1:] and sys.argv[1] != "--free" else "copter"
+COPTER = registry.resolve(FLOWN)["copter"].binary
 """Its checkout may hold other vehicles, which fly at other speeds."""
 FREE_SECONDS = 120
-PAIRS = 15
+PAIRS = 9
+TESTS = 200
 FREE_FLIGHTS = 4
 """On each core. One would be too short to stand against a suite on a machine whose speed varies."""
 
@@ -73,9 +84,24 @@ def campaign(runs):
     with tempfile.TemporaryDirectory(dir=runs) as folder:
         words = ["campaign", "hover", "-n", "50", "--firmware", COPTER, "--runs-dir", folder]
         command(FLIGHTDECK, *words)
-        results = [json.loads(each.read_text()) for each in Path(folder).glob("*/result.json")]
-    assert len(results) == 50
-    return sum(each["sim_seconds"] for each in results)
+        return seconds_flown(Path(folder), 50)
+
+
+def companion_tests(runs):
+    """Each has a program take off, and then lands. They run on all cores."""
+    with tempfile.TemporaryDirectory(dir=runs) as folder:
+        write_companion_tests(Path(folder), TESTS)
+        words = ["-q", "-n", str(len(os.sched_getaffinity(0))), "--flightdeck-firmware", COPTER]
+        subprocess.run(
+            [sys.executable, "-m", "pytest", *words], cwd=folder, check=True, capture_output=True
+        )
+        return seconds_flown(Path(folder, "runs"), TESTS)
+
+
+def seconds_flown(folder, count):
+    results = [json.loads(path.read_text()) for path in folder.glob("*/result.json")]
+    assert len(results) == count
+    return sum(result["sim_seconds"] for result in results)
 
 
 def speed(function):
@@ -90,38 +116,69 @@ def free_on_all_cores():
         return sum(pool.map(lambda _: float(command(*words)), range(cores)))
 
 
-def against_free(fly):
+def against_free(function, times):
     """Each time against the mean of the free speeds just before and just after."""
     before = free_on_all_cores()
-    for _ in range(3):
-        ours, after = speed(fly), free_on_all_cores()
+    for _ in range(times):
+        ours, after = speed(function), free_on_all_cores()
         yield 2 * ours / (before + after)
         before = after
 
 
-def peak_megabytes(runs):
-    words = [FLIGHTDECK, "run", "square", "--firmware", COPTER, "--runs-dir", runs]
-    process, peak = psutil.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL), 0
-    while process.poll() is None:
-        try:
-            peak = max(peak, process.memory_info().rss)
-            process.wait(0.01)
-        except psutil.Error:
-            continue
-    return peak / 1e6
+def own_share(runs):
+    """flightdeck's part of the processor time of one flight and its evidence, without its imports."""
+
+    def seconds():
+        whose = (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)
+        return np.array([sum(resource.getrusage(who)[:2]) for who in whose])
+
+    (plan,) = plan_suite(["square"], load_settings(firmware=COPTER, runs_dir=runs))
+    fly(plan)
+    for _ in range(5):
+        before = seconds()
+        fly(plan)
+        ours, simulators = seconds() - before
+        yield ours / (ours + simulators)
+
+
+def after_a_save(runs):
+    """The time to a verdict with `--watch` after the last step was changed, over that of a fresh run."""
+    path, verdicts = Path(runs, "long.yaml"), 0
+    legs = "[{goto: {north: 60}}, {goto: {north: 0}}]"
+    text = f"steps: [{{takeoff: 10}}, {{repeat: 12, steps: {legs}}}, {{hold: SECONDS}}]"
+    path.write_text(text.replace("SECONDS", "2"))
+    fresh, simulated = timed(lambda: flown(runs, path))
+    assert simulated > 300
+    words = [FLIGHTDECK, "run", path, "--watch", "--firmware", COPTER, "--runs-dir", runs]
+    with subprocess.Popen(words, stderr=subprocess.PIPE, stdout=subprocess.DEVNULL) as process:
+        saved = None
+        for line in process.stderr:
+            if line.startswith(b"Waiting for a file"):
+                if saved:
+                    yield (time.perf_counter() - saved) / fresh
+                if (verdicts := verdicts + 1) > 5:
+                    process.terminate()
+                    return
+                time.sleep(1)
+                path.write_text(text.replace("SECONDS", str(2 + verdicts)))
+                saved = time.perf_counter()
 
 
 def main():
+    gain = 1 if FLOWN == "copter" else 1.3
     with tempfile.TemporaryDirectory() as runs:
         pairs = [(speed(free_flight), speed(lambda: flown(runs, "square"))) for _ in range(PAIRS)]
         report("free speed", [free for free, _ in pairs], "none", "x")
-        report("one flight / free", [ours / free for free, ours in pairs], "0.8 or more")
-        for name, fly, target in (
-            ("every copter scenario", lambda: flown(runs, "all"), 1.0),
-            ("50 seeds of hover", lambda: campaign(runs), 1.4),
+        report("one flight / free", [ours / free for free, ours in pairs], f"{gain} or more")
+        for name, times, function, target in (
+            ("every copter scenario", 1, lambda: flown(runs, "all"), 1.6),
+            ("50 seeds of hover", 2, lambda: campaign(runs), 2.2),
+            (f"{TESTS} tests of a program", 1, lambda: companion_tests(runs), 1.5),
         ):
-            report(f"{name} / free on all cores", list(against_free(fly)), f"{target} or more")
-        report("peak memory", [peak_megabytes(runs)], "under 150", " MB")
+            ratios = list(against_free(function, times))
+            report(f"{name} / free on all cores", ratios, f"{target * gain:.3g} or more")
+        report("flightdeck's share of a flight", list(own_share(runs)), "under 0.15")
+        report("--watch / a fresh run", list(after_a_save(runs)), "under 0.2")
     starts = [
         timed(lambda: command(FLIGHTDECK, "--help"))[0]
         / timed(lambda: command(sys.executable, "-c", ""))[0]
