@@ -15,6 +15,7 @@ from flightdeck.engine.execution import replay as replays
 from flightdeck.engine.execution.executor import fly_all
 from flightdeck.engine.execution.planning import plan_suite, the_only
 from flightdeck.engine.execution.replay import Replay as Replay
+from flightdeck.engine.execution.restoring import with_logs
 from flightdeck.engine.execution.suite import find_one
 from flightdeck.engine.flight.rejudging import judge_again
 from flightdeck.engine.flight.run_plan import make_plan
@@ -132,8 +133,10 @@ def judge(
     runs_dir: str | Path | None = None,
 ) -> Result:
     """Judge a run again without flying, by its own scenario or by one with other criteria."""
-    load_settings()
-    return judge_again(_folder(run, runs_dir), find_one(scenario) if scenario else None)
+    settings = load_settings()
+    return judge_again(
+        with_logs(_folder(run, runs_dir), settings), find_one(scenario) if scenario else None
+    )
 
 
 def replay(

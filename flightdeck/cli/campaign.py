@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
-from flightdeck.cli.common.flying import add_batch_options, add_flight_options, only_plan
+from flightdeck.cli.common.flying import add_flight_options, only_plan
 from flightdeck.cli.common.options import add_repeated, pairs, settings_of
-from flightdeck.cli.common.studies import fly_study
+from flightdeck.cli.common.studies import add_study_options, fly_study
 from flightdeck.engine.messages import msg
 from flightdeck.engine.spec.scenario.ranges import parse_range
 from flightdeck.engine.studies.campaigns.campaign import plan_campaign
@@ -31,7 +31,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--preset", metavar="NAME|FILE", help=msg("Ranges for the conditions, such as `realistic`.")
     )
     add_flight_options(parser)
-    add_batch_options(parser, resumes=True)
+    add_study_options(parser)
 
 
 def run(arguments: Namespace) -> int:

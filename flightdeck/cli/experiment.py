@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 
-from flightdeck.cli.common.flying import add_batch_options
 from flightdeck.cli.common.options import settings_of
 from flightdeck.cli.common.output import say_json, table
-from flightdeck.cli.common.studies import fly_study
+from flightdeck.cli.common.studies import add_study_options, fly_study
 from flightdeck.engine.language import looked_up
 from flightdeck.engine.messages import msg
 from flightdeck.engine.studies.campaigns.experiment import (
@@ -22,7 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "-n", type=int, dest="count", help=msg("Runs for each arm. Default: the file's.")
     )
-    add_batch_options(parser, resumes=True)
+    add_study_options(parser)
 
 
 def run(arguments: Namespace) -> int:

@@ -1,4 +1,4 @@
-"""Judge a stored run again, without flying and without changing it. The exit code is the verdict's."""
+"""Judge a stored run again, without changing its verdict. The exit code is the verdict's."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from flightdeck.cli.common.options import add_run, settings_of
 from flightdeck.cli.common.output import say_json
 from flightdeck.cli.common.results import say_criteria, say_headline, say_note
 from flightdeck.engine.evidence.runs import find_run
+from flightdeck.engine.execution.restoring import with_logs
 from flightdeck.engine.execution.suite import find_one
 from flightdeck.engine.flight.rejudging import judge_again
 from flightdeck.engine.messages import msg
@@ -23,7 +24,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    folder = find_run(arguments.run, settings_of(arguments).runs_dir)
+    settings = settings_of(arguments)
+    folder = with_logs(find_run(arguments.run, settings.runs_dir), settings)
     result = judge_again(folder, find_one(arguments.scenario) if arguments.scenario else None)
     if arguments.json:
         say_json(result.to_dict())

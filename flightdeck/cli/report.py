@@ -12,7 +12,7 @@ from flightdeck.cli.common.options import add_json, add_settings, settings_for_l
 from flightdeck.cli.common.output import note, say_json
 from flightdeck.cli.common.outputs import HTML, MARKDOWN, require_replaceable
 from flightdeck.engine.errors import InputError
-from flightdeck.engine.evidence.flight_json import first_vehicle, telemetry_of
+from flightdeck.engine.evidence.flight_json import first_vehicle, is_thin, telemetry_of
 from flightdeck.engine.evidence.result import read_result
 from flightdeck.engine.evidence.runs import find_run, is_run
 from flightdeck.engine.files import write_atomically
@@ -48,6 +48,10 @@ def run(arguments: Namespace) -> int:
         document, facts = fleet.document(), fleet.to_dict
     else:
         folder = find_run(path, settings_for_looking(arguments).runs_dir)
+        if is_thin(folder):
+            from flightdeck.engine.execution.restoring import with_logs
+
+            with_logs(folder)
         document = stored_report(folder)
         facts = partial(_run_facts, folder, document)
     if arguments.out:

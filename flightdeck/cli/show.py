@@ -12,7 +12,7 @@ from flightdeck.cli.common.output import note, say, say_json, table
 from flightdeck.cli.common.results import say_criteria, say_footer, say_headline, say_note
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence.flight_json import whole_account
-from flightdeck.engine.evidence.manifest import discrepancies
+from flightdeck.engine.evidence.manifest import discrepancies, read_manifest
 from flightdeck.engine.evidence.result import Result, own_metrics, read_result
 from flightdeck.engine.judge.fleet import account_row
 from flightdeck.engine.judge.record import FaultRecord, StepRecord
@@ -27,18 +27,41 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--params", action="store_true", help=msg("List what became of each parameter.")
     )
 
+    parser.add_argument(
+        "--logs",
+        action="store_true",
+        help=msg("List its logs. A run of a campaign that kept none is flown again for them."),
+    )
+    parser.add_argument(
+        "--firmware", metavar="NAME|PATH", help=msg("Default: the one that the run names.")
+    )
+
 
 def run(arguments: Namespace) -> int:
     result = read_result(folder := run_of(arguments))
     for artefact, how in discrepancies(folder):
         note(msg("warning: {path} {how}", path=artefact.path, how=how))
-    if arguments.params:
+    if arguments.logs:
+        _say_logs(folder, arguments)
+    elif arguments.params:
         _say_params(folder, arguments.json)
     elif arguments.json:
         say_json(result.to_dict())
     else:
         _say_all(result)
     return 0
+
+
+def _say_logs(folder: Path, arguments: Namespace) -> None:
+    from flightdeck.engine.execution.restoring import with_logs
+
+    artefacts = read_manifest(with_logs(folder, firmware=arguments.firmware)).artefacts
+    logs = [str(folder / artefact.path) for artefact in artefacts if artefact.is_a_log]
+    if arguments.json:
+        say_json(logs)
+    else:
+        for log in logs:
+            say(log)
 
 
 def _say_params(folder: Path, as_json: bool) -> None:

@@ -9,6 +9,7 @@ from attrs import asdict
 from flightdeck.cli.common.options import add_run, run_of
 from flightdeck.cli.common.output import say, say_json, say_status
 from flightdeck.engine.evidence.trace import Trace
+from flightdeck.engine.execution.restoring import with_logs
 from flightdeck.engine.flight.rejudging import trace_of
 from flightdeck.engine.language import term
 from flightdeck.engine.messages import msg
@@ -19,7 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    trace = trace_of(run_of(arguments))
+    trace = trace_of(with_logs(run_of(arguments)))
     problems = list(trace.problems())
     if arguments.json:
         say_json({"ok": not problems, "problems": problems, **asdict(trace)})

@@ -12,10 +12,12 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 
 from flightdeck.actions import bindings
+from flightdeck.engine.evidence.flight_json import is_thin
 from flightdeck.engine.evidence.index import IndexEntry, read_index
 from flightdeck.engine.evidence.naming import give_name
 from flightdeck.engine.evidence.runs import delete_run
 from flightdeck.engine.evidence.stored_run import StoredRun
+from flightdeck.engine.execution.restoring import with_logs
 from flightdeck.engine.formatting import TRAINER_NOTE
 from flightdeck.engine.language import term
 from flightdeck.engine.messages import msg, own_word
@@ -148,11 +150,15 @@ class RunsScreen(FilteredPage):
             question += msg(" It is marked as a baseline.") * entry.baseline
             self.app.push_screen(Confirm(msg("Delete"), question, partial(delete, entry.run_id)))
 
-    def action_compare(self) -> None:
+    @work(exclusive=True, group="opening")
+    async def action_compare(self) -> None:
         if not self.chosen:
             return
         with self.app.complaining():
-            run = StoredRun(self.app.settings.runs_dir / self.chosen.run_id)
+            folder = self.app.settings.runs_dir / self.chosen.run_id
+            if is_thin(folder):
+                await asyncio.to_thread(with_logs, folder, self.app.settings)
+            run = StoredRun(folder)
             baseline, self._marked = self._marked, None if self._marked else run
             hint = "" if baseline else msg("now pick the other run")
             self.query_one(TitleBar).remark(hint, "one")

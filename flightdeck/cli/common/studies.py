@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 
 from flightdeck.cli.common.documents import conclude
-from flightdeck.cli.common.flying import batch_of
+from flightdeck.cli.common.flying import add_batch_options, batch_of
 from flightdeck.cli.common.output import note
 from flightdeck.engine.execution.batch import shard_of
 from flightdeck.engine.flight.run_plan import RunPlan
@@ -18,12 +18,22 @@ from flightdeck.engine.studies.campaigns.flying import fly_campaign
 from flightdeck.engine.studies.session import Session
 
 
+def add_study_options(parser: ArgumentParser) -> None:
+    add_batch_options(parser, resumes=True)
+    parser.add_argument(
+        "--keep-logs",
+        action="store_true",
+        help=msg("Keep the logs and reports of runs that pass, too."),
+    )
+
+
 def fly_study(
     study: Campaign, plans: Sequence[RunPlan], arguments: Namespace, settings: Settings
 ) -> int:
     plans = shard_of(plans, arguments.shard)
     with batch_of(arguments, settings) as batch:
-        results, report, path = fly_campaign(Session(study, settings, batch), plans)
+        session = Session(study, settings, batch)
+        results, report, path = fly_campaign(session, plans, keeps_logs=arguments.keep_logs)
     exit_code = conclude(report, arguments.json)
     note(msg("Wrote {path}", path=path))
     if batch.controls.cancelled:

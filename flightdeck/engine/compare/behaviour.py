@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterator
 from functools import lru_cache
@@ -9,16 +10,18 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from attrs import Factory, define
+from attrs import Factory, asdict, define
 
 from flightdeck.engine.compare.differences import Aspect, Key
 from flightdeck.engine.evidence.flight_json import logs_of, read_flight, vehicle_folders
 from flightdeck.engine.evidence.result import Result
+from flightdeck.engine.files import write_json
 from flightdeck.engine.judge.record import STOPPED, FlightRecord, StepRecord
 from flightdeck.engine.link.dialect import command_name, enum_name, mav
 from flightdeck.engine.logs.recording import BANNER, Recording, Series
-from flightdeck.engine.logs.run import RunLogs
+from flightdeck.engine.logs.run import BEHAVIOUR, RunLogs, lacks_its_logs
 from flightdeck.engine.outcomes import CheckOutcome
+from flightdeck.engine.serialization import read_record, with_messages
 from flightdeck.engine.spec.scenario.model import in_procedure, owned
 from flightdeck.engine.vehicles.families import AUTOPILOTS
 
@@ -45,6 +48,7 @@ TIMING = 1.0
 UNDER_WAY = 1.0
 """The speed from which a vehicle has a direction of travel."""
 FINAL_HEADING = "last(true.yaw)"
+KEPT_SCHEMA = 1
 SAID, WARNED = "said", "warned"
 _OUR_OWN_COMMANDS = ("SET_MESSAGE_INTERVAL", "REQUEST_MESSAGE", "RUN_PREARM_CHECKS")
 
@@ -66,6 +70,17 @@ class Behaviour:
     numbers: dict[Key, Number] = Factory(dict)
 
 
+@define
+class KeptBehaviour:
+    """A vehicle's behaviour as a thin run stores it."""
+
+    schema: int
+    facts: list[tuple[Aspect, str, str, str]]
+    """Each is the parts of a `Key`, and the fact."""
+    numbers: list[tuple[Aspect, str, str, float, str, float]]
+    """Each is the parts of a `Key`, and those of a `Number`."""
+
+
 def failures(run: Result) -> list[str]:
     """Checks, criteria and steps by their ids, so that an old failure cannot hide a new one. Else the code."""
     failed = [check.id for check in run.checks if check.outcome == CheckOutcome.FAILED]
@@ -85,11 +100,29 @@ def behaviour_of(run: Result) -> Behaviour:
 def _read(run: Path, _digest: str, has_programs: bool) -> Behaviour:
     whole = Behaviour()
     for name, folder in vehicle_folders(run).items():
-        if (folder / "flight.json").exists():
+        if lacks_its_logs(folder):
+            kept = read_record(folder / BEHAVIOUR, KeptBehaviour, KEPT_SCHEMA)
+            own = Behaviour(
+                {Key(*row[:3]): row[3] for row in kept.facts},
+                {Key(*row[:3]): Number(*row[3:]) for row in kept.numbers},
+            )
+        elif (folder / "flight.json").exists():
             own = read_behaviour(read_flight(folder), logs_of(folder), has_programs)
-            whole.facts |= {_of_vehicle(name, key): fact for key, fact in own.facts.items()}
-            whole.numbers |= {_of_vehicle(name, key): value for key, value in own.numbers.items()}
+        else:
+            continue
+        whole.facts |= {_of_vehicle(name, key): fact for key, fact in own.facts.items()}
+        whole.numbers |= {_of_vehicle(name, key): value for key, value in own.numbers.items()}
     return whole
+
+
+def keep_behaviour(folder: Path, behaviour: Behaviour) -> None:
+    """In a vehicle's folder, in place of its logs."""
+    kept = KeptBehaviour(
+        KEPT_SCHEMA,
+        [(*key, fact) for key, fact in behaviour.facts.items()],
+        [(*key, *n) for key, n in behaviour.numbers.items() if math.isfinite(n.value)],
+    )
+    write_json(folder / BEHAVIOUR, with_messages(asdict(kept)), indent=None)
 
 
 def _of_vehicle(name: str, key: Key) -> Key:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from flightdeck.engine.evidence.flight_json import vehicle_folders
+from flightdeck.engine.evidence.flight_json import is_thin, vehicle_folders
 from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.geo import DEFAULT_HOME
 from flightdeck.engine.judge.fleet import said_of
@@ -17,7 +17,9 @@ from flightdeck.engine.signals import SIGNALS
 
 
 def first_divergence(one: Result, other: Result) -> str | None:
-    """In words. None if the two runs recorded the same."""
+    """In words. None if the two runs recorded the same, or if one of them keeps no logs."""
+    if is_thin(Path(one.path)) or is_thin(Path(other.path)):
+        return None
     ours, theirs = vehicle_folders(Path(one.path)), vehicle_folders(Path(other.path))
     partings = []
     for name in ours.keys() & theirs.keys():

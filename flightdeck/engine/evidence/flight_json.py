@@ -10,6 +10,7 @@ from flightdeck.engine.judge.record import SCHEMA, FlightRecord
 from flightdeck.engine.logs.run import (
     RunLogs,
     Telemetry,
+    lacks_its_logs,
     read_run_logs,
     read_telemetry,
     vehicle_folder,
@@ -27,6 +28,11 @@ def vehicle_folders(run: Path) -> dict[str, Path]:
 
 def first_vehicle(run: Path) -> Path:
     return next(iter(vehicle_folders(run).values()))
+
+
+def is_thin(run: Path) -> bool:
+    """Whether its logs were left out, to be made again when they are asked for."""
+    return any(map(lacks_its_logs, [run, *run.glob("vehicles/*")]))
 
 
 def read_flight(folder: Path) -> FlightRecord:

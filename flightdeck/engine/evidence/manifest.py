@@ -31,6 +31,11 @@ class Artefact:
     problem: str | None = None
     """Why it is absent, or how it is truncated."""
 
+    @property
+    def is_a_log(self) -> bool:
+        """Whether it is a log that was there when the manifest was written."""
+        return bool(self.sha256) and self.schema in ("MAVLink tlog", "dataflash", "ULog")
+
 
 @frozen
 class Manifest:
@@ -119,7 +124,11 @@ def write_manifest(folder: Path, artefacts: list[Artefact], result_text: str) ->
         hashlib.sha256(data).hexdigest(),
         len(data),
     )
-    write_atomically(folder / FILE_NAME, Manifest(SCHEMA, [*artefacts, result]).sealed().text())
+    rewrite_manifest(folder, [*artefacts, result])
+
+
+def rewrite_manifest(folder: Path, artefacts: list[Artefact]) -> None:
+    write_atomically(folder / FILE_NAME, Manifest(SCHEMA, artefacts).sealed().text())
 
 
 def read_manifest(folder: Path) -> Manifest:

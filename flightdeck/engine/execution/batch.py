@@ -10,6 +10,7 @@ from attrs import Factory, frozen
 
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.events import Event
+from flightdeck.engine.evidence.flight_json import is_thin
 from flightdeck.engine.evidence.index import IndexEntry, read_index
 from flightdeck.engine.evidence.result import Result, read_result
 from flightdeck.engine.execution.executor import Watcher, fly_all
@@ -108,7 +109,12 @@ class Batch:
         keys = (
             (index, key_of(plan)) for index, plan in enumerate(plans) if not plan.starts_programs
         )
-        return {index: read_result(runs_dir / there[key]) for index, key in keys if key in there}
+        found = {index: runs_dir / there[key] for index, key in keys if key in there}
+        return {
+            index: read_result(run)
+            for index, run in found.items()
+            if not (plans[index].keeps_logs and is_thin(run))
+        }
 
 
 def _worth_retrying(result: Result) -> bool:

@@ -20,6 +20,7 @@ from flightdeck.engine.flight.endings import unwritable
 from flightdeck.engine.flight.run_plan import RunPlan
 from flightdeck.engine.flight.setup import Setup, key_of, setup_of
 from flightdeck.engine.flight.stored_inputs import replay_command, reproduce_command
+from flightdeck.engine.flight.thinning import thin_out
 from flightdeck.engine.formatting import TRAINER_NOTE
 from flightdeck.engine.judge.advisories import Advisory, advise
 from flightdeck.engine.judge.fleet import Participant, said_of
@@ -160,8 +161,11 @@ def finish(plan: RunPlan, folder: Path, flight: FlownFlight) -> Result:
     if not plan.keeps_evidence:
         write_record(folder / FILE_NAME, result)  # by which a cluster brings it back
         return result
+    if not plan.keeps_logs and result.passed and result.repeats:
+        with passing_over(OSError):  # a full disk is reported below
+            return _seal(folder, result, thin_out(folder, result, participants, artefacts))
     fleet = {participant.name: participant.logs for participant in participants}
-    problems = _write_reports(
+    problems = write_reports(
         folder, lambda: run_report(result, fleet, artefacts, prints[main.plan.name], entries)
     )
     return _seal(folder, result, artefacts + manifest.surveyed(folder, manifest.REPORTS, problems))
@@ -265,7 +269,8 @@ def _write_evidence(
     ]
 
 
-def _write_reports(folder: Path, report: Callable[[], Document]) -> dict[str, str]:
+def write_reports(folder: Path, report: Callable[[], Document]) -> dict[str, str]:
+    """Returns, by file name, why one could not be written."""
     try:
         document = report()
         write_atomically(folder / "report.md", markdown(document))

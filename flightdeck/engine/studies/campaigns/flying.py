@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from attrs import evolve
+
 from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.flight.run_plan import RunPlan
 from flightdeck.engine.studies.campaigns.campaign import Campaign
@@ -17,7 +19,7 @@ from flightdeck.engine.studies.session import Session
 
 
 def fly_campaign(
-    session: Session[Campaign], plans: Sequence[RunPlan]
+    session: Session[Campaign], plans: Sequence[RunPlan], *, keeps_logs: bool = False
 ) -> tuple[list[Result], Report, Path]:
     """Returns the runs of these plans, the report on all that the campaign has, and that one's file.
 
@@ -25,7 +27,7 @@ def fly_campaign(
     """
     campaign, runs_dir, results = session.record, session.settings.runs_dir, []
     with suppress(KeyboardInterrupt), session.recorded():
-        results = session.fly(plans)
+        results = session.fly([evolve(plan, keeps_logs=keeps_logs) for plan in plans])
         campaign.outcome = StudyOutcome.FLOWN
     report = campaign_report(Conclusions(campaign, runs_dir))
     return results, report, write_report(report.document, campaign, runs_dir)
