@@ -132,7 +132,7 @@ def judge(
     *,
     runs_dir: str | Path | None = None,
 ) -> Result:
-    """Judge a run again without flying, by its own scenario or by one with other criteria."""
+    """Judge a stored run again, by its own scenario or by one with other criteria."""
     settings = load_settings()
     return judge_again(
         with_logs(_folder(run, runs_dir), settings), find_one(scenario) if scenario else None

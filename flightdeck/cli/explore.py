@@ -1,4 +1,4 @@
-"""Write and fly scenarios, to find what no one wrote one for. Exit: 0 nothing found, 1 a finding."""
+"""Write and fly scenarios, to find what no one wrote one for. Exit: 0 nothing found, 1 a finding, 3 inconclusive."""
 
 from __future__ import annotations
 

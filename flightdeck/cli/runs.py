@@ -17,6 +17,7 @@ from flightdeck.cli.common.options import add_json, add_settings, settings_for_l
 from flightdeck.cli.common.output import note, say, say_json, table
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence import pruning
+from flightdeck.engine.evidence.flight_json import is_thin
 from flightdeck.engine.evidence.index import IndexEntry, read_index
 from flightdeck.engine.evidence.naming import name_of
 from flightdeck.engine.evidence.result import read_result, unread_state
@@ -86,6 +87,10 @@ def _row(entry: IndexEntry) -> list[object]:
 
 def _baseline(runs_dir: Path, arguments: Namespace) -> None:
     folder = find_run(arguments.run or "latest", runs_dir)
+    if is_thin(folder) and not arguments.remove:  # a baseline outlives its firmware
+        from flightdeck.engine.execution.restoring import with_logs
+
+        with_logs(folder)
     pruning.mark_baseline(folder, not arguments.remove)
     if arguments.json:
         say_json({"run_id": folder.name, "baseline": not arguments.remove})

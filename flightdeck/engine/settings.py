@@ -120,6 +120,12 @@ class Settings:
         msg("true or false"),
         msg("Fly without the parameters that the firmware lacks."),
     )
+    keep_logs: bool = _setting(
+        False,
+        _flag,
+        msg("true or false"),
+        msg("In a campaign or an experiment, keep the logs and reports of runs that pass, too."),
+    )
     open_ports: bool = _setting(
         False,
         _flag,

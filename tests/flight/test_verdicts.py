@@ -79,11 +79,13 @@ def test_an_error_in_the_firmware_or_a_script_is_quoted(text, severity, failing)
 @pytest.mark.parametrize(
     ("code", "powers"),
     [
-        ('gcs:send_text(6, "hello"); vehicle:set_mode(6)', set()),
+        ('gcs:send_text(6, "hello"); arming:is_armed()', set()),
+        ('print("set_target_location"); vehicle:set_mode(6)', {Power.CHANGE_THE_MODE}),
+        ("SRV_Channels:set_output_pwm(28, 1900)", {Power.DRIVE_THE_MOTORS}),
         ("-- vehicle:set_target_location(far)\n--[=[\nahrs:set_home(here) ]=]", set()),
         ('print("--"); vehicle:set_target_velocity_NED(v)', {Power.STEER}),
         ("local s = [[--]] ahrs:set_home(here)", {Power.SET_HOME}),
-        ("rc:run_aux_function(4, 2)", {Power.MOVE_A_SWITCH}),
+        ("rc:run_aux_function(4, 2)", {Power.MOVE_A_SWITCH, Power.CHANGE_THE_MODE, Power.ARM}),
     ],
 )
 def test_a_script_explains_only_what_its_calls_can_do(code, powers):

@@ -1,5 +1,6 @@
 """A long log stays on the disk, and reads as it would in memory."""
 
+import random
 import struct
 import tracemalloc
 from pathlib import Path
@@ -11,6 +12,7 @@ from flightdeck.engine.geo import DEFAULT_HOME
 from flightdeck.engine.logs import record_index
 from flightdeck.engine.logs.reading import read_log
 from flightdeck.engine.logs.recording import Span
+from flightdeck.engine.logs.ulog_index import MOST_BYTES
 
 RATE = 400
 
@@ -74,6 +76,23 @@ def test_a_moment_is_read_in_a_small_part_of_the_logs_size(written):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < size / 2
+
+
+def test_noise_in_a_ulog_invents_no_text_and_costs_only_the_samples_near_it():
+    whole = ulog(10)
+    for seed in range(20):
+        noise = random.Random(seed).randbytes(30_000)
+        Path("log").write_bytes(whole[:20_000] + noise + whole[50_000:])
+        log = read_log(Path("log"))
+        assert not log.said
+        assert len(log.param_changes) == 1
+        assert len(log.series("true.climb")) > 10 * RATE - (30_000 + MOST_BYTES) / 49
+
+
+def test_a_damaged_format_costs_only_its_own_topic(samples):
+    whole = (samples / "ulog/px4-1.15beta-failsafe.ulg").read_bytes()
+    Path("log").write_bytes(whole.replace(b"float[3] gyro_rad", b"float[4] gyro_rad"))
+    assert read_log(Path("log")).spans_of("armed")
 
 
 def test_a_ulogs_parameter_changes_at_the_time_of_the_sample_before_it():

@@ -12,6 +12,7 @@ from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence import manifest
 from flightdeck.engine.evidence.flight_json import telemetry_of
 from flightdeck.engine.files import sha256_of
+from flightdeck.engine.simulators import attached
 from flightdeck.engine.viewing.flight_log import FlightLog
 
 pytestmark = pytest.mark.usefixtures("on_the_trainer")
@@ -74,6 +75,41 @@ def test_a_thin_run_serves_only_a_campaign_that_wants_no_logs(ask, hop, thin):
     assert len(finished()) == 1
     ask("campaign", hop, "-n", 1, "--keep-logs")
     assert [bulky_files(path.parent) for path in finished() if path.parent != thin] == [BULKY]
+
+
+def test_the_logs_are_made_on_a_simulator_of_its_own_and_before_it_is_a_baseline(
+    cli, thin, monkeypatch
+):
+    monkeypatch.setattr(attached.Attached, "start", lambda self: pytest.fail("it connected"))
+    monkeypatch.setenv("FLIGHTDECK_CONNECT", "tcp:127.0.0.1:9")
+    (thin / "console.log").unlink()
+    assert cli("runs", "baseline", thin)[0] == 0
+    assert bulky_files(thin) == BULKY
+
+
+def test_an_interrupted_return_of_the_logs_is_done_again(cli, thin, monkeypatch):
+    with monkeypatch.context() as patched:
+        patched.setattr(manifest, "rewrite_manifest", interrupting(manifest.rewrite_manifest, thin))
+        assert cli("show", thin, "--logs")[0] == 130
+    assert "flight.bin" in cli("show", thin, "--logs")[1]
+    (thin / "flight.bin").write_text("")
+    assert cli("verify", thin)[0] == 1
+
+
+def interrupting(rewrite, run):
+    def rewriting(folder, artefacts):
+        if folder == run or folder == run.absolute():
+            raise KeyboardInterrupt
+        rewrite(folder, artefacts)
+
+    return rewriting
+
+
+def test_a_comparison_refuses_a_thin_run_whose_behaviour_is_gone(cli, thin):
+    (thin / "behaviour.json").unlink()
+    code, _, said = cli("compare", thin, "--baseline", thin)
+    assert code == 2
+    assert "behaviour.json" in said
 
 
 def test_a_flight_that_does_not_repeat_gives_no_logs(cli, thin):

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from flightdeck.cli.common.documents import conclude
 from flightdeck.cli.common.flying import add_batch_options, batch_of
+from flightdeck.cli.common.options import add_settings
 from flightdeck.cli.common.output import note
 from flightdeck.engine.execution.batch import shard_of
 from flightdeck.engine.flight.run_plan import RunPlan
@@ -20,11 +21,7 @@ from flightdeck.engine.studies.session import Session
 
 def add_study_options(parser: ArgumentParser) -> None:
     add_batch_options(parser, resumes=True)
-    parser.add_argument(
-        "--keep-logs",
-        action="store_true",
-        help=msg("Keep the logs and reports of runs that pass, too."),
-    )
+    add_settings(parser, "keep_logs")
 
 
 def fly_study(
@@ -32,8 +29,7 @@ def fly_study(
 ) -> int:
     plans = shard_of(plans, arguments.shard)
     with batch_of(arguments, settings) as batch:
-        session = Session(study, settings, batch)
-        results, report, path = fly_campaign(session, plans, keeps_logs=arguments.keep_logs)
+        results, report, path = fly_campaign(Session(study, settings, batch), plans)
     exit_code = conclude(report, arguments.json)
     note(msg("Wrote {path}", path=path))
     if batch.controls.cancelled:

@@ -13,13 +13,16 @@ import numpy as np
 from attrs import Factory, asdict, define
 
 from flightdeck.engine.compare.differences import Aspect, Key
-from flightdeck.engine.evidence.flight_json import logs_of, read_flight, vehicle_folders
+from flightdeck.engine.errors import InputError
+from flightdeck.engine.evidence.flight_json import is_thin, logs_of, read_flight, vehicle_folders
+from flightdeck.engine.evidence.manifest import discrepancies
 from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.files import write_json
 from flightdeck.engine.judge.record import STOPPED, FlightRecord, StepRecord
 from flightdeck.engine.link.dialect import command_name, enum_name, mav
 from flightdeck.engine.logs.recording import BANNER, Recording, Series
-from flightdeck.engine.logs.run import BEHAVIOUR, RunLogs, lacks_its_logs
+from flightdeck.engine.logs.run import BEHAVIOUR, RunLogs
+from flightdeck.engine.messages import msg
 from flightdeck.engine.outcomes import CheckOutcome
 from flightdeck.engine.serialization import read_record, with_messages
 from flightdeck.engine.spec.scenario.model import in_procedure, owned
@@ -98,9 +101,11 @@ def behaviour_of(run: Result) -> Behaviour:
 
 @lru_cache(maxsize=512)
 def _read(run: Path, _digest: str, has_programs: bool) -> Behaviour:
-    whole = Behaviour()
+    whole, is_kept = Behaviour(), is_thin(run)
+    if is_kept:
+        _require_kept_intact(run)
     for name, folder in vehicle_folders(run).items():
-        if lacks_its_logs(folder):
+        if is_kept:
             kept = read_record(folder / BEHAVIOUR, KeptBehaviour, KEPT_SCHEMA)
             own = Behaviour(
                 {Key(*row[:3]): row[3] for row in kept.facts},
@@ -113,6 +118,12 @@ def _read(run: Path, _digest: str, has_programs: bool) -> Behaviour:
         whole.facts |= {_of_vehicle(name, key): fact for key, fact in own.facts.items()}
         whole.numbers |= {_of_vehicle(name, key): value for key, value in own.numbers.items()}
     return whole
+
+
+def _require_kept_intact(run: Path) -> None:
+    for artefact, how in discrepancies(run):
+        if artefact.path.endswith(BEHAVIOUR):
+            raise InputError(how, msg("Fly it again, or remove it."), run / artefact.path)
 
 
 def keep_behaviour(folder: Path, behaviour: Behaviour) -> None:

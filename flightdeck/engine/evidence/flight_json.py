@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from flightdeck.engine.debug_log import passing_over
+from flightdeck.engine.errors import InputError
+from flightdeck.engine.evidence.manifest import read_manifest
 from flightdeck.engine.evidence.result import read_result
 from flightdeck.engine.judge.fleet import joined
 from flightdeck.engine.judge.record import SCHEMA, FlightRecord
 from flightdeck.engine.logs.run import (
+    BEHAVIOUR,
     RunLogs,
     Telemetry,
-    lacks_its_logs,
     read_run_logs,
     read_telemetry,
     vehicle_folder,
@@ -32,7 +35,12 @@ def first_vehicle(run: Path) -> Path:
 
 def is_thin(run: Path) -> bool:
     """Whether its logs were left out, to be made again when they are asked for."""
-    return any(map(lacks_its_logs, [run, *run.glob("vehicles/*")]))
+    folders = list(run.glob("vehicles/*")) or [run]
+    if all((own / "telemetry.tlog").exists() and not (own / BEHAVIOUR).exists() for own in folders):
+        return False  # as most are, whose manifest need not be read
+    with passing_over(InputError):
+        return any(artefact.is_left_out for artefact in read_manifest(run).artefacts)
+    return False
 
 
 def read_flight(folder: Path) -> FlightRecord:

@@ -16,6 +16,8 @@ from flightdeck.engine.serialization import read_record
 
 SCHEMA = 1
 FILE_NAME = "manifest.json"
+A_REPLAY = "replay"
+"""The producer of what a thin run leaves out."""
 
 
 @frozen
@@ -30,6 +32,11 @@ class Artefact:
     size: int | None = None
     problem: str | None = None
     """Why it is absent, or how it is truncated."""
+
+    @property
+    def is_left_out(self) -> bool:
+        """Whether it is a log or a report of a thin run, which flying the run again would give."""
+        return self.producer == A_REPLAY
 
     @property
     def is_a_log(self) -> bool:

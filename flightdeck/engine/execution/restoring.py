@@ -11,13 +11,14 @@ from attrs import evolve
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence import manifest
 from flightdeck.engine.evidence.flight_json import is_thin
-from flightdeck.engine.evidence.result import read_result
+from flightdeck.engine.evidence.result import FILE_NAME, read_result
 from flightdeck.engine.evidence.runs import flying
 from flightdeck.engine.flight.finishing import write_reports
 from flightdeck.engine.flight.runner import fly
+from flightdeck.engine.flight.setup import Setup, setup_of
 from flightdeck.engine.flight.stored_inputs import stored_plan
-from flightdeck.engine.flight.thinning import is_left_out
 from flightdeck.engine.messages import msg
+from flightdeck.engine.outcomes import Verdict
 from flightdeck.engine.reports.run_report import stored_report
 from flightdeck.engine.settings import Settings, load_settings
 
@@ -31,6 +32,10 @@ def with_logs(folder: Path, settings: Settings | None = None, firmware: str | No
     return folder
 
 
+def _build_of(setup: Setup) -> list[str | None]:
+    return [setup.get("firmware"), setup.get("firmware_files")]
+
+
 def _restore(folder: Path, settings: Settings, firmware: str | None) -> None:
     def refusal(why: str) -> InputError:
         return InputError(
@@ -40,33 +45,32 @@ def _restore(folder: Path, settings: Settings, firmware: str | None) -> None:
         )
 
     for artefact, how in manifest.discrepancies(folder):
-        raise refusal(msg("{path} {how}", path=artefact.path, how=how))
+        if artefact.path.startswith(("inputs/", FILE_NAME, manifest.FILE_NAME)):
+            raise refusal(msg("{path} {how}", path=artefact.path, how=how))
     result, artefacts = read_result(folder), manifest.read_manifest(folder).artefacts
+    unseen = evolve(settings, connect="", connect_logs=None, gui=False, speed=math.inf)
     try:
-        plan = stored_plan(folder, settings, firmware)
+        plan = stored_plan(folder, unseen, firmware)
+        if _build_of(setup_of(plan)) != _build_of(result.setup):
+            raise InputError(msg("its firmware is another build now"))
         scratch = TemporaryDirectory(prefix=".again-", dir=folder)
     except InputError as error:
         raise refusal(error.problem) from None
     except OSError as error:
         raise refusal(str(error.strerror)) from None
     with scratch as place:
-        own = evolve(plan.settings, runs_dir=Path(place), speed=math.inf)
-        again = fly(evolve(plan, settings=own))
+        again = fly(evolve(plan, settings=evolve(plan.settings, runs_dir=Path(place))))
+        if again.verdict == Verdict.ERROR:
+            raise refusal(again.reason)
         if (again.digest, again.verdict) != (result.digest, result.verdict):
-            is_same_build = again.setup.get("firmware") == result.setup.get("firmware")
-            raise refusal(
-                msg("it flew differently this time")
-                if is_same_build
-                else msg("its firmware is another build now, and flies differently")
-            )
+            raise refusal(msg("it flew differently this time"))
         reports = {report.path for report in manifest.REPORTS}
-        left_out = {artefact.path for artefact in filter(is_left_out, artefacts)} - reports
+        left_out = {artefact.path for artefact in artefacts if artefact.is_left_out} - reports
         flown = manifest.read_manifest(Path(again.path)).artefacts
         logs = [artefact for artefact in flown if artefact.path in left_out]
-        # The telemetry comes last, as a run that has it counts as whole.
-        for log in sorted(logs, key=lambda artefact: artefact.path.endswith(".tlog")):
+        for log in logs:
             Path(again.path, log.path).replace(folder / log.path)
-    kept = [artefact for artefact in artefacts if not is_left_out(artefact)] + logs
-    manifest.rewrite_manifest(folder, kept)
+    kept = [artefact for artefact in artefacts if not artefact.is_left_out] + logs
+    manifest.rewrite_manifest(folder, kept)  # from here on it is whole
     problems = write_reports(folder, lambda: stored_report(folder))
     manifest.rewrite_manifest(folder, kept + manifest.surveyed(folder, manifest.REPORTS, problems))

@@ -273,7 +273,7 @@ def wind_velocity(given: Values) -> complex:
 
 
 WORLD_WIND = Proof(
-    msg("the wind along its asked direction, in the world's state,"),
+    msg("the world's wind along its asked direction"),
     "m/s",
     lambda vehicle, given: (
         (vehicle.air.now / wind_velocity({**given, "speed": 1})).real if vehicle.air else math.nan

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from attrs import evolve
-
 from flightdeck.engine.compare.behaviour import keep_behaviour, read_behaviour
 from flightdeck.engine.evidence import manifest
 from flightdeck.engine.evidence.manifest import Artefact
@@ -15,12 +13,6 @@ from flightdeck.engine.judge.fleet import Participant
 from flightdeck.engine.logs.run import BEHAVIOUR, vehicle_folder
 from flightdeck.engine.logs.topics import FILE_NAME as TOPICS
 from flightdeck.engine.messages import msg
-
-LEFT_OUT = msg("is left out until it is asked for")
-
-
-def is_left_out(artefact: Artefact) -> bool:
-    return artefact.problem == LEFT_OUT
 
 
 def thin_out(
@@ -38,11 +30,12 @@ def thin_out(
     logged = [artefact for artefact in logs_flown if not artefact.path.endswith(TOPICS)]
     for artefact in logged:
         (run / artefact.path).unlink()
+    absent = msg("is left out until it is asked for")
     return [
         *(artefact for artefact in artefacts if artefact not in logged),
         *manifest.surveyed(run, kept, {}),
         *(
-            evolve(artefact, required=False, sha256=None, size=None, problem=LEFT_OUT)
+            Artefact(artefact.path, manifest.A_REPLAY, artefact.schema, False, problem=absent)
             for artefact in (*logged, *manifest.REPORTS)
         ),
     ]

@@ -93,22 +93,17 @@ def vehicle_folder(run: Path, name: str) -> Path:
     return run / "vehicles" / name if name else run
 
 
-def lacks_its_logs(folder: Path) -> bool:
-    """Whether a vehicle's folder is that of a thin run."""
-    return (folder / BEHAVIOUR).exists() and not (folder / "telemetry.tlog").exists()
-
-
 def read_telemetry(
     folder: Path, home: Home, vehicle: str, terrain: Terrain | None = None
 ) -> Telemetry:
     """Over the terrain that is given, or else over any that is among the run's inputs."""
-    if lacks_its_logs(folder):
+    path = folder / "telemetry.tlog"
+    if not path.exists() and (folder / BEHAVIOUR).exists():
         raise InputError(
             msg("is of a campaign, and keeps no logs"),
             msg("`flightdeck show RUN --logs` makes them again."),
             folder,
         )
-    path = folder / "telemetry.tlog"
     telemetry = Telemetry(path.read_bytes() if path.is_file() else b"", home, vehicle)
     run = folder.parent.parent if folder.parent.name == "vehicles" else folder
     stored = map(read_stored_terrain, run.glob(f"inputs/*{STORED_SUFFIX}"))

@@ -163,22 +163,26 @@ class Ulog(Recording):
         }
         self._logged = {topic: numbers for topic, numbers in logged.items() if numbers}
         self._subscribed = index.subscriptions
-        clock_topic = max(
-            (topic for topic in TOPICS if topic in self._logged),
-            key=lambda topic: index.samples.counts[self._number_of(topic, None)],
-            default="",
-        )
-        clock = index.samples.places(self._number_of(clock_topic, None))
-        rest = index.without_samples(self._logged.get("event", {}).values(), clock)
-        with redirect_stdout(io.StringIO()):  # pyulog prints its warnings
-            self._log = ULog(io.BytesIO(rest), ["event", clock_topic])
         self._fields: dict[str, dict[str, Field]] = {}
+        self._formats = _parsed(index.formats()).message_formats
+        clock_topic, clock = self._densest()
+        rest = index.without_samples(self._logged.get("event", {}).values(), clock)
+        self._log = _parsed(rest, "event", clock_topic)
         places, stamps = self._stamped(clock_topic, clock[ticks_among(len(clock))])
         dense = mended(stamps / 1e6, SLACK) if len(stamps) else np.zeros(1)
         # SITL may stamp in Unix time. Our own flights keep it, as their telemetry does the same.
         self._zero = float(dense[0]) if dense[0] > 1e9 and home is None else 0.0
         self._dense = Span(dense.min() - self._zero, dense.max() - self._zero)
         self._clock = Series(places.astype(float), dense[: len(places)] - self._zero)
+
+    def _densest(self) -> tuple[str, Places]:
+        """The topic with the most samples whose format is sound, and their places."""
+        numbers = {topic: self._number_of(topic, None) for topic in TOPICS}
+        for topic in sorted(TOPICS, key=lambda name: -self._samples.counts[numbers[name]]):
+            places = self._samples.places(numbers[topic])
+            if len(self._stamped(topic, places[:LAST_SAMPLES])[0]):
+                return topic, places
+        return "", self._samples.places(-1)
 
     @property
     def is_empty(self) -> bool:
@@ -194,7 +198,7 @@ class Ulog(Recording):
 
     def _fields_of(self, topic: str) -> dict[str, Field]:
         if topic not in self._fields:
-            self._fields[topic] = fields_of(topic, self._log.message_formats)
+            self._fields[topic] = fields_of(topic, self._formats)
         return self._fields[topic]
 
     def _column(self, field: Field, places: Places) -> Any:
@@ -228,7 +232,7 @@ class Ulog(Recording):
 
     @cached_property
     def declared(self) -> Mapping[str, Collection[str]]:
-        return {topic: list(self._fields_of(topic)) for topic in self._log.message_formats}
+        return {topic: list(self._fields_of(topic)) for topic in self._formats}
 
     def read_table(self, name: str) -> Columns | None:
         topic, instance = split_instance(name)
@@ -317,6 +321,11 @@ class Ulog(Recording):
     @property
     def dropouts(self) -> int:
         return len(self._log.dropouts)
+
+
+def _parsed(data: bytes, *topics: str) -> Any:
+    with redirect_stdout(io.StringIO()):  # pyulog prints its warnings
+        return ULog(io.BytesIO(data), list(topics))
 
 
 def _events(log: Any) -> list[tuple[int, str, int]]:

@@ -9,6 +9,7 @@ from __future__ import annotations
 import struct
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,8 +21,10 @@ BEFORE_FIELDS = 5
 """Bytes of a sample: its size, its kind, and the number of its subscription."""
 MOST_BYTES = 10_000
 """A message that claims to be longer is damage, unless it is a text such as a crash's dump."""
+CHAIN = 4
+"""Messages in a row, at which reading resumes after damage."""
 _KINDS = frozenset(b"BFIMPQARDLCSO")
-_SAMPLE, _SUBSCRIPTION, _PARAMETER, _FLAGS, _LONG_TEXT = b"DAPBM"
+_SAMPLE, _SUBSCRIPTION, _PARAMETER, _FLAGS, _LONG_TEXT, _FORMAT = b"DAPBMF"
 _SIZE_AND_KIND = struct.Struct("<HB")
 _APPENDED = struct.Struct("<3Q")
 _APPENDED_AT = HEADER + 19
@@ -73,9 +76,24 @@ class UlogIndex:
                 append(at)
                 at = following
             else:
-                at += 1
-                self.lost_bytes += 1
+                resumed = next(
+                    filter(None, map(self._second_of, range(at + 1, end), repeat(end))), end
+                )
+                self.lost_bytes += resumed - at
+                at = resumed
         return at
+
+    def _second_of(self, at: int, end: int) -> int | None:
+        """Where the second is, if a chain of messages begins here. The first may be noise that leads to it."""
+        places = []
+        while len(places) < CHAIN and at != end:
+            if at + 3 >= end:
+                return None
+            size, kind = _SIZE_AND_KIND.unpack_from(self.data, at)
+            if kind not in _KINDS or not 0 < size < MOST_BYTES:
+                return None
+            places.append(at := at + 3 + size)
+        return places[0]
 
     def _sort(self, starts: Places) -> None:
         raw = np.frombuffer(self.data, np.uint8)
@@ -90,6 +108,11 @@ class UlogIndex:
 
     def _message_at(self, at: int) -> bytes:
         return self.data[at : at + 3 + _SIZE_AND_KIND.unpack_from(self.data, at)[0]]
+
+    def formats(self) -> bytes:
+        """A ULog with only the formats of the topics."""
+        formats = (message for message in self._others.values() if message[2] == _FORMAT)
+        return b"".join([self.data[:HEADER], *formats])
 
     def without_samples(self, kept: Iterable[int], clock: Places) -> bytes:
         """A ULog with only the samples of the `kept` subscriptions.

@@ -332,7 +332,7 @@ def _verdict(result: Result) -> Iterator[Block]:
     ]
     yield Table(
         list(dict.fromkeys(checks)),
-        (msg("Outcome"), msg("Built-in check"), msg("Requires"), msg("Found")),
+        (msg("Outcome"), msg("Standing check"), msg("Requires"), msg("Found")),
     )
     entries = [(seconds(entry.at), *account_row(entry)) for entry in result.account]
     yield Table(

@@ -57,6 +57,8 @@ def _signals() -> Iterator[Sequence[str]]:
         if not name.startswith("true."):
             truth = f"`true.{name}`" if f"true.{name}" in SIGNALS else ""
             yield f"`{name}`", signal.unit, signal.doc, truth
+        elif name.removeprefix("true.") not in SIGNALS:
+            yield "", signal.unit, signal.doc, f"`{name}`"
 
 
 def _metrics() -> Iterator[Sequence[str]]:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from flightdeck.engine.judge.account.entry import ARMING, AccountEntry
-from flightdeck.engine.judge.account.facts import A_SCRIPT, A_SWITCH, THE_STICKS, Facts
+from flightdeck.engine.judge.account.facts import A_SWITCH, THE_STICKS, Facts
 from flightdeck.engine.judge.account.failsafes import Failsafe, failsafe_near
 from flightdeck.engine.judge.account.ground import is_aloft
 from flightdeck.engine.judge.account.modes import ITS_OWN_SEQUENCE
 from flightdeck.engine.judge.account.reasons import Agent, Reason, arming_reason
+from flightdeck.engine.judge.account.scripts import Power
 from flightdeck.engine.link.dialect import mav
 from flightdeck.engine.messages import join, msg
 
@@ -57,7 +58,7 @@ def _cause(
         if reason or (has_finished and not facts.kind.flies)
         else "",
         Agent.PILOT: _by_pilot(facts, at),
-        Agent.SCRIPT: A_SCRIPT if facts.has_script else "",
+        Agent.SCRIPT: facts.script_as_cause(Power.ARM, is_named=bool(reason)),
     }
     if reason:
         return explanations.get(reason.agent, "")

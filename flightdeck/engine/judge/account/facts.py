@@ -90,6 +90,11 @@ class Facts:
             return set(Power)
         return powers_of(self.scenario.card)
 
+    def script_as_cause(self, power: Power, *, is_named: bool) -> str:
+        """Empty if no script can have done it. `is_named` if the autopilot's log says that one did."""
+        may_be_built_in = self.has_script and (is_named or self.in_flight)
+        return A_SCRIPT if may_be_built_in or power in self.script_powers else ""
+
     def value(self, signal: str, at: float) -> float:
         return float(self.telemetry.series(signal).at(at))
 

@@ -97,7 +97,7 @@ def _why_it_rose(facts: Facts, causes: Causes, aims: list[Destination], at: floa
         return msg(
             "the mode {mode}", mode=mode
         )  # a wing's automatic throttle starts in any of its modes
-    elif Power.STEER in facts.script_powers:
+    elif facts.script_powers & {Power.STEER, Power.DRIVE_THE_MOTORS}:
         return A_SCRIPT
     return causes.of_motion(Upset.DRIFT, at)
 

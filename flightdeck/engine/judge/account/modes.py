@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
 from flightdeck.engine.faults.upsets import Upset
@@ -109,13 +109,15 @@ class _Change:
 
     def cause(self, reason: Reason | None) -> str:
         """Where the autopilot has logged who made the change, only that one can explain it."""
-        explanations = {
+        names_a_script = bool(reason and reason.agent == Agent.SCRIPT)
+        by_script = self.facts.script_as_cause(Power.CHANGE_THE_MODE, is_named=names_a_script)
+        explanations: dict[Agent, Callable[[], str]] = {
             Agent.FAILSAFE: self._by_failsafe,
             Agent.COMMAND: self.by_command,
             Agent.RECOVERY: self._by_recovery,
             Agent.SEQUENCE: self._by_sequence,
             Agent.PILOT: self._by_pilot,
-            Agent.SCRIPT: self._by_script,
+            Agent.SCRIPT: lambda: by_script,
         }
         if not reason or reason.agent == Agent.UNKNOWN:
             found = [explain() for explain in explanations.values()]
@@ -199,6 +201,3 @@ class _Change:
             by_script = A_SCRIPT if Power.MOVE_A_SWITCH in facts.script_powers else ""
             return self.causes.of(Upset.RADIO, at) or by_script
         return ""
-
-    def _by_script(self) -> str:
-        return A_SCRIPT if self.facts.has_script else ""

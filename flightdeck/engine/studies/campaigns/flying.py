@@ -19,7 +19,7 @@ from flightdeck.engine.studies.session import Session
 
 
 def fly_campaign(
-    session: Session[Campaign], plans: Sequence[RunPlan], *, keeps_logs: bool = False
+    session: Session[Campaign], plans: Sequence[RunPlan]
 ) -> tuple[list[Result], Report, Path]:
     """Returns the runs of these plans, the report on all that the campaign has, and that one's file.
 
@@ -27,6 +27,7 @@ def fly_campaign(
     """
     campaign, runs_dir, results = session.record, session.settings.runs_dir, []
     with suppress(KeyboardInterrupt), session.recorded():
+        keeps_logs = session.settings.keep_logs
         results = session.fly([evolve(plan, keeps_logs=keeps_logs) for plan in plans])
         campaign.outcome = StudyOutcome.FLOWN
     report = campaign_report(Conclusions(campaign, runs_dir))
