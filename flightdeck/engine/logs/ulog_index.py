@@ -85,7 +85,7 @@ class UlogIndex:
 
     def _second_of(self, at: int, end: int) -> int | None:
         """Where the second is, if a chain of messages begins here. The first may be noise that leads to it."""
-        places = []
+        places: list[int] = []
         while len(places) < CHAIN and at != end:
             if at + 3 >= end:
                 return None
