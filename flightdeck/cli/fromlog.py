@@ -94,6 +94,7 @@ def _facts(
             "sizes": [
                 {name: float(value) for name, value in cause.size.items()} for cause in match.causes
             ],
+            "injected": [cause.code for cause in match.causes if made.can_inject(cause)],
             "reproduced": match.is_reproduced,
             "differences": match.differences,
             "distance": match.distance and asdict(match.distance),
@@ -128,7 +129,15 @@ def _say(made: Reconstruction, files: Mapping[Path, str], matches: Sequence[Like
     for match in matches:
         flown = join(msg(" and "), map(_with_its_size, match.causes)) or msg("no cause")
         verdict = msg("reproduced") if match.is_reproduced else msg("not reproduced")
-        say(msg("{verdict}, with {flown}", verdict=verdict, flown=flown))
+        if match.is_reproduced or not match.causes or any(map(made.can_inject, match.causes)):
+            say(msg("{verdict}, with {flown}", verdict=verdict, flown=flown))
+        else:
+            say(
+                msg(
+                    "not tested: this simulator has no fault for {causes}. Without one, the flight differs:",
+                    causes=", ".join(cause.code for cause in match.causes),
+                )
+            )
         if distance := match.distance:
             apart = msg(
                 "The tracks are {mean:.2f} m apart on average and {largest:.2f} m at most.",

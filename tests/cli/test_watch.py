@@ -35,9 +35,10 @@ def watching():
         return lambda: "".join(iter(started[0].stdout.readline, WAITING))
 
     yield start
-    with started[0] as process:
-        process.send_signal(signal.SIGINT)
-        assert process.wait(20) == 130
+    for process in started:
+        with process:
+            process.send_signal(signal.SIGINT)
+            assert process.wait(20) == 130
 
 
 WAITING = "Waiting for a file to be saved. Ctrl-C ends it.\n"

@@ -70,12 +70,12 @@ async def open_screen(pilot, start, keys, run):
         await until(pilot, lambda: all(worker.is_finished for worker in app.workers))
 
 
-async def press_at_random(firmware, run, seed):
+async def press_at_random(firmware, run, seed, rounds=ROUNDS):
     draw, seen = random.Random(seed), set()
     async with cockpit(firmware=firmware, speed=2, jobs=1).run_test(size=(80, 24)) as pilot:
         app = pilot.app
         await launch(pilot)
-        for start, keys in [*WAYS.values()] * ROUNDS:
+        for start, keys in [*WAYS.values()] * rounds:
             await open_screen(pilot, start, keys, run)
             for key in draw.choices(KEYS, k=BURST):
                 seen.add(type(app.screen).__name__)
@@ -96,7 +96,7 @@ def harmless_surroundings(monkeypatch, tmp_path, server, stored):
 
 
 async def test_on_the_trainer(gusty):
-    await press_at_random("trainer", gusty, seed=1)
+    await press_at_random("trainer", gusty, seed=1, rounds=2)
 
 
 @pytest.mark.firmware

@@ -91,3 +91,11 @@ def test_a_mistake_in_an_experiment_names_its_line(cli, line):
 def test_a_preset_of_a_newer_schema_is_refused(cli):
     code, _, err = cli("campaign", "hover", "--preset", write("schema: 2\ntrainer: {}"))
     assert (code, "case.yaml:1: schema 2 is unknown" in err) == (2, True)
+
+
+@pytest.mark.usefixtures("on_the_trainer")
+def test_showing_a_campaign_as_a_run_names_its_report(cli, ask, hop):
+    found = ask("campaign", hop, "-n", 1)[1]
+    code, _, said = cli("show", found["id"])
+    assert code == 2
+    assert f"{found['id']}.html" in said

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
+from pathlib import Path
 
 from flightdeck.cli.common.documents import conclude
 from flightdeck.cli.common.flying import add_batch_options, batch_of
 from flightdeck.cli.common.options import add_settings
 from flightdeck.cli.common.output import note
+from flightdeck.engine.evidence.flight_json import is_thin
 from flightdeck.engine.execution.batch import shard_of
 from flightdeck.engine.flight.run_plan import RunPlan
 from flightdeck.engine.judge.verdict import CANCELLED_EXIT_CODE, exit_code_of
@@ -32,6 +34,13 @@ def fly_study(
         results, report, path = fly_campaign(Session(study, settings, batch), plans)
     exit_code = conclude(report, arguments.json)
     note(msg("Wrote {path}", path=path))
+    if results and is_thin(Path(results[-1].path)):
+        note(
+            msg(
+                "Runs that passed keep no logs. To get those of one: flightdeck show {run} --logs",
+                run=results[-1].run_id,
+            )
+        )
     if batch.controls.cancelled:
         return CANCELLED_EXIT_CODE
     # A shard answers for its own flights. The whole is judged once all of the runs are together.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import fcntl
+import glob
 import os
 import re
 import shutil
@@ -12,7 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from flightdeck.engine.debug_log import passing_over
-from flightdeck.engine.errors import FlightdeckError, InputError, nearest
+from flightdeck.engine.errors import FlightdeckError, InputError
 from flightdeck.engine.evidence.naming import name_of
 from flightdeck.engine.messages import msg
 
@@ -121,10 +122,14 @@ def find_run(wanted: str | Path, runs_dir: Path) -> Path:
             msg("Give more of the id; `flightdeck runs` lists them."),
         )
     if not matching:
+        name = glob.escape(plain_name(word))
+        for page in (*runs_dir.glob(f"*/{name}.html"), *runs_dir.glob(f"*/{name}/report.html")):
+            raise InputError(
+                msg("'{word}' is a study of many flights, and not one run", word=word),
+                msg("Its report is {page}.", page=page),
+            )
         remedy = (
-            nearest(word, [run.name for run in runs[:50]])
-            if runs
-            else msg("Check --runs-dir, or fly one.")
+            msg("`flightdeck runs` lists them.") if runs else msg("Check --runs-dir, or fly one.")
         )
         raise InputError(
             msg("there is no run '{word}' in {runs_dir}", word=word, runs_dir=runs_dir), remedy

@@ -5,12 +5,14 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from attrs import evolve, frozen
 
+from flightdeck.engine.catalogue import Catalogue
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.firmware.aircraft.sitl import ANALOG_MONITOR
 from flightdeck.engine.firmware.discovery import TRAINER, Firmware
@@ -252,7 +254,14 @@ def load_library(settings: Settings) -> Library:
             msg("Create it, or correct the setting."),
             settings.sources.get("procedures_dir", ""),
         )
-    return read_library([*([own] if own else []), bundled("procedures")], vocabulary())
+    own_layers = read_library([own] if own else [], vocabulary()).layers
+    return Library((*own_layers, *_bundled_library(Catalogue.version).layers))
+
+
+@lru_cache(maxsize=1)
+def _bundled_library(_catalogues: int) -> Library:
+    """It is read again only after a plug-in has changed what steps and signals there are."""
+    return read_library([bundled("procedures")], vocabulary())
 
 
 def make_plan(

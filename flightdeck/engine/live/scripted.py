@@ -132,6 +132,7 @@ class LiveVehicle:
             self._ending.append(error)
 
     def _wait(self) -> None:
+        __tracebackhide__ = True  # pytest then shows the test's own line
         try:
             while self._thread.is_alive() and not self._flight.waiting.wait(NAP):
                 continue
@@ -144,6 +145,7 @@ class LiveVehicle:
 
     def do(self, *steps: str | Mapping[str, Any]) -> None:
         """Fly steps, written as in a scenario: `"takeoff: 10"`, or `{"goto": {"north": 20}}`."""
+        __tracebackhide__ = True
         for step in steps:
             order = (
                 parse_yaml(step.encode(), Path("step")).plain() if isinstance(step, str) else step

@@ -79,8 +79,12 @@ class Reconstruction:
         """The causes to fly, the likeliest first: each alone, and then together."""
         causes = self.diagnosis.causes[:MOST_SUSPECTS]
         alone: list[Sequence[Cause]] = [[cause] for cause in causes]
-        is_several = sum(bool(list(self._injected(cause))) for cause in causes) > 1
+        is_several = sum(map(self.can_inject, causes)) > 1
         return [*alone, causes] if is_several else alone or [[]]
+
+    def can_inject(self, cause: Cause) -> bool:
+        """Whether the scenario gets a step that brings it about."""
+        return any(self._injected(cause))
 
     def files(self, causes: Sequence[Cause]) -> dict[Path, str]:
         """The scenario first."""
@@ -120,7 +124,10 @@ class Reconstruction:
         comments = ["Made from a log. Add criteria under `expect:`.", self.diagnosis.summary]
         if has_crashed:
             comments.append(
-                msg("`allow` lets it fly on to the crash. Delete it once that is mended.")
+                msg(
+                    "`allow` waives the checks that would end the flight before its crash. "
+                    "Delete that line before you use this as a test of a fix."
+                )
             )
         comments += [msg("Not recovered:"), *(f"- {line}" for line in self.unrecovered)]
         return scenario_text(keys, comments)

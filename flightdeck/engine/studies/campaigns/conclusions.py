@@ -23,7 +23,7 @@ from flightdeck.engine.studies.campaigns.summary import Summary
 STANDING_LIMITS = {
     "simulation_assumptions": msg("Sensors, actuators and air are the simulator's models of them."),
     "model_limitations": msg(
-        "The airframe is a generic one, and was not fitted to any real aircraft."
+        "The airframe is a model: a generic one, unless an aircraft file describes yours."
     ),
     "unverified_effects": msg("No result was checked against a real flight."),
     "out_of_scope": msg(

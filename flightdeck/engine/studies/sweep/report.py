@@ -110,7 +110,8 @@ def not_covered(sweep: Sweep, branches: Sequence[FlownBranch]) -> Iterator[str]:
         yield TRAINER_NOTE
     if sweep.left:
         yield msg(
-            "The budget ended with at least {left} branches to fly. Run the same command again to go on.",
+            "The budget ended with at least {left} branches to fly, so a finding may reach further "
+            "than the moments that it names. Run the same command again to go on.",
             left=sweep.left,
         )
     for fault, row in by_fault(branches).items():
