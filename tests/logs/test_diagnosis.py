@@ -192,7 +192,7 @@ def test_a_run_that_went_elsewhere_or_ended_otherwise_reproduces_nothing():
 
 def test_a_check_that_does_not_reproduce_fails_and_prints_no_pass(cli):
     code, out, _ = cli("fromlog", CASES / "drop.log", "--check", "--firmware", "trainer")
-    assert (code, "not reproduced" in out, "PASS" in out) == (1, True, False)
+    assert (code, "not tested" in out, "PASS" in out) == (1, True, False)
 
 
 @pytest.mark.parametrize(
