@@ -35,11 +35,7 @@ COVERAGE_FLAGS = {
     **dict.fromkeys(("CFLAGS", "CXXFLAGS"), "--coverage -O0 -Wno-error"),
     **dict.fromkeys(("LDFLAGS", "LINKFLAGS"), "--coverage"),
 }
-OPTIMISING_FLAGS = dict.fromkeys(
-    COVERAGE_FLAGS,
-    "-flto=auto -fno-math-errno -fno-lifetime-dse -fno-strict-aliasing -w",
-)
-"""The last two keep what firmware relies on across files: that new objects are zeroed, and that types may be punned."""
+OPTIMISING_FLAGS = dict.fromkeys(COVERAGE_FLAGS, "-flto=auto -fno-math-errno -w")
 HEADER_COST = 30
 """How many source files a changed header is taken to rebuild."""
 _STEP = re.compile(rb"\[ *(\d+)/(\d+)\]")
