@@ -59,9 +59,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--rev", default="HEAD", help=msg("Uncommitted changes are not built. Default: HEAD.")
     )
     build.add_argument(
-        "--plain",
+        "--optimise",
         action="store_true",
-        help=msg("Leave out link-time optimisation. It builds sooner, and flies more slowly."),
+        help=msg(
+            "Optimise ArduPilot at link time. It flies faster, but not every flight as a plain build does."
+        ),
     )
     for argument_parser in (add, get, build):
         argument_parser.add_argument(
@@ -114,9 +116,9 @@ def _add(arguments: Namespace) -> list[str]:
 
 def _build(arguments: Namespace) -> list[str]:
     from flightdeck.cli.common.progress import building
-    from flightdeck.engine.firmware.building import Builder, can_optimise
+    from flightdeck.engine.firmware.building import Builder
     from flightdeck.engine.firmware.git import open_repo
-    from flightdeck.engine.firmware.recipes import targets_of
+    from flightdeck.engine.firmware.recipes import recipe_of, targets_of
 
     repo, settings = open_repo(arguments.repo), settings_of(arguments)
     commit = repo.commit(arguments.rev, "--rev")
@@ -126,17 +128,16 @@ def _build(arguments: Namespace) -> list[str]:
             msg("--name would name two builds"),
             msg("Add --vehicle {targets}.", targets=join(msg(" or "), targets)),
         )
+    if arguments.optimise and any(recipe_of(target).build_system != "waf" for target in targets):
+        raise InputError(msg("is only for ArduPilot"), msg("Leave it out."), "--optimise")
     names = [arguments.name or f"{target}-{commit.short}" for target in targets]
     for target, name in zip(targets, names, strict=True):
         registry.check_name(name)
-        optimised = can_optimise(target) and not arguments.plain
         with building(
             msg("building {target} at {short}", target=target, short=commit.short)
         ) as progress:
-            build = Builder(repo, target, settings, optimised=optimised).build(commit.id, progress)
-            if optimised and not build.path:
-                note(msg("The optimised build failed, so a plain one is tried."))
-                build = Builder(repo, target, settings).build(commit.id, progress)
+            builder = Builder(repo, target, settings, optimised=arguments.optimise)
+            build = builder.build(commit.id, progress)
         registry.add(build.required(msg("the commit")), name)
     return names
 

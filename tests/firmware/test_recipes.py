@@ -1,5 +1,4 @@
 import json
-import platform
 import subprocess
 from pathlib import Path
 
@@ -29,25 +28,17 @@ def test_rover_and_sub_are_built_only_when_wanted(repo):
         targets_of(repo, "HEAD", "px4")
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="only there are builds optimised")
-@pytest.mark.parametrize(
-    ("words", "refuses_lto", "is_optimised"),
-    [([], False, True), (["--plain"], False, False), ([], True, False)],
-)
-def test_a_build_is_optimised_unless_that_is_unwanted_or_fails(
-    repo, cli, words, refuses_lto, is_optimised
-):
+@pytest.mark.parametrize("words", [[], ["--optimise"]])
+def test_a_build_is_optimised_only_on_request(repo, cli, words):
     for submodule in recipe_of("copter").submodules:
         (repo.path / submodule / ".git").mkdir(parents=True)
     command = 'mkdir -p build/sitl/bin && echo "$CXXFLAGS" > build/sitl/bin/arducopter'
     command += " && chmod +x build/sitl/bin/*"
-    if refuses_lto:
-        command += " && ! grep -q lto build/sitl/bin/arducopter"
     building = ["--repo", repo.path, "--vehicle", "copter", "--build-command", command]
     code, listed, said = cli("firmware", "build", *building, *words, "--json")
     assert code == 0, said
     flags = Path(json.loads(listed)[0]["path"], "build/sitl/bin/arducopter").read_text()
-    assert ("-flto" in flags) == is_optimised
+    assert ("-flto" in flags) == bool(words)
 
 
 def test_another_vehicles_source_does_not_change_a_build():

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import os
-import platform
 import re
 import shlex
 import shutil
@@ -101,7 +100,8 @@ class Builder:
     ) -> None:
         """With `coverage` every file counts its lines for gcov. Otherwise only the `counted` do.
 
-        An `optimised` build flies faster, and takes minutes to link.
+        An `optimised` build flies faster. The compiler may round differently in it, and may
+        compute what the code would skip, which SITL can report as a floating-point exception.
         """
         self.optimised = optimised
         self.target, self.counted = target, sorted(counted)
@@ -193,8 +193,7 @@ class Builder:
     def _attempts(self, commit: str, log: Path, progress: Progress) -> str:
         checkout = Checkout(self.matters, self._loose)
         absent = checkout.set(self.source, self.tree.path, commit)
-        has_leftovers = (self.tree.path / "build").exists()
-        if (problem := self._attempt(log, progress)) and (has_leftovers or not self.optimised):
+        if problem := self._attempt(log, progress):
             shutil.rmtree(self.tree.path / "build", ignore_errors=True)
             problem = self._attempt(
                 log, lambda step: progress(msg("{step} (clean retry)", step=step))
@@ -276,14 +275,6 @@ class Builder:
         )
         if not folder.is_dir():  # another checkout with the same content may have been first
             draft.rename(folder)
-
-
-def can_optimise(target: str) -> bool:
-    """Whether a build with link-time optimisation computes the very numbers of a plain one.
-
-    On other processors the compiler fuses multiplications and additions, and does so differently then.
-    """
-    return recipe_of(target).build_system == "waf" and platform.machine() == "x86_64"
 
 
 def _first_error(log: Path) -> str:
