@@ -2,7 +2,7 @@
 
     flight_speed.py [FIRMWARE]
 
-With a FIRMWARE, such as one that `firmware build` made, the commands fly that.
+With a FIRMWARE, such as one that `firmware build --optimise` made, the commands fly that.
 """
 
 import json
