@@ -12,6 +12,7 @@ import pytest
 
 import flightdeck
 from flightdeck.engine.debug_log import passing_over
+from flightdeck.engine.messages import plain
 from flightdeck.engine.outcomes import Category, Verdict
 
 if TYPE_CHECKING:
@@ -72,9 +73,10 @@ def pytest_terminal_summary(terminalreporter: pytest.TerminalReporter) -> None:
 def _note(item: pytest.Item, result: Result) -> None:
     from flightdeck.engine.files import printable
 
-    item.user_properties += [("run", result.path), ("tier", result.tier)]
+    # pytest-xdist sends these between processes, and takes no subclass of str.
+    item.user_properties += [("run", result.path), ("tier", plain(result.tier))]
     notes = filter(None, [*result.uncovered, result.note])
-    item.user_properties += [(NOT_COVERED, printable(note)) for note in notes]
+    item.user_properties += [(NOT_COVERED, plain(printable(note))) for note in notes]
 
 
 def _settle(result: Result, config: pytest.Config) -> None:
@@ -83,7 +85,7 @@ def _settle(result: Result, config: pytest.Config) -> None:
             f"its fault was not tested: {result.reason}. --allow-skips accepts that.", pytrace=False
         )
     if result.verdict == Verdict.SKIPPED:
-        pytest.skip(result.reason)
+        pytest.skip(plain(result.reason))
     if not result.passed:
         lines = [
             f"{result.verdict} ({result.code}): {result.reason}",

@@ -121,6 +121,14 @@ def test_a_step_that_fails_ends_the_live_flight():
     assert ended.value.result.code == "step_timeout"
 
 
+def test_the_plugin_works_on_several_workers():
+    write("def test_it(vehicle):\n    vehicle.do('takeoff: 2')\n", "test_it.py")
+    words = [sys.executable, "-m", "pytest", "-n", "1", "--flightdeck-firmware", "trainer"]
+    done = subprocess.run(words, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout
+    assert "not covered" in done.stdout
+
+
 def test_a_live_vehicle_flies_every_lap_of_a_repeat_and_numbers_its_steps_as_a_file_would():
     laps = {"repeat": 2, "steps": [{"goto": {"north": 5}}, {"goto": {"north": 0}}]}
     with flightdeck.launch(firmware="trainer") as vehicle:

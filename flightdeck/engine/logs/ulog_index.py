@@ -9,7 +9,7 @@ from __future__ import annotations
 import struct
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from itertools import repeat
+from itertools import pairwise, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -57,31 +57,45 @@ class UlogIndex:
         self._ends = sorted({len(data), *(at for at in appended if HEADER < at < len(data))})
         at = HEADER
         for chunk in chunks_of(data):
-            starts: list[int] = []
+            starts: list[Places] = [np.empty(0, np.int64)]
             for end in self._ends:
                 at = self._walk(at, min(end, chunk.stop), end, starts)
-            self._sort(np.array(starts, np.int64))
+            self._sort(np.concatenate(starts))
 
-    def _walk(self, at: int, until: int, end: int, starts: list[int]) -> int:
+    def _walk(self, at: int, until: int, end: int, starts: list[Places]) -> int:
         """A message has a known kind, and leads to another or to the `end`. Returns where it stopped."""
-        data, append = self.data, starts.append
+        data, runs = self.data, self._runs_of_samples(at, until, end)
         while at < until:
             following = at + 3 + data[at] + 256 * data[at + 1] if at + 3 < end else end + 1
-            if (
+            if at in runs:
+                run, at = runs[at]
+                starts.append(run)
+            elif (
                 at + 3 < following <= end
                 and data[at + 2] in _KINDS
                 and (following + 3 > end or data[following + 2] in _KINDS)
                 and (following < at + MOST_BYTES or data[at + 2] == _LONG_TEXT)
             ):
-                append(at)
+                starts.append(np.array([at]))
                 at = following
             else:
-                resumed = next(
-                    filter(None, map(self._second_of, range(at + 1, end), repeat(end))), end
-                )
+                tries = map(self._second_of, range(at + 1, end), repeat(end))
+                resumed = next(filter(None, tries), end)
                 self.lost_bytes += resumed - at
                 at = resumed
         return at
+
+    def _runs_of_samples(self, first: int, until: int, end: int) -> dict[int, tuple[Places, int]]:
+        """By where it begins: each row of samples that lead to one another, and where it ends."""
+        raw = np.frombuffer(self.data, np.uint8)
+        starts = np.flatnonzero(raw[first + 2 : min(until + 2, end)] == _SAMPLE) + first
+        ends = starts + 3 + raw[starts] + 256 * raw[starts + 1].astype(np.int64)
+        is_sound = (ends > starts + 3) & (ends < starts + MOST_BYTES) & (ends + 3 <= end)
+        is_sound &= raw.take(ends + 2, mode="clip") == _SAMPLE
+        starts, ends = starts[is_sound], ends[is_sound]
+        breaks = np.flatnonzero(starts[1:] != ends[:-1]) + 1
+        rows = pairwise([0, *breaks.tolist(), len(starts)]) if len(starts) else ()
+        return {int(starts[a]): (starts[a:b], int(ends[b - 1])) for a, b in rows}
 
     def _second_of(self, at: int, end: int) -> int | None:
         """Where the second is, if a chain of messages begins here. The first may be noise that leads to it."""
