@@ -121,8 +121,8 @@ def fit(minutes):
     return cli("fit", log, "--mass", 3, "--no-check", "--out", f"fit{minutes}.yaml")
 
 
-def sweep(faults):
-    every = 40 / faults
+def sweep(moments):
+    every = 40 / moments
     return cli("sweep", circuits(1), "--fault", "rc_loss", "--every", every, "--fresh")
 
 
