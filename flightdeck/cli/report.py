@@ -12,9 +12,10 @@ from flightdeck.cli.common.options import add_json, add_settings, settings_for_l
 from flightdeck.cli.common.output import note, say_json
 from flightdeck.cli.common.outputs import HTML, MARKDOWN, require_replaceable
 from flightdeck.engine.errors import InputError
-from flightdeck.engine.evidence.flight_json import first_vehicle, is_thin, telemetry_of
+from flightdeck.engine.evidence.flight_json import first_vehicle, telemetry_of
 from flightdeck.engine.evidence.result import read_result
 from flightdeck.engine.evidence.runs import find_run, is_run
+from flightdeck.engine.execution.restoring import with_logs
 from flightdeck.engine.files import write_atomically
 from flightdeck.engine.messages import msg
 from flightdeck.engine.reports.document import Document, html, markdown
@@ -48,11 +49,7 @@ def run(arguments: Namespace) -> int:
         document, facts = fleet.document(), fleet.to_dict
     else:
         folder = find_run(path, settings_for_looking(arguments).runs_dir)
-        if is_thin(folder):
-            from flightdeck.engine.execution.restoring import with_logs
-
-            with_logs(folder)
-        document = stored_report(folder)
+        document = stored_report(with_logs(folder))
         facts = partial(_run_facts, folder, document)
     if arguments.out:
         _write(document, arguments.out, path)

@@ -17,12 +17,12 @@ from flightdeck.cli.common.options import add_json, add_settings, settings_for_l
 from flightdeck.cli.common.output import note, say, say_json, table
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence import pruning
-from flightdeck.engine.evidence.flight_json import is_thin
 from flightdeck.engine.evidence.index import IndexEntry, read_index
 from flightdeck.engine.evidence.naming import name_of
 from flightdeck.engine.evidence.result import read_result, unread_state
 from flightdeck.engine.evidence.runs import find_run, run_dirs
 from flightdeck.engine.evidence.status import status_of
+from flightdeck.engine.execution.restoring import with_logs
 from flightdeck.engine.formatting import TRAINER_NOTE
 from flightdeck.engine.messages import msg
 from flightdeck.engine.outcomes import Tier
@@ -87,9 +87,7 @@ def _row(entry: IndexEntry) -> list[object]:
 
 def _baseline(runs_dir: Path, arguments: Namespace) -> None:
     folder = find_run(arguments.run or "latest", runs_dir)
-    if is_thin(folder) and not arguments.remove:  # a baseline outlives its firmware
-        from flightdeck.engine.execution.restoring import with_logs
-
+    if not arguments.remove:  # a baseline outlives its firmware
         with_logs(folder)
     pruning.mark_baseline(folder, not arguments.remove)
     if arguments.json:

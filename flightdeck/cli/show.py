@@ -14,6 +14,7 @@ from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence.flight_json import whole_account
 from flightdeck.engine.evidence.manifest import discrepancies, read_manifest
 from flightdeck.engine.evidence.result import Result, own_metrics, read_result
+from flightdeck.engine.execution.restoring import with_logs
 from flightdeck.engine.judge.fleet import account_row
 from flightdeck.engine.judge.record import FaultRecord, StepRecord
 from flightdeck.engine.language import looked_up, term
@@ -53,8 +54,6 @@ def run(arguments: Namespace) -> int:
 
 
 def _say_logs(folder: Path, arguments: Namespace) -> None:
-    from flightdeck.engine.execution.restoring import with_logs
-
     artefacts = read_manifest(with_logs(folder, firmware=arguments.firmware)).artefacts
     logs = [str(folder / artefact.path) for artefact in artefacts if artefact.is_a_log]
     if arguments.json:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,13 +14,8 @@ from flightdeck.engine.evidence import manifest
 from flightdeck.engine.evidence.flight_json import is_thin
 from flightdeck.engine.evidence.result import FILE_NAME, read_result
 from flightdeck.engine.evidence.runs import flying
-from flightdeck.engine.flight.finishing import write_reports
-from flightdeck.engine.flight.runner import fly
-from flightdeck.engine.flight.setup import Setup, setup_of
-from flightdeck.engine.flight.stored_inputs import stored_plan
 from flightdeck.engine.messages import msg
 from flightdeck.engine.outcomes import Verdict
-from flightdeck.engine.reports.run_report import stored_report
 from flightdeck.engine.settings import Settings, load_settings
 
 
@@ -32,11 +28,18 @@ def with_logs(folder: Path, settings: Settings | None = None, firmware: str | No
     return folder
 
 
-def _build_of(setup: Setup) -> list[str | None]:
+def _build_of(setup: Mapping[str, str | None]) -> list[str | None]:
     return [setup.get("firmware"), setup.get("firmware_files")]
 
 
 def _restore(folder: Path, settings: Settings, firmware: str | None) -> None:
+    # Imported late, as commands that only look at a run call `with_logs` too.
+    from flightdeck.engine.flight.finishing import write_reports
+    from flightdeck.engine.flight.runner import fly
+    from flightdeck.engine.flight.setup import setup_of
+    from flightdeck.engine.flight.stored_inputs import stored_plan
+    from flightdeck.engine.reports.run_report import stored_report
+
     def refusal(why: str) -> InputError:
         return InputError(
             msg("keeps no logs, and they cannot be made again: {why}", why=why),

@@ -100,8 +100,8 @@ class Builder:
     ) -> None:
         """With `coverage` every file counts its lines for gcov. Otherwise only the `counted` do.
 
-        An `optimised` build flies faster. The compiler may round differently in it, and may
-        compute what the code would skip, which SITL can report as a floating-point exception.
+        An `optimised` build flies faster. Some of its flights round differently, and a few end
+        in a floating-point exception that a plain build does not have.
         """
         self.optimised = optimised
         self.target, self.counted = target, sorted(counted)

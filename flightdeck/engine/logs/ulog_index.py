@@ -1,6 +1,6 @@
 """Finds the messages of a ULog, around any damage, and lays out its topics.
 
-pyulog takes two microseconds for each sample, which is longer than PX4 takes to simulate it. So it is
+pyulog takes two microseconds for each sample, and a flight has millions of them. So it is
 given all but the samples, and those are read a column at a time when they are asked for.
 """
 

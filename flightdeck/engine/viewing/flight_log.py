@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from flightdeck.engine.evidence.flight_json import is_thin
 from flightdeck.engine.evidence.runs import is_run
 from flightdeck.engine.evidence.stored_run import StoredRun
+from flightdeck.engine.execution.restoring import with_logs
 from flightdeck.engine.flight.vocabulary import vocabulary
 from flightdeck.engine.geo import Place
 from flightdeck.engine.judge.diagnosis.diagnose import Diagnosis, diagnose
@@ -77,11 +77,7 @@ class FlightLog:
 
     @classmethod
     def open(cls, path: Path, vehicle: str = "") -> FlightLog:
-        if is_thin(path):
-            from flightdeck.engine.execution.restoring import with_logs
-
-            with_logs(path)
-        return cls(StoredRun(path, vehicle) if is_run(path) else path)
+        return cls(StoredRun(with_logs(path), vehicle) if is_run(path) else path)
 
     @cached_property
     def recordings(self) -> Sequence[Recording]:
