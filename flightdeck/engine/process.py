@@ -204,6 +204,15 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
+def idle_cores() -> float:
+    """How many of ours were idle since this was last asked."""
+    import psutil
+
+    busy = dict(enumerate(psutil.cpu_percent(percpu=True)))
+    ours = os.sched_getaffinity(0) if sys.platform == "linux" else busy
+    return float(sum(1 - busy.get(core, 0) / 100 for core in ours))
+
+
 def claim(what: str, numbers: Sequence[int]) -> tuple[int, socket.socket] | None:
     """The first of these that no other flightdeck on the machine holds, and the hold on it.
 

@@ -71,9 +71,16 @@ def in_each(messages: str, fields: str, convert: Convert | float = 1.0) -> list[
     return [source(f"{message} {fields}", convert) for message in messages.split()]
 
 
+def where(condition: Any, then: Any, otherwise: Any) -> Any:
+    """Like `np.where`, which takes twenty times as long over single values."""
+    if isinstance(condition, bool):
+        return then if condition else otherwise
+    return np.where(condition, then, otherwise)
+
+
 def unless(missing: float, scale: float = 1.0) -> Convert:
     """For a field that says "no value" with a special number."""
-    return lambda raw: np.where(raw == missing, np.nan, raw * scale)
+    return lambda raw: where(raw == missing, np.nan, raw * scale)
 
 
 def bit(mask: int) -> Convert:
@@ -206,7 +213,7 @@ signal("armed", "", msg("The motors are armed"),
        source("HEARTBEAT base_mode", bit(0x80)), kind="flag")
 signal("airborne", "", msg("The autopilot reports that it is flying"),
        source("EXTENDED_SYS_STATE landed_state",
-              lambda state: np.where(state == 0, np.nan, state != 1)), kind="flag")
+              lambda state: where(state == 0, np.nan, state != 1)), kind="flag")
 signal("ready", "", msg("The pre-arm checks pass, or are all switched off"),
        source("SYS_STATUS onboard_control_sensors_health onboard_control_sensors_present "
               "onboard_control_sensors_enabled", _is_ready), kind="flag")

@@ -1,4 +1,4 @@
-"""Flies many plans at once, each in a process of its own."""
+"""Flies many plans at once, in processes that take one flight after another."""
 
 from __future__ import annotations
 
@@ -26,14 +26,14 @@ from flightdeck.engine.errors import FlightAborted, FlightdeckError
 from flightdeck.engine.events import Event, Launched
 from flightdeck.engine.evidence.result import Result
 from flightdeck.engine.exec_wrapper import die_with_parent
+from flightdeck.engine.execution.places import Places
 from flightdeck.engine.flight.controls import Controls, cancel_on_signals
 from flightdeck.engine.flight.finishing import without_result
 from flightdeck.engine.flight.run_plan import RunPlan
 from flightdeck.engine.flight.runner import fly
 from flightdeck.engine.flight.sharing import with_shared_steps
 from flightdeck.engine.messages import msg
-from flightdeck.engine.outcomes import Code
-from flightdeck.engine.process import cores
+from flightdeck.engine.outcomes import Code, Verdict
 from flightdeck.engine.reports.document import page_template
 from flightdeck.engine.simulators.fibers.checkpoints import checkpoint_folder
 
@@ -59,20 +59,6 @@ class Watcher:
         """What is under way between flights, such as a build. It is told often."""
 
 
-def default_jobs(plans: Sequence[RunPlan]) -> int:
-    """More flights than cores fill the gate's sleeps. Gazebo, and PX4 on its threads, take two cores."""
-    if any(plan.connect for plan in plans):
-        return 1
-    px4 = [
-        plan for plan in plans if any(firmware.family.cores > 1 for firmware in plan.all_firmware)
-    ]
-    if any(plan.model.airframe for plan in plans) or any(
-        other.link in ("gate", "tcp") for other in px4
-    ):
-        return max(1, cores() // 2)
-    return cores() if px4 else 2 * cores() + 1
-
-
 def fly_all(
     plans: Sequence[RunPlan],
     jobs: int = 0,
@@ -90,8 +76,8 @@ def fly_all(
     plans = with_shared_steps(plans) if plans[1:] else plans
     watcher, results = watcher or Watcher(), {}
     controls = controls or Controls(plans[0].settings.speed if plans else 1)
-    jobs = min(jobs or default_jobs(plans), len(plans))
-    flying = partial(_in_parallel, jobs) if jobs > 1 else _in_turn
+    places = Places(jobs, plans)
+    flying = partial(_in_parallel, places) if places.most > 1 else _in_turn
     for index, result in flying(plans, watcher, controls, checkpoints):
         results[index] = result
         watcher.finished(index, result)
@@ -109,11 +95,25 @@ def _in_turn(
 
 @define
 class _Worker:
-    index: int
     process: BaseProcess
-    folders: list[str]
+    pipe: Connection
+    index: int = 0
+    """Of the plan that it flies."""
+    folder: str = ""
     stopped_for: float = 0.0
     """Seconds for which it was seen to be suspended."""
+
+    def give(self, index: int) -> None:
+        self.index, self.folder = index, ""
+        with passing_over(OSError):  # its pipe reports it lost
+            self.pipe.send(index)
+
+    def dismiss(self, patience: float) -> None:
+        with self.pipe, passing_over(OSError):
+            self.pipe.send(None)  # later workers hold our end too, so closing it tells nothing
+        while self.process.is_alive():
+            self.process.join(LOOK_SECONDS)
+            self.watch(LOOK_SECONDS, patience)
 
     def cancel(self) -> None:
         """A suspended process acts on no signal until it is woken."""
@@ -132,11 +132,6 @@ class _Worker:
             self.stopped_for = self.stopped_for + seconds if stopped else 0.0
         if self.stopped_for > patience:
             self.process.kill()
-
-    def join(self, patience: float) -> None:
-        while self.process.is_alive():
-            self.process.join(LOOK_SECONDS)
-            self.watch(LOOK_SECONDS, patience)
 
 
 def _context() -> Any:
@@ -166,55 +161,68 @@ def _prepared(plans: Sequence[RunPlan]) -> Iterator[RunPlan]:
 
 
 def _in_parallel(
-    jobs: int,
+    places: Places,
     plans: Sequence[RunPlan],
     watcher: Watcher,
     controls: Controls,
     checkpoints: Path | None,
 ) -> Iterator[tuple[int, Result]]:
     context, looked, patience = _context(), time.monotonic(), plans[0].settings.watchdog
-    waiting, flying = deque(enumerate(_prepared(plans))), dict[Any, _Worker]()
+    plans = list(_prepared(plans))
+    # The longest first, or the other cores would wait for it at the end.
+    waiting = deque(sorted(range(len(plans)), key=lambda index: -len(plans[index].scenario.steps)))
+    flying = dict[Any, _Worker]()
+
+    def hire() -> _Worker:
+        ours, theirs = context.Pipe()
+        with theirs:
+            process = context.Process(target=_work, args=(plans, theirs, ours, checkpoints))
+            process.start()
+        return flying.setdefault(ours, _Worker(process, ours))
+
     try:
         while waiting or flying:
             if controls.cancelled:
                 waiting.clear()
                 for worker in flying.values():
                     worker.cancel()
-            if (
-                time.monotonic() - looked > LOOK_SECONDS
-            ):  # a longer gap means that we were suspended too
+            # A longer gap means that we were suspended too.
+            if time.monotonic() - looked > LOOK_SECONDS:
                 looked = time.monotonic()
+                places.look()
                 for worker in flying.values():
                     worker.watch(LOOK_SECONDS, patience)
-            while waiting and len(flying) < jobs:
-                index, plan = waiting.popleft()
-                ours, theirs = context.Pipe(duplex=False)
-                flying[ours] = _Worker(
-                    index, context.Process(target=_work, args=(plan, theirs, ours, checkpoints)), []
-                )
-                flying[ours].process.start()
-                theirs.close()
+            while waiting and len(flying) < places.now:
+                hire().give(waiting.popleft())
             for pipe in wait(list(flying), 0.1):
-                if result := _hear(pipe, flying[pipe], plans, watcher.event):
-                    worker = flying.pop(pipe)
-                    worker.join(patience)
-                    yield worker.index, result
+                worker, index = flying[pipe], flying[pipe].index
+                if result := _hear(worker, plans[index], watcher.event):
+                    # A plugin, or what broke, may have left something behind in its process.
+                    is_clean = not plans[index].plugins and result.verdict != Verdict.ERROR
+                    if (
+                        waiting
+                        and is_clean
+                        and len(flying) <= places.now
+                        and not controls.cancelled
+                    ):
+                        worker.give(waiting.popleft())
+                    else:
+                        flying.pop(pipe).dismiss(patience)
+                    yield index, result
     finally:
         gc.unfreeze()
-        for pipe, worker in flying.items():
-            pipe.close()
+        for worker in flying.values():
             worker.cancel()
-            worker.join(patience)
+        for worker in flying.values():
+            worker.dismiss(patience)
 
 
-def _hear(
-    pipe: Any, worker: _Worker, plans: Sequence[RunPlan], tell: Callable[[int, Event], None]
-) -> Result | None:
+def _hear(worker: _Worker, plan: RunPlan, tell: Callable[[int, Event], None]) -> Result | None:
     try:
-        news = pipe.recv()
+        news = worker.pipe.recv()
     except (EOFError, OSError):
         worker.process.join()
-        news = lost(plans[worker.index], "".join(worker.folders[-1:]), worker.process.exitcode)
+        news = lost(plan, worker.folder, worker.process.exitcode)
         if worker.stopped_for:
             news = evolve(
                 news,
@@ -226,10 +234,9 @@ def _hear(
     if isinstance(news, FlightdeckError):
         raise news
     if isinstance(news, Result):
-        pipe.close()
         return news
     if isinstance(news, Launched):
-        worker.folders.append(news.run)
+        worker.folder = news.run
     tell(worker.index, news)
     return None
 
@@ -240,16 +247,22 @@ def lost(plan: RunPlan, folder: str, status: int | None) -> Result:
     return without_result(plan, folder, Code.WORKER_LOST, reason)
 
 
-def _work(plan: RunPlan, pipe: Connection, other_end: Connection, checkpoints: Path | None) -> None:
+def _work(
+    plans: Sequence[RunPlan], pipe: Connection, other_end: Connection, checkpoints: Path | None
+) -> None:
     def tell(news: object) -> None:
         with passing_over(OSError):  # the parent has gone, and the run is still worth finishing
             pipe.send(news)
 
     other_end.close()
-    controls = Controls(plan.settings.speed)
+    controls = Controls()
     cancel_on_signals(controls)
     die_with_parent(signal.SIGTERM)
-    try:
-        tell(fly(plan, tell, controls, checkpoints))
-    except FlightdeckError as error:
-        tell(error)
+    with passing_over(EOFError, ConnectionError):
+        for index in iter(pipe.recv, None):
+            controls.speed = plans[index].settings.speed
+            try:
+                tell(fly(plans[index], tell, controls, checkpoints))
+            except FlightdeckError as error:
+                tell(error)
+            gc.collect()  # a flight is full of cycles, and its logs would wait for their turn

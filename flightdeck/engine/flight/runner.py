@@ -10,6 +10,7 @@ import traceback
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from operator import attrgetter
 from pathlib import Path
 from typing import ClassVar
 
@@ -58,6 +59,7 @@ from flightdeck.engine.serialization import write_record
 DRAIN_SECONDS = 10.0
 GAZEBO_PATIENCE = 3
 """A heavy model on a busy machine can take 20 s for the second between two messages."""
+_CLOCK = attrgetter("hub.now")
 
 
 class Observer:
@@ -224,7 +226,7 @@ class Flight:
     def _loop(self) -> None:
         """The vehicle whose clock is furthest behind goes next, and of two such the earlier."""
         while True:
-            self._current = aircraft = min(self.aircraft, key=lambda candidate: candidate.hub.now)
+            self._current = aircraft = min(self.aircraft, key=_CLOCK)
             link, simulator = aircraft.link, aircraft.simulator
             before, rounds, was_ready = link.now, link.rounds, aircraft.is_ready
             written = self._read(aircraft)
@@ -243,11 +245,11 @@ class Flight:
             aircraft.offer_its_beginning()
             aircraft.send()
             if aircraft is self.aircraft[0] and link.rounds > rounds:
-                with self._watchdog.excusing():
-                    self.controls.pace(link.now, self.idle, aircraft.hub.speed)
-            if (
-                link.rounds > rounds or aircraft.hub.peers
-            ):  # after the pause, so that they can answer
+                self._watchdog.look()
+                self.controls.pace(link.now, self.idle, aircraft.hub.speed)
+                self._watchdog.excuse()
+            if aircraft.hub.peers or (aircraft.hub.took and link.rounds > rounds):
+                # After the pause, so that they can answer. One that has gone leaves things to undo.
                 aircraft.let_peers_speak(written, link.rounds > rounds)
             if link.rounds > rounds:
                 self.after_a_round()

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 from flightdeck.engine.errors import Cause, FlightAborted
 from flightdeck.engine.messages import msg
@@ -26,11 +24,8 @@ class Watchdog:
         """The clock has moved. Until the first time, it does not watch."""
         self._silence = 0.0
 
-    @contextmanager
-    def excusing(self) -> Iterator[None]:
-        """Around time that is ours. All the rest counts, however much the simulator says in it."""
-        self.look()
-        yield
+    def excuse(self) -> None:
+        """The time since the last look was ours. All the rest counts, however much the simulator says in it."""
         self._looked = time.monotonic()
 
     def look(self) -> None:

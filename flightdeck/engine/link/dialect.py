@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 import struct
-from functools import cache
+from collections.abc import Mapping
+from functools import cache, lru_cache
 from types import SimpleNamespace
 from typing import Any
 
@@ -102,7 +103,8 @@ def field_units(message: str) -> dict[str, str]:
     return {name: units.get(name.partition("[")[0], "") for name in number_fields(message)}
 
 
-def field_shapes(message: str) -> dict[str, tuple[str, int]]:
+@cache
+def field_shapes(message: str) -> Mapping[str, tuple[str, int]]:
     """Each field's C type, and its length if it is an array."""
     kind = mav.mavlink_map[MESSAGE_IDS[message]]
     lengths = dict(zip(kind.ordered_fieldnames, kind.array_lengths, strict=True))
@@ -134,5 +136,6 @@ def enum_name(enum: str, number: int, prefix: str = "") -> str:
     return str(entry.name).removeprefix(prefix or f"{enum}_")
 
 
+@lru_cache(maxsize=8192)
 def text_of(raw: bytes) -> str:
     return raw.partition(b"\0")[0].decode(errors="replace")

@@ -22,7 +22,7 @@ from flightdeck.engine.link.dialect import (
 from flightdeck.engine.link.events import Wording
 from flightdeck.engine.link.frames import V2, Message
 from flightdeck.engine.link.uplink import Impairment, Uplink
-from flightdeck.engine.signals import USUAL_RATE
+from flightdeck.engine.signals import PACING, USUAL_RATE
 
 T = TypeVar("T")
 Task = Generator[None, None, T]
@@ -88,16 +88,14 @@ class Link:
             if self.target is None and _is_autopilot(message):
                 self.target = message.sender
             self._round.append(message)
-            if message.sender != self.target:
+            if message.name not in PACING or message.sender != self.target:
                 continue
             if message.name == SENTINEL:
                 self._beats = 0
-            elif message.name == "HEARTBEAT" and self._beats < PATIENCE:
+            elif self._beats < PATIENCE:
                 self._beats += 1
                 if self._beats < SUSPICIOUS or not self._has_rebooted():
                     continue
-            elif message.name != "HEARTBEAT":
-                continue
             self.close_round()
             yield
 
@@ -114,12 +112,11 @@ class Link:
         return sentinel.frame[5:10] + heartbeat
 
     def _uptimes(self) -> list[float]:
-        own = (
-            message
+        return [
+            message["time_boot_ms"] / 1000
             for message in self._round
             if message.name in CLOCKS and message.sender == self.target
-        )
-        return [message["time_boot_ms"] / 1000 for message in own]
+        ]
 
     def _has_rebooted(self) -> bool:
         """If that cannot be told yet, it is asked."""
@@ -151,17 +148,21 @@ class Link:
         for message in self.fresh:
             message.at = self.now
             self.latest[message.name] = message
-            if field := INSTANCE_FIELDS.get(message.name):
-                self.latest[f"{message.name}[{message[field]}]"] = message
-            elif message.name == "STATUSTEXT":
-                self._hear_text(message)
-            elif message.name == "EVENT":
-                self._hear_event(message)
-            elif message.name == "COMMAND_ACK" and message["command"] not in _ROUTINE:
-                result = enum_name("MAV_RESULT", message["result"])
-                self.emit(Acknowledged(self.now, command_name(message["command"]), result))
-                if (message["command"], message["result"]) == (REBOOT, mav.MAV_RESULT_ACCEPTED):
-                    self.reboot_asked_at = self.now
+            if message.name in _TELLING:
+                self._take_note_of(message)
+
+    def _take_note_of(self, message: Message) -> None:
+        if field := INSTANCE_FIELDS.get(message.name):
+            self.latest[f"{message.name}[{message[field]}]"] = message
+        elif message.name == "STATUSTEXT":
+            self._hear_text(message)
+        elif message.name == "EVENT":
+            self._hear_event(message)
+        elif message.name == "COMMAND_ACK" and message["command"] not in _ROUTINE:
+            result = enum_name("MAV_RESULT", message["result"])
+            self.emit(Acknowledged(self.now, command_name(message["command"]), result))
+            if (message["command"], message["result"]) == (REBOOT, mav.MAV_RESULT_ACCEPTED):
+                self.reboot_asked_at = self.now
 
     def _at_our_rates(self) -> list[Message]:
         """Of a message that we asked for, and that now comes more often, the round's last."""
@@ -208,6 +209,9 @@ class Link:
         self.emit(said)
 
     def arrived(self, name: str) -> list[Message]:
+        latest = self.latest.get(name)
+        if not latest or latest.at < self.now:
+            return []
         return [message for message in self.fresh if message.name == name]
 
     def said_since(self, moment: float, severity: int = mav.MAV_SEVERITY_WARNING) -> list[str]:
@@ -261,6 +265,7 @@ class Link:
         return value
 
 
+_TELLING = frozenset({*INSTANCE_FIELDS, "STATUSTEXT", "EVENT", "COMMAND_ACK"})
 _ROUTINE = (
     mav.MAV_CMD_SET_MESSAGE_INTERVAL,
     mav.MAV_CMD_REQUEST_MESSAGE,

@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import re
 import struct
-from itertools import chain
+from functools import lru_cache
+from itertools import accumulate, chain
 
 import numpy as np
 from attrs import frozen
@@ -24,6 +25,7 @@ TYPES = {
     "I": "<u4", "f": "<f4", "d": "<f8", "n": "S4", "N": "S16", "Z": "S64", "c": "<i2", "C": "<u2",
     "e": "<i4", "E": "<u4", "L": "<i4", "M": "u1", "q": "<i8", "Q": "<u8",
 }  # fmt: skip
+_SIZES = {letter: np.dtype(name).itemsize for letter, name in TYPES.items()}
 SCALES = {"c": 0.01, "C": 0.01, "e": 0.01, "E": 0.01, "L": 1e-7}
 
 
@@ -43,18 +45,22 @@ def read_formats(data: Data) -> dict[int, Format]:
     for found in chain.from_iterable(starts):
         if found.start() + FMT_LENGTH > len(data):
             break
-        kind, length, name, codes, labels = struct.unpack_from("BB4s16s64s", data, found.end())
-        letters = text_of(codes)
-        if not (letters and set(letters) <= TYPES.keys() and text_of(name).isascii()):
-            continue
-        *offsets, size = np.cumsum(
-            [3, *(np.dtype(TYPES[letter]).itemsize for letter in letters)]
-        ).tolist()
-        if size == length:
-            places = zip(letters, offsets, strict=True)
-            columns = dict(zip(text_of(labels).split(","), places, strict=False))
-            formats.setdefault(kind, Format(text_of(name), length, columns))
+        if format_ := _format_of(data[found.end() + 1 : found.start() + FMT_LENGTH]):
+            formats.setdefault(data[found.end()], format_)
     return formats
+
+
+@lru_cache(maxsize=1024)
+def _format_of(definition: bytes) -> Format | None:
+    length, name, codes, labels = struct.unpack("B4s16s64s", definition)
+    letters = text_of(codes)
+    if not (letters and set(letters) <= TYPES.keys() and text_of(name).isascii()):
+        return None
+    *offsets, size = accumulate((_SIZES[letter] for letter in letters), initial=3)
+    columns = dict(
+        zip(text_of(labels).split(","), zip(letters, offsets, strict=True), strict=False)
+    )
+    return Format(text_of(name), length, columns) if size == length else None
 
 
 def find_records(data: Data, formats: dict[int, Format]) -> tuple[RecordIndex, int]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from functools import cached_property
@@ -34,7 +35,7 @@ class Series:
         return len(self.t)
 
     def between(self, start: float, end: float) -> Series:
-        first, last = np.searchsorted(self.t, [start - 1e-6, end + 1e-6])
+        first, last = self.t.searchsorted([start - 1e-6, end + 1e-6])
         return Series(self.t[first:last], self.v[first:last], self.source)
 
     def known(self) -> Series:
@@ -45,7 +46,7 @@ class Series:
         """The latest sample at each time; NaN if there is none within `stands` seconds."""
         if not len(self):
             return np.full(np.shape(times), np.nan)
-        index = np.searchsorted(self.t, np.add(times, 1e-6)) - 1
+        index = self.t.searchsorted(np.add(times, 1e-6)) - 1
         return np.where((index >= 0) & (times - self.t[index] <= stands), self.v[index], np.nan)
 
     def changes(self) -> Iterator[tuple[float, float]]:
@@ -214,16 +215,19 @@ class Recording(ABC):
         return any(name.startswith("H_") for name in self.params)
 
     @cached_property
-    def _known_params(self) -> set[str]:
-        return {name for _, name, value in self.param_changes if math.isfinite(value)}
+    def _param_histories(self) -> dict[str, list[tuple[float, float]]]:
+        """Of those that have had a value."""
+        histories = defaultdict(list)
+        for at, name, value in self.param_changes:
+            histories[name].append((at, value))
+        known = {name for _, name, value in self.param_changes if math.isfinite(value)}
+        return {name: histories[name] for name in known}
 
     def param(self, name: str) -> Series:
         """Under any name that it has had, in that name's unit."""
-        if not (own := self.identity.kind.firmware.renames.among(name, self._known_params)):
+        if not (own := self.identity.kind.firmware.renames.among(name, self._param_histories)):
             return EMPTY
-        pairs = np.array(
-            [(at, value) for at, changed, value in self.param_changes if changed == own.name]
-        )
+        pairs = np.array(self._param_histories[own.name])
         values = pairs[:, 1] if own.name == name else np.array([*map(own.written, pairs[:, 1])])
         return Series(pairs[:, 0], values)
 
@@ -311,5 +315,5 @@ def gather(data: bytes, offsets: NDArray[np.int64], size: int) -> NDArray[np.uin
     """A copy of the `size` bytes at each offset, one row each."""
     if not len(offsets):
         return np.empty((0, size), np.uint8)
-    windows = np.lib.stride_tricks.sliding_window_view(np.frombuffer(data, np.uint8), size)
-    return windows[offsets]
+    at_every_byte: Any = np.ndarray(len(data) - size + 1, f"V{size}", data, 0, (1,))
+    return np.asarray(at_every_byte[offsets].view(np.uint8).reshape(-1, size))

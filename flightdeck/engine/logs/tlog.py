@@ -6,7 +6,8 @@ import hashlib
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -215,16 +216,13 @@ class Tlog(Recording):
         return Series(frames.astype(float), self._records(name, frames)["time_boot_ms"] / 1000)
 
     def _records(self, name: str, frames: NDArray[np.int64]) -> Any:
-        layout = layout_of(READABLE_IDS[name])
-        assert layout
-        formats = [f"S{code[:-1]}" if code.endswith("s") else f"<{code}" for code in layout.codes]
-        dtype = np.dtype(list(zip(layout.fields, formats, strict=True)))
-        return self._rows(frames, layout.wire.size).view(dtype)[:, 0]
+        dtype = _dtype_of(name)
+        return self._rows(frames, dtype.itemsize).view(dtype)[:, 0]
 
     def _rows(self, frames: NDArray[np.int64], size: int) -> NDArray[np.uint8]:
         everything = np.frombuffer(self.data, np.uint8)
         rows = gather(self.data, frames + np.where(everything[frames] == V2, 10, 6), size)
-        rows[np.arange(size) >= everything[frames + 1][:, None]] = 0
+        rows *= np.arange(size, dtype=np.uint8) < everything[frames + 1][:, None]
         return rows
 
     def read_table(self, name: str) -> Columns | None:
@@ -326,15 +324,11 @@ class Tlog(Recording):
         if not (table := self._table_from("PARAM_VALUE", senders)):
             return []
         bytewise = self._is_px4
-        raw = table.column("param_value").view("<u4").tolist()
-        rows = zip(
-            table.t.tolist(), table.column("param_id"), raw, table.column("param_type"), strict=True
-        )
-        return [
-            (at, text_of(name), decoded(bits.to_bytes(4, "little"), kind, bytewise))
-            for at, name, bits, kind in rows
-            if not name.startswith(b"_")
-        ]
+        names = map(text_of, table.column("param_id").tolist())
+        raw, kinds = table.column("param_value").view("V4"), table.column("param_type")
+        values = map(decoded, raw.tolist(), kinds.tolist(), repeat(bytewise))
+        changes = zip(table.t.tolist(), names, values, strict=True)
+        return [change for change in changes if change[1][:1] != "_"]
 
     def digest(self) -> str | None:
         """A hash of the time and raw value of every sample of the fields that describe a flight."""
@@ -347,6 +341,14 @@ class Tlog(Recording):
                 digest.update(np.round(table.t * 1000).astype("<i8").tobytes())
                 digest.update(table.column(field).tobytes())
         return None if empty else digest.hexdigest()
+
+
+@cache
+def _dtype_of(name: str) -> np.dtype[Any]:
+    layout = layout_of(READABLE_IDS[name])
+    assert layout
+    formats = [f"S{code[:-1]}" if code.endswith("s") else f"<{code}" for code in layout.codes]
+    return np.dtype(list(zip(layout.fields, formats, strict=True)))
 
 
 def _is_followed(data: bytes, start: int, end: int, stamp: int) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,7 +13,7 @@ from attrs import frozen
 from flightdeck.engine.files import printable
 from flightdeck.engine.language import language, term, translated
 from flightdeck.engine.language.tables import translated_table
-from flightdeck.engine.messages import msg
+from flightdeck.engine.messages import msg, plain
 
 if TYPE_CHECKING:
     from jinja2 import Template
@@ -114,9 +114,14 @@ class Document:
 
 
 def _escaped(text: object) -> str:
-    plain = printable(str(text)).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return _escaped_text(plain(str(text)))
+
+
+@lru_cache(maxsize=4096)
+def _escaped_text(text: str) -> str:
+    words = printable(text).replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     # An underscore inside a word is no emphasis, and parameter names read better without a slash.
-    return re.sub(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[#+-](?!\d)|:(?=//)", r"\\\g<0>", plain)
+    return re.sub(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[#+-](?!\d)|:(?=//)", r"\\\g<0>", words)
 
 
 def _markdown_of(block: Block) -> Iterator[str]:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
+from functools import partial
 from typing import Any, ClassVar, Protocol
 
 import numpy as np
@@ -22,7 +23,7 @@ from flightdeck.engine.link.parameters import Parameters
 from flightdeck.engine.link.terrain import TerrainServer
 from flightdeck.engine.messages import msg, own_word
 from flightdeck.engine.outcomes import Code
-from flightdeck.engine.signals import STALE_AFTER, USUAL_RATE, Signal, signal_named
+from flightdeck.engine.signals import STALE_AFTER, USUAL_RATE, Convert, Source, signal_named
 from flightdeck.engine.terrain import AGL, GROUND
 from flightdeck.engine.vehicles.families import Autopilot
 from flightdeck.engine.vehicles.kinds import VehicleKind
@@ -120,7 +121,11 @@ class Vehicle(ABC):
         """The rally points that a step gave it."""
         self.true_start: tuple[float, float] | None = None
         """How far from `home` its first truth was, and how far it could have moved by then, in metres."""
-        self._signals: dict[str, Signal] = {}
+        self._readers: dict[str, Callable[[], float]] = {
+            DISTANCE: self._fence_distance,
+            GROUND: self._ground_beneath,
+            AGL: lambda: self.value("true.alt") - self._ground_beneath(),
+        }
         self._reported_modes: Modes | None = None
         self._truth_before: Message | None = None
         self._truth: Message | None = None
@@ -143,21 +148,24 @@ class Vehicle(ABC):
 
     def value(self, name: str) -> float:
         """A signal, or a field such as `VFR_HUD.climb`. NaN if it is unknown."""
-        if name == DISTANCE:
-            return self._fence_distance()
-        if name in (AGL, GROUND):
-            return (
-                self.value("true.alt") - self._ground_beneath()
-                if name == AGL
-                else self._ground_beneath()
-            )
-        if not (signal := self._signals.get(name)):
-            signal = self._signals[name] = signal_named(name)
+        return (self._readers.get(name) or self._new_reader(name))()
+
+    def _new_reader(self, name: str) -> Callable[[], float]:
+        signal = signal_named(name)
         if signal.derive:
-            return float(signal.derive(self.home, *map(self.value, signal.inputs)))
-        for source in signal.sources:
-            message = self.link.latest.get(source.message)
-            if message and self.link.now - message.at <= STALE_AFTER:
+            reader = partial(self._derived, signal.derive, signal.inputs)
+        else:
+            reader = partial(self._measured, signal.sources)
+        return self._readers.setdefault(name, reader)
+
+    def _derived(self, derive: Convert, inputs: Sequence[str]) -> float:
+        return float(derive(self.home, *map(self.value, inputs)))
+
+    def _measured(self, sources: Sequence[Source]) -> float:
+        link = self.link
+        for source in sources:
+            message = link.latest.get(source.message)
+            if message and link.now - message.at <= STALE_AFTER:
                 return float(source.convert(*map(message.__getitem__, source.fields)))
         return math.nan
 

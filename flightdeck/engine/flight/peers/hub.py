@@ -149,6 +149,8 @@ class Hub:
     @property
     def speed(self) -> float:
         """The most that all the peers can follow."""
+        if not (self.peers or self.others):
+            return math.inf
         peers = (peer for hub in (self, *self.others) for peer in hub.peers)
         return min((min(peer.speed, peer.source.most_speed) for peer in peers), default=math.inf)
 

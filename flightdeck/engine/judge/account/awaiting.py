@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from flightdeck.engine.faults.upsets import Upset
 from flightdeck.engine.judge.account.causes import LIMITS
@@ -89,16 +90,19 @@ class Awaited:
         names = (str(scenario.inputs.get(name, name)) for name in map(_mode_of, scenario.steps))
         return {mode for name in names for mode in self._facts.modes.meant_by(name)}
 
-    def _has_rival(self, upset: Upset | None) -> bool:
-        """A scenario that sets up one failsafe, or brings a script, is waiting for that."""
-        facts, scenario = self._facts, self._facts.scenario
+    @cached_property
+    def _set_up(self) -> set[Upset]:
+        """The failsafes whose limits the scenario sets."""
+        scenario = self._facts.scenario
         names = [override.name for override in scenario.params if not override.from_file]
         names += [
             n for step in scenario.steps if step.kind == "set_param" for n in step.arguments["set"]
         ]
-        set_up = {
-            kind for kind, own in LIMITS.items() if any(re.match(own, name) for name in names)
-        }
+        return {kind for kind, own in LIMITS.items() if any(re.match(own, name) for name in names)}
+
+    def _has_rival(self, upset: Upset | None) -> bool:
+        """A scenario that sets up one failsafe, or brings a script, is waiting for that."""
+        facts, scenario, set_up = self._facts, self._facts.scenario, self._set_up
         if set_up:
             return len(set_up) > 1 or upset not in (None, *set_up)
         return bool(scenario.lua or facts.record.programs or facts.record.faults)

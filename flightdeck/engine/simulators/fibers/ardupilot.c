@@ -269,7 +269,9 @@ void srand(unsigned seed) {
 
 /* The stops. */
 
-static bool has_written, has_input = true;
+static const fd_mask SERIAL = 1 << STDIN_FILENO | 1 << STDOUT_FILENO;
+static fd_mask silent; /* the descriptors that are known to have no input */
+static bool has_written;
 static int quiet_steps;
 
 static void take_serial(int serial) {
@@ -282,12 +284,16 @@ static void quit(void) {
 }
 
 /* Returns whether flightdeck has sent input. */
+static bool stop_for_input(bool is_only_wanted) {
+    bool was_sent_input = stand_still(is_only_wanted);
+    silent &= was_sent_input ? 0 : SERIAL;
+    return was_sent_input;
+}
+
 static bool stop(void) {
     has_written = false;
     quiet_steps = 0;
-    bool was_sent_input = stand_still(false);
-    has_input |= was_sent_input;
-    return was_sent_input;
+    return stop_for_input(false);
 }
 
 ssize_t write(int descriptor, const void *data, size_t size) {
@@ -308,16 +314,21 @@ int ioctl(int descriptor, unsigned long request, ...) {
     return 0;
 }
 
-/* SITL looks for input in each physics step, though it comes only at a stop. */
+/* SITL looks for input in each physics step, though serial 0 gets it only at a stop.
+ * A port that has never had any, such as that for RC, is looked at once between two stops. */
 int select(int limit, fd_set *input, fd_set *output, fd_set *errors, struct timeval *wait) {
-    bool is_glance = limit <= 2 && input && !output && !errors && wait && !timerisset(wait);
-    if (is_glance && !has_input) {
-        FD_ZERO(input);
+    static fd_mask were_used;
+    bool is_glance = limit <= NFDBITS && input && !output && !errors && wait && !timerisset(wait);
+    fd_mask asked = is_glance ? input->fds_bits[0] : 0;
+    if (is_glance && !(asked & ~silent)) {
+        input->fds_bits[0] = 0;
         return 0;
     }
     int ready = select_really(limit, input, output, errors, wait);
-    if (is_glance) {
-        has_input = ready;
+    if (ready == 0) {
+        silent |= asked & (SERIAL | ~were_used);
+    } else {
+        were_used |= asked;
     }
     return ready;
 }
@@ -336,7 +347,7 @@ int kill(pid_t process, int signal) {
     if (++quiet_steps == QUIET_STEPS) {
         stop();
     } else if (now >= stops_at && !has_written) {
-        has_input |= stand_still(true);
+        stop_for_input(true);
     }
     return 0;
 }

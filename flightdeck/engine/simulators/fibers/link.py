@@ -18,6 +18,7 @@ HELLO, STOPPED, STOPPED_FOR_US, STUCK, LOCKED, TYPED = b"H", b"S", b"W", b"T", b
 GO, GO_AFTER_INPUT, FORK, QUIT, RESEED = b"G", b"I", b"F", b"Q", b"R"
 ANSWER_SECONDS = 5.0
 MOST_BYTES = 1 << 18
+_UNLESS_IT_BLOCKS = suppress(BlockingIOError)
 _NUMBER = struct.Struct("i")
 _TIMED = struct.Struct("=cq")
 """A word, and some nanoseconds."""
@@ -36,23 +37,23 @@ class FiberLink:
         self.was_typed_into = False
         """Whether the simulator's own shell was."""
         self._early = b""
+        self._room = memoryview(bytearray(MOST_BYTES))
+        """Reading into it saves mapping as much memory for each read."""
         self.stop = Stop()
         """The latest."""
 
     def receive(self) -> bytes | None:
         """What it wrote before it stopped. None if it is still running."""
         word = b""
-        try:
+        with _UNLESS_IT_BLOCKS:
             while (word := self.control.recv(64)) in (HELLO, TYPED):
                 self._greeted = True
                 self.was_typed_into |= word == TYPED
-        except BlockingIOError:
-            pass  # `suppress` would cost more than the call
         if word.startswith(STOPPED_FOR_US):
             self.stop = Stop(_TIMED.unpack(word)[1], is_only_wanted=True)
             return b""
-        with suppress(BlockingIOError):  # even if it runs, lest it block on a full socket
-            self._early += self.serial.recv(MOST_BYTES)
+        with _UNLESS_IT_BLOCKS:  # even if it runs, lest it block on a full socket
+            self._early += self._room[: self.serial.recv_into(self._room)]
         if not word.startswith(STOPPED):
             return None
         self.stop = Stop(_TIMED.unpack(word)[1])
@@ -66,13 +67,13 @@ class FiberLink:
 
     def release(self, answer: bytes = b"", stop_in: int = 0, cues: bytes = b"") -> None:
         if answer:
-            with suppress(BlockingIOError):  # a serial port that nobody reads overflows
+            with _UNLESS_IT_BLOCKS:  # a serial port that nobody reads overflows
                 self.serial.send(answer)
         self.control.send(_TIMED.pack(GO_AFTER_INPUT if answer else GO, stop_in) + cues)
 
     def unread(self) -> bytes:
         """What has been sent to the simulator, and still waits for it."""
-        with suppress(BlockingIOError):
+        with _UNLESS_IT_BLOCKS:
             return self.their_serial.recv(MOST_BYTES, socket.MSG_PEEK | socket.MSG_DONTWAIT)
         return b""
 

@@ -11,7 +11,7 @@ from attrs import field, frozen
 
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.files import read_input, to_text
-from flightdeck.engine.messages import join, msg
+from flightdeck.engine.messages import msg
 from flightdeck.engine.spec.yaml_nodes import parse_number
 
 PARAMETER_NAME = re.compile(r"[A-Z][A-Z0-9_]{0,15}")
@@ -154,8 +154,7 @@ def _refuse_thousands(rows: Sequence[_Row]) -> None:
 
 def params_text(values: Mapping[str, float], notes: Mapping[str, str] | None = None) -> str:
     lines = (
-        f"{name:16} {value:.10g}"
-        + (msg("  # {notes}", notes=notes[name]) if notes and name in notes else "")
+        f"{name:16} {value:.10g}" + (f"  # {notes[name]}" if notes and name in notes else "")
         for name, value in values.items()
     )
-    return join("", (msg("{line}\n", line=line) for line in lines))
+    return "".join(f"{line}\n" for line in lines)
