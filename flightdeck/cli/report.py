@@ -8,6 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from attrs import evolve
+
 from flightdeck.cli.common.options import add_json, add_settings, settings_for_looking
 from flightdeck.cli.common.output import note, say_json
 from flightdeck.cli.common.outputs import HTML, MARKDOWN, require_replaceable
@@ -18,10 +20,13 @@ from flightdeck.engine.evidence.runs import find_run, is_run
 from flightdeck.engine.execution.restoring import with_logs
 from flightdeck.engine.files import write_atomically
 from flightdeck.engine.messages import msg
-from flightdeck.engine.reports.document import Document, html, markdown
+from flightdeck.engine.reports.document import Block, Document, Table, Text, html, markdown
 from flightdeck.engine.reports.log_folder import SUFFIXES, LogFolder, logs_in
 from flightdeck.engine.reports.log_report import LogReport, mode_spans
 from flightdeck.engine.reports.run_report import stored_report
+
+MOST_ROWS = 100
+"""Of a folded table that is printed on a terminal."""
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -56,8 +61,20 @@ def run(arguments: Namespace) -> int:
     if arguments.json:
         say_json(facts())
     elif not arguments.out:
-        sys.stdout.write(markdown(document))
+        sys.stdout.write(markdown(_shortened(document) if sys.stdout.isatty() else document))
     return 0
+
+
+def _shortened(document: Document) -> Document:
+    """Without such tables as that of all parameters, which would scroll the answer out of reach."""
+
+    def shown(block: Block) -> Block:
+        if isinstance(block, Table) and block.folded and len(block.rows) > MOST_ROWS:
+            return Text(msg("{title}: in the file that --out writes.", title=block.folded))
+        return block
+
+    sections = [(title, [*map(shown, blocks)]) for title, blocks in document.sections]
+    return evolve(document, sections=sections)
 
 
 def _run_facts(folder: Path, document: Document) -> dict[str, Any]:

@@ -141,3 +141,17 @@ def test_a_live_vehicle_flies_every_lap_of_a_repeat_and_numbers_its_steps_as_a_f
     gotos = [step.id for step in result.steps if step.kind == "goto"]
     assert gotos == ["goto-1", "goto-2", "goto-3", "goto-4", "goto-5"]
     assert flightdeck.replay(result).identical
+
+
+def test_a_live_vehicle_names_and_judges_the_criteria_under_its_steps_as_a_file_would():
+    low = {"hold": 0.2, "expect": [{"always": "alt < 1"}]}
+    high = {"hold": 0.2, "expect": [{"id": "high", "always": "alt > 1"}]}
+    with flightdeck.launch(firmware="trainer") as vehicle:
+        vehicle.do(low, low, high)
+        with pytest.raises(flightdeck.InputError, match="duplicate criterion id"):
+            vehicle.do(high)
+    assert [(found.id, found.outcome) for found in vehicle.close().criteria] == [
+        ("hold-1.always-1", "passed"),
+        ("hold-2.always-1", "passed"),
+        ("high", "failed"),
+    ]

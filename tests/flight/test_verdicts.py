@@ -52,6 +52,19 @@ def test_allow_waives_one_check_by_name(cli):
     assert (code, "case.yaml:2:" in err, "crash" in err) == (2, True, True)
 
 
+def test_a_pass_names_its_waivers_even_if_it_needed_none(cli):
+    waiving = "steps: [{hold: 1}]\nallow: [crash]\npreconditions: {prearm: false}"
+    code, out, _ = cli("run", write(waiving))
+    assert (code, "waived by the scenario: prearm, crash" in out) == (0, True)
+    assert "The check crash was waived" in cli("report")[1]
+
+
+def test_the_end_of_a_landing_is_not_given_as_the_cause_of_a_failure():
+    steps = "steps: [{takeoff: 2}, {mode: LAND}, {wait: not armed}]\n"
+    result = fly(steps + "expect: [{metric: last(true.east) > 15}]")
+    assert (result.code, "Before that" in result.reason) == ("criterion_failed", False)
+
+
 def test_a_failsafe_that_nobody_provoked_ends_its_step_and_is_named():
     result = fly(FLAT)
     assert (result.code, "battery" in result.reason.lower()) == ("failsafe", True), result.reason

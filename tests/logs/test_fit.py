@@ -1,5 +1,6 @@
 """`fit`, on a flight that is computed here from known values, and on public logs."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -91,3 +92,10 @@ def test_every_public_log_is_fitted_or_refused_in_words(cli, samples):
     codes = {path.name: cli("fit", path, "--force", "--no-check")[0] for path in logs}
     assert set(codes.values()) == {0, 2}
     assert codes["copter-3.3dev-flight.bin"] == 0
+    assert (
+        cli(
+            "fit", samples / "dataflash/copter-3.3dev-flight.bin", "--no-check", "--out", "old.yaml"
+        )[0]
+        == 0
+    )
+    assert re.search(r"frame: X +# From the parameters", Path("old.yaml").read_text())

@@ -3,6 +3,7 @@
 #define _GNU_SOURCE
 #include <dirent.h>
 #include <errno.h>
+#include <sys/select.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -71,6 +72,25 @@ static void start(const char *name, void *(*body)(void *), size_t argument) {
     pthread_setname_np(thread, own_name);
 }
 
+static int has_input(int descriptor) {
+    fd_set asked;
+    FD_ZERO(&asked);
+    FD_SET(descriptor, &asked);
+    return select(descriptor + 1, &asked, NULL, NULL, &(struct timeval){0}) > 0;
+}
+
+/* Sends itself two bytes through a port that was silent, and logs the step in which it sees each. */
+static void use_a_port(int log, int step) {
+    static int ends[2], seen;
+    char byte = 0;
+    if (ordered("port") && !ends[0] && !socketpair(AF_UNIX, SOCK_DGRAM, 0, ends) && !has_input(ends[0]))
+        send(ends[1], &byte, 1, 0);
+    if (!ends[0] || !has_input(ends[0])) return;
+    recv(ends[0], &byte, 1, 0);
+    dprintf(log, "byte at %d\n", step);
+    if (!seen++ && !has_input(ends[0])) send(ends[1], &byte, 1, 0);
+}
+
 int main(int count, char **words) {
     int log = open("log", O_WRONLY | O_CREAT | O_CLOEXEC, 0644);
     lseek(log, 0, SEEK_END);
@@ -81,6 +101,7 @@ int main(int count, char **words) {
     start("poller", poll_without_sleeping, 0), start("waiter", wait_50_ms, 0);
     for (int step = 1;; step++) {
         kill(getppid(), 0);
+        use_a_port(log, step);
         if (step % 10) continue;
         char line[128];
         pthread_mutex_lock(&lock);
@@ -89,7 +110,7 @@ int main(int count, char **words) {
         if (write(1, line, size) < 0 || write(log, line, size) < 0) return errno;
         ioctl(1, TIOCOUTQ, &unread);
         memset(order, 0, sizeof order);
-        recv(0, order, sizeof order - 1, MSG_DONTWAIT);
+        if (has_input(0)) recv(0, order, sizeof order - 1, MSG_DONTWAIT);
         if (ordered("reboot")) execv(*words, words);
         if (ordered("stack") && was_written(given_stack, sizeof given_stack)) dprintf(log, "the given stack was used\n");
 #ifdef WITH_A_BARRIER

@@ -92,6 +92,11 @@ def test_a_timed_wait_lasts_its_time_on_the_simulated_clock(stand_in):
     assert (step, timeouts) == ("1010", "20")
 
 
+def test_a_silent_port_is_heard_after_the_next_stop_and_from_then_on_at_once(stand_in):
+    lines = log_of(stand_in, "a", [b"port", b"", b""])[0].splitlines()
+    assert [line for line in lines if "byte" in line] == ["byte at 21", "byte at 22"]
+
+
 def test_scripts_are_found_in_the_order_of_their_names(stand_in):
     for name in "dbeac":
         write("", f"a/work/scripts/{name}")

@@ -17,6 +17,7 @@ from flightdeck.engine.studies.sweep.findings import (
     at_near_misses,
     between_edges,
     findings_of,
+    passing_times,
     shade_of,
 )
 from flightdeck.engine.studies.sweep.record import FlownBranch, Margin, Phase, Strike, Sweep
@@ -170,6 +171,11 @@ def test_failures_of_one_cause_are_one_finding_whatever_was_not_proven_between()
         row[3],
         "gps_loss between 41.2 and 58.0 s, on the leg to item 3: it goes up to 119 m outside the fence",
     )
+    assert list(
+        passing_times([branch(37.0), branch(38.0, Verdict.INVALID), *row, branch(62.0)])
+    ) == [
+        "gps_loss passed at the moments tried at 37.0 s and at 39.0 s and between 60.0 and 62.0 s."
+    ]
     assert [each.at for each in between_edges(row[3:])] == [58.5, 59.0, 59.5]
 
 

@@ -124,3 +124,12 @@ def test_a_flight_that_does_not_repeat_gives_no_logs(cli, thin):
     assert "it flew differently" in said
     assert not bulky_files(thin)
     assert not list(thin.glob(".*"))
+
+
+def test_another_build_or_a_broken_flight_gives_no_logs(cli, thin, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("flightdeck.engine.flight.setup.setup_of", lambda plan: {"firmware": "new"})
+        assert "another build now" in cli("show", thin, "--logs")[2]
+    monkeypatch.setattr("flightdeck.engine.flight.runner.Flight", None)
+    assert "cannot be made again: flightdeck broke" in cli("show", thin, "--logs")[2]
+    assert not bulky_files(thin)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 import time
 from collections import Counter
@@ -19,8 +20,8 @@ from flightdeck.engine.spec.scenario.model import in_procedure
 
 MOST_FOLLOWED = 8
 """In a log, more flights than this get a line each, and not one for each step."""
-QUIET_SECONDS = 30
-"""In a log, how often a long build shows that it is alive."""
+FIRST_QUIET, QUIET_SECONDS = 2, 30
+"""In a log, how often a build or a sweep shows that it is alive: at first, and in the long run."""
 
 
 class Lines(Progress):
@@ -28,14 +29,15 @@ class Lines(Progress):
 
     def __init__(self, steps: bool) -> None:
         super().__init__()
-        self.steps, self._spoke = steps, -QUIET_SECONDS + time.monotonic()
+        self.steps, self._quiet, self._quiet_until = steps, FIRST_QUIET, -math.inf
 
     def remark(self, text: str) -> None:
         self.keep(text)
 
     def working(self, text: str) -> None:
-        if time.monotonic() - self._spoke >= QUIET_SECONDS:
-            self._spoke = time.monotonic()
+        if time.monotonic() >= self._quiet_until:
+            self._quiet_until = time.monotonic() + self._quiet
+            self._quiet = min(2 * self._quiet, QUIET_SECONDS)
             note(text)
 
     def planned(self, names: Sequence[str], there: int) -> None:

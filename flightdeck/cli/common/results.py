@@ -43,6 +43,8 @@ def say_headline(result: Result) -> None:
         )
     for moment in result.story:
         say(msg("  {moment}", moment=moment))
+    if result.passed and result.waived:
+        say(msg("  waived by the scenario: {names}", names=", ".join(result.waived)))
     for check in result.checks:
         if check.outcome == CheckOutcome.ALLOWED:
             say(msg("  allowed: {detail}", detail=check.detail))

@@ -123,6 +123,8 @@ class Result:
     """Whether all its metrics were measured on the simulator's truth."""
     procedures: list[str] = Factory(list)
     checks: list[Check] = Factory(list)
+    waived: list[str] = Factory(list)
+    """The preconditions and standing checks that its scenario switched off, needed or not."""
     story: list[Moment] = Factory(list)
     """What led to a verdict other than a pass."""
     scenario_file: str = ""

@@ -30,5 +30,5 @@ def status_of(result: Result) -> Status:
         if result.passed and not result.has_criteria:
             if result.ended_airborne:
                 return Status("interrupted", msg("it was stopped in the air, and had no criteria"))
-            return Status("flown", msg("it was flown by hand, and had no criteria"))
+            return Status("flown", msg("it was flown by hand or from Python, and had no criteria"))
     return Status(result.verdict, result.reason)

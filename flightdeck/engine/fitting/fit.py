@@ -29,7 +29,7 @@ from flightdeck.engine.fitting.thrust import fit_hover_throttle
 from flightdeck.engine.language import translated
 from flightdeck.engine.logs.param_source import aircraft_params_in
 from flightdeck.engine.logs.reading import read_log
-from flightdeck.engine.logs.recording import runs_of
+from flightdeck.engine.logs.recording import Recording, runs_of
 from flightdeck.engine.messages import msg
 from flightdeck.engine.spec.aircraft import (
     SCHEMA,
@@ -40,6 +40,9 @@ from flightdeck.engine.spec.aircraft import (
 )
 from flightdeck.engine.spec.scenario.writer import inline
 from flightdeck.engine.spec.yaml_nodes import Node
+
+_BUILT_IN_FRAMES = {"QUAD": 1, "HEXA": 2, "OCTA": 3, "OCTA_QUAD": 4, "Y6": 5, "TRI": 7}
+"""Each with today's FRAME_CLASS."""
 
 USUAL_WATTS_PER_KG, USUAL_MASS = 150.0, 2.0
 LONGEST_CHECK, SHORTEST_CHECK = 40.0, 6.0
@@ -124,12 +127,20 @@ def fit_samples(
     )
 
 
+def _built_in_frame(log: Recording) -> dict[str, float]:
+    """Before 3.5, ArduCopter was built for one class of frame and said which. FRAME held its type."""
+    said = {text.text for text in log.said}
+    for name, number in _BUILT_IN_FRAMES.items():
+        if f"Frame: {name}" in said and "FRAME" in log.params:
+            return {"FRAME_CLASS": number, "FRAME_TYPE": log.params["FRAME"]}
+    return {}
+
+
 def _frame_of(all_samples: Sequence[Samples]) -> Estimate:
     def described(samples: Samples) -> tuple[str, str]:
         log = samples.log
-        return log.identity.autopilot, "quadplane" if log.identity.kind.winged else frame_described(
-            log.params
-        )
+        frame = frame_described({**_built_in_frame(log), **log.params})
+        return log.identity.autopilot, "quadplane" if log.identity.kind.winged else frame
 
     volts = [np.median(np.nan_to_num(samples.volts[samples.is_flying])) for samples in all_samples]
     for other, its_volts in zip(all_samples[1:], volts[1:], strict=True):

@@ -69,8 +69,8 @@ def _value(argument: Argument, value: object, inputs: Mapping[str, Input]) -> st
 
 
 def _shown(value: object, inputs: Mapping[str, Input]) -> str:
-    def given(name: str) -> str:
-        value = inputs.get(name, name)
+    def given(name: str, otherwise: str = "") -> str:
+        value = inputs.get(name, otherwise or name)
         return f"{value:.10g}" if isinstance(value, float) else str(value)
 
     if isinstance(value, Mapping):
@@ -79,4 +79,6 @@ def _shown(value: object, inputs: Mapping[str, Input]) -> str:
         return f"[{', '.join(_shown(part, inputs) for part in value)}]"
     if isinstance(value, Expression) and value.inputs:
         return re.sub(r'"[^"]*"|[\w.]+', lambda word: given(word[0]), value.text)
-    return given(value) if isinstance(value, str) else str(value)
+    if isinstance(value, str):
+        return re.sub(r"\{(\w+)\}", lambda word: given(word[1], word[0]), given(value))
+    return str(value)

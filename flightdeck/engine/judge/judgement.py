@@ -63,6 +63,8 @@ class Judgement:
         story = tell(
             verdict, record, self.participants, self.criteria, self.checks, self.account, params
         )
+        unchecked = (each.name for each in record.preconditions if each.held is None)
+        allowed = (name for each in self.participants for name in each.scenario.allow)
         return {
             **verdict._replace(reason=story.reason)._asdict(),
             "story": story.moments,
@@ -74,6 +76,7 @@ class Judgement:
             "steps": record.steps,
             "faults": record.faults,
             "preconditions": record.preconditions,
+            "waived": [*dict.fromkeys([*unchecked, *allowed])],
         }
 
 

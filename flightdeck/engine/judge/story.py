@@ -93,7 +93,7 @@ def tell(
     for name, _, own, logs in participants:
         told = [
             *_interventions(own),
-            *_changes(own, [entry for entry in account if entry.vehicle == name]),
+            *_changes(own, logs, [entry for entry in account if entry.vehicle == name]),
         ]
         told += _warnings(logs, first_start(own.steps) or 0.0, end, [*told, *failures])
         moments += [evolve(moment, text=said_of(name, moment.text)) for moment in told]
@@ -184,7 +184,9 @@ def _interventions(record: FlightRecord) -> Iterator[Moment]:
             )
 
 
-def _changes(record: FlightRecord, account: Sequence[AccountEntry]) -> Iterator[Moment]:
+def _changes(
+    record: FlightRecord, logs: RunLogs, account: Sequence[AccountEntry]
+) -> Iterator[Moment]:
     """What the autopilot did by itself, and is explained. The rest is told among the failures."""
     endings = [
         step for step in record.steps if step.kind in _ENDINGS and step.status == StepStatus.DONE
@@ -198,6 +200,7 @@ def _changes(record: FlightRecord, account: Sequence[AccountEntry]) -> Iterator[
         ):
             continue
         is_planned = any((step.start or 0) <= entry.at <= (step.end or 0) for step in endings)
+        is_planned |= entry.check == ARMING and _has_landed(logs.telemetry, entry.at)
         is_told = entry.check == MODE_CHANGE and any(abs(at - entry.at) <= 1.2 for at in failsafes)
         if entry.check == FAILSAFE or not (is_planned or is_told):
             text = (
@@ -206,6 +209,13 @@ def _changes(record: FlightRecord, account: Sequence[AccountEntry]) -> Iterator[
                 else entry.what
             )
             yield Moment(entry.at, "failsafe" if entry.check == FAILSAFE else "change", text)
+
+
+def _has_landed(log: Recording, at: float) -> bool:
+    """Disarming then is only the end of the landing, and explains nothing."""
+    mode = log.mode_table.name_of(float(log.series("mode").at(at)))
+    is_landing = log.mode_table.ends_on_the_ground(mode) or log.mode_table.is_a(mode, "return")
+    return is_landing and bool(log.series("airborne").at(at + AFTER) == 0)
 
 
 def _diagnosed(record: FlightRecord, log: Recording) -> Iterator[Moment]:

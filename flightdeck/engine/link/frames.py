@@ -45,8 +45,9 @@ class Message:
     @property
     def payload(self) -> bytes:
         """With the trailing zeros that MAVLink 2 leaves out."""
-        start, size = 10 if self.frame[0] == V2 else 6, self.layout.wire.size
-        return self.frame[start : start + min(self.frame[1], size)].ljust(size, b"\0")
+        frame, size = self.frame, self.layout.wire.size
+        start = 10 if frame[0] == V2 else 6
+        return frame[start : start + frame[1]].ljust(size, b"\0")[:size]
 
     def __getitem__(self, field: str) -> Any:
         if not self._values:

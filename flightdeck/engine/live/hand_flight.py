@@ -40,7 +40,7 @@ def hand_scenario(
     comments: tuple[str, ...] = (),
 ) -> Scenario:
     content = {
-        "intent": msg("A flight that was flown by hand."),
+        "intent": HandFlight.intent,
         **(keys or {}),
         "steps": steps or [{"hold": 0}],
     }
@@ -58,6 +58,7 @@ class HandFlight(Flight):
 
     ended_by: ClassVar[tuple[str, ...]] = ()
     by_hand = True
+    intent: ClassVar[str] = msg("A flight that was flown by hand.")
 
     def __init__(self, *arguments: Any, **named: Any) -> None:
         super().__init__(*arguments, **named)
@@ -184,6 +185,7 @@ class HandFlight(Flight):
 
     def scenario_of(self, orders: list[WrittenStep], comments: tuple[str, ...] = ()) -> Scenario:
         keys = {
+            "intent": self.intent,
             "requires": {"autopilot": self.record.autopilot, "vehicle": self.record.vehicle},
             "allow": list(self.plan.scenario.allow),
             "model": "" if self.plan.tier == Tier.TRAINER else self.plan.model.word,

@@ -56,6 +56,7 @@ class FlightEnded(FlightdeckError):  # noqa: N818 - an outcome, which `result` d
 
 class _ScriptedFlight(HandFlight):
     ended_by = (CRASH,)  # a later step, which it has not been given yet, may await a failsafe
+    intent = msg("A flight whose steps a Python program or a test gave.")
 
     def __init__(self, plan: RunPlan) -> None:
         super().__init__(plan, checkpoints=_checkpoints.get())
@@ -74,15 +75,23 @@ class _ScriptedFlight(HandFlight):
 
     def _by_itself(self, order: Any) -> Step | None:
         """None if it may have to do with earlier steps, all of which must then be read again."""
-        if isinstance(order, Mapping) and order.keys() & {"id", "expect", "recovery", REPEAT}:
+        keys = order.keys() if isinstance(order, Mapping) else ()
+        if REPEAT in keys:
             return None
         try:
             (step,) = self._checked([order])
+            count = 1 + sum(earlier.kind == step.kind for earlier in self._steps)
+            id_ = step.id if "id" in keys else f"{step.kind}-{count}"
+            if step.criteria:  # which are named after it
+                (step,) = self._checked([order | {"id": id_}])
         except InputError:
             return None
-        id_ = f"{step.kind}-{1 + sum(earlier.kind == step.kind for earlier in self._steps)}"
         is_taken = any(earlier.id == id_ for earlier in self._steps)
-        return None if is_taken or step.criteria else evolve(step, id=id_)
+        named = {criterion.id for criterion in step.criteria}
+        criteria = (criterion.id for earlier in self._steps for criterion in earlier.criteria)
+        return (
+            None if is_taken or (named and named.intersection(criteria)) else evolve(step, id=id_)
+        )
 
     def ask(self, order: Any) -> None:
         self._steps_with(order)  # so that the caller hears of a mistake

@@ -463,6 +463,9 @@ def _limitations(result: Result) -> Iterator[str]:
     if not result.faults:
         yield msg("No fault was injected, so no failsafe was tested.")
     yield from (
+        msg("The check {name} was waived.", name=name) for name in result.waived if name in CHECKS
+    )
+    yield from (
         msg("The precondition {name} was waived.", name=precondition.name)
         for precondition in result.preconditions
         if precondition.held is None

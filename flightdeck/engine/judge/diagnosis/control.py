@@ -180,7 +180,7 @@ def false_landing(case: Case) -> Iterator[Cause]:
     falls = flight.height + peak_within(-flight.height, 0, 3)
     if span := flight.first(lands & (falls > FALL) & flight.is_aloft & (flight.t < case.ending.at)):
         evidence = msg(
-            "At {at:.1f} s it counted itself as landed at {height:.0f} m, and then sank {fall:.0f} m.",
+            "At {at:.1f} s its land detector fired at {height:.0f} m, and it then sank {fall:.0f} m.",
             at=span.start,
             height=flight.at(flight.height, span.start),
             fall=flight.at(falls, span.start),

@@ -123,6 +123,15 @@ def findings_of(
     )
 
 
+def passing_times(branches: Iterable[FlownBranch]) -> Iterator[str]:
+    """Of each single fault that both passed and failed. A moment that proved nothing ends a stretch."""
+    for fault, row in by_fault(branch for branch in branches if not branch.strikes[1:]).items():
+        stretches = [list(alike) for _, alike in groupby(row, lambda branch: branch.verdict)]
+        spans = [(own[0].at, own[-1].at) for own in stretches if own[0].verdict == Verdict.PASS]
+        if spans and any(branch.verdict == Verdict.FAIL for branch in row):
+            yield msg("{fault} passed at the moments tried {when}.", fault=fault, when=_when(spans))
+
+
 def _when(spans: Sequence[tuple[float, float]]) -> str:
     if len(spans) > MOST_SPANS:
         return msg(

@@ -15,7 +15,13 @@ from flightdeck.engine.outcomes import Verdict
 from flightdeck.engine.reports.charts import grid_chart, paths_chart
 from flightdeck.engine.reports.document import Block, Bullets, Command, Figure, Section, Table, Text
 from flightdeck.engine.studies.report import Report, answered
-from flightdeck.engine.studies.sweep.findings import SHADES, by_fault, phase_at, shade_of
+from flightdeck.engine.studies.sweep.findings import (
+    SHADES,
+    by_fault,
+    passing_times,
+    phase_at,
+    shade_of,
+)
 from flightdeck.engine.studies.sweep.record import CALM_SECONDS, FlownBranch, Sweep
 
 MOST_TRACKS = 1500
@@ -30,7 +36,10 @@ def sweep_report(sweep: Sweep, runs_dir: Path) -> Report:
     rows = by_fault(branches)
     sections: list[Section] = [
         (msg("Findings"), list(_findings(sweep))),
-        (msg("Faults"), [_faults_table(sweep, rows)] if rows else []),
+        (
+            msg("Faults"),
+            [_faults_table(sweep, rows), *map(Text, passing_times(branches))] if rows else [],
+        ),
         (
             msg("Not covered"),
             [Bullets(notes)] if (notes := list(not_covered(sweep, branches))) else [],
