@@ -6,6 +6,7 @@ import sys
 from argparse import SUPPRESS, ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,13 @@ from flightdeck.engine.settings import Settings
 from flightdeck.engine.vehicles.families import official_families
 
 HAS_SUBCOMMANDS = True
+REHEARSALS = {
+    "copter": "square",
+    "plane": "plane_mission",
+    "rover": "rover_mission",
+    "sub": "sub_mission",
+}
+"""The bundled scenario for which each vehicle is optimised."""
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -62,7 +70,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--optimise",
         action="store_true",
         help=msg(
-            "Optimise ArduPilot at link time. It flies faster, but not every flight as a plain build does."
+            "Build ArduPilot twice, guided by a flight. It flies faster, but not every flight as a plain build does."
         ),
     )
     for argument_parser in (add, get, build):
@@ -118,7 +126,7 @@ def _build(arguments: Namespace) -> list[str]:
     from flightdeck.cli.common.progress import building
     from flightdeck.engine.firmware.building import Builder
     from flightdeck.engine.firmware.git import open_repo
-    from flightdeck.engine.firmware.recipes import recipe_of, targets_of
+    from flightdeck.engine.firmware.recipes import targets_of
 
     repo, settings = open_repo(arguments.repo), settings_of(arguments)
     commit = repo.commit(arguments.rev, "--rev")
@@ -128,7 +136,7 @@ def _build(arguments: Namespace) -> list[str]:
             msg("--name would name two builds"),
             msg("Add --vehicle {targets}.", targets=join(msg(" or "), targets)),
         )
-    if arguments.optimise and any(recipe_of(target).build_system != "waf" for target in targets):
+    if arguments.optimise and not REHEARSALS.keys() >= set(targets):
         raise InputError(msg("is only for ArduPilot"), msg("Leave it out."), "--optimise")
     names = [arguments.name or f"{target}-{commit.short}" for target in targets]
     for target, name in zip(targets, names, strict=True):
@@ -136,10 +144,20 @@ def _build(arguments: Namespace) -> list[str]:
         with building(
             msg("building {target} at {short}", target=target, short=commit.short)
         ) as progress:
-            builder = Builder(repo, target, settings, optimised=arguments.optimise)
+            rehearse = partial(_rehearse, target, settings) if arguments.optimise else None
+            builder = Builder(repo, target, settings, rehearse=rehearse)
             build = builder.build(commit.id, progress)
         registry.add(build.required(msg("the commit")), name)
     return names
+
+
+def _rehearse(target: str, settings: Settings, binary: Path, runs_dir: Path) -> Path:
+    from flightdeck.engine.execution.planning import plan_suite
+    from flightdeck.engine.flight.runner import fly
+
+    usual = Settings(firmware=str(binary), runs_dir=runs_dir, open_ports=settings.open_ports)
+    (plan,) = plan_suite([REHEARSALS[target]], usual)
+    return Path(fly(plan).path)
 
 
 def _get(arguments: Namespace) -> list[str]:

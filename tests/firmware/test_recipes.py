@@ -28,17 +28,45 @@ def test_rover_and_sub_are_built_only_when_wanted(repo):
         targets_of(repo, "HEAD", "px4")
 
 
-@pytest.mark.parametrize("words", [[], ["--optimise"]])
-def test_a_build_is_optimised_only_on_request(repo, cli, words):
+@pytest.fixture
+def building(repo):
+    """The words for a build whose binary holds its flags, and the profile that it found."""
     for submodule in recipe_of("copter").submodules:
         (repo.path / submodule / ".git").mkdir(parents=True)
-    command = 'mkdir -p build/sitl/bin && echo "$CXXFLAGS" > build/sitl/bin/arducopter'
+    command = 'mkdir -p build/sitl/bin && echo "$CXXFLAGS" build/*.gcda > build/sitl/bin/arducopter'
     command += " && chmod +x build/sitl/bin/*"
-    building = ["--repo", repo.path, "--vehicle", "copter", "--build-command", command]
-    code, listed, said = cli("firmware", "build", *building, *words, "--json")
+    return [
+        "firmware",
+        "build",
+        "--repo",
+        repo.path,
+        "--vehicle",
+        "copter",
+        "--build-command",
+        command,
+    ]
+
+
+@pytest.mark.parametrize("words", [[], ["--optimise"]])
+def test_a_build_is_optimised_only_on_request_and_by_its_own_flight(
+    building, cli, monkeypatch, words
+):
+    def rehearse(target, settings, binary, runs_dir):
+        assert "-fprofile-generate" in binary.read_text()
+        write("", runs_dir / "gcov" / binary.parents[2].relative_to("/") / "flown.gcda")
+        return runs_dir
+
+    monkeypatch.setattr("flightdeck.cli.firmware._rehearse", rehearse)
+    code, listed, said = cli(*building, *words, "--json")
     assert code == 0, said
     flags = Path(json.loads(listed)[0]["path"], "build/sitl/bin/arducopter").read_text()
-    assert ("-flto" in flags) == bool(words)
+    assert [each in flags for each in ("-flto", "-fprofile-use", "flown.gcda")] == [bool(words)] * 3
+    assert "-fprofile-generate" not in flags
+
+
+def test_a_build_that_cannot_be_profiled_is_not_passed_off_as_optimised(building, cli):
+    code, _, said = cli(*building, "--optimise")
+    assert (code != 0, "left no profile" in said) == (True, True), said
 
 
 def test_another_vehicles_source_does_not_change_a_build():

@@ -23,6 +23,7 @@ from flightdeck.engine.files import printable, sha256_of, write_json
 from flightdeck.engine.firmware.counting import compiler_prefix
 from flightdeck.engine.firmware.discovery import BUILD_NOTE, BUILD_SCHEMA
 from flightdeck.engine.firmware.git import Repo
+from flightdeck.engine.firmware.optimising import GUIDED, PROFILING, Rehearsal, take_profile
 from flightdeck.engine.firmware.recipes import command_words, further_inputs, recipe_of
 from flightdeck.engine.firmware.worktree import Checkout, borrowing
 from flightdeck.engine.folders import expanded
@@ -34,7 +35,6 @@ COVERAGE_FLAGS = {
     **dict.fromkeys(("CFLAGS", "CXXFLAGS"), "--coverage -O0 -Wno-error"),
     **dict.fromkeys(("LDFLAGS", "LINKFLAGS"), "--coverage"),
 }
-OPTIMISING_FLAGS = dict.fromkeys(COVERAGE_FLAGS, "-flto=auto -fno-math-errno -w")
 HEADER_COST = 30
 """How many source files a changed header is taken to rebuild."""
 _STEP = re.compile(rb"\[ *(\d+)/(\d+)\]")
@@ -96,20 +96,20 @@ class Builder:
         *,
         coverage: bool = False,
         counted: Collection[str] = (),
-        optimised: bool = False,
+        rehearse: Rehearsal | None = None,
     ) -> None:
         """With `coverage` every file counts its lines for gcov. Otherwise only the `counted` do.
 
-        An `optimised` build flies faster. Some of its flights round differently, and a few end
-        in a floating-point exception that a plain build does not have.
+        If it can `rehearse` a flight, it optimises for that. Such a build flies faster, but some of
+        its flights round differently.
         """
-        self.optimised = optimised
+        self._rehearse = rehearse
         self.target, self.counted = target, sorted(counted)
         self.source, self.recipe, self.coverage = source, recipe_of(target), coverage
         self.command = settings.build_command or self.recipe.command
         self.matters = self.recipe.matters(further_inputs(settings))
         self.root, self._loose = builds_dir(settings), settings.loose_submodules
-        name = _hash(source.path) + ("-gcov" if coverage else "-lto" if optimised else "")
+        name = _hash(source.path) + ("-gcov" if coverage else "-lto" if rehearse else "")
         self.tree = borrowing(source, self.root / "trees" / name)
         scripts = (
             expanded(word) for word in command_words(settings) if word.startswith(("/", "~"))
@@ -131,8 +131,8 @@ class Builder:
             for submodule in self._loose
         ]
         flags = [os.environ.get(variable) for variable in ("CC", "CXX", *COVERAGE_FLAGS)]
-        if self.optimised:
-            flags.append(OPTIMISING_FLAGS["CXXFLAGS"])
+        if self._rehearse:
+            flags.append(GUIDED)
         return [self.command, loose, flags, _compiler_version(), *self._scripts]
 
     def folder(self, commit: str) -> Path:
@@ -210,13 +210,25 @@ class Builder:
 
     def _attempt(self, log: Path, progress: Progress) -> str:
         """What went wrong, if anything."""
+        if not self._rehearse:
+            return self._compile(log, progress)
+        tree = self.tree.path
+        return (
+            self._compile(
+                log, lambda step: progress(msg("{step}, first of two", step=step)), PROFILING
+            )
+            or take_profile(tree, tree / self.recipe.binary, self._rehearse)
+            or self._compile(log, progress, GUIDED)
+        )
+
+    def _compile(self, log: Path, progress: Progress, flags: str = "") -> str:
         binary = self.tree.path / self.recipe.binary
         binary.unlink(missing_ok=True)  # a build that refuses would leave the old one in place
         command, step = ["sh", "-c", self.command], "configuring"
         with (
             log.open("wb") as out,
             log.open("rb") as so_far,
-            supervised(command, self.tree.path, self._environment(), stdout=out) as build,
+            supervised(command, self.tree.path, self._environment(flags), stdout=out) as build,
         ):
             while build.returncode is None:
                 if steps := _STEP.findall(so_far.read()):
@@ -230,7 +242,7 @@ class Builder:
             "" if binary.is_file() else msg("the build left no {binary}", binary=self.recipe.binary)
         )
 
-    def _environment(self) -> Mapping[str, str]:
+    def _environment(self, flags: str) -> Mapping[str, str]:
         environment = {
             "FLIGHTDECK_TARGET": self.recipe.target,
             "LANGUAGE": "en",  # the log is searched for the compiler's `error:`
@@ -254,8 +266,11 @@ class Builder:
                 compiling = [*script, "env", "-u", "CCACHE_DISABLE", *ccache]
                 environment[f"CMAKE_{language}_COMPILER_LAUNCHER"] = ";".join(compiling)
                 environment[f"CMAKE_{language}_LINKER_LAUNCHER"] = ";".join(script)
-        if self.optimised:
-            for name, flags in OPTIMISING_FLAGS.items():
+        if flags:
+            environment["CCACHE_DISABLE"] = (
+                "1"  # counters name their tree, and no two profiles are alike
+            )
+            for name in COVERAGE_FLAGS:
                 environment[name] = f"{os.environ.get(name, '')} {flags}".strip()
         return environment | (COVERAGE_FLAGS if self.coverage else {})
 
