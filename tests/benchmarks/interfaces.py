@@ -9,12 +9,16 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from functools import cache
 from pathlib import Path
 
 from cockpit_speed import Terminal
 from common import FLIGHTDECK, command, timed, write_companion_tests
 from many_runs import fill
+
+sys.path.append(str(Path(__file__).parents[1]))
+from practice import HARD_LANDING, Practice
 
 ENDLESS = "params: {BATT_CAPACITY: 900000}\n"
 STARTER = """
@@ -51,10 +55,13 @@ def cockpit(*words, keys="", until):
     if keys:
         terminal.read(60, b"hover")
         terminal.press(keys)
-    seconds = terminal.read(120, until.encode()) - terminal.began
+    return closed(terminal, terminal.read(120, until.encode()))
+
+
+def closed(terminal, ended):
     status = Path(f"/proc/{terminal.process.pid}/status").read_text()
     terminal.close()
-    return seconds, int(status.partition("VmHWM:")[2].split()[0]) / 1000
+    return ended - terminal.began, int(status.partition("VmHWM:")[2].split()[0]) / 1000
 
 
 def written(name, text):
@@ -111,8 +118,35 @@ def fixture_tests(count):
     return pytest("test_climb.py")
 
 
+def in_flight(minutes):
+    """A hover by hand at full speed, up to this time on the vehicle's clock."""
+    terminal = Terminal(FLIGHTDECK, "--runs-dir", f"hand{minutes}")
+    for shown, keys in ((b"hover", "\r"), (b"ready to fly", "+" * 8 + "t"), (b"Height", "\r")):
+        terminal.read(60, shown)
+        terminal.press(keys)
+    while terminal.minutes() < minutes:
+        terminal.read(0.1)
+    return closed(terminal, time.perf_counter())
+
+
+def investigate(commits):
+    """On the trainer, since with real firmware it would time the compiler. One commit is to blame."""
+    fork = Practice(f"fork{commits}")
+    fork.harmless(commits // 3)
+    fork.commit("Land harder", land=HARD_LANDING)
+    fork.harmless(commits // 6)
+    return cli("investigate", "hop.yaml", *fork.ends(), "--runs-dir", f"asked{commits}")
+
+
+def tune(flights):
+    words = ["--vary", "ATC_RAT_RLL_P=0.01..2", "--vary", "ATC_RAT_RLL_D=0..0.02", "--seeds", 1]
+    words += ["--minimise", "roll_error", "--max-flights", flights, "--out", f"tuned{flights}.parm"]
+    return cli("search", "roll_steps", *words, "--fresh")
+
+
 def live(steps):
-    stepping = f"for n in range({steps}): vehicle.do({{'hold': 0.2}})"
+    step = {"hold": 0.2, "expect": [{"always": "alt > 4"}]}
+    stepping = f"for n in range({steps}): vehicle.do({step})"
     return python(f"with flightdeck.launch() as vehicle:\n vehicle.do('takeoff: 5')\n {stepping}")
 
 
@@ -133,6 +167,8 @@ ROWS = [
     ("`gate`", 2, "scenarios", gate),
     ("`sweep`", 4, "moments in 40 s", sweep),
     ("`explore`", 20, "flights", lambda n: cli("explore", "--flights", n, "--seed", n)),
+    ("`search`, tuning", 12, "flights", tune),
+    ("`investigate`, on the trainer", 12, "commits", investigate),
     ("`check`", 50, "waypoints", lambda n: cli("check", mission(n))),
     ("`judge`", 2, "minutes", lambda n: cli("judge", run_of(n))),
     ("`compare`", 2, "minutes", lambda n: cli("compare", run_of(n), "--baseline", run_of(n))),
@@ -143,6 +179,7 @@ ROWS = [
     ("`status`", 100, "runs", lambda n: cli("status", "--runs-dir", stored(n))),
     ("Cockpit: opening a run", 2, "minutes", lambda n: cockpit(run_of(n), until=" mode")),
     ("Cockpit: the list of runs", 100, "runs", lambda n: cockpit("--runs-dir", stored(n), keys="2", until="01-01")),
+    ("Cockpit: a flight by hand", 2, "minutes", in_flight),
     ("Python: `run_suite`", 3, "scenarios", lambda n: python(f"flightdeck.run_suite('{hops(n)}')")),
     ("Python: `launch`", 20, "steps", live),
     ("pytest: `--scenarios`", 2, "scenarios", lambda n: pytest("--scenarios", hops(n))),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 from flightdeck.engine.debug_log import log
@@ -19,6 +20,7 @@ from flightdeck.engine.investigation.investigate import investigate, open_invest
 from flightdeck.engine.investigation.record import Request
 from flightdeck.engine.messages import msg
 from flightdeck.engine.settings import Settings
+from flightdeck.engine.simulators.fibers.checkpoints import checkpoint_folder
 from flightdeck.engine.studies.campaigns.campaign import Campaign
 from flightdeck.engine.studies.campaigns.flying import fly_campaign
 from flightdeck.engine.studies.record import Budget
@@ -36,12 +38,15 @@ class Job:
         self.name, self.tally = "", Progress()
         self.failure: Exception | None = None
         """What ended it, if that was neither its work nor a cancellation."""
-        self.batch = Batch(settings.jobs, watcher=self.tally)
+        self._at_the_end = ExitStack()
+        boots = self._at_the_end.enter_context(checkpoint_folder())
+        self.batch = Batch(settings.jobs, watcher=self.tally, checkpoints=boots)
 
     def start(self, name: str, work: Callable[[], object]) -> Job:
         def attempt() -> None:
             try:
-                work()
+                with self._at_the_end:
+                    work()
             except KeyboardInterrupt:
                 log.debug("%s was cancelled", name)
             except Exception as error:  # noqa: BLE001 - nobody else could hear of it from this thread
