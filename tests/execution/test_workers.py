@@ -1,12 +1,15 @@
 """Workers take one flight after another, and there are as many as keep the cores busy."""
 
+import multiprocessing
 import os
+import signal
 from pathlib import Path
 
 import pytest
 from helpers import write
 
 import flightdeck
+from flightdeck.engine.events import Notice
 from flightdeck.engine.execution import executor, places
 from flightdeck.engine.execution.planning import plan_suite
 from flightdeck.engine.settings import load_settings
@@ -62,3 +65,30 @@ def test_more_flights_than_cores_start_only_while_cores_are_idle(holds, monkeypa
         if len(seen) < len(wanted):
             room.look()
     assert seen == wanted
+
+
+def test_a_signal_that_comes_too_late_for_one_flight_spares_the_next(holds, flown_by, monkeypatch):
+    fly = executor.fly
+
+    def signalled_at_the_end(*arguments):
+        result = fly(*arguments)
+        signal.raise_signal(signal.SIGTERM)
+        return result
+
+    monkeypatch.setattr(executor, "fly", signalled_at_the_end)
+    assert [run.verdict for run in flightdeck.run_suite(holds, jobs=2)] == ["pass"] * 4
+
+
+def test_workers_that_are_no_longer_heard_still_end(holds, flown_by, monkeypatch):
+    def talkative(plan, tell, *rest):
+        for _ in range(10_000):
+            tell(Notice(0.0, "more than a pipe holds"))
+
+    class Deaf(executor.Watcher):
+        def event(self, index, event):
+            raise BrokenPipeError
+
+    monkeypatch.setattr(executor, "fly", talkative)
+    with pytest.raises(BrokenPipeError):
+        executor.fly_all(plan_suite(holds, load_settings()), 2, Deaf())
+    assert not multiprocessing.active_children()

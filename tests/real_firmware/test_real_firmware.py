@@ -113,6 +113,12 @@ def test_px4_arms_with_the_limit_on_load_that_a_real_board_has(real):
     assert fly("params: {COM_CPU_MAX: 95}\nsteps: [{takeoff: 3}]", real("px4")).passed
 
 
+@pytest.mark.parametrize(("model", "seconds"), [("quadx", 10), ("airplane", -1)])
+def test_px4_disarms_before_a_takeoff_as_its_airframe_has_it(real, model, seconds):
+    steps = f"steps: [{{wait: 'param(\"COM_DISARM_PRFLT\") == {seconds}', timeout: 1}}]"
+    assert fly(steps, real("px4"), model=model).passed
+
+
 def test_an_rc_loss_is_proven_with_the_failsafe_switched_off(real):
     result = flightdeck.run("rc_loss", firmware=real("copter"), params={"FS_THR_ENABLE": 0})
     assert (result.code, result.faults[0].activated) == ("criterion_failed", True)

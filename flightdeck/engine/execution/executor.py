@@ -6,6 +6,7 @@ import gc
 import multiprocessing
 import os
 import signal
+import socket
 import sys
 import threading
 import time
@@ -109,8 +110,13 @@ class _Worker:
             self.pipe.send(index)
 
     def dismiss(self, patience: float) -> None:
-        with self.pipe, passing_over(OSError):
-            self.pipe.send(None)  # later workers hold our end too, so closing it tells nothing
+        # Later workers hold our end too, so it would not notice if we only closed that.
+        with (
+            self.pipe,
+            passing_over(OSError),
+            socket.socket(fileno=os.dup(self.pipe.fileno())) as end,
+        ):
+            end.shutdown(socket.SHUT_RDWR)
         while self.process.is_alive():
             self.process.join(LOOK_SECONDS)
             self.watch(LOOK_SECONDS, patience)
@@ -259,10 +265,15 @@ def _work(
     cancel_on_signals(controls)
     die_with_parent(signal.SIGTERM)
     with passing_over(EOFError, ConnectionError):
-        for index in iter(pipe.recv, None):
-            controls.speed = plans[index].settings.speed
+        while True:
+            plan = plans[pipe.recv()]
+            controls.speed = plan.settings.speed
             try:
-                tell(fly(plans[index], tell, controls, checkpoints))
+                news: Result | FlightdeckError = fly(plan, tell, controls, checkpoints)
             except FlightdeckError as error:
-                tell(error)
+                news = error
+            controls.cancelled = (
+                ""  # a signal that came too late for this flight is not the next one's
+            )
+            tell(news)
             gc.collect()  # a flight is full of cycles, and its logs would wait for their turn

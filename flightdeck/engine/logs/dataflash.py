@@ -202,7 +202,9 @@ class Dataflash(Recording):
         names, table = self._texts("PARM", "Name"), self.table("PARM")
         if not (names and table and field in table.fields):
             return []
-        values = table.column(field).astype(str).astype(float).tolist()  # 0.1, not 0.10000000149
+        if (column := table.column(field)).dtype.kind not in "iuf" or column.ndim > 1:
+            return []
+        values = column.astype(str).astype(float).tolist()  # 0.1, not 0.10000000149
         return [(at, name, value) for (at, name), value in zip(names, values, strict=True)]
 
     @cached_property

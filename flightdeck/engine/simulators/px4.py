@@ -48,13 +48,14 @@ STANDING_PARAMS = {
     "COM_RC_LOSS_T": 2,
     "COM_OF_LOSS_T": 2,
     "COM_OBC_LOSS_T": 5,
-    "COM_DISARM_PRFLT": 10,
     "MAV_SYS_ID": 1,  # or it would depend on how many others are running
     # Log from boot to shutdown, without the topics that only an estimator replay needs.
     "SDLOG_MODE": 2,
     "SDLOG_PROFILE": 1,
     "SYS_FAILURE_EN": 1,  # lets a motor be stopped, and is read only at boot
 }
+PREFLIGHT_DISARM = "COM_DISARM_PRFLT"
+"""Some versions multiply this too. It goes back to the airframe's own, as a plane must have it off."""
 LOG_LAG = 2.5
 """Seconds of flight after which the logger has written a moment out."""
 NO_DDS = "alias uxrce_dds_client=true"
@@ -246,6 +247,8 @@ class Px4Sitl(Simulator):
         params = {**self.standing_params, **self.launch.params}
         if _has_integer_place(self._build):  # and its script passes over PX4_HOME_ALT
             params = {"SIH_LOC_H0": self.home.alt, **params}
+        if PREFLIGHT_DISARM in self._params_before_restart:
+            params[PREFLIGHT_DISARM] = self._params_before_restart[PREFLIGHT_DISARM]
         params = {
             name: self._params_before_restart.get(name, value) for name, value in params.items()
         }
@@ -258,6 +261,7 @@ class Px4Sitl(Simulator):
             ],
             # Every version runs this one after the airframe's defaults, and before any module.
             "px4-rc.simulator": [
+                f"param reset {PREFLIGHT_DISARM}",
                 *(f"param set {name} {value:.10g}" for name, value in params.items()),
                 *first,
                 ". etc/init.d-posix/px4-rc.simulator",
