@@ -119,6 +119,17 @@ def test_px4_disarms_before_a_takeoff_as_its_airframe_has_it(real, model, second
     assert fly(steps, real("px4"), model=model).passed
 
 
+def test_a_flight_on_two_firmwares_finds_each_again(real, cli, monkeypatch):
+    for name in ("rover", "copter"):
+        registry.add(Path(real(name)), name)
+    result = flightdeck.run(
+        "follow_rover", firmware=str(registry.resolve("copter")["copter"].binary)
+    )
+    monkeypatch.setattr(registry, "named_paths", frozenset)  # as in a later command
+    assert flightdeck.replay(result).identical
+    assert registry.resolve("copter")["copter"].hash in cli("report", result.path)[1]
+
+
 def test_an_rc_loss_is_proven_with_the_failsafe_switched_off(real):
     result = flightdeck.run("rc_loss", firmware=real("copter"), params={"FS_THR_ENABLE": 0})
     assert (result.code, result.faults[0].activated) == ("criterion_failed", True)

@@ -14,7 +14,6 @@ from attrs import evolve, field, frozen
 from flightdeck.engine.debug_log import passing_over
 from flightdeck.engine.errors import InputError
 from flightdeck.engine.evidence.fingerprint import read_fingerprint
-from flightdeck.engine.evidence.flight_json import first_vehicle
 from flightdeck.engine.evidence.result import FILE_NAME as RESULT
 from flightdeck.engine.evidence.result import read_result
 from flightdeck.engine.firmware import registry
@@ -255,7 +254,9 @@ def stored_plan(folder: Path, settings: Settings, firmware: str | None = None) -
     """The plan of a run, on the firmware that it names or on another."""
     load_plugins(settings.plugins)
     stored, scenario, library = read_stored(folder)
-    name = firmware or _trusted_name(stored.firmware, first_vehicle(folder), settings)
+    fliers = (each.name for each in stored.vehicles if each.firmware in ("", stored.firmware))
+    flier = vehicle_folder(folder, next(fliers, ""))
+    name = firmware or _trusted_name(stored.firmware, flier, settings)
     own = _firmware(name, stored.family, folder)
     model = _model(stored, read_params(folder / DEFAULTS), folder, own)
     is_old = stored.piloting == FIRST_PILOTING

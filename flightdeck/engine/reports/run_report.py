@@ -11,7 +11,6 @@ from attrs import evolve
 
 from flightdeck.engine.evidence.fingerprint import read_fingerprint
 from flightdeck.engine.evidence.flight_json import (
-    first_vehicle,
     logs_of,
     vehicle_folders,
     whole_account,
@@ -27,7 +26,7 @@ from flightdeck.engine.judge.fleet import account_row
 from flightdeck.engine.judge.record import FaultRecord
 from flightdeck.engine.language import looked_up, term, translated
 from flightdeck.engine.logs.recording import Series, Span
-from flightdeck.engine.logs.run import RunLogs, series_among
+from flightdeck.engine.logs.run import RunLogs, series_among, vehicle_folder
 from flightdeck.engine.messages import msg, own_word, with_values
 from flightdeck.engine.outcomes import CheckOutcome, Code, ProgramClock, Tier, Verdict
 from flightdeck.engine.params.report import COLUMNS, Origin, ParamEntry, ParamOutcome
@@ -72,7 +71,11 @@ def stored_report(folder: Path) -> Document:
     changed = [
         msg("{path} {how}", path=artefact.path, how=how) for artefact, how in discrepancies(folder)
     ]
-    artefacts, prints = read_manifest(folder).artefacts, read_fingerprint(first_vehicle(folder))
+    main = next((each.name for each in result.vehicles if each.firmware == result.firmware), "")
+    artefacts, prints = (
+        read_manifest(folder).artefacts,
+        read_fingerprint(vehicle_folder(folder, main)),
+    )
     return run_report(result, fleet, artefacts, prints, whole_account(folder), changed)
 
 
