@@ -55,6 +55,25 @@ def own_folders(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / ".cache"))
 
 
+@pytest.fixture(scope="session")
+def compiled_libraries():
+    return {}
+
+
+@pytest.fixture(autouse=True)
+def compiled_once(compiled_libraries, tmp_path):
+    """A library's name holds a hash of all that went into it, so later tests may have it too."""
+    cache = tmp_path / ".cache" / "flightdeck"
+    for name, content in compiled_libraries.items():
+        cache.mkdir(parents=True, exist_ok=True)
+        (cache / name).write_bytes(content)
+        (cache / name).chmod(0o755)
+    yield
+    for path in cache.glob("*.so"):
+        if path.name not in compiled_libraries:
+            compiled_libraries[path.name] = path.read_bytes()
+
+
 @pytest.fixture(autouse=True)
 def keys_that_have_acted(monkeypatch):
     """The cockpit holds a key back until the one before has acted, which Textual's pilot does not know."""

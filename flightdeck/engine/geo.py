@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
 from attrs import frozen
-from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 METRES_PER_DEGREE = 111_318.845
 CIRCLE_CORNERS = 48
@@ -78,6 +80,8 @@ class Fence(NamedTuple):
     def clearance(self, points: NDArray[np.float64]) -> NDArray[np.float64]:
         """Metres from each row of north and east to the nearest edge. Negative on the wrong side."""
         north, east = points.T
+        import numpy as np  # which would be half of the trainer's start-up
+
         nearest, is_inside = np.full(len(points), math.inf), np.zeros(len(points), bool)
         for a, b in zip(self.places, [*self.places[1:], self.places[0]], strict=True):
             edge = np.subtract(b, a)
