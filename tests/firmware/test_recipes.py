@@ -60,7 +60,8 @@ def test_a_build_is_optimised_only_on_request_and_by_its_own_flight(
     code, listed, said = cli(*building, *words, "--json")
     assert code == 0, said
     flags = Path(json.loads(listed)[0]["path"], "build/sitl/bin/arducopter").read_text()
-    assert [each in flags for each in ("-flto", "-fprofile-use", "flown.gcda")] == [bool(words)] * 3
+    wanted = ("-flto", "-fprofile-use", "-fno-strict-aliasing", "flown.gcda")
+    assert {each in flags for each in wanted} == {bool(words)}
     assert "-fprofile-generate" not in flags
 
 

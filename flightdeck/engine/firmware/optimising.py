@@ -10,7 +10,9 @@ from tempfile import TemporaryDirectory
 from flightdeck.engine.firmware.discovery import COUNTS
 from flightdeck.engine.messages import msg
 
-_ALWAYS = "-fno-math-errno -w"
+# ArduPilot reads a Vector3 as a Vector2, and counts on `new` to zero an object. A compiler that sees
+# the whole program would otherwise drop such stores, and FOLLOW would not follow.
+_ALWAYS = "-fno-strict-aliasing -fno-lifetime-dse -fno-math-errno -w"
 PROFILING = f"-fprofile-generate {_ALWAYS}"
 # What the one flight did not reach is optimised as usual, not for its size.
 GUIDED = f"-flto=auto -fprofile-use -fprofile-correction -fprofile-partial-training {_ALWAYS}"
