@@ -70,7 +70,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--optimise",
         action="store_true",
         help=msg(
-            "Build ArduPilot twice, guided by a flight. It flies faster, but not every flight as a plain build does."
+            "Build ArduPilot twice, guided by a flight. It flies faster, but with other digests than a plain build."
         ),
     )
     for argument_parser in (add, get, build):

@@ -100,8 +100,8 @@ class Builder:
     ) -> None:
         """With `coverage` every file counts its lines for gcov. Otherwise only the `counted` do.
 
-        If it can `rehearse` a flight, it optimises for that. Such a build flies faster, but some of
-        its flights round differently.
+        If it can `rehearse` a flight, it optimises for that. Such a build flies faster, but it
+        rounds differently.
         """
         self._rehearse = rehearse
         self.target, self.counted = target, sorted(counted)
