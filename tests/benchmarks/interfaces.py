@@ -167,7 +167,7 @@ ROWS = [
     ("`gate`", 2, "scenarios", gate),
     ("`sweep`", 4, "moments in 40 s", sweep),
     ("`explore`", 20, "flights", lambda n: cli("explore", "--flights", n, "--seed", n)),
-    ("`search`, tuning", 12, "flights", tune),
+    ("`search`, tuning", 8, "flights", tune),
     ("`investigate`, on the trainer", 12, "commits", investigate),
     ("`check`", 50, "waypoints", lambda n: cli("check", mission(n))),
     ("`judge`", 2, "minutes", lambda n: cli("judge", run_of(n))),
