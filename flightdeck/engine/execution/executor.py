@@ -272,8 +272,7 @@ def _work(
                 news: Result | FlightdeckError = fly(plan, tell, controls, checkpoints)
             except FlightdeckError as error:
                 news = error
-            controls.cancelled = (
-                ""  # a signal that came too late for this flight is not the next one's
-            )
+            # A signal that came too late for this flight is not meant for the next.
+            controls.cancelled = ""
             tell(news)
             gc.collect()  # a flight is full of cycles, and its logs would wait for their turn

@@ -267,9 +267,8 @@ class Builder:
                 environment[f"CMAKE_{language}_COMPILER_LAUNCHER"] = ";".join(compiling)
                 environment[f"CMAKE_{language}_LINKER_LAUNCHER"] = ";".join(script)
         if flags:
-            environment["CCACHE_DISABLE"] = (
-                "1"  # counters name their tree, and no two profiles are alike
-            )
+            # Counters name their tree, and no two profiles are alike.
+            environment["CCACHE_DISABLE"] = "1"
             for name in COVERAGE_FLAGS:
                 environment[name] = f"{os.environ.get(name, '')} {flags}".strip()
         return environment | (COVERAGE_FLAGS if self.coverage else {})
